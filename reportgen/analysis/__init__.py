@@ -1,0 +1,114 @@
+"""Predictions in, an Evaluation out. No I/O, no tables, no drawing and no prose."""
+
+import numpy as np
+
+from reportgen.analysis import calibration, prevalence, workload
+from reportgen.analysis.metrics import declared
+from reportgen.analysis.model import analyse_model
+from reportgen.analysis.sampling import effective_count
+from reportgen.analysis.scorecard import metric_info
+from reportgen.analysis.slices import class_counts
+from reportgen.analysis.thresholds import Advisor, goal_of
+from reportgen.analysis.trial import Trial, make_trial
+from reportgen.analysis.whole_row import class_shares, commonest_answer_rate
+from reportgen.errors import InputError, quoted
+from reportgen.evaluation import ClassCount, Costs, Data, Evaluation
+from reportgen.predictions import Model, Predictions
+from reportgen.settings import Settings, flag
+from reportgen.version import VERSION
+
+_BINARY_ONLY = ("cost_fp", "cost_fn", "min_recall", "min_precision", "tune_on", "prevalence")
+_NEED_SCORES = ("threshold", "min_recall", "min_precision", "tune_on")
+
+
+def analyse(
+    predictions: Predictions, settings: Settings, date: str, tuning: Predictions | None = None
+) -> Evaluation:
+    _refuse_unusable_options(predictions, settings, tuning)
+    costs = None
+    if (settings.cost_fp, settings.cost_fn) != (None, None):
+        false_alarm, miss = (1 if c is None else c for c in (settings.cost_fp, settings.cost_fn))
+        costs = Costs(false_alarm=false_alarm, miss=miss)
+    metrics = declared(settings.beta, costs)
+    advisor, goal = Advisor(metrics, costs, settings.prevalence), goal_of(settings, costs)
+    data = _describe(make_trial(predictions, Model(""), None), predictions, settings, tuning)
+    models = tuple(
+        analyse_model(
+            model.name,
+            make_trial(predictions, model, settings.threshold),
+            data,
+            predictions.partitions,
+            advisor,
+            goal,
+            make_trial(tuning, tuning.models[index], None).binary if tuning else None,
+        )
+        for index, model in enumerate(predictions.models)
+    )
+    return Evaluation(
+        reportgen_version=VERSION,
+        date=date,
+        title=settings.title,
+        task=predictions.task,
+        costs=costs,
+        beta=settings.beta,
+        data=data,
+        models=models,
+        metric_info=metric_info(metrics) | prevalence.INFO | workload.INFO | calibration.INFO,
+    )
+
+
+def _describe(
+    truth: Trial, predictions: Predictions, settings: Settings, tuning: Predictions | None
+) -> Data:
+    labels, positive, weights = predictions.classes, predictions.positive, predictions.weights
+    shares, counts = class_shares(truth), class_counts(truth)
+    groups = predictions.groups
+    return Data(
+        rows=len(truth.truth),
+        classes=tuple(
+            ClassCount(label=label, count=count, share=share)
+            for label, count, share in zip(labels, counts, shares, strict=True)
+        ),
+        positive=None if positive is None else labels[positive],
+        positive_reason=predictions.positive_reason,
+        base_rate=None if positive is None else shares[positive],
+        majority_label=None if truth.task == "multilabel" else labels[int(shares.argmax())],
+        majority_rate=commonest_answer_rate(truth),
+        weight=None if weights is None else settings.weight,
+        group=settings.group,
+        groups=None if groups is None else int(np.count_nonzero(np.bincount(groups))),
+        effective_rows=len(truth.truth) if weights is None else effective_count(weights),
+        inputs=predictions.inputs,
+        tuning_inputs=tuning.inputs if tuning else (),
+        notes=predictions.notes,
+    )
+
+
+def _refuse_unusable_options(
+    predictions: Predictions, settings: Settings, tuning: Predictions | None
+) -> None:
+    """An option that would be ignored is refused, so that nobody believes it was applied."""
+
+    def given(keys: tuple[str, ...]) -> list[str]:
+        return [flag(key) for key in keys if getattr(settings, key) not in (None, ())]
+
+    task, threshold = predictions.task, settings.threshold
+    barred = _BINARY_ONLY + (("threshold",) if task == "multiclass" else ())
+    if task != "binary" and (options := given(barred)):
+        raise InputError(
+            f"{options[0]} applies to two classes, but this data is {task}, with "
+            f"{len(predictions.classes):,}. Leave it out, or save one class against the rest."
+        )
+    if all(model.scores is None for model in predictions.models) and (options := given(_NEED_SCORES)):
+        raise InputError(
+            f"{options[0]} needs scores, but only predicted labels were found. "
+            "Name the score column with --score, or leave the option out."
+        )
+    for model in predictions.models:
+        if model.scale == "probability" and threshold is not None and not 0 <= threshold <= 1:
+            raise InputError(
+                f"--threshold is {threshold:g}, but the scores of {quoted(model.name)} are "
+                "probabilities. Give a threshold from 0 to 1."
+            )
+    if tuning and not make_trial(tuning, Model(""), None).binary.has_both_classes:
+        raise InputError("The --tune-on rows hold only one class. Give rows with both classes.")

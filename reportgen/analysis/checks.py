@@ -1,0 +1,265 @@
+"""The findings. A check is one function with a stable code; its sentences are in the catalogue."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from scipy import special
+
+from reportgen.analysis import paradox
+from reportgen.analysis.intervals import holm, unpack
+from reportgen.analysis.slices import Gap
+from reportgen.evaluation import (
+    ClassResult,
+    Data,
+    Estimate,
+    Finding,
+    ModelResult,
+    OperatingPoint,
+    Severity,
+    Task,
+)
+
+FEW_ROWS, ENOUGH_ROWS = 30, 100  # of a class; 100 rows pin its recall to about ±10 points
+_NAMED = 5  # classes or slices listed in one finding
+
+
+@dataclass(frozen=True)
+class Evidence:
+    task: Task
+    data: Data
+    model: ModelResult
+    advice: OperatingPoint | None  # the recommended threshold, or else the best for F1
+    gaps: Sequence[Gap]
+
+    def defined(self, *keys: str) -> Estimate | None:
+        found = (self.model.metrics.get(key) for key in keys)
+        return next((item for item in found if item and item.value is not None), None)
+
+    @property
+    def area(self) -> Estimate | None:
+        return self.defined("roc_auc", "roc_auc_macro")
+
+    @property
+    def true_classes(self) -> list[ClassResult]:
+        classes = self.model.classes
+        return [item for item in classes if item.outcomes and _rows(item)]
+
+
+Found = tuple[Severity, dict[str, Any]]
+Outcome = Found | Literal["passed", "not-applicable"]
+CHECKS: dict[str, Callable[[Evidence], Outcome]] = {}
+
+
+def _check(function: Callable[[Evidence], Outcome]) -> Callable[[Evidence], Outcome]:
+    CHECKS[function.__name__.replace("_", "-")] = function
+    return function
+
+
+def run_checks(evidence: Evidence) -> dict[str, Any]:
+    """Findings come worst first; at equal severity, in the order of this file."""
+    outcomes = {code: check(evidence) for code, check in CHECKS.items()}
+    findings = [
+        Finding(code=code, severity=outcome[0], figures=outcome[1])
+        for code, outcome in outcomes.items()
+        if isinstance(outcome, tuple)
+    ]
+    return {
+        "findings": tuple(sorted(findings, key=lambda finding: finding.severity != "critical")),
+        "checks": {code: "found" if isinstance(o, tuple) else o for code, o in outcomes.items()},
+    }
+
+
+def _rows(result: ClassResult) -> int:
+    assert result.outcomes
+    return result.outcomes.caught + result.outcomes.missed
+
+
+def _listing(items: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    return {"listed": list(items[:_NAMED]), "more": max(0, len(items) - _NAMED)}
+
+
+@_check
+def scores_inverted(evidence: Evidence) -> Outcome:
+    if not (area := evidence.area):
+        return "not-applicable"
+    value, _, high = unpack(area)
+    return ("critical", {"roc_auc": value, "reversed": 1 - value}) if high < 0.5 else "passed"
+
+
+@_check
+def accuracy_paradox(evidence: Evidence) -> Outcome:
+    verdict = evidence.model.paradox
+    if verdict.risk in ("unknown", "low"):
+        return "passed" if verdict.risk == "low" else "not-applicable"
+    assert verdict.minority
+    return "critical" if verdict.risk == "high" else "warning", {
+        "accuracy": verdict.accuracy,
+        "majority_rate": verdict.majority_rate,
+        "labels": list(verdict.minority.labels),
+        "rows": verdict.minority.rows,
+        "found": verdict.minority.found,
+    }
+
+
+@_check
+def no_skill(evidence: Evidence) -> Outcome:
+    decisions, area = evidence.defined("mcc"), evidence.area
+    skills = [item for item in (decisions, area) if item]
+    if decisions:
+        skills += filter(None, [evidence.defined("balanced_accuracy")])
+    elif evidence.task == "multilabel":
+        skills += filter(None, [evidence.defined("precision_macro")])
+    if not skills:
+        return "not-applicable"
+    if any(unpack(item)[1] > (item.no_skill or 0) + 1e-12 for item in skills):
+        return "passed"
+    if area and unpack(area)[2] < 0.5:
+        return "passed"  # inverted scores do hold a signal, and have their own finding
+    balanced = evidence.defined("balanced_accuracy")
+    return "critical", {
+        "balanced_accuracy": balanced.value if balanced else None,
+        "chance": balanced.no_skill if balanced else None,
+        "roc_auc": area.value if area else None,
+        "few_rows": isinstance(few_examples(evidence), tuple),
+    }
+
+
+@_check
+def never_predicted(evidence: Evidence) -> Outcome:
+    if not evidence.true_classes:
+        return "not-applicable"
+    ignored = [item for item in evidence.true_classes if item.metrics["precision"].value is None]
+    if not ignored:
+        return "passed"
+    ignored.sort(key=_rows, reverse=True)
+    severity: Severity = "critical" if _rows(ignored[0]) >= paradox.POOL_BELOW_ROWS else "warning"
+    return severity, _listing([{"label": item.label, "rows": _rows(item)} for item in ignored])
+
+
+@_check
+def threshold_too_strict(evidence: Evidence) -> Outcome:
+    advice, area, now = evidence.advice, evidence.area, evidence.model.outcomes
+    if not (advice and advice.outcomes and area and now):
+        return "not-applicable"
+    if (advice.more_caught or 0) <= 0 or unpack(area)[1] < 0.7:
+        return "passed"
+    current = evidence.model.metrics
+    yardstick = next(key for key in ("expected_cost", "f_beta", "f1") if key in current)
+    before, (after, low, high) = unpack(current[yardstick])[0], unpack(advice.metrics[yardstick])
+    if yardstick == "expected_cost":
+        wasted = high < before and after <= 0.8 * before
+    else:
+        wasted = low > before and after >= before + 0.1
+    if not wasted:
+        return "passed"
+    return "warning", {
+        "roc_auc": area.value,
+        "threshold": advice.threshold,
+        "threshold_text": advice.threshold_text,
+        "caught": now.caught,
+        "rows": now.caught + now.missed,
+        "more_caught": advice.more_caught,
+        "more_false_alarms": advice.more_false_alarms,
+    }
+
+
+@_check
+def too_good(evidence: Evidence) -> Outcome:
+    counts = sorted(item.count for item in evidence.data.classes)
+    if evidence.data.rows < 200 or sum(counts[:-1]) < FEW_ROWS:
+        return "not-applicable"
+    perfect = [item for item in (evidence.area, evidence.defined("accuracy")) if item]
+    if all(unpack(item)[0] < 1 - 1e-12 for item in perfect):
+        return "passed"
+    return "warning", {"rows": evidence.data.rows}
+
+
+@_check
+def weak_class(evidence: Evidence) -> Outcome:
+    if not evidence.true_classes:
+        return "not-applicable"
+    weak = [
+        {"label": item.label, "rows": _rows(item), "found": item.outcomes.caught, "recall": recall}
+        for item in evidence.true_classes
+        for recall, _, high in [unpack(item.metrics["recall"])]
+        if item.outcomes and item.metrics["precision"].value is not None
+        if high < paradox.MOSTLY_MISSED
+    ]
+    return ("warning", _listing(sorted(weak, key=lambda w: w["recall"]))) if weak else "passed"
+
+
+@_check
+def roc_optimistic(evidence: Evidence) -> Outcome:
+    precision, alarm_rate = evidence.defined("precision"), evidence.defined("false_positive_rate")
+    recall, outcomes, area = evidence.defined("recall"), evidence.model.outcomes, evidence.area
+    if not (precision and alarm_rate and recall and outcomes):
+        return "not-applicable"
+    good_point = unpack(alarm_rate)[0] <= 0.05 and unpack(recall)[0] >= 0.7
+    looks_excellent = good_point or (area and unpack(area)[0] >= 0.9)
+    if not looks_excellent or unpack(precision)[0] >= 0.5 or outcomes.false_alarms < 10:
+        return "passed"
+    return "warning", {
+        "false_positive_rate": alarm_rate.value,
+        "precision": precision.value,
+        "roc_auc": area.value if area else None,
+        "false_alarms": outcomes.false_alarms,
+        "alarms": outcomes.false_alarms + outcomes.caught,
+    }
+
+
+@_check
+def slice_gap(evidence: Evidence) -> Outcome:
+    if not evidence.gaps:
+        return "not-applicable"
+
+    def matters(gap: Gap) -> bool:
+        excess = gap.inside - gap.outside
+        return excess >= 0.1 or (excess >= 0.01 and gap.inside >= 2 * gap.outside)
+
+    # Each test is one-sided, so 0.025 holds false findings to the usual two-sided 5% with room.
+    clear = [gap for gap in evidence.gaps if gap.p_adjusted <= 0.025 and matters(gap)]
+    clear.sort(key=lambda gap: gap.outside - gap.inside)
+    return ("warning", _listing([vars(gap) for gap in clear])) if clear else "passed"
+
+
+@_check
+def miscalibrated(evidence: Evidence) -> Outcome:
+    calibration = evidence.model.calibration
+    if not calibration or min(calibration.observed, 1 - calibration.observed) * (
+        evidence.data.rows * (len(evidence.data.classes) if evidence.task == "multilabel" else 1)
+    ) < paradox.POOL_BELOW_ROWS:
+        return "not-applicable"
+    intercept, slope = calibration.metrics["intercept"], calibration.metrics["slope"]
+
+    def p_value(estimate: Estimate, ideal: float) -> float:
+        if estimate.value is None or not estimate.standard_error:
+            return 1.0
+        return 2 * float(special.ndtr(-abs(estimate.value - ideal) / estimate.standard_error))
+
+    level_p, slope_p = holm([p_value(intercept, 0), p_value(slope, 1)])
+    if level_p <= 0.025 and abs(intercept.value or 0) >= 0.3:
+        fault = "too-low" if (intercept.value or 0) > 0 else "too-high"
+    elif slope_p <= 0.025 and not 0.75 <= (slope.value or 0) <= 1.33:
+        fault = "too-extreme" if (slope.value or 0) < 1 else "too-timid"
+    else:
+        return "passed"
+    return "warning", {
+        "fault": fault,
+        "of": calibration.of,
+        "observed": calibration.observed,
+        "expected": calibration.expected,
+        "slope": slope.value,
+    }
+
+
+@_check
+def few_examples(evidence: Evidence) -> Outcome:
+    few = sorted((c for c in evidence.data.classes if 0 < c.count < FEW_ROWS), key=lambda c: c.count)
+    if not few:
+        return "passed"
+    needed = evidence.data.rows * ENOUGH_ROWS / few[0].count
+    step = 10 ** (math.floor(math.log10(needed)) - 1)
+    listing = _listing([{"label": item.label, "rows": item.count} for item in few])
+    return "warning", listing | {"enough": ENOUGH_ROWS, "needed": math.ceil(needed / step) * step}

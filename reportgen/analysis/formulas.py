@@ -1,0 +1,140 @@
+"""The shapes that a metric's formula can take. Each brings its own interval method."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.analysis.intervals import (
+    Measured,
+    bounded,
+    combine,
+    gamma_interval,
+    undefined,
+    unpack,
+)
+from reportgen.analysis.problem import Counts, Problem
+from reportgen.analysis.sampling import Influence, Sampling
+from reportgen.evaluation import Estimate
+from reportgen.predictions import Floats
+
+NO_DECISIONS = "no-decision-rule"
+
+
+@dataclass(frozen=True)
+class Share:
+    """Some outcomes as a share of others, with Wilson's interval."""
+
+    part: Counts
+    whole: Counts
+    if_empty: str = "no-rows"
+
+    def of(self, counts: Counts) -> float | None:
+        whole = float(np.dot(self.whole, counts))
+        return float(np.dot(self.part, counts)) / whole if whole else None
+
+    def __call__(self, problem: Problem) -> Measured:
+        if problem.flagged is None:
+            return undefined(NO_DECISIONS)
+        share = problem.proportion(self.part, self.whole)
+        return Measured(share.estimate, share.influence) if share.total else undefined(self.if_empty)
+
+
+@dataclass(frozen=True)
+class FScore:
+    """F is 2J / (1 + J) of a share J, which for F1 is TP / (TP + FP + FN) and so takes Wilson."""
+
+    beta: float
+
+    def __call__(self, problem: Problem) -> Measured:
+        on_false_alarms = 2 / (1 + self.beta**2)
+        whole = Counts(tp=1, fp=on_false_alarms, fn=2 - on_false_alarms)
+        share = Share(Counts(tp=1), whole, "no-positives-at-all")(problem)
+        if (influence := share.influence) is None:
+            return share
+        overlap, low, high = unpack(share.estimate)
+        value, low, high = (2 * j / (1 + j) for j in (overlap, low, high))
+        effect = influence.effect * 2 / (1 + overlap) ** 2
+        return Measured(
+            bounded(value, low, high, "wilson-jaccard"),
+            Influence(problem.sampling, effect, influence.cells, influence.base),
+        )
+
+
+def from_rates(
+    formula: Callable[[Counts], float | None],
+    problem: Problem,
+    limits: tuple[float, float],
+    base_rate: float | None = None,
+) -> Estimate | None:
+    """Any formula of the counts, at this sample's base rate or at one that is given as exact."""
+    parts = problem.rates if base_rate is None else problem.rates[1:]
+    fixed = [] if base_rate is None else [base_rate]
+    centre = [part.value for part in parts]
+    value = formula(problem.counts if base_rate is None else Counts.at(*fixed, *centre))
+    if value is None:
+        return None
+    shifts = np.zeros((len(parts), 2))
+    for index, part in enumerate(parts):
+        for side, bound in enumerate(unpack(part.estimate)[1:]):
+            moved = formula(Counts.at(*fixed, *centre[:index], bound, *centre[index + 1 :]))
+            shifts[index, side] = 0.0 if moved is None else moved - value
+    low, high = combine(value, shifts, parts)
+    return bounded(value, max(low, limits[0]), min(high, limits[1]), "mover-wilson")
+
+
+@dataclass(frozen=True)
+class OfCounts:
+    """A formula of all four counts, whose interval combines those of the rates behind them."""
+
+    formula: Callable[[Counts], float]
+    limits: tuple[float, float]
+
+    def __call__(self, problem: Problem) -> Measured:
+        if problem.flagged is None:
+            return undefined(NO_DECISIONS)
+        if not problem.has_both_classes:
+            return undefined("no-negatives" if problem.positive_rows else "no-positives")
+        estimate = from_rates(self.formula, problem, self.limits)
+        assert estimate is not None
+        counts = np.array(problem.counts)
+        effect = np.zeros(4)
+        for cell in np.flatnonzero(counts):
+            step = np.eye(4)[cell] * counts[cell] * 1e-4
+            change = self.formula(Counts(*counts + step)) - self.formula(Counts(*counts - step))
+            effect[cell] = change / (2 * step[cell])
+        return Measured(estimate, Influence(problem.sampling, effect, problem.cells))
+
+
+def mean_loss(losses: Floats, sampling: Sampling, bad_row: float, highest: float) -> Measured:
+    total = sampling.total(len(losses))
+    mean = float(sampling.weigh(losses).sum()) / total
+    influence = Influence(sampling, (losses - mean) / total)
+    rows = (len(losses) if sampling.weights is None else influence.base_rows) / influence.design_effect
+    value, low, high = unpack(gamma_interval(mean, influence.variance, bad_row / rows))
+    return Measured(bounded(value, low, min(high, highest), "gamma"), influence)
+
+
+def log_loss(of_truth: Floats, sampling: Sampling) -> Measured:
+    """From the probability given to what was true: in nats, clipped at float64's epsilon."""
+    epsilon = np.finfo(np.float64).eps
+    losses = -np.log(np.clip(of_truth, epsilon, 1 - epsilon))
+    return mean_loss(losses, sampling, max(float(losses.max()), math.log(2)), math.inf)
+
+
+def without_probabilities(has_scores: bool) -> Measured:
+    return undefined("not-probabilities" if has_scores else "no-scores")
+
+
+@dataclass(frozen=True)
+class OfProbabilities:
+    """A loss on the probability that the model gave to each row's true class."""
+
+    loss: Callable[[Floats, Sampling], Measured]
+
+    def __call__(self, problem: Problem) -> Measured:
+        if (probabilities := problem.probabilities) is None:
+            return without_probabilities(problem.scores is not None)
+        of_truth = np.where(problem.is_positive, probabilities, 1 - probabilities)
+        return self.loss(of_truth, problem.sampling)

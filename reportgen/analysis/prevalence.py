@@ -1,0 +1,52 @@
+"""The same recall and specificity, restated at another base rate."""
+
+import math
+from collections.abc import Callable
+
+from reportgen.analysis.formulas import NO_DECISIONS, from_rates
+from reportgen.analysis.metrics import ACCURACY, NPV, PRECISION, cost_per_row
+from reportgen.analysis.problem import Counts, Problem
+from reportgen.evaluation import AtPrevalence, Costs, Estimate, MetricInfo
+
+_PER = 10_000
+_ROWS_PER: dict[str, Callable[[Counts], float]] = {
+    "alarms_per_10000": lambda c: (c.tp + c.fp) * _PER,
+    "caught_per_10000": lambda c: c.tp * _PER,
+    "false_alarms_per_10000": lambda c: c.fp * _PER,
+    "missed_per_10000": lambda c: c.fn * _PER,
+}
+INFO = {
+    key: MetricInfo(
+        better="higher" if key.startswith("caught") else "lower",
+        lowest=0,
+        highest=_PER,
+        percent=False,
+    )
+    for key in _ROWS_PER
+}
+
+
+def restate(problem: Problem, prevalence: float | None, costs: Costs | None) -> AtPrevalence | None:
+    if prevalence is None:
+        return None
+
+    def estimate(formula: Callable[[Counts], float | None], top: float, why: str = "") -> Estimate:
+        if problem.flagged is None:
+            return Estimate(value=None, reason=NO_DECISIONS)
+        if not problem.has_both_classes:
+            return Estimate(value=None, reason="one-class")
+        return from_rates(formula, problem, (0, top), prevalence) or Estimate(value=None, reason=why)
+
+    metrics = {}
+    for key, share, no_skill in (
+        ("accuracy", ACCURACY, max(prevalence, 1 - prevalence)),
+        ("precision", PRECISION, prevalence),
+        ("npv", NPV, 1 - prevalence),
+    ):
+        restated = estimate(share.of, 1, share.if_empty)
+        defined = restated.value is not None
+        metrics[key] = restated.model_copy(update={"no_skill": no_skill}) if defined else restated
+    if costs:
+        metrics["expected_cost"] = estimate(cost_per_row(costs), math.inf)
+    metrics |= {key: estimate(formula, _PER) for key, formula in _ROWS_PER.items()}
+    return AtPrevalence(prevalence=prevalence, metrics=metrics)

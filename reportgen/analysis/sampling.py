@@ -1,0 +1,181 @@
+"""
+How far a metric would move on another sample, given the rows' weights and groups.
+
+Every metric states its influence: how much its value changes when a row gains one unit of weight.
+Weights and groups are handled here, once, for all of them.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from reportgen.predictions import Bools, Floats, Ints
+
+Z = float(special.ndtri(0.975))
+
+
+def sum_by(codes: Ints, weights: Floats | None, size: int = 0) -> Floats:
+    return np.bincount(codes, weights, size).astype(np.float64, copy=False)
+
+
+def effective_count(weights: Floats) -> float:
+    """
+    Kish's count of equal weights that would be as informative.
+
+    >>> effective_count(np.array([1.0, 1.0, 2.0]))
+    2.6666666666666665
+    """
+    squares = float(weights @ weights)
+    return float(weights.sum()) ** 2 / squares if squares else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Sampling:
+    weights: Floats | None = None
+    groups: Ints | None = None
+
+    @property
+    def plain(self) -> bool:
+        return self.weights is None and self.groups is None
+
+    def subset(self, rows: Ints | Bools) -> "Sampling":
+        return Sampling(
+            None if self.weights is None else self.weights[rows],
+            None if self.groups is None else self.groups[rows],
+        )
+
+    def flattened(self, rows: int, columns: int) -> "Sampling":
+        """For a matrix read row by row as one column: the cells of a row belong together."""
+        groups = np.arange(rows, dtype=np.int32) if self.groups is None else self.groups
+        weights = None if self.weights is None else np.repeat(self.weights, columns)
+        return Sampling(weights, np.repeat(groups, columns))
+
+    def weigh(self, values: Floats) -> Floats:
+        return values if self.weights is None else values * self.weights
+
+    def total(self, rows: int) -> float:
+        return float(rows if self.weights is None else self.weights.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Rows that a metric cannot tell apart, counted together so that its cost ignores their number."""
+
+    sampling: Sampling
+    rows: Floats
+    locate: Callable[[], Ints]  # finds each row's cell, which plain samples never need
+
+    @classmethod
+    def from_codes(cls, codes: Ints, size: int, sampling: Sampling) -> "Cells":
+        return cls(sampling, sum_by(codes, None, size), lambda: codes)
+
+    @cached_property
+    def of_row(self) -> Ints:
+        return self.locate()
+
+    def _weight_to_the(self, power: int) -> Floats:
+        if self.sampling.weights is None:
+            return self.rows
+        return sum_by(self.of_row, self.sampling.weights**power, len(self.rows))
+
+    @cached_property
+    def weight(self) -> Floats:
+        return self._weight_to_the(1)
+
+    @cached_property
+    def weight_squared(self) -> Floats:
+        return self._weight_to_the(2)
+
+    @cached_property
+    def weight_fourth(self) -> Floats:
+        return self._weight_to_the(4)
+
+
+@dataclass(frozen=True, eq=False)
+class Influence:
+    """
+    `effect` and `base` hold a value for each cell, or for each row where there are no cells.
+    `base` marks the rows that the metric rests on, such as the positives for recall.
+    """
+
+    sampling: Sampling
+    effect: Floats
+    cells: Cells | None = None
+    base: Floats | None = None
+
+    def _by_row(self, values: Floats) -> Floats:
+        return values if self.cells is None else values[self.cells.of_row]
+
+    def row_effects(self, times: float = 1.0) -> Floats:
+        return self._by_row(self.effect * times)
+
+    @cached_property
+    def _moments(self) -> tuple[float, float]:
+        if self.cells is None:
+            squares = self.sampling.weigh(self.effect) ** 2
+            return float(squares.sum()), float(squares @ squares)
+        squares = self.effect**2
+        fourth = float(self.cells.weight_fourth @ squares**2)
+        return float(self.cells.weight_squared @ squares), fourth
+
+    @property
+    def row_variance(self) -> float:
+        """The variance if rows are independent."""
+        return self._moments[0]
+
+    @property
+    def carriers(self) -> float:
+        """About how many rows the variance comes from. With few, it is itself unreliable."""
+        second, fourth = self._moments
+        return second**2 / fourth if fourth > 1e-200 and second > 1e-28 else 0.0
+
+    @cached_property
+    def _base(self) -> Floats:
+        return np.ones(len(self.effect)) if self.base is None else self.base
+
+    @cached_property
+    def base_rows(self) -> float:
+        """The effective number of rows in the base."""
+        if self.cells is None:
+            return effective_count(self.sampling.weigh(self._base))
+        squares = float(self.cells.weight_squared @ self._base**2)
+        return float(self.cells.weight @ self._base) ** 2 / squares if squares else 0.0
+
+    def _by_group(self, values: Floats) -> Floats:
+        assert self.sampling.groups is not None
+        return sum_by(self.sampling.groups, self.sampling.weigh(self._by_row(values)))
+
+    @cached_property
+    def group_effects(self) -> Floats:
+        return self._by_group(self.effect)
+
+    @cached_property
+    def design_effect(self) -> float:
+        """How many times larger groups make the variance (Korn and Graubard 1998). At least 1."""
+        if self.sampling.groups is None or not self.base_rows:
+            return 1.0
+        groups = effective_count(self._by_group(self._base))
+        group_size = max(1.0, self.base_rows / groups)
+        if groups < 2 or not self.carriers:
+            return group_size  # nothing shows how alike a group's rows are, so assume fully
+        seen = max(1.0, float(self.group_effects @ self.group_effects) / self.row_variance)
+        trust = self.carriers / (self.carriers + 1)
+        # Student's t for few groups. It fades as groups shrink to single rows, which need none.
+        few_groups = (float(special.stdtrit(groups - 1, 0.975)) / Z) ** 2 * groups / (groups - 1)
+        blended: float = seen**trust * max(seen, group_size) ** (1 - trust)
+        return min(blended * (1 + (few_groups - 1) * (1 - 1 / group_size)), max(seen, group_size))
+
+    @property
+    def variance(self) -> float:
+        return self.row_variance * self.design_effect
+
+    def guarded_variance(self, cautious: float, strength: float = 2.0) -> float:
+        """
+        The row variance, raised towards a cautious one as far as few rows carry it. A small sample
+        that happens to hold no hard case would otherwise claim a precision that it lacks.
+        """
+        shortfall = max(0.0, cautious - self.row_variance)
+        return self.row_variance + shortfall * strength / (strength + self.carriers)

@@ -1,0 +1,68 @@
+"""A trial's metrics, whatever its task."""
+
+from collections.abc import Callable, Sequence
+
+from reportgen.analysis import whole_row
+from reportgen.analysis.averages import Average
+from reportgen.analysis.intervals import Measured
+from reportgen.analysis.metrics import BY_KEY, Metric
+from reportgen.analysis.problem import Problem
+from reportgen.analysis.trial import Trial
+from reportgen.evaluation import MetricInfo, Metrics
+
+ClassVisitor = Callable[[int, Problem, Metrics], None]
+AVERAGES = ("macro", "micro", "weighted")
+
+
+def metric_info(metrics: Sequence[Metric]) -> dict[str, MetricInfo]:
+    info = {metric.key: metric.info for metric in metrics}
+    for metric in metrics:
+        info |= {f"{metric.key}_{how}": metric.info for how in AVERAGES if metric.averaged}
+    return info | {"hamming_loss": BY_KEY["false_positive_rate"].info}
+
+
+def score(trial: Trial, metrics: Sequence[Metric], visit: ClassVisitor | None = None) -> Metrics:
+    """`visit` sees each class while its sweep is in memory; only one class's is at a time."""
+    if trial.task == "binary":
+        return {metric.key: metric.measure(trial.binary).estimate for metric in metrics}
+    averaged = [metric for metric in metrics if metric.averaged]
+    measured = {"accuracy": whole_row.accuracy(trial)}
+    by_class = _average_over_classes(trial, averaged, visit)
+    flattened = trial.flattened()
+    if trial.task == "multiclass":
+        measured["balanced_accuracy"] = by_class["balanced_accuracy"]
+        measured |= whole_row.agreement(trial) | whole_row.probability_losses(trial)
+    else:
+        measured["hamming_loss"] = whole_row.hamming_loss(trial)
+    for metric in averaged:
+        is_accuracy = trial.task == "multiclass" and metric.needs == "decisions"
+        micro = measured["accuracy"] if is_accuracy else metric.measure(flattened)
+        measured[f"{metric.key}_macro"] = by_class[f"{metric.key}_macro"]
+        measured[f"{metric.key}_micro"] = Measured(micro.estimate)
+        measured[f"{metric.key}_weighted"] = by_class[f"{metric.key}_weighted"]
+    return {key: item.estimate for key, item in measured.items()}
+
+
+def _average_over_classes(
+    trial: Trial, metrics: Sequence[Metric], visit: ClassVisitor | None
+) -> dict[str, Measured]:
+    def start(metric: Metric, weighted: bool) -> Average:
+        return Average(metric, weighted, trial.sampling, len(trial.truth))
+
+    averages = {f"{m.key}_macro": start(m, False) for m in metrics}
+    averages |= {f"{m.key}_weighted": start(m, True) for m in metrics}
+    averages["balanced_accuracy"] = start(BY_KEY["recall"], False)
+    for index in range(len(trial.classes)):
+        problem = trial.problem(index)
+        own = {metric.key: metric.measure(problem) for metric in metrics}
+        # As in scikit-learn, a class that is only predicted counts, and so does an absent label.
+        counted = trial.task == "multilabel" or problem.positive_rows or problem.counts.fp
+        for metric in metrics:
+            if problem.has_both_classes if metric.needs == "ranking" else counted:
+                averages[f"{metric.key}_macro"].add(problem, own[metric.key])
+                averages[f"{metric.key}_weighted"].add(problem, own[metric.key])
+        if problem.positive_rows:
+            averages["balanced_accuracy"].add(problem, own["recall"])
+        if visit:
+            visit(index, problem, {key: item.estimate for key, item in own.items()})
+    return {key: average.result() for key, average in averages.items()}

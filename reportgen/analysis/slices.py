@@ -1,0 +1,126 @@
+"""Each subgroup's own results, and the test of whether one is served worse than the rest."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from reportgen.analysis import paradox
+from reportgen.analysis.intervals import Proportion, holm
+from reportgen.analysis.metrics import Metric
+from reportgen.analysis.sampling import Cells
+from reportgen.analysis.scorecard import score
+from reportgen.analysis.trial import Trial
+from reportgen.evaluation import Paradox, Slice
+from reportgen.predictions import Bools, Ints, Partition
+
+SMALL_ROWS = 30
+SMALL_CLASS = 10
+
+
+@dataclass(frozen=True)
+class Gap:
+    """How often one class's rows are missed inside a slice and outside it."""
+
+    where: dict[str, str]
+    label: str
+    rows: int
+    missed: int
+    inside: float
+    outside: float
+    p_adjusted: float = 1.0
+
+
+def measure_slices(
+    trial: Trial, partitions: Sequence[Partition], metrics: Sequence[Metric]
+) -> tuple[tuple[Slice, ...], list[Gap]]:
+    slices: list[Slice] = []
+    gaps: list[Gap] = []
+    for partition in partitions:
+        order = np.argsort(partition.codes, kind="stable")
+        ends = np.cumsum(np.bincount(partition.codes, minlength=len(partition.values)))
+        own = {
+            code: _measure(
+                trial.subset(rows), dict(zip(partition.columns, values, strict=True)), metrics
+            )
+            for code, (values, rows) in enumerate(
+                zip(partition.values, np.split(order, ends[:-1]), strict=True)
+            )
+            if len(rows)
+        }
+        slices += own.values()
+        gaps += _gaps(trial, partition, {code: s for code, s in own.items() if not s.small})
+    adjusted = holm([gap.p_adjusted for gap in gaps])
+    return tuple(slices), [
+        Gap(**vars(gap) | {"p_adjusted": p}) for gap, p in zip(gaps, adjusted, strict=True)
+    ]
+
+
+def class_counts(trial: Trial) -> Ints:
+    if trial.task == "multilabel":
+        return np.asarray(trial.truth.sum(axis=0))
+    return np.bincount(trial.truth, minlength=len(trial.classes))
+
+
+def _measure(trial: Trial, where: dict[str, str], metrics: Sequence[Metric]) -> Slice:
+    counts, binary = class_counts(trial), trial.task == "binary"
+    small = len(trial.truth) < SMALL_ROWS or (binary and counts.min() < SMALL_CLASS)
+    return Slice(
+        where=where,
+        rows=len(trial.truth),
+        class_counts=tuple(counts.tolist()),
+        base_rate=trial.binary.base_rate if binary else None,
+        small=bool(small),
+        outcomes=trial.binary.outcomes if binary else None,
+        metrics=score(trial, metrics),
+        paradox=Paradox(risk="unknown", reason="small") if small else paradox.judge_trial(trial),
+    )
+
+
+def _class_rows(trial: Trial) -> Iterator[tuple[str, Bools, Bools]]:
+    """Each class's name, its rows and which of those were missed."""
+    assert trial.decided is not None
+    for index, label in enumerate(trial.classes):
+        if trial.task == "multilabel":
+            rows = trial.truth[:, index]
+            yield label, rows, ~trial.decided[rows, index]
+        else:
+            rows = trial.truth == index
+            yield label, rows, trial.decided[rows] != index
+
+
+def _gaps(trial: Trial, partition: Partition, judged: dict[int, Slice]) -> Iterator[Gap]:
+    """Classes are compared one by one, since accuracy also moves with a slice's mix of classes."""
+    if trial.decided is None:
+        return
+    size = len(partition.values)
+    is_miss = np.tile([0.0, 1.0], size)
+    for label, rows, missed in _class_rows(trial):
+        codes = 2 * partition.codes[rows].astype(np.int32) + missed
+        cells = Cells.from_codes(codes, 2 * size, trial.sampling.subset(rows))
+        for code, own in judged.items():
+            within = np.repeat(np.arange(size) == code, 2).astype(np.float64)
+            if min(cells.rows @ within, cells.rows @ (1 - within)) < SMALL_CLASS:
+                continue
+            inside, outside = (Proportion(cells, is_miss * m, m) for m in (within, 1 - within))
+            yield Gap(
+                own.where,
+                label,
+                int(cells.rows @ within),
+                int(cells.rows[2 * code + 1]),
+                inside.value,
+                outside.value,
+                _fisher_greater(inside, outside),
+            )
+
+
+def _fisher_greater(first: Proportion, second: Proportion) -> float:
+    """Fisher's exact one-sided test, on effective counts where there are weights or groups."""
+    rows, other_rows = round(first.rows), round(second.rows)
+    seen = round(first.value * rows)
+    events = seen + round(second.value * other_rows)
+    possible = np.arange(max(0, events - other_rows), min(rows, events) + 1)
+    table = (possible, rows - possible, events - possible, other_rows - events + possible)
+    chance = special.softmax(-sum(special.gammaln(cell + 1) for cell in table))
+    return min(1.0, float(chance[possible >= seen].sum()))

@@ -1,0 +1,187 @@
+"""Choosing a threshold for a goal, and measuring it on rows that had no say in the choice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Context, Decimal
+
+import numpy as np
+
+from reportgen.analysis.metrics import Metric, estimates
+from reportgen.analysis.prevalence import restate
+from reportgen.analysis.problem import Problem
+from reportgen.analysis.sweep import Sweep
+from reportgen.evaluation import Costs, Estimate, Goal, OperatingPoint
+from reportgen.predictions import Bools, Floats, Ints
+from reportgen.settings import Settings
+
+FOLDS = 5
+BEST_F1 = Goal(aim="f-score", beta=1)
+MENU = (
+    Goal(aim="most-caught", min_precision=0.9),
+    BEST_F1,
+    Goal(aim="f-score", beta=2),
+    Goal(aim="fewest-false-alarms", min_recall=0.9),
+)
+_ROUNDING = 1e-12
+
+
+def goal_of(settings: Settings, costs: Costs | None) -> Goal | None:
+    limits = {"min_recall": settings.min_recall, "min_precision": settings.min_precision}
+    if costs:
+        return Goal(aim="cost", **limits)
+    if settings.beta:
+        return Goal(aim="f-score", beta=settings.beta, **limits)
+    if settings.min_recall:
+        return Goal(aim="fewest-false-alarms", **limits)
+    return Goal(aim="most-caught", **limits) if settings.min_precision else None
+
+
+@dataclass(frozen=True)
+class Advisor:
+    metrics: Sequence[Metric]
+    costs: Costs | None
+    prevalence: float | None
+
+    def advise(
+        self, problem: Problem, goals: Sequence[Goal], tuning: Problem | None
+    ) -> list[OperatingPoint]:
+        assert problem.scores is not None
+        if tuning is None:
+            choices = self._choose(problem.sweep, goals)
+            held_out = self._cross_fit(problem, goals)
+        else:
+            choices = self._choose(tuning.sweep, goals)
+            held_out = [problem.deciding(problem.scores >= cut) for cut, _ in choices]
+        return [
+            self._describe(problem, tuning, goal, *choice, measured)
+            for goal, choice, measured in zip(goals, choices, held_out, strict=True)
+        ]
+
+    def _choose(self, sweep: Sweep, goals: Sequence[Goal]) -> list[tuple[float, bool]]:
+        """Each goal's threshold, infinite to flag nobody, and whether it meets the minimums."""
+        positives, negatives = sweep.positives.total, sweep.negatives.total
+        base_rate = self.prevalence or positives / (positives + negatives)
+        recall = sweep.caught / positives
+        caught, false_alarms = recall * base_rate, sweep.false_alarms * ((1 - base_rate) / negatives)
+        precision = caught / (caught + false_alarms)
+
+        def choose(goal: Goal) -> tuple[float, bool]:
+            allowed = recall >= (goal.min_recall or 0) - _ROUNDING
+            precise = allowed & (precision >= (goal.min_precision or 0) - _ROUNDING)
+            if not precise.any():
+                return float(sweep.levels[_best(precision, allowed, lowest=True)]), False
+            if goal.aim == "cost":
+                assert self.costs
+                saving = caught * self.costs.miss - false_alarms * self.costs.false_alarm
+                saving /= max(self.costs.miss, self.costs.false_alarm)
+                best = _best(saving, precise)
+                if saving[best] <= _ROUNDING and not (goal.min_recall or goal.min_precision):
+                    return np.inf, True
+            elif goal.beta:
+                best = _best(caught / (caught + false_alarms + goal.beta**2 * base_rate), precise)
+            else:
+                merit = caught if goal.aim == "most-caught" else -false_alarms
+                best = _best(merit, precise, lowest=True)
+            return float(sweep.levels[best]), True
+
+        return [choose(goal) for goal in goals]
+
+    def _cross_fit(self, problem: Problem, goals: Sequence[Goal]) -> Sequence[Problem | None]:
+        """Each row is decided by the threshold that the other folds chose."""
+        ordered = _in_score_order(problem)
+        scores, is_positive = ordered.scores, ordered.is_positive
+        assert scores is not None
+        folds = _folds(ordered)
+        cuts = np.empty((FOLDS, len(goals)))
+        for fold in range(FOLDS):
+            rest = folds != fold
+            others = Problem(is_positive[rest], ordered.sampling.subset(rest), None, scores[rest])
+            if not others.has_both_classes:
+                return [None] * len(goals)
+            cuts[fold] = [cut for cut, _ in self._choose(others.sweep, goals)]
+        return [ordered.deciding(scores >= by_fold[folds]) for by_fold in cuts.T]
+
+    def _describe(
+        self,
+        problem: Problem,
+        tuning: Problem | None,
+        goal: Goal,
+        cut: float,
+        reachable: bool,
+        held_out: Problem | None,
+    ) -> OperatingPoint:
+        assert problem.scores is not None
+        metrics = [metric for metric in self.metrics if metric.needs == "decisions"]
+        here = problem.deciding(problem.scores >= cut).outcomes
+        assert here
+        now, then = problem.outcomes, held_out.outcomes if held_out else None
+        below = max(rows.sweep.score_below(cut) for rows in (problem, tuning) if rows)
+        unmeasured = Estimate(value=None, reason="too-few-to-cross-fit")
+        return OperatingPoint(
+            goal=goal,
+            threshold=cut if np.isfinite(cut) else None,
+            threshold_text=shortest_between(below, cut) if np.isfinite(cut) else None,
+            reachable=reachable,
+            basis="tuning-rows" if tuning else "cross-fitted",
+            outcomes=then,
+            outcomes_here=here,
+            more_caught=then.caught - now.caught if now and then else None,
+            more_false_alarms=then.false_alarms - now.false_alarms if now and then else None,
+            metrics=estimates(metrics, held_out)
+            if held_out
+            else {metric.key: unmeasured for metric in metrics},
+            at_prevalence=restate(held_out, self.prevalence, self.costs) if held_out else None,
+        )
+
+
+def _best(merit: Floats, allowed: Bools, lowest: bool = False) -> int:
+    """Among equals, the highest threshold, which raises the fewest alarms, unless told `lowest`."""
+    top = merit.max(where=allowed, initial=-np.inf)
+    return int(np.flatnonzero(allowed & (merit >= top - _ROUNDING))[0 if lowest else -1])
+
+
+def _in_score_order(problem: Problem) -> Problem:
+    """Negatives, then positives, each by score: an order that the file's own cannot affect."""
+    sampling, sweep = problem.sampling, problem.sweep
+    assert problem.scores is not None
+    if sampling.plain:
+        scores = np.concatenate([sweep.negatives.scores, sweep.positives.scores])
+        is_positive = np.zeros(len(scores), dtype=bool)
+        is_positive[len(sweep.negatives.scores) :] = True
+        return Problem(is_positive, sampling, None, scores)
+    keys = [sampling.weights, problem.scores, problem.is_positive]
+    order = np.lexsort([key for key in keys if key is not None])
+    return Problem(problem.is_positive[order], sampling.subset(order), None, problem.scores[order])
+
+
+def _folds(ordered: Problem) -> Ints:
+    """Seeded folds that share out each class evenly and never split a group."""
+    random = np.random.default_rng(0)
+
+    def deal(has_positive: Bools) -> Ints:
+        folds = np.empty(len(has_positive), dtype=np.int8)
+        for side in (has_positive, ~has_positive):
+            dealt = np.resize(np.arange(FOLDS, dtype=np.int8), np.count_nonzero(side))
+            random.shuffle(dealt)
+            folds[side] = dealt
+        return folds
+
+    groups = ordered.sampling.groups
+    if groups is None:
+        return deal(ordered.is_positive)
+    return deal(np.bincount(groups, ordered.is_positive) > 0)[groups]
+
+
+def shortest_between(below: float, threshold: float) -> str:
+    """
+    A short spelling of the threshold that flags the same rows.
+
+    >>> shortest_between(0.2, 0.21987654), shortest_between(0.219871, 0.21987654)
+    ('0.219', '0.219876')
+    """
+    exact = Decimal(repr(threshold))
+    for digits in range(3, 17):
+        shortened = float(Context(digits, ROUND_FLOOR).plus(exact))
+        if below < shortened:
+            return repr(shortened).removesuffix(".0")
+    return repr(threshold)

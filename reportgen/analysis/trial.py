@@ -1,0 +1,120 @@
+"""One model's decisions and scores beside the truth."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from reportgen.analysis.problem import Problem, hit_cells
+from reportgen.analysis.sampling import Cells, Sampling
+from reportgen.evaluation import Decision, Scale, Task
+from reportgen.predictions import Bools, Floats, Ints, Labels, Model, Predictions
+
+_NATURAL_CUT: dict[Scale | None, float] = {"probability": 0.5, "logit": 0.0, "margin": 0.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    task: Task
+    classes: tuple[str, ...]
+    positive: int | None
+    truth: Labels
+    sampling: Sampling
+    decided: Labels | None
+    decision: Decision
+    threshold: float | None
+    scores: Floats | None
+    scale: Scale | None
+
+    def subset(self, rows: Ints | Bools) -> "Trial":
+        return replace(
+            self,
+            truth=self.truth[rows],
+            sampling=self.sampling.subset(rows),
+            decided=None if self.decided is None else self.decided[rows],
+            scores=None if self.scores is None else self.scores[rows],
+        )
+
+    def problem(self, index: int) -> Problem:
+        """One class against the rest."""
+
+        def members(labels: Labels) -> Bools:
+            own: Bools = labels[:, index] if self.task == "multilabel" else labels == index
+            return np.ascontiguousarray(own)
+
+        scores = self.scores
+        if self.task == "binary":
+            scores = scores if index == self.positive else None
+        elif scores is not None:
+            scores = np.ascontiguousarray(scores[:, index])
+        flagged = None if self.decided is None else members(self.decided)
+        return Problem(members(self.truth), self.sampling, flagged, scores, self.scale)
+
+    @cached_property
+    def binary(self) -> Problem:
+        assert self.positive is not None
+        return self.problem(self.positive)
+
+    def flattened(self) -> Problem:
+        """Every pair of a row and a class as one problem, which is what micro averages measure."""
+
+        def members(labels: Labels) -> Bools:
+            one_hot = labels if labels.ndim == 2 else labels[:, None] == np.arange(len(self.classes))
+            return np.ravel(one_hot)
+
+        return Problem(
+            members(self.truth),
+            self.sampling.flattened(len(self.truth), len(self.classes)),
+            None if self.decided is None else members(self.decided),
+            None if self.scores is None else np.ravel(self.scores),
+            self.scale,
+        )
+
+    @cached_property
+    def hits(self) -> Cells:
+        assert self.decided is not None and self.task != "multilabel"
+        return hit_cells(self.truth, self.truth == self.decided, len(self.classes), self.sampling)
+
+
+def make_trial(predictions: Predictions, model: Model, threshold: float | None) -> Trial:
+    scores, scale, positive = model.scores, model.scale, predictions.positive
+    natural = _NATURAL_CUT.get(scale)
+    decided = model.predicted
+    decision: Decision = "none" if decided is None else "labels"
+    if scores is None:
+        threshold = None
+    elif predictions.task == "multiclass":
+        if decided is None:
+            decided, decision = scores.argmax(axis=1), "largest-score"
+        if scale == "logit":
+            # Raw logits have an arbitrary offset in each row, so they rank only once normalised.
+            scores, scale = special.softmax(scores, axis=1), "probability"
+    elif threshold is not None or (decided is None and natural is not None):
+        threshold = natural if threshold is None else threshold
+        flagged = np.greater_equal(scores, threshold or 0.0)
+        decided, decision = (~flagged if positive == 0 else flagged), "threshold"
+    elif decided is not None:
+        flagged = decided if positive is None else decided == positive
+        threshold = _cut_behind(flagged, scores, natural)
+    return Trial(
+        predictions.task,
+        predictions.classes,
+        positive,
+        predictions.truth,
+        Sampling(predictions.weights, predictions.groups),
+        decided,
+        decision,
+        threshold,
+        scores,
+        scale,
+    )
+
+
+def _cut_behind(flagged: Bools, scores: Floats, natural: float | None) -> float | None:
+    """A threshold that gives exactly the file's predicted labels, if there is one."""
+    lowest_flagged = float(scores.min(where=flagged, initial=np.inf))
+    highest_cleared = float(scores.max(where=~flagged, initial=-np.inf))
+    if natural is not None and highest_cleared < natural <= lowest_flagged:
+        return natural
+    return lowest_flagged if highest_cleared < lowest_flagged < np.inf else None

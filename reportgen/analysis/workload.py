@@ -1,0 +1,81 @@
+"""What acting on the scores costs and yields: review capacity, cost and net benefit."""
+
+import bisect
+
+import numpy as np
+
+from reportgen.analysis.curves import series
+from reportgen.analysis.intervals import bounded, unpack
+from reportgen.analysis.metrics import BY_KEY, estimates
+from reportgen.analysis.problem import Problem
+from reportgen.analysis.sweep import Side, Sweep
+from reportgen.evaluation import CostCurve, Costs, Curve, DecisionCurve, MetricInfo, ReviewLevel
+
+TOP_SHARES = (0.001, 0.01, 0.05, 0.1)
+INFO = {"lift": MetricInfo(better="higher", lowest=0, highest=None, percent=False)}
+_RISK_THRESHOLDS = np.concatenate([np.arange(1, 10) / 1000, np.arange(1, 100) / 100])
+
+
+def capacity(problem: Problem) -> tuple[ReviewLevel, ...]:
+    """Tied scores move together, so a level can hold more than its share. Under one row, it is left out."""
+    assert problem.scores is not None
+    levels = []
+    for top in TOP_SHARES:
+        if top * len(problem.scores) < 1:
+            continue
+        reviewed = problem.deciding(problem.scores >= _top_score(problem.sweep, top))
+        counts, outcomes = reviewed.counts, reviewed.outcomes
+        assert outcomes
+        metrics = estimates((BY_KEY["precision"], BY_KEY["recall"]), reviewed)
+        value, low, high = (x / problem.base_rate for x in unpack(metrics["precision"]))
+        levels.append(
+            ReviewLevel(
+                top=top,
+                flagged=(counts.tp + counts.fp) / sum(counts),
+                rows=outcomes.caught + outcomes.false_alarms,
+                caught=outcomes.caught,
+                metrics=metrics | {"lift": bounded(value, low, high, "precision-over-base-rate")},
+            )
+        )
+    return tuple(levels)
+
+
+def _top_score(sweep: Sweep, share: float) -> float:
+    """The highest score that flags at least this share of all rows."""
+    wanted = share * sum(side.total for side in sweep.sides) * (1 - 1e-12)
+
+    def too_high(score: float) -> bool:
+        return sum(side.weight_at_least(np.array([score]))[0] for side in sweep.sides) < wanted
+
+    def highest_enough(side: Side) -> float:
+        first_too_high = bisect.bisect_left(side.scores, True, key=too_high)
+        return float(side.scores[first_too_high - 1]) if first_too_high else -np.inf
+
+    return max(highest_enough(side) for side in sweep.sides)
+
+
+def cost_curve(problem: Problem, curve: Curve, costs: Costs, prevalence: float | None) -> CostCurve:
+    base_rate = prevalence or problem.base_rate
+    nobody, everybody = base_rate * costs.miss, (1 - base_rate) * costs.false_alarm
+    sweep, thresholds = problem.sweep, np.array(curve.thresholds)
+    missed = 1 - sweep.positives.weight_at_least(thresholds) / sweep.positives.total
+    alarmed = sweep.negatives.weight_at_least(thresholds) / sweep.negatives.total
+    return CostCurve(
+        cost=series(missed * nobody + alarmed * everybody),
+        flag_nobody=nobody,
+        flag_everybody=everybody,
+    )
+
+
+def decision_curve(problem: Problem) -> DecisionCurve | None:
+    """Net benefit (Vickers and Elkin 2006): cases caught less false alarms at the threshold's odds."""
+    if problem.probabilities is None:
+        return None
+    sweep, odds = problem.sweep, _RISK_THRESHOLDS / (1 - _RISK_THRESHOLDS)
+    cuts = np.log(odds) if problem.scale == "logit" else _RISK_THRESHOLDS
+    benefit = sweep.positives.weight_at_least(cuts) - odds * sweep.negatives.weight_at_least(cuts)
+    return DecisionCurve(
+        thresholds=series(_RISK_THRESHOLDS),
+        net_benefit=series(benefit / (sweep.positives.total + sweep.negatives.total)),
+        flag_everybody=series(problem.base_rate - odds * (1 - problem.base_rate)),
+    )

@@ -1,0 +1,38 @@
+"""The errors that users see, and the helpers that word them."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The data or the options cannot be used. The message gives the cause and the remedy."""
+
+
+class PdfUnavailableError(RuntimeError):
+    """A PDF cannot be made on this machine. The message gives the line that installs the cure."""
+
+
+def quoted(value: object, longest: int = 60) -> str:
+    """Users' text, made safe for a one-line message on a terminal."""
+    text = str(value)
+    return repr(text if len(text) <= longest else text[: longest - 1] + "…")
+
+
+def listed(values: Iterable[object], most: int = 8) -> str:
+    """
+    >>> listed("abcd", most=2)
+    "'a', 'b' and 2 more"
+    """
+    items = list(values)
+    shown = ", ".join(quoted(item) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """
+    >>> suggestion("treshold", ["threshold", "truth"])
+    " Did you mean 'threshold'?"
+    """
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    close = get_close_matches(word.lower(), by_lower_case, n=1)
+    return f" Did you mean {quoted(by_lower_case[close[0]])}?" if close else ""

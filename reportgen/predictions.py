@@ -1,0 +1,49 @@
+"""What the loader hands to the analysis: aligned rows, with labels as class numbers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.evaluation import Input, Note, Scale, Task
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+# A class number for each row; for multilabel data, a boolean for each row and label.
+Labels = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Scores are the positive class's for a binary task, and a column for each class otherwise."""
+
+    name: str
+    predicted: Labels | None = None
+    scores: Floats | None = None
+    scale: Scale | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """Rows divided into slices: `codes` index `values`, which hold one value for each column."""
+
+    columns: tuple[str, ...]
+    values: tuple[tuple[str, ...], ...]
+    codes: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    task: Task
+    classes: tuple[str, ...]
+    truth: Labels
+    models: tuple[Model, ...]
+    positive: int | None = None
+    positive_reason: str | None = None
+    weights: Floats | None = None  # all above zero
+    groups: Ints | None = None  # numbered in the order of their names, so row order has no effect
+    partitions: tuple[Partition, ...] = ()
+    inputs: tuple[Input, ...] = ()
+    notes: tuple[Note, ...] = ()

@@ -1,0 +1,173 @@
+"""Every option, declared once for the command line, `reportgen.toml` and Python."""
+
+import datetime
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from reportgen.errors import InputError, quoted, suggestion
+
+CONFIG_NAME = "reportgen.toml"
+Format = Literal["html", "pdf", "md", "json"]
+_PATH_KEYS = ("labels", "tune_on", "output")
+
+
+def _as_text(value: Any) -> Any:
+    """Labels and column names arrive as numbers and booleans too, and files as paths."""
+    value = value.item() if hasattr(value, "item") else value
+    return str(value) if isinstance(value, int | float | os.PathLike) else value
+
+
+def _as_list(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return [value] if isinstance(value, str | int | float | os.PathLike) else value
+
+
+def _split_commas(value: Any) -> Any:
+    items = _as_list(value)
+    if isinstance(items, list | tuple) and len(items) == 1 and isinstance(items[0], str):
+        return [part.strip() for part in items[0].split(",")]
+    return items
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
+
+
+def _option(section: str, placeholder: str, about: str, default: Any = None, **limits: Any) -> Any:
+    extra = {"section": section, "placeholder": placeholder}
+    return Field(default, description=about, json_schema_extra=extra, **limits)  # type: ignore[call-overload]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    truth: Text | None = _option("Reading", "COL", "The column of true labels.")
+    pred: Text | None = _option("Reading", "COL", "The column of predicted labels.")
+    score: Texts = _option("Reading", "COL", "One score column, or one for each class.", ())
+    model: Texts = _option(
+        "Reading", "COL", "A column of one model's scores or labels, which names that model.", ()
+    )
+    model_column: Text | None = _option(
+        "Reading", "COL", "In a long table, the column that says which model made each row."
+    )
+    labels: Text | None = _option("Reading", "FILE", "A file of its own that holds the truth.")
+    id: Text | None = _option("Reading", "COL", "The column that joins files.")
+    by_line: bool = _option("Reading", "", "Match files line by line, and ignore ids.", False)
+    sheet: Text | None = _option("Reading", "NAME", "The sheet to read from a workbook.")
+    encoding: str | None = _option("Reading", "NAME", "The encoding of text files.")
+    positive: Text | None = _option("Reading", "LABEL", "The positive class.")
+    classes: Annotated[tuple[Text, ...], BeforeValidator(_split_commas)] = _option(
+        "Reading", "LABEL", "Class order, for unnamed score vectors and for display.", ()
+    )
+    score_type: Literal["probability", "logit", "rank", "confidence"] | None = _option(
+        "Reading", "", "What the scores are. confidence is the predicted class's probability."
+    )
+    multilabel: bool = _option("Reading", "", "Read each label cell as a list of labels.", False)
+    na_labels: Literal["auto", "class", "missing"] = _option(
+        "Reading", "", "What NA and None mean. auto: a class among words, else missing.", "auto"
+    )
+    missing: Literal["error", "drop"] = _option(
+        "Reading", "", "What to do with rows that have no prediction or score.", "error"
+    )
+    slice: Texts = _option(
+        "Reading", "COL", "Subgroups: a column, a crossing a+b, or bins such as age:30,60.", ()
+    )
+    weight: Text | None = _option("Reading", "COL", "The column of row weights.")
+    group: Text | None = _option(
+        "Reading", "COL", "The column that marks rows that belong together, such as a patient's."
+    )
+
+    threshold: float | None = _option("Deciding", "T", "Positive when score >= T.")
+    cost_fp: float | None = _option("Deciding", "X", "The cost of a false alarm.", ge=0, le=1e15)
+    cost_fn: float | None = _option("Deciding", "X", "The cost of a miss.", ge=0, le=1e15)
+    beta: float | None = _option(
+        "Deciding", "B", "Aim at F-beta: recall counts B times as much.", ge=1e-3, le=1e3
+    )
+    min_recall: float | None = _option("Deciding", "R", "The least recall, 0 to 1.", gt=0, le=1)
+    min_precision: float | None = _option(
+        "Deciding", "P", "The least precision, 0 to 1.", gt=0, le=1
+    )
+    tune_on: Texts = _option(
+        "Deciding", "FILE", "Rows to choose the threshold on: one file for each input.", ()
+    )
+    prevalence: float | None = _option(
+        "Deciding", "P", "The base rate expected in production, 0 to 1.", gt=0, lt=1
+    )
+
+    output: Text = _option("Writing", "DIR", "The folder to write to.", "report")
+    format: Annotated[tuple[Format, ...], BeforeValidator(_split_commas)] = _option(
+        "Writing", "LIST", "Which outputs to write, from html,pdf,md,json.", ()
+    )
+    title: str | None = _option("Writing", "TEXT", "The report's title.")
+    date: datetime.date | None = _option(
+        "Writing", "YYYY-MM-DD", "The report's date. The default is SOURCE_DATE_EPOCH, or today."
+    )
+
+    @model_validator(mode="after")
+    def _check_combinations(self) -> Self:
+        if self.cost_fp == 0 and self.cost_fn == 0:
+            raise ValueError("--cost-fp and --cost-fn are both 0. Give at least one error a cost")
+        if self.model and (self.pred or self.score or self.model_column):
+            raise ValueError(
+                "--model names each model's column, so leave out --pred, --score and --model-column"
+            )
+        if self.by_line and self.id:
+            raise ValueError("--id joins files by id and --by-line by line. Keep one of them")
+        return self
+
+
+def flag(key: str) -> str:
+    return "--" + key.replace("_", "-")
+
+
+def make_settings(options: Mapping[str, Any], config: str | Path | None = None) -> Settings:
+    """Options win over the config file. An option that is None is not given."""
+    given = {key: value for key, value in options.items() if value is not None}
+    stored = _read_config(Path(config)) if config else {}
+
+    def describe(key: str) -> str:
+        return flag(key) if key in given else f"{config}: {key}"
+
+    for key in stored | given:
+        if key not in Settings.model_fields:
+            where = "" if key in given else f"{config}: "
+            hint = suggestion(key, Settings.model_fields) or " See reportgen report --help."
+            raise InputError(f"{where}{quoted(key)} is not an option.{hint}")
+    try:
+        return Settings(**(stored | given))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        if not problem["loc"]:
+            raise InputError(problem["msg"].removeprefix("Value error, ") + ".") from None
+        wanted = problem["msg"].removeprefix("Input ")
+        key = str(problem["loc"][0])
+        raise InputError(f"{describe(key)} {wanted}, but is {quoted(problem['input'])}.") from None
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check --config.") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    stored = {key.replace("-", "_"): value for key, value in stored.items()}
+
+    def beside_config(value: Any) -> Any:
+        if isinstance(value, list):
+            return [beside_config(item) for item in value]
+        return str(path.parent / value) if isinstance(value, str) else value
+
+    return stored | {key: beside_config(stored[key]) for key in _PATH_KEYS if key in stored}
