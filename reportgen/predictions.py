@@ -47,3 +47,18 @@ class Predictions:
     partitions: tuple[Partition, ...] = ()
     inputs: tuple[Input, ...] = ()
     notes: tuple[Note, ...] = ()
+
+    def summary(self) -> dict[str, Any]:
+        """How the data were read, without the rows."""
+        multilabel = self.task == "multilabel"
+        counts = self.truth.sum(0) if multilabel else np.bincount(self.truth, None, len(self.classes))
+        return {
+            "task": self.task,
+            "rows": len(self.truth),
+            "classes": dict(zip(self.classes, counts.tolist(), strict=True)),
+            "positive": None if self.positive is None else self.classes[self.positive],
+            "positive_reason": self.positive_reason,
+            "models": [(m.name, m.predicted is not None, m.scale) for m in self.models],
+            "inputs": self.inputs,
+            "notes": self.notes,
+        }

@@ -1,0 +1,131 @@
+"""The Python interface."""
+
+import html
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from reportgen import output, pipeline, render
+from reportgen.errors import InputError, quoted
+from reportgen.evaluation import Evaluation
+from reportgen.loader.formats.frames import is_frame, to_array
+from reportgen.loader.table import Table
+from reportgen.settings import make_settings
+
+
+class Report:
+    """An evaluation, ready to be saved or shown. Get one from `evaluate` or `load`."""
+
+    def __init__(self, evaluation: Evaluation, inputs: Sequence[Path] = ()) -> None:
+        self._evaluation, self._inputs = evaluation, inputs
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `report.json` holds."""
+        return self._evaluation.model_dump(mode="json")
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Writes the format that the suffix names: .html, .pdf, .md or .json."""
+        target = Path(path)
+        format = target.suffix.lower().removeprefix(".")
+        if format not in render.FORMATS:
+            raise InputError(f"Cannot save {quoted(target.name)}. End it in .html, .pdf, .md or .json.")
+        output.check_targets([target], self._inputs)
+        output.write_all({target: render.Renderer(self._evaluation).make(format)})
+        return target
+
+    def __repr__(self) -> str:
+        return render.summary(self._evaluation)
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's styles and the notebook's apart.
+        page = html.escape(render.Renderer(self._evaluation).make("html").decode())
+        style = "width:100%;height:80vh;border:0"
+        return f'<iframe title="Evaluation report" style="{style}" srcdoc="{page}"></iframe>'
+
+
+def load(path: str | os.PathLike[str]) -> Report:
+    """Opens a saved `report.json`."""
+    return Report(render.read_json(Path(path)))
+
+
+def evaluate(
+    data: Any = None,
+    *,
+    y_true: Any = None,
+    y_pred: Any = None,
+    y_score: Any = None,
+    config: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> Report:
+    """
+    Evaluates a path, a frame, a list of paths, or {name: path or frame}; or else arrays.
+
+    Every command-line option is a keyword. `labels` and `tune_on` take frames too, and beside
+    arrays, `weight` and `group` take arrays and `slice` takes {name: array}.
+
+    >>> report = evaluate(y_true=[0] * 99 + [1], y_pred=[0] * 100)
+    >>> report.to_dict()["models"][0]["paradox"]["risk"]
+    'high'
+    """
+    labels = None if _is_path(options.get("labels")) else options.pop("labels", None)
+    tune_on = options.get("tune_on")
+    tune_on = tune_on if isinstance(tune_on, list | tuple) else [tune_on]
+    if all(item is None or _is_path(item) for item in tune_on):
+        tune_on = []
+    else:
+        options["tune_on"] = ["frame"] * len(tune_on)
+    if data is None:
+        sources, columns = _from_arrays(y_true, y_pred, y_score, options)
+        options |= columns
+    elif any(array is not None for array in (y_true, y_pred, y_score)):
+        raise InputError("Give either data or the arrays y_true, y_pred and y_score, not both.")
+    else:
+        sources = _name_sources(data)
+    settings = make_settings(options, config and os.fspath(config))
+    paths = (*sources.values(), settings.labels, *settings.tune_on, config)
+    inputs = [Path(path).absolute() for path in paths if _is_path(path)]
+    return Report(pipeline.run(sources, settings, labels, tune_on), inputs)
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def _name_sources(data: Any) -> dict[str, Any]:
+    paths = [data] if _is_path(data) else data
+    if isinstance(paths, list | tuple) and paths and all(map(_is_path, paths)):
+        return pipeline.name_models([os.fspath(path) for path in paths])
+    if isinstance(data, Mapping) and data and all(_is_path(v) or is_frame(v) for v in data.values()):
+        if all(_is_path(v) or not hasattr(v, "dtype") for v in data.values()):
+            return {str(name): source for name, source in data.items()}
+    return {"model": data}
+
+
+def _from_arrays(
+    y_true: Any, y_pred: Any, y_score: Any, options: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A table for each model, and the options that name its columns. Arrays match by position."""
+    if y_true is None or (y_pred is None and y_score is None):
+        raise InputError("Give a path or a frame; or y_true with y_pred, y_score or both.")
+    shared = {key: options[key] for key in ("weight", "group") if options.get(key) is not None}
+    columns: dict[str, Any] = {key: key for key in shared} | {"by_line": True}
+    if isinstance(slices := options.get("slice"), Mapping) or is_frame(slices):
+        names = list(getattr(slices, "columns", slices))
+        shared |= {str(name): slices[name] for name in names}  # type: ignore[index]
+        columns["slice"] = [str(name) for name in names]
+    given = {"y_pred": y_pred, "y_score": y_score}
+    models = [name for value in given.values() if isinstance(value, Mapping) for name in value]
+
+    def table(model: Any) -> Table:
+        arrays = {"y_true": y_true}
+        for key, value in given.items():
+            own = value.get(model) if isinstance(value, Mapping) else value
+            if key == "y_score" and is_frame(own) and own.shape[1] > 1:
+                arrays |= {f"y_score_{name}": own[name] for name in own.columns}
+            elif own is not None:
+                arrays[key] = own
+        converted = {key: to_array(values, key) for key, values in (arrays | shared).items()}
+        return Table.in_memory(str(model), "array", converted)
+
+    return {str(model): table(model) for model in dict.fromkeys(models or ["model"])}, columns

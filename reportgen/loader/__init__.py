@@ -1,0 +1,44 @@
+"""Files, frames and arrays in, Predictions out. What is ambiguous is refused, never guessed silently."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any
+
+from reportgen.evaluation import Input
+from reportgen.loader.encode import encode
+from reportgen.loader.formats import open_table
+from reportgen.loader.gather import gather
+from reportgen.predictions import Predictions
+from reportgen.settings import Settings
+
+
+def load(sources: Mapping[str, Any], labels: Any, settings: Settings) -> Predictions:
+    """`sources` maps each model's name to its path or frame."""
+    truth_table = None if labels is None else open_table(labels, "labels", settings)
+    tables = {name: open_table(data, name, settings) for name, data in sources.items()}
+    gathered = gather(tables, truth_table, settings)
+    predictions = encode(gathered, settings)
+    everything = [*tables.values(), *([truth_table] if truth_table else [])]
+    # Reports are passed around, so they name a file without the folders above it.
+    short = {table.name: PurePath(table.name).name for table in everything}
+    if len(set(short.values())) < len(short):
+        short = {name: PurePath(*PurePath(name).parts[-2:]).as_posix().lstrip("/") for name in short}
+    inputs = tuple(
+        Input(
+            name=short[table.name],
+            sha256=table.sha256,
+            format=table.format,
+            rows=table.rows,
+            columns=tuple(gathered.decisions.uses.get(table, ())),
+            notes=tuple(
+                note.model_copy(update={"details": {"other": short[note.details["other"]]}})
+                if note.code == "matched-by-line"
+                else note
+                for index, note in enumerate(table.notes)
+                if note not in table.notes[:index]
+            ),
+        )
+        for table in everything
+    )
+    return replace(predictions, inputs=inputs)

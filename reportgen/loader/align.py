@@ -1,0 +1,189 @@
+"""Putting every model on the same rows, by id or line by line."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.errors import InputError, listed, quoted
+from reportgen.evaluation import Note
+from reportgen.loader import conventions, limits
+from reportgen.loader.candidates import is_row_counter, options
+from reportgen.loader.column import Column, as_text
+from reportgen.loader.layout import Decisions
+from reportgen.loader.table import Table, is_unnamed
+from reportgen.predictions import Ints
+from reportgen.settings import Settings
+
+Part = tuple[Table, Ints | None]  # a table, or one model's rows of a long one
+
+
+def _keys(column: Column) -> pa.Array:
+    text = pc.utf8_trim_whitespace(pc.fill_null(as_text(column.data), ""))
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        from reportgen.loader.spelling import tidy
+
+        return pa.array([tidy(key) for key in text.to_pylist()])
+    if pc.any(pc.ends_with(text, ".0")).as_py():
+        return pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
+    return text
+
+
+def _is_unique(column: Column) -> bool:
+    return column.distinct == len(column)
+
+
+def check_ids(column: Column) -> pa.Array:
+    keys = _keys(column)
+    if (row := pc.index(keys, "").as_py()) >= 0:
+        raise column.error("the id is missing. Fill it in, or match rows with --by-line.", row)
+    counts = pc.value_counts(keys)
+    repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
+    if len(repeated):
+        row = int(np.flatnonzero(pc.equal(keys, repeated[0]).to_numpy(zero_copy_only=False))[1])
+        raise column.error(
+            f"ids repeat: {_examples(repeated)}. Keep one row for each id, name a unique column "
+            "with --id, or match rows with --by-line.",
+            row,
+        )
+    return keys
+
+
+def _examples(keys: pa.Array) -> str:
+    return listed(keys[:5].to_pylist()) + (f" and {len(keys) - 5:,} more" if len(keys) > 5 else "")
+
+
+def _id_names(table: Table) -> list[str]:
+    exact = [name for name in table.names if conventions.role_of_name(name) == "id"]
+    worded = (name for name in table.names if not conventions.role_of_name(name))
+    return exact + [name for name in worded if conventions.role_of_words(name) == "id"]
+
+
+def _index_name(table: Table) -> str | None:
+    named = (name for name in table.names if conventions.role_of_name(name) == "index")
+    first = table.names[0]
+    return next(named, first if is_unnamed(first) and len(table.names) > 1 else None)
+
+
+def find_ids(reference: Part, other: Part, settings: Settings) -> tuple[str, str] | None:
+    """The column of each that joins them, or nothing where they are matched line by line."""
+    (left, left_rows), (right, right_rows) = reference, other
+    if settings.id:
+        return left.require(settings.id, "--id"), right.require(settings.id, "--id")
+    if settings.by_line:
+        return None
+    left_ids, right_ids = _id_names(left), _id_names(right)
+    pairs = [(name, match) for name in left_ids if (match := right.find(name))]
+    if not pairs and len(left_ids) == len(right_ids) == 1:
+        pairs = [(left_ids[0], right_ids[0])]
+    first = left.names[0]
+    is_plain = not conventions.role_of_name(first) and not conventions.role_of_words(first)
+    if not pairs and is_plain and first == right.names[0] and len(right.names) > 1 < len(left.names):
+        # A first column of distinct values in both, such as file names, is an id by another name.
+        column = left[first].take(left_rows)
+        if column.kind != "fraction" and _is_unique(column) and not is_unnamed(first):
+            pairs = [(first, first)]
+    for pair in pairs:
+        if _is_unique(left[pair[0]].take(left_rows)):
+            return pair
+    for pair in pairs:
+        own, theirs = left[pair[0]].take(left_rows), right[pair[1]].take(right_rows)
+        if conventions.role_of_name(pair[0]) == "id" or not _keys(own).equals(_keys(theirs)):
+            return pair  # to be refused for its repeats
+    return _joinable_indexes(reference, other)
+
+
+def _joinable_indexes(reference: Part, other: Part) -> tuple[str, str] | None:
+    """A fresh 0, 1, 2 index says nothing about which row is which; two shuffled ones do."""
+    (left, left_rows), (right, right_rows) = reference, other
+    left_name, right_name = _index_name(left), _index_name(right)
+    if not left_name or not right_name or (left is right and _is_unique(left[left_name])):
+        return None
+    own, theirs = left[left_name].take(left_rows), right[right_name].take(right_rows)
+    if "fraction" in (own.kind, theirs.kind) or not (_is_unique(own) and _is_unique(theirs)):
+        return None
+    counters = is_row_counter(own) + is_row_counter(theirs)
+    if counters == 1 and _keys(own).sort().equals(_keys(theirs).sort()):
+        raise InputError(
+            f"{left.name} and {right.name} have the same row numbers in different orders. To join "
+            f"on them, add {options('--id', [left_name])}. To ignore them, add --by-line."
+        )
+    return None if counters else (left_name, right_name)
+
+
+def match_rows(
+    reference: Part, other: Part, ids: tuple[str, str] | None, name: str, settings: Settings
+) -> Ints | None:
+    """For each reference row, the other's row: -1 if it has none. Nothing if the order is the same."""
+    (left, left_rows), (right, right_rows) = reference, other
+    if ids is None:
+        sizes = [table.rows if rows is None else len(rows) for table, rows in (reference, other)]
+        if sizes[0] != sizes[1]:
+            raise InputError(
+                f"{name} has {sizes[1]:,} rows but {left.name} has {sizes[0]:,}, so they cannot be "
+                "matched line by line. Give both the same rows, or join them with --id COL."
+                + (" One may have a header that the other lacks." if abs(sizes[0] - sizes[1]) == 1 else "")
+            )
+        if left.blank_rows and right.blank_rows and left.blank_rows != right.blank_rows:
+            raise InputError(
+                f"{left.name} and {name} have blank lines in different places, so matching them "
+                "line by line is unsafe. Write NA for a missing value, or remove the blank lines."
+            )
+        return right_rows
+    wanted = check_ids(left[ids[0]].take(left_rows))
+    column = right[ids[1]].take(right_rows)
+    if (offered := _keys(column)).equals(wanted):
+        return right_rows
+    check_ids(column)
+    extra = offered.filter(pc.invert(pc.is_in(offered, wanted)))
+    if len(extra):
+        raise column.error(
+            f"{left.name} lacks the ids {_examples(extra)}. Models are compared only on the same "
+            "rows: remove these, or check that the files belong together.",
+            pc.index(offered, extra[0]).as_py(),
+        )
+    found = pc.index_in(wanted, offered)
+    if found.null_count and settings.missing == "error":
+        raise InputError(
+            f"{name} has no row for the ids {_examples(wanted.filter(found.is_null()))} of "
+            f"{left.name}. Add them, or leave them out for every model with --missing drop, "
+            "which can flatter the model."
+        )
+    rows: Ints = pc.fill_null(found, -1).to_numpy()
+    return rows if right_rows is None else np.where(rows < 0, -1, right_rows[rows])
+
+
+def record_match(
+    reference: Table, other: Table, ids: tuple[str, str] | None, reason: str, decisions: Decisions
+) -> None:
+    if ids:
+        decisions.record(reference, ids[:1], "id", reason)
+        decisions.record(other, ids[1:], "id", reason)
+    elif (note := Note(code="matched-by-line", details={"other": reference.name})) not in other.notes:
+        other.notes.append(note)
+
+
+def find_model_column(table: Table, settings: Settings, reserved: set[str]) -> str | None:
+    """A column called model may be a car's. It counts if every model has about the same rows."""
+    if settings.model_column:
+        return table.require(settings.model_column, "--model-column")
+    taken = {table.find(name) for name in reserved}
+    names = [n for n in table.names if conventions.role_of_name(n) == "model" and n not in taken]
+    if not names or settings.model or (column := table[names[0]]).distinct < 2:
+        return None
+    sizes = np.bincount(column.codes[column.codes >= 0])
+    ids = [table.require(settings.id, "--id")] if settings.id else _id_names(table)[:1]
+    if (not _is_unique(table[ids[0]])) if ids else sizes.min() == sizes.max() > 1:
+        return names[0]
+    raise InputError(
+        f"{table.name}: the rows differ between the values of {quoted(names[0])}, so it may not "
+        f"name models. If it does, give each the same rows and add {options('--model-column', names)}. "
+        f"If it describes the examples, add {options('--slice', names)}."
+    )
+
+
+def split_models(column: Column) -> dict[str, Ints]:
+    limits.check_count(column.source, column.distinct, limits.MODELS_IN_A_TABLE, "models")
+    names = np.array([*column.spellings, ""], dtype=object)[column.codes]
+    if (names == "").any():
+        raise column.error("the model's name is missing. Fill it in.", int((names == "").argmax()))
+    return {name: np.flatnonzero(names == name) for name in dict.fromkeys(names)}

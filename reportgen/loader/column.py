@@ -1,0 +1,204 @@
+"""One column's values, read as labels, numbers or vectors, and the line that each came from."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.errors import InputError, quoted
+from reportgen.loader import limits
+from reportgen.loader.numbers import (
+    AmbiguousCommaError,
+    parse_numbers,
+    split_vectors,
+    to_floats,
+    unwrap,
+)
+from reportgen.predictions import Bools, Floats, Ints
+
+Kind = Literal["empty", "whole", "fraction", "vector", "list", "words"]
+_SAMPLE = 2_000
+
+
+def is_list(kind: pa.DataType) -> bool:
+    checks = (pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list)
+    return any(check(kind) for check in checks)
+
+
+def is_number(kind: pa.DataType) -> bool:
+    checks = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
+    return any(check(kind) for check in checks)
+
+
+def as_text(values: pa.Array) -> pa.Array:
+    if pa.types.is_nested(values.type):
+        cells = values.to_pylist()
+        dumped = [c if c is None else json.dumps(c, ensure_ascii=False, default=str) for c in cells]
+        return pa.array(dumped, pa.string())
+    return pc.cast(values, pa.string())
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    source: str
+    name: str
+    data: pa.Array
+    place: Callable[[int], str]  # "line 4" for a row of the source
+    decimal_comma: bool = False
+    origin: Ints | None = None  # each value's row in the source, once rows have been picked
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def take(self, rows: Ints | None) -> "Column":
+        """A row of -1 is a missing value."""
+        if rows is None:
+            return self
+        origin = rows if self.origin is None else np.where(rows < 0, -1, self.origin[rows])
+        return replace(self, data=self.data.take(pa.array(rows, mask=rows < 0)), origin=origin)
+
+    def error(self, problem: str, row: int | None = None) -> InputError:
+        place = ""
+        if row is not None:
+            place = ", " + self.place(int(row if self.origin is None else self.origin[row]))
+        return InputError(f"{self.source}, column {quoted(self.name)}{place}: {problem}")
+
+    def cell(self, row: int) -> str:
+        return quoted(self.data[int(row)].as_py())
+
+    @cached_property
+    def _encoded(self) -> tuple[Ints, pa.Array]:
+        """Each row's place among the distinct values in use, or -1 for a null."""
+        data = self.data
+        if not pa.types.is_dictionary(data.type):
+            data = pc.dictionary_encode(as_text(data) if pa.types.is_nested(data.type) else data)
+        codes = pc.fill_null(pc.cast(data.indices, pa.int32()), -1).to_numpy()
+        used = np.zeros(len(data.dictionary) + 1, dtype=bool)
+        used[codes] = True
+        if used[:-1].all():
+            return codes, data.dictionary
+        renumbered = np.append(np.cumsum(used[:-1], dtype=np.int32) - 1, np.int32(-1))
+        return renumbered[codes], data.dictionary.filter(pa.array(used[:-1]))
+
+    @property
+    def distinct(self) -> int:
+        return len(self._encoded[1])
+
+    @property
+    def codes(self) -> Ints:
+        return self._encoded[0]
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        """The distinct values as trimmed text. `codes` index them."""
+        return pc.utf8_trim_whitespace(pc.fill_null(as_text(self._encoded[1]), ""))
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        if self.distinct > 4 * limits.CLASSES:
+            raise self.error(
+                f"{self.distinct:,} different values are too many for labels (the limit is "
+                f"{limits.CLASSES:,} classes). Name the label columns with --truth and --pred."
+            )
+        return list(self.texts.to_pylist())
+
+    @cached_property
+    def kind(self) -> Kind:
+        """Judged on values from all over the column, since its start may hold one class only."""
+        present = self.data.drop_null() if self.data.null_count else self.data
+        if len(present) > _SAMPLE:
+            present = present.take(np.linspace(0, len(present) - 1, _SAMPLE).astype(np.int64))
+        if is_list(present.type):
+            numeric = is_number(present.type.value_type) or present.type.value_type == pa.bool_()
+            return "vector" if numeric else "list"
+        if not is_number(present.type):
+            text = pc.utf8_trim_whitespace(as_text(present))
+            text = text.filter(pc.not_equal(text, ""))
+            if not len(text):
+                return "empty"
+            if shape := _bracketed_kind(text):
+                return shape
+            values, bad = parse_numbers(text, decimal_comma=True)
+            if 2 * bad.sum() >= max(1, len(text) - np.isnan(values[~bad]).sum()):
+                return "words"
+        values = self._parse(lenient=True)[0]
+        values = values[~np.isnan(values)]
+        if not len(values):
+            return "empty" if is_number(present.type) else "words"
+        fractions = any(np.any(part != np.rint(part)) for part in (values[:_SAMPLE], values))
+        return "fraction" if fractions else "whole"
+
+    def _parse(self, lenient: bool = False) -> tuple[Floats, Bools | None]:
+        if is_number(self.data.type) or self.data.type == pa.bool_():
+            return to_floats(self.data), None
+        try:
+            values, bad = parse_numbers(self.texts, self.decimal_comma or lenient)
+        except AmbiguousCommaError as error:
+            raise self.error(
+                f"the comma in {quoted(error)} could mark decimals or thousands. "
+                "Save the numbers with a decimal point and no grouping."
+            ) from None
+        return np.append(values, np.nan)[self.codes], np.append(bad, False)[self.codes]
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """NaN stands for a missing value. With vectors in the cells, a row for each."""
+        if self.kind == "vector":
+            values, bad = self._vectors(), None
+        else:
+            values, bad = self._parse()
+        if bad is not None and bad.any():
+            row = int(bad.argmax())
+            raise self.error(f"{self.cell(row)} is not a number. Correct it, or empty it.", row)
+        if (huge := np.abs(values) > 1e150).any():
+            row = int(np.argwhere(huge)[0, 0])
+            raise self.error(f"{self.cell(row)} is not a finite number. Correct it.", row)
+        return values
+
+    def _vectors(self) -> Floats:
+        lists = self.data if is_list(self.data.type) else split_vectors(as_text(self.data))
+        lengths = pc.fill_null(pc.list_value_length(lists), 0).to_numpy()
+        width = int(np.bincount(lengths[lengths > 0], minlength=1).argmax())
+        limits.check_count(self.source, width, limits.CLASSES, "scores in a row")
+        if (odd := (lengths != width) & (lengths > 0)).any():
+            row = int(odd.argmax())
+            problem = f"it holds {lengths[row]} numbers where other rows hold {width}. Correct it."
+            raise self.error(problem, row)
+        flat = lists.flatten()
+        if is_number(flat.type) or flat.type == pa.bool_():
+            values = to_floats(flat)
+        else:
+            values, bad = parse_numbers(flat, decimal_comma=True)
+            if bad.any():
+                row = int(np.flatnonzero(lengths)[bad.argmax() // width])
+                raise self.error(
+                    f"{self.cell(row)} is not a list of numbers. If it was shortened with "
+                    "'...', save it again with .tolist().",
+                    row,
+                )
+        if lengths.all():
+            return values.reshape(len(lengths), width)
+        matrix = np.full((len(lengths), max(width, 1)), np.nan)
+        matrix[lengths > 0] = values.reshape(-1, max(width, 1))
+        return matrix
+
+
+def _bracketed_kind(text: pa.Array) -> Kind | None:
+    def mostly(pattern: str) -> bool:
+        return bool(pc.mean(pc.cast(pc.match_substring_regex(bare, pattern), "int8")).as_py() > 0.5)
+
+    bare = unwrap(text)
+    if mostly(r"^[\[({][\[\s]*(np\.\w+\()?[+-]?\.?\d[\d.eE+-]*\)?[\s,;]+[\s\S]*[\])}]$"):
+        # An interval such as (0, 5] is a label.
+        return "vector" if mostly(r"^\[[\s\S]*\]$|^\([\s\S]*\)$|^\{[\s\S]*\}$") else None
+    if mostly(r"^\*?\d*\.\d+([\s;|]+\*?\d*\.?\d+)+$|^\*?\d*\.?\d+(,\*?\d*\.?\d+)*,\*?\d*\.\d+$"):
+        return None if mostly(r"^\d{1,3}(,\d{3})+\.\d+$") else "vector"
+    if mostly(r"^\[[\s\S]*\]$|^\{[^:]*\}$|^\(['\"][\s\S]*\)$"):
+        same_number = not pc.any(pc.invert(pc.match_substring_regex(bare, r"^\[\s*\S+\s*\]$"))).as_py()
+        return None if same_number and mostly(r"^\[\s*[+-]?[\d.]") else "list"
+    return None

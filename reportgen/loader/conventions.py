@@ -1,0 +1,39 @@
+"""Looks names up in `conventions.toml`."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from importlib import resources
+from typing import Any
+
+_DATA = tomllib.loads(resources.files(__package__).joinpath("conventions.toml").read_text("utf-8"))
+_ROLES: dict[str, str] = {name: role for role, names in _DATA["names"].items() for name in names}
+LABEL_PAIRS: list[list[str]] = _DATA["labels"]["pairs"]
+MISSING_WORDS = frozenset(_DATA["labels"]["missing"])
+SCORE_ROLES = ("probability", "score", "confidence", "logit", "margin", "rank")  # best first
+
+
+@lru_cache(maxsize=65_536)
+def plain_name(name: str) -> str:
+    """
+    >>> plain_name(" PredictedLabel"), plain_name(".pred_class")
+    ('predicted_label', 'pred_class')
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFC", name))
+    return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def role_of_name(name: str) -> str | None:
+    return _ROLES.get(plain_name(name))
+
+
+def role_of_words(name: str) -> str | None:
+    words = set(plain_name(name).split("_"))
+    return next((role for role, known in _DATA["words"].items() if words & set(known)), None)
+
+
+def tool_of(names: Iterable[str]) -> dict[str, Any]:
+    present = {plain_name(name) for name in names}
+    return next((tool for tool in _DATA["tools"] if present >= set(tool["columns"])), {})

@@ -1,0 +1,98 @@
+"""Bytes to a Table. A file's content tells its format; its suffix only settles doubt."""
+
+import lzma
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+
+from reportgen.errors import InputError
+from reportgen.loader.formats import binary
+from reportgen.loader.formats.delimited import read_delimited
+from reportgen.loader.formats.frames import read_frame
+from reportgen.loader.formats.records import read_json
+from reportgen.loader.formats.source import Source
+from reportgen.loader.formats.text import Text
+from reportgen.loader.table import Table
+from reportgen.settings import Settings
+
+# What the libraries raise on a damaged file.
+_DAMAGE = (
+    EOFError,
+    NotImplementedError,
+    OSError,
+    TypeError,
+    ValueError,
+    lzma.LZMAError,
+    pa.ArrowException,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+@contextmanager
+def _explaining_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except PermissionError:
+        raise InputError(f"{name} may not be read. Check its permissions.") from None
+    except _DAMAGE as error:
+        detail = " ".join(str(error).split())[:160]
+        raise InputError(f"{name} is damaged or cut short ({detail}). Save it again.") from None
+
+
+def open_table(data: Any, name: str, settings: Settings) -> Table:
+    """`name` stands for data in memory; a file goes by its path."""
+    if isinstance(data, Table):
+        return data
+    if not isinstance(data, str | os.PathLike):
+        return read_frame(data, name)
+    path = os.fspath(data)
+    with _explaining_damage(path):
+        source = Source(path)
+        table = _read(source, settings)
+    read, head = table.read, table.head
+    table.read = _explaining_damage(path)(read)
+    table.head = head and _explaining_damage(path)(head)
+    table.sha256 = source.sha256
+    return table
+
+
+def _read(source: Source, settings: Settings) -> Table:
+    start = source.start
+    options = (settings.truth, settings.pred, settings.id, *settings.score, *settings.model)
+    named: Sequence[str] = [name for name in options if name]
+    if start.startswith(b"PAR1"):
+        return binary.read_parquet(source)
+    if start.startswith((b"ARROW1", b"\xff\xff\xff\xff")):
+        return binary.read_arrow(source)
+    if start.startswith(b"\x93NUMPY"):
+        return binary.read_npy(source)
+    if start.startswith(b"PK\x03\x04"):
+        members = [member.filename for member in source.zip_members()]
+        if any(member.endswith(".npy") for member in members):
+            return binary.read_npz(source)
+        if not {"[Content_Types].xml", "content.xml"} & set(members):
+            raise InputError(f"{source.name} is a zip archive. Unpack it, and name the file inside.")
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return binary.read_workbook(source, settings.sheet, named)
+    if re.match(rb"\x80[\x02-\x05]", start):
+        raise InputError(f"{source.name} is a pickle, which can run code. Save it as CSV or Parquet.")
+    text = Text(source, settings.encoding)
+    with text.open() as stream:
+        opening = stream.read(4096).lstrip()
+    if re.match(r"(?i)<(!doctype|html|\?xml)", opening):
+        raise InputError(f"{source.name} is a web page or XML. Save the predictions as CSV.")
+    if opening.startswith("version https://git-lfs"):
+        raise InputError(f"{source.name} is a Git LFS pointer. Fetch the file with git lfs pull.")
+    is_json = re.match(r'\{\s*["}]|\[\s*([\[{"\]]|[-\d.eE]+\s*,|true|false)', opening)
+    if is_json or (opening and re.search(r"\.(json|jsonl|ndjson)(\.\w+)?$", source.name)):
+        return read_json(text)
+    return read_delimited(text, named)

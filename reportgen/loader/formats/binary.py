@@ -1,0 +1,193 @@
+"""Parquet, Arrow, NumPy and Excel files."""
+
+import math
+import re
+import zipfile
+from collections.abc import Sequence
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.errors import InputError, listed, quoted, suggestion
+from reportgen.evaluation import Note
+from reportgen.loader import limits
+from reportgen.loader.formats import header
+from reportgen.loader.formats.frames import read_frame, to_array
+from reportgen.loader.formats.source import Source
+from reportgen.loader.table import Table
+
+_HEAD = 300
+
+
+def _arrow_file(source: Source) -> pa.NativeFile:
+    if source.path:
+        return pa.OSFile(str(source.path))
+    with source.open() as stream:
+        return pa.BufferReader(stream.read())
+
+
+def _dense(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Spark stores a vector as a struct around its values."""
+    if pa.types.is_struct(column.type) and {"type", "values"} <= {f.name for f in column.type}:
+        return pc.struct_field(column, "values")
+    return column
+
+
+def read_parquet(source: Source) -> Table:
+    from pyarrow import parquet
+
+    with _arrow_file(source) as stream:
+        file = parquet.ParquetFile(stream)
+        schema, metadata = file.schema_arrow, file.metadata
+    names = schema.names
+
+    def read(positions: Sequence[int]) -> list[pa.Array]:
+        wanted = [names[position] for position in positions]
+        chunks = [
+            chunk
+            for group in map(metadata.row_group, range(metadata.num_row_groups))
+            for chunk in map(group.column, range(group.num_columns))
+        ]
+        roots = set(wanted)
+        own = [c for c in chunks if {c.path_in_schema, c.path_in_schema.split(".")[0]} & roots]
+        limits.check_count(source.name, sum(c.num_values for c in own), limits.VALUES, "values")
+        limits.check_expansion(source.name, source.size, sum(c.total_uncompressed_size for c in own))
+        texts = [n for n in wanted if schema.field(n).type in (pa.string(), pa.large_string())]
+        with _arrow_file(source) as stream:
+            table = parquet.ParquetFile(stream, read_dictionary=texts).read(wanted)
+        return [_dense(table[name]) for name in wanted]
+
+    def head(position: int) -> pa.Array:
+        with _arrow_file(source) as stream:
+            file = parquet.ParquetFile(stream, metadata=metadata)
+            batch = next(file.iter_batches(_HEAD, columns=[names[position]]), None)
+        return _dense(batch[0]) if batch else pa.array([], pa.string())
+
+    return Table(source.name, "parquet", names, read, head)
+
+
+def read_arrow(source: Source) -> Table:
+    def reader(stream: pa.NativeFile, fields: Sequence[int] | None) -> Any:
+        opener = pa.ipc.open_file if source.start.startswith(b"ARROW1") else pa.ipc.open_stream
+        return opener(stream, options=pa.ipc.IpcReadOptions(included_fields=fields))
+
+    def read(positions: Sequence[int]) -> list[pa.Array]:
+        with _arrow_file(source) as stream:
+            table = reader(stream, sorted(positions)).read_all()
+        table.validate(full=True)
+        limits.check_count(source.name, len(table) * len(positions), limits.VALUES, "values")
+        return [_dense(table[names[position]]) for position in positions]
+
+    with _arrow_file(source) as stream:
+        names = reader(stream, None).schema.names
+    return Table(source.name, "arrow", names, read, lambda at: read([at])[0][:_HEAD].combine_chunks())
+
+
+def _read_array(stream: IO[bytes], name: str, size: int) -> Any:
+    version = np.lib.format.read_magic(stream)
+    read_header = getattr(np.lib.format, f"read_array_header_{min(version[0], 2)}_0")
+    shape, _, dtype = read_header(stream)
+    if dtype.hasobject:
+        raise InputError(
+            f"{name} holds pickled Python objects, which can run code and are never loaded. "
+            "Save labels as array.astype(str), and scores as numbers."
+        )
+    limits.check_count(name, math.prod(shape), limits.VALUES, "values")
+    if math.prod(shape) * dtype.itemsize > size:
+        raise ValueError("it holds less data than its header says")
+    stream.seek(0)
+    return np.lib.format.read_array(stream, allow_pickle=False)
+
+
+def read_npy(source: Source) -> Table:
+    with source.open() as stream:
+        array = _read_array(stream, source.name, source.size)
+    fields = array.dtype.names
+    table = read_frame({field: array[field] for field in fields} if fields else array, source.name)
+    table.format = "numpy"
+    return table
+
+
+def read_npz(source: Source) -> Table:
+    members = [member for member in source.zip_members() if member.filename.endswith(".npy")]
+    lengths: dict[str, int] = {}
+
+    def read(positions: Sequence[int]) -> list[pa.Array]:
+        arrays = []
+        with source.open() as stream, zipfile.ZipFile(stream) as archive:
+            for member in (members[position] for position in positions):
+                with archive.open(member) as own:
+                    array = _read_array(own, source.name, member.file_size)
+                arrays.append(to_array(array, f"{source.name}: {member.filename}"))
+                lengths[member.filename] = len(arrays[-1])
+        if len(set(lengths.values())) > 1:
+            sizes = ", ".join(f"{key} has {length:,}" for key, length in lengths.items())
+            raise InputError(f"{source.name}: the arrays differ in rows: {sizes}. Save it again.")
+        return arrays
+
+    return Table(source.name, "numpy", [member.filename[:-4] for member in members], read)
+
+
+def _cell_text(value: Any) -> str:
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def _check_sheet_sizes(source: Source) -> None:
+    """A sheet is read as a full grid, so one cell in the far corner could fill the memory."""
+    members = source.zip_members()
+    with source.open() as stream, zipfile.ZipFile(stream) as archive:
+        for member in (m for m in members if "worksheets/" in m.filename):
+            rows, letters, tail = 0, b"", b""
+            with archive.open(member) as sheet:
+                while chunk := sheet.read(2**22):
+                    cells = re.findall(rb' r="([A-Z]{1,3})(\d{1,7})"', tail + chunk)
+                    rows = max([rows, *(int(row) for _, row in cells)])
+                    letters = max({letters, *(c for c, _ in cells)}, key=lambda c: (len(c), c))
+                    tail = chunk[-20:]
+            width = sum((c - 64) * 26**power for power, c in enumerate(reversed(letters)))
+            limits.check_count(source.name, rows * width, limits.WORKBOOK_CELLS, "cells in a sheet")
+
+
+def read_workbook(source: Source, sheet: str | None, named: Sequence[str]) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    if source.start.startswith(b"PK"):
+        _check_sheet_sizes(source)
+    try:
+        with source.open() as stream:
+            book = CalamineWorkbook.from_filelike(stream)
+        if sheet and sheet not in book.sheet_names:
+            raise InputError(
+                f"{source.name} has no sheet {quoted(sheet)}.{suggestion(sheet, book.sheet_names)} "
+                f"Its sheets are {listed(book.sheet_names)}."
+            )
+        sheets = {n: book.get_sheet_by_name(n) for n in ([sheet] if sheet else book.sheet_names)}
+    except CalamineError as error:
+        raise ValueError(str(error)) from None
+
+    def grid(name: str, most: int | None = None) -> list[tuple[int, list[str]]]:
+        rows = enumerate(sheets[name].to_python(skip_empty_area=False, nrows=most), 1)
+        texts = ((number, [_cell_text(value) for value in row]) for number, row in rows)
+        return [(number, cells) for number, cells in texts if header.filled_width(cells)]
+
+    filled = [name for name in sheets if sheets[name].height]
+    familiar = [n for n in filled if any(header.known_names(row) > 1 for _, row in grid(n, 50))]
+    if len(choices := familiar or filled) > 1:
+        raise InputError(f"{source.name} has the sheets {listed(choices)}. Choose with --sheet.")
+    if not (rows := grid(choices[0]) if choices else []):
+        raise InputError(f"{source.name} is empty. Save the predictions again.")
+    start, has_header = header.find_start([cells for _, cells in rows[:_HEAD]], named)
+    body = rows[start + has_header :]
+    used = [at for at in range(len(rows[0][1])) if any(c[at].strip() for _, c in rows[start:])]
+    table = Table(
+        source.name,
+        "workbook",
+        [rows[start][1][at] if has_header else "" for at in used],
+        lambda chosen: [pa.array([c[used[i]] for _, c in body], pa.string()) for i in chosen],
+        place=lambda row: f"row {body[row][0]}",
+        has_header=has_header,
+    )
+    table.notes.append(Note(code="sheet", details={"name": choices[0]}))
+    return table

@@ -1,0 +1,88 @@
+"""Frames, arrays, tensors and lists that are already in memory."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.errors import InputError
+from reportgen.loader.table import Table, unnamed
+
+
+def is_frame(value: object) -> bool:
+    return hasattr(value, "columns") and hasattr(value, "shape")
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "detach"):  # a tensor
+        value = value.detach().cpu()
+        return (value.double() if value.is_floating_point() else value).numpy()
+    return value.toarray() if hasattr(value, "toarray") else value
+
+
+def to_array(values: Any, name: str) -> pa.Array:
+    """One value or one vector for each row."""
+    values = _plain(values)
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
+    if hasattr(values, "to_arrow") and not is_frame(values):
+        return values.to_arrow()
+    if is_frame(values) or (hasattr(values, "__array__") and not hasattr(values, "iloc")):
+        values = np.asarray(values)
+    if isinstance(values, np.ndarray):
+        if values.ndim not in (1, 2) or not values.shape[-1] and values.ndim == 2:
+            raise InputError(f"{name} has the shape {values.shape}. Give a value or vector a row.")
+        if values.ndim == 2:
+            flat = to_array(values.ravel(), name)
+            width = values.shape[1]
+            return flat if width == 1 else pa.FixedSizeListArray.from_arrays(flat, width)
+        values = values.astype(values.dtype.newbyteorder("="), copy=False)
+    elif isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable):
+        raise InputError(f"{name} is a {type(values).__name__}. Give a value for each row.")
+    elif not hasattr(values, "iloc"):
+        values = [_cell(value) for value in values]
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):  # mixed types, such as 7 beside "x"
+        return pa.array([_cell_text(value) for value in values], pa.string())
+
+
+def _cell(value: Any) -> Any:
+    value = _plain(value)
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def _cell_text(value: Any) -> str | None:
+    missing = value is None or type(value).__name__ in ("NAType", "NaTType")
+    return None if missing or (isinstance(value, float) and np.isnan(value)) else str(_cell(value))
+
+
+def read_frame(frame: Any, name: str) -> Table:
+    """A pandas, polars or Arrow frame, a list of records, or a bare array."""
+    if isinstance(frame, Mapping):
+        columns = {str(key): to_array(values, str(key)) for key, values in frame.items()}
+        return Table.in_memory(name, "frame", columns)
+    if isinstance(frame, Sequence) and frame and isinstance(frame[0], Mapping | list):
+        from reportgen.loader.formats.records import from_document
+
+        return from_document(name, frame)
+    if not is_frame(frame):
+        table = Table.in_memory(name, "array", {unnamed(0): to_array(frame, name)})
+        table.has_header = False
+        return table
+    if not frame.shape[1]:
+        raise InputError(f"{name} has no columns. Give the truth and the predictions.")
+    if not hasattr(frame, "iloc"):
+        names = list(getattr(frame, "column_names", None) or frame.columns)
+        return Table(name, "frame", names, lambda at: [to_array(frame[names[i]], name) for i in at])
+    import pandas as pd
+
+    if any(frame.index.names) and not frame.columns.isin(frame.index.names).any():
+        frame = frame.reset_index()
+    elif not frame.index.equals(pd.RangeIndex(len(frame))) and "index" not in frame.columns:
+        frame = frame.reset_index(names="index") if frame.index.nlevels == 1 else frame
+    names = [str(column) for column in frame.columns]
+    return Table(name, "frame", names, lambda at: [to_array(frame.iloc[:, i], name) for i in at])

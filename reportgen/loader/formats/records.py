@@ -1,0 +1,157 @@
+"""JSON and JSON Lines, in the shapes that pandas, Spark and Hugging Face pipelines write."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, islice
+from typing import Any
+
+import pyarrow as pa
+
+from reportgen.errors import InputError
+from reportgen.loader import limits
+from reportgen.loader.formats.frames import to_array
+from reportgen.loader.formats.text import Text
+from reportgen.loader.table import Table, unnamed
+
+_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
+_HEAD = 300
+
+
+def read_json(text: Text) -> Table:
+    with text.open() as stream:
+        lines = (line for line in iter(lambda: stream.readline(2**24), "") if line.strip())
+        opening = list(islice(lines, 2))
+    if len(opening) == 2 and opening[0].rstrip()[-1] in "}]" and opening[1].lstrip()[0] in "{[":
+        text.check_line_length()
+        return _from_records(text.name, "jsonl", lambda: _lines(text), "line")
+    limits.check_count(text.name, text.source.size, limits.JSON_DOCUMENT_BYTES, "bytes of JSON")
+    with text.open() as stream:
+        return from_document(text.name, _parse(stream.read(), text.name, 0))
+
+
+def _parse(document: str, name: str, lines_above: int) -> Any:
+    if document.count("[") + document.count("{") > limits.JSON_DEPTH:
+        brackets = re.finditer(r"[\[\]{}]", _STRING.sub("", document))
+        depths = accumulate(1 if bracket[0] in "[{" else -1 for bracket in brackets)
+        if any(depth > limits.JSON_DEPTH for depth in depths):
+            raise InputError(
+                f"{name} nests JSON more than {limits.JSON_DEPTH} levels deep, which is the "
+                "limit. Save one flat record for each example."
+            )
+    try:
+        return json.loads(document)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{name}, line {lines_above + error.lineno}: this is not valid JSON ({error.msg}). "
+            "The file may be cut short. Save it again."
+        ) from None
+
+
+def _lines(text: Text) -> Iterator[tuple[int, Any]]:
+    with text.open() as stream:
+        for above, line in enumerate(stream):
+            if line.strip():
+                yield above + 1, _parse(line.rstrip(), text.name, above)
+
+
+def from_document(name: str, document: Any) -> Table:
+    if isinstance(document, dict):
+        if "schema_version" in document and "models" in document:
+            raise InputError(f"{name} is a finished report. Rebuild its pages: reportgen render.")
+        document = _records_of(document)
+    if not isinstance(document, Sequence) or isinstance(document, str) or not document:
+        raise InputError(f"{name} holds no rows. Save a list with one record for each example.")
+    records = document
+    return _from_records(name, "json", lambda: enumerate(records, 1), "record")
+
+
+def _records_of(document: dict[str, Any]) -> Sequence[Any]:
+    """The rows of an object: pandas' orients, columns as lists, a wrapped list, or ids as keys."""
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    if lists.keys() >= {"columns", "data"}:
+        names = [str(name) for name in document["columns"]]
+        return [dict(zip(names, row, strict=True)) for row in document["data"]]
+    wrapped = [value for value in lists.values() if isinstance(value[0], dict)]
+    if len(wrapped) == len(lists) == 1:
+        return wrapped[0]
+    from reportgen.loader.conventions import role_of_name
+
+    has_names = any(role_of_name(key) for key in islice(document, _HEAD))
+    if lists and has_names:
+        if len({len(value) for value in lists.values()}) > 1:
+            raise ValueError("its lists differ in length")
+        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+    if has_names and all(isinstance(value, dict) for value in document.values()):
+        index = dict.fromkeys(key for column in document.values() for key in column)
+        return [{"index": at} | {key: c.get(at) for key, c in document.items()} for at in index]
+    if has_names:
+        return [document]
+    return [
+        {"id": key} | (value if isinstance(value, dict) else {unnamed(1): value})
+        for key, value in document.items()
+    ]
+
+
+def _flatten(value: Any, path: str, into: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(value, dict) and value.keys() >= {"type", "values"}:
+        value = _spark_vector(value)
+    if isinstance(value, list) and value and all(_is_scored_label(item) for item in value):
+        if len(value) == 1:
+            return _flatten(value[0], path, into)
+        return into | {f"score.{item['label']}": item["score"] for item in value}
+    if not isinstance(value, dict):
+        return into | {path or unnamed(0): value}
+    if path and _is_scored_label(value):
+        return into | {"predicted_label": value["label"], "confidence": value["score"]}
+    for key, item in value.items():
+        if isinstance(item, dict | list):
+            into = _flatten(item, f"{path}.{key}" if path else str(key), into)
+        else:
+            into[f"{path}.{key}" if path else str(key)] = item
+    return into
+
+
+def _is_scored_label(item: Any) -> bool:
+    return isinstance(item, dict) and item.keys() == {"label", "score"}
+
+
+def _spark_vector(vector: dict[str, Any]) -> Any:
+    if not vector.get("indices"):
+        return vector["values"]
+    filled = dict(zip(vector["indices"], vector["values"], strict=True))
+    return [filled.get(index, 0.0) for index in range(min(vector["size"], limits.CLASSES + 1))]
+
+
+def _from_records(
+    name: str, format: str, records: Callable[[], Iterator[tuple[int, Any]]], unit: str
+) -> Table:
+    keys: dict[str, None] = {}
+    head: list[dict[str, Any]] = []
+    for _, record in records():
+        flat = _flatten(record, "", {})
+        keys.update(dict.fromkeys(flat))
+        limits.check_count(name, len(keys), limits.COLUMNS, "different keys")
+        if len(head) < _HEAD:
+            head.append(flat)
+    names = list(keys)
+    if not names:
+        raise InputError(f"{name} holds only empty records. Save the predictions again.")
+
+    def read(positions: Sequence[int]) -> list[pa.Array]:
+        columns: dict[str, list[Any]] = {names[position]: [] for position in positions}
+        for _, record in records():
+            flat = _flatten(record, "", {})
+            for key, values in columns.items():
+                values.append(flat.get(key))
+        return [to_array(values, name) for values in columns.values()]
+
+    return Table(
+        name,
+        format,
+        names,
+        read,
+        lambda at: to_array([flat.get(names[at]) for flat in head], name),
+        lambda row: f"{unit} {next(islice(records(), row, None))[0]}",
+        has_header=names != [unnamed(0)],
+    )

@@ -1,0 +1,74 @@
+"""A file or standard input as bytes that can be read again and again, unpacked if need be."""
+
+import bz2
+import gzip
+import hashlib
+import io
+import lzma
+import sys
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+from reportgen.errors import InputError, suggestion
+from reportgen.loader import limits
+
+_UNPACKERS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh91AY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_CHUNK = 2**20
+
+
+class Source:
+    def __init__(self, path: str) -> None:
+        self.name = "standard input" if path == "-" else path
+        self.path: Path | None = None
+        self._content = b""
+        if path == "-":
+            self._content = sys.stdin.buffer.read()
+        elif _checked(Path(path)).is_file():
+            self.path = Path(path)
+        else:  # a pipe can be read only once
+            self._content = Path(path).read_bytes()
+        with self._open_packed() as stream:
+            self.sha256 = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+            self.size = packed = stream.seek(0, io.SEEK_END)
+            stream.seek(0)
+            start = stream.read(8)
+        self._unpack = next((u for magic, u in _UNPACKERS.items() if start.startswith(magic)), None)
+        if self._unpack:
+            self.path, self._content, self.size = None, self._content or Path(path).read_bytes(), 0
+            with self.open() as stream:
+                while chunk := stream.read(_CHUNK):
+                    self.size += len(chunk)
+                    limits.check_expansion(self.name, packed, self.size)
+        with self.open() as stream:
+            self.start = stream.read(2**16)
+
+    def _open_packed(self) -> IO[bytes]:
+        return self.path.open("rb") if self.path else io.BytesIO(self._content)
+
+    def open(self) -> IO[bytes]:
+        stream = self._open_packed()
+        return self._unpack(stream) if self._unpack else stream
+
+    def zip_members(self) -> list[zipfile.ZipInfo]:
+        with self.open() as stream, zipfile.ZipFile(stream) as archive:
+            members = archive.infolist()
+        limits.check_expansion(self.name, self.size, sum(member.file_size for member in members))
+        return members
+
+
+def _checked(path: Path) -> Path:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name the files in it, as in {path / '*.csv'}.")
+    if not path.exists():
+        nearby = [item.name for item in path.parent.iterdir()] if path.parent.is_dir() else []
+        hint = suggestion(path.name, nearby) or (
+            " Check the path. An option with several values is repeated: --score a --score b."
+        )
+        raise InputError(f"There is no file {path}.{hint}")
+    return path

@@ -1,0 +1,118 @@
+"""From tables to the truth and each model's columns, all on the same rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from reportgen.errors import InputError, listed, quoted
+from reportgen.loader import align
+from reportgen.loader.candidates import Candidates
+from reportgen.loader.column import Column
+from reportgen.loader.conventions import SCORE_ROLES
+from reportgen.loader.find_outputs import OutputFinder
+from reportgen.loader.find_truth import find_truth
+from reportgen.loader.layout import Block, Decisions, Output
+from reportgen.loader.subgroups import SlicePart, parse_slice
+from reportgen.loader.table import Table
+from reportgen.predictions import Ints
+from reportgen.settings import Settings
+
+_LIKELY = ("truth", "likely-truth", "either", "pred", *SCORE_ROLES)
+
+
+@dataclass(frozen=True)
+class Gathered:
+    truth: Block
+    outputs: list[Output]
+    parts: list[align.Part]  # where extra columns may be found, with rows in the truth's order
+    slices: list[list[SlicePart]]
+    decisions: Decisions
+
+    def extra(self, name: str, role: str) -> Column:
+        """A weight, group or slice column, from the first file that has it."""
+        table, rows = next((part for part in self.parts if part[0].find(name)), self.parts[0])
+        found = table.require(name, f"--{role}")
+        self.decisions.record(table, (found,), role, "option")
+        return table[found].take(rows)
+
+
+def gather(tables: Mapping[str, Table], labels: Table | None, settings: Settings) -> Gathered:
+    everything = [*([labels] if labels else []), *tables.values()]
+    slices = [
+        parse_slice(spec, lambda name: any(name in table.names for table in everything))
+        for spec in settings.slice
+    ]
+    extras = {name for parts in slices for name, _ in parts}
+    extras |= {name for name in (settings.weight, settings.group, settings.id) if name}
+    decisions = Decisions()
+    reference = labels or everything[0]
+    asked = [name for name in (settings.pred, *settings.score, *settings.model) if name]
+    if settings.truth in asked and not labels:
+        raise InputError(f"{quoted(settings.truth)} is named as the truth and as a prediction.")
+
+    def candidates(table: Table, *reserved: str | None) -> Candidates:
+        names = [name for name in (*extras, *reserved) if name]
+        columns = Candidates(table, decisions, names)
+        wanted = (table.find(name) for name in (*names, settings.truth or ""))
+        table.load([*columns.named(*_LIKELY), *filter(None, wanted)])  # one pass, as a rule
+        return columns
+
+    truth = find_truth(candidates(labels), settings, alone=True) if labels else None
+    outputs: list[Output] = []
+    for name, table in tables.items():
+        model_column = align.find_model_column(table, settings, extras)
+        ids = align.find_ids((labels, None), (table, None), settings) if labels else None
+        columns = candidates(table, model_column, ids and ids[1], *asked)
+        own_truth = _own_truth(columns, truth if labels else None, settings)
+        truth = truth or own_truth
+        assert truth
+        for output in OutputFinder(columns, own_truth or truth, settings).find(name):
+            prefix = f"{name}: " if len(tables) > 1 and (settings.model or model_column) else ""
+            output = replace(output, truth=own_truth, name=prefix + output.name)
+            if not model_column:
+                outputs.append(output)
+                continue
+            decisions.record(table, (model_column,), "model", _reason(settings.model_column))
+            for model, rows in align.split_models(table[model_column]).items():
+                outputs.append(replace(output, name=prefix + model, rows=rows))
+    if len({output.name for output in outputs}) < len(outputs):
+        raise InputError(f"Models share a name: {listed(o.name for o in outputs)}. Name each once.")
+    assert truth
+    anchor: align.Part = (reference, None if labels else outputs[0].rows)
+    parts, aligned = [anchor], []
+    for output in outputs:
+        rows = _rows_of(output, anchor, settings, decisions)
+        parts.append((output.table, rows))
+        aligned.append(output.mapped(lambda block, rows=rows: block.take(rows)))  # type: ignore[misc]
+    return Gathered(truth.take(anchor[1]), aligned, parts, slices, decisions)
+
+
+def _reason(option: str | None) -> str:
+    return "option" if option else "name"
+
+
+def _own_truth(columns: Candidates, elsewhere: Block | None, settings: Settings) -> Block | None:
+    """Beside --labels, a file's own truth is only a copy to check, and only if plainly named."""
+    if elsewhere is None:
+        return find_truth(columns, settings, alone=False)
+    names = columns.named("truth")
+    has_outputs = columns.named("pred", *SCORE_ROLES) or settings.pred or settings.score
+    alike = columns.table.find(elsewhere.first.name)
+    if not names and alike in columns.named("likely-truth") and has_outputs:
+        names = [alike]
+    if not (names and has_outputs) or columns.column(names[0]).kind == "fraction":
+        return None
+    return columns.claim(names[:1], "truth", "name")
+
+
+def _rows_of(output: Output, anchor: align.Part, settings: Settings, decisions: Decisions) -> Ints | None:
+    part = (output.table, output.rows)
+    if output.table is anchor[0] and output.rows is anchor[1]:
+        if settings.id:
+            name = output.table.require(settings.id, "--id")
+            align.check_ids(output.table[name].take(output.rows))
+            decisions.record(output.table, (name,), "id", "option")
+        return output.rows
+    ids = align.find_ids(anchor, part, settings)
+    align.record_match(anchor[0], output.table, ids, _reason(settings.id), decisions)
+    name = output.table.name if output.rows is None else f"The model {quoted(output.name)}"
+    return align.match_rows(anchor, part, ids, name, settings)

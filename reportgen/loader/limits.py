@@ -1,0 +1,31 @@
+"""Limits set above real use, so that a wrong or hostile file is refused before memory grows."""
+
+from reportgen.errors import InputError
+
+CLASSES = 5_000
+COLUMNS = 20_000
+SLICES = 200  # for each --slice
+MODELS_IN_A_TABLE = 500
+LINE_CHARACTERS = 8 * 2**20
+JSON_DEPTH = 32
+JSON_DOCUMENT_BYTES = 2**30
+VALUES = 1_000_000_000  # read from one Parquet, Arrow or NumPy file
+WORKBOOK_CELLS = 50_000_000
+_ALWAYS_ALLOWED_BYTES, _EXPANSION, _MOST_BYTES = 256 * 2**20, 200, 16 * 2**30
+
+
+def check_expansion(name: str, packed: int, unpacked: int) -> None:
+    allowed = min(_MOST_BYTES, max(_ALWAYS_ALLOWED_BYTES, _EXPANSION * packed))
+    if unpacked > allowed:
+        raise InputError(
+            f"{name} expands to more than {allowed // 2**20:,} MiB, the limit for a compressed "
+            "file of its size. If that is expected, unpack it first."
+        )
+
+
+def check_count(name: str, count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(
+            f"{name} has {count:,} {what}, and the limit is {limit:,}. "
+            "Save only the truth, the predictions and the scores, with one row for each example."
+        )

@@ -1,0 +1,74 @@
+"""Makes the sample files: synthetic data, and the predictions of models really trained on it."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import make_classification
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+
+REGIONS = ["north", "south", "east", "west"]
+TOPICS = np.array(["billing", "delivery", "returns", "account", "legal"])
+
+
+def transactions(random, rows):
+    """Exactly 1% fraud. It shows in six features, and less clearly in the west."""
+    is_fraud = random.permutation(np.arange(rows) < rows // 100)
+    region = random.choice(REGIONS, rows, p=[0.3, 0.25, 0.2, 0.25])
+    features = random.normal(size=(rows, 10))
+    strength = is_fraud * np.where(region == "west", 1.15, 2.05)
+    features[:, :6] += strength[:, None]
+    return features, np.where(is_fraud, "fraud", "normal"), region
+
+
+def write_fraud(folder):
+    random = np.random.default_rng(7)
+    train, train_truth, _ = transactions(random, 60_000)
+    test, truth, region = transactions(random, 10_000)
+    models = {
+        "always_normal": DummyClassifier(strategy="most_frequent"),
+        "timid_logistic": LogisticRegression(C=0.00022),
+        "boosted_trees": HistGradientBoostingClassifier(
+            max_depth=2, max_iter=400, l2_regularization=5, early_stopping=False, random_state=0
+        ),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, model in models.items():
+        model.fit(train, train_truth)
+        fraud = model.predict_proba(test)[:, list(model.classes_).index("fraud")]
+        table = {"id": np.arange(1, len(test) + 1), "region": region, "truth": truth}
+        frame = pd.DataFrame(table | {"p_fraud": fraud})
+        frame.to_csv(folder / f"{name}.csv", index=False, float_format="%.4g")
+
+
+def write_tickets(folder):
+    features, topic = make_classification(
+        n_samples=9_000,
+        n_features=14,
+        n_informative=8,
+        n_classes=5,
+        n_clusters_per_class=1,
+        weights=[0.62, 0.2, 0.1, 0.06, 0.02],
+        class_sep=1.05,
+        flip_y=0.01,
+        random_state=3,
+    )
+    train, test, train_truth, truth = train_test_split(
+        features, TOPICS[topic], test_size=3_000, stratify=topic, random_state=0
+    )
+    model = RandomForestClassifier(200, min_samples_leaf=8, random_state=0).fit(train, train_truth)
+    frame = pd.DataFrame(model.predict_proba(test), columns=[f"p_{c}" for c in model.classes_])
+    frame.insert(0, "truth", truth)
+    frame.insert(0, "id", np.arange(1, len(frame) + 1))
+    folder.mkdir(parents=True, exist_ok=True)
+    frame.to_csv(folder / "forest.csv", index=False, float_format="%.4f")
+
+
+if __name__ == "__main__":
+    root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
+    write_fraud(root / "fraud")
+    write_tickets(root / "tickets")
