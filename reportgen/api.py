@@ -2,6 +2,7 @@
 
 import html
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -29,9 +30,14 @@ class Report:
         target = Path(path)
         format = target.suffix.lower().removeprefix(".")
         if format not in render.FORMATS:
-            raise InputError(f"Cannot save {quoted(target.name)}. End it in .html, .pdf, .md or .json.")
+            raise InputError(
+                f"Cannot save {quoted(target.name)}. End it in .html, .pdf, .md or .json."
+            )
         output.check_targets([target], self._inputs)
-        output.write_all({target: render.Renderer(self._evaluation).make(format)})
+        renderer = render.Renderer(self._evaluation)
+        output.write_all({target: renderer.make(format)})
+        for warning in renderer.warnings:
+            warnings.warn(warning, stacklevel=2)
         return target
 
     def __repr__(self) -> str:
@@ -96,7 +102,11 @@ def _name_sources(data: Any) -> dict[str, Any]:
     paths = [data] if _is_path(data) else data
     if isinstance(paths, list | tuple) and paths and all(map(_is_path, paths)):
         return pipeline.name_models([os.fspath(path) for path in paths])
-    if isinstance(data, Mapping) and data and all(_is_path(v) or is_frame(v) for v in data.values()):
+    if (
+        isinstance(data, Mapping)
+        and data
+        and all(_is_path(v) or is_frame(v) for v in data.values())
+    ):
         if all(_is_path(v) or not hasattr(v, "dtype") for v in data.values()):
             return {str(name): source for name, source in data.items()}
     return {"model": data}

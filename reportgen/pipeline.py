@@ -29,13 +29,19 @@ def name_models(files: Sequence[str]) -> dict[str, str]:
             return path, [name] * 3
         own = PurePath(file)
         stem = PurePath(own.stem).stem if own.suffix in _PACKED else own.stem
-        return file, ["model"] * 3 if file == "-" else [stem, Path(file).absolute().parent.name, own.name]
+        return file, ["model"] * 3 if file == "-" else [
+            stem,
+            Path(file).absolute().parent.name,
+            own.name,
+        ]
 
     options = [choices(file) for file in files]
     named = {}
     for path, names in options:
         for level, name in enumerate(names):
-            rivals = [other for _, other in options if other[0] == names[0] and other[level] == name]
+            rivals = [
+                other for _, other in options if other[0] == names[0] and other[level] == name
+            ]
             if len(rivals) == 1 and name not in named:
                 named[name] = path
                 break
@@ -69,15 +75,21 @@ def _read_tuning(
             "Give one for each, in the same order."
         )
     own = {"positive": evaluated.classes[evaluated.positive], "slice": (), "group": None}
-    tuning = loader.load(dict(zip(sources, files, strict=True)), None, settings.model_copy(update=own))
-    if {item.sha256 for item in tuning.inputs} & {item.sha256 for item in evaluated.inputs} - {None}:
+    tuning = loader.load(
+        dict(zip(sources, files, strict=True)), None, settings.model_copy(update=own)
+    )
+    if {item.sha256 for item in tuning.inputs} & {item.sha256 for item in evaluated.inputs} - {
+        None
+    }:
         raise InputError(
             "--tune-on holds the very rows that are evaluated, which would flatter the threshold. "
             "Give other rows, or leave it out to cross-fit."
         )
     kinds = [[(model.name, model.scale) for model in side.models] for side in (evaluated, tuning)]
     if kinds[0] != kinds[1]:
-        described = [listed(f"{name}: {scale or 'no scores'}" for name, scale in own) for own in kinds]
+        described = [
+            listed(f"{name}: {scale or 'no scores'}" for name, scale in own) for own in kinds
+        ]
         raise InputError(
             f"--tune-on holds {described[1]}, but the evaluated rows hold {described[0]}. "
             "Give the same models' scores in both."

@@ -51,7 +51,9 @@ class Predictions:
     def summary(self) -> dict[str, Any]:
         """How the data were read, without the rows."""
         multilabel = self.task == "multilabel"
-        counts = self.truth.sum(0) if multilabel else np.bincount(self.truth, None, len(self.classes))
+        counts = (
+            self.truth.sum(0) if multilabel else np.bincount(self.truth, None, len(self.classes))
+        )
         return {
             "task": self.task,
             "rows": len(self.truth),

@@ -20,8 +20,10 @@ def transactions(random, rows):
     is_fraud = random.permutation(np.arange(rows) < rows // 100)
     region = random.choice(REGIONS, rows, p=[0.3, 0.25, 0.2, 0.25])
     features = random.normal(size=(rows, 10))
-    strength = is_fraud * np.where(region == "west", 1.15, 2.05)
-    features[:, :6] += strength[:, None]
+    strength = is_fraud * np.where(region == "west", 0.55, 1.0)
+    features[:, :4] += 2.0 * strength[:, None]
+    # Two features are unusual in either direction, which a linear model cannot use.
+    features[:, 4:6] += 3.0 * strength[:, None] * random.choice([-1, 1], (rows, 2))
     return features, np.where(is_fraud, "fraud", "normal"), region
 
 
@@ -33,7 +35,7 @@ def write_fraud(folder):
         "always_normal": DummyClassifier(strategy="most_frequent"),
         "timid_logistic": LogisticRegression(C=0.00022),
         "boosted_trees": HistGradientBoostingClassifier(
-            max_depth=2, max_iter=400, l2_regularization=5, early_stopping=False, random_state=0
+            max_depth=3, max_iter=400, l2_regularization=5, early_stopping=False, random_state=0
         ),
     }
     folder.mkdir(parents=True, exist_ok=True)

@@ -99,7 +99,9 @@ def _refuse_unusable_options(
             f"{options[0]} applies to two classes, but this data is {task}, with "
             f"{len(predictions.classes):,}. Leave it out, or save one class against the rest."
         )
-    if all(model.scores is None for model in predictions.models) and (options := given(_NEED_SCORES)):
+    if all(model.scores is None for model in predictions.models) and (
+        options := given(_NEED_SCORES)
+    ):
         raise InputError(
             f"{options[0]} needs scores, but only predicted labels were found. "
             "Name the score column with --score, or leave the option out."

@@ -45,7 +45,9 @@ def calibrate(trial: Trial) -> Calibration | None:
         observed=problem.base_rate,
         expected=expected,
         metrics={
-            "observed_to_expected": _observed_to_expected(problem, outcome, probabilities, expected),
+            "observed_to_expected": _observed_to_expected(
+                problem, outcome, probabilities, expected
+            ),
             "intercept": _recalibrate(logits, outcome, sampling, with_slope=False),
             "slope": _recalibrate(logits, outcome, sampling, with_slope=True)
             if _classes_overlap(problem, logits)
@@ -102,7 +104,9 @@ def _recalibrate(logits: Floats, outcome: Floats, sampling: Sampling, with_slope
     cell = np.rint((logits - logits.min()) * 200).astype(np.intp)
     cell_weight = sum_by(cell, weights)
     used = cell_weight > 0
-    grid = [sum_by(cell, weights * values)[used] / cell_weight[used] for values in (logits, outcome)]
+    grid = [
+        sum_by(cell, weights * values)[used] / cell_weight[used] for values in (logits, outcome)
+    ]
     start = np.array([0.0, 0.0] if with_slope else [0.0])
     start, _ = _newton(grid[0], grid[1], cell_weight[used], start)
     solution, effect = _newton(logits, outcome, weights, start)

@@ -227,9 +227,15 @@ def slice_gap(evidence: Evidence) -> Outcome:
 @_check
 def miscalibrated(evidence: Evidence) -> Outcome:
     calibration = evidence.model.calibration
-    if not calibration or min(calibration.observed, 1 - calibration.observed) * (
-        evidence.data.rows * (len(evidence.data.classes) if evidence.task == "multilabel" else 1)
-    ) < paradox.POOL_BELOW_ROWS:
+    if (
+        not calibration
+        or min(calibration.observed, 1 - calibration.observed)
+        * (
+            evidence.data.rows
+            * (len(evidence.data.classes) if evidence.task == "multilabel" else 1)
+        )
+        < paradox.POOL_BELOW_ROWS
+    ):
         return "not-applicable"
     intercept, slope = calibration.metrics["intercept"], calibration.metrics["slope"]
 
@@ -256,7 +262,9 @@ def miscalibrated(evidence: Evidence) -> Outcome:
 
 @_check
 def few_examples(evidence: Evidence) -> Outcome:
-    few = sorted((c for c in evidence.data.classes if 0 < c.count < FEW_ROWS), key=lambda c: c.count)
+    few = sorted(
+        (c for c in evidence.data.classes if 0 < c.count < FEW_ROWS), key=lambda c: c.count
+    )
     if not few:
         return "passed"
     needed = evidence.data.rows * ENOUGH_ROWS / few[0].count

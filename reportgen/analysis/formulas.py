@@ -38,7 +38,9 @@ class Share:
         if problem.flagged is None:
             return undefined(NO_DECISIONS)
         share = problem.proportion(self.part, self.whole)
-        return Measured(share.estimate, share.influence) if share.total else undefined(self.if_empty)
+        return (
+            Measured(share.estimate, share.influence) if share.total else undefined(self.if_empty)
+        )
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,9 @@ def mean_loss(losses: Floats, sampling: Sampling, bad_row: float, highest: float
     total = sampling.total(len(losses))
     mean = float(sampling.weigh(losses).sum()) / total
     influence = Influence(sampling, (losses - mean) / total)
-    rows = (len(losses) if sampling.weights is None else influence.base_rows) / influence.design_effect
+    rows = (
+        len(losses) if sampling.weights is None else influence.base_rows
+    ) / influence.design_effect
     value, low, high = unpack(gamma_interval(mean, influence.variance, bad_row / rows))
     return Measured(bounded(value, low, min(high, highest), "gamma"), influence)
 

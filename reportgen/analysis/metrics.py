@@ -8,7 +8,14 @@ from typing import Literal
 from scipy import special
 
 from reportgen.analysis import ranking
-from reportgen.analysis.formulas import FScore, OfCounts, OfProbabilities, Share, log_loss, mean_loss
+from reportgen.analysis.formulas import (
+    FScore,
+    OfCounts,
+    OfProbabilities,
+    Share,
+    log_loss,
+    mean_loss,
+)
 from reportgen.analysis.intervals import Measured
 from reportgen.analysis.problem import Counts, Problem
 from reportgen.evaluation import Costs, MetricInfo, Metrics
@@ -97,9 +104,7 @@ _SIGNED = (-1.0, 1.0)
 
 STANDARD = (
     Metric("accuracy", ACCURACY, lambda base, _: max(base, 1 - base), percent=True),
-    Metric(
-        "balanced_accuracy", OfCounts(_balanced_accuracy, (0, 1)), lambda *_: 0.5, percent=True
-    ),
+    Metric("balanced_accuracy", OfCounts(_balanced_accuracy, (0, 1)), lambda *_: 0.5, percent=True),
     Metric("precision", PRECISION, lambda base, _: base, percent=True, averaged=True),
     Metric(
         "recall",

@@ -93,7 +93,11 @@ def _decisions(
     if problem.scores is None or not problem.has_both_classes:
         return parts
     lowest, highest = problem.sweep.span
-    points = advisor.advise(problem, [goal] if goal else MENU, tuning) if goal or lowest < highest else []
+    points = (
+        advisor.advise(problem, [goal] if goal else MENU, tuning)
+        if goal or lowest < highest
+        else []
+    )
     cuts = [trial.threshold, *(point.threshold for point in points)]
     curve = curves.curve(problem, _CURVE_POINTS, [cut for cut in cuts if cut is not None])
     assert curve
@@ -114,7 +118,8 @@ def _notes(trial: Trial, classes: Sequence[ClassResult]) -> tuple[Note, ...]:
         zeroed = [
             item.label
             for item in classes
-            if item.outcomes and None in (item.metrics[key].value for key in ("precision", "recall"))
+            if item.outcomes
+            and None in (item.metrics[key].value for key in ("precision", "recall"))
             if trial.task == "multilabel" or item.metrics["f1"].value is not None
         ]
         if zeroed:

@@ -35,7 +35,9 @@ def restate(problem: Problem, prevalence: float | None, costs: Costs | None) -> 
             return Estimate(value=None, reason=NO_DECISIONS)
         if not problem.has_both_classes:
             return Estimate(value=None, reason="one-class")
-        return from_rates(formula, problem, (0, top), prevalence) or Estimate(value=None, reason=why)
+        return from_rates(formula, problem, (0, top), prevalence) or Estimate(
+            value=None, reason=why
+        )
 
     metrics = {}
     for key, share, no_skill in (

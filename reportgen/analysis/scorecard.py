@@ -8,10 +8,9 @@ from reportgen.analysis.intervals import Measured
 from reportgen.analysis.metrics import BY_KEY, Metric
 from reportgen.analysis.problem import Problem
 from reportgen.analysis.trial import Trial
-from reportgen.evaluation import MetricInfo, Metrics
+from reportgen.evaluation import AVERAGES, MetricInfo, Metrics
 
 ClassVisitor = Callable[[int, Problem, Metrics], None]
-AVERAGES = ("macro", "micro", "weighted")
 
 
 def metric_info(metrics: Sequence[Metric]) -> dict[str, MetricInfo]:

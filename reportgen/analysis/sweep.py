@@ -102,7 +102,10 @@ class Sweep:
         return Cells(self._sampling, rows, locate)
 
     def per_cell(
-        self, positives: Floats | Ints | float, ties: Floats | Ints | float, gaps: Floats | Ints | float
+        self,
+        positives: Floats | Ints | float,
+        ties: Floats | Ints | float,
+        gaps: Floats | Ints | float,
     ) -> Floats:
         count = len(self.levels)
         values = np.empty(3 * count + 1)

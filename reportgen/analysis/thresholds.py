@@ -62,7 +62,10 @@ class Advisor:
         positives, negatives = sweep.positives.total, sweep.negatives.total
         base_rate = self.prevalence or positives / (positives + negatives)
         recall = sweep.caught / positives
-        caught, false_alarms = recall * base_rate, sweep.false_alarms * ((1 - base_rate) / negatives)
+        caught, false_alarms = (
+            recall * base_rate,
+            sweep.false_alarms * ((1 - base_rate) / negatives),
+        )
         precision = caught / (caught + false_alarms)
 
         def choose(goal: Goal) -> tuple[float, bool]:

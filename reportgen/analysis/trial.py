@@ -60,7 +60,9 @@ class Trial:
         """Every pair of a row and a class as one problem, which is what micro averages measure."""
 
         def members(labels: Labels) -> Bools:
-            one_hot = labels if labels.ndim == 2 else labels[:, None] == np.arange(len(self.classes))
+            one_hot = (
+                labels if labels.ndim == 2 else labels[:, None] == np.arange(len(self.classes))
+            )
             return np.ravel(one_hot)
 
         return Problem(

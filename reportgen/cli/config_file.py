@@ -60,7 +60,9 @@ def config_text(settings: Settings, found: dict[str, tuple[Any, str]]) -> str:
             lines.append(f"{key} = {_toml(given[key])}")
         else:
             default, placeholder = declared["default"], declared["placeholder"]
-            example = [placeholder] if default == () else placeholder if default is None else default
+            example = (
+                [placeholder] if default == () else placeholder if default is None else default
+            )
             lines.append(f"# {key} = {_toml(_EXAMPLES.get(key, example))}")
     return "\n".join(lines) + "\n"
 

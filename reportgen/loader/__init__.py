@@ -23,7 +23,9 @@ def load(sources: Mapping[str, Any], labels: Any, settings: Settings) -> Predict
     # Reports are passed around, so they name a file without the folders above it.
     short = {table.name: PurePath(table.name).name for table in everything}
     if len(set(short.values())) < len(short):
-        short = {name: PurePath(*PurePath(name).parts[-2:]).as_posix().lstrip("/") for name in short}
+        short = {
+            name: PurePath(*PurePath(name).parts[-2:]).as_posix().lstrip("/") for name in short
+        }
     inputs = tuple(
         Input(
             name=short[table.name],

@@ -77,7 +77,12 @@ def find_ids(reference: Part, other: Part, settings: Settings) -> tuple[str, str
         pairs = [(left_ids[0], right_ids[0])]
     first = left.names[0]
     is_plain = not conventions.role_of_name(first) and not conventions.role_of_words(first)
-    if not pairs and is_plain and first == right.names[0] and len(right.names) > 1 < len(left.names):
+    if (
+        not pairs
+        and is_plain
+        and first == right.names[0]
+        and len(right.names) > 1 < len(left.names)
+    ):
         # A first column of distinct values in both, such as file names, is an id by another name.
         column = left[first].take(left_rows)
         if column.kind != "fraction" and _is_unique(column) and not is_unnamed(first):
@@ -121,7 +126,11 @@ def match_rows(
             raise InputError(
                 f"{name} has {sizes[1]:,} rows but {left.name} has {sizes[0]:,}, so they cannot be "
                 "matched line by line. Give both the same rows, or join them with --id COL."
-                + (" One may have a header that the other lacks." if abs(sizes[0] - sizes[1]) == 1 else "")
+                + (
+                    " One may have a header that the other lacks."
+                    if abs(sizes[0] - sizes[1]) == 1
+                    else ""
+                )
             )
         if left.blank_rows and right.blank_rows and left.blank_rows != right.blank_rows:
             raise InputError(
@@ -158,7 +167,9 @@ def record_match(
     if ids:
         decisions.record(reference, ids[:1], "id", reason)
         decisions.record(other, ids[1:], "id", reason)
-    elif (note := Note(code="matched-by-line", details={"other": reference.name})) not in other.notes:
+    elif (
+        note := Note(code="matched-by-line", details={"other": reference.name})
+    ) not in other.notes:
         other.notes.append(note)
 
 

@@ -85,7 +85,9 @@ class Candidates:
     def column(self, name: str) -> Column:
         column = self.table[name]
         if (prefix := self.tool.get("label_prefix")) and column.kind == "words":
-            return replace(column, data=pc.replace_substring_regex(as_text(column.data), prefix, ""))
+            return replace(
+                column, data=pc.replace_substring_regex(as_text(column.data), prefix, "")
+            )
         return column
 
     def claim(

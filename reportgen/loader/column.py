@@ -199,6 +199,8 @@ def _bracketed_kind(text: pa.Array) -> Kind | None:
     if mostly(r"^\*?\d*\.\d+([\s;|]+\*?\d*\.?\d+)+$|^\*?\d*\.?\d+(,\*?\d*\.?\d+)*,\*?\d*\.\d+$"):
         return None if mostly(r"^\d{1,3}(,\d{3})+\.\d+$") else "vector"
     if mostly(r"^\[[\s\S]*\]$|^\{[^:]*\}$|^\(['\"][\s\S]*\)$"):
-        same_number = not pc.any(pc.invert(pc.match_substring_regex(bare, r"^\[\s*\S+\s*\]$"))).as_py()
+        same_number = not pc.any(
+            pc.invert(pc.match_substring_regex(bare, r"^\[\s*\S+\s*\]$"))
+        ).as_py()
         return None if same_number and mostly(r"^\[\s*[+-]?[\d.]") else "list"
     return None

@@ -72,7 +72,9 @@ class _Rows:
         def extra(name: str, role: str) -> Any:
             return gathered.extra(name, role).take(self.kept)
 
-        self.groups = subgroups.read_groups(extra(settings.group, "group")) if settings.group else None
+        self.groups = (
+            subgroups.read_groups(extra(settings.group, "group")) if settings.group else None
+        )
         self.partitions = tuple(
             subgroups.partition([(extra(name, "slice"), edges) for name, edges in parts])
             for parts in gathered.slices
@@ -97,14 +99,18 @@ def _gaps(block: Block, gaps: Bools, what: str, settings: Settings) -> Bools:
         row, count = int(gaps.argmax()), int(gaps.sum())
         empty = (c for c in block.columns if what == "score" and np.isnan(c.numbers[row]).any())
         raise next(empty, block.first).error(
-            f"the {what} is missing" + (f", as in {count - 1:,} more rows" if count > 1 else "") + ". "
+            f"the {what} is missing"
+            + (f", as in {count - 1:,} more rows" if count > 1 else "")
+            + ". "
             "Fill it in, or leave such rows out with --missing drop, which can flatter the model.",
             row,
         )
     return gaps
 
 
-def _check_same_truth(own: Block, main: Block, encoder: Encoder, truth: Labels, absent: Bools) -> None:
+def _check_same_truth(
+    own: Block, main: Block, encoder: Encoder, truth: Labels, absent: Bools
+) -> None:
     copy, copy_absent = encoder(own)
     differs = (copy != truth).reshape(len(truth), -1).any(axis=1) & ~absent & ~copy_absent
     if differs.any():
@@ -122,7 +128,7 @@ def _single_label(gathered: Gathered, settings: Settings) -> Predictions:
     blocks = [output.scores for output in outputs if output.scores]
     named = [label for block in blocks for label in block.classes or ()]
     widths = [raw_scores(block).shape[1:] for block in blocks if not block.classes]
-    indexes = [str(index) for index in range(max(widths, default=(0,) )[0])] if any(widths) else []
+    indexes = [str(index) for index in range(max(widths, default=(0,))[0])] if any(widths) else []
     if not settings.classes and {label_key(t) for t in truth.spellings} - {""} <= set(indexes):
         named += indexes  # a class that no row has still has its place in the vector
     copies = [o.truth.first for o in outputs if o.truth and o.truth.first is not truth]
@@ -143,7 +149,9 @@ def _single_label(gathered: Gathered, settings: Settings) -> Predictions:
             f"{listed(book.classes)}. Leave it out to see each class against the rest."
         )
     models = tuple(
-        ScoreReader(output, output.scores.take(rows.kept), book, positive, settings, predicted).read(values)
+        ScoreReader(
+            output, output.scores.take(rows.kept), book, positive, settings, predicted
+        ).read(values)
         if output.scores and values is not None
         else Model(output.name, predicted)
         for output, (predicted, values) in zip(outputs, rows.read, strict=True)

@@ -121,7 +121,9 @@ class OutputFinder:
             matcher.within(f) and (f.role or not f.affix) for f in all_families([name])
         ):
             lone = False
-        return self._columns.claim([name], "score", reason, named[:1] if lone else None, self._hint(name))
+        return self._columns.claim(
+            [name], "score", reason, named[:1] if lone else None, self._hint(name)
+        )
 
     def _asked_scores(self) -> Block | None:
         names = [self._table.require(name, "--score") for name in self._settings.score]
@@ -208,7 +210,9 @@ class OutputFinder:
 
         if len(family.members) == len(found) or sum_to_one(list(found)):
             return found
-        extra = {name: family.members[name] for name in self._fractions(family) if name not in found}
+        extra = {
+            name: family.members[name] for name in self._fractions(family) if name not in found
+        }
         if extra and (family.hint == "logit" or sum_to_one([*found, *extra])):
             return found | extra
         return found
@@ -235,9 +239,13 @@ class OutputFinder:
                     columns.column(name).numbers  # noqa: B018 - raises, naming the first bad line
             if names := [name for name in names if self._is_scores(name)]:
                 names.sort(key=self._preference)
-                if rivals := [name for name in names[1:] if not self._is_same_model(names[0], name)]:
+                if rivals := [
+                    name for name in names[1:] if not self._is_same_model(names[0], name)
+                ]:
                     raise self._several("--score", names[:1] + rivals)
-                return self._claim_scores(names[0], "name" if len(names) == 1 else "best-of-several")
+                return self._claim_scores(
+                    names[0], "name" if len(names) == 1 else "best-of-several"
+                )
         return None
 
     def _preference(self, name: str) -> tuple[bool, int]:

@@ -108,7 +108,9 @@ def _predicted_keys(columns: Candidates, settings: Settings) -> set[str]:
     return {key for column in found if column.kind != "fraction" for key in label_keys(column)}
 
 
-def _sharing_predicted_labels(columns: Candidates, names: list[str], settings: Settings) -> list[str]:
+def _sharing_predicted_labels(
+    columns: Candidates, names: list[str], settings: Settings
+) -> list[str]:
     predicted = _predicted_keys(columns, settings)
     return [name for name in names if label_keys(columns.column(name)) & predicted]
 
@@ -138,7 +140,9 @@ def _by_values(columns: Candidates, settings: Settings, alone: bool) -> Block:
     return columns.claim(names, "truth", "only-candidate")
 
 
-def _fitting_the_predictions(columns: Candidates, names: list[str], settings: Settings) -> list[str]:
+def _fitting_the_predictions(
+    columns: Candidates, names: list[str], settings: Settings
+) -> list[str]:
     predicted = _predicted_keys(columns, settings)
     spelt = {rest.casefold() for f in all_families(columns.free) for rest in f.members.values()}
 

@@ -104,7 +104,9 @@ def _own_truth(columns: Candidates, elsewhere: Block | None, settings: Settings)
     return columns.claim(names[:1], "truth", "name")
 
 
-def _rows_of(output: Output, anchor: align.Part, settings: Settings, decisions: Decisions) -> Ints | None:
+def _rows_of(
+    output: Output, anchor: align.Part, settings: Settings, decisions: Decisions
+) -> Ints | None:
     part = (output.table, output.rows)
     if output.table is anchor[0] and output.rows is anchor[1]:
         if settings.id:

@@ -46,15 +46,22 @@ class LabelBook:
         keys = true_keys.union(*map(self._keys, preds), map(self._key, named))
         limits.check_count(truth.source, len(keys), limits.CLASSES, "classes")
         if asked and (unlisted := keys - set(asked)):
-            raise InputError(f"--classes does not list {listed(sorted(unlisted))}. Add every class.")
+            raise InputError(
+                f"--classes does not list {listed(sorted(unlisted))}. Add every class."
+            )
         self.keys = asked or sorted(keys, key=natural_order)
         self._names = self._choose_names(truth, preds, named)
         if len(self.keys) == 1:
             self._add_counterpart()
-        if is_class and (doubtful := [self._names[key] for key in self.keys if key in MISSING_WORDS]):
+        if is_class and (
+            doubtful := [self._names[key] for key in self.keys if key in MISSING_WORDS]
+        ):
             self.notes.append(Note(code="na-is-a-class", details={"labels": doubtful}))
         if strangers := sorted(set().union(*map(self._keys, preds)) - true_keys, key=natural_order):
-            details = {"labels": [self._names[key] for key in strangers[:5]], "count": len(strangers)}
+            details = {
+                "labels": [self._names[key] for key in strangers[:5]],
+                "count": len(strangers),
+            }
             self.notes.append(Note(code="only-predicted", details=details, warning=True))
 
     @property
@@ -121,7 +128,9 @@ class LabelBook:
             names[key] = key if key in own and is_numeric(key) else commonest
         names |= {self._key(label): tidy(label) for label in self._settings.classes}
         if merged := [key for key in self.keys if len(written[key]) > 1]:
-            groups = [{"label": names[key], "spellings": sorted(written[key])} for key in merged[:10]]
+            groups = [
+                {"label": names[key], "spellings": sorted(written[key])} for key in merged[:10]
+            ]
             details = {"groups": groups, "count": len(merged)}
             self.notes.append(Note(code="spellings-merged", details=details))
         return names
@@ -144,7 +153,9 @@ class LabelBook:
         own = [at.get(self._key_in(column, text), -1) for text in column.spellings]
         return np.array([*own, -1], dtype=np.int8 if len(at) < 64 else np.int16)[column.codes]
 
-    def choose_positive(self, truth: Ints, weights: Floats | None, named: set[str]) -> tuple[int, str]:
+    def choose_positive(
+        self, truth: Ints, weights: Floats | None, named: set[str]
+    ) -> tuple[int, str]:
         if asked := self._settings.positive:
             if (index := self.index(asked)) is None:
                 raise InputError(
@@ -182,4 +193,6 @@ def _case_sensitive_keys(
     letters = {key for key in clashes(truth.spellings) if len(key) == 1}
     predicted = clashes([text for pred in preds for text in pred.spellings])
     is_alphabet = letters & predicted and not letters <= _YES_OR_NO
-    return clashes(settings.classes) | clashes(named) | (letters | predicted if is_alphabet else set())
+    return (
+        clashes(settings.classes) | clashes(named) | (letters | predicted if is_alphabet else set())
+    )

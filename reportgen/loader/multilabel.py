@@ -67,7 +67,9 @@ def label_names(block: Block, settings: Settings) -> list[str]:
         return [names[key] for key in sorted(names, key=natural_order)]
     width = block.first.numbers.shape[1]
     if settings.classes and len(settings.classes) != width:
-        raise block.first.error(f"it marks {width} labels, but --classes lists {len(settings.classes)}.")
+        raise block.first.error(
+            f"it marks {width} labels, but --classes lists {len(settings.classes)}."
+        )
     return list(settings.classes) or [str(index) for index in range(width)]
 
 
@@ -95,8 +97,12 @@ def indicators(block: Block, labels: Sequence[str], settings: Settings) -> tuple
         for cell, own in enumerate(_lists(column)):
             by_cell[cell, [at[label_key(label)] for label in own]] = True
         # Without brackets, an empty cell is how a row says that it has no label.
-        absent = column.codes < 0 if column.kind in ("list", "vector") else np.zeros(len(column), bool)
-        return by_cell[column.codes], absent if column.origin is None else absent | (column.origin < 0)
+        absent = (
+            column.codes < 0 if column.kind in ("list", "vector") else np.zeros(len(column), bool)
+        )
+        return by_cell[column.codes], absent if column.origin is None else absent | (
+            column.origin < 0
+        )
     marks = marks[:, positions(label_names(block, settings), labels, column.source)]
     return marks == 1, np.isnan(marks).any(axis=1)
 
@@ -107,7 +113,9 @@ def _marks(column: Column) -> np.ndarray:
         if key and key not in _PRESENT and key not in MISSING_WORDS:
             row = int((column.codes == code).argmax())
             raise column.error(f"{column.cell(row)} is neither 0 nor 1. Correct it.", row)
-    return np.array([*(_PRESENT.get(key, np.nan) for key in keys), np.nan], dtype=float)[column.codes]
+    return np.array([*(_PRESENT.get(key, np.nan) for key in keys), np.nan], dtype=float)[
+        column.codes
+    ]
 
 
 def as_single_label(block: Block, settings: Settings) -> Block | None:

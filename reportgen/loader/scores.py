@@ -90,7 +90,9 @@ class ScoreReader:
             self._note("confidence-unused")
             return
         classes = self.book.classes
-        cause = "If the truth is a measurement, this is a regression's output, which reportgen does "
+        cause = (
+            "If the truth is a measurement, this is a regression's output, which reportgen does "
+        )
         raise self.block.first.error(
             f"one score cannot decide between the {len(classes):,} classes {listed(classes)}. Give a "
             "score for each class or a predicted label. If there should be two classes, correct "
@@ -150,7 +152,9 @@ class ScoreReader:
             if is_named or alarms == 0 or not _is_cut(values, flagged):
                 return "confidence"
             # A high threshold would look like this; so, by luck, would a few confidences.
-            orders = math.lgamma(rows + 1) - math.lgamma(alarms + 1) - math.lgamma(rows - alarms + 1)
+            orders = (
+                math.lgamma(rows + 1) - math.lgamma(alarms + 1) - math.lgamma(rows - alarms + 1)
+            )
             if alarms < rows and orders < math.log(100):
                 raise column.error(
                     "it could be the positive class's probability or the predicted class's. "
@@ -179,7 +183,9 @@ class ScoreReader:
             values = values[:, order]
         scale = scale_of(block, values, self.settings)
         if scale == "rank" and not asked:
-            is_log = values.max() <= 0 and np.allclose(np.exp(values).sum(axis=1), 1, atol=_SUM_SLACK)
+            is_log = values.max() <= 0 and np.allclose(
+                np.exp(values).sum(axis=1), 1, atol=_SUM_SLACK
+            )
             scale = "logit" if is_log else "margin"
         if scale == "probability":
             scale = self._check_sums(values)
@@ -193,7 +199,9 @@ class ScoreReader:
         own, other = values[:, self.positive], values[:, 1 - self.positive]
         scores = np.ascontiguousarray(own) if scale == "probability" else own - other
         if self.predicted is not None and not _is_cut(scores, self.predicted == self.positive):
-            self._disagree(int(np.sum((own > other) != (self.predicted == self.positive))), len(own))
+            self._disagree(
+                int(np.sum((own > other) != (self.predicted == self.positive))), len(own)
+            )
         return scores, "margin" if scale == "rank" else scale
 
     def _check_sums(self, values: Floats) -> Scale:

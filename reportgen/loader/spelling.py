@@ -10,7 +10,9 @@ from reportgen.loader.conventions import MISSING_WORDS
 from reportgen.loader.numbers import WRAPPER
 
 _BOOLEANS = {"true": "1", "false": "0"}
-_FLOAT = re.compile(r"[+-]?(\d{1,30}[.,]\d{1,30}|\d{1,30}\.)(e[+-]\d\d?)?|\+\d{1,30}|-0|\d{1,3}e\+0\d")
+_FLOAT = re.compile(
+    r"[+-]?(\d{1,30}[.,]\d{1,30}|\d{1,30}\.)(e[+-]\d\d?)?|\+\d{1,30}|-0|\d{1,3}e\+0\d"
+)
 _NUMBER = re.compile(r"[+-]?(\d{1,30}\.?\d*|\.\d+)(e[+-]?\d\d?)?")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060"))
 

@@ -24,7 +24,9 @@ def read_weights(column: Column) -> Floats:
         raise column.error("it holds vectors. Give --weight a column with one number a row.")
     if (bad := ~(weights >= 0)).any():
         row = int(bad.argmax())
-        problem = "the weight is missing" if np.isnan(weights[row]) else f"{column.cell(row)} is negative"
+        problem = (
+            "the weight is missing" if np.isnan(weights[row]) else f"{column.cell(row)} is negative"
+        )
         raise column.error(f"{problem}. Every row needs a weight of 0 or more.", row)
     if not weights.any():
         raise column.error("every weight is 0, which leaves no rows. Check --weight.")
@@ -101,10 +103,17 @@ def _divide(column: Column, edges: Sequence[float] | None) -> tuple[list[str], I
         raise column.error("it holds vectors, which cannot be put in bins.")
     if edges is None:
         quartiles = np.nanquantile(numbers, [0.25, 0.5, 0.75], method="inverted_cdf")
-        digits = 3 + max(0, int(np.log10(np.abs(quartiles).max() / (np.ptp(quartiles) or 1) + 1e-9)))
+        digits = 3 + max(
+            0, int(np.log10(np.abs(quartiles).max() / (np.ptp(quartiles) or 1) + 1e-9))
+        )
         edges = sorted({float(f"{edge:.{digits}g}") for edge in quartiles})
     ends = [f"{edge:.12g}" for edge in edges]
-    names = [f"< {ends[0]}", *(f"{a} to < {b}" for a, b in pairwise(ends)), f"≥ {ends[-1]}", MISSING]
+    names = [
+        f"< {ends[0]}",
+        *(f"{a} to < {b}" for a, b in pairwise(ends)),
+        f"≥ {ends[-1]}",
+        MISSING,
+    ]
     bins = np.searchsorted(edges, numbers, "right")
     return names, np.where(np.isnan(numbers), len(names) - 1, bins)
 

@@ -54,7 +54,9 @@ class Table:
         arrays = list(columns.values())
         if len({len(array) for array in arrays}) > 1:
             lengths = ", ".join(f"{key} has {len(array):,}" for key, array in columns.items())
-            raise InputError(f"{name}: the columns differ in length: {lengths}. Give one value a row.")
+            raise InputError(
+                f"{name}: the columns differ in length: {lengths}. Give one value a row."
+            )
         return cls(name, format, list(columns), lambda chosen: [arrays[i] for i in chosen])
 
     @property

@@ -80,11 +80,15 @@ def _read(source: Source, settings: Settings) -> Table:
         if any(member.endswith(".npy") for member in members):
             return binary.read_npz(source)
         if not {"[Content_Types].xml", "content.xml"} & set(members):
-            raise InputError(f"{source.name} is a zip archive. Unpack it, and name the file inside.")
+            raise InputError(
+                f"{source.name} is a zip archive. Unpack it, and name the file inside."
+            )
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return binary.read_workbook(source, settings.sheet, named)
     if re.match(rb"\x80[\x02-\x05]", start):
-        raise InputError(f"{source.name} is a pickle, which can run code. Save it as CSV or Parquet.")
+        raise InputError(
+            f"{source.name} is a pickle, which can run code. Save it as CSV or Parquet."
+        )
     text = Text(source, settings.encoding)
     with text.open() as stream:
         opening = stream.read(4096).lstrip()

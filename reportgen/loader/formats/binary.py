@@ -53,7 +53,9 @@ def read_parquet(source: Source) -> Table:
         roots = set(wanted)
         own = [c for c in chunks if {c.path_in_schema, c.path_in_schema.split(".")[0]} & roots]
         limits.check_count(source.name, sum(c.num_values for c in own), limits.VALUES, "values")
-        limits.check_expansion(source.name, source.size, sum(c.total_uncompressed_size for c in own))
+        limits.check_expansion(
+            source.name, source.size, sum(c.total_uncompressed_size for c in own)
+        )
         texts = [n for n in wanted if schema.field(n).type in (pa.string(), pa.large_string())]
         with _arrow_file(source) as stream:
             table = parquet.ParquetFile(stream, read_dictionary=texts).read(wanted)
@@ -82,7 +84,9 @@ def read_arrow(source: Source) -> Table:
 
     with _arrow_file(source) as stream:
         names = reader(stream, None).schema.names
-    return Table(source.name, "arrow", names, read, lambda at: read([at])[0][:_HEAD].combine_chunks())
+    return Table(
+        source.name, "arrow", names, read, lambda at: read([at])[0][:_HEAD].combine_chunks()
+    )
 
 
 def _read_array(stream: IO[bytes], name: str, size: int) -> Any:

@@ -155,7 +155,9 @@ class _Delimited:
         text, width = self._text, len(self._head[0])
         if width != len(self.table.names) or (text.has_quotes and self._quotes_are_untidy()):
             return None
-        types = {str(p): pa.float64() if typed and self._is_decimal(p) else _LABELS for p in positions}
+        types = {
+            str(p): pa.float64() if typed and self._is_decimal(p) else _LABELS for p in positions
+        }
         reading = arrow_csv.ReadOptions(
             column_names=[str(position) for position in range(width)],
             skip_rows=self._first_line - 1,
@@ -166,7 +168,9 @@ class _Delimited:
         try:
             with text.source.open() as stream:
                 table = arrow_csv.read_csv(
-                    str(text.source.path) if text.source.path and text.source.path.suffix == ".csv" else stream,
+                    str(text.source.path)
+                    if text.source.path and text.source.path.suffix == ".csv"
+                    else stream,
                     reading,
                     arrow_csv.ParseOptions(delimiter=self._separator),
                     converting,

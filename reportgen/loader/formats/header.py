@@ -45,7 +45,9 @@ def find_start(rows: Sequence[Row], named: Sequence[str]) -> tuple[int, bool]:
         return known_names(names) + sum(name.casefold() in asked for name in names) + hinted / 2
 
     opening = range(min(len(rows), _MOST_TITLE_ROWS))
-    candidates = [i for i in opening if is_full(rows[i]) or (width == 2 and rows[i][0] == "")] or [0]
+    candidates = [i for i in opening if is_full(rows[i]) or (width == 2 and rows[i][0] == "")] or [
+        0
+    ]
     # A title may be as wide as the table, but no run of data rows comes before a header.
     early = [i for i in candidates if sum(_has_numbers(rows[j], width) for j in range(i)) < 4]
     best = max(early[:12], key=familiarity, default=candidates[0])
@@ -53,7 +55,9 @@ def find_start(rows: Sequence[Row], named: Sequence[str]) -> tuple[int, bool]:
         return best, True
     headers = [i for i in candidates[:5] if _differs_from_data(rows, i)]
     if headers and headers[0] == candidates[0]:
-        return next(i for i in headers if i + 1 not in headers or _has_numbers(rows[i + 1], 0)), True
+        return next(
+            i for i in headers if i + 1 not in headers or _has_numbers(rows[i + 1], 0)
+        ), True
     return candidates[0], False
 
 

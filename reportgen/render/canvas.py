@@ -1,0 +1,97 @@
+"""The look of every figure, and its way into the page as SVG."""
+
+import io
+import re
+import threading
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import matplotlib
+from markupsafe import Markup, escape
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+INK, MUTED, GRID = "#1c2430", "#5b6573", "#e3e7ec"
+# Okabe and Ito's colour-blind-safe hues. Dashes tell the lines apart in greyscale too.
+COLOURS = ("#0b63a8", "#d55e00", "#00876a", "#b3589a", "#b58500", "#3b9ad9", "#1c2430", "#8a6a4f")
+DASHES = ((), (5, 1.6), (1.2, 1.4), (5, 1.4, 1.2, 1.4))
+REFERENCE = {"color": MUTED, "linewidth": 0.8, "dashes": (3, 3)}
+FONTS = "'Noto Sans', 'Segoe UI', 'Helvetica Neue', 'Liberation Sans', Arial, sans-serif"
+
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "reportgen",
+    "text.parse_math": False,
+    "font.size": 8,
+    "text.color": INK,
+    "axes.edgecolor": "#aab2bd",
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.titlesize": 8,
+    "grid.color": GRID,
+    "grid.linewidth": 0.6,
+    "lines.linewidth": 1.5,
+    "xtick.labelcolor": MUTED,
+    "ytick.labelcolor": MUTED,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+}
+_LOCK = threading.Lock()  # matplotlib keeps its settings for the whole process
+
+
+def line_style(index: int) -> dict[str, Any]:
+    dashes = DASHES[(index + index // len(COLOURS)) % len(DASHES)]
+    return {"color": COLOURS[index % len(COLOURS)]} | ({"dashes": dashes} if dashes else {})
+
+
+def as_percent(axis: Any, ticks: int = 5) -> None:
+    axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{abs(round(100 * value, 6)):g}%"))
+
+
+def one_plot(figure: Figure, x_label: str, y_label: str) -> Axes:
+    """Fixed margins, since automatic layout doubles the time to draw."""
+    axes = figure.add_axes((0.165, 0.175, 0.795, 0.8), xlabel=x_label, ylabel=y_label)
+    axes.xaxis.set_label_coords(0.5, -0.125)
+    axes.yaxis.set_label_coords(-0.155, 0.5)
+    axes.locator_params(nbins=5)
+    return axes
+
+
+def draw(
+    paint: Callable[[Figure], None], name: str, about: str, size: tuple[float, float]
+) -> Markup:
+    """`name` is unique within the page and keeps the figures' ids apart."""
+    text = io.StringIO()
+    with _LOCK, matplotlib.rc_context(), warnings.catch_warnings():
+        # The browser or the PDF engine picks the fonts, so matplotlib's own lack no glyph that matters.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE)
+        figure = Figure(figsize=size, frameon=False)
+        paint(figure)
+        FigureCanvasSVG(figure).print_svg(text, metadata={"Date": None})  # type: ignore[no-untyped-call]
+    body = text.getvalue().split("</metadata>", 1)[1]
+
+    def tidy_tag(tag: re.Match[str]) -> str:
+        own = re.sub(r'^<g id="[^"]*"', "<g", tag[0])
+        own = re.sub(r'( id="|href="#|url\(#)', rf"\1{name}-", own)
+        own = re.sub(r"font(-family)?: [^;\"]*sans-serif", "font-size: 8px", own)
+        own = re.sub(r' transform="rotate\(-?0 [^"]*"', "", own)
+        return " ".join(re.sub(r"(\.\d\d)\d+", r"\1", own).split())
+
+    body = re.sub(r"<style.*?</style>", "", body, flags=re.DOTALL)  # it would style the whole page
+    body = re.sub(r">\s+<", "><", re.sub(r"<[^>]+>", tidy_tag, body))
+    width, height = (round(72 * inches, 2) for inches in size)
+    return Markup(
+        f'<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
+        f'viewBox="0 0 {width} {height}" role="img" aria-label="{escape(about)}" '
+        f'font-family="{FONTS}" stroke-linejoin="round">{body.strip()}'
+    )

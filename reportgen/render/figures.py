@@ -1,0 +1,278 @@
+"""The figures. They draw what the evaluation holds; legends and captions are the page's text."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from reportgen.evaluation import Calibration, ClassResult, Estimate, Evaluation, ModelResult
+from reportgen.render import canvas
+from reportgen.render.canvas import COLOURS, INK, MUTED, REFERENCE, as_percent, line_style, one_plot
+from reportgen.render.catalogue import printable
+from reportgen.render.wording import Wording
+
+HALF_WIDTH, FULL_WIDTH, HEIGHT = 3.45, 7.1, 2.3  # inches
+_UNIT = (-0.02, 1.02)
+Styled = Sequence[tuple[int, ModelResult | ClassResult]]  # each with the number of its line style
+
+
+def _short(label: str, longest: int = 28) -> str:
+    wide = sum(ord(character) > 0x1100 for character in label) > len(label) / 3
+    longest = longest * 3 // 5 if wide else longest
+    half = longest // 2
+    return printable(label if len(label) <= longest else f"{label[: half - 1]}…{label[-half:]}")
+
+
+def _mark(axes: Axes, x: float | None, y: float | None, colour: str, shape: str = "o") -> None:
+    if x is not None and y is not None:
+        axes.plot(
+            x,
+            y,
+            shape,
+            color=colour,
+            markersize=6.5,
+            markeredgecolor="white",
+            zorder=5,
+            clip_on=False,
+        )
+
+
+@dataclass
+class Figures:
+    evaluation: Evaluation
+    words: Wording
+
+    def __post_init__(self) -> None:
+        self._numbers = itertools.count(1)
+
+    def _draw(self, key: str, paint: Callable[[Figure], None], size: tuple[float, float]) -> Markup:
+        about = self.words.say(f"figure.{key}.title")
+        return canvas.draw(paint, f"f{next(self._numbers)}", about, size)
+
+    def _plot(self, key: str, paint: Callable[[Axes], None], percent: str) -> Markup:
+        def on_figure(figure: Figure) -> None:
+            axes = one_plot(figure, *(self.words.say(f"figure.{key}.{axis}") for axis in "xy"))
+            paint(axes)
+            for axis in percent:
+                as_percent(axes.xaxis if axis == "x" else axes.yaxis)
+
+        return self._draw(key, on_figure, (HALF_WIDTH, HEIGHT))
+
+    def precision_recall(self, items: Styled) -> Markup:
+        def paint(axes: Axes) -> None:
+            for index, item in items:
+                assert item.curve
+                style, curve = line_style(index), item.curve
+                own_rate = {"color": style["color"]} if isinstance(item, ClassResult) else {}
+                axes.axhline(curve.precision[-1], **REFERENCE | own_rate)
+                # Rows before the first catch have no recall, and would draw a spike at zero.
+                steps = [(r, p) for r, p in zip(curve.recall, curve.precision, strict=True) if r]
+                axes.step(*zip((0, steps[0][1]), *steps, strict=True), where="pre", **style)
+                point = (item.metrics[key].value for key in ("recall", "precision"))
+                _mark(axes, *point, style["color"])  # type: ignore[call-arg]
+            axes.set(xlim=_UNIT, ylim=_UNIT)
+
+        return self._plot("precision_recall", paint, "xy")
+
+    def roc(self, items: Styled) -> Markup:
+        def paint(axes: Axes) -> None:
+            axes.plot((0, 1), (0, 1), **REFERENCE)
+            for index, item in items:
+                assert item.curve
+                style = line_style(index)
+                axes.plot((0, *item.curve.false_positive_rate), (0, *item.curve.recall), **style)
+                cleared = item.metrics["specificity"].value
+                alarmed = None if cleared is None else 1 - cleared
+                _mark(axes, alarmed, item.metrics["recall"].value, style["color"])
+            axes.set(xlim=_UNIT, ylim=_UNIT)
+
+        return self._plot("roc", paint, "xy")
+
+    def _threshold_axis(self, axes: Axes, model: ModelResult) -> None:
+        assert model.distribution
+        advised = model.recommended.threshold if model.recommended else None
+        edges = model.distribution.edges
+        marks = [mark for mark in (model.threshold, advised) if mark is not None]
+        if model.threshold is not None:
+            axes.axvline(model.threshold, color=INK, linewidth=0.9)
+        if advised is not None:
+            axes.axvline(advised, color=INK, linewidth=0.9, dashes=(4, 2))
+        # A far-off threshold would squeeze the scores into a corner; the caption still gives it.
+        span = edges[-1] - edges[0]
+        near = [mark for mark in marks if edges[0] - span <= mark <= edges[-1] + span]
+        lowest, highest = min([edges[0], *near]), max([edges[-1], *near])
+        axes.set_xlim(lowest - 0.02 * span, highest + 0.02 * span)
+
+    def by_threshold(self, model: ModelResult) -> Markup:
+        def paint(axes: Axes) -> None:
+            assert model.curve
+            curve = model.curve
+            for index, values in enumerate((curve.precision, curve.recall, curve.f1)):
+                axes.step(curve.thresholds, values, where="post", **line_style(index))
+            self._threshold_axis(axes, model)
+            axes.set_ylim(_UNIT)
+
+        return self._plot("by_threshold", paint, "y")
+
+    def distribution(self, model: ModelResult) -> Markup:
+        def paint(axes: Axes) -> None:
+            scores = model.distribution
+            assert scores
+            axes.stairs(scores.positive, scores.edges, fill=True, color=COLOURS[1])
+            axes.stairs(
+                [-share for share in scores.negative], scores.edges, fill=True, color=COLOURS[0]
+            )
+            axes.axhline(0, color=MUTED, linewidth=0.6)
+            self._threshold_axis(axes, model)
+
+        return self._plot("distribution", paint, "y")
+
+    def cost(self, index: int, model: ModelResult) -> Markup:
+        def paint(axes: Axes) -> None:
+            assert model.curve and model.cost_curve
+            costs = model.cost_curve
+            axes.axhline(costs.flag_nobody, **REFERENCE)
+            axes.axhline(costs.flag_everybody, **REFERENCE | {"dashes": (1, 2)})
+            axes.step(
+                model.curve.thresholds, costs.cost, where="post", color=line_style(index)["color"]
+            )
+            self._threshold_axis(axes, model)
+            cheaper, dearer = sorted((costs.flag_nobody, costs.flag_everybody))
+            top = (dearer if dearer <= 4 * cheaper or not cheaper else 2 * cheaper) * 1.1
+            axes.set_ylim(0, top)
+
+        return self._plot("cost", paint, "")
+
+    def gain(self, index: int, model: ModelResult) -> Markup:
+        def paint(axes: Axes) -> None:
+            assert model.curve
+            axes.plot((0, 1), (0, 1), **REFERENCE)
+            colour = line_style(index)["color"]
+            axes.plot((0, *model.curve.flagged), (0, *model.curve.recall), color=colour)
+            for level in model.capacity:
+                _mark(axes, level.flagged, level.metrics["recall"].value, colour)
+            reach = 0.2 if (self.evaluation.data.base_rate or 1) < 0.05 else 1.0
+            axes.set(xlim=(-0.02 * reach, 1.02 * reach), ylim=_UNIT)
+
+        return self._plot("gain", paint, "xy")
+
+    def reliability(self, index: int, calibration: Calibration) -> Markup:
+        def paint(axes: Axes) -> None:
+            predicted = [item.predicted for item in calibration.bins]
+            observed = [item.observed for item in calibration.bins]
+            colour = line_style(index)["color"]
+            top = min(1.0, 1.1 * max(1e-4, *predicted, *(item.high or 0 for item in observed)))
+            axes.plot((0, top), (0, top), **REFERENCE)
+            axes.vlines(
+                predicted,
+                [o.low or 0 for o in observed],
+                [o.high or 0 for o in observed],
+                colour,
+                linewidth=0.9,
+            )
+            values = [item.value or 0 for item in observed]
+            axes.plot(
+                predicted, values, "o-", color=colour, markersize=3.5, linewidth=0.9, clip_on=False
+            )
+            if is_rare(calibration):
+                # A square-root scale spreads out the small probabilities, and still shows zero.
+                root = (lambda x: abs(x) ** 0.5, lambda x: x**2)
+                axes.set_xscale("function", functions=root)
+                axes.set_yscale("function", functions=root)
+            axes.set(xlim=(0, top), ylim=(0, top))
+            for axis in (axes.xaxis, axes.yaxis):
+                as_percent(axis)
+                if is_rare(calibration):
+                    axis.set_ticks(
+                        [0, *sorted({float(f"{top * s:.1g}") for s in (0.015, 0.1, 0.3, 0.7)})]
+                    )
+
+        return self._plot("reliability", paint, "")
+
+    def net_benefit(self, index: int, model: ModelResult) -> Markup:
+        def paint(axes: Axes) -> None:
+            curve = model.decision_curve
+            assert curve
+            axes.axhline(0, **REFERENCE)
+            axes.plot(curve.thresholds, curve.flag_everybody, **REFERENCE | {"dashes": (1, 2)})
+            axes.plot(curve.thresholds, curve.net_benefit, color=line_style(index)["color"])
+            best = self.evaluation.data.base_rate or 1
+            axes.set(xlim=_UNIT, ylim=(-0.25 * best, 1.08 * best))
+
+        return self._plot("net_benefit", paint, "x")
+
+    def class_scores(self, items: Sequence[tuple[int, ClassResult]]) -> Markup:
+        def paint(figure: Figure) -> None:
+            (axes,) = _rows_of_labels(figure, [item.label for _, item in items], [""])
+            for row, (index, item) in enumerate(items):
+                scores = item.distribution
+                assert scores
+                sides = (
+                    (row - 0.17, scores.positive_percentiles, line_style(index)["color"]),
+                    (row + 0.17, scores.negative_percentiles, "#9aa3ae"),
+                )
+                for y, (low, lower, median, upper, high), colour in sides:
+                    axes.hlines([y, y], [low, lower], [high, upper], colour, linewidth=[0.9, 4])
+                    axes.plot(median, y, "o", color=colour, markersize=5, markeredgecolor="white")
+
+        return self._draw("class_scores", paint, (FULL_WIDTH, 0.45 + 0.26 * len(items)))
+
+    def slices(
+        self, index: int, model: ModelResult, shown: Sequence[int], keys: Sequence[str]
+    ) -> Markup:
+        chosen = [model.slices[position] for position in shown]
+
+        def paint(figure: Figure) -> None:
+            labels = [" · ".join(f"{k} {v}" for k, v in item.where.items()) for item in chosen]
+            panels = _rows_of_labels(figure, labels, [self.words.metric_name(key) for key in keys])
+            colour = line_style(index)["color"]
+            for axes, key in zip(panels, keys, strict=True):
+                if (overall := model.metrics[key].value) is not None:
+                    axes.axvline(overall, **REFERENCE)
+                for small in (False, True):
+                    own = {r: s.metrics[key] for r, s in enumerate(chosen) if s.small == small}
+                    _intervals(axes, own, "#9aa3ae" if small else colour, filled=not small)
+                axes.locator_params(axis="x", nbins=3)
+                if self.evaluation.metric_info[key].percent:
+                    as_percent(axes.xaxis, 3)
+
+        return self._draw("slices", paint, (FULL_WIDTH, 0.5 + 0.2 * len(chosen)))
+
+
+def is_rare(calibration: Calibration) -> bool:
+    return calibration.observed < 0.1
+
+
+def _intervals(axes: Axes, by_row: dict[int, Estimate], colour: str, filled: bool) -> None:
+    rows = [row for row, item in by_row.items() if item.value is not None]
+    lows, values, highs = (
+        [getattr(by_row[r], end) for r in rows] for end in ("low", "value", "high")
+    )
+    axes.hlines(rows, lows, highs, colour, linewidth=1.2)
+    axes.plot(
+        values,
+        rows,
+        "o",
+        color=colour,
+        markerfacecolor=colour if filled else "white",
+        markersize=4.5,
+    )
+
+
+def _rows_of_labels(figure: Figure, labels: Sequence[str], titles: Sequence[str]) -> list[Axes]:
+    shown = [_short(label) for label in labels]
+    widest = max(sum(1.8 if ord(character) > 0x1100 else 1 for character in text) for text in shown)
+    left, height = 0.02 + 0.0095 * widest, figure.get_figheight()
+    width = (0.99 - left) / len(titles)
+    panels = []
+    for position, title in enumerate(titles):
+        box = (left + position * width, 0.22 / height, width - 0.035, 1 - 0.44 / height)
+        axes = figure.add_axes(box, ylim=(len(labels) - 0.5, -0.5))
+        axes.set_title(title, y=1.0)
+        axes.set_yticks(*((range(len(labels)), shown) if position == 0 else ([], [])), color=INK)
+        axes.grid(axis="y", visible=False)
+        panels.append(axes)
+    return panels

@@ -1,0 +1,56 @@
+"""The one number formatter. It never rounds to a false 0 or 100%."""
+
+import math
+
+from reportgen.evaluation import MetricInfo
+
+_MINUS = "\N{MINUS SIGN}"
+
+
+def _fixed(value: float, digits: int, whole: float, unit: str = "") -> str:
+    """Adds digits until a value that is not exactly 0 or `whole` no longer looks it."""
+    value = round(value, 12) + 0.0
+    for places in range(digits, digits + 4):
+        shown = round(value, places)
+        if shown == value or abs(shown) not in (0, whole):
+            return f"{shown:,.{places}f}{unit}".replace("-", _MINUS)
+    step = 10.0**-places
+    edge = math.copysign(step, value) if shown == 0 else shown + math.copysign(step, value - shown)
+    return f"{'<' if value < edge else '>'}{edge:.{places}f}{unit}".replace("-", _MINUS)
+
+
+def percent(share: float, digits: int = 1) -> str:
+    """
+    >>> percent(0.9996), percent(1.0), percent(0.00004), percent(1e-9)
+    ('99.96%', '100.0%', '0.004%', '<0.0001%')
+    """
+    return _fixed(100 * share, digits, 100, "%")
+
+
+def decimal(value: float) -> str:
+    """
+    >>> decimal(0.99996), decimal(0.5), decimal(1234.56)
+    ('0.99996', '0.500', '1,235')
+    """
+    size = abs(value)
+    if size >= 1e9:
+        return f"{value:.2e}"
+    return _fixed(value, 3 if size < 2 else 2 if size < 10 else 1 if size < 1000 else 0, 1)
+
+
+def count(value: float) -> str:
+    return f"{round(value):,}"
+
+
+def exact(value: float) -> str:
+    """A threshold or an option, with every digit that it has."""
+    return repr(value).removesuffix(".0")
+
+
+def level(share: float) -> str:
+    """A share that somebody chose, such as 0.1% or 90%."""
+    return f"{100 * share:.10g}%"
+
+
+def metric(value: float, info: MetricInfo) -> str:
+    return percent(value) if info.percent else decimal(value)

@@ -1,0 +1,95 @@
+"""Chooses the sentences for an evaluation, so that every format says the same thing."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from reportgen.evaluation import (
+    AVERAGES,
+    Estimate,
+    Evaluation,
+    Finding,
+    Goal,
+    ModelResult,
+    Note,
+    Paradox,
+)
+from reportgen.render import numbers
+from reportgen.render.catalogue import Catalogue, printable
+
+HEADLINE_METRICS = {
+    "binary": ("accuracy", "recall", "precision", "f1", "mcc", "roc_auc", "average_precision"),
+    "multiclass": ("accuracy", "balanced_accuracy", "f1_macro", "mcc", "roc_auc_macro"),
+    "multilabel": ("accuracy", "hamming_loss", "f1_macro", "f1_micro", "roc_auc_macro"),
+}
+
+
+def note_text(say: Catalogue, note: Note) -> str:
+    return say(f"note.{note.code}", **note.details)
+
+
+class Wording:
+    def __init__(self, evaluation: Evaluation) -> None:
+        self._evaluation, data = evaluation, evaluation.data
+        self.say = Catalogue(
+            task=evaluation.task,
+            positive=data.positive,
+            weighted=data.weight is not None,
+            beta=evaluation.beta,
+        )
+
+    @property
+    def title(self) -> str:
+        names = [model.name for model in self._evaluation.models]
+        return self._evaluation.title or self.say("page.title", names=names)
+
+    def metric_name(self, key: str) -> str:
+        base, _, how = key.rpartition("_")
+        if how in AVERAGES:
+            return self.say(f"average.{how}", name=self.metric_name(base))
+        return self.say(f"metric.{key}.name")
+
+    def number(self, key: str, value: float) -> str:
+        return numbers.metric(value, self._evaluation.metric_info[key])
+
+    def value(self, key: str, estimate: Estimate) -> str:
+        return (
+            self.say("page.undefined")
+            if estimate.value is None
+            else self.number(key, estimate.value)
+        )
+
+    def interval(self, key: str, estimate: Estimate) -> str:
+        """The interval, or why there is no value."""
+        if estimate.low is None or estimate.high is None:
+            return self.say(f"undefined.{estimate.reason}")
+        low, high = (self.number(key, end) for end in (estimate.low, estimate.high))
+        return self.say("page.range", low=low, high=high)
+
+    def headline(self, model: ModelResult) -> str:
+        """The worst finding leads, so that a coin toss on balanced data never reads as all clear."""
+        if model.findings:
+            return self.finding(model, model.findings[0])["title"]
+        return self.say("verdict.unjudged" if model.paradox.risk == "unknown" else "verdict.clear")
+
+    def verdict(self, paradox: Paradox) -> str:
+        values = dict(paradox)
+        subject = self.say("verdict.label", **values) + " " if paradox.label else ""
+        if paradox.minority:
+            values["found"] = self.say("verdict.found", **dict(paradox.minority))
+        return subject + self.say(f"verdict.{paradox.reason}", **values)
+
+    def finding(self, model: ModelResult, finding: Finding) -> dict[str, str]:
+        values: dict[str, Any] = finding.figures | {"severity": finding.severity, "model": model}
+        parts = ("title", "detail", "action")
+        return {part: self.say(f"finding.{finding.code}.{part}", **values) for part in parts}
+
+    def goal(self, goal: Goal) -> str:
+        return self.say("goal.name", costs=self._evaluation.costs, goal=goal)
+
+    def warnings(self) -> Iterator[str]:
+        """Doubts about how the files were read, which belong on the first page."""
+        data = self._evaluation.data
+        yield from (note_text(self.say, note) for note in data.notes if note.warning)
+        for source in (*data.inputs, *data.tuning_inputs):
+            own = (note for note in source.notes if note.warning)
+            yield from (printable(f"{source.name}: {note_text(self.say, note)}") for note in own)
