@@ -32,6 +32,8 @@ class Average:
         if influence is None:
             self._reason = estimate.reason or self._reason
             self._no_skill += weight * self._metric.no_skill(problem.base_rate, 0.0)
+            if estimate.reason == "no-predicted-positives":  # one right answer would make it 1
+                self._excess.append((0.0, (weight / Z) ** 2))
         else:
             value, low, high = unpack(estimate)
             self._sum += weight * value

@@ -74,7 +74,10 @@ def equivalent_rows(share: float, influence: Influence, cautious_rows: float) ->
 
 @dataclass(frozen=True, eq=False)
 class Proportion:
-    """A weighted share of some cells among others. Each argument gives every cell's part in it."""
+    """
+    A weighted share of some cells among others. Each argument gives every cell's part in it.
+    Cells come in pairs that split one population, such as a class's wrong and right rows.
+    """
 
     cells: Cells
     numerator: Floats
@@ -95,7 +98,19 @@ class Proportion:
 
     @cached_property
     def rows(self) -> float:
-        return equivalent_rows(self.value, self.influence, self.influence.base_rows)
+        cautious = self.influence.base_rows
+        if self.cells.sampling.weights is not None:
+            # False alarms that were not seen would have had the weights of the negatives that were.
+            sides = (self.numerator, self.denominator - self.numerator)
+            hit, miss = (self._heaviest(side) for side in sides)
+            expected = (1 - self.value) * hit + self.value * miss
+            cautious = min(cautious, self.total / expected) if expected else cautious
+        return equivalent_rows(self.value, self.influence, cautious)
+
+    def _heaviest(self, side: Floats) -> float:
+        pairs = (self.cells.weight, self.cells.weight_squared)
+        weight, squared = (np.repeat(values[0::2] + values[1::2], 2) for values in pairs)
+        return float(np.max(side * squared / np.where(weight, weight, 1)))
 
     @cached_property
     def estimate(self) -> Estimate:

@@ -32,6 +32,15 @@ def effective_count(weights: Floats) -> float:
     return float(weights.sum()) ** 2 / squares if squares else 0.0
 
 
+def _few_units(units: float, share: float) -> float:
+    """
+    Student's t for a variance that rests on few units (Korn and Graubard 1998). `share` fades it
+    out as the design nears equal, independent rows, whose score intervals need no such help.
+    """
+    full = (float(special.stdtrit(units - 1, 0.975)) / Z) ** 2 * units / (units - 1)
+    return 1 + (min(full, 20.0) - 1) * max(0.0, share)
+
+
 @dataclass(frozen=True, eq=False)
 class Sampling:
     weights: Floats | None = None
@@ -88,6 +97,11 @@ class Cells:
     @cached_property
     def weight_squared(self) -> Floats:
         return self._weight_to_the(2)
+
+    def typical_weight(self, chosen: Floats) -> float:
+        """The weight to expect of a row in these cells, if one were seen."""
+        total = float(self.weight @ chosen)
+        return float(self.weight_squared @ chosen) / total if total else 0.0
 
     @cached_property
     def weight_fourth(self) -> Floats:
@@ -154,28 +168,30 @@ class Influence:
 
     @cached_property
     def design_effect(self) -> float:
-        """How many times larger groups make the variance (Korn and Graubard 1998). At least 1."""
-        if self.sampling.groups is None or not self.base_rows:
+        """How many times larger the variance is than that of many independent rows. At least 1."""
+        if self.sampling.plain or not self.base_rows:
             return 1.0
+        if self.sampling.groups is None:
+            in_base = self._base > 0
+            rows = in_base.sum() if self.cells is None else self.cells.rows @ in_base
+            return _few_units(max(2.0, self.base_rows), 1 - self.base_rows / rows)
         groups = effective_count(self._by_group(self._base))
         group_size = max(1.0, self.base_rows / groups)
         if groups < 2 or not self.carriers:
             return group_size  # nothing shows how alike a group's rows are, so assume fully
         seen = max(1.0, float(self.group_effects @ self.group_effects) / self.row_variance)
-        trust = self.carriers / (self.carriers + 1)
-        # Student's t for few groups. It fades as groups shrink to single rows, which need none.
-        few_groups = (float(special.stdtrit(groups - 1, 0.975)) / Z) ** 2 * groups / (groups - 1)
-        blended: float = seen**trust * max(seen, group_size) ** (1 - trust)
-        return min(blended * (1 + (few_groups - 1) * (1 - 1 / group_size)), max(seen, group_size))
+        trust, fully_alike = self.carriers / (self.carriers + 1), max(seen, group_size)
+        blended: float = seen**trust * fully_alike ** (1 - trust)
+        return min(blended * _few_units(groups, 1 - 1 / group_size), 1.5 * fully_alike)
 
     @property
     def variance(self) -> float:
         return self.row_variance * self.design_effect
 
-    def guarded_variance(self, cautious: float, strength: float = 2.0) -> float:
+    def guarded_variance(self, cautious: float) -> float:
         """
         The row variance, raised towards a cautious one as far as few rows carry it. A small sample
         that happens to hold no hard case would otherwise claim a precision that it lacks.
         """
         shortfall = max(0.0, cautious - self.row_variance)
-        return self.row_variance + shortfall * strength / (strength + self.carriers)
+        return self.row_variance + shortfall / (1 + (self.carriers / 3) ** 2)

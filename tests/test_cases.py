@@ -1,0 +1,58 @@
+"""Small inputs with known results, through the real command."""
+
+import tomllib
+from functools import reduce
+from pathlib import Path
+
+import pytest
+
+from tests.support import codes, from_counts, public, run, saved_report, write
+
+CASES = tomllib.loads(Path(__file__).with_name("cases.toml").read_text("utf-8"))
+
+
+def look_up(report, key):
+    first, data = report["models"][0], report["data"]
+    special = {
+        "rows": data["rows"],
+        "classes": len(data["classes"]),
+        "positive": data["positive"],
+        "task": report["task"],
+        "risk": first["paradox"]["risk"],
+    }
+    if key in special:
+        return special[key]
+    if "." in key:
+        return reduce(dict.get, key.split("."), first)
+    estimate = first["metrics"][key]
+    return "undefined" if estimate["value"] is None and estimate["reason"] else estimate["value"]
+
+
+@pytest.mark.parametrize(
+    "case", [pytest.param(c, id=f"{kind}: {c['name']}") for kind in CASES for c in CASES[kind]]
+)
+def test_case(case):
+    files = case.get("files") or {"a.csv": case.get("csv", "")}
+    if "counts" in case:
+        rows = zip(*from_counts(case["counts"]).values(), strict=True)
+        files = {"a.csv": " / ".join(["y_true,y_pred", *(f"{t},{p}" for t, p in rows)])}
+    for name, text in files.items():
+        write(name, text, case.get("encoding", "utf-8"))
+    words = case.get("args", "a.csv").split()
+    arguments = [Path(public(w[7:])) if w.startswith("public/") else w for w in words]
+
+    result = run("report -f json,html,md", *arguments)
+
+    if "error" in case:
+        assert result.exit_code == 2
+        assert [word for word in case["error"] if word not in result.stderr] == []
+        assert not Path("report").exists()
+        return
+    assert result.exit_code == 0, result.stderr
+    report = saved_report()
+    found = {key: look_up(report, key) for key in case["expect"]}
+    assert found == pytest.approx(case["expect"], abs=1e-4)
+    first = report["models"][0]
+    assert set(case.get("findings", [])) <= set(codes(first))
+    if case.get("quiet"):
+        assert all(finding["severity"] != "critical" for finding in first["findings"])
