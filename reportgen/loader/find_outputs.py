@@ -112,17 +112,16 @@ class OutputFinder:
         return role if role in SCORE_ROLES else None
 
     def _claim_scores(self, name: str, reason: str, may_name_class: bool = True) -> Block:
-        matcher = ClassMatcher(self._spellings)
-        named = [found for f in all_families([name]) for found in matcher.within(f).values()]
-        # Only a score's own words may stand beside the class: no_leak_prob does not name "no".
-        names_class = may_name_class and len(set(named)) == 1 and not self._columns.role(name)
-        lone = names_class and self._columns.column(name).kind != "vector"
-        if lone and not any(
-            matcher.within(f) and (f.role or not f.affix) for f in all_families([name])
-        ):
-            lone = False
-        return self._columns.claim(
-            [name], "score", reason, named[:1] if lone else None, self._hint(name)
+        columns, matcher = self._columns, ClassMatcher(self._spellings)
+        named: set[str] = set()
+        # pandas calls any unnamed column 0, which says nothing about the class 0.
+        if may_name_class and name != "0" and not columns.role(name):
+            # Only a score's own words may stand beside the class: no_leak_prob does not name "no".
+            families = (f for f in all_families([name]) if f.role or not f.affix)
+            named = {found for family in families for found in matcher.within(family).values()}
+        names_class = len(named) == 1 and columns.column(name).kind != "vector"
+        return columns.claim(
+            [name], "score", reason, named if names_class else None, self._hint(name)
         )
 
     def _asked_scores(self) -> Block | None:
@@ -183,7 +182,8 @@ class OutputFinder:
         best = [choice for choice, rank in zip(choices, ranks, strict=True) if rank == min(ranks)]
         family, found = best[0]
         if not complete:
-            if len(found) == 1 and not family.affix and self._columns.named(*SCORE_ROLES):
+            is_bare = len(found) == 1 and not family.affix
+            if is_bare and ("0" in found or self._columns.named(*SCORE_ROLES)):
                 return None
             if len(best) > 1:
                 raise self._several("--score", [name for _, own in best for name in own])

@@ -62,7 +62,6 @@ def _sniff(lines: list[str]) -> str:
         if not body or separator not in "".join(lines):
             continue
         width = max({len(row) for row in body}, key=[len(row) for row in body].count)
-        limits.check_count("The file", width, limits.COLUMNS, "columns")
         agreement = sum(len(row) > 1 for row in body) / len(body)
         merit = agreement + max(min(header.known_names(r), 2) for r in rows[:50] if r) / 2
         if separator == " ":
@@ -88,10 +87,11 @@ class _Delimited:
                 characters += len(line)
                 if len(lines) >= _HEAD_LINES and line.strip() or characters > _HEAD_CHARACTERS:
                     break
-        self._separator = _sniff(lines)
+        self._separator = _sniff(lines or [""])
         records = [r for r in _split(iter(lines), self._separator, False) if _holds_data(r[1])]
         if not records:
             raise InputError(f"{text.name} is empty. Save the predictions again.")
+        limits.check_count(text.name, len(records[-1][1]), limits.COLUMNS, "columns")
         start, has_header = header.find_start([cells for _, cells in records], named)
         self._head = [cells for _, cells in records[start + has_header :]]
         if not self._head:
