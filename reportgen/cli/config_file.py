@@ -28,7 +28,7 @@ def decided(predictions: "Predictions", settings: Settings) -> dict[str, tuple[A
     # A labels file comes last, and --truth names its column.
     for use in (use for source in predictions.inputs for use in source.columns):
         key, columns = {"model": "model_column"}.get(use.role, use.role), list(use.columns)
-        if use.reason == "option" or use.role == "pred" and use.reason == "beside-truth":
+        if use.reason == "option" or (use.role == "pred" and use.reason == "beside-truth"):
             continue
         if key == "score" and use.reason != "numbered":
             found[key] = columns, f"reason.{use.reason}"

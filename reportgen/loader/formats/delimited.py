@@ -85,7 +85,7 @@ class _Delimited:
             for line in stream:
                 lines.append(line)
                 characters += len(line)
-                if len(lines) >= _HEAD_LINES and line.strip() or characters > _HEAD_CHARACTERS:
+                if (len(lines) >= _HEAD_LINES and line.strip()) or characters > _HEAD_CHARACTERS:
                     break
         self._separator = _sniff(lines or [""])
         records = [r for r in _split(iter(lines), self._separator, False) if _holds_data(r[1])]

@@ -31,7 +31,7 @@ def to_array(values: Any, name: str) -> pa.Array:
     if is_frame(values) or (hasattr(values, "__array__") and not hasattr(values, "iloc")):
         values = np.asarray(values)
     if isinstance(values, np.ndarray):
-        if values.ndim not in (1, 2) or not values.shape[-1] and values.ndim == 2:
+        if values.ndim not in (1, 2) or (not values.shape[-1] and values.ndim == 2):
             raise InputError(f"{name} has the shape {values.shape}. Give a value or vector a row.")
         if values.ndim == 2:
             flat = to_array(values.ravel(), name)

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+FRAUD := sample_data/fraud
+
+.PHONY: demo test lint wheel-check
+
+demo: .venv/.installed
+	@sh scripts/system-packages.sh pdf || true
+	$(BIN)/reportgen report $(FRAUD)/always_normal.csv $(FRAUD)/timid_logistic.csv \
+		$(FRAUD)/boosted_trees.csv --slice region -o report/fraud
+	$(BIN)/reportgen report sample_data/tickets/forest.csv -o report/tickets
+
+test: .venv/.dev-installed
+	@sh scripts/system-packages.sh pdf browser
+	$(BIN)/pytest
+
+lint: .venv/.dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+wheel-check: .venv/.dev-installed
+	sh scripts/check-wheel.sh
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "reportgen needs Python 3.11 or newer. Name one: make demo PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv || { echo "On Debian and Ubuntu, first: sudo apt-get install python3-venv"; exit 1; }
+
+.venv/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet -e .
+	@touch $@
+
+.venv/.dev-installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet -e '.[dev]'
+	@touch $@ .venv/.installed

@@ -1,0 +1,15 @@
+#!/bin/sh
+# Builds a wheel by way of the sdist, and runs the main job from it, away from the checkout.
+set -eu
+root=$(pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+.venv/bin/python -m build --outdir "$work/dist" >"$work/build.log" 2>&1 || { cat "$work/build.log"; exit 1; }
+.venv/bin/python -m venv "$work/env"
+cd "$work"
+env/bin/pip install --quiet dist/*.whl
+env/bin/reportgen report "$root"/sample_data/fraud/*.csv -f html,pdf,md,json >verdict.txt
+grep -q "finds 0 of 100" verdict.txt
+for suffix in html pdf md json; do test -s "report/report.$suffix"; done
+echo "The wheel runs the main job."
