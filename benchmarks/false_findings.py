@@ -1,4 +1,4 @@
-"""How often a finding fires on a model that lacks its fault. Run: python -m benchmarks.false_findings"""
+"""How often a finding fires without its fault. Run: python -m benchmarks.false_findings"""
 
 import argparse
 import sys
@@ -71,9 +71,8 @@ def main():
         results = list(pool.map(partial(fire_rates, draws=parser.parse_args().draws), SCENARIOS))
     print("| A sound model | Findings that fired |\n|---|---|")
     for name, rates in zip(SCENARIOS, results, strict=True):
-        print(
-            f"| {name} | {', '.join(f'`{code}` {rate:.1%}' for code, rate in rates.items()) or 'None'} |"
-        )
+        fired = ", ".join(f"`{code}` {rate:.1%}" for code, rate in rates.items())
+        print(f"| {name} | {fired or 'None'} |")
     return any(rate > MOST for rates in results for rate in rates.values())
 
 

@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from reportgen import output, pipeline, render
 from reportgen.errors import InputError, quoted
@@ -88,13 +88,13 @@ def evaluate(
         raise InputError("Give either data or the arrays y_true, y_pred and y_score, not both.")
     else:
         sources = _name_sources(data)
-    settings = make_settings(options, config and os.fspath(config))
+    settings = make_settings(options, config)
     paths = (*sources.values(), settings.labels, *settings.tune_on, config)
     inputs = [Path(path).absolute() for path in paths if _is_path(path)]
     return Report(pipeline.run(sources, settings, labels, tune_on), inputs)
 
 
-def _is_path(value: Any) -> bool:
+def _is_path(value: Any) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(value, str | os.PathLike)
 
 
@@ -102,13 +102,9 @@ def _name_sources(data: Any) -> dict[str, Any]:
     paths = [data] if _is_path(data) else data
     if isinstance(paths, list | tuple) and paths and all(map(_is_path, paths)):
         return pipeline.name_models([os.fspath(path) for path in paths])
-    if (
-        isinstance(data, Mapping)
-        and data
-        and all(_is_path(v) or is_frame(v) for v in data.values())
-    ):
-        if all(_is_path(v) or not hasattr(v, "dtype") for v in data.values()):
-            return {str(name): source for name, source in data.items()}
+    sources = data.values() if isinstance(data, Mapping) else ()
+    if sources and all(_is_path(source) or is_frame(source) for source in sources):
+        return {str(name): source for name, source in data.items()}
     return {"model": data}
 
 
@@ -120,9 +116,10 @@ def _from_arrays(
         raise InputError("Give a path or a frame; or y_true with y_pred, y_score or both.")
     shared = {key: options[key] for key in ("weight", "group") if options.get(key) is not None}
     columns: dict[str, Any] = {key: key for key in shared} | {"by_line": True}
-    if isinstance(slices := options.get("slice"), Mapping) or is_frame(slices):
+    slices: Any = options.get("slice")
+    if isinstance(slices, Mapping) or is_frame(slices):
         names = list(getattr(slices, "columns", slices))
-        shared |= {str(name): slices[name] for name in names}  # type: ignore[index]
+        shared |= {str(name): slices[name] for name in names}
         columns["slice"] = [str(name) for name in names]
     given = {"y_pred": y_pred, "y_score": y_score}
     models = [name for value in given.values() if isinstance(value, Mapping) for name in value]
@@ -130,7 +127,7 @@ def _from_arrays(
     def table(model: Any) -> Table:
         arrays = {"y_true": y_true}
         for key, value in given.items():
-            own = value.get(model) if isinstance(value, Mapping) else value
+            own: Any = value.get(model) if isinstance(value, Mapping) else value
             if key == "y_score" and is_frame(own) and own.shape[1] > 1:
                 arrays |= {f"y_score_{name}": own[name] for name in own.columns}
             elif own is not None:

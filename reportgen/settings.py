@@ -46,8 +46,8 @@ Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
 
 
 def _option(section: str, placeholder: str, about: str, default: Any = None, **limits: Any) -> Any:
-    extra = {"section": section, "placeholder": placeholder}
-    return Field(default, description=about, json_schema_extra=extra, **limits)  # type: ignore[call-overload]
+    extra: dict[str, Any] = {"section": section, "placeholder": placeholder}
+    return Field(default, description=about, json_schema_extra=extra, **limits)
 
 
 class Settings(BaseModel):
@@ -132,7 +132,9 @@ def flag(key: str) -> str:
     return "--" + key.replace("_", "-")
 
 
-def make_settings(options: Mapping[str, Any], config: str | Path | None = None) -> Settings:
+def make_settings(
+    options: Mapping[str, Any], config: str | os.PathLike[str] | None = None
+) -> Settings:
     """Options win over the config file. An option that is None is not given."""
     given = {key: value for key, value in options.items() if value is not None}
     stored = _read_config(Path(config)) if config else {}

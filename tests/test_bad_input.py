@@ -46,11 +46,20 @@ FILES = {
     "cut workbook": (lambda: saved(FRAME.to_excel)[:900], ["cut short"]),
     "cut json": (lambda: b'{"truth": 1, "score": 0.5}\n{"truth": 0, "sc', ["line 2", "cut short"]),
     "cut csv": (lambda: b"truth,pred,score\n1,1,.9\n0,0,.2\n1,0", ["line 4", "cut short"]),
-    "open quote": (lambda: b'truth,score,text\n1,.9,a\n0,.2,"b\n1,.4,c\n0,.1,d\n', ["line 3", "quote"]),
-    "a word among scores": (lambda: b"truth,score\n1,.9\n\n0,.2\n1,high\n", ["'score'", "line 5", "'high'"]),
+    "open quote": (
+        lambda: b'truth,score,text\n1,.9,a\n0,.2,"b\n1,.4,c\n0,.1,d\n',
+        ["line 3", "quote"],
+    ),
+    "a word among scores": (
+        lambda: b"truth,score\n1,.9\n\n0,.2\n1,high\n",
+        ["'score'", "line 5", "'high'"],
+    ),
     "infinite score": (lambda: b"truth,score\n1,.9\n0,inf\n", ["line 3", "finite"]),
     "ambiguous comma": (lambda: b'truth,score\n1,"1,234"\n0,"2,500"\n', ["decimals or thousands"]),
-    "uneven vectors": (lambda: b"truth,probs\n0,[.5 .5]\n1,[.2 .8]\n1,[.2 .3 .5]\n", ["line 4", "3 numbers"]),
+    "uneven vectors": (
+        lambda: b"truth,probs\n0,[.5 .5]\n1,[.2 .8]\n1,[.2 .3 .5]\n",
+        ["line 4", "3 numbers"],
+    ),
     "repeated column": (lambda: b"truth,score,score\n1,.9,.1\n0,.2,.8\n", ["several columns"]),
     "zip": (lambda: saved(archive), ["Unpack"]),
     "web page": (lambda: b"<!DOCTYPE html><p>Sign in", ["web page"]),
@@ -58,10 +67,13 @@ FILES = {
     "deep json": (lambda: b"[" * 100_000, ["32 levels"]),
     "long line": (lambda: b"truth,score\n1," + b"9" * 9_000_000, ["one line", "limit"]),
     "many columns": (lambda: (b"a," * 30_000 + b"\n") * 2, ["columns", "limit"]),
-    "many classes": (lambda: b"truth,pred\n" + b"".join(b"c%d,c1\n" % i for i in range(6000)), ["6,000 classes"]),
+    "many classes": (
+        lambda: b"truth,pred\n" + b"".join(b"c%d,c1\n" % i for i in range(6000)),
+        ["6,000 classes"],
+    ),
     "gzip bomb": (lambda: gzip.compress(b"0,0\n" * 2**20) * 80, ["expands", "256 MiB"]),
     "far cell": (lambda: saved(far_corner), ["cells", "limit"]),
-}  # fmt: skip
+}
 
 
 def assert_refused(result, words):

@@ -104,7 +104,7 @@ def test_init_writes_a_config_that_is_then_found_and_never_replaced():
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys; from reportgen.cli import main; main(standalone_mode=False); print(*sys.modules)"
+    code = "import sys, reportgen.cli as c; c.main(standalone_mode=False); print(*sys.modules)"
     words = set(python(code, "report", "--help").stdout.split())
     assert "--min-recall" in words
     assert not words & {"numpy", "pandas", "matplotlib", "weasyprint", "pyarrow"}

@@ -30,14 +30,42 @@ TOOLS = {
     "PyCaret 2": {"age": NOISE, "Purchase": WORDS[Y], "Label": WORDS[HARD], "Score": SURE},
     "PyCaret 2, raw": {"target": Y, "Label": HARD, "Score_0": 1 - P, "Score_1": P},
     "PyCaret 3": {"age": NOISE, "churn": Y, "prediction_label": HARD, "prediction_score": SURE},
-    "PyCaret 3, raw": {"y": Y, "prediction_label": HARD, "prediction_score_0": 1 - P, "prediction_score_1": P},
-    "tidymodels": {".pred_class": WORDS[HARD], ".pred_stay": 1 - P, ".pred_leave": P, ".row": ROW, "churn": WORDS[Y]},
-    "caret": {"pred": WORDS[HARD], "obs": WORDS[Y], "leave": P, "stay": 1 - P, "rowIndex": ROW, "Resample": "Fold1"},
+    "PyCaret 3, raw": {
+        "y": Y,
+        "prediction_label": HARD,
+        "prediction_score_0": 1 - P,
+        "prediction_score_1": P,
+    },
+    "tidymodels": {
+        ".pred_class": WORDS[HARD],
+        ".pred_stay": 1 - P,
+        ".pred_leave": P,
+        ".row": ROW,
+        "churn": WORDS[Y],
+    },
+    "caret": {
+        "pred": WORDS[HARD],
+        "obs": WORDS[Y],
+        "leave": P,
+        "stay": 1 - P,
+        "rowIndex": ROW,
+        "Resample": "Fold1",
+    },
     "H2O": {"predict": HARD, "p0": 1 - P, "p1": P, "response": Y},
     "AutoGluon": {"class": WORDS[Y], "leave": P, "stay": 1 - P},
-    "mljar": {"prediction_stay": 1 - P, "prediction_leave": P, "label": WORDS[HARD], "target": WORDS[Y]},
+    "mljar": {
+        "prediction_stay": 1 - P,
+        "prediction_leave": P,
+        "label": WORDS[HARD],
+        "target": WORDS[Y],
+    },
     "mljar, out of fold": {"target": Y, "prediction": P},
-    "Spark": {"label": 1.0 * Y, "rawPrediction": vectors(-LOGIT, LOGIT), "probability": vectors(1 - P, P), "prediction": 1.0 * HARD},
+    "Spark": {
+        "label": 1.0 * Y,
+        "rawPrediction": vectors(-LOGIT, LOGIT),
+        "probability": vectors(1 - P, P),
+        "prediction": 1.0 * HARD,
+    },
     "Weka": {
         "inst#": ROW + 1,
         "actual": np.array(["1:stay", "2:leave"])[Y],
@@ -45,7 +73,14 @@ TOOLS = {
         "error": np.where(Y == HARD, "", "+"),
         "prediction": SURE,
     },
-    "ML.NET": {"Instance": ROW, "Label": Y, "Score": LOGIT, "Probability": P, "Log-loss": NOISE, "Assigned": HARD},
+    "ML.NET": {
+        "Instance": ROW,
+        "Label": Y,
+        "Score": LOGIT,
+        "Probability": P,
+        "Log-loss": NOISE,
+        "Assigned": HARD,
+    },
     "text pipeline": {"gold": Y, "label": [f"LABEL_{label}" for label in HARD], "score": SURE},
     "two logits": {"label": Y, "logits": vectors(NOISE, NOISE + LOGIT)},
     "the other class's score": {"truth": Y, "pred": HARD, "score": 1 - P},
@@ -53,7 +88,7 @@ TOOLS = {
     "correct is the truth": {"correct": WORDS[Y], "pred": WORDS[HARD], "confidence": SURE},
     "numbered scores": {"truth": WORDS[Y], "pred": WORDS[HARD], "prob_0": 1 - P, "prob_1": P},
     "Korean": {"정답": WORDS[Y], "예측 결과": WORDS[HARD], "확률_leave": P},
-}  # fmt: skip
+}
 
 
 def assert_read_rightly(result):

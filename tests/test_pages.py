@@ -23,18 +23,34 @@ REPORTS = {
     "fraud": {"data": FRAUD, "slice": "region"},
     "decisions": {"data": FRAUD[1], "cost_fn": 20, "prevalence": 0.002, "min_recall": 0.5},
     "tickets": {"data": TICKETS},
-    "fifty classes": {"y_true": MANY, "y_score": special.softmax(RANDOM.normal(3 * np.eye(50)[MANY]), axis=1)},
+    "fifty classes": {
+        "y_true": MANY,
+        "y_score": special.softmax(RANDOM.normal(3 * np.eye(50)[MANY]), axis=1),
+    },
     "multilabel": {"y_true": MARKS, "y_score": special.expit(RANDOM.normal(2 * MARKS - 1.5))},
     "labels only": from_counts([[4, 1], [1, 4]]) | {"cost_fn": 3, "prevalence": 0.1},
     "one class": {"y_true": [1, 1, 1], "y_score": [0.9, 0.6, 0.3], "cost_fn": 2},
     "ranks": {"y_true": Y, "y_score": 900 * P, "slice": {"age": np.arange(800) % 70}, "beta": 2},
-    "weights and groups": {"y_true": Y, "y_score": P, "weight": 1 + np.arange(800) % 5, "group": np.arange(800) // 4},
+    "weights and groups": {
+        "y_true": Y,
+        "y_score": P,
+        "weight": 1 + np.arange(800) % 5,
+        "group": np.arange(800) // 4,
+    },
     "hostile text": {
-        "data": {HOSTILE: pd.DataFrame({"truth": np.array(["ok", HOSTILE])[Y], "score": P, "part": np.array([HOSTILE, "b"] * 400)})},
+        "data": {
+            HOSTILE: pd.DataFrame(
+                {
+                    "truth": np.array(["ok", HOSTILE])[Y],
+                    "score": P,
+                    "part": np.array([HOSTILE, "b"] * 400),
+                }
+            )
+        },
         "slice": "part",
         "title": HOSTILE,
     },
-}  # fmt: skip
+}
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +91,7 @@ def test_a_page_stands_alone_and_fits_a_phone(browser, name):
 def test_a_pdf_keeps_within_its_margins(name):
     document = pypdfium2.PdfDocument(reportgen.evaluate(**REPORTS[name]).save("a.pdf"))
     texts = [page.get_textpage().get_text_range() for page in document]
-    assert "Accuracy-paradox risk" in texts[0] and "SHA-256" in "".join(texts)
+    assert "Accuracy-paradox risk" in texts[0] and "Made with reportgen" in texts[-1]
     assert "False positive rate" in "".join(texts[1:])  # a figure's label, as real text
     for page in document:
         inked = np.asarray(page.render().to_pil().convert("L")) < 200

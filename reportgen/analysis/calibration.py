@@ -118,7 +118,7 @@ def _recalibrate(logits: Floats, outcome: Floats, sampling: Sampling, with_slope
 def _newton(
     logits: Floats, outcome: Floats, weights: Floats, start: Floats
 ) -> tuple[Floats, Floats | None]:
-    """The coefficients and each row's effect on the last one, or no effects if it fails to converge."""
+    """The coefficients and each row's effect on the last one, if the fit converges."""
     solution, size = start, len(start)
     for _ in range(200):
         fitted = special.expit(solution[0] + (logits * solution[1] if size == 2 else logits))

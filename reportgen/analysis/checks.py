@@ -178,16 +178,17 @@ def too_good(evidence: Evidence) -> Outcome:
 
 @_check
 def weak_class(evidence: Evidence) -> Outcome:
-    if not evidence.true_classes:
-        return "not-applicable"
-    weak = [
-        {"label": item.label, "rows": _rows(item), "found": item.outcomes.caught, "recall": recall}
-        for item in evidence.true_classes
-        for recall, _, high in [unpack(item.metrics["recall"])]
-        if item.outcomes and item.metrics["precision"].value is not None
-        if high < paradox.MOSTLY_MISSED
-    ]
-    return ("warning", _listing(sorted(weak, key=lambda w: w["recall"]))) if weak else "passed"
+    weak: list[dict[str, Any]] = []
+    predicted = [c for c in evidence.true_classes if c.metrics["precision"].value is not None]
+    for item in predicted:
+        recall, _, high = unpack(item.metrics["recall"])
+        if item.outcomes and high < paradox.MOSTLY_MISSED:
+            counts = {"rows": _rows(item), "found": item.outcomes.caught}
+            weak.append({"label": item.label, "recall": recall} | counts)
+    if weak:
+        return "warning", _listing(sorted(weak, key=lambda item: item["recall"]))
+    # A class that is never predicted has its own finding, but must not let this check pass.
+    return "passed" if predicted and predicted == evidence.true_classes else "not-applicable"
 
 
 @_check
@@ -245,9 +246,13 @@ def miscalibrated(evidence: Evidence) -> Outcome:
         return 2 * float(special.ndtr(-abs(estimate.value - ideal) / estimate.standard_error))
 
     level_p, slope_p = holm([p_value(intercept, 0), p_value(slope, 1)])
-    if level_p <= 0.025 and abs(intercept.value or 0) >= 0.3:
+    level_is_off = level_p <= 0.025 and abs(intercept.value or 0) >= 0.3
+    slope_is_off = slope_p <= 0.025 and not 0.75 <= (slope.value or 0) <= 1.33
+    # A wrong slope moves the intercept too, so it is named first unless the level is plainly off.
+    plainly = not 2 / 3 < calibration.expected / calibration.observed < 1.5
+    if level_is_off and (plainly or not slope_is_off):
         fault = "too-low" if (intercept.value or 0) > 0 else "too-high"
-    elif slope_p <= 0.025 and not 0.75 <= (slope.value or 0) <= 1.33:
+    elif slope_is_off:
         fault = "too-extreme" if (slope.value or 0) < 1 else "too-timid"
     else:
         return "passed"

@@ -25,7 +25,7 @@ def confusion(trial: Trial) -> Confusion | None:
     mistakes.sort(key=lambda pair: (-weighted[pair], -rates[pair]))
     return Confusion(
         labels=labels,
-        counts=counts.tolist(),
+        counts=tuple(map(tuple, counts.tolist())),
         rates=None
         if size > _MOST_CLASSES_WITH_RATES
         else tuple(row.tolist() if totals[t] else (None,) * size for t, row in enumerate(rates)),

@@ -59,7 +59,7 @@ def _thinned(sweep: Sweep, points: int, keep: Sequence[float]) -> Floats:
 
 
 def _evenly_along(sweep: Sweep, count: int) -> Floats:
-    """Levels at equal distances along the PR and ROC curves, so that steep parts keep their shape."""
+    """Levels at equal distances along the PR and ROC curves, so that steep parts survive."""
     stride = max(1, len(sweep.levels) // 20_000)
     caught, false_alarms = sweep.caught[::stride], sweep.false_alarms[::stride]
     axes = (
@@ -79,7 +79,10 @@ def distribution(problem: Problem) -> Distribution | None:
     lowest, highest = sweep.span
     if problem.scale == "probability":
         # A timid model's scores may all be small; on a 0 to 1 axis they would fill one bin.
-        lowest, highest = 0.0, next(top for top in (0.01, 0.05, 0.25, 0.5, 1.0) if highest <= top)
+        lowest, highest = (
+            0.0,
+            next(top for top in (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0) if highest <= top),
+        )
     elif lowest == highest:
         lowest, highest = lowest - 0.5, highest + 0.5
     edges = lowest + (highest - lowest) * np.arange(_BINS + 1) / _BINS

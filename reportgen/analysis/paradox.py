@@ -121,7 +121,7 @@ def _minorities(hits: Cells, labels: Sequence[str], sizes: Floats) -> list[Minor
 
 
 def _beats_majority(hits: Cells, majority: int, others: list[int]) -> float:
-    """Exact one-sided McNemar test: of the rows that only one of the two gets right, who has more?"""
+    """Exact one-sided McNemar test, on the rows that only one of the two gets right."""
     gained = _marks(hits, 2 * np.array(others) + 1)
     wins = Proportion(hits, gained, gained + _marks(hits, 2 * majority))
     return wins.p_value_above(0.5) if wins.total else 1.0

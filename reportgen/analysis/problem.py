@@ -15,7 +15,7 @@ from reportgen.predictions import Bools, Floats, Labels
 
 
 class Counts(NamedTuple):
-    """The four outcomes, in the order of `hit_cells`: each class's wrong rows, then its right ones."""
+    """The four outcomes, in the order of `hit_cells`: each class wrong, then right."""
 
     fp: float = 0.0
     tn: float = 0.0

@@ -79,7 +79,7 @@ def average_precision(problem: Problem) -> Measured:
     spread = area * (1 - area)
     rows = influence.base_rows
     if spread > 1e-14:
-        rows = spread / influence.guarded_variance(spread / rows * min(1.0, 4 * area + 5 / rows))
+        rows = spread / influence.guarded_variance(spread / rows * min(1.0, 3 * area + 5 / rows))
     _, low, high = unpack(wilson(area, rows / influence.design_effect))
     # Small samples flatter it in two ways, and the lower bound allows for both: each positive
     # counts itself in its own precision, and the rare negative that scores highest is not yet seen.
@@ -87,7 +87,8 @@ def average_precision(problem: Problem) -> Measured:
     own, stray = (sweep.cells.typical_weight(side) for side in (influence.base, 1 - influence.base))
     self_counting = float(gain[-1]) * own
     after_stray = float(recall_step @ (sweep.caught / (flagged + stray)))
-    # A nearly perfect ranking of many rows has shown that such negatives are very rare.
-    unseen = (area - after_stray) * min(1.5, 8 * (1 - area) + 80 / influence.base_rows)
+    # Many rows, or a nearly perfect ranking, have shown that such negatives are very rare.
+    rows = influence.base_rows
+    unseen = (area - after_stray) * min(1.5, 8 * (1 - area) + 80 / rows, 300 / rows)
     low = max(low / 2, area - math.hypot(area - low, unseen) - self_counting)
     return Measured(bounded(area, low, high, "influence-score"), influence)

@@ -71,7 +71,7 @@ class Sampling:
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Rows that a metric cannot tell apart, counted together so that its cost ignores their number."""
+    """Rows that a metric cannot tell apart, counted together so that many cost no more than one."""
 
     sampling: Sampling
     rows: Floats
@@ -173,7 +173,7 @@ class Influence:
             return 1.0
         if self.sampling.groups is None:
             in_base = self._base > 0
-            rows = in_base.sum() if self.cells is None else self.cells.rows @ in_base
+            rows = float(in_base.sum() if self.cells is None else self.cells.rows @ in_base)
             return _few_units(max(2.0, self.base_rows), 1 - self.base_rows / rows)
         groups = effective_count(self._by_group(self._base))
         group_size = max(1.0, self.base_rows / groups)
@@ -194,4 +194,4 @@ class Influence:
         that happens to hold no hard case would otherwise claim a precision that it lacks.
         """
         shortfall = max(0.0, cautious - self.row_variance)
-        return self.row_variance + shortfall / (1 + (self.carriers / 3) ** 2)
+        return self.row_variance + shortfall / (1 + (self.carriers / 2.5) ** 2)

@@ -1,7 +1,7 @@
 """Each subgroup's own results, and the test of whether one is served worse than the rest."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -53,7 +53,7 @@ def measure_slices(
         gaps += _gaps(trial, partition, {code: s for code, s in own.items() if not s.small})
     adjusted = holm([gap.p_adjusted for gap in gaps])
     return tuple(slices), [
-        Gap(**vars(gap) | {"p_adjusted": p}) for gap, p in zip(gaps, adjusted, strict=True)
+        replace(gap, p_adjusted=p) for gap, p in zip(gaps, adjusted, strict=True)
     ]
 
 

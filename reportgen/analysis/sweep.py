@@ -79,7 +79,7 @@ class Sweep:
 
     @cached_property
     def caught_at_level(self) -> Floats:
-        return self.caught - np.append(self.caught[1:], 0.0)
+        return -np.diff(self.caught, append=0.0)
 
     @cached_property
     def cells(self) -> Cells:

@@ -1,4 +1,4 @@
-"""Metrics of several classes or labels at once, which are no average of one-against-the-rest ones."""
+"""Metrics of several classes or labels at once, which are not averages over them."""
 
 import math
 
@@ -78,7 +78,7 @@ def agreement(trial: Trial) -> dict[str, Measured]:
         value = min(1.0, max(-1.0, (observed - chance) / scale))
         effect = (on_excess / scale - value * on_log_scale) / total
         halved = Influence(sampling, effect / 2)
-        cautious_rows = halved.base_rows * min(1.0, 2 * true_spread)
+        cautious_rows = halved.base_rows * min(1.0, 2 * float(true_spread))
         share = (value + 1) / 2
         _, low, high = unpack(wilson(share, equivalent_rows(share, halved, cautious_rows)))
         estimate = bounded(value, 2 * low - 1, 2 * high - 1, "influence-score")
@@ -101,7 +101,7 @@ def probability_losses(trial: Trial) -> dict[str, Measured]:
     shares = class_shares(trial)
     brier = mean_loss(np.maximum(squared_error, 0), trial.sampling, 2, 2)
     return {
-        "brier": with_no_skill(brier, 1 - shares @ shares),
+        "brier": with_no_skill(brier, float(1 - shares @ shares)),
         "log_loss": with_no_skill(log_loss(of_truth, trial.sampling), special.entr(shares).sum()),
     }
 

@@ -17,7 +17,7 @@ _RISK_THRESHOLDS = np.concatenate([np.arange(1, 10) / 1000, np.arange(1, 100) / 
 
 
 def capacity(problem: Problem) -> tuple[ReviewLevel, ...]:
-    """Tied scores move together, so a level can hold more than its share. Under one row, it is left out."""
+    """Tied scores move together, so a level can hold more than its share."""
     assert problem.scores is not None
     levels = []
     for top in TOP_SHARES:
@@ -68,7 +68,7 @@ def cost_curve(problem: Problem, curve: Curve, costs: Costs, prevalence: float |
 
 
 def decision_curve(problem: Problem) -> DecisionCurve | None:
-    """Net benefit (Vickers and Elkin 2006): cases caught less false alarms at the threshold's odds."""
+    """Net benefit (Vickers and Elkin 2006): catches less false alarms times the odds."""
     if problem.probabilities is None:
         return None
     sweep, odds = problem.sweep, _RISK_THRESHOLDS / (1 - _RISK_THRESHOLDS)

@@ -1,4 +1,4 @@
-"""Files, frames and arrays in, Predictions out. What is ambiguous is refused, never guessed silently."""
+"""Files, frames and arrays in, Predictions out. Nothing is guessed silently."""
 
 from collections.abc import Mapping
 from dataclasses import replace

@@ -118,7 +118,7 @@ def _joinable_indexes(reference: Part, other: Part) -> tuple[str, str] | None:
 def match_rows(
     reference: Part, other: Part, ids: tuple[str, str] | None, name: str, settings: Settings
 ) -> Ints | None:
-    """For each reference row, the other's row: -1 if it has none. Nothing if the order is the same."""
+    """For each reference row, the other's row or -1; or None if the order is the same."""
     (left, left_rows), (right, right_rows) = reference, other
     if ids is None:
         sizes = [table.rows if rows is None else len(rows) for table, rows in (reference, other)]
@@ -187,7 +187,8 @@ def find_model_column(table: Table, settings: Settings, reserved: set[str]) -> s
         return names[0]
     raise InputError(
         f"{table.name}: the rows differ between the values of {quoted(names[0])}, so it may not "
-        f"name models. If it does, give each the same rows and add {options('--model-column', names)}. "
+        "name models. If it does, give each the same rows and add "
+        f"{options('--model-column', names)}. "
         f"If it describes the examples, add {options('--slice', names)}."
     )
 

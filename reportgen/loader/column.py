@@ -62,10 +62,11 @@ class Column:
         origin = rows if self.origin is None else np.where(rows < 0, -1, self.origin[rows])
         return replace(self, data=self.data.take(pa.array(rows, mask=rows < 0)), origin=origin)
 
+    def where(self, row: int) -> str:
+        return self.place(int(row if self.origin is None else self.origin[row]))
+
     def error(self, problem: str, row: int | None = None) -> InputError:
-        place = ""
-        if row is not None:
-            place = ", " + self.place(int(row if self.origin is None else self.origin[row]))
+        place = "" if row is None else f", {self.where(row)}"
         return InputError(f"{self.source}, column {quoted(self.name)}{place}: {problem}")
 
     def cell(self, row: int) -> str:

@@ -117,8 +117,9 @@ def _check_same_truth(
         row = int(differs.argmax())
         raise own.first.error(
             f"the truth is {own.first.cell(row)} here but {main.first.cell(row)} in "
-            f"{main.first.source}, and {int(differs.sum()):,} of {len(truth):,} rows differ so. Models "
-            "are compared only on the same rows. If the order differs, join the files with --id COL.",
+            f"{main.first.source}, and {int(differs.sum()):,} of {len(truth):,} rows differ. "
+            "Models are compared only on the same rows. If the order differs, join the files "
+            "with --id COL.",
             row,
         )
 

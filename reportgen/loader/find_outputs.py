@@ -136,7 +136,7 @@ class OutputFinder:
             return self._columns.claim(names, "score", "option", classes, family.hint)
         if len(self._settings.classes) != len(names):
             raise InputError(
-                f"{self._table.name}: the names {listed(names)} do not say which class each scores. "
+                f"{self._table.name}: {listed(names)} do not say which class each scores. "
                 "List the classes in the same order with --classes. If each column is a model, "
                 f"use {options('--model', names, ' ')} instead."
             )
@@ -202,7 +202,7 @@ class OutputFinder:
         return [name for name in family.members if self._table.preview(name).kind == "fraction"]
 
     def _with_absent_classes(self, family: Family, found: dict[str, str]) -> dict[str, str]:
-        """A class that no row has still has its column, if the probabilities need it to sum to 1."""
+        """A class that no row has keeps its column, if the probabilities need it to sum to 1."""
 
         def sum_to_one(names: Sequence[str]) -> bool:
             total = sum(column.numbers for column in self._table.load(names))
@@ -225,9 +225,9 @@ class OutputFinder:
                 continue
             names = [name for name, rest in family.members.items() if rest.isdigit()]
             names.sort(key=lambda name: natural_order(family.members[name]))
-            if len(names) >= max(2, len(self._keys)):
-                if all(column.kind == "fraction" for column in self._table.load(names)):
-                    return self._columns.claim(names, "score", "numbered", None, family.hint)
+            enough = len(names) >= max(2, len(self._keys))
+            if enough and all(column.kind == "fraction" for column in self._table.load(names)):
+                return self._columns.claim(names, "score", "numbered", None, family.hint)
         return None
 
     def _lone_scores(self, pred: Block | None) -> Block | None:
@@ -274,7 +274,7 @@ class OutputFinder:
             raise self._several("--pred" if self._is_labels(names[0]) else "--score", names)
         if not names:
             raise InputError(
-                f"{table.name}: no column holds predictions, as far as can be told. The truth is in "
+                f"{table.name}: no column looks like predictions. The truth is in "
                 f"{quoted(self._truth.first.name)}, and the columns are {listed(table.names, 20)}. "
                 "Name the predicted labels with --pred, or the scores with --score."
             )

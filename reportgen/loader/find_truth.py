@@ -57,7 +57,8 @@ def _by_name(columns: Candidates, settings: Settings) -> Block | None:
 
     names = names or holding_labels(columns.worded("truth"))
     names = names or holding_labels(columns.named("likely-truth"))
-    if not names and (names := holding_labels(columns.named("either"))):
+    if not names:
+        names = holding_labels(columns.named("either"))
         if len(names) == 1 and _looks_predicted(columns, names[0], settings):
             return None
     names = names or [
@@ -116,7 +117,7 @@ def _sharing_predicted_labels(
 
 
 def _by_values(columns: Candidates, settings: Settings, alone: bool) -> Block:
-    """No name says which column is the truth. Only a lone candidate will do, and the report says so."""
+    """No name points to the truth. Only a lone candidate will do, and the report says so."""
     table = columns.table
     outputs = {*columns.named(*_OUTPUT_ROLES, "either"), *columns.worded(*_OUTPUT_ROLES)}
     names = [name for name in columns.short_valued() if name not in outputs]

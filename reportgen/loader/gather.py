@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from reportgen.errors import InputError, listed, quoted
 from reportgen.loader import align
@@ -80,9 +81,9 @@ def gather(tables: Mapping[str, Table], labels: Table | None, settings: Settings
     anchor: align.Part = (reference, None if labels else outputs[0].rows)
     parts, aligned = [anchor], []
     for output in outputs:
-        rows = _rows_of(output, anchor, settings, decisions)
-        parts.append((output.table, rows))
-        aligned.append(output.mapped(lambda block, rows=rows: block.take(rows)))  # type: ignore[misc]
+        own = _rows_of(output, anchor, settings, decisions)
+        parts.append((output.table, own))
+        aligned.append(output.mapped(partial(Block.take, rows=own)))
     return Gathered(truth.take(anchor[1]), aligned, parts, slices, decisions)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from reportgen.errors import InputError, listed, quoted, suggestion
 from reportgen.evaluation import Note
 from reportgen.loader import limits
 from reportgen.loader.column import Column
-from reportgen.loader.conventions import LABEL_PAIRS, MISSING_WORDS
+from reportgen.loader.conventions import LABEL_PAIRS, MISSING_WORDS, plain_name
 from reportgen.loader.spelling import is_numeric, label_key, natural_order, tidy
 from reportgen.predictions import Floats, Ints
 from reportgen.settings import Settings
@@ -23,7 +24,7 @@ class LabelBook:
     def __init__(
         self, truth: Column, preds: Sequence[Column], named: Sequence[str], settings: Settings
     ) -> None:
-        self._settings, self.notes = settings, list[Note]()
+        self._truth, self._settings, self.notes = truth, settings, list[Note]()
         self._case_matters = _case_sensitive_keys(truth, preds, named, settings)
         written = {label_key(text) for column in (truth, *preds) for text in column.spellings}
         words = {key for key in written - MISSING_WORDS - {""} if not is_numeric(key)}
@@ -63,6 +64,13 @@ class LabelBook:
                 "count": len(strangers),
             }
             self.notes.append(Note(code="only-predicted", details=details, warning=True))
+
+        loose = Counter(plain_name(key) for key in self.keys if not is_numeric(key))
+        twins = [self._names[k] for k in self.keys if len(k) > 3 and loose[plain_name(k)] > 1]
+        if twins and not asked:
+            self.notes.append(
+                Note(code="alike-labels", details={"labels": twins[:6]}, warning=True)
+            )
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -143,6 +151,13 @@ class LabelBook:
         self._names[self._key(other)] = other
         self.keys = sorted([key, self._key(other)], key=natural_order)
 
+    def locate_rarest(self) -> str:
+        truth = self._truth
+        codes = self.codes(truth)
+        sizes = np.bincount(codes[codes >= 0])
+        row = int((codes == np.where(sizes, sizes, len(codes) + 1).argmin()).argmax())
+        return f"{truth.cell(row)}, at {truth.where(row)}"
+
     def index(self, label: str) -> int | None:
         key = self._key(label)
         return self.keys.index(key) if key in self.keys else None
@@ -151,7 +166,9 @@ class LabelBook:
         """-1 stands for a missing label."""
         at = {key: index for index, key in enumerate(self.keys)}
         own = [at.get(self._key_in(column, text), -1) for text in column.spellings]
-        return np.array([*own, -1], dtype=np.int8 if len(at) < 64 else np.int16)[column.codes]
+        small: type[np.integer[Any]] = np.int8 if len(at) < 64 else np.int16
+        codes: Ints = np.array([*own, -1], dtype=small)[column.codes]
+        return codes
 
     def choose_positive(
         self, truth: Ints, weights: Floats | None, named: set[str]
@@ -184,7 +201,7 @@ class LabelBook:
 def _case_sensitive_keys(
     truth: Column, preds: Sequence[Column], named: Sequence[str], settings: Settings
 ) -> set[str]:
-    """Case tells classes apart if --classes or score columns list both, or in letter recognition."""
+    """Case tells classes apart if --classes or score columns list both, or among letters."""
 
     def clashes(spellings: Sequence[str]) -> set[str]:
         keys = Counter(label_key(text) for text in {tidy(text) for text in spellings})

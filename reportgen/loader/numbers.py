@@ -44,7 +44,7 @@ def parse_numbers(text: pa.Array, decimal_comma: bool = False) -> tuple[Floats, 
     text = pc.replace_substring_regex(unwrap(pc.fill_null(text, "")), r"^\[\s*(\S+?)\s*\]$", r"\1")
     text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
     # A space before a percent sign, Weka's star, a spreadsheet's apostrophe, grouping by spaces
-    text = pc.replace_substring_regex(text, r"[\s\p{Zs}]+(%|\d{3})|^[*']|(\d)['’](\d)", r"\1\2\3")  # noqa: RUF001
+    text = pc.replace_substring_regex(text, r"[\s\p{Zs}]+(%|\d{3})|^[*']|(\d)['’](\d)", r"\1\2\3")
     with_comma = pc.filter(text, pc.match_substring_regex(text, r"\d,\d|^,\d"))
     if len(with_comma):
         grouped = not _any(pc.invert(pc.match_substring_regex(with_comma, _GROUPED)))

@@ -90,17 +90,16 @@ class ScoreReader:
             self._note("confidence-unused")
             return
         classes = self.book.classes
-        cause = (
-            "If the truth is a measurement, this is a regression's output, which reportgen does "
-        )
         raise self.block.first.error(
-            f"one score cannot decide between the {len(classes):,} classes {listed(classes)}. Give a "
-            "score for each class or a predicted label. If there should be two classes, correct "
-            f"the stray labels, or add --na-labels missing. {cause}not evaluate."
+            f"one score cannot decide between the {len(classes):,} classes {listed(classes)}. "
+            f"The rarest is {self.book.locate_rarest()}. "
+            "Give a score for each class or a predicted label. If there should be two classes, "
+            "correct the stray labels, or add --na-labels missing. If the truth is a measurement, "
+            "this is a regression's output, which reportgen does not evaluate."
         )
 
     def _disagree(self, rows: int, total: int) -> None:
-        """A `label` column was taken for the prediction on its name alone, so the scores overrule it."""
+        """A `label` column taken for the prediction on its name alone yields to the scores."""
         if self.output.pred_is_a_guess and self.output.pred:
             self._note("label-ignored", warning=True, label=self.output.pred.first.name)
             self.predicted = None
@@ -215,7 +214,7 @@ class ScoreReader:
             models = f" If each column is a model, add {options('--model', names, ' ')}."
             raise self.block.first.error(
                 f"the classes' probabilities sum to {sums[row]:.3g}, not 1. Correct them, or add "
-                f"--score-type rank to use them for ranking only.{models if len(names) > 1 else ''}",
+                f"--score-type rank to only rank by them.{models if len(names) > 1 else ''}",
                 row,
             )
         self._note("sums-not-one", warning=True)
@@ -230,7 +229,7 @@ class ScoreReader:
                 raise block.first.error(f"two of {listed(block.names)} name the same class.")
             if absent := [label for index, label in enumerate(book.classes) if index not in at]:
                 raise InputError(
-                    f"{block.first.source} has the score columns {listed(block.names)}, but none for "
+                    f"{block.first.source} has the scores {listed(block.names)}, but none for "
                     f"the class {listed(absent)}. Add it, or name every column with --score."
                 )
             return [at[index] for index in range(len(book.keys))]
@@ -250,7 +249,7 @@ class ScoreReader:
                 return [at[index] if index in at else unused[0] for index in range(width)]
         if not all(map(is_numeric, book.keys)):
             raise block.first.error(
-                "the scores do not say which class each belongs to. List the classes in the scores' "
+                "the scores do not say which class each is for. List the classes in the scores' "
                 f"order, as in --classes {quoted(','.join(book.classes[:8]), 200)}."
             )
         self._note("order-numeric")

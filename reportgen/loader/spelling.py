@@ -14,6 +14,7 @@ _FLOAT = re.compile(
     r"[+-]?(\d{1,30}[.,]\d{1,30}|\d{1,30}\.)(e[+-]\d\d?)?|\+\d{1,30}|-0|\d{1,3}e\+0\d"
 )
 _NUMBER = re.compile(r"[+-]?(\d{1,30}\.?\d*|\.\d+)(e[+-]?\d\d?)?")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # typed with a CJK keyboard
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060"))
 
 
@@ -35,7 +36,7 @@ def label_key(text: str) -> str:
     >>> {label_key(text) for text in ("1", "1.0", " TRUE", "tensor(1)", "LABEL_1", "1,00")}
     {'1'}
     """
-    key = tidy(text).casefold()
+    key = tidy(text.translate(_FULL_WIDTH)).casefold()
     return _BOOLEANS.get(key) or re.sub(r"^label_(\d+)$", r"\1", key)
 
 

@@ -76,7 +76,7 @@ class Table:
         if wanted := [name for name in dict.fromkeys(names) if name not in self._columns]:
             if repeated := self._repeated.intersection(wanted):
                 raise InputError(
-                    f"{self.name} has several columns called {listed(repeated)}. Rename all but one."
+                    f"{self.name} has several columns called {listed(repeated)}. Rename them."
                 )
             arrays = self.read([self._positions[name] for name in wanted])
             if not len(arrays[0]):

@@ -18,7 +18,7 @@ INK, MUTED, GRID = "#1c2430", "#5b6573", "#e3e7ec"
 # Okabe and Ito's colour-blind-safe hues. Dashes tell the lines apart in greyscale too.
 COLOURS = ("#0b63a8", "#d55e00", "#00876a", "#b3589a", "#b58500", "#3b9ad9", "#1c2430", "#8a6a4f")
 DASHES = ((), (5, 1.6), (1.2, 1.4), (5, 1.4, 1.2, 1.4))
-REFERENCE = {"color": MUTED, "linewidth": 0.8, "dashes": (3, 3)}
+REFERENCE: dict[str, Any] = {"color": MUTED, "linewidth": 0.8, "dashes": (3, 3)}
 FONTS = "'Noto Sans', 'Segoe UI', 'Helvetica Neue', 'Liberation Sans', Arial, sans-serif"
 
 _STYLE: dict[Any, Any] = {
@@ -71,7 +71,7 @@ def draw(
     """`name` is unique within the page and keeps the figures' ids apart."""
     text = io.StringIO()
     with _LOCK, matplotlib.rc_context(), warnings.catch_warnings():
-        # The browser or the PDF engine picks the fonts, so matplotlib's own lack no glyph that matters.
+        # The browser or the PDF engine picks the fonts, so matplotlib's do not matter.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)

@@ -1,4 +1,4 @@
-"""Sentences by key. Each is a small Jinja template that gives plain text, to be escaped by the page."""
+"""Sentences by key. Each is a small Jinja template that gives plain text for the page to escape."""
 
 import re
 import tomllib

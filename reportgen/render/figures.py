@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from markupsafe import Markup
 from matplotlib.axes import Axes
@@ -15,6 +16,7 @@ from reportgen.render.catalogue import printable
 from reportgen.render.wording import Wording
 
 HALF_WIDTH, FULL_WIDTH, HEIGHT = 3.45, 7.1, 2.3  # inches
+_DOTTED: dict[str, Any] = REFERENCE | {"dashes": (1, 2)}
 _UNIT = (-0.02, 1.02)
 Styled = Sequence[tuple[int, ModelResult | ClassResult]]  # each with the number of its line style
 
@@ -71,8 +73,8 @@ class Figures:
                 # Rows before the first catch have no recall, and would draw a spike at zero.
                 steps = [(r, p) for r, p in zip(curve.recall, curve.precision, strict=True) if r]
                 axes.step(*zip((0, steps[0][1]), *steps, strict=True), where="pre", **style)
-                point = (item.metrics[key].value for key in ("recall", "precision"))
-                _mark(axes, *point, style["color"])  # type: ignore[call-arg]
+                recall, precision = (item.metrics[key].value for key in ("recall", "precision"))
+                _mark(axes, recall, precision, style["color"])
             axes.set(xlim=_UNIT, ylim=_UNIT)
 
         return self._plot("precision_recall", paint, "xy")
@@ -95,16 +97,13 @@ class Figures:
         assert model.distribution
         advised = model.recommended.threshold if model.recommended else None
         edges = model.distribution.edges
-        marks = [mark for mark in (model.threshold, advised) if mark is not None]
         if model.threshold is not None:
             axes.axvline(model.threshold, color=INK, linewidth=0.9)
         if advised is not None:
             axes.axvline(advised, color=INK, linewidth=0.9, dashes=(4, 2))
-        # A far-off threshold would squeeze the scores into a corner; the caption still gives it.
-        span = edges[-1] - edges[0]
-        near = [mark for mark in marks if edges[0] - span <= mark <= edges[-1] + span]
-        lowest, highest = min([edges[0], *near]), max([edges[-1], *near])
-        axes.set_xlim(lowest - 0.02 * span, highest + 0.02 * span)
+        # A threshold beyond every score would squeeze them into a corner; the caption gives it.
+        margin = 0.02 * (edges[-1] - edges[0])
+        axes.set_xlim(edges[0] - margin, edges[-1] + margin)
 
     def by_threshold(self, model: ModelResult) -> Markup:
         def paint(axes: Axes) -> None:
@@ -135,7 +134,7 @@ class Figures:
             assert model.curve and model.cost_curve
             costs = model.cost_curve
             axes.axhline(costs.flag_nobody, **REFERENCE)
-            axes.axhline(costs.flag_everybody, **REFERENCE | {"dashes": (1, 2)})
+            axes.axhline(costs.flag_everybody, **_DOTTED)
             axes.step(
                 model.curve.thresholds, costs.cost, where="post", color=line_style(index)["color"]
             )
@@ -197,7 +196,7 @@ class Figures:
             curve = model.decision_curve
             assert curve
             axes.axhline(0, **REFERENCE)
-            axes.plot(curve.thresholds, curve.flag_everybody, **REFERENCE | {"dashes": (1, 2)})
+            axes.plot(curve.thresholds, curve.flag_everybody, **_DOTTED)
             axes.plot(curve.thresholds, curve.net_benefit, color=line_style(index)["color"])
             best = self.evaluation.data.base_rate or 1
             axes.set(xlim=_UNIT, ylim=(-0.25 * best, 1.08 * best))
@@ -226,7 +225,7 @@ class Figures:
         chosen = [model.slices[position] for position in shown]
 
         def paint(figure: Figure) -> None:
-            labels = [" · ".join(f"{k} {v}" for k, v in item.where.items()) for item in chosen]
+            labels = [", ".join(f"{k}: {v}" for k, v in item.where.items()) for item in chosen]
             panels = _rows_of_labels(figure, labels, [self.words.metric_name(key) for key in keys])
             colour = line_style(index)["color"]
             for axes, key in zip(panels, keys, strict=True):
@@ -237,7 +236,7 @@ class Figures:
                     _intervals(axes, own, "#9aa3ae" if small else colour, filled=not small)
                 axes.locator_params(axis="x", nbins=3)
                 if self.evaluation.metric_info[key].percent:
-                    as_percent(axes.xaxis, 3)
+                    as_percent(axes.xaxis, 4)
 
         return self._draw("slices", paint, (FULL_WIDTH, 0.5 + 0.2 * len(chosen)))
 

@@ -53,4 +53,19 @@ def level(share: float) -> str:
 
 
 def metric(value: float, info: MetricInfo) -> str:
-    return percent(value) if info.percent else decimal(value)
+    if info.percent:
+        return percent(value)
+    is_rows = (info.highest or 0) > 2
+    return _fixed(value, 1 if value < 100 else 0, 0) if is_rows else decimal(value)
+
+
+def bound(end: float, value: float | None, info: MetricInfo) -> str:
+    """An interval's end. Next to a limit it rounds outwards, which claims less and reads better."""
+    for limit in (info.lowest, info.highest):
+        if (
+            limit is not None
+            and value is not None
+            and abs(end - limit) < min(5e-5, abs(value - limit))
+        ):
+            return metric(limit, info)
+    return metric(end, info)

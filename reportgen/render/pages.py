@@ -9,9 +9,9 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from reportgen.evaluation import ClassResult, Evaluation
+from reportgen.evaluation import AVERAGES, ClassResult, Evaluation
 from reportgen.render.catalogue import FILTERS, printable
-from reportgen.render.wording import AVERAGES, HEADLINE_METRICS, Wording, note_text
+from reportgen.render.wording import HEADLINE_METRICS, Wording, note_text
 
 
 def _source(name: str) -> str:

@@ -62,11 +62,14 @@ class Wording:
         """The interval, or why there is no value."""
         if estimate.low is None or estimate.high is None:
             return self.say(f"undefined.{estimate.reason}")
-        low, high = (self.number(key, end) for end in (estimate.low, estimate.high))
+        info = self._evaluation.metric_info[key]
+        low, high = (
+            numbers.bound(end, estimate.value, info) for end in (estimate.low, estimate.high)
+        )
         return self.say("page.range", low=low, high=high)
 
     def headline(self, model: ModelResult) -> str:
-        """The worst finding leads, so that a coin toss on balanced data never reads as all clear."""
+        """The worst finding leads, so a coin toss on balanced data never reads as all clear."""
         if model.findings:
             return self.finding(model, model.findings[0])["title"]
         return self.say("verdict.unjudged" if model.paradox.risk == "unknown" else "verdict.clear")

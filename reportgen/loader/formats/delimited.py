@@ -51,6 +51,11 @@ def _split(lines: Iterator[str], separator: str, strict: bool) -> Iterator[Recor
         raise csv.Error(line) from None
 
 
+def _is_one_column_of_decimals(rows: list[list[str]]) -> bool:
+    is_named = len(rows[0]) == 1 and header.known_names(rows[0]) > 0
+    return is_named and all(header.is_numeric(",".join(r)) and len(r) <= 2 for r in rows[1:])
+
+
 def _sniff(lines: list[str]) -> str:
     """The separator that splits the most rows alike. A comma comes late: it may mark decimals."""
     if stated := re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):
@@ -69,9 +74,8 @@ def _sniff(lines: list[str]) -> str:
             uneven = any(len(row) != width for row in body)
             if best != _NO_SEPARATOR or uneven or (worded and merit < 2) or body[-1][0][0] in "[(":
                 continue
-        elif separator == "," and len(rows[0]) == 1 and header.known_names(rows[0]):
-            if all(header.is_numeric(",".join(row)) and len(row) <= 2 for row in rows[1:]):
-                continue  # one column of decimal commas
+        elif separator == "," and _is_one_column_of_decimals(rows):
+            continue
         if agreement >= 0.5 and merit > most + 0.2:
             best, most = separator, merit
     return best

@@ -34,7 +34,7 @@ class Source:
         else:  # a pipe can be read only once
             self._content = Path(path).read_bytes()
         with self._open_packed() as stream:
-            self.sha256 = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+            self.sha256 = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
             self.size = packed = stream.seek(0, io.SEEK_END)
             stream.seek(0)
             start = stream.read(8)

@@ -44,7 +44,7 @@ class Text:
     def open(self) -> Iterator[TextIO]:
         """Every kind of line end reads as a newline, and a byte order mark is left out."""
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
-        with io.TextIOWrapper(self.source.open(), encoding) as stream:  # type: ignore[type-var]
+        with io.TextIOWrapper(self.source.open(), encoding) as stream:
             yield stream
 
     def _scan(self) -> None:
