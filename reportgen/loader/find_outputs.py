@@ -206,7 +206,7 @@ class OutputFinder:
 
         def sum_to_one(names: Sequence[str]) -> bool:
             total = sum(column.numbers for column in self._table.load(names))
-            return bool(np.all(np.isnan(total) | (np.abs(np.asarray(total) - 1) <= 1e-3)))
+            return bool(np.mean(np.abs(np.asarray(total) - 1) > 1e-3) < 0.05)
 
         if len(family.members) == len(found) or sum_to_one(list(found)):
             return found

@@ -27,6 +27,8 @@ def find_truth(columns: Candidates, settings: Settings, alone: bool) -> Block:
         block = columns.claim([name], "truth", "option")
     else:
         block = _by_name(columns, settings) or _by_values(columns, settings, alone)
+    if block.first.kind == "empty":
+        raise block.first.error("it is empty. Fill it in, or give the truth with --labels FILE.")
     if block.classes is None:
         _refuse_regression(block.first)
     return block

@@ -28,6 +28,10 @@ def _short(label: str, longest: int = 28) -> str:
     return printable(label if len(label) <= longest else f"{label[: half - 1]}…{label[-half:]}")
 
 
+def _style(index: int, among: Styled) -> dict[str, Any]:
+    return line_style(index) if len(among) > 1 else {"color": line_style(index)["color"]}
+
+
 def _mark(axes: Axes, x: float | None, y: float | None, colour: str, shape: str = "o") -> None:
     if x is not None and y is not None:
         axes.plot(
@@ -67,7 +71,7 @@ class Figures:
         def paint(axes: Axes) -> None:
             for index, item in items:
                 assert item.curve
-                style, curve = line_style(index), item.curve
+                style, curve = _style(index, items), item.curve
                 own_rate = {"color": style["color"]} if isinstance(item, ClassResult) else {}
                 axes.axhline(curve.precision[-1], **REFERENCE | own_rate)
                 # Rows before the first catch have no recall, and would draw a spike at zero.
@@ -84,7 +88,7 @@ class Figures:
             axes.plot((0, 1), (0, 1), **REFERENCE)
             for index, item in items:
                 assert item.curve
-                style = line_style(index)
+                style = _style(index, items)
                 axes.plot((0, *item.curve.false_positive_rate), (0, *item.curve.recall), **style)
                 cleared = item.metrics["specificity"].value
                 alarmed = None if cleared is None else 1 - cleared

@@ -35,6 +35,8 @@ def decimal(value: float) -> str:
     size = abs(value)
     if size >= 1e9:
         return f"{value:.2e}"
+    if 1e-12 < size < 0.00995:
+        return _fixed(value, 4, 1)
     return _fixed(value, 3 if size < 2 else 2 if size < 10 else 1 if size < 1000 else 0, 1)
 
 

@@ -7,7 +7,7 @@ from importlib import resources
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from reportgen.evaluation import AVERAGES, ClassResult, Evaluation
 from reportgen.render.catalogue import FILTERS, printable
@@ -20,6 +20,12 @@ def _source(name: str) -> str:
 
 def _for_html(value: Any) -> Any:
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _with_flags(text: str) -> Markup:
+    """Keeps an option such as --cost-fn on one line."""
+    marked = re.sub(r"(?<= )--[a-z-]+", r'<span class="flag">\g<0></span>', escape(printable(text)))
+    return Markup(marked)
 
 
 def _for_markdown(value: Any) -> str:
@@ -44,6 +50,7 @@ def _environment(is_html: bool) -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters.update(FILTERS, capitalize_first=lambda text: text[:1].upper() + text[1:])
+    environment.filters["with_flags"] = _with_flags
     environment.tests["averaged"] = lambda key: key.rpartition("_")[2] in AVERAGES
     return environment
 

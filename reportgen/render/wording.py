@@ -58,7 +58,7 @@ class Wording:
             else self.number(key, estimate.value)
         )
 
-    def interval(self, key: str, estimate: Estimate) -> str:
+    def interval(self, key: str, estimate: Estimate, short: bool = False) -> str:
         """The interval, or why there is no value."""
         if estimate.low is None or estimate.high is None:
             return self.say(f"undefined.{estimate.reason}")
@@ -66,6 +66,8 @@ class Wording:
         low, high = (
             numbers.bound(end, estimate.value, info) for end in (estimate.low, estimate.high)
         )
+        if short and estimate.low >= 0:
+            return f"{low.removesuffix('%')}\N{EN DASH}{high}"
         return self.say("page.range", low=low, high=high)
 
     def headline(self, model: ModelResult) -> str:
