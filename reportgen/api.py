@@ -121,15 +121,19 @@ def _from_arrays(
         names = list(getattr(slices, "columns", slices))
         shared |= {str(name): slices[name] for name in names}
         columns["slice"] = [str(name) for name in names]
-    given = {"y_pred": y_pred, "y_score": y_score}
+    by_name = {"y_score"}
+    if is_frame(y_true) and y_true.shape[1] > 1:
+        by_name |= {"y_true", "y_pred"}
+        columns["classes"] = options.get("classes") or [str(name) for name in y_true.columns]
+    given = {"y_true": y_true, "y_pred": y_pred, "y_score": y_score}
     models = [name for value in given.values() if isinstance(value, Mapping) for name in value]
 
     def table(model: Any) -> Table:
-        arrays = {"y_true": y_true}
+        arrays: dict[str, Any] = {}
         for key, value in given.items():
             own: Any = value.get(model) if isinstance(value, Mapping) else value
-            if key == "y_score" and is_frame(own) and own.shape[1] > 1:
-                arrays |= {f"y_score_{name}": own[name] for name in own.columns}
+            if key in by_name and is_frame(own) and own.shape[1] > 1:
+                arrays |= {f"{key}_{name}": own[name] for name in own.columns}
             elif own is not None:
                 arrays[key] = own
         converted = {key: to_array(values, key) for key, values in (arrays | shared).items()}

@@ -72,6 +72,7 @@ class ClassCount(Record):
     label: str
     count: int
     share: float
+    effective_count: float  # as many equal, independent rows or groups
 
 
 class Data(Record):

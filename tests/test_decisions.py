@@ -86,6 +86,24 @@ def test_cross_fitting_does_not_flatter_a_useless_score():
     assert np.mean(stated) == pytest.approx(0.5, abs=0.03)
 
 
+def test_a_recommended_points_intervals_hold_what_its_threshold_really_does():
+    truth, scores = calibrated(0, rows=400_000, base_rate=0.5)
+    held = []
+    for seed in range(1, 151):
+        own_truth, own_scores = calibrated(seed, rows=1000, base_rate=0.5)
+        point = model(y_true=own_truth, y_score=own_scores, cost_fn=1)["recommended"]
+        recall = point["metrics"]["recall"]
+        held.append(
+            recall["low"] <= np.mean(scores[truth == 1] >= point["threshold"]) <= recall["high"]
+        )
+    assert np.mean(held) >= 0.92
+
+
+def test_one_lucky_row_does_not_reach_a_precision():
+    scores = np.where(np.arange(600) == Y.argmax(), 1, np.random.default_rng(0).random(600))
+    assert not model(y_true=Y, y_score=scores, min_precision=0.95)["recommended"]["reachable"]
+
+
 def test_tuning_rows_choose_and_the_evaluated_rows_measure():
     truth, scores = calibrated(5, rows=800)
     tuning = pd.DataFrame({"truth": truth, "score": scores})

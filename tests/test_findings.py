@@ -25,6 +25,11 @@ FAULTS = {
     "scores-inverted": (SOUND | {"y_score": 1 - P}, "point the wrong way"),
     "too-good": (from_counts([[500, 0], [0, 500]]), "leakage"),
     "miscalibrated": (SOUND | {"y_score": special.expit(2 * special.logit(P))}, "overconfident"),
+    "costlier-than-constant": (SOUND | {"cost_fp": 500}, "costs more than no model"),
+    "prevalence-shift": (
+        from_counts([[900, 100], [100, 900]]) | {"prevalence": 0.01},
+        "8.3% of alarms",
+    ),
     "slice-gap": (
         SOUND | {"y_score": np.where(REGION == "south", P / 1.9, P), "slice": {"region": REGION}},
         "does worse on region: south",
@@ -33,7 +38,7 @@ FAULTS = {
 
 
 def test_a_sound_model_has_no_finding():
-    result = model(**SOUND, slice={"region": REGION})
+    result = model(**SOUND, slice={"region": REGION}, cost_fn=1, prevalence=0.1)
     assert result["checks"] == dict.fromkeys(CHECKS, "passed")
 
 
@@ -49,6 +54,35 @@ def test_a_fault_is_found_and_explained(code):
 def test_the_headline_is_the_worst_finding_even_at_low_risk():
     report = reportgen.evaluate(**from_counts([[250, 250], [250, 250]]))
     assert repr(report).startswith("model: No better than guessing\n  Accuracy-paradox risk: low")
+
+
+@pytest.mark.parametrize(
+    ("arrays", "words"),
+    [
+        (from_counts([[50, 450], [450, 50]]), "Worse than guessing"),
+        (
+            SOUND | {"group": np.where(Y, 0, np.arange(len(Y)) % 90 + 1)},
+            "equivalent of 1 independent",
+        ),
+        (SOUND | {"weight": np.where(Y, 1, 30)}, "by weight most alarms are false"),
+        ({"y_true": np.c_[Y, Y, Y], "y_score": np.c_[P, P, 1 - P]}, "for ‘2’ point the wrong way"),
+        ({"y_true": np.c_[Y, Y], "y_pred": np.c_[Y, REGION == "south"]}, "guessing on ‘1’"),
+        (
+            {"y_true": [1] * 50 + [0], "y_pred": [1] * 50 + [0], "weight": [20] * 50 + [1]},
+            "Too few",
+        ),
+    ],
+)
+def test_the_words_fit_an_awkward_case(arrays, words):
+    assert words in reportgen.evaluate(**arrays).save("a.md").read_text("utf-8")
+
+
+def test_a_model_that_knows_only_the_class_shares_scores_the_no_skill_levels():
+    truth = np.repeat([0, 1, 2], [800, 150, 50])
+    metrics = model(y_true=truth, y_score=np.tile([0.8, 0.15, 0.05], (1000, 1)))["metrics"]
+    for key, estimate in metrics.items():
+        if not key.startswith("precision"):  # undefined for a class that is never predicted
+            assert estimate["value"] == pytest.approx(estimate["no_skill"]), key
 
 
 def test_small_minorities_are_judged_together():

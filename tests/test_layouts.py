@@ -29,6 +29,15 @@ TOOLS = {
     "named after the target": {"age": NOISE, "is_fraud": Y, "fraud_prob": P},
     "PyCaret 2": {"age": NOISE, "Purchase": WORDS[Y], "Label": WORDS[HARD], "Score": SURE},
     "PyCaret 2, raw": {"target": Y, "Label": HARD, "Score_0": 1 - P, "Score_1": P},
+    "PyCaret 2, raw, own target": {"Purchase": Y, "Label": HARD, "Score_0": 1 - P, "Score_1": P},
+    "PyCaret 2, two weak names": {"Class": Y, "Label": HARD, "Score": SURE},
+    "a version is no class": {"y": Y, "score_v0": P},
+    "words for 0 and 1": {"y": Y, "prob_neg": 1 - P, "prob_pos": P},
+    "words run together": {"y": WORDS[Y], "probStay": 1 - P},
+    "log-probabilities": {"y": Y, "pred": HARD, "logprob": np.log(SURE)},
+    "percent in the name": {"실제라벨": Y, "확률(%)": 100 * P},
+    "a flag named pred": {"label": Y, "pred_correct": Y == HARD, "prob": P},
+    "a stem": {"class": ROW % 2, "churn": Y, "churn_pred": HARD, "churn_prob": P},
     "PyCaret 3": {"age": NOISE, "churn": Y, "prediction_label": HARD, "prediction_score": SURE},
     "PyCaret 3, raw": {
         "y": Y,
@@ -140,6 +149,50 @@ def test_a_submission_is_joined_by_id(id_name):
     assert_read_rightly(model("a.csv", labels="solution.csv"))
 
 
+def test_ids_under_other_names_are_found_by_their_values():
+    files = [f"{row}.jpg" for row in ROW]
+    pd.DataFrame({"label": Y, "image": files}).to_csv("truth.csv", index=False)
+    pd.DataFrame({"file": files, "prob": P}).sort_values("prob").to_csv("a.csv", index=False)
+    assert_read_rightly(model("a.csv", labels="truth.csv"))
+
+
+@pytest.mark.parametrize(
+    ("name", "score"), [("target", "oof"), ("churn", "xgb"), ("label", "score")]
+)
+def test_a_copy_of_the_truth_is_not_a_prediction(name, score):
+    frame = pd.DataFrame({"id": ROW, name: Y, score: P})
+    assert_read_rightly(model(frame[::-1], labels=frame[["id", name]]))
+
+
+def test_a_sorted_frame_is_not_matched_by_line():
+    scores, truth = pd.DataFrame({"prob": P}).sort_values("prob"), pd.DataFrame({"y": Y})
+    assert "--id index" in refusal(scores, labels=truth)
+    assert_read_rightly(model(scores, labels=truth, id="index"))
+
+
+def test_slicing_by_a_column_leaves_its_role_alone():
+    frame = pd.DataFrame({"y": Y, "prob": P, "x": NOISE, "band": pd.cut(NOISE, 3)})
+    assert_read_rightly(model(frame, slice=["prob:0.5", "y", "band"]))
+
+
+def test_multilabel_frames_are_matched_by_name():
+    truth = pd.DataFrame({"a": Y, "b": HARD, "c": ROW % 2})
+    assert values(model(y_true=truth, y_pred=truth[["c", "a", "b"]]))["accuracy"] == 1
+
+
+@pytest.mark.parametrize(
+    ("columns", "code"),
+    [
+        ({"id": ROW // 2, "y": Y, "prob": P}, "ids-repeat"),
+        ({"y": Y, "prob": 1 - P}, "runs-backwards"),
+        ({"y": Y, "pred": HARD, "prob": NOISE}, "labels-disagree"),
+    ],
+)
+def test_a_doubt_is_a_warning(columns, code):
+    (source,) = evaluate(pd.DataFrame(columns))["data"]["inputs"]
+    assert [note["code"] for note in source["notes"] if note["warning"]] == [code]
+
+
 def test_several_models_as_files_columns_or_a_long_table():
     own = {
         name: pd.DataFrame({"id": ROW, "truth": Y, "score": p})
@@ -228,6 +281,7 @@ def test_a_thousand_classes():
 MULTILABEL = {
     "columns": "true_a,true_b,pred_b,pred_a / 1,1,1,0 / 1,0,0,1 / 0,0,1,0 / 0,1,1,0",
     "lists": """truth,pred / "['a', 'b']",['b'] / ['a'],['a'] / [],['b'] / ['b'],['b']""",
+    "stems": "a,b,a_pred,b_pred / 1,1,0,1 / 1,0,1,0 / 0,0,0,1 / 0,1,0,1",
     "bars": "id,truth,pred / 1,a|b,b / 2,a,a / 3,,b / 4,b,b",
     "vectors": "truth,probs / [1 1],[.2 .9] / [1 0],[.8 .1] / [0 0],[.1 .7] / [0 1],[.3 .6]",
     "numbers": 'truth,pred / "[3, 7]",[7] / [3],[3] / [],[7] / [7],[7]',
@@ -260,6 +314,12 @@ def test_one_hot_truth_is_multiclass():
         ({"truth": Y, "score_1": P, "score_2": NOISE}, ["--model score_1 --model score_2"]),
         ({"truth": Y, "pred_0": P, "pred_1": NOISE}, ["sum to", "--model"]),
         ({"label": WORDS[HARD], "score": SURE}, ["--labels", "--truth label"]),
+        ({"label": Y, "pred": HARD, "is_true": Y == HARD}, ["--truth is_true or --truth label"]),
+        ({"class": ROW % 3, "survived": Y, "pred": HARD}, ["--truth survived"]),
+        ({"y": Y, "score": NOISE, "prediction_label": HARD, "prediction_score": SURE}, ["--score"]),
+        ({"y": Y, "pred": HARD, "score": 100 * SURE}, ["in percent"]),
+        ({"y_true": ROW, "y_pred": ROW + ROW % 5 - 5}, ["regression"]),
+        ({"labels": ["a|b", "", "b"], "preds": ["a|b", "", "a"]}, ["every cell empty"]),
         ({"correct": Y == HARD, "pred": HARD}, ["--truth correct"]),
         ({"truth": Y, "confidence": SURE}, ["--pred", "--score-type probability"]),
         ({"truth": Y, "pred": HARD + 1}, ["'1', '2'", "'0', '1'", "--classes"]),

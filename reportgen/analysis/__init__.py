@@ -5,7 +5,7 @@ import numpy as np
 from reportgen.analysis import calibration, prevalence, workload
 from reportgen.analysis.metrics import declared
 from reportgen.analysis.model import analyse_model
-from reportgen.analysis.sampling import effective_count
+from reportgen.analysis.sampling import effective_count, sum_by
 from reportgen.analysis.scorecard import metric_info
 from reportgen.analysis.slices import class_counts
 from reportgen.analysis.thresholds import Advisor, goal_of
@@ -63,11 +63,19 @@ def _describe(
     labels, positive, weights = predictions.classes, predictions.positive, predictions.weights
     shares, counts = class_shares(truth), class_counts(truth)
     groups = predictions.groups
+
+    def effective(index: int) -> float:
+        if truth.sampling.plain:
+            return float(counts[index])
+        own = truth.sampling.subset(truth.problem(index).is_positive)
+        units = own.weigh(np.ones(counts[index]))
+        return effective_count(units if own.groups is None else sum_by(own.groups, units))
+
     return Data(
         rows=len(truth.truth),
         classes=tuple(
-            ClassCount(label=label, count=count, share=share)
-            for label, count, share in zip(labels, counts, shares, strict=True)
+            ClassCount(label=label, count=counts[i], share=shares[i], effective_count=effective(i))
+            for i, label in enumerate(labels)
         ),
         positive=None if positive is None else labels[positive],
         positive_reason=predictions.positive_reason,

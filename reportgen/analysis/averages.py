@@ -18,7 +18,7 @@ class Average:
     def __init__(self, metric: Metric, weighted: bool, sampling: Sampling, rows: int) -> None:
         self._metric, self._weighted, self._sampling = metric, weighted, sampling
         self._rows_weight = sampling.total(rows)
-        self._total = self._sum = self._no_skill = 0.0
+        self._optimism = self._total = self._sum = self._no_skill = 0.0
         self._effects = np.zeros(rows)
         self._memberships = np.zeros(rows if weighted else 0)
         self._excess: list[tuple[float, float]] = []
@@ -37,6 +37,8 @@ class Average:
         else:
             value, low, high = unpack(estimate)
             self._sum += weight * value
+            self._optimism += weight * measured.optimism
+            low += min(measured.optimism, value - low)
             self._no_skill += weight * (estimate.no_skill or 0.0)
             self._effects += influence.row_effects(times=weight)
             below, above = (((end - value) / Z) ** 2 - influence.variance for end in (low, high))
@@ -54,5 +56,6 @@ class Average:
         influence = Influence(self._sampling, effects / self._total)
         excess = np.sort(np.maximum(self._excess, 0), axis=0)[-_UNCERTAIN_CLASSES:].sum(axis=0)
         down, up = (Z * math.sqrt(influence.variance + extra / self._total**2) for extra in excess)
+        down += self._optimism / self._total
         estimate = bounded(value, max(0.0, value - down), min(1.0, value + up), "influence")
         return with_no_skill(Measured(estimate, influence), self._no_skill / self._total)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from reportgen.analysis.intervals import Proportion, bounded, unpack
+from reportgen.analysis.intervals import Proportion, bounded, gamma_interval, unpack
 from reportgen.analysis.problem import Problem
 from reportgen.analysis.sampling import Cells, Influence, Sampling, Z, sum_by
 from reportgen.analysis.trial import Trial
@@ -84,8 +84,10 @@ def _brier_skill(problem: Problem, outcome: Floats, errors: Floats, brier: float
     ratio = brier / reference
     effect = ((outcome - base_rate) ** 2 * ratio - errors) / reference
     influence = Influence(problem.sampling, effect / problem.sampling.total(len(outcome)))
-    value, low, high = unpack(_normal(1 - ratio, influence, ""))
-    return bounded(value, low, min(high, 1.0), "influence").model_copy(update={"no_skill": 0.0})
+    # The ratio is a mean of skewed losses, and one more positive could be missed outright.
+    one_more = 1 / (reference * influence.base_rows)
+    _, low, high = unpack(gamma_interval(ratio, influence.variance, min(one_more, 1.0)))
+    return bounded(1 - ratio, 1 - high, 1 - low, "gamma").model_copy(update={"no_skill": 0.0})
 
 
 def _classes_overlap(problem: Problem, logits: Floats) -> bool:

@@ -9,6 +9,7 @@ from scipy import special
 
 from reportgen.analysis import paradox
 from reportgen.analysis.intervals import holm, unpack
+from reportgen.analysis.sampling import Z
 from reportgen.analysis.slices import Gap
 from reportgen.evaluation import (
     ClassResult,
@@ -84,8 +85,19 @@ def _listing(items: Sequence[dict[str, Any]]) -> dict[str, Any]:
 def scores_inverted(evidence: Evidence) -> Outcome:
     if not (area := evidence.area):
         return "not-applicable"
-    value, _, high = unpack(area)
-    return ("critical", {"roc_auc": value, "reversed": 1 - value}) if high < 0.5 else "passed"
+    classes = evidence.model.classes
+    # Looking at many classes calls for a wider margin than looking at one.
+    stretch = float(special.ndtri(1 - 0.025 / len(classes))) / Z
+    candidates = [
+        (None, area, 1.0),
+        *((c.label, c.metrics.get("roc_auc"), stretch) for c in classes),
+    ]
+    for label, estimate, margin in candidates:
+        if estimate and estimate.value is not None:
+            value, _, high = unpack(estimate)
+            if value + (high - value) * margin < 0.5:
+                return "critical", {"label": label, "roc_auc": value, "reversed": 1 - value}
+    return "passed"
 
 
 @_check
@@ -103,27 +115,37 @@ def accuracy_paradox(evidence: Evidence) -> Outcome:
     }
 
 
+def _beats_chance(estimate: Estimate) -> bool:
+    return estimate.low is not None and estimate.low > (estimate.no_skill or 0) + 1e-12
+
+
 @_check
 def no_skill(evidence: Evidence) -> Outcome:
-    decisions, area = evidence.defined("mcc"), evidence.area
-    skills = [item for item in (decisions, area) if item]
-    if decisions:
-        skills += filter(None, [evidence.defined("balanced_accuracy")])
-    elif evidence.task == "multilabel":
-        skills += filter(None, [evidence.defined("precision_macro")])
-    if not skills:
+    area, balanced = evidence.area, evidence.defined("balanced_accuracy")
+    if evidence.task == "multilabel":
+        decisions = [evidence.defined("precision_macro")]
+    else:
+        decisions = [balanced, evidence.defined("mcc")] if evidence.defined("mcc") else []
+    if not (skills := [item for item in (area, *decisions) if item]):
         return "not-applicable"
-    if any(unpack(item)[1] > (item.no_skill or 0) + 1e-12 for item in skills):
-        return "passed"
     if area and unpack(area)[2] < 0.5:
         return "passed"  # inverted scores do hold a signal, and have their own finding
-    balanced = evidence.defined("balanced_accuracy")
-    return "critical", {
-        "balanced_accuracy": balanced.value if balanced else None,
-        "chance": balanced.no_skill if balanced else None,
-        "roc_auc": area.value if area else None,
-        "few_rows": isinstance(few_examples(evidence), tuple),
-    }
+    if not any(map(_beats_chance, skills)):
+        return "critical", {
+            "balanced_accuracy": balanced.value if balanced else None,
+            "chance": balanced.no_skill if balanced else None,
+            "roc_auc": area.value if area else None,
+            "below_chance": bool(balanced and unpack(balanced)[2] < (balanced.no_skill or 0)),
+            "few_rows": isinstance(few_examples(evidence), tuple),
+            "labels": [],
+        }
+    labels = [
+        item.label
+        for item, size in zip(evidence.model.classes, evidence.data.classes, strict=True)
+        if evidence.task == "multilabel" and size.effective_count >= FEW_ROWS and size.share < 1
+        if not any(_beats_chance(item.metrics[key]) for key in ("precision", "roc_auc"))
+    ]
+    return ("warning", {"labels": labels}) if labels else "passed"
 
 
 @_check
@@ -146,11 +168,15 @@ def threshold_too_strict(evidence: Evidence) -> Outcome:
     if (advice.more_caught or 0) <= 0 or unpack(area)[1] < 0.7:
         return "passed"
     current = evidence.model.metrics
-    yardstick = next(key for key in ("expected_cost", "f_beta", "f1") if key in current)
-    before, (after, low, high) = unpack(current[yardstick])[0], unpack(advice.metrics[yardstick])
-    if yardstick == "expected_cost":
+    if advice.goal.aim == "cost":
+        before = unpack((evidence.model.at_prevalence or evidence.model).metrics["expected_cost"])[
+            0
+        ]
+        after, _, high = unpack((advice.at_prevalence or advice).metrics["expected_cost"])
         wasted = high < before and after <= 0.8 * before
     else:
+        key = "recall" if advice.goal.min_recall else "f_beta" if "f_beta" in current else "f1"
+        before, (after, low, _) = unpack(current[key])[0], unpack(advice.metrics[key])
         wasted = low > before and after >= before + 0.1
     if not wasted:
         return "passed"
@@ -162,6 +188,42 @@ def threshold_too_strict(evidence: Evidence) -> Outcome:
         "rows": now.caught + now.missed,
         "more_caught": advice.more_caught,
         "more_false_alarms": advice.more_false_alarms,
+    }
+
+
+@_check
+def costlier_than_constant(evidence: Evidence) -> Outcome:
+    cost = (evidence.model.at_prevalence or evidence.model).metrics.get("expected_cost")
+    if not cost or cost.low is None or cost.no_skill is None:
+        return "not-applicable"
+    return (
+        ("warning", {"cost": cost.value, "constant": cost.no_skill})
+        if cost.low > cost.no_skill
+        else "passed"
+    )
+
+
+@_check
+def prevalence_shift(evidence: Evidence) -> Outcome:
+    """The paradox that a rebalanced test set hides."""
+    restated = evidence.model.at_prevalence
+    if not restated or restated.metrics["accuracy"].value is None:
+        return "not-applicable"
+    accuracy, _, high = unpack(restated.metrics["accuracy"])
+    baseline = max(restated.prevalence, 1 - restated.prevalence)
+    found = unpack(
+        evidence.model.metrics["recall" if restated.prevalence < 0.5 else "specificity"]
+    )[0]
+    is_skewed = 1 - baseline <= paradox.MINORITY_SIZE * baseline
+    misleads = high <= baseline or accuracy - found >= paradox.RECALL_GAP
+    if evidence.model.paradox.risk != "low" or not (is_skewed and misleads):
+        return "passed" if evidence.model.paradox.risk == "low" else "not-applicable"
+    return "warning", {
+        "prevalence": restated.prevalence,
+        "accuracy": accuracy,
+        "majority_rate": baseline,
+        "precision": restated.metrics["precision"].value,
+        "recall": evidence.model.metrics["recall"].value,
     }
 
 
@@ -198,7 +260,9 @@ def roc_optimistic(evidence: Evidence) -> Outcome:
     if not (precision and alarm_rate and recall and outcomes):
         return "not-applicable"
     good_point = unpack(alarm_rate)[0] <= 0.05 and unpack(recall)[0] >= 0.7
-    looks_excellent = good_point or (area and unpack(area)[0] >= 0.9)
+    looks_excellent = good_point or (
+        area and unpack(area)[0] >= 0.9 and unpack(alarm_rate)[0] <= 0.25
+    )
     if not looks_excellent or unpack(precision)[0] >= 0.5 or outcomes.false_alarms < 10:
         return "passed"
     return "warning", {
@@ -240,6 +304,9 @@ def miscalibrated(evidence: Evidence) -> Outcome:
         return "not-applicable"
     intercept, slope = calibration.metrics["intercept"], calibration.metrics["slope"]
 
+    if slope.value is not None and slope.value <= 0:
+        return "not-applicable"  # the scores do not rise with the outcome at all
+
     def p_value(estimate: Estimate, ideal: float) -> float:
         if estimate.value is None or not estimate.standard_error:
             return 1.0
@@ -267,12 +334,16 @@ def miscalibrated(evidence: Evidence) -> Outcome:
 
 @_check
 def few_examples(evidence: Evidence) -> Outcome:
-    few = sorted(
-        (c for c in evidence.data.classes if 0 < c.count < FEW_ROWS), key=lambda c: c.count
-    )
+    few = [item for item in evidence.data.classes if 0 < item.effective_count < FEW_ROWS - 1e-9]
     if not few:
         return "passed"
-    needed = evidence.data.rows * ENOUGH_ROWS / few[0].count
-    step = 10 ** (math.floor(math.log10(needed)) - 1)
-    listing = _listing([{"label": item.label, "rows": item.count} for item in few])
-    return "warning", listing | {"enough": ENOUGH_ROWS, "needed": math.ceil(needed / step) * step}
+    few.sort(key=lambda item: item.effective_count)
+    needed = evidence.data.rows * ENOUGH_ROWS / few[0].effective_count
+    step = 10 ** (math.floor(math.log10(needed) + 1e-9) - 1)
+    counts = [
+        {"label": c.label, "rows": c.count, "effective": round(c.effective_count)} for c in few
+    ]
+    return "warning", _listing(counts) | {
+        "enough": ENOUGH_ROWS,
+        "needed": math.ceil(needed / step - 1e-9) * step,
+    }

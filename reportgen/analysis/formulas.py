@@ -80,7 +80,8 @@ def from_rates(
     shifts = np.zeros((len(parts), 2))
     for index, part in enumerate(parts):
         for side, bound in enumerate(unpack(part.estimate)[1:]):
-            rates = [*fixed, *centre[:index], bound, *centre[index + 1 :]]
+            inside = min(max(bound, 1e-12), 1 - 1e-12)  # so that neither class vanishes
+            rates = [*fixed, *centre[:index], inside, *centre[index + 1 :]]
             moved = formula(Counts.at(*rates))
             shifts[index, side] = 0.0 if moved is None else moved - value
     low, high = combine(value, shifts, parts)

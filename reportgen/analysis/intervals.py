@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.analysis.sampling import Cells, Influence, Z
-from reportgen.evaluation import Estimate
+from reportgen.evaluation import Estimate, Metrics
 from reportgen.predictions import Floats
 
 _FEW_EVENTS = 3.5
@@ -21,6 +21,7 @@ class Measured:
 
     estimate: Estimate
     influence: Influence | None = None
+    optimism: float = 0.0  # how far a small sample raises the value; it adds up in an average
 
 
 def undefined(reason: str) -> Measured:
@@ -29,6 +30,23 @@ def undefined(reason: str) -> Measured:
 
 def bounded(value: float, low: float, high: float, method: str) -> Estimate:
     return Estimate(value=value, low=min(low, value), high=max(high, value), method=method)
+
+
+def spanning(held_out: Metrics, fitted: Metrics) -> Metrics:
+    """
+    Cross-fitting measures several thresholds mixed, while the report prints one. Each interval
+    therefore reaches as far as that one's own; alone, it can miss the truth one time in four.
+    """
+
+    def span(estimate: Estimate, other: Estimate) -> Estimate:
+        if estimate.value is None or other.value is None:
+            return estimate
+        ends = (*unpack(estimate), *unpack(other))
+        return estimate.model_copy(
+            update={"low": min(ends), "high": max(ends), "method": "cross-fit-span"}
+        )
+
+    return {key: span(estimate, fitted[key]) for key, estimate in held_out.items()}
 
 
 def unpack(estimate: Estimate) -> tuple[float, float, float]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from scipy import special
@@ -36,6 +36,11 @@ class Metric:
     percent: bool = False
     needs: Literal["decisions", "ranking", "probabilities"] = "decisions"
     averaged: bool = False
+    no_skill_among_classes: Callable[[float, float], float] | None = None  # where that differs
+
+    def among_classes(self) -> "Metric":
+        """The metric where a row has one class of several, so not every class can be flagged."""
+        return replace(self, no_skill=self.no_skill_among_classes or self.no_skill)
 
     @property
     def info(self) -> MetricInfo:
@@ -59,7 +64,7 @@ class Metric:
 
 def with_no_skill(measured: Measured, level: float) -> Measured:
     estimate = measured.estimate.model_copy(update={"no_skill": float(level)})
-    return Measured(estimate, measured.influence)
+    return replace(measured, estimate=estimate)
 
 
 def _balanced_accuracy(c: Counts) -> float:
@@ -80,7 +85,12 @@ def f_score(key: str, beta: float) -> Metric:
     def flagging_everybody(base: float, _: float) -> float:
         return (1 + beta**2) * base / (beta**2 * base + 1)
 
-    return Metric(key, FScore(beta), flagging_everybody, averaged=True)
+    def guessing(base: float, flagged: float) -> float:
+        return (1 + beta**2) * base * flagged / (beta**2 * base + flagged or 1)
+
+    return Metric(
+        key, FScore(beta), flagging_everybody, averaged=True, no_skill_among_classes=guessing
+    )
 
 
 def cost_per_row(costs: Costs) -> Callable[[Counts], float]:

@@ -44,7 +44,7 @@ def worst(verdicts: Sequence[Paradox]) -> Paradox:
     judged = [verdict for verdict in verdicts if verdict.risk != "unknown"] or verdicts
 
     def rank(verdict: Paradox) -> tuple[int, float]:
-        recall = verdict.minority.recall.value if verdict.minority else 1.0
+        recall = verdict.minority.recall.value if verdict.minority else verdict.accuracy
         return _WORST_FIRST.index(verdict.risk), recall or 0.0
 
     return min(judged, key=rank)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from reportgen.analysis.formulas import NO_DECISIONS, from_rates
-from reportgen.analysis.metrics import ACCURACY, NPV, PRECISION, cost_per_row
+from reportgen.analysis.metrics import ACCURACY, NPV, PRECISION, cost_per_row, expected_cost
 from reportgen.analysis.problem import Counts, Problem
 from reportgen.evaluation import AtPrevalence, Costs, Estimate, MetricInfo
 
@@ -39,16 +39,22 @@ def restate(problem: Problem, prevalence: float | None, costs: Costs | None) -> 
             value=None, reason=why
         )
 
+    def beside(restated: Estimate, no_skill: float) -> Estimate:
+        return (
+            restated
+            if restated.value is None
+            else restated.model_copy(update={"no_skill": no_skill})
+        )
+
     metrics = {}
     for key, share, no_skill in (
         ("accuracy", ACCURACY, max(prevalence, 1 - prevalence)),
         ("precision", PRECISION, prevalence),
         ("npv", NPV, 1 - prevalence),
     ):
-        restated = estimate(share.of, 1, share.if_empty)
-        defined = restated.value is not None
-        metrics[key] = restated.model_copy(update={"no_skill": no_skill}) if defined else restated
+        metrics[key] = beside(estimate(share.of, 1, share.if_empty), no_skill)
     if costs:
-        metrics["expected_cost"] = estimate(cost_per_row(costs), math.inf)
+        constant = expected_cost(costs).no_skill(prevalence, 0)
+        metrics["expected_cost"] = beside(estimate(cost_per_row(costs), math.inf), constant)
     metrics |= {key: estimate(formula, _PER) for key, formula in _ROWS_PER.items()}
     return AtPrevalence(prevalence=prevalence, metrics=metrics)

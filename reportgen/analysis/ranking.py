@@ -91,4 +91,4 @@ def average_precision(problem: Problem) -> Measured:
     rows = influence.base_rows
     unseen = (area - after_stray) * min(1.5, 8 * (1 - area) + 80 / rows, 300 / rows)
     low = max(low / 2, area - math.hypot(area - low, unseen) - self_counting)
-    return Measured(bounded(area, low, high, "influence-score"), influence)
+    return Measured(bounded(area, low, high, "influence-score"), influence, self_counting)

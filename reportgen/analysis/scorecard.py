@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from reportgen.analysis import whole_row
 from reportgen.analysis.averages import Average
-from reportgen.analysis.intervals import Measured
-from reportgen.analysis.metrics import BY_KEY, Metric
+from reportgen.analysis.intervals import Measured, unpack
+from reportgen.analysis.metrics import BY_KEY, Metric, with_no_skill
 from reportgen.analysis.problem import Problem
+from reportgen.analysis.sampling import Sampling
 from reportgen.analysis.trial import Trial
 from reportgen.evaluation import AVERAGES, MetricInfo, Metrics
 
@@ -25,6 +28,8 @@ def score(trial: Trial, metrics: Sequence[Metric], visit: ClassVisitor | None = 
     if trial.task == "binary":
         return {metric.key: metric.measure(trial.binary).estimate for metric in metrics}
     averaged = [metric for metric in metrics if metric.averaged]
+    if trial.task == "multiclass":
+        averaged = [metric.among_classes() for metric in averaged]
     measured = {"accuracy": whole_row.accuracy(trial)}
     by_class = _average_over_classes(trial, averaged, visit)
     flattened = trial.flattened()
@@ -36,10 +41,23 @@ def score(trial: Trial, metrics: Sequence[Metric], visit: ClassVisitor | None = 
     for metric in averaged:
         is_accuracy = trial.task == "multiclass" and metric.needs == "decisions"
         micro = measured["accuracy"] if is_accuracy else metric.measure(flattened)
+        if metric.needs == "ranking" and micro.influence:
+            # Merely knowing which classes are common ranks the pooled scores well.
+            micro = with_no_skill(
+                micro, unpack(metric.formula(_class_shares_alone(trial)).estimate)[0]
+            )
         measured[f"{metric.key}_macro"] = by_class[f"{metric.key}_macro"]
         measured[f"{metric.key}_micro"] = Measured(micro.estimate)
         measured[f"{metric.key}_weighted"] = by_class[f"{metric.key}_weighted"]
     return {key: item.estimate for key, item in measured.items()}
+
+
+def _class_shares_alone(trial: Trial) -> Problem:
+    shares = whole_row.class_shares(trial)
+    weights = np.concatenate([shares, 1 - shares])
+    is_positive, present = np.arange(len(weights)) < len(shares), weights > 1e-15
+    scores = np.tile(shares.round(12), 2)
+    return Problem(is_positive[present], Sampling(weights[present]), None, scores[present])
 
 
 def _average_over_classes(

@@ -6,6 +6,7 @@ from decimal import ROUND_FLOOR, Context, Decimal
 
 import numpy as np
 
+from reportgen.analysis.intervals import spanning
 from reportgen.analysis.metrics import Metric, estimates
 from reportgen.analysis.prevalence import restate
 from reportgen.analysis.problem import Problem
@@ -22,6 +23,7 @@ MENU = (
     Goal(aim="f-score", beta=2),
     Goal(aim="fewest-false-alarms", min_recall=0.9),
 )
+_LEAST_CAUGHT = 5
 _ROUNDING = 1e-12
 
 
@@ -68,8 +70,13 @@ class Advisor:
         )
         precision = caught / (caught + false_alarms)
 
+        # One lucky row at the top has a precision of 100%, and shows nothing.
+        enough = min(_LEAST_CAUGHT, len(sweep.positives.scores) // 10)
+        supported = sweep.levels <= sweep.positives.scores[-max(1, enough)]
+
         def choose(goal: Goal) -> tuple[float, bool]:
             allowed = recall >= (goal.min_recall or 0) - _ROUNDING
+            allowed &= supported if goal.min_precision else True
             precise = allowed & (precision >= (goal.min_precision or 0) - _ROUNDING)
             if not precise.any():
                 return float(sweep.levels[_best(precision, allowed, lowest=True)]), False
@@ -115,11 +122,22 @@ class Advisor:
     ) -> OperatingPoint:
         assert problem.scores is not None
         metrics = [metric for metric in self.metrics if metric.needs == "decisions"]
-        here = problem.deciding(problem.scores >= cut).outcomes
+        fitted = problem.deciding(problem.scores >= cut)
+        here = fitted.outcomes
         assert here
         now, then = problem.outcomes, held_out.outcomes if held_out else None
         below = max(rows.sweep.score_below(cut) for rows in (problem, tuning) if rows)
         unmeasured = Estimate(value=None, reason="too-few-to-cross-fit")
+        stated, restated = {metric.key: unmeasured for metric in metrics}, None
+        if held_out:
+            stated = estimates(metrics, held_out)
+            restated = restate(held_out, self.prevalence, self.costs)
+            if not tuning:
+                stated = spanning(stated, estimates(metrics, fitted))
+            if not tuning and restated and (own := restate(fitted, self.prevalence, self.costs)):
+                restated = restated.model_copy(
+                    update={"metrics": spanning(restated.metrics, own.metrics)}
+                )
         return OperatingPoint(
             goal=goal,
             threshold=cut if np.isfinite(cut) else None,
@@ -130,10 +148,8 @@ class Advisor:
             outcomes_here=here,
             more_caught=then.caught - now.caught if now and then else None,
             more_false_alarms=then.false_alarms - now.false_alarms if now and then else None,
-            metrics=estimates(metrics, held_out)
-            if held_out
-            else {metric.key: unmeasured for metric in metrics},
-            at_prevalence=restate(held_out, self.prevalence, self.costs) if held_out else None,
+            metrics=stated,
+            at_prevalence=restated,
         )
 
 

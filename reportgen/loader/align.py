@@ -10,6 +10,7 @@ from reportgen.loader import conventions, limits
 from reportgen.loader.candidates import is_row_counter, options
 from reportgen.loader.column import Column, as_text
 from reportgen.loader.layout import Decisions
+from reportgen.loader.spelling import tidy
 from reportgen.loader.table import Table, is_unnamed
 from reportgen.predictions import Ints
 from reportgen.settings import Settings
@@ -20,8 +21,6 @@ Part = tuple[Table, Ints | None]  # a table, or one model's rows of a long one
 def _keys(column: Column) -> pa.Array:
     text = pc.utf8_trim_whitespace(pc.fill_null(as_text(column.data), ""))
     if not pc.all(pc.string_is_ascii(text)).as_py():
-        from reportgen.loader.spelling import tidy
-
         return pa.array([tidy(key) for key in text.to_pylist()])
     if pc.any(pc.ends_with(text, ".0")).as_py():
         return pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
@@ -75,18 +74,7 @@ def find_ids(reference: Part, other: Part, settings: Settings) -> tuple[str, str
     pairs = [(name, match) for name in left_ids if (match := right.find(name))]
     if not pairs and len(left_ids) == len(right_ids) == 1:
         pairs = [(left_ids[0], right_ids[0])]
-    first = left.names[0]
-    is_plain = not conventions.role_of_name(first) and not conventions.role_of_words(first)
-    if (
-        not pairs
-        and is_plain
-        and first == right.names[0]
-        and len(right.names) > 1 < len(left.names)
-    ):
-        # A first column of distinct values in both, such as file names, is an id by another name.
-        column = left[first].take(left_rows)
-        if column.kind != "fraction" and _is_unique(column) and not is_unnamed(first):
-            pairs = [(first, first)]
+    pairs = pairs or _ids_by_values(reference, other)
     for pair in pairs:
         if _is_unique(left[pair[0]].take(left_rows)):
             return pair
@@ -95,6 +83,37 @@ def find_ids(reference: Part, other: Part, settings: Settings) -> tuple[str, str
         if conventions.role_of_name(pair[0]) == "id" or not _keys(own).equals(_keys(theirs)):
             return pair  # to be refused for its repeats
     return _joinable_indexes(reference, other)
+
+
+def _ids_by_values(reference: Part, other: Part) -> list[tuple[str, str]]:
+    """Columns of distinct values that both tables share, such as file names, are ids too."""
+
+    def distinct_columns(table: Table, rows: Ints | None) -> list[Column]:
+        names = [n for n in table.names if conventions.role_of_name(n) in (None, "id")]
+        heads = (table.preview(name) for name in names if len(table.names) > 1)
+        short = (c for c in heads if c.kind in ("words", "whole") and len(c.cell(0)) < 60)
+        likely = (table[c.name].take(rows) for c in short if rows is not None or _is_unique(c))
+        return [column for column in likely if len(column) > 2 and _is_unique(column)]
+
+    offered = distinct_columns(*other)
+    return [
+        (own.name, theirs.name)
+        for own in (distinct_columns(*reference) if offered else ())
+        for theirs in offered
+        if own.kind == "words"
+        or (reference[0].find(theirs.name) == own.name and own.name != _index_name(reference[0]))
+        if 2 * pc.sum(pc.is_in(_keys(theirs), _keys(own))).as_py() > len(theirs)
+    ]
+
+
+def note_repeated_ids(table: Table) -> None:
+    """Ids that join nothing are not checked, but repeats make every interval too narrow."""
+    for name in table.names:
+        if conventions.plain_name(name) != "id" or is_row_counter(column := table[name]):
+            continue
+        if repeats := len(column) - column.data.null_count - column.distinct:
+            details = {"column": name, "rows": repeats}
+            table.notes.append(Note(code="ids-repeat", details=details, warning=True))
 
 
 def _joinable_indexes(reference: Part, other: Part) -> tuple[str, str] | None:
@@ -178,11 +197,14 @@ def find_model_column(table: Table, settings: Settings, reserved: set[str]) -> s
     if settings.model_column:
         return table.require(settings.model_column, "--model-column")
     taken = {table.find(name) for name in reserved}
-    names = [n for n in table.names if conventions.role_of_name(n) == "model" and n not in taken]
+    roles = {name: conventions.role_of_name(name) for name in table.names if name not in taken}
+    names = [name for role in ("model", "maybe-model") for name in roles if roles[name] == role]
     if not names or settings.model or (column := table[names[0]]).distinct < 2:
         return None
     sizes = np.bincount(column.codes[column.codes >= 0])
     ids = [table.require(settings.id, "--id")] if settings.id else _id_names(table)[:1]
+    if roles[names[0]] == "maybe-model":
+        return names[0] if ids and np.all(sizes == table[ids[0]].distinct) else None
     if (not _is_unique(table[ids[0]])) if ids else sizes.min() == sizes.max() > 1:
         return names[0]
     raise InputError(

@@ -40,22 +40,29 @@ def is_zero_or_one(column: Column) -> bool:
 
 
 def is_row_counter(column: Column) -> bool:
-    if column.kind != "whole" or len(column) < 3 or column.distinct != len(column):
-        return False
-    return bool(np.all(np.diff(column.numbers) == 1))
+    return column.kind == "whole" and len(column) > 2 and bool(np.all(np.diff(column.numbers) == 1))
 
 
 class Candidates:
-    def __init__(self, table: Table, decisions: Decisions, reserved: Iterable[str]) -> None:
+    def __init__(
+        self,
+        table: Table,
+        decisions: Decisions,
+        reserved: Iterable[str],
+        descriptive: Iterable[str],
+    ) -> None:
+        """`descriptive` columns, such as slices, take a role by name, never by default."""
         self.table, self._decisions = table, decisions
         self.tool = conventions.tool_of(table.names)
         self._taken = {table.find(name) for name in reserved}
+        self._descriptive = {table.find(name) for name in descriptive}
 
     def role(self, name: str) -> str | None:
         if is_unnamed(name) and self.table.has_header and name == self.table.names[0]:
             return "index"
         own: str | None = self.tool.get("roles", {}).get(conventions.plain_name(name))
-        return own or conventions.role_of_name(name)
+        role = own or conventions.role_of_name(name)
+        return None if role == "maybe-model" else role
 
     @property
     def free(self) -> list[str]:
@@ -80,7 +87,7 @@ class Candidates:
             return longest <= _LONGEST_LABEL and (len(head) < 30 or head.distinct < 0.9 * len(head))
 
         names = (name for name in self.free if conventions.role_of_words(name) != "id")
-        return [name for name in names if is_short(self.table.preview(name))]
+        return [n for n in names if n not in self._descriptive and is_short(self.table.preview(n))]
 
     def column(self, name: str) -> Column:
         column = self.table[name]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -36,11 +37,12 @@ def is_number(kind: pa.DataType) -> bool:
 
 
 def as_text(values: pa.Array) -> pa.Array:
-    if pa.types.is_nested(values.type):
-        cells = values.to_pylist()
-        dumped = [c if c is None else json.dumps(c, ensure_ascii=False, default=str) for c in cells]
-        return pa.array(dumped, pa.string())
-    return pc.cast(values, pa.string())
+    if not isinstance(values.type, pa.BaseExtensionType):
+        with suppress(pa.ArrowNotImplementedError, pa.ArrowInvalid):
+            return pc.cast(values, pa.string())
+    dump = json.JSONEncoder(ensure_ascii=False, default=str).encode
+    cells = values.to_pylist()
+    return pa.array([cell if cell is None else dump(cell) for cell in cells], pa.string())
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +79,7 @@ class Column:
         """Each row's place among the distinct values in use, or -1 for a null."""
         data = self.data
         if not pa.types.is_dictionary(data.type):
-            data = pc.dictionary_encode(as_text(data) if pa.types.is_nested(data.type) else data)
+            data = pc.dictionary_encode(data if is_number(data.type) else as_text(data))
         codes = pc.fill_null(pc.cast(data.indices, pa.int32()), -1).to_numpy()
         used = np.zeros(len(data.dictionary) + 1, dtype=bool)
         used[codes] = True

@@ -9,10 +9,13 @@ from importlib import resources
 from typing import Any
 
 _DATA = tomllib.loads(resources.files(__package__).joinpath("conventions.toml").read_text("utf-8"))
-_ROLES: dict[str, str] = {name: role for role, names in _DATA["names"].items() for name in names}
+_ROLES: dict[str, str] = {
+    name.replace("_", ""): role for role, names in _DATA["names"].items() for name in names
+}
 LABEL_PAIRS: list[list[str]] = _DATA["labels"]["pairs"]
 MISSING_WORDS = frozenset(_DATA["labels"]["missing"])
-SCORE_ROLES = ("probability", "score", "confidence", "logit", "margin", "rank")  # best first
+# The most informative first
+SCORE_ROLES = ("probability", "log-probability", "score", "confidence", "logit", "margin", "rank")
 
 
 @lru_cache(maxsize=65_536)
@@ -26,7 +29,7 @@ def plain_name(name: str) -> str:
 
 
 def role_of_name(name: str) -> str | None:
-    return _ROLES.get(plain_name(name))
+    return _ROLES.get(plain_name(name).replace("_", ""))
 
 
 def role_of_words(name: str) -> str | None:

@@ -13,7 +13,7 @@ from reportgen.loader.gather import Gathered
 from reportgen.loader.labels import LabelBook
 from reportgen.loader.layout import Block, Output
 from reportgen.loader.scores import ScoreReader, in_range, raw_scores, scale_of
-from reportgen.loader.spelling import label_key
+from reportgen.loader.spelling import is_numeric, label_key
 from reportgen.predictions import Bools, Floats, Ints, Labels, Model, Predictions
 from reportgen.settings import Settings
 
@@ -52,7 +52,7 @@ class _Rows:
             predicted, gaps = encoder(output.pred) if output.pred else (None, None)
             if output.pred and gaps is not None:
                 unusable |= _gaps(output.pred, gaps & keep, "prediction", settings)
-            values = raw_scores(output.scores) if output.scores else None
+            values = raw_scores(output.scores, settings) if output.scores else None
             if output.scores and values is not None:
                 gaps = np.isnan(values if values.ndim == 1 else values.sum(axis=1))
                 unusable |= _gaps(output.scores, gaps & keep, "score", settings)
@@ -128,8 +128,9 @@ def _single_label(gathered: Gathered, settings: Settings) -> Predictions:
     outputs, truth = gathered.outputs, gathered.truth.first
     blocks = [output.scores for output in outputs if output.scores]
     named = [label for block in blocks for label in block.classes or ()]
-    widths = [raw_scores(block).shape[1:] for block in blocks if not block.classes]
-    indexes = [str(index) for index in range(max(widths, default=(0,))[0])] if any(widths) else []
+    unnamed = [block for block in blocks if not block.classes]
+    width = max((len(b.columns) * b.first.numbers[0].size for b in unnamed), default=1)
+    indexes = [str(index) for index in range(width)] if width > 1 else []
     if not settings.classes and {label_key(t) for t in truth.spellings} - {""} <= set(indexes):
         named += indexes  # a class that no row has still has its place in the vector
     copies = [o.truth.first for o in outputs if o.truth and o.truth.first is not truth]
@@ -140,6 +141,9 @@ def _single_label(gathered: Gathered, settings: Settings) -> Predictions:
         return codes, codes < 0
 
     rows = _Rows(gathered, encoder, settings)
+    for output, (predicted, _) in zip(outputs, rows.read, strict=True):
+        if output.pred and predicted is not None and not (settings.classes or output.scores):
+            _refuse_whole_number_regression(output.pred, book, rows.truth, predicted)
     positive = reason = None
     if len(book.keys) == 2:
         lone = {block.classes[0] for block in blocks if block.classes and len(block.classes) == 1}
@@ -151,7 +155,7 @@ def _single_label(gathered: Gathered, settings: Settings) -> Predictions:
         )
     models = tuple(
         ScoreReader(
-            output, output.scores.take(rows.kept), book, positive, settings, predicted
+            output, output.scores.take(rows.kept), book, positive, settings, rows.truth, predicted
         ).read(values)
         if output.scores and values is not None
         else Model(output.name, predicted)
@@ -167,9 +171,36 @@ def _single_label(gathered: Gathered, settings: Settings) -> Predictions:
     )
 
 
+def _refuse_whole_number_regression(
+    block: Block, book: LabelBook, truth: Ints, predicted: Ints
+) -> None:
+    """Predictions that are seldom right but always near are measurements, not classes."""
+    if (
+        len(book.keys) < 20
+        or not all(map(is_numeric, book.keys))
+        or np.mean(truth == predicted) > 0.25
+    ):
+        return
+    if np.ptp(truth) and np.ptp(predicted) and np.corrcoef(truth, predicted)[0, 1] > 0.5:
+        raise block.first.error(
+            "it is seldom equal to the truth but usually near it, so this looks like a "
+            "regression's output. If the numbers are classes, list them with --classes."
+        )
+
+
 def _multilabel(gathered: Gathered, settings: Settings) -> Predictions:
     if settings.positive:
         raise InputError("--positive does not apply to multilabel data. Leave it out.")
+    for table, _ in gathered.parts:
+        if (
+            table.empty_rows
+            and gathered.truth.first.kind in ("words", "whole")
+            and not gathered.truth.classes
+        ):
+            raise InputError(
+                f"{table.name} has {table.empty_rows:,} rows with every cell empty, which may be "
+                "blank or have no labels. Remove blank ones, and add an id column to keep the rest."
+            )
     blocks = [gathered.truth, *(b for o in gathered.outputs for b in (o.pred, o.truth) if b)]
     by_key = {label_key(label): label for label in settings.classes}
     for block in blocks:

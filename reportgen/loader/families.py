@@ -5,10 +5,21 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from reportgen.loader.conventions import SCORE_ROLES, plain_name, role_of_name, role_of_words
+from reportgen.loader.conventions import (
+    LABEL_PAIRS,
+    MISSING_WORDS,
+    SCORE_ROLES,
+    plain_name,
+    role_of_name,
+    role_of_words,
+)
 from reportgen.loader.spelling import label_key
 
-_BOUNDARY = re.compile(r"[\s_.:=(\[]+|(?<=[^\s_.:=(\[])-|(?<=[^\W\d_])(?=\d)")
+_BOUNDARY = re.compile(
+    r"[\s_.:=(\[]+"
+    r"|(?<=[^\s_.:=(\[])-"  # a hyphen, but not the sign in p_-1
+    r"|(?<=[^\W\d_])(?=\d)|(?<=[a-z])(?=[A-Z])|(?=확률|점수)|(?<=확률|점수)"  # words run together
+)
 
 
 @dataclass(frozen=True)
@@ -20,6 +31,12 @@ class Family:
     def role(self) -> str | None:
         words = re.sub(r"_?(class|label)$", "", self.affix) or self.affix
         return role_of_name(words) or role_of_words(words)
+
+    def can_name_alone(self, name: str) -> bool:
+        """p_0 names the class 0. score_v0 does not, nor does the 0 that pandas calls any column."""
+        if not self.members[name].strip("-").isdigit():
+            return bool(self.role) or not self.affix
+        return bool(role_of_name(re.sub(r"_?(class|label)$", "", self.affix)))
 
     @property
     def hint(self) -> str | None:
@@ -34,7 +51,7 @@ def _splits(name: str) -> Iterator[tuple[str, str]]:
         if before and after:
             closed = after[:-1] if boundary[0][-1:] in ("(", "[") else after
             yield plain_name(before), re.sub(r"^\w+=", "", closed)
-            if boundary[0]:
+            if boundary[0] or not after[0].isdigit():
                 yield plain_name(after), before
 
 
@@ -55,6 +72,10 @@ class ClassMatcher:
         loose: dict[str, set[str]] = defaultdict(set)
         for key in self._exact:
             loose[plain_name(key)].add(key)
+        for pair in LABEL_PAIRS:
+            if set(pair) == self._exact.keys() - MISSING_WORDS:  # prob_negative, beside 0 and 1
+                for words in (other for other in LABEL_PAIRS if len(other[0]) > 1 < len(other[1])):
+                    loose.update({word: {key} for word, key in zip(words, pair, strict=True)})
         self._loose = {name: keys.pop() for name, keys in loose.items() if len(keys) == 1}
 
     def __call__(self, text: str) -> str | None:

@@ -14,11 +14,10 @@ from reportgen.loader.candidates import (
     label_keys,
     options,
 )
-from reportgen.loader.column import Column
 from reportgen.loader.conventions import SCORE_ROLES
 from reportgen.loader.families import ClassMatcher, Family, all_families
 from reportgen.loader.layout import Block, Output
-from reportgen.loader.multilabel import holds_label_lists, label_names
+from reportgen.loader.multilabel import holds_label_lists, holds_whole_numbers, label_names
 from reportgen.loader.spelling import label_key, natural_order
 from reportgen.settings import Settings
 
@@ -52,17 +51,22 @@ class OutputFinder:
             pred, scores = self._by_elimination()
         elif not scores and (unused := columns.worded("score")):
             table.notes.append(Note(code="scores-unused", details={"columns": unused[:5]}))
+        if pred and guessed and not scores:
+            details = {"column": pred.first.name}
+            table.notes.append(Note(code="output-assumed", details=details, warning=True))
         return [Output(model, table, pred, scores, pred_is_a_guess=guessed)]
 
     def _is_labels(self, name: str) -> bool:
         column = self._columns.column(name)
         if self._multilabel:
             if column.kind == "vector":
-                return self._truth.first.kind != "vector" or _only_whole(column)
+                return holds_whole_numbers(column)
             return column.kind in ("list", "words", "whole")
         if column.kind == "fraction":
             keys = label_keys(column)
             return bool(keys) and keys <= self._keys
+        if column.kind == "whole" and len(self._keys) == 2 and column.distinct > 3:
+            return len(label_keys(column)) <= 3 and bool(label_keys(column))
         if column.kind == "whole" and self._columns.role(name) != "pred":
             return bool(label_keys(column) & self._keys) and column.distinct <= 3 * len(self._keys)
         return column.kind in ("words", "whole", "list")
@@ -114,10 +118,8 @@ class OutputFinder:
     def _claim_scores(self, name: str, reason: str, may_name_class: bool = True) -> Block:
         columns, matcher = self._columns, ClassMatcher(self._spellings)
         named: set[str] = set()
-        # pandas calls any unnamed column 0, which says nothing about the class 0.
-        if may_name_class and name != "0" and not columns.role(name):
-            # Only a score's own words may stand beside the class: no_leak_prob does not name "no".
-            families = (f for f in all_families([name]) if f.role or not f.affix)
+        if may_name_class and not columns.role(name):
+            families = (family for family in all_families([name]) if family.can_name_alone(name))
             named = {found for family in families for found in matcher.within(family).values()}
         names_class = len(named) == 1 and columns.column(name).kind != "vector"
         return columns.claim(
@@ -172,7 +174,9 @@ class OutputFinder:
                 continue
             if len(found) > 1 and covered >= self._keys:
                 complete.append((family, self._with_absent_classes(family, found)))
-            elif is_known or (len(self._keys) <= 2 and not family.affix) or len(found) > 1:
+            elif len(found) > 1 or (
+                family.can_name_alone(*found) and (is_known or len(self._keys) <= 2)
+            ):
                 partial.append((family, found))
         if not complete and (block := self._numbered_scores()):
             return block
@@ -182,8 +186,7 @@ class OutputFinder:
         best = [choice for choice, rank in zip(choices, ranks, strict=True) if rank == min(ranks)]
         family, found = best[0]
         if not complete:
-            is_bare = len(found) == 1 and not family.affix
-            if is_bare and ("0" in found or self._columns.named(*SCORE_ROLES)):
+            if len(found) == 1 and not family.affix and self._columns.named(*SCORE_ROLES):
                 return None
             if len(best) > 1:
                 raise self._several("--score", [name for _, own in best for name in own])
@@ -255,8 +258,10 @@ class OutputFinder:
     def _is_same_model(self, chosen: str, other: str) -> bool:
         """A probability beside its own logit or confidence is one model; beside another's, two."""
         first, second = (self._columns.column(name).numbers[:100_000] for name in (chosen, other))
-        if first.ndim == 2 or self._hint(other) in ("confidence", "rank"):
+        if first.ndim == 2 or self._hint(other) == "rank":
             return second.ndim == 1 or self._hint(chosen) != self._hint(other)
+        if self._hint(other) == "confidence":
+            return not np.any(np.minimum(abs(first - second), abs(1 - first - second)) > 0.01)
         both = ~np.isnan(first + second)
         ordered = first[both][np.lexsort((first[both], second[both]))]
         return bool(np.all(np.diff(ordered) >= -1e-6))
@@ -266,10 +271,12 @@ class OutputFinder:
         alike = table.find(self._truth.first.name) if table.has_header else None
         if alike in columns.free:
             return self._either(alike, "named-like-truth")
-        names = columns.worded("score") or columns.short_valued()
+        names = columns.short_valued()
+        if worded := [name for name in columns.worded("score") if self._could_be_output(name)]:
+            names = worded
         if len(names) > 1:
             table.load(names)
-            names = [name for name in names if self._could_be_output(name)]
+            names = [n for n in names if self._could_be_output(n)] or columns.worded("score")
         if len(names) > 1:
             raise self._several("--pred" if self._is_labels(names[0]) else "--score", names)
         if not names:
@@ -289,7 +296,3 @@ class OutputFinder:
             return bool(np.nanmin(column.numbers) >= 0 and np.nanmax(column.numbers) <= 1)
         keys = set() if is_row_counter(column) else label_keys(column)
         return column.kind == "vector" or 2 * len(keys & self._keys) > len(keys)
-
-
-def _only_whole(column: Column) -> bool:
-    return bool(np.all(np.isnan(column.numbers) | (column.numbers == np.rint(column.numbers))))

@@ -12,9 +12,10 @@ from reportgen.loader.candidates import (
     options,
 )
 from reportgen.loader.column import Column
-from reportgen.loader.conventions import LABEL_PAIRS, SCORE_ROLES
-from reportgen.loader.families import all_families
+from reportgen.loader.conventions import LABEL_PAIRS, SCORE_ROLES, role_of_words
+from reportgen.loader.families import ClassMatcher, all_families
 from reportgen.loader.layout import Block
+from reportgen.predictions import Ints
 from reportgen.settings import Settings
 
 _OUTPUT_ROLES = ("pred", *SCORE_ROLES)
@@ -46,31 +47,73 @@ def _refuse_regression(column: Column) -> None:
 
 
 def _by_name(columns: Candidates, settings: Settings) -> Block | None:
-    if not (names := columns.named("truth")):
-        for family in all_families(columns.free):
-            if family.role == "truth" and len(family.members) > 1:
-                own = columns.table.load(family.members)
-                if all(map(is_zero_or_one, own)):
-                    labels = family.members.values()
-                    return columns.claim(list(family.members), "truth", "per-label", labels)
-
-    def holding_labels(found: list[str]) -> list[str]:
-        return [name for name in found if columns.column(name).kind not in ("fraction", "empty")]
-
-    names = names or holding_labels(columns.worded("truth"))
-    names = names or holding_labels(columns.named("likely-truth"))
-    if not names:
-        names = holding_labels(columns.named("either"))
-        if len(names) == 1 and _looks_predicted(columns, names[0], settings):
-            return None
-    names = names or [
-        name for name in columns.named("truth-or-flag") if not _is_yes_or_no(columns.column(name))
-    ]
+    names = columns.named("truth")
+    if not names and (block := _per_label(columns)):
+        return block
+    names = names or _holding_labels(columns, _predicted_stems(columns))
+    names = names or _weakly_named(columns, settings)
     if len(names) > 1:
         names = _sharing_predicted_labels(columns, names, settings) or names
     if len(names) > 1 and not _all_equal([columns.column(name) for name in names]):
         raise _undecided(columns, names)
     return columns.claim(names[:1], "truth", "name") if names else None
+
+
+def _holding_labels(columns: Candidates, names: list[str]) -> list[str]:
+    return [name for name in names if columns.column(name).kind not in ("fraction", "empty")]
+
+
+def _predicted_stems(columns: Candidates) -> list[str]:
+    """churn, beside churn_pred or prob_churn."""
+    families = (family for family in all_families(columns.free) if family.role in _OUTPUT_ROLES)
+    stems = {rest for family in families for rest in family.members.values()}
+    return [n for n in columns.free if n in stems and not columns.role(n) and not n.isdigit()]
+
+
+def _per_label(columns: Candidates) -> Block | None:
+    """A column of 0 and 1 for each label: true_a and true_b, or a and b beside a_pred, b_pred."""
+    families = [family for family in all_families(columns.free) if len(family.members) > 1]
+    predicted = [set(f.members.values()) for f in families if f.role in _OUTPUT_ROLES]
+    choices = [
+        family.members
+        for family in families
+        if family.role == "truth"
+        or (family.role in ("either", "likely-truth") and set(family.members.values()) in predicted)
+    ]
+    for members in (*choices, {stem: stem for stem in _predicted_stems(columns)}):
+        if len(members) > 1 and all(map(is_zero_or_one, columns.table.load(members))):
+            return columns.claim(list(members), "truth", "per-label", members.values())
+    return None
+
+
+def _weakly_named(columns: Candidates, settings: Settings) -> list[str]:
+    """Features bear such names too, so every column that has one is a rival of the others."""
+    worded, likely, either = (
+        _holding_labels(columns, names)
+        for names in (
+            columns.worded("truth"),
+            columns.named("likely-truth"),
+            columns.named("either"),
+        )
+    )
+    predictions = _holding_labels(columns, columns.named("pred") + columns.worded("pred"))
+    if settings.pred or settings.model or predictions:
+        names = worded + likely + either
+    elif likely and not worded:
+        names = likely  # and a label beside it is the prediction
+    else:
+        guesses = [name for name in either if _looks_predicted(columns, name, settings)]
+        rest = likely + [name for name in either if name not in guesses[-1:]]
+        names = worded + rest if rest or not guesses else []
+    flags = columns.named("truth-or-flag")
+    names = names or [name for name in flags if not _is_yes_or_no(columns.column(name))]
+    predicted = _predicted_keys(columns, settings) if len(names) == 1 else set()
+    if len(predicted) > 1 and label_keys(columns.column(names[0])) != predicted:
+        others = (n for n in columns.short_valued() if not columns.role(n) and not role_of_words(n))
+        others = (name for name in others if columns.table.preview(name).kind != "fraction")
+        if rivals := [name for name in others if label_keys(columns.column(name)) == predicted]:
+            raise _undecided(columns, names + rivals)
+    return names
 
 
 def _is_yes_or_no(column: Column) -> bool:
@@ -82,26 +125,39 @@ def _all_equal(found: list[Column]) -> bool:
 
 
 def _looks_predicted(columns: Candidates, name: str, settings: Settings) -> bool:
-    """PyCaret 2 and text pipelines write a predicted `label` beside its confidence."""
-    if settings.pred or settings.model or columns.named("pred"):
-        return False
-    if settings.score_type:
-        return settings.score_type == "confidence"
+    """PyCaret 2 and text pipelines write a predicted `label` beside its scores."""
+    if settings.score_type == "confidence":
+        return True
+    label = columns.column(name)
+    keys = label_keys(label)
+
+    def has_rival() -> bool:
+        others = (other for other in columns.short_valued() if other != name)
+        found = (columns.column(o) for o in others if columns.table.preview(o).kind != "fraction")
+        return any(label_keys(column) >= keys for column in found)
+
+    def follows_from(choice: Ints) -> bool:
+        pairs = np.unique(label.codes * (int(choice.max()) + 1) + choice)
+        return len(pairs) == label.distinct == len(np.unique(choice)) > 1
+
+    if len(keys) > 1:
+        matcher = ClassMatcher(label.spellings)
+        for found in map(matcher.within, all_families(columns.free)):
+            own = columns.table.load(found) if len(found) >= len(keys) else []
+            if own and all(column.kind == "fraction" for column in own):
+                return follows_from(np.argmax([c.numbers for c in own], axis=0)) and has_rival()
     scores = [columns.table.require(score, "--score") for score in settings.score]
     scores = scores or columns.named(*SCORE_ROLES)
-    label = columns.column(name)
-    if len(scores) != 1 or columns.column(scores[0]).kind not in ("fraction", "whole"):
+    if settings.score_type or len(scores) != 1:
         return False
-    values, keys = columns.column(scores[0]).numbers, label_keys(label)
+    if columns.column(scores[0]).kind not in ("fraction", "whole"):
+        return False
+    values = columns.column(scores[0]).numbers
     if np.isnan(values).all() or np.nanmin(values) < 0 or np.nanmax(values) > 1:
         return False
-    if len(keys) > 2:
-        return True
-    others = (other for other in columns.short_valued() if other not in (name, scores[0]))
-    if np.nanmin(values) >= 0.5:
-        return len(values) >= 10 or any(label_keys(columns.column(o)) == keys for o in others)
-    is_cut = len(np.unique(label.codes * 2 + (values >= 0.5))) == label.distinct == 2
-    return is_cut and any(label_keys(columns.column(other)) == keys for other in others)
+    if len(keys) > 2 or np.nanmin(values) >= 0.5:
+        return len(keys) > 2 or len(values) >= 10 or has_rival()
+    return follows_from((values >= 0.5).astype(np.int8)) and has_rival()
 
 
 def _predicted_keys(columns: Candidates, settings: Settings) -> set[str]:

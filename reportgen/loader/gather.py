@@ -4,14 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 from reportgen.errors import InputError, listed, quoted
 from reportgen.loader import align
-from reportgen.loader.candidates import Candidates
+from reportgen.loader.candidates import Candidates, label_keys
 from reportgen.loader.column import Column
 from reportgen.loader.conventions import SCORE_ROLES
 from reportgen.loader.find_outputs import OutputFinder
 from reportgen.loader.find_truth import find_truth
 from reportgen.loader.layout import Block, Decisions, Output
+from reportgen.loader.spelling import label_key
 from reportgen.loader.subgroups import SlicePart, parse_slice
 from reportgen.loader.table import Table
 from reportgen.predictions import Ints
@@ -42,8 +45,8 @@ def gather(tables: Mapping[str, Table], labels: Table | None, settings: Settings
         parse_slice(spec, lambda name: any(name in table.names for table in everything))
         for spec in settings.slice
     ]
-    extras = {name for parts in slices for name, _ in parts}
-    extras |= {name for name in (settings.weight, settings.group, settings.id) if name}
+    descriptive = {name for parts in slices for name, _ in parts} | {settings.group or ""} - {""}
+    extras = descriptive | {name for name in (settings.weight, settings.id) if name}
     decisions = Decisions()
     reference = labels or everything[0]
     asked = [name for name in (settings.pred, *settings.score, *settings.model) if name]
@@ -51,9 +54,9 @@ def gather(tables: Mapping[str, Table], labels: Table | None, settings: Settings
         raise InputError(f"{quoted(settings.truth)} is named as the truth and as a prediction.")
 
     def candidates(table: Table, *reserved: str | None) -> Candidates:
-        names = [name for name in (*extras, *reserved) if name]
-        columns = Candidates(table, decisions, names)
-        wanted = (table.find(name) for name in (*names, settings.truth or ""))
+        names = [name for name in (settings.weight, settings.id, *reserved) if name]
+        columns = Candidates(table, decisions, names, descriptive)
+        wanted = (table.find(name) for name in (*names, *descriptive, settings.truth or "", "id"))
         table.load([*columns.named(*_LIKELY), *filter(None, wanted)])  # one pass, as a rule
         return columns
 
@@ -63,7 +66,12 @@ def gather(tables: Mapping[str, Table], labels: Table | None, settings: Settings
         model_column = align.find_model_column(table, settings, extras)
         ids = align.find_ids((labels, None), (table, None), settings) if labels else None
         columns = candidates(table, model_column, ids and ids[1], *asked)
-        own_truth = _own_truth(columns, truth if labels else None, settings)
+        if labels and truth:
+            own_truth = _copy_of_truth(
+                columns, labels, truth, None if model_column else ids, settings
+            )
+        else:
+            own_truth = find_truth(columns, settings, alone=False)
         truth = truth or own_truth
         assert truth
         for output in OutputFinder(columns, own_truth or truth, settings).find(name):
@@ -84,6 +92,8 @@ def gather(tables: Mapping[str, Table], labels: Table | None, settings: Settings
         own = _rows_of(output, anchor, settings, decisions)
         parts.append((output.table, own))
         aligned.append(output.mapped(partial(Block.take, rows=own)))
+    if len(parts) == 2 and not (labels or settings.group or settings.id):
+        align.note_repeated_ids(reference)
     return Gathered(truth.take(anchor[1]), aligned, parts, slices, decisions)
 
 
@@ -91,18 +101,34 @@ def _reason(option: str | None) -> str:
     return "option" if option else "name"
 
 
-def _own_truth(columns: Candidates, elsewhere: Block | None, settings: Settings) -> Block | None:
-    """Beside --labels, a file's own truth is only a copy to check, and only if plainly named."""
-    if elsewhere is None:
-        return find_truth(columns, settings, alone=False)
-    names = columns.named("truth")
-    has_outputs = columns.named("pred", *SCORE_ROLES) or settings.pred or settings.score
-    alike = columns.table.find(elsewhere.first.name)
-    if not names and alike in columns.named("likely-truth") and has_outputs:
-        names = [alike]
-    if not (names and has_outputs) or columns.column(names[0]).kind == "fraction":
+def _copy_of_truth(
+    columns: Candidates,
+    labels: Table,
+    truth: Block,
+    ids: tuple[str, str] | None,
+    settings: Settings,
+) -> Block | None:
+    """Beside --labels, a file's own truth is a copy to check. A submission's target is not."""
+    table = columns.table
+    alike = [name for name in columns.free if name == table.find(truth.first.name)]
+    names = columns.named("truth") or alike or columns.named("likely-truth", "either")
+    if not names or not label_keys(column := columns.column(names[0])):
         return None
-    return columns.claim(names[:1], "truth", "name")
+    has_outputs = columns.named("pred", *SCORE_ROLES) or settings.pred or settings.score
+    if has_outputs and columns.role(names[0]) in ("truth", "likely-truth"):
+        return columns.claim(names[:1], "truth", "name")
+    others = [table.preview(name) for name in columns.short_valued() if name != names[0]]
+    scores = [other for other in others if other.kind == "fraction"]
+    is_confidence = len(scores) == 1 and np.nanmin(scores[0].numbers) >= 0.5
+    if is_confidence or not (scores or any(label_keys(o) == label_keys(column) for o in others)):
+        return None
+    if table.rows != labels.rows or not label_keys(truth.first):
+        return None
+    column = column.take(align.match_rows((labels, None), (table, None), ids, table.name, settings))
+    own, theirs = (
+        np.array([*map(label_key, c.spellings), ""])[c.codes] for c in (column, truth.first)
+    )
+    return columns.claim(names[:1], "truth", "name") if np.array_equal(own, theirs) else None
 
 
 def _rows_of(

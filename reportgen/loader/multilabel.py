@@ -28,8 +28,13 @@ def holds_label_lists(column: Column, settings: Settings) -> bool:
     if column.kind != "words" or column.distinct > 100_000:
         return False
     cells = set(column.texts.to_pylist())
-    joined = [_SEPARATOR.split(cell) for cell in cells if _SEPARATOR.search(cell)]
-    return 2 * sum(all(part.strip() in cells for part in parts) for parts in joined) > len(joined)
+    joined = [cell for cell in cells if _SEPARATOR.search(cell)]
+
+    def has_known_parts(cell: str) -> bool:
+        enough = all if "," in cell else any  # as in "Korea, Republic of"
+        return enough(part.strip() in cells for part in _SEPARATOR.split(cell))
+
+    return 2 * sum(map(has_known_parts, joined)) > len(joined)
 
 
 def _cell_labels(cell: str) -> list[str]:
@@ -48,14 +53,20 @@ def _lists(column: Column) -> list[list[str]]:
     return [_cell_labels(cell) for cell in column.texts.to_pylist()]
 
 
-def _is_indicator_vector(column: Column) -> bool:
-    """[0, 1, 1] marks labels by position, but [0, 3] and [1] name them."""
-    if column.kind != "vector":
-        return False
+def _opening_cells(column: Column) -> list[list[str]]:
     head = column.data.drop_null()[:5000]
     cells = head.to_pylist() if is_list(head.type) else map(_cell_labels, as_text(head).to_pylist())
-    rows = [[label_key(str(item)) for item in cell] for cell in cells]
-    return len({len(row) for row in rows if row}) == 1 and {*sum(rows, [])} <= {"0", "1"}  # noqa: RUF017
+    return [[label_key(str(item)) for item in cell] for cell in cells]
+
+
+def holds_whole_numbers(column: Column) -> bool:
+    return all(key.isdigit() for cell in _opening_cells(column) for key in cell)
+
+
+def _is_indicator_vector(column: Column) -> bool:
+    """[0, 1, 1] marks labels by position, but [0, 3] and [1] name them."""
+    cells = _opening_cells(column) if column.kind == "vector" else []
+    return len({len(cell) for cell in cells if cell}) == 1 and set().union(*cells) <= {"0", "1"}
 
 
 def label_names(block: Block, settings: Settings) -> list[str]:

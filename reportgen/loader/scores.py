@@ -18,14 +18,21 @@ _SLACK = 1e-6  # float32 sums stray this far outside 0 to 1
 _SUM_SLACK = 0.02  # probabilities are often rounded to two places
 
 
-def raw_scores(block: Block) -> Floats:
+def raw_scores(block: Block, settings: Settings) -> Floats:
     if len(block.columns) == 1:
         values = block.first.numbers
-        return values[:, 0] if values.shape[1:] == (1,) else values
-    for column in block.columns:
-        if column.numbers.ndim != 1:
-            raise column.error("it holds vectors. Name it alone with --score.")
-    return np.array([column.numbers for column in block.columns]).T
+        values = values[:, 0] if values.shape[1:] == (1,) else values
+    elif vectors := [column for column in block.columns if column.numbers.ndim != 1]:
+        raise vectors[0].error("it holds vectors. Name it alone with --score.")
+    else:
+        values = np.array([column.numbers for column in block.columns]).T
+    if settings.score_type in ("logit", "rank"):
+        return values
+    if block.hint == "log-probability" and not np.any(values > 0):
+        return np.exp(values)
+    if all("%" in name for name in block.names) and np.any(values > 1):
+        return np.round(values / 100, 14)
+    return values
 
 
 def scale_of(block: Block, values: Floats, settings: Settings) -> Scale:
@@ -63,6 +70,7 @@ class ScoreReader:
     book: LabelBook
     positive: int | None
     settings: Settings
+    truth: Ints
     predicted: Ints | None
     notes: list[Note] = field(default_factory=list)
 
@@ -124,6 +132,11 @@ class ScoreReader:
         if reading == "negative":
             self._note("other-class", warning=not block.classes, label=classes[1 - positive])
             values = opposite
+        is_positive = self.truth == positive
+        if flagged is None and not block.classes and 0 < is_positive.sum() < len(values):
+            above = values >= np.median(values)
+            if above[is_positive].mean() < above[~is_positive].mean() - 0.1:
+                self._note("runs-backwards", warning=True, label=classes[positive])
         if flagged is not None and not _is_cut(values, flagged):
             by_score = flagged[np.argsort(values)]
             errors = np.cumsum(by_score) + np.cumsum(~by_score[::-1])[::-1] - ~by_score
@@ -162,6 +175,11 @@ class ScoreReader:
             return "positive"
         if _is_cut(values, flagged):
             return "positive"
+        if scale == "rank" and values.min() >= 50 and values.max() <= 100:
+            raise column.error(
+                "it looks like the predicted label's confidence in percent. Divide it by 100, or "
+                "add --score-type rank if it scores the positive class."
+            )
         if _is_cut(-values, flagged):
             return "negative"
         if scale == "probability" and _is_cut(np.where(flagged, values, 1 - values), flagged):

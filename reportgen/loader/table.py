@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reportgen.errors import InputError, listed, quoted, suggestion
 from reportgen.evaluation import Note
 from reportgen.loader import limits
-from reportgen.loader.column import Column
+from reportgen.loader.column import Column, is_list, is_number
 from reportgen.loader.conventions import plain_name
 
 
@@ -39,6 +40,7 @@ class Table:
     sha256: str | None = None
     notes: list[Note] = field(default_factory=list)
     blank_rows: list[int] = field(default_factory=list)  # the rows that follow a skipped blank
+    empty_rows: int = 0  # how many of those skipped had the table's separators
 
     def __post_init__(self) -> None:
         limits.check_count(self.name, len(self.names), limits.COLUMNS, "columns")
@@ -68,6 +70,13 @@ class Table:
             data = data.chunk(0) if data.num_chunks == 1 else data.combine_chunks()
         if data.type == pa.float16():
             data = pa.array(data.to_numpy(zero_copy_only=False).astype("float32"))
+        is_vector = is_list(data.type) and is_number(data.type.value_type) and len(data)
+        if (
+            is_vector
+            and not data.null_count
+            and pc.all(pc.equal(pc.list_value_length(data), 1)).as_py()
+        ):
+            data = data.flatten()
         return Column(self.name, name, data, self.place, self.decimal_comma)
 
     def load(self, names: Iterable[str]) -> list[Column]:

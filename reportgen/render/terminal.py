@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from reportgen.evaluation import Evaluation
+from reportgen.evaluation import Evaluation, ModelResult
 from reportgen.render.catalogue import Catalogue, printable
 from reportgen.render.wording import Wording, note_text
 
@@ -19,7 +19,7 @@ def _wrap(text: str, indent: int, hanging: int = 0) -> str:
 def summary(evaluation: Evaluation) -> str:
     words = Wording(evaluation)
 
-    def lines(model: Any) -> Iterator[str]:
+    def lines(model: ModelResult) -> Iterator[str]:
         risk = words.say("verdict.risk", risk=words.say(f"risk.{model.paradox.risk}"))
         yield _wrap(f"{model.name}: {words.headline(model)}", 0)
         yield _wrap(f"{risk}. {words.verdict(model.paradox)}", 2)
@@ -28,8 +28,7 @@ def summary(evaluation: Evaluation) -> str:
             yield _wrap(
                 f"- {severity}: {words.finding(model, finding)['title']} [{finding.code}]", 2, 2
             )
-        if point := model.recommended:
-            yield _wrap(words.say("advice.summary", goal=words.goal(point.goal), point=point), 2)
+        yield from (_wrap(line, 2) for line in words.outlook(model))
 
     return "\n\n".join("\n".join(lines(model)) for model in evaluation.models)
 

@@ -91,6 +91,14 @@ class Wording:
     def goal(self, goal: Goal) -> str:
         return self.say("goal.name", costs=self._evaluation.costs, goal=goal)
 
+    def outlook(self, model: ModelResult) -> Iterator[str]:
+        """What the options add to a verdict: the advice, and the figures at another base rate."""
+        if point := model.recommended:
+            yield self.say("advice.summary", goal=self.goal(point.goal), point=point)
+        if (at := model.at_prevalence) and at.metrics["precision"].value is not None:
+            alarms = self.value("alarms_per_10000", at.metrics["alarms_per_10000"])
+            yield self.say("prevalence.summary", at=at, alarms=alarms)
+
     def warnings(self) -> Iterator[str]:
         """Doubts about how the files were read, which belong on the first page."""
         data = self._evaluation.data

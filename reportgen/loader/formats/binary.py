@@ -108,8 +108,7 @@ def _read_array(stream: IO[bytes], name: str, size: int) -> Any:
 def read_npy(source: Source) -> Table:
     with source.open() as stream:
         array = _read_array(stream, source.name, source.size)
-    fields = array.dtype.names
-    table = read_frame({field: array[field] for field in fields} if fields else array, source.name)
+    table = read_frame(array, source.name)
     table.format = "numpy"
     return table
 

@@ -16,7 +16,7 @@ from pyarrow import csv as arrow_csv
 from reportgen.errors import InputError
 from reportgen.evaluation import Note
 from reportgen.loader import limits
-from reportgen.loader.conventions import plain_name
+from reportgen.loader.conventions import plain_name, role_of_name
 from reportgen.loader.formats import header
 from reportgen.loader.formats.text import Text
 from reportgen.loader.table import Table
@@ -36,6 +36,7 @@ def read_delimited(text: Text, named: Sequence[str]) -> Table:
 
 
 def _split(lines: Iterator[str], separator: str, strict: bool) -> Iterator[Record]:
+    lines = (line.removeprefix("\ufeff") for line in lines)  # from files that were joined
     if separator == " ":
         lines = (line.strip() + "\n" for line in lines)
     if strict:  # a space after a closing quote is untidy, not broken
@@ -87,7 +88,8 @@ class _Delimited:
         lines, characters = [], 0
         with text.open() as stream:
             for line in stream:
-                lines.append(line)
+                is_header = line[:1] == "#" and header.known_names(re.split(r"[\s,;|]", line)) > 1
+                lines.append(line.lstrip("# ") if is_header else line)  # as NumPy writes one
                 characters += len(line)
                 if (len(lines) >= _HEAD_LINES and line.strip()) or characters > _HEAD_CHARACTERS:
                     break
@@ -116,6 +118,8 @@ class _Delimited:
         )
         details = {"separator": _SEPARATORS.get(self._separator), "encoding": text.encoding}
         self.table.notes.append(Note(code="text", details=details))
+        if not has_header:
+            self.table.notes.append(Note(code="no-header"))
         if start:
             self.table.notes.append(Note(code="title-skipped", details={"rows": start}))
 
@@ -149,19 +153,23 @@ class _Delimited:
         self._tidy = False
         return self._read_untidy(positions)
 
-    def _is_decimal(self, position: int) -> bool:
-        """Labels stay text, since 01 and 1 differ; a column of varied decimals cannot be labels."""
+    def _type_of(self, position: int) -> pa.DataType:
+        """Labels stay text, since 01 and 1 differ. Varied decimals and ids cannot be labels."""
         cells = {row[position].strip() for row in self._head if position < len(row)}
-        decimals = sum(bool(_DECIMAL.fullmatch(cell)) and float(cell) % 1 != 0 for cell in cells)
-        return decimals > min(50, len(self._head) // 2) and len(self._head) > 20
+        if len(self._head) > 20:
+            decimals = sum(bool(_DECIMAL.fullmatch(c)) and float(c) % 1 != 0 for c in cells)
+            if decimals > min(50, len(self._head) // 2):
+                return pa.float64()
+            is_id = role_of_name(self.table.names[position]) in ("id", "index")
+            if is_id and all(re.fullmatch(r"0|[1-9][0-9]*", cell) for cell in cells):
+                return pa.int64()
+        return _LABELS
 
     def _read_tidy(self, positions: Sequence[int], typed: bool) -> Sequence[pa.Array] | None:
         text, width = self._text, len(self._head[0])
         if width != len(self.table.names) or (text.has_quotes and self._quotes_are_untidy()):
             return None
-        types = {
-            str(p): pa.float64() if typed and self._is_decimal(p) else _LABELS for p in positions
-        }
+        types = {str(p): self._type_of(p) if typed else _LABELS for p in positions}
         reading = arrow_csv.ReadOptions(
             column_names=[str(position) for position in range(width)],
             skip_rows=self._first_line - 1,
@@ -197,7 +205,9 @@ class _Delimited:
         def shows_sign(position: int, array: pa.Array) -> bool:
             if array.type != _LABELS:
                 return bool(array.null_count)
-            signs = pa.array(["", self.table.names[position]])
+            signs = pa.array(
+                ["", self.table.names[position], "\ufeff" + self.table.names[position]]
+            )
             return bool(pc.any(pc.is_in(pc.utf8_trim_whitespace(array.dictionary), signs)).as_py())
 
         return all(map(shows_sign, positions, arrays))
@@ -206,6 +216,7 @@ class _Delimited:
         name, width = self._text.name, len(self.table.names)
         blank_rows, count = self.table.blank_rows, 0
         blank_rows.clear()
+        self.table.empty_rows = 0
         with self._text.open() as stream:
             lines = islice(stream, self._first_line - 1, None)
             try:
@@ -213,6 +224,7 @@ class _Delimited:
                     line = offset + self._first_line - 1
                     if not _holds_data(cells) or (cells == self._header and width > 1):
                         blank_rows.append(count)
+                        self.table.empty_rows += len(cells) == width and not any(cells)
                         continue
                     cells = self._rejoin(cells)
                     if len(cells) != width and not header.filled_width(cells) <= width < len(cells):

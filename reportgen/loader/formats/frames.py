@@ -1,5 +1,6 @@
 """Frames, arrays, tensors and lists that are already in memory."""
 
+import io
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ def is_frame(value: object) -> bool:
 
 
 def _plain(value: Any) -> Any:
-    if hasattr(value, "detach"):  # a tensor
+    if hasattr(value, "detach") and hasattr(value, "cpu"):  # a tensor
         value = value.detach().cpu()
         return (value.double() if value.is_floating_point() else value).numpy()
     return value.toarray() if hasattr(value, "toarray") else value
@@ -29,7 +30,7 @@ def to_array(values: Any, name: str) -> pa.Array:
     if hasattr(values, "to_arrow") and not is_frame(values):
         return values.to_arrow()
     if is_frame(values) or (hasattr(values, "__array__") and not hasattr(values, "iloc")):
-        values = np.asarray(values)
+        values = values if np.ma.isMaskedArray(values) else np.asarray(values)
     if isinstance(values, np.ndarray):
         if values.ndim not in (1, 2) or (not values.shape[-1] and values.ndim == 2):
             raise InputError(f"{name} has the shape {values.shape}. Give a value or vector a row.")
@@ -38,10 +39,17 @@ def to_array(values: Any, name: str) -> pa.Array:
             width = values.shape[1]
             return flat if width == 1 else pa.FixedSizeListArray.from_arrays(flat, width)
         values = values.astype(values.dtype.newbyteorder("="), copy=False)
-    elif isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable):
-        raise InputError(f"{name} is a {type(values).__name__}. Give a value for each row.")
+    elif isinstance(values, str | bytes | Mapping | set | io.IOBase) or not isinstance(
+        values, Iterable
+    ):
+        raise InputError(f"{name} is a {type(values).__name__}. Give a path, or a value a row.")
     elif not hasattr(values, "iloc"):
         values = [_cell(value) for value in values]
+    kind = getattr(values, "dtype", None)
+    if str(getattr(getattr(kind, "categories", None), "dtype", kind)).startswith(
+        ("interval", "period")
+    ):
+        values = [_cell_text(value) for value in values]
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):  # mixed types, such as 7 beside "x"
@@ -62,6 +70,8 @@ def _cell_text(value: Any) -> str | None:
 
 def read_frame(frame: Any, name: str) -> Table:
     """A pandas, polars or Arrow frame, a list of records, or a bare array."""
+    if isinstance(frame, np.ndarray) and frame.dtype.names:
+        frame = {field: frame[field] for field in frame.dtype.names}
     if isinstance(frame, Mapping):
         columns = {str(key): to_array(values, str(key)) for key, values in frame.items()}
         return Table.in_memory(name, "frame", columns)
@@ -78,11 +88,22 @@ def read_frame(frame: Any, name: str) -> Table:
     if not hasattr(frame, "iloc"):
         names = list(getattr(frame, "column_names", None) or frame.columns)
         return Table(name, "frame", names, lambda at: [to_array(frame[names[i]], name) for i in at])
-    import pandas as pd
+    return _read_pandas(frame, name)
 
-    if any(frame.index.names) and not frame.columns.isin(frame.index.names).any():
-        frame = frame.reset_index()
-    elif not frame.index.equals(pd.RangeIndex(len(frame))) and "index" not in frame.columns:
-        frame = frame.reset_index(names="index") if frame.index.nlevels == 1 else frame
+
+def _read_pandas(frame: Any, name: str) -> Table:
+    """The index becomes a column, since it may hold the ids."""
     names = [str(column) for column in frame.columns]
-    return Table(name, "frame", names, lambda at: [to_array(frame.iloc[:, i], name) for i in at])
+    titles = [str(title or "index") for title in frame.index.names]
+    levels = [level for level, title in enumerate(titles) if title not in names + titles[:level]]
+
+    def read(positions: Sequence[int]) -> list[pa.Array]:
+        found = (
+            frame.iloc[:, at]
+            if at < len(names)
+            else frame.index.get_level_values(levels[at - len(names)]).to_series()
+            for at in positions
+        )
+        return [to_array(series, name) for series in found]
+
+    return Table(name, "frame", names + [titles[level] for level in levels], read)

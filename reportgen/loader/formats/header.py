@@ -80,7 +80,8 @@ def _differs_from_data(rows: Sequence[Row], index: int) -> bool:
     row = [cell.strip() for cell in rows[index][: filled_width(rows[index])]][:50]
     columns = [_column_below(rows, index, position) for position in range(len(row))]
     counting = [cell for cell in row if cell] == [str(n) for n in range(sum(map(bool, row)))]
-    if counting and (not row[0] or all(any("." in value for value in c) for c in columns)):
+    unlike = (any("." in value for value in c) or not any(map(is_numeric, c)) for c in columns)
+    if counting and all(columns) and (not row[0] or all(unlike)):
         return True  # pandas numbers the columns that have no names
     for cell, below in zip(row, columns, strict=True):
         wordy = cell and not is_numeric(cell) and cell.casefold() not in ("na", "nan")

@@ -10,12 +10,14 @@ import pyarrow as pa
 
 from reportgen.errors import InputError
 from reportgen.loader import limits
+from reportgen.loader.conventions import role_of_name
 from reportgen.loader.formats.frames import to_array
 from reportgen.loader.formats.text import Text
 from reportgen.loader.table import Table, unnamed
 
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _HEAD = 300
+_ZERO_SHOT = ("labels", "scores")  # sorted by score, so in another order on each row
 
 
 def read_json(text: Text) -> Table:
@@ -75,12 +77,14 @@ def _records_of(document: dict[str, Any]) -> Sequence[Any]:
     wrapped = [value for value in lists.values() if isinstance(value[0], dict)]
     if len(wrapped) == len(lists) == 1:
         return wrapped[0]
-    from reportgen.loader.conventions import role_of_name
-
     has_names = any(role_of_name(key) for key in islice(document, _HEAD))
     if lists and has_names:
-        if len({len(value) for value in lists.values()}) > 1:
-            raise ValueError("its lists differ in length")
+        # A list with another length, such as the classes' names, is no column.
+        named = {key: len(value) for key, value in lists.items() if role_of_name(key)}
+        if len(set(named.values())) > 1:
+            raise ValueError(f"its lists differ in length: {named}")
+        rows = max(named.values(), default=max(map(len, lists.values())))
+        lists = {key: value for key, value in lists.items() if len(value) == rows}
         return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
     if has_names and all(isinstance(value, dict) for value in document.values()):
         index = dict.fromkeys(key for column in document.values() for key in column)
@@ -96,6 +100,11 @@ def _records_of(document: dict[str, Any]) -> Sequence[Any]:
 def _flatten(value: Any, path: str, into: dict[str, Any]) -> dict[str, Any]:
     if isinstance(value, dict) and value.keys() >= {"type", "values"}:
         value = _spark_vector(value)
+    if isinstance(value, dict) and all(isinstance(value.get(key), list) for key in _ZERO_SHOT):
+        labels = value["labels"]
+        if all(isinstance(label, str) for label in labels) and len(labels) == len(value["scores"]):
+            rest = {key: item for key, item in value.items() if key not in _ZERO_SHOT}
+            value = rest | {"score": dict(zip(labels, value["scores"], strict=True))}
     if isinstance(value, list) and value and all(_is_scored_label(item) for item in value):
         if len(value) == 1:
             return _flatten(value[0], path, into)
