@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 FRAUD := sample_data/fraud
+RELEASES := sample_data/releases
 
 .PHONY: demo test lint wheel-check
 
@@ -9,6 +10,8 @@ demo: .venv/.installed
 	$(BIN)/reportgen report $(FRAUD)/always_normal.csv $(FRAUD)/timid_logistic.csv \
 		$(FRAUD)/boosted_trees.csv --slice region -o report/fraud
 	$(BIN)/reportgen report sample_data/tickets/forest.csv -o report/tickets
+	$(BIN)/reportgen card $(RELEASES)/v2.csv --config $(RELEASES)/reportgen.toml -o report/card
+	$(BIN)/reportgen notes $(RELEASES)/v2.csv --baseline $(RELEASES)/v1.csv --slice channel -o report/notes
 
 test: .venv/.dev-installed
 	@sh scripts/system-packages.sh pdf browser

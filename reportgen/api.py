@@ -7,26 +7,39 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeGuard
 
-from reportgen import output, pipeline, render
+from reportgen import output, pipeline, render, tracking
 from reportgen.errors import InputError, quoted
-from reportgen.evaluation import Evaluation
+from reportgen.evaluation import Document, Evaluation
 from reportgen.loader.formats.frames import is_frame, to_array
 from reportgen.loader.table import Table
-from reportgen.settings import make_settings
+from reportgen.settings import Settings, make_settings
+
+_COMMAND_LINE_ONLY = ("output", "format", "update", "junit", "step_summary")
 
 
 class Report:
     """An evaluation, ready to be saved or shown. Get one from `evaluate` or `load`."""
 
-    def __init__(self, evaluation: Evaluation, inputs: Sequence[Path] = ()) -> None:
-        self._evaluation, self._inputs = evaluation, inputs
+    def __init__(
+        self, evaluation: Evaluation, inputs: Sequence[Path] = (), settings: Settings | None = None
+    ) -> None:
+        self._evaluation, self._inputs, self._settings = evaluation, inputs, settings or Settings()
 
     def to_dict(self) -> dict[str, Any]:
         """What `report.json` holds."""
         return self._evaluation.model_dump(mode="json")
 
-    def save(self, path: str | os.PathLike[str]) -> Path:
-        """Writes the format that the suffix names: .html, .pdf, .md or .json."""
+    @property
+    def passed(self) -> bool:
+        """Whether `require`, `max_drop` and `fail_on` are all met, as `reportgen check` judges."""
+        gate = self._evaluation.gate or pipeline.with_gate(self._evaluation, self._settings).gate
+        return all(result.passed for result in gate)
+
+    def save(self, path: str | os.PathLike[str], document: Document | None = None) -> Path:
+        """
+        Writes the format that the suffix names: .html, .pdf, .md, .json, or .svg for the badge.
+        `document` is "report", "card" or "notes".
+        """
         target = Path(path)
         format = target.suffix.lower().removeprefix(".")
         if format not in render.FORMATS:
@@ -34,11 +47,29 @@ class Report:
                 f"Cannot save {quoted(target.name)}. End it in .html, .pdf, .md or .json."
             )
         output.check_targets([target], self._inputs)
-        renderer = render.Renderer(self._evaluation)
-        output.write_all({target: renderer.make(format)})
+        renderer = render.Renderer(self._as(document))
+        content = renderer.make(format, figure_folder=f"{target.stem}-figures")
+        output.write_all(
+            {target.parent / n: svg for n, svg in renderer.linked.items()} | {target: content}
+        )
         for warning in renderer.warnings:
             warnings.warn(warning, stacklevel=2)
         return target
+
+    def log_to_mlflow(self) -> str:
+        """Logs the metrics, the HTML and the JSON to the active run or a new one. Gives its id."""
+        renderer, document = render.Renderer(self._evaluation), self._evaluation.document
+        files = {render.file_name(document, name): renderer.make(name) for name in ("html", "json")}
+        return tracking.log_run(self._evaluation, files)
+
+    def _as(self, document: Document | None) -> Evaluation:
+        if document not in (None, *render.DEFAULT_FORMATS):
+            raise InputError(f"document is {quoted(document)}. Give 'report', 'card' or 'notes'.")
+        if document in ("card", "notes") and len(self._evaluation.judged_models) > 1:
+            raise InputError(f"The {document} can describe only one model. Evaluate it alone.")
+        return self._evaluation.model_copy(
+            update={"document": document or self._evaluation.document}
+        )
 
     def __repr__(self) -> str:
         return render.summary(self._evaluation)
@@ -75,6 +106,10 @@ def evaluate(
     'high'
     """
     labels = None if _is_path(options.get("labels")) else options.pop("labels", None)
+    baseline = None if _is_path(options.get("baseline")) else options.pop("baseline", None)
+    baseline = baseline._evaluation if isinstance(baseline, Report) else baseline
+    if elsewhere := [key for key in _COMMAND_LINE_ONLY if options.get(key)]:
+        raise InputError(f"{elsewhere[0]} applies to the command line. In Python, use save().")
     tune_on = options.get("tune_on")
     tune_on = tune_on if isinstance(tune_on, list | tuple) else [tune_on]
     if all(item is None or _is_path(item) for item in tune_on):
@@ -89,9 +124,19 @@ def evaluate(
     else:
         sources = _name_sources(data)
     settings = make_settings(options, config)
-    paths = (*sources.values(), settings.labels, *settings.tune_on, config)
-    inputs = [Path(path).absolute() for path in paths if _is_path(path)]
-    return Report(pipeline.run(sources, settings, labels, tune_on), inputs)
+    sources = {name: os.fspath(own) if _is_path(own) else own for name, own in sources.items()}
+    inputs = [
+        Path(path).absolute() for path in (*pipeline.input_paths(sources, settings), config) if path
+    ]
+    evaluation = pipeline.run(sources, settings, labels=labels, tune_on=tune_on, baseline=baseline)
+    if options.get("max_drop") and not evaluation.baseline:
+        raise InputError("max_drop needs something to drop from. Give a baseline.")
+    if settings.require or settings.max_drop:
+        evaluation = pipeline.with_gate(evaluation, settings)
+    report = Report(evaluation, inputs, settings)
+    if options.get("mlflow"):
+        report.log_to_mlflow()
+    return report
 
 
 def _is_path(value: Any) -> TypeGuard[str | os.PathLike[str]]:

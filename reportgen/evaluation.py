@@ -12,6 +12,7 @@ Scale = Literal["probability", "logit", "margin", "rank"]
 Risk = Literal["high", "moderate", "unknown", "low"]
 Severity = Literal["critical", "warning"]
 Decision = Literal["labels", "threshold", "largest-score", "none"]
+Document = Literal["report", "card", "notes"]
 Series = tuple[float, ...]
 
 
@@ -64,6 +65,9 @@ class Input(Record):
     sha256: str | None
     format: str
     rows: int
+    truth_sha256: str | None = (
+        None  # of the evaluated rows' classes, in order, where this holds them
+    )
     columns: tuple[ColumnUse, ...] = ()
     notes: tuple[Note, ...] = ()
 
@@ -287,8 +291,86 @@ class Costs(Record):
     miss: float
 
 
+class Comparison(Record):
+    model: str
+    against: str
+    metric: str
+    difference: Estimate
+    p_value: float
+    p_adjusted: float
+    verdict: Literal["better", "worse", "too-close"]
+
+
+class Change(Record):
+    """The share of some rows that was right before and after: a class's, a slice's, both or all."""
+
+    where: dict[str, str]
+    label: str | None
+    rows: int
+    fixed: int | None = None  # unknown against a saved baseline
+    broken: int | None = None
+    before: float
+    after: float
+    p_adjusted: float | None = None
+    regressed: bool = False
+
+
+class Churn(Record):
+    model: str
+    against: str
+    changes: tuple[Change, ...]
+
+
+class Baseline(Record):
+    """What the first model follows: the second model, or one `saved` in an earlier report."""
+
+    name: str
+    rows: int
+    saved: ModelResult | None = None
+    data: Literal["same", "same-counts", "different"] = "same"
+
+
+class RuleResult(Record):
+    model: str
+    kind: Literal["require", "max-drop", "fail-on"]
+    rule: str
+    passed: bool
+    scope: str | None = None  # which of the classes or slices that a * stands for
+    measured: float | None = None
+    before: float | None = None
+    drop: float | None = None
+    reason: str | None = None
+    findings: tuple[str, ...] = ()
+
+
+class Card(Record):
+    """What only the model's makers know. It is the `[card]` table of `reportgen.toml`."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    name: str = ""
+    version: str = ""
+    developers: str = ""
+    license: str = ""
+    contact: str = ""
+    description: str = ""
+    intended_use: str = ""
+    out_of_scope: str = ""
+    factors: str = ""
+    metrics: str = ""
+    thresholds: str = ""
+    evaluation_data: str = ""
+    training_data: str = ""
+    ethical_considerations: str = ""
+    caveats: str = ""
+    task: str = ""
+    dataset_name: str = ""
+    dataset_id: str = ""
+
+
 class Evaluation(Record):
     schema_version: int = SCHEMA_VERSION
+    document: Document = "report"
     reportgen_version: str
     date: str
     title: str | None
@@ -297,4 +379,17 @@ class Evaluation(Record):
     beta: float | None
     data: Data
     models: tuple[ModelResult, ...]
+    comparisons: tuple[Comparison, ...] = ()
+    churn: tuple[Churn, ...] = ()
+    baseline: Baseline | None = None
+    gate: tuple[RuleResult, ...] = ()
+    card: Card = Card()
     metric_info: dict[str, MetricInfo]
+
+    @property
+    def judged_models(self) -> tuple[ModelResult, ...]:
+        return self.models[:1] if self.baseline else self.models
+
+    @property
+    def baseline_model(self) -> ModelResult | None:
+        return (self.baseline.saved or self.models[1]) if self.baseline else None

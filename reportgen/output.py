@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,14 @@ def check_targets(targets: Iterable[Path], inputs: Iterable[str | Path]) -> None
                 raise InputError(f"{target} is an input and would be overwritten. Write elsewhere.")
 
 
+def append(path: Path, text: str) -> None:
+    try:
+        with path.open("a", encoding="utf-8") as stream:
+            stream.write(text)
+    except OSError as error:
+        raise InputError(f"Cannot add to {path}: {error.strerror}. Check that path.") from None
+
+
 def write_all(files: Mapping[Path, bytes]) -> None:
     """Every file is on the disk in full before the first one takes its real name."""
     drafts = {path: path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp") for path in files}
@@ -29,6 +38,8 @@ def write_all(files: Mapping[Path, bytes]) -> None:
                 stream.write(files[path])
                 stream.flush()
                 os.fsync(stream.fileno())
+            if path.exists():
+                shutil.copymode(path, draft)
         for path, draft in drafts.items():
             draft.replace(path)
     except OSError as error:

@@ -1,5 +1,6 @@
 """What the loader hands to the analysis: aligned rows, with labels as class numbers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,6 +33,16 @@ class Partition:
     columns: tuple[str, ...]
     values: tuple[tuple[str, ...], ...]
     codes: Ints
+
+    def parts(self, among: Ints | None = None) -> Iterator[tuple[dict[str, str], Ints]]:
+        """Each slice that has rows, with those rows."""
+        codes = self.codes if among is None else self.codes[among]
+        order = np.argsort(codes, kind="stable")
+        ends = np.cumsum(np.bincount(codes, minlength=len(self.values)))
+        pieces = np.split(order if among is None else among[order], ends[:-1])
+        for values, rows in zip(self.values, pieces, strict=True):
+            if len(rows):
+                yield dict(zip(self.columns, values, strict=True)), rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,10 +17,11 @@ from pydantic import (
 )
 
 from reportgen.errors import InputError, quoted, suggestion
+from reportgen.evaluation import Card
 
 CONFIG_NAME = "reportgen.toml"
-Format = Literal["html", "pdf", "md", "json"]
-_PATH_KEYS = ("labels", "tune_on", "output")
+Format = Literal["html", "pdf", "md", "json", "svg"]
+_PATH_KEYS = ("labels", "tune_on", "output", "baseline", "junit", "update")
 
 
 def _as_text(value: Any) -> Any:
@@ -106,14 +107,37 @@ class Settings(BaseModel):
         "Deciding", "P", "The base rate expected in production, 0 to 1.", gt=0, lt=1
     )
 
-    output: Text = _option("Writing", "DIR", "The folder to write to.", "report")
+    output: Text = _option("Writing", "DIR", "The folder to write to; - prints instead.", "report")
     format: Annotated[tuple[Format, ...], BeforeValidator(_split_commas)] = _option(
-        "Writing", "LIST", "Which outputs to write, from html,pdf,md,json.", ()
+        "Writing", "LIST", "Which outputs to write, from html,pdf,md,json and svg, the badge.", ()
     )
     title: str | None = _option("Writing", "TEXT", "The report's title.")
     date: datetime.date | None = _option(
         "Writing", "YYYY-MM-DD", "The report's date. The default is SOURCE_DATE_EPOCH, or today."
     )
+
+    mlflow: bool = _option("Writing", "", "Log the metrics and the files to an MLflow run.", False)
+
+    baseline: Text | None = _option(
+        "Releasing", "FILE", "The last release: its predictions, or its report.json."
+    )
+    update: Text | None = _option(
+        "Releasing", "FILE", "A changelog or README whose marked block is to be replaced."
+    )
+
+    require: Texts = _option(
+        "Gating", "RULE", "A rule such as 'recall>=0.8' or 'recall[region=west].low>=0.7'.", ()
+    )
+    max_drop: Texts = _option(
+        "Gating", "RULE", "How much worse than the baseline a metric may be: recall=0.02.", ()
+    )
+    fail_on: Literal["critical", "warning", "never"] = _option(
+        "Gating", "", "The least severe finding that fails the gate.", "critical"
+    )
+    junit: Text | None = _option("Gating", "PATH", "Write the outcome as JUnit XML.")
+    step_summary: bool = _option("Gating", "", "Add the outcome to GitHub's step summary.", False)
+
+    card: Card = Card()
 
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:
@@ -154,7 +178,11 @@ def make_settings(
         if not problem["loc"]:
             raise InputError(problem["msg"].removeprefix("Value error, ") + ".") from None
         wanted = problem["msg"].removeprefix("Input ")
-        key = str(problem["loc"][0])
+        key, last = str(problem["loc"][0]), str(problem["loc"][-1])
+        if problem["type"] == "extra_forbidden":
+            hint = suggestion(last, Card.model_fields) or " Other settings go above [card]."
+            raise InputError(f"{describe(key)} has no key {quoted(last)}.{hint}") from None
+        wanted = f"{last} {wanted}" if key == "card" != last else wanted
         raise InputError(f"{describe(key)} {wanted}, but is {quoted(problem['input'])}.") from None
 
 
@@ -170,6 +198,8 @@ def _read_config(path: Path) -> dict[str, Any]:
     def beside_config(value: Any) -> Any:
         if isinstance(value, list):
             return [beside_config(item) for item in value]
-        return str(path.parent / value) if isinstance(value, str) else value
+        if not isinstance(value, str) or value == "-":
+            return value
+        return str(path.parent / value)
 
     return stored | {key: beside_config(stored[key]) for key in _PATH_KEYS if key in stored}

@@ -70,7 +70,31 @@ def write_tickets(folder):
     frame.to_csv(folder / "forest.csv", index=False, float_format="%.4f")
 
 
+def customers(random, rows, partner_share):
+    """Support calls foretell churn, except among a partner's customers, who call the partner."""
+    channels = ["web", "store", "partner"]
+    channel = random.choice(channels, rows, p=[0.6 - partner_share, 0.4, partner_share])
+    churns = random.random(rows) < 0.12
+    features = random.normal(size=(rows, 4))
+    features[:, :3] += 1.3 * churns[:, None]
+    features[:, 3] += 2.4 * (churns & (channel != "partner"))
+    return features, np.where(churns, "churn", "stay"), channel
+
+
+def write_releases(folder):
+    random = np.random.default_rng(11)
+    train, train_truth, _ = customers(random, 20_000, partner_share=0)
+    test, truth, channel = customers(random, 5_000, partner_share=0.12)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, width in (("v1", 3), ("v2", 4)):
+        model = LogisticRegression().fit(train[:, :width], train_truth)
+        table = {"id": np.arange(1, len(test) + 1), "channel": channel, "truth": truth}
+        frame = pd.DataFrame(table | {"p_churn": model.predict_proba(test[:, :width])[:, 0]})
+        frame.to_csv(folder / f"{name}.csv", index=False, float_format="%.4g")
+
+
 if __name__ == "__main__":
     root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
     write_fraud(root / "fraud")
     write_tickets(root / "tickets")
+    write_releases(root / "releases")

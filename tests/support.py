@@ -15,6 +15,7 @@ SAMPLES = ROOT / "sample_data"
 FRAUD = [
     SAMPLES / "fraud" / f"{n}.csv" for n in ("always_normal", "timid_logistic", "boosted_trees")
 ]
+RELEASES = SAMPLES / "releases"
 TICKETS = SAMPLES / "tickets" / "forest.csv"
 PUBLIC = Path(os.environ.get("REPORTGEN_PUBLIC_DATA", ROOT.parent / "shared" / "public"))
 

@@ -32,7 +32,7 @@ FAULTS = {
     ),
     "slice-gap": (
         SOUND | {"y_score": np.where(REGION == "south", P / 1.9, P), "slice": {"region": REGION}},
-        "does worse on region: south",
+        "does worse on region = south",
     ),
 }
 

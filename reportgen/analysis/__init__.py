@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from reportgen.analysis import calibration, prevalence, workload
+from reportgen.analysis import calibration, churn, comparison, prevalence, release, workload
+from reportgen.analysis.comparison import Contender
 from reportgen.analysis.metrics import declared
 from reportgen.analysis.model import analyse_model
 from reportgen.analysis.sampling import effective_count, sum_by
@@ -12,7 +13,7 @@ from reportgen.analysis.thresholds import Advisor, goal_of
 from reportgen.analysis.trial import Trial, make_trial
 from reportgen.analysis.whole_row import class_shares, commonest_answer_rate
 from reportgen.errors import InputError, quoted
-from reportgen.evaluation import ClassCount, Costs, Data, Evaluation
+from reportgen.evaluation import Baseline, Churn, ClassCount, Costs, Data, Evaluation
 from reportgen.predictions import Model, Predictions
 from reportgen.settings import Settings, flag
 from reportgen.version import VERSION
@@ -22,7 +23,11 @@ _NEED_SCORES = ("threshold", "min_recall", "min_precision", "tune_on")
 
 
 def analyse(
-    predictions: Predictions, settings: Settings, date: str, tuning: Predictions | None = None
+    predictions: Predictions,
+    settings: Settings,
+    date: str,
+    tuning: Predictions | None = None,
+    last_is_baseline: bool = False,
 ) -> Evaluation:
     _refuse_unusable_options(predictions, settings, tuning)
     costs = None
@@ -32,19 +37,28 @@ def analyse(
     metrics = declared(settings.beta, costs)
     advisor, goal = Advisor(metrics, costs, settings.prevalence), goal_of(settings, costs)
     data = _describe(make_trial(predictions, Model(""), None), predictions, settings, tuning)
-    models = tuple(
-        analyse_model(
-            model.name,
-            make_trial(predictions, model, settings.threshold),
-            data,
-            predictions.partitions,
-            advisor,
-            goal,
-            make_trial(tuning, tuning.models[index], None).binary if tuning else None,
+    info = metric_info(metrics) | prevalence.INFO | workload.INFO | calibration.INFO
+    models, turnovers = [], []
+    rows: list[comparison.Row] = []
+    references: list[Contender] = []
+    for index, model in enumerate(predictions.models):
+        trial = make_trial(predictions, model, settings.threshold)
+        tuned = None
+        if tuning and index < len(tuning.models):
+            tuned = make_trial(tuning, tuning.models[index], None).binary
+        result, measured = analyse_model(
+            model.name, trial, data, predictions.partitions, advisor, goal, tuned
         )
-        for index, model in enumerate(predictions.models)
-    )
-    return Evaluation(
+        models.append(result)
+        own = Contender(model.name, trial, measured)
+        for reference in references:
+            new, old = (reference, own) if last_is_baseline else (own, reference)
+            rows += comparison.compare(new, old, data)
+            changes = churn.paired_changes(new.trial, old.trial, predictions.partitions)
+            turnovers.append(Churn(model=new.name, against=old.name, changes=changes))
+        if comparison.is_reference(index, len(predictions.models)):
+            references.append(own)
+    evaluation = Evaluation(
         reportgen_version=VERSION,
         date=date,
         title=settings.title,
@@ -52,9 +66,14 @@ def analyse(
         costs=costs,
         beta=settings.beta,
         data=data,
-        models=models,
-        metric_info=metric_info(metrics) | prevalence.INFO | workload.INFO | calibration.INFO,
+        models=tuple(models),
+        comparisons=comparison.conclude(rows, info),
+        churn=tuple(turnovers),
+        baseline=Baseline(name=models[-1].name, rows=data.rows) if last_is_baseline else None,
+        card=settings.card,
+        metric_info=info,
     )
+    return release.with_regression(evaluation) if last_is_baseline else evaluation
 
 
 def _describe(

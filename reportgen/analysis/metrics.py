@@ -36,6 +36,7 @@ class Metric:
     percent: bool = False
     needs: Literal["decisions", "ranking", "probabilities"] = "decisions"
     averaged: bool = False
+    right_among: Literal["all", "positives", "negatives"] | None = None  # for McNemar's test
     no_skill_among_classes: Callable[[float, float], float] | None = None  # where that differs
 
     def among_classes(self) -> "Metric":
@@ -113,7 +114,9 @@ _POSITIVES, _NEGATIVES = Counts(tp=1, fn=1), Counts(tn=1, fp=1)
 _SIGNED = (-1.0, 1.0)
 
 STANDARD = (
-    Metric("accuracy", ACCURACY, lambda base, _: max(base, 1 - base), percent=True),
+    Metric(
+        "accuracy", ACCURACY, lambda base, _: max(base, 1 - base), percent=True, right_among="all"
+    ),
     Metric("balanced_accuracy", OfCounts(_balanced_accuracy, (0, 1)), lambda *_: 0.5, percent=True),
     Metric("precision", PRECISION, lambda base, _: base, percent=True, averaged=True),
     Metric(
@@ -121,6 +124,7 @@ STANDARD = (
         Share(Counts(tp=1), _POSITIVES, "no-positives"),
         lambda _, flagged: flagged,
         percent=True,
+        right_among="positives",
         averaged=True,
     ),
     Metric(
@@ -128,6 +132,7 @@ STANDARD = (
         Share(Counts(tn=1), _NEGATIVES, "no-negatives"),
         lambda _, flagged: 1 - flagged,
         percent=True,
+        right_among="negatives",
     ),
     Metric("npv", NPV, lambda base, _: 1 - base, percent=True),
     Metric(
@@ -135,6 +140,7 @@ STANDARD = (
         Share(Counts(fp=1), _NEGATIVES, "no-negatives"),
         lambda _, flagged: flagged,
         "lower",
+        right_among="negatives",
         percent=True,
     ),
     Metric(
@@ -142,6 +148,7 @@ STANDARD = (
         Share(Counts(fn=1), _POSITIVES, "no-positives"),
         lambda _, flagged: 1 - flagged,
         "lower",
+        right_among="positives",
         percent=True,
     ),
     f_score("f1", 1),

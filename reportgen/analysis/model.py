@@ -9,6 +9,7 @@ from reportgen.analysis import curves, paradox, workload
 from reportgen.analysis.calibration import calibrate
 from reportgen.analysis.checks import Evidence, run_checks
 from reportgen.analysis.confusion import confusion
+from reportgen.analysis.intervals import Measured
 from reportgen.analysis.metrics import BY_KEY, Metric, estimates
 from reportgen.analysis.prevalence import restate
 from reportgen.analysis.problem import Problem
@@ -31,8 +32,8 @@ def analyse_model(
     advisor: Advisor,
     goal: Goal | None,
     tuning: Problem | None,
-) -> ModelResult:
-    metrics, classes = _score_with_classes(trial, advisor.metrics)
+) -> tuple[ModelResult, dict[str, Measured]]:
+    measured, classes = _score_with_classes(trial, advisor.metrics)
     slices, gaps = measure_slices(trial, partitions, advisor.metrics)
     verdicts = [item.paradox for item in classes if item.paradox]
     result = ModelResult(
@@ -42,7 +43,7 @@ def analyse_model(
         score_type=trial.scale,
         confusion=confusion(trial),
         outcomes=trial.binary.outcomes if trial.task == "binary" else None,
-        metrics=metrics,
+        metrics={key: item.estimate for key, item in measured.items()},
         paradox=paradox.worst(verdicts) if verdicts else paradox.judge_trial(trial),
         notes=_notes(trial, classes),
         classes=classes,
@@ -51,12 +52,13 @@ def analyse_model(
         **(_decisions(trial, advisor, goal, tuning) if trial.task == "binary" else {}),
     )
     advice = result.recommended or next((p for p in result.menu if p.goal == BEST_F1), None)
-    return result.model_copy(update=run_checks(Evidence(trial.task, data, result, advice, gaps)))
+    checked = run_checks(Evidence(trial.task, data, result, advice, gaps))
+    return result.model_copy(update=checked), measured
 
 
 def _score_with_classes(
     trial: Trial, metrics: Sequence[Metric]
-) -> tuple[Metrics, tuple[ClassResult, ...]]:
+) -> tuple[dict[str, Measured], tuple[ClassResult, ...]]:
     classes: list[ClassResult] = []
     points = min(_CURVE_POINTS // 2, max(16, _POINTS_FOR_ALL_CLASSES // len(trial.classes)))
     cut = [] if trial.threshold is None else [trial.threshold]

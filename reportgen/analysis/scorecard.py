@@ -23,10 +23,12 @@ def metric_info(metrics: Sequence[Metric]) -> dict[str, MetricInfo]:
     return info | {"hamming_loss": BY_KEY["false_positive_rate"].info}
 
 
-def score(trial: Trial, metrics: Sequence[Metric], visit: ClassVisitor | None = None) -> Metrics:
+def score(
+    trial: Trial, metrics: Sequence[Metric], visit: ClassVisitor | None = None
+) -> dict[str, Measured]:
     """`visit` sees each class while its sweep is in memory; only one class's is at a time."""
     if trial.task == "binary":
-        return {metric.key: metric.measure(trial.binary).estimate for metric in metrics}
+        return {metric.key: metric.measure(trial.binary) for metric in metrics}
     averaged = [metric for metric in metrics if metric.averaged]
     if trial.task == "multiclass":
         averaged = [metric.among_classes() for metric in averaged]
@@ -47,9 +49,12 @@ def score(trial: Trial, metrics: Sequence[Metric], visit: ClassVisitor | None = 
                 micro, unpack(metric.formula(_class_shares_alone(trial)).estimate)[0]
             )
         measured[f"{metric.key}_macro"] = by_class[f"{metric.key}_macro"]
-        measured[f"{metric.key}_micro"] = Measured(micro.estimate)
+        # A pooled ranking's influence is as large as the score matrix, so it is not kept.
+        measured[f"{metric.key}_micro"] = (
+            Measured(micro.estimate) if metric.needs == "ranking" else micro
+        )
         measured[f"{metric.key}_weighted"] = by_class[f"{metric.key}_weighted"]
-    return {key: item.estimate for key, item in measured.items()}
+    return measured
 
 
 def _class_shares_alone(trial: Trial) -> Problem:

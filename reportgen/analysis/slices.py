@@ -38,16 +38,9 @@ def measure_slices(
     slices: list[Slice] = []
     gaps: list[Gap] = []
     for partition in partitions:
-        order = np.argsort(partition.codes, kind="stable")
-        ends = np.cumsum(np.bincount(partition.codes, minlength=len(partition.values)))
         own = {
-            code: _measure(
-                trial.subset(rows), dict(zip(partition.columns, values, strict=True)), metrics
-            )
-            for code, (values, rows) in enumerate(
-                zip(partition.values, np.split(order, ends[:-1]), strict=True)
-            )
-            if len(rows)
+            int(partition.codes[rows[0]]): _measure(trial.subset(rows), where, metrics)
+            for where, rows in partition.parts()
         }
         slices += own.values()
         gaps += _gaps(trial, partition, {code: s for code, s in own.items() if not s.small})
@@ -73,7 +66,7 @@ def _measure(trial: Trial, where: dict[str, str], metrics: Sequence[Metric]) -> 
         base_rate=trial.binary.base_rate if binary else None,
         small=bool(small),
         outcomes=trial.binary.outcomes if binary else None,
-        metrics=score(trial, metrics),
+        metrics={key: item.estimate for key, item in score(trial, metrics).items()},
         paradox=Paradox(risk="unknown", reason="small") if small else paradox.judge_trial(trial),
     )
 

@@ -4,20 +4,18 @@ import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from reportgen import output
 from reportgen.cli.options import settings_from, with_options
-from reportgen.errors import InputError, PdfUnavailableError
-from reportgen.settings import CONFIG_NAME, Settings
+from reportgen.errors import InputError
+from reportgen.evaluation import Document
+from reportgen.settings import CONFIG_NAME
 from reportgen.version import VERSION
 
-if TYPE_CHECKING:
-    from reportgen.evaluation import Evaluation
-
-BAD_INPUT, PARTLY_DONE, INTERRUPTED = 2, 3, 130
+BAD_INPUT, INTERRUPTED = 2, 130
 
 
 class _Commands(click.Group):
@@ -50,13 +48,40 @@ def report(files: Sequence[str], **options: Any) -> None:
 
     Each of FILES holds a model's predictions. NAME=FILE names the model, and - is standard input.
     """
+    _write("report", files, options)
+
+
+@with_options("Reading", "Deciding", "Writing", "update", "require")
+@main.command()
+@click.argument("file")
+def card(file: str, **options: Any) -> None:
+    """Write a model card. Its prose is the [card] table of reportgen.toml."""
+    _write("card", [file], options)
+
+
+@with_options("Reading", "Deciding", "Writing", "Releasing")
+@main.command()
+@click.argument("file")
+def notes(file: str, **options: Any) -> None:
+    """Write release notes: what changed since the baseline."""
+    _write("notes", [file], options)
+
+
+@with_options("Reading", "Deciding", "baseline", "Gating")
+@main.command()
+@click.argument("file")
+def check(file: str, **options: Any) -> None:
+    """
+    Pass or fail a model, for CI. Exit code 1 means that a rule failed.
+
+    FILE holds predictions, or is a report.json.
+    """
     settings = settings_from(options)
     from reportgen import pipeline
+    from reportgen.cli.publish import publish_gate
 
-    sources = pipeline.name_models(files)
-    inputs = [*sources.values(), *settings.tune_on, settings.labels or "", options["config"] or ""]
-    targets = _targets(settings, settings.format or ("html", "pdf", "json"), inputs)
-    _publish(pipeline.run(sources, settings), targets)
+    evaluation, inputs = pipeline.check(file, settings)
+    publish_gate(evaluation, settings, inputs)
 
 
 @with_options("output", "format", "title")
@@ -65,13 +90,15 @@ def report(files: Sequence[str], **options: Any) -> None:
 def render(file: str, **options: Any) -> None:
     """Rebuild the pages from a report.json, without the predictions."""
     settings = settings_from(options)
-    from reportgen.render import read_json
+    from reportgen.cli.publish import plan, publish
+    from reportgen.render import DEFAULT_FORMATS, read_json
 
     evaluation = read_json(Path(file))
     if options["title"]:
         evaluation = evaluation.model_copy(update={"title": settings.title})
-    formats = [name for name in settings.format if name != "json" or options["format"]]
-    _publish(evaluation, _targets(settings, formats or ("html", "pdf"), [file]))
+    usual = settings.format or DEFAULT_FORMATS[evaluation.document]
+    formats = [name for name in usual if name != "json" or options["format"]]
+    publish(evaluation, plan(evaluation.document, formats, settings, [file]), settings)
 
 
 @with_options("Reading")
@@ -106,26 +133,18 @@ def init(file: str | None, **options: Any) -> None:
     print(target)
 
 
-def _targets(settings: Settings, formats: Sequence[str], inputs: Sequence[str]) -> dict[str, Path]:
-    targets = {format: Path(settings.output) / f"report.{format}" for format in formats}
-    output.check_targets(targets.values(), inputs)
-    return targets
+def _write(document: Document, files: Sequence[str], options: dict[str, Any]) -> None:
+    settings = settings_from(options)
+    from reportgen import pipeline
+    from reportgen.cli.publish import plan, publish
+    from reportgen.render import DEFAULT_FORMATS
 
-
-def _publish(evaluation: "Evaluation", targets: dict[str, Path]) -> None:
-    from reportgen.render import Renderer, reading_warnings, summary
-
-    renderer, files, failure = Renderer(evaluation), {}, None
-    for format, path in targets.items():
-        try:
-            files[path] = renderer.make(format)
-        except PdfUnavailableError as error:
-            stale = f" The {path} that is there is from an earlier run." if path.exists() else ""
-            failure = f"{error}{stale}"
-    output.write_all(files)
-    for warning in (*reading_warnings(evaluation), *renderer.warnings):
-        print(f"Warning: {warning}", file=sys.stderr)
-    print(summary(evaluation), "", *files, sep="\n")
-    if failure:
-        print(f"Error: {failure}", file=sys.stderr)
-        sys.exit(PARTLY_DONE)
+    sources = pipeline.name_models(files)
+    inputs = [*pipeline.input_paths(sources, settings), options["config"] or CONFIG_NAME]
+    targets = plan(document, settings.format or DEFAULT_FORMATS[document], settings, inputs)
+    evaluation = pipeline.run(sources, settings, document)
+    if document == "card" and settings.require:
+        evaluation = pipeline.with_gate(
+            evaluation, settings.model_copy(update={"fail_on": "never"})
+        )
+    publish(evaluation, targets, settings)

@@ -4,6 +4,8 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from reportgen.cli.options import declarations
+from reportgen.evaluation import Card
+from reportgen.render import Catalogue
 from reportgen.settings import Settings
 
 if TYPE_CHECKING:
@@ -18,6 +20,8 @@ _EXAMPLES = {
     "min_recall": 0.9,
     "min_precision": 0.9,
     "prevalence": 0.001,
+    "require": ["recall>=0.8"],
+    "max_drop": ["recall=0.02"],
     "format": ["html", "pdf", "json"],
 }
 
@@ -64,6 +68,10 @@ def config_text(settings: Settings, found: dict[str, tuple[Any, str]]) -> str:
                 [placeholder] if default == () else placeholder if default is None else default
             )
             lines.append(f"# {key} = {_toml(_EXAMPLES.get(key, example))}")
+    lines += ["", "# ---- The model card's own words. Longer entries are Markdown.", "", "[card]"]
+    say = Catalogue()
+    for key in Card.model_fields:
+        lines += [f"# {say(f'card.{key}.prompt')}", f'{key} = ""']
     return "\n".join(lines) + "\n"
 
 

@@ -56,4 +56,9 @@ def settings_from(options: dict[str, Any], find_config: bool = True) -> Settings
     if config is None and find_config and Path(CONFIG_NAME).is_file():
         config = CONFIG_NAME
         print(f"Using the settings in {CONFIG_NAME}.", file=sys.stderr)
-    return make_settings(given, config)
+    settings = make_settings(given, config)
+    # One config serves every command, and each takes only the keys that it has options for.
+    others = {
+        key: Settings.model_fields[key].default for key in declarations() if key not in options
+    }
+    return settings.model_copy(update=others) if find_config else settings

@@ -1,9 +1,12 @@
 """Files, frames and arrays in, Predictions out. Nothing is guessed silently."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
+
+import numpy as np
 
 from reportgen.evaluation import Input
 from reportgen.loader.encode import encode
@@ -11,6 +14,14 @@ from reportgen.loader.formats import open_table
 from reportgen.loader.gather import gather
 from reportgen.predictions import Predictions
 from reportgen.settings import Settings
+
+
+def _digest(predictions: Predictions) -> str:
+    """Tells whether two reports rest on the same truth, whatever order the classes are shown in."""
+    order = np.argsort(predictions.classes)
+    truth = predictions.truth
+    rows = truth[:, order] if truth.ndim == 2 else np.argsort(order).astype("<i2")[truth]
+    return hashlib.sha256(np.ascontiguousarray(rows).data).hexdigest()
 
 
 def load(sources: Mapping[str, Any], labels: Any, settings: Settings) -> Predictions:
@@ -32,6 +43,7 @@ def load(sources: Mapping[str, Any], labels: Any, settings: Settings) -> Predict
             sha256=table.sha256,
             format=table.format,
             rows=table.rows,
+            truth_sha256=_digest(predictions) if table is gathered.parts[0][0] else None,
             columns=tuple(gathered.decisions.uses.get(table, ())),
             notes=tuple(
                 note.model_copy(update={"details": {"other": short[note.details["other"]]}})

@@ -1,43 +1,89 @@
 """An Evaluation in, documents out. No statistic is computed here, so formats cannot disagree."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import get_args
 
 from reportgen.evaluation import Evaluation
+from reportgen.render import pages
 from reportgen.render.catalogue import Catalogue
-from reportgen.render.json_file import read_json, to_json
-from reportgen.render.pages import to_html, to_markdown
+from reportgen.render.front_matter import as_yaml, front_matter
+from reportgen.render.gate import gate_text, to_junit
+from reportgen.render.json_file import is_saved_report, read_json, to_json
 from reportgen.render.pdf import to_pdf
 from reportgen.render.terminal import describe_reading, reading_warnings, summary
+from reportgen.render.update import updated
 from reportgen.settings import Format
 
 __all__ = [
+    "DEFAULT_FORMATS",
     "FORMATS",
     "Catalogue",
     "Renderer",
     "describe_reading",
+    "file_name",
+    "gate_text",
+    "is_saved_report",
     "read_json",
     "reading_warnings",
     "summary",
+    "to_junit",
 ]
 FORMATS = get_args(Format)
+DEFAULT_FORMATS = {
+    "report": ("html", "pdf", "json"),
+    "card": ("html", "pdf", "md", "json"),
+    "notes": ("md", "html", "pdf", "svg", "json"),
+}
+
+
+def file_name(document: str, format: str) -> str:
+    return {"json": "report.json", "svg": "badge.svg"}.get(format, f"{document}.{format}")
 
 
 class Renderer:
     def __init__(self, evaluation: Evaluation) -> None:
         self._evaluation = evaluation
         self.warnings: list[str] = []
+        self.linked: dict[
+            str, bytes
+        ] = {}  # the figures that the Markdown links to, by relative path
 
     @cached_property
     def _page(self) -> str:
-        return to_html(self._evaluation)
+        return pages.to_html(self._evaluation)
 
-    def make(self, format: str) -> bytes:
+    def make(self, format: str, figure_folder: str = "card-figures") -> bytes:
+        evaluation = self._evaluation
         if format == "pdf":
-            document, lacks_a_font = to_pdf(self._page)
+            document, lacks_a_font = to_pdf(self._page, evaluation.document == "notes")
             if lacks_a_font:
                 self.warnings.append(Catalogue()("page.missing-font"))
             return document
-        if format == "html":
-            return self._page.encode()
-        return (to_json if format == "json" else to_markdown)(self._evaluation).encode()
+        if format == "md":
+            keys = self._front_matter
+            return (
+                (f"---\n{as_yaml(keys)}---\n\n" if keys else "") + self._markdown(figure_folder)
+            ).encode()
+        if format == "svg":
+            return pages.to_badge(evaluation).encode()
+        return (self._page if format == "html" else to_json(evaluation)).encode()
+
+    @property
+    def _front_matter(self) -> dict[str, object]:
+        return front_matter(self._evaluation) if self._evaluation.document == "card" else {}
+
+    def _markdown(self, folder: str, beside: str = "") -> str:
+        def link(name: str, svg: str) -> str:
+            self.linked[f"{folder}/{name}.svg"] = svg.encode()
+            return f"{beside}{folder}/{name}.svg"
+
+        return pages.to_markdown(self._evaluation, f"{self._evaluation.document}.md", link)
+
+    def update(self, path: Path, way_to_output: str) -> bytes:
+        """`way_to_output` leads from that file to the folder that holds the figures."""
+        body = self._markdown("card-figures", f"{way_to_output}/")
+        return updated(path, self._evaluation.document, body, self._front_matter)
+
+    def gate_summary(self) -> str:
+        return pages.to_markdown(self._evaluation, "gate.md")

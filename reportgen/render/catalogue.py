@@ -33,7 +33,10 @@ def _quotes(labels: Iterable[object], most: int = 4) -> str:
 
 
 def _where(where: dict[str, str]) -> str:
-    return ", ".join(f"{column}: {value}" for column, value in where.items())
+    return ", ".join(
+        f"{column} {value}" if value[:1] in "<≥" else f"{column} = {value}"
+        for column, value in where.items()
+    )
 
 
 FILTERS: dict[str, Any] = {
@@ -42,6 +45,8 @@ FILTERS: dict[str, Any] = {
     "count": numbers.count,
     "exact": numbers.exact,
     "level": numbers.level,
+    "p_value": numbers.p_value,
+    "measured": numbers.measured,
     "quote": _quote,
     "quotes": _quotes,
     "where": _where,

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from reportgen.evaluation import Calibration, ClassResult, Estimate, Evaluation, ModelResult
 from reportgen.render import canvas
 from reportgen.render.canvas import COLOURS, INK, MUTED, REFERENCE, as_percent, line_style, one_plot
-from reportgen.render.catalogue import printable
+from reportgen.render.catalogue import FILTERS, printable
 from reportgen.render.wording import Wording
 
 HALF_WIDTH, FULL_WIDTH, HEIGHT = 3.45, 7.1, 2.3  # inches
@@ -229,7 +229,7 @@ class Figures:
         chosen = [model.slices[position] for position in shown]
 
         def paint(figure: Figure) -> None:
-            labels = [", ".join(f"{k}: {v}" for k, v in item.where.items()) for item in chosen]
+            labels = [FILTERS["where"](item.where) for item in chosen]
             panels = _rows_of_labels(figure, labels, [self.words.metric_name(key) for key in keys])
             colour = line_style(index)["color"]
             for axes, key in zip(panels, keys, strict=True):

@@ -1,6 +1,8 @@
 """`report.json`: strict JSON that a person can read and a diff can follow."""
 
 import json
+import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +31,17 @@ def _dump(value: Any, indent: str) -> str:
 
 def to_json(evaluation: Evaluation) -> str:
     return _dump(evaluation.model_dump(mode="json"), "") + "\n"
+
+
+def is_saved_report(path: Path) -> bool:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):  # noqa: PTH113 - never raises
+        return False
+    with path.open("rb") as stream:
+        return bool(
+            re.match(
+                rb'\s*\{\s*"schema_version"\s*:\s*\d+\s*,\s*"(document|task)"', stream.read(200)
+            )
+        )
 
 
 def read_json(path: Path) -> Evaluation:

@@ -61,6 +61,21 @@ def metric(value: float, info: MetricInfo) -> str:
     return _fixed(value, 1 if value < 100 else 0, 0) if is_rows else decimal(value)
 
 
+def change(value: float, info: MetricInfo) -> str:
+    """A difference, with its sign. That of a percentage is in points."""
+    size = percent(abs(value)).removesuffix("%") if info.percent else decimal(abs(value))
+    return size if abs(value) < 1e-12 else ("+" if value > 0 else _MINUS) + size
+
+
+def p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else f"{value:.3f}" if value < 0.1 else f"{value:.2f}"
+
+
+def measured(value: float) -> str:
+    """Enough digits that a figure just under a limit does not read as on it."""
+    return f"{round(value, 12):.6g}"
+
+
 def bound(end: float, value: float | None, info: MetricInfo) -> str:
     """An interval's end. Next to a limit it rounds outwards, which claims less and reads better."""
     for limit in (info.lowest, info.highest):

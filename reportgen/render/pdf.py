@@ -10,6 +10,7 @@ from typing import Any
 from reportgen.errors import PdfUnavailableError
 
 _LOCK = threading.Lock()  # the log and standard output are the whole process's
+_SMALLER_TYPE = (8.3, 7.3, 6.3)
 _INSTALL_PANGO = {
     "darwin": "brew install weasyprint",
     "win32": "pacman -S mingw-w64-x86_64-pango   (in an MSYS2 shell)",
@@ -37,7 +38,7 @@ def _weasyprint() -> Any:
     return weasyprint
 
 
-def to_pdf(page: str) -> tuple[bytes, bool]:
+def to_pdf(page: str, one_page: bool = False) -> tuple[bytes, bool]:
     """The PDF, and whether some text had no font."""
     log, glyphs = logging.getLogger("weasyprint"), _MissingGlyphs()
     with _LOCK:
@@ -46,6 +47,11 @@ def to_pdf(page: str) -> tuple[bytes, bool]:
         fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
         log.addHandler(glyphs)
         try:
-            return weasyprint.HTML(string=page, url_fetcher=fetcher).write_pdf(), glyphs.seen
+            document = weasyprint.HTML(string=page, url_fetcher=fetcher).render()
+            for size in _SMALLER_TYPE if one_page else ():
+                if len(document.pages) > 1:
+                    smaller = page.replace("</style>", f"html {{ font-size: {size}pt }}</style>", 1)
+                    document = weasyprint.HTML(string=smaller, url_fetcher=fetcher).render()
+            return document.write_pdf(), glyphs.seen
         finally:
             log.removeHandler(glyphs)

@@ -6,7 +6,8 @@ from typing import Any
 
 from reportgen.evaluation import Evaluation, ModelResult
 from reportgen.render.catalogue import Catalogue, printable
-from reportgen.render.wording import Wording, note_text
+from reportgen.render.result_wording import note_text
+from reportgen.render.wording import Wording
 
 
 def _wrap(text: str, indent: int, hanging: int = 0) -> str:
@@ -30,7 +31,9 @@ def summary(evaluation: Evaluation) -> str:
             )
         yield from (_wrap(line, 2) for line in words.outlook(model))
 
-    return "\n\n".join("\n".join(lines(model)) for model in evaluation.models)
+    blocks = ["\n".join(lines(model)) for model in evaluation.judged_models]
+    standings = "\n".join(_wrap(words.standing(pair), 0, 2) for pair in evaluation.churn)
+    return "\n\n".join(filter(None, [*blocks, standings]))
 
 
 def reading_warnings(evaluation: Evaluation) -> list[str]:

@@ -1,108 +1,94 @@
 """Chooses the sentences for an evaluation, so that every format says the same thing."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from reportgen.evaluation import (
-    AVERAGES,
-    Estimate,
-    Evaluation,
-    Finding,
-    Goal,
-    ModelResult,
-    Note,
-    Paradox,
-)
+from reportgen.evaluation import Card, Change, Churn, Comparison, Estimate, ModelResult, RuleResult
 from reportgen.render import numbers
-from reportgen.render.catalogue import Catalogue, printable
+from reportgen.render.result_wording import HEADLINE_METRICS, ResultWording
 
-HEADLINE_METRICS = {
-    "binary": ("accuracy", "recall", "precision", "f1", "mcc", "roc_auc", "average_precision"),
-    "multiclass": ("accuracy", "balanced_accuracy", "f1_macro", "mcc", "roc_auc_macro"),
-    "multilabel": ("accuracy", "hamming_loss", "f1_macro", "f1_micro", "roc_auc_macro"),
-}
+CARD_FACTS = ("version", "developers", "license", "contact")
+_OPTIONAL_IN_A_CARD = ("name", "task", "dataset_name", "dataset_id")
 
 
-def note_text(say: Catalogue, note: Note) -> str:
-    return say(f"note.{note.code}", **note.details)
+class Wording(ResultWording):
+    """Adds the sentences of a release: comparisons, the gate and the card's checklist."""
 
-
-class Wording:
-    def __init__(self, evaluation: Evaluation) -> None:
-        self._evaluation, data = evaluation, evaluation.data
-        self.say = Catalogue(
-            task=evaluation.task,
-            positive=data.positive,
-            weighted=data.weight is not None,
-            beta=evaluation.beta,
+    def difference(self, item: Comparison) -> tuple[str, str]:
+        """The change and its interval."""
+        info, estimate = self._evaluation.metric_info[item.metric], item.difference
+        value, low, high = (
+            numbers.change(x or 0, info) for x in (estimate.value, estimate.low, estimate.high)
+        )
+        return self.say("comparison.change", value=value, points=info.percent), self.say(
+            "page.range", low=low, high=high
         )
 
-    @property
-    def title(self) -> str:
-        names = [model.name for model in self._evaluation.models]
-        return self._evaluation.title or self.say("page.title", names=names)
+    def comparisons(self, churn: Churn) -> dict[str, Comparison]:
+        pair = (churn.model, churn.against)
+        return {c.metric: c for c in self._evaluation.comparisons if (c.model, c.against) == pair}
 
-    def metric_name(self, key: str) -> str:
-        base, _, how = key.rpartition("_")
-        if how in AVERAGES:
-            return self.say(f"average.{how}", name=self.metric_name(base))
-        return self.say(f"metric.{key}.name")
+    def standing(self, churn: Churn) -> str:
+        """One sentence on how a model stands against another."""
+        own = self.comparisons(churn)
+        main = sorted(own, key=lambda key: key not in HEADLINE_METRICS[self._evaluation.task])
+        names = {
+            verdict: [self.metric_name(key) for key in main if own[key].verdict == verdict]
+            for verdict in ("better", "worse")
+        }
+        return self.say("comparison.standing", churn=churn, compared=len(own), **names)
 
-    def number(self, key: str, value: float) -> str:
-        return numbers.metric(value, self._evaluation.metric_info[key])
+    def rule(self, result: RuleResult) -> tuple[str, str]:
+        """A gate rule's name, and what was measured."""
+        why = self.say(f"undefined.{result.reason}") if result.reason else None
+        several = len(self._evaluation.judged_models) > 1
+        name = self.say("gate.name", result=result, several=several)
+        return name, self.say(f"gate.{result.kind}", result=result, why=why)
 
-    def value(self, key: str, estimate: Estimate) -> str:
-        return (
-            self.say("page.undefined")
-            if estimate.value is None
-            else self.number(key, estimate.value)
-        )
+    def changes(self, churn: Churn) -> Iterator[tuple[str, str, str, Comparison | None]]:
+        """The main metrics, and any other that is clearly worse, with the old and the new value."""
+        evaluation, own = self._evaluation, self.comparisons(churn)
+        by_name = {model.name: model for model in evaluation.models}
+        new, old = by_name[churn.model], evaluation.baseline_model or by_name[churn.against]
+        main = [
+            *HEADLINE_METRICS[evaluation.task],
+            *(["expected_cost"] if evaluation.costs else []),
+        ]
+        worse = [key for key in own if own[key].verdict == "worse" and key not in main]
+        for key in (
+            main + worse[: 2 * all(own[key].verdict != "worse" for key in main if key in own)]
+        ):
+            before, after = old.metrics.get(key, Estimate(value=None)), new.metrics[key]
+            if (before.value, after.value) != (None, None):
+                yield key, self.value(key, before), self.value(key, after), own.get(key)
 
-    def interval(self, key: str, estimate: Estimate, short: bool = False) -> str:
-        """The interval, or why there is no value."""
-        if estimate.low is None or estimate.high is None:
-            return self.say(f"undefined.{estimate.reason}")
-        info = self._evaluation.metric_info[key]
-        low, high = (
-            numbers.bound(end, estimate.value, info) for end in (estimate.low, estimate.high)
-        )
-        if short and estimate.low >= 0:
-            return f"{low.removesuffix('%')}\N{EN DASH}{high}"
-        return self.say("page.range", low=low, high=high)
+    def notable_changes(self, churn: Churn) -> list[Change]:
+        """Regressions, worst first; then the classes; then the slices."""
+        fallen = sorted((c for c in churn.changes if c.regressed), key=lambda c: c.after - c.before)
+        rest = [c for c in churn.changes if not c.regressed and (c.label is None) == bool(c.where)]
+        return fallen + sorted(rest, key=lambda change: bool(change.where))
 
-    def headline(self, model: ModelResult) -> str:
-        """The worst finding leads, so a coin toss on balanced data never reads as all clear."""
-        if model.findings:
-            return self.finding(model, model.findings[0])["title"]
-        return self.say("verdict.unjudged" if model.paradox.risk == "unknown" else "verdict.clear")
+    def slice_columns(self, model: ModelResult) -> list[str]:
+        return list(dict.fromkeys(column for item in model.slices for column in item.where))
 
-    def verdict(self, paradox: Paradox) -> str:
-        values = dict(paradox)
-        subject = self.say("verdict.label", **values) + " " if paradox.label else ""
-        if paradox.minority:
-            values["found"] = self.say("verdict.found", **dict(paradox.minority))
-        return subject + self.say(f"verdict.{paradox.reason}", **values)
-
-    def finding(self, model: ModelResult, finding: Finding) -> dict[str, str]:
-        values: dict[str, Any] = finding.figures | {"severity": finding.severity, "model": model}
-        parts = ("title", "detail", "action")
-        return {part: self.say(f"finding.{finding.code}.{part}", **values) for part in parts}
-
-    def goal(self, goal: Goal) -> str:
-        return self.say("goal.name", costs=self._evaluation.costs, goal=goal)
-
-    def outlook(self, model: ModelResult) -> Iterator[str]:
-        """What the options add to a verdict: the advice, and the figures at another base rate."""
-        if point := model.recommended:
-            yield self.say("advice.summary", goal=self.goal(point.goal), point=point)
-        if (at := model.at_prevalence) and at.metrics["precision"].value is not None:
-            alarms = self.value("alarms_per_10000", at.metrics["alarms_per_10000"])
-            yield self.say("prevalence.summary", at=at, alarms=alarms)
-
-    def warnings(self) -> Iterator[str]:
-        """Doubts about how the files were read, which belong on the first page."""
-        data = self._evaluation.data
-        yield from (note_text(self.say, note) for note in data.notes if note.warning)
-        for source in (*data.inputs, *data.tuning_inputs):
-            own = (note for note in source.notes if note.warning)
-            yield from (printable(f"{source.name}: {note_text(self.say, note)}") for note in own)
+    def checklist(self, model: ModelResult) -> Iterator[tuple[str, str, str, str]]:
+        """For a card's reviewer: an item, its status, the status's tone and the detail."""
+        say, card = self.say, self._evaluation.card
+        keys = (key for key in Card.model_fields if key not in _OPTIONAL_IN_A_CARD)
+        absent = [say(f"card.{key}.title") for key in keys if not getattr(card, key)]
+        done, missing = (say("card.done"), "low"), (say("card.open"), "warning")
+        detail = say("card.incomplete", names=absent) if absent else say("card.complete")
+        yield say("card.sections"), *(missing if absent else done), detail
+        sliced = say("card.sliced", columns=self.slice_columns(model))
+        yield say("card.subgroups"), *(done if model.slices else missing), sliced
+        for result in self._evaluation.gate:
+            name, outcome = self.rule(result)
+            status = (
+                ("card.rule-passed", "low") if result.passed else ("card.rule-failed", "critical")
+            )
+            yield name, say(status[0]), status[1], outcome
+        for finding in model.findings:
+            title = self.finding(model, finding)["title"]
+            yield finding.code, say(f"severity.{finding.severity}"), finding.severity, title
+        for state, tone in (("passed", "low"), ("not-applicable", "unknown")):
+            if codes := [code for code in model.checks if model.checks[code] == state]:
+                yield say("card.checks"), say(f"card.{state}"), tone, ", ".join(codes)

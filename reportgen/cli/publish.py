@@ -1,0 +1,97 @@
+"""Writes a command's files, and says what was written."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from reportgen import output, render, tracking
+from reportgen.errors import InputError, PdfUnavailableError
+from reportgen.evaluation import Evaluation
+from reportgen.settings import Settings
+
+GATE_FAILED, PARTLY_DONE = 1, 3
+PIPE = "-"
+
+
+def plan(
+    document: str, formats: Sequence[str], settings: Settings, inputs: Sequence[str]
+) -> dict[str, Path]:
+    """Where each format goes. It is checked before the work, which may take a while."""
+    if settings.mlflow:
+        tracking.import_mlflow()
+    if settings.output == PIPE:
+        if (
+            len(settings.format) > 1
+            or settings.update
+            or "pdf" in settings.format
+            or document == "card"
+        ):
+            raise InputError(
+                "-o - prints one text format of a report or of notes. Choose it with -f."
+            )
+        return {(settings.format or ("md",))[0]: Path(PIPE)}
+    targets = {name: Path(settings.output) / render.file_name(document, name) for name in formats}
+    others = [settings.update] if settings.update and document != "report" else []
+    output.check_targets(targets.values(), [*inputs, *others])
+    output.check_targets(map(Path, others), inputs)
+    return targets
+
+
+def warn(texts: Sequence[str]) -> None:
+    for text in texts:
+        print(f"Warning: {text}", file=sys.stderr)
+
+
+def publish(evaluation: Evaluation, targets: dict[str, Path], settings: Settings) -> None:
+    renderer, made, failures = render.Renderer(evaluation), {}, []
+    for format, path in targets.items():
+        try:
+            made[path] = renderer.make(format)
+        except PdfUnavailableError as error:
+            stale = f" The {path} that is there is from an earlier run." if path.exists() else ""
+            failures.append(f"{error}{stale}")
+    if settings.output == PIPE:
+        sys.stdout.buffer.write(made[Path(PIPE)])
+        made = {Path(render.file_name(evaluation.document, *targets)): made[Path(PIPE)]}
+    else:
+        folder, updates = Path(settings.output), {}
+        if settings.update and evaluation.document != "report":
+            own = Path(settings.update).resolve()  # through a link, to the file itself
+            way = Path(os.path.relpath(folder.resolve(), Path(settings.update).parent.resolve()))
+            updates[own] = renderer.update(Path(settings.update), way.as_posix())
+        output.write_all(
+            {folder / name: svg for name, svg in renderer.linked.items()} | made | updates
+        )
+        print(
+            render.summary(evaluation), "", *made, *([settings.update] if updates else []), sep="\n"
+        )
+    warn([*render.reading_warnings(evaluation), *renderer.warnings])
+    if settings.mlflow:
+        files = {path.name: content for path, content in made.items()} | renderer.linked
+        try:
+            print(
+                f"Logged to the MLflow run {tracking.log_run(evaluation, files)}.", file=sys.stderr
+            )
+        except tracking.import_mlflow().MlflowException as error:
+            failures.append(f"MLflow refused the run: {error}")
+    for failure in failures:
+        print(f"Error: {failure}", file=sys.stderr)
+    if failures:
+        sys.exit(PARTLY_DONE)
+
+
+def publish_gate(evaluation: Evaluation, settings: Settings, inputs: Sequence[str]) -> None:
+    summary = os.environ.get("GITHUB_STEP_SUMMARY")
+    if settings.junit:
+        output.check_targets([Path(settings.junit)], inputs)
+        output.write_all({Path(settings.junit): render.to_junit(evaluation)})
+    warnings = render.reading_warnings(evaluation)
+    if settings.step_summary and summary:
+        output.append(Path(summary), "\n" + render.Renderer(evaluation).gate_summary())
+    elif settings.step_summary:
+        warnings.append("GITHUB_STEP_SUMMARY is not set, so no step summary was written.")
+    warn(warnings)
+    print(render.gate_text(evaluation))
+    if not all(result.passed for result in evaluation.gate):
+        sys.exit(GATE_FAILED)

@@ -1,0 +1,141 @@
+"""The sentences about each model's own results."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from reportgen.evaluation import (
+    AVERAGES,
+    Estimate,
+    Evaluation,
+    Finding,
+    Goal,
+    ModelResult,
+    Note,
+    Paradox,
+)
+from reportgen.render import numbers
+from reportgen.render.catalogue import Catalogue, printable
+
+HEADLINE_METRICS = {
+    "binary": ("accuracy", "recall", "precision", "f1", "mcc", "roc_auc", "average_precision"),
+    "multiclass": ("accuracy", "balanced_accuracy", "f1_macro", "mcc", "roc_auc_macro"),
+    "multilabel": ("accuracy", "hamming_loss", "f1_macro", "f1_micro", "roc_auc_macro"),
+}
+
+
+def note_text(say: Catalogue, note: Note) -> str:
+    return say(f"note.{note.code}", **note.details)
+
+
+class ResultWording:
+    def __init__(self, evaluation: Evaluation) -> None:
+        self._evaluation, data = evaluation, evaluation.data
+        self.say = Catalogue(
+            task=evaluation.task,
+            positive=data.positive,
+            weighted=data.weight is not None,
+            beta=evaluation.beta,
+        )
+
+    @property
+    def title(self) -> str:
+        names = [model.name for model in self._evaluation.models]
+        card, document = self._evaluation.card, self._evaluation.document
+        return self._evaluation.title or self.say(f"title.{document}", names=names, card=card)
+
+    def metric_name(self, key: str) -> str:
+        base, _, how = key.rpartition("_")
+        if how in AVERAGES:
+            return self.say(f"average.{how}", name=self.metric_name(base))
+        return self.say(f"metric.{key}.name")
+
+    def number(self, key: str, value: float) -> str:
+        return numbers.metric(value, self._evaluation.metric_info[key])
+
+    def value(self, key: str, estimate: Estimate) -> str:
+        return (
+            self.say("page.undefined")
+            if estimate.value is None
+            else self.number(key, estimate.value)
+        )
+
+    def interval(self, key: str, estimate: Estimate, short: bool = False) -> str:
+        """The interval, or why there is no value."""
+        if estimate.low is None or estimate.high is None:
+            return self.say(f"undefined.{estimate.reason}")
+        info = self._evaluation.metric_info[key]
+        low, high = (
+            numbers.bound(end, estimate.value, info) for end in (estimate.low, estimate.high)
+        )
+        if short and estimate.low >= 0:
+            return f"{low.removesuffix('%')}\N{EN DASH}{high}"
+        return self.say("page.range", low=low, high=high)
+
+    def slice_metrics(self, model: ModelResult) -> list[str]:
+        task = self._evaluation.task
+        binary = ("recall", "precision", "false_positive_rate", "roc_auc")
+        keys = binary if task == "binary" else HEADLINE_METRICS[task][:3]
+        keys = HEADLINE_METRICS[task][-2:] if model.decision == "none" else keys
+        return [key for key in keys if model.metrics[key].value is not None]
+
+    def with_interval(self, key: str, estimate: Estimate) -> str:
+        value = self.value(key, estimate)
+        return (
+            value if estimate.value is None else f"{value} ({self.interval(key, estimate, True)})"
+        )
+
+    def about_the_data(self) -> str:
+        data, say = self._evaluation.data, self.say
+        parts = [say("data.lead", data=data)]
+        if data.positive is not None:
+            why = say(f"positive.{data.positive_reason}")
+            parts.append(say("data.positive", base_rate=data.base_rate, why=why))
+        parts += [
+            say(f"data.{key}", data=data) for key in ("weight", "group") if getattr(data, key)
+        ]
+        return " ".join([*parts, *(note_text(say, note) for note in data.notes)])
+
+    def headline(self, model: ModelResult) -> str:
+        """The worst finding leads, so a coin toss on balanced data never reads as all clear."""
+        if model.findings:
+            return self.finding(model, model.findings[0])["title"]
+        return self.say("verdict.unjudged" if model.paradox.risk == "unknown" else "verdict.clear")
+
+    def verdict(self, paradox: Paradox) -> str:
+        values = dict(paradox)
+        subject = self.say("verdict.label", **values) + " " if paradox.label else ""
+        if paradox.minority:
+            values["found"] = self.say("verdict.found", **dict(paradox.minority))
+        return subject + self.say(f"verdict.{paradox.reason}", **values)
+
+    def finding(self, model: ModelResult, finding: Finding) -> dict[str, str]:
+        values: dict[str, Any] = finding.figures | {"severity": finding.severity, "model": model}
+        values["metric_name"] = self.metric_name
+        parts = ("title", "detail", "action")
+        return {part: self.say(f"finding.{finding.code}.{part}", **values) for part in parts}
+
+    def goal(self, goal: Goal) -> str:
+        return self.say("goal.name", costs=self._evaluation.costs, goal=goal)
+
+    def outlook(self, model: ModelResult) -> Iterator[str]:
+        """What the options add to a verdict: the advice, and the figures at another base rate."""
+        if point := model.recommended:
+            yield self.say("advice.summary", goal=self.goal(point.goal), point=point)
+        if (at := model.at_prevalence) and at.metrics["precision"].value is not None:
+            alarms = self.value("alarms_per_10000", at.metrics["alarms_per_10000"])
+            yield self.say("prevalence.summary", at=at, alarms=alarms)
+
+    def warnings(self) -> Iterator[str]:
+        """Doubts about the inputs and unmet rules, which belong on the first page."""
+        data = self._evaluation.data
+        if (baseline := self._evaluation.baseline) and baseline.data != "same":
+            yield self.say(f"baseline.{baseline.data}", baseline=baseline, rows=data.rows)
+        rules = self._evaluation.gate
+        if self._evaluation.document == "card" and (
+            unmet := sum(not rule.passed for rule in rules)
+        ):
+            yield self.say("card.unmet", unmet=unmet, rules=len(rules))
+        yield from (note_text(self.say, note) for note in data.notes if note.warning)
+        for source in (*data.inputs, *data.tuning_inputs):
+            own = (note for note in source.notes if note.warning)
+            yield from (printable(f"{source.name}: {note_text(self.say, note)}") for note in own)
