@@ -91,4 +91,5 @@ def average_precision(problem: Problem) -> Measured:
     rows = influence.base_rows
     unseen = (area - after_stray) * min(1.5, 8 * (1 - area) + 80 / rows, 300 / rows)
     low = max(low / 2, area - math.hypot(area - low, unseen) - self_counting)
+    high -= self_counting * rows / (rows + 500)  # with many rows, that part is a known bias
     return Measured(bounded(area, low, high, "influence-score"), influence, self_counting)
