@@ -12,6 +12,7 @@ demo: .venv/.installed
 	$(BIN)/reportgen report sample_data/tickets/forest.csv -o report/tickets
 	$(BIN)/reportgen card $(RELEASES)/v2.csv --config $(RELEASES)/reportgen.toml -o report/card
 	$(BIN)/reportgen notes $(RELEASES)/v2.csv --baseline $(RELEASES)/v1.csv --slice channel -o report/notes
+	$(BIN)/reportgen zoo sample_data/zoo -o report/zoo
 
 test: .venv/.dev-installed
 	@sh scripts/system-packages.sh pdf browser

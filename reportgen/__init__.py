@@ -6,9 +6,17 @@ from reportgen.errors import InputError, PdfUnavailableError
 from reportgen.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from reportgen.api import Report, evaluate, load
+    from reportgen.api import Report, build_zoo, evaluate, load
 
-__all__ = ["InputError", "PdfUnavailableError", "Report", "__version__", "evaluate", "load"]
+__all__ = [
+    "InputError",
+    "PdfUnavailableError",
+    "Report",
+    "__version__",
+    "build_zoo",
+    "evaluate",
+    "load",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -12,7 +12,7 @@ from reportgen.errors import InputError, quoted
 from reportgen.evaluation import Document, Evaluation
 from reportgen.loader.formats.frames import is_frame, to_array
 from reportgen.loader.table import Table
-from reportgen.settings import Settings, make_settings
+from reportgen.settings import Settings, make_settings, only, zoo_keys
 
 _COMMAND_LINE_ONLY = ("output", "format", "update", "junit", "step_summary")
 
@@ -137,6 +137,24 @@ def evaluate(
     if options.get("mlflow"):
         report.log_to_mlflow()
     return report
+
+
+def build_zoo(
+    folder: str | os.PathLike[str], *, config: str | os.PathLike[str] | None = None, **options: Any
+) -> dict[str, Any]:
+    """
+    Does what `reportgen zoo` does, and gives what `zoo.json` holds, failed models included.
+    It spawns processes, so a script must call it under `if __name__ == "__main__":`.
+    """
+    from reportgen.zoo.build import build
+
+    settings = make_settings(options, config)
+    if others := options.keys() - {"card", *zoo_keys()}:
+        raise InputError(f"{min(others)} does not apply to a zoo. Leave it out.")
+    outcome = build(Path(folder), only(settings, zoo_keys()), warnings.warn)
+    for problem in outcome.problems:
+        warnings.warn(problem, stacklevel=2)
+    return outcome.leaderboard.model_dump(mode="json")
 
 
 def _is_path(value: Any) -> TypeGuard[str | os.PathLike[str]]:

@@ -65,9 +65,7 @@ class Input(Record):
     sha256: str | None
     format: str
     rows: int
-    truth_sha256: str | None = (
-        None  # of the evaluated rows' classes, in order, where this holds them
-    )
+    truth_sha256: str | None = None  # of the evaluated ids, classes and weights, if it holds them
     columns: tuple[ColumnUse, ...] = ()
     notes: tuple[Note, ...] = ()
 

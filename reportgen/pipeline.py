@@ -1,6 +1,5 @@
 """Load, then analyse. The only place where the two meet."""
 
-import datetime
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -73,6 +72,7 @@ def run(
     labels: Any = None,
     tune_on: Sequence[Any] = (),
     baseline: Any = None,
+    single: bool = False,
 ) -> Evaluation:
     """The keywords carry what is in memory, in place of the files that the settings name."""
     from reportgen.analysis import analyse, release
@@ -88,14 +88,17 @@ def run(
         everything = _with_baseline(sources, baseline)
     paired = len(everything) > len(sources)
     predictions = read(everything, settings, labels)
-    if (document != "report" or baseline is not None) and len(predictions.models) != 1 + paired:
+    single = single or document != "report" or baseline is not None
+    if single and len(predictions.models) != 1 + paired:
         raise InputError(
             f"This takes one model, but found {listed(own.name for own in predictions.models)}. "
             "Choose one, or compare them with reportgen report."
         )
     tuned = dict(list(everything.items())[: len(sources)])
     tuning = _read_tuning(tune_on or settings.tune_on, tuned, predictions, settings)
-    evaluation = analyse(predictions, settings, _date(settings), tuning, last_is_baseline=paired)
+    evaluation = analyse(
+        predictions, settings, settings.dated().isoformat(), tuning, last_is_baseline=paired
+    )
     if saved:
         evaluation = release.against_saved(evaluation, saved, saved_name)
     return evaluation.model_copy(update={"document": document})
@@ -171,13 +174,3 @@ def _read_tuning(
             "Give the same models' scores in both."
         )
     return tuning
-
-
-def _date(settings: Settings) -> str:
-    epoch = os.environ.get("SOURCE_DATE_EPOCH")
-    if settings.date or not epoch:
-        return (settings.date or datetime.date.today()).isoformat()
-    try:
-        return datetime.datetime.fromtimestamp(int(epoch), datetime.UTC).date().isoformat()
-    except (ValueError, OverflowError, OSError):
-        raise InputError(f"SOURCE_DATE_EPOCH is {quoted(epoch)}. Give whole seconds.") from None

@@ -55,6 +55,7 @@ class Predictions:
     positive_reason: str | None = None
     weights: Floats | None = None  # all above zero
     groups: Ints | None = None  # numbered in the order of their names, so row order has no effect
+    id_order: Ints | None = None  # sorts the rows by id, where they have one
     partitions: tuple[Partition, ...] = ()
     inputs: tuple[Input, ...] = ()
     notes: tuple[Note, ...] = ()

@@ -3,7 +3,7 @@
 import datetime
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -137,7 +137,24 @@ class Settings(BaseModel):
     junit: Text | None = _option("Gating", "PATH", "Write the outcome as JUnit XML.")
     step_summary: bool = _option("Gating", "", "Add the outcome to GitHub's step summary.", False)
 
+    models: Texts = _option(
+        "Zoo", "GLOB", "The models' files or folders, from the zoo's folder.", ()
+    )
+    rank_by: str | None = _option("Zoo", "METRIC", "What to rank by. The default suits the data.")
+    cards: bool = _option("Zoo", "", "Write each model's card too.", False)
+    jobs: int | None = _option("Zoo", "N", "Worker processes. The default is one a core.", ge=1)
+    scheduler: str | None = _option("Zoo", "ADDRESS", "A Dask scheduler to run on.")
+
     card: Card = Card()
+
+    def dated(self) -> datetime.date:
+        epoch = os.environ.get("SOURCE_DATE_EPOCH")
+        if self.date or not epoch:
+            return self.date or datetime.date.today()
+        try:
+            return datetime.datetime.fromtimestamp(int(epoch), datetime.UTC).date()
+        except (ValueError, OverflowError, OSError):
+            raise InputError(f"SOURCE_DATE_EPOCH is {quoted(epoch)}. Give whole seconds.") from None
 
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:
@@ -150,6 +167,26 @@ class Settings(BaseModel):
         if self.by_line and self.id:
             raise ValueError("--id joins files by id and --by-line by line. Keep one of them")
         return self
+
+
+def zoo_keys() -> list[str]:
+    """What applies to every model of a zoo alike."""
+    sections = {k: f.json_schema_extra for k, f in Settings.model_fields.items()}
+    apart = ("model", "model_column", "tune_on", "mlflow")
+    return [
+        key
+        for key, extra in sections.items()
+        if isinstance(extra, dict) and extra["section"] not in ("Releasing", "Gating")
+        if key not in apart
+    ]
+
+
+def only(settings: Settings, keys: Collection[str]) -> Settings:
+    """One config serves every command, and each takes just the keys that it has options for."""
+    fields = Settings.model_fields
+    return settings.model_copy(
+        update={k: fields[k].default for k in fields if k not in (*keys, "card")}
+    )
 
 
 def flag(key: str) -> str:

@@ -10,14 +10,15 @@ from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
+from sklearn.tree import DecisionTreeClassifier
 
 REGIONS = ["north", "south", "east", "west"]
 TOPICS = np.array(["billing", "delivery", "returns", "account", "legal"])
 
 
-def transactions(random, rows):
-    """Exactly 1% fraud. It shows in six features, and less clearly in the west."""
-    is_fraud = random.permutation(np.arange(rows) < rows // 100)
+def transactions(random, rows, one_in=100):
+    """Fraud shows in six features, and less clearly in the west."""
+    is_fraud = random.permutation(np.arange(rows) < rows // one_in)
     region = random.choice(REGIONS, rows, p=[0.3, 0.25, 0.2, 0.25])
     features = random.normal(size=(rows, 10))
     strength = is_fraud * np.where(region == "west", 0.55, 1.0)
@@ -93,8 +94,37 @@ def write_releases(folder):
         frame.to_csv(folder / f"{name}.csv", index=False, float_format="%.4g")
 
 
+def write_zoo(folder):
+    """The truth is in one shared file, and one model has a folder of its own."""
+    random = np.random.default_rng(5)
+    train, train_truth, _ = transactions(random, 20_000, one_in=25)
+    test, truth, region = transactions(random, 2_500, one_in=25)
+    train, test = train[:, 3:], test[:, 3:]  # fewer features make the task harder
+    models = {
+        "always_normal": DummyClassifier(strategy="most_frequent"),
+        "logistic": LogisticRegression(),
+        "logistic_balanced": LogisticRegression(class_weight="balanced"),
+        "small_tree": DecisionTreeClassifier(max_depth=3, random_state=0),
+        "forest": RandomForestClassifier(100, min_samples_leaf=5, random_state=0),
+        "boosted_trees/predictions": HistGradientBoostingClassifier(max_depth=3, random_state=0),
+        "boosted_balanced": HistGradientBoostingClassifier(
+            max_depth=3, class_weight="balanced", random_state=0
+        ),
+    }
+    ids = np.arange(1, len(test) + 1)
+    tables = {"labels": {"region": region, "truth": truth}} | {
+        name: {"p_fraud": model.fit(train, train_truth).predict_proba(test)[:, 0]}
+        for name, model in models.items()
+    }
+    for name, table in tables.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        frame = pd.DataFrame({"id": ids} | table)
+        frame.to_csv(folder / f"{name}.csv", index=False, float_format="%.4g")
+
+
 if __name__ == "__main__":
     root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
     write_fraud(root / "fraud")
     write_tickets(root / "tickets")
     write_releases(root / "releases")
+    write_zoo(root / "zoo")

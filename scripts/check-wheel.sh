@@ -12,4 +12,5 @@ env/bin/pip install --quiet dist/*.whl
 env/bin/reportgen report "$root"/sample_data/fraud/*.csv -f html,pdf,md,json >verdict.txt
 grep -q "finds 0 of 100" verdict.txt
 for suffix in html pdf md json; do test -s "report/report.$suffix"; done
+env/bin/reportgen zoo "$root/sample_data/zoo" -f html -o site >/dev/null
 echo "The wheel runs the main job."

@@ -1,13 +1,11 @@
 """The pages, in a real browser and as a rasterised PDF."""
 
 import re
-import shutil
 
 import numpy as np
 import pandas as pd
 import pypdfium2
 import pytest
-from playwright.sync_api import sync_playwright
 from scipy import special
 
 import reportgen
@@ -51,17 +49,6 @@ REPORTS = {
         "title": HOSTILE,
     },
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
-    assert path, "These tests need Chromium on the PATH. See docs/development.md."
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=quiet)
 
 
 @pytest.mark.parametrize("name", REPORTS)

@@ -4,16 +4,15 @@ import numpy as np
 
 from reportgen.analysis import calibration, churn, comparison, prevalence, release, workload
 from reportgen.analysis.comparison import Contender
-from reportgen.analysis.metrics import declared
+from reportgen.analysis.metrics import costs_of, declared
 from reportgen.analysis.model import analyse_model
-from reportgen.analysis.sampling import effective_count, sum_by
+from reportgen.analysis.sampling import effective_count
 from reportgen.analysis.scorecard import metric_info
-from reportgen.analysis.slices import class_counts
 from reportgen.analysis.thresholds import Advisor, goal_of
 from reportgen.analysis.trial import Trial, make_trial
 from reportgen.analysis.whole_row import class_shares, commonest_answer_rate
 from reportgen.errors import InputError, quoted
-from reportgen.evaluation import Baseline, Churn, ClassCount, Costs, Data, Evaluation
+from reportgen.evaluation import Baseline, Churn, ClassCount, Data, Evaluation
 from reportgen.predictions import Model, Predictions
 from reportgen.settings import Settings, flag
 from reportgen.version import VERSION
@@ -30,10 +29,7 @@ def analyse(
     last_is_baseline: bool = False,
 ) -> Evaluation:
     _refuse_unusable_options(predictions, settings, tuning)
-    costs = None
-    if (settings.cost_fp, settings.cost_fn) != (None, None):
-        false_alarm, miss = (1 if c is None else c for c in (settings.cost_fp, settings.cost_fn))
-        costs = Costs(false_alarm=false_alarm, miss=miss)
+    costs = costs_of(settings)
     metrics = declared(settings.beta, costs)
     advisor, goal = Advisor(metrics, costs, settings.prevalence), goal_of(settings, costs)
     data = _describe(make_trial(predictions, Model(""), None), predictions, settings, tuning)
@@ -53,7 +49,7 @@ def analyse(
         own = Contender(model.name, trial, measured)
         for reference in references:
             new, old = (reference, own) if last_is_baseline else (own, reference)
-            rows += comparison.compare(new, old, data)
+            rows += comparison.compare(new, old)
             changes = churn.paired_changes(new.trial, old.trial, predictions.partitions)
             turnovers.append(Churn(model=new.name, against=old.name, changes=changes))
         if comparison.is_reference(index, len(predictions.models)):
@@ -80,20 +76,18 @@ def _describe(
     truth: Trial, predictions: Predictions, settings: Settings, tuning: Predictions | None
 ) -> Data:
     labels, positive, weights = predictions.classes, predictions.positive, predictions.weights
-    shares, counts = class_shares(truth), class_counts(truth)
+    shares, counts = class_shares(truth), truth.class_counts
     groups = predictions.groups
-
-    def effective(index: int) -> float:
-        if truth.sampling.plain:
-            return float(counts[index])
-        own = truth.sampling.subset(truth.problem(index).is_positive)
-        units = own.weigh(np.ones(counts[index]))
-        return effective_count(units if own.groups is None else sum_by(own.groups, units))
 
     return Data(
         rows=len(truth.truth),
         classes=tuple(
-            ClassCount(label=label, count=counts[i], share=shares[i], effective_count=effective(i))
+            ClassCount(
+                label=label,
+                count=counts[i],
+                share=shares[i],
+                effective_count=truth.effective_counts[i],
+            )
             for i, label in enumerate(labels)
         ),
         positive=None if positive is None else labels[positive],

@@ -10,7 +10,7 @@ from reportgen.analysis.intervals import Measured, holm
 from reportgen.analysis.metrics import BY_KEY
 from reportgen.analysis.paired import Difference
 from reportgen.analysis.trial import Trial
-from reportgen.evaluation import Comparison, Data, MetricInfo, ModelResult
+from reportgen.evaluation import Comparison, MetricInfo, ModelResult
 
 SIGNIFICANCE = 0.05
 _MOST_FOR_ALL_PAIRS = 4
@@ -29,13 +29,13 @@ def is_reference(index: int, models: int) -> bool:
     return index == 0 or models <= _MOST_FOR_ALL_PAIRS
 
 
-def difference(new: Contender, old: Contender, key: str, data: Data) -> Difference | None:
+def difference(new: Contender, old: Contender, key: str) -> Difference | None:
     ours, theirs = new.measured[key], old.measured[key]
     if not (ours.influence and theirs.influence):
         return None
     trial, metric = new.trial, BY_KEY.get(key)
-    rarest = min(item.effective_count for item in data.classes if item.count)
-    enough = rarest if trial.task == "binary" else max(rarest, min(30, data.rows / 2))
+    rarest = min(filter(None, old.trial.effective_counts), default=1.0)
+    enough = rarest if trial.task == "binary" else max(rarest, min(30, len(trial.truth) / 2))
     is_of_scores = any(key.startswith(m.key) for m in BY_KEY.values() if m.needs != "decisions")
     result = paired.paired(ours, theirs, enough, of_counts=not is_of_scores)
     if not (metric and metric.right_among):
@@ -47,8 +47,8 @@ def difference(new: Contender, old: Contender, key: str, data: Data) -> Differen
     return Difference(result.estimate, p_value, p_value)
 
 
-def compare(new: Contender, old: Contender, data: Data) -> list[Row]:
-    found = {key: difference(new, old, key, data) for key in new.measured}
+def compare(new: Contender, old: Contender) -> list[Row]:
+    found = {key: difference(new, old, key) for key in new.measured}
     paired.forget()
     return [(new.name, old.name, key, item) for key, item in found.items() if item]
 

@@ -19,6 +19,7 @@ from reportgen.analysis.formulas import (
 from reportgen.analysis.intervals import Measured
 from reportgen.analysis.problem import Counts, Problem
 from reportgen.evaluation import Costs, MetricInfo, Metrics
+from reportgen.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -181,6 +182,13 @@ STANDARD = (
     ),
 )
 BY_KEY = {metric.key: metric for metric in STANDARD}
+
+
+def costs_of(settings: Settings) -> Costs | None:
+    if (settings.cost_fp, settings.cost_fn) == (None, None):
+        return None
+    false_alarm, miss = (1 if c is None else c for c in (settings.cost_fp, settings.cost_fn))
+    return Costs(false_alarm=false_alarm, miss=miss)
 
 
 def declared(beta: float | None, costs: Costs | None) -> tuple[Metric, ...]:

@@ -13,7 +13,7 @@ from reportgen.analysis.sampling import Cells
 from reportgen.analysis.scorecard import score
 from reportgen.analysis.trial import Trial
 from reportgen.evaluation import Paradox, Slice
-from reportgen.predictions import Bools, Ints, Partition
+from reportgen.predictions import Bools, Partition
 
 SMALL_ROWS = 30
 SMALL_CLASS = 10
@@ -50,14 +50,8 @@ def measure_slices(
     ]
 
 
-def class_counts(trial: Trial) -> Ints:
-    if trial.task == "multilabel":
-        return np.asarray(trial.truth.sum(axis=0))
-    return np.bincount(trial.truth, minlength=len(trial.classes))
-
-
 def _measure(trial: Trial, where: dict[str, str], metrics: Sequence[Metric]) -> Slice:
-    counts, binary = class_counts(trial), trial.task == "binary"
+    counts, binary = trial.class_counts, trial.task == "binary"
     small = len(trial.truth) < SMALL_ROWS or (binary and counts.min() < SMALL_CLASS)
     return Slice(
         where=where,

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.analysis.problem import Problem, hit_cells
-from reportgen.analysis.sampling import Cells, Sampling
+from reportgen.analysis.sampling import Cells, Sampling, effective_count, sum_by
 from reportgen.evaluation import Decision, Scale, Task
 from reportgen.predictions import Bools, Floats, Ints, Labels, Model, Predictions
 
@@ -72,6 +72,26 @@ class Trial:
             None if self.scores is None else np.ravel(self.scores),
             self.scale,
         )
+
+    @cached_property
+    def effective_counts(self) -> list[float]:
+        """For each class, as many equal and independent rows as its own are worth."""
+
+        def effective(rows: Bools) -> float:
+            own = self.sampling.subset(rows)
+            units = own.weigh(np.ones(np.count_nonzero(rows)))
+            return effective_count(units if own.groups is None else sum_by(own.groups, units))
+
+        if self.sampling.plain:
+            return [float(count) for count in self.class_counts]
+        is_matrix, classes = self.truth.ndim == 2, range(len(self.classes))
+        return [effective(self.truth[:, k] if is_matrix else self.truth == k) for k in classes]
+
+    @cached_property
+    def class_counts(self) -> Ints:
+        if self.task == "multilabel":
+            return np.asarray(self.truth.sum(axis=0))
+        return np.bincount(self.truth, minlength=len(self.classes))
 
     @cached_property
     def hits(self) -> Cells:

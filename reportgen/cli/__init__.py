@@ -12,7 +12,7 @@ from reportgen import output
 from reportgen.cli.options import settings_from, with_options
 from reportgen.errors import InputError
 from reportgen.evaluation import Document
-from reportgen.settings import CONFIG_NAME
+from reportgen.settings import CONFIG_NAME, zoo_keys
 from reportgen.version import VERSION
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -84,21 +84,38 @@ def check(file: str, **options: Any) -> None:
     publish_gate(evaluation, settings, inputs)
 
 
+@with_options(*zoo_keys())
+@main.command()
+@click.argument("folder", default=".")
+def zoo(folder: str, **options: Any) -> None:
+    """Report on every model in FOLDER, and rank them. Only what has changed is redone."""
+    own = Path(folder, CONFIG_NAME)
+    settings = settings_from(
+        options | {"config": options["config"] or (own if own.is_file() else None)}
+    )
+    from reportgen.cli.publish import publish_zoo
+
+    publish_zoo(Path(folder), settings)
+
+
 @with_options("output", "format", "title")
 @main.command()
 @click.argument("file")
 def render(file: str, **options: Any) -> None:
-    """Rebuild the pages from a report.json, without the predictions."""
+    """Rebuild the pages from a report.json or zoo.json, without the predictions."""
     settings = settings_from(options)
-    from reportgen.cli.publish import plan, publish
-    from reportgen.render import DEFAULT_FORMATS, read_json
+    from reportgen.cli.publish import plan, publish, publish_index
+    from reportgen.leaderboard import Leaderboard
+    from reportgen.render import DEFAULT_FORMATS, read_saved
 
-    evaluation = read_json(Path(file))
+    evaluation = read_saved(Path(file))
     if options["title"]:
         evaluation = evaluation.model_copy(update={"title": settings.title})
+    if isinstance(evaluation, Leaderboard):
+        return publish_index(evaluation, settings)
     usual = settings.format or DEFAULT_FORMATS[evaluation.document]
     formats = [name for name in usual if name != "json" or options["format"]]
-    publish(evaluation, plan(evaluation.document, formats, settings, [file]), settings)
+    return publish(evaluation, plan(evaluation.document, formats, settings, [file]), settings)
 
 
 @with_options("Reading")

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args, get_origin
 
 import click
 
-from reportgen.settings import CONFIG_NAME, Settings, flag, make_settings
+from reportgen.settings import CONFIG_NAME, Settings, flag, make_settings, only
 
 _SHORT = {"output": "-o", "format": "-f"}
 
@@ -57,8 +57,4 @@ def settings_from(options: dict[str, Any], find_config: bool = True) -> Settings
         config = CONFIG_NAME
         print(f"Using the settings in {CONFIG_NAME}.", file=sys.stderr)
     settings = make_settings(given, config)
-    # One config serves every command, and each takes only the keys that it has options for.
-    others = {
-        key: Settings.model_fields[key].default for key in declarations() if key not in options
-    }
-    return settings.model_copy(update=others) if find_config else settings
+    return only(settings, options) if find_config else settings

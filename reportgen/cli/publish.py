@@ -8,6 +8,9 @@ from pathlib import Path
 from reportgen import output, render, tracking
 from reportgen.errors import InputError, PdfUnavailableError
 from reportgen.evaluation import Evaluation
+from reportgen.leaderboard import Leaderboard
+from reportgen.render import zoo_index
+from reportgen.render.catalogue import printable
 from reportgen.settings import Settings
 
 GATE_FAILED, PARTLY_DONE = 1, 3
@@ -75,10 +78,41 @@ def publish(evaluation: Evaluation, targets: dict[str, Path], settings: Settings
             )
         except tracking.import_mlflow().MlflowException as error:
             failures.append(f"MLflow refused the run: {error}")
+    _end(failures)
+
+
+def _end(failures: Sequence[str]) -> None:
     for failure in failures:
-        print(f"Error: {failure}", file=sys.stderr)
+        print(f"Error: {printable(failure)}", file=sys.stderr)
     if failures:
         sys.exit(PARTLY_DONE)
+
+
+def publish_zoo(folder: Path, settings: Settings) -> None:
+    from reportgen.zoo.build import build
+
+    if settings.output == PIPE:
+        raise InputError("A zoo is a folder of files, so it cannot go to -o -. Name a folder.")
+    outcome = build(folder, settings, lambda text: warn([text]))
+    board = outcome.leaderboard
+    reported, failed = len(board.models), len(board.failures)
+    counts = f"Models: {reported:,} reported, {outcome.redone:,} run, {failed:,} failed."
+    print(zoo_index.summary(board), counts, "", *outcome.files, sep="\n")
+    _end([*(f"{item.name}: {item.message}" for item in board.failures), *outcome.problems])
+
+
+def publish_index(board: Leaderboard, settings: Settings) -> None:
+    made, failures = {}, []
+    for name in zoo_index.file_names(settings.format)[:-1]:  # all but zoo.json itself
+        try:
+            made[Path(settings.output, name)] = zoo_index.make(
+                board, name, lambda text: warn([text])
+            )
+        except PdfUnavailableError as error:
+            failures.append(str(error))
+    output.write_all(made)
+    print(zoo_index.summary(board), "", *made, sep="\n")
+    _end(failures)
 
 
 def publish_gate(evaluation: Evaluation, settings: Settings, inputs: Sequence[str]) -> None:

@@ -1,27 +1,17 @@
 """Files, frames and arrays in, Predictions out. Nothing is guessed silently."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
-import numpy as np
-
 from reportgen.evaluation import Input
 from reportgen.loader.encode import encode
+from reportgen.loader.fingerprint import fingerprint
 from reportgen.loader.formats import open_table
 from reportgen.loader.gather import gather
 from reportgen.predictions import Predictions
 from reportgen.settings import Settings
-
-
-def _digest(predictions: Predictions) -> str:
-    """Tells whether two reports rest on the same truth, whatever order the classes are shown in."""
-    order = np.argsort(predictions.classes)
-    truth = predictions.truth
-    rows = truth[:, order] if truth.ndim == 2 else np.argsort(order).astype("<i2")[truth]
-    return hashlib.sha256(np.ascontiguousarray(rows).data).hexdigest()
 
 
 def load(sources: Mapping[str, Any], labels: Any, settings: Settings) -> Predictions:
@@ -29,7 +19,8 @@ def load(sources: Mapping[str, Any], labels: Any, settings: Settings) -> Predict
     truth_table = None if labels is None else open_table(labels, "labels", settings)
     tables = {name: open_table(data, name, settings) for name, data in sources.items()}
     gathered = gather(tables, truth_table, settings)
-    predictions = encode(gathered, settings)
+    predictions, kept_ids = encode(gathered, settings)
+    order, digest = fingerprint(predictions, kept_ids)
     everything = [*tables.values(), *([truth_table] if truth_table else [])]
     # Reports are passed around, so they name a file without the folders above it.
     short = {table.name: PurePath(table.name).name for table in everything}
@@ -43,7 +34,7 @@ def load(sources: Mapping[str, Any], labels: Any, settings: Settings) -> Predict
             sha256=table.sha256,
             format=table.format,
             rows=table.rows,
-            truth_sha256=_digest(predictions) if table is gathered.parts[0][0] else None,
+            truth_sha256=digest if table is gathered.parts[0][0] else None,
             columns=tuple(gathered.decisions.uses.get(table, ())),
             notes=tuple(
                 note.model_copy(update={"details": {"other": short[note.details["other"]]}})
@@ -55,4 +46,4 @@ def load(sources: Mapping[str, Any], labels: Any, settings: Settings) -> Predict
         )
         for table in everything
     )
-    return replace(predictions, inputs=inputs)
+    return replace(predictions, inputs=inputs, id_order=order)

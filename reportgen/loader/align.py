@@ -18,7 +18,7 @@ from reportgen.settings import Settings
 Part = tuple[Table, Ints | None]  # a table, or one model's rows of a long one
 
 
-def _keys(column: Column) -> pa.Array:
+def id_keys(column: Column) -> pa.Array:
     text = pc.utf8_trim_whitespace(pc.fill_null(as_text(column.data), ""))
     if not pc.all(pc.string_is_ascii(text)).as_py():
         return pa.array([tidy(key) for key in text.to_pylist()])
@@ -32,7 +32,7 @@ def _is_unique(column: Column) -> bool:
 
 
 def check_ids(column: Column) -> pa.Array:
-    keys = _keys(column)
+    keys = id_keys(column)
     if (row := pc.index(keys, "").as_py()) >= 0:
         raise column.error("the id is missing. Fill it in, or match rows with --by-line.", row)
     counts = pc.value_counts(keys)
@@ -51,7 +51,7 @@ def _examples(keys: pa.Array) -> str:
     return listed(keys[:5].to_pylist()) + (f" and {len(keys) - 5:,} more" if len(keys) > 5 else "")
 
 
-def _id_names(table: Table) -> list[str]:
+def id_names(table: Table) -> list[str]:
     exact = [name for name in table.names if conventions.role_of_name(name) == "id"]
     worded = (name for name in table.names if not conventions.role_of_name(name))
     return exact + [name for name in worded if conventions.role_of_words(name) == "id"]
@@ -70,7 +70,7 @@ def find_ids(reference: Part, other: Part, settings: Settings) -> tuple[str, str
         return left.require(settings.id, "--id"), right.require(settings.id, "--id")
     if settings.by_line:
         return None
-    left_ids, right_ids = _id_names(left), _id_names(right)
+    left_ids, right_ids = id_names(left), id_names(right)
     pairs = [(name, match) for name in left_ids if (match := right.find(name))]
     if not pairs and len(left_ids) == len(right_ids) == 1:
         pairs = [(left_ids[0], right_ids[0])]
@@ -80,7 +80,7 @@ def find_ids(reference: Part, other: Part, settings: Settings) -> tuple[str, str
             return pair
     for pair in pairs:
         own, theirs = left[pair[0]].take(left_rows), right[pair[1]].take(right_rows)
-        if conventions.role_of_name(pair[0]) == "id" or not _keys(own).equals(_keys(theirs)):
+        if conventions.role_of_name(pair[0]) == "id" or not id_keys(own).equals(id_keys(theirs)):
             return pair  # to be refused for its repeats
     return _joinable_indexes(reference, other)
 
@@ -102,7 +102,7 @@ def _ids_by_values(reference: Part, other: Part) -> list[tuple[str, str]]:
         for theirs in offered
         if own.kind == "words"
         or (reference[0].find(theirs.name) == own.name and own.name != _index_name(reference[0]))
-        if 2 * pc.sum(pc.is_in(_keys(theirs), _keys(own))).as_py() > len(theirs)
+        if 2 * pc.sum(pc.is_in(id_keys(theirs), id_keys(own))).as_py() > len(theirs)
     ]
 
 
@@ -126,7 +126,7 @@ def _joinable_indexes(reference: Part, other: Part) -> tuple[str, str] | None:
     if "fraction" in (own.kind, theirs.kind) or not (_is_unique(own) and _is_unique(theirs)):
         return None
     counters = is_row_counter(own) + is_row_counter(theirs)
-    if counters == 1 and _keys(own).sort().equals(_keys(theirs).sort()):
+    if counters == 1 and id_keys(own).sort().equals(id_keys(theirs).sort()):
         raise InputError(
             f"{left.name} and {right.name} have the same row numbers in different orders. To join "
             f"on them, add {options('--id', [left_name])}. To ignore them, add --by-line."
@@ -159,7 +159,7 @@ def match_rows(
         return right_rows
     wanted = check_ids(left[ids[0]].take(left_rows))
     column = right[ids[1]].take(right_rows)
-    if (offered := _keys(column)).equals(wanted):
+    if (offered := id_keys(column)).equals(wanted):
         return right_rows
     check_ids(column)
     extra = offered.filter(pc.invert(pc.is_in(offered, wanted)))
@@ -202,7 +202,7 @@ def find_model_column(table: Table, settings: Settings, reserved: set[str]) -> s
     if not names or settings.model or (column := table[names[0]]).distinct < 2:
         return None
     sizes = np.bincount(column.codes[column.codes >= 0])
-    ids = [table.require(settings.id, "--id")] if settings.id else _id_names(table)[:1]
+    ids = [table.require(settings.id, "--id")] if settings.id else id_names(table)[:1]
     if roles[names[0]] == "maybe-model":
         return names[0] if ids and np.all(sizes == table[ids[0]].distinct) else None
     if (not _is_unique(table[ids[0]])) if ids else sizes.min() == sizes.max() > 1:

@@ -9,6 +9,7 @@ import numpy as np
 from reportgen.errors import InputError, listed
 from reportgen.evaluation import Note
 from reportgen.loader import multilabel, subgroups
+from reportgen.loader.column import Column
 from reportgen.loader.gather import Gathered
 from reportgen.loader.labels import LabelBook
 from reportgen.loader.layout import Block, Output
@@ -18,9 +19,10 @@ from reportgen.predictions import Bools, Floats, Ints, Labels, Model, Prediction
 from reportgen.settings import Settings
 
 Encoder = Callable[[Block], tuple[Labels, Bools]]  # the labels, and which rows have none
+Encoded = tuple[Predictions, Column | None]  # with the ids of its rows
 
 
-def encode(gathered: Gathered, settings: Settings) -> Predictions:
+def encode(gathered: Gathered, settings: Settings) -> Encoded:
     truth, outputs = gathered.truth, gathered.outputs
     if truth.classes is None and not multilabel.holds_label_lists(truth.first, settings):
         return _single_label(gathered, settings)
@@ -29,8 +31,10 @@ def encode(gathered: Gathered, settings: Settings) -> Predictions:
     if not all(single.values()):
         return _multilabel(gathered, settings)
     outputs = [output.mapped(lambda block: single.get(block) or block) for output in outputs]
-    predictions = _single_label(replace(gathered, truth=single[truth], outputs=outputs), settings)  # type: ignore[arg-type]
-    return replace(predictions, notes=(Note(code="one-hot"), *predictions.notes))
+    predictions, ids = _single_label(
+        replace(gathered, truth=single[truth] or truth, outputs=outputs), settings
+    )
+    return replace(predictions, notes=(Note(code="one-hot"), *predictions.notes)), ids
 
 
 class _Rows:
@@ -63,6 +67,8 @@ class _Rows:
         if not keep.any():
             raise gathered.truth.first.error("no row has both a truth and a prediction.")
         self.kept: Ints | None = None if keep.all() else np.flatnonzero(keep)
+        ids = gathered.ids(settings)
+        self._ids = None if ids is None else ids.take(self.kept)
         self.truth: Labels = self._pick(truth)
         self.read = [(self._pick(predicted), self._pick(values)) for predicted, values in read]
         self.weights: Floats | None = self._pick(weights)
@@ -88,10 +94,10 @@ class _Rows:
             self.notes.append(Note(code=why, details={"rows": count}, warning=why != "zero-weight"))
         return keep & ~rows
 
-    def predictions(self, **parts: Any) -> Predictions:
+    def predictions(self, **parts: Any) -> Encoded:
         notes = (*self.notes, *parts.pop("notes", ()))
         shared = {"weights": self.weights, "groups": self.groups, "partitions": self.partitions}
-        return Predictions(truth=self.truth, notes=notes, **shared, **parts)  # type: ignore[arg-type]
+        return Predictions(truth=self.truth, notes=notes, **shared, **parts), self._ids  # type: ignore[arg-type]
 
 
 def _gaps(block: Block, gaps: Bools, what: str, settings: Settings) -> Bools:
@@ -124,7 +130,7 @@ def _check_same_truth(
         )
 
 
-def _single_label(gathered: Gathered, settings: Settings) -> Predictions:
+def _single_label(gathered: Gathered, settings: Settings) -> Encoded:
     outputs, truth = gathered.outputs, gathered.truth.first
     blocks = [output.scores for output in outputs if output.scores]
     named = [label for block in blocks for label in block.classes or ()]
@@ -188,7 +194,7 @@ def _refuse_whole_number_regression(
         )
 
 
-def _multilabel(gathered: Gathered, settings: Settings) -> Predictions:
+def _multilabel(gathered: Gathered, settings: Settings) -> Encoded:
     if settings.positive:
         raise InputError("--positive does not apply to multilabel data. Leave it out.")
     for table, _ in gathered.parts:

@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.errors import InputError, listed, quoted
 from reportgen.loader import align
-from reportgen.loader.candidates import Candidates, label_keys
+from reportgen.loader.candidates import Candidates, is_row_counter, label_keys
 from reportgen.loader.column import Column
 from reportgen.loader.conventions import SCORE_ROLES
 from reportgen.loader.find_outputs import OutputFinder
@@ -30,6 +30,19 @@ class Gathered:
     parts: list[align.Part]  # where extra columns may be found, with rows in the truth's order
     slices: list[list[SlicePart]]
     decisions: Decisions
+
+    def ids(self, settings: Settings) -> Column | None:
+        """The truth's ids, where it has some that tell its rows apart."""
+        table, rows = self.parts[0]
+        named = (
+            [settings.id]
+            if settings.id
+            else [*self.decisions.columns(table, "id"), *align.id_names(table)]
+        )
+        if settings.by_line or not named or not (name := table.find(named[0])):
+            return None
+        column = table[name].take(rows)
+        return column if is_row_counter(column) or column.distinct == len(column) else None
 
     def extra(self, name: str, role: str) -> Column:
         """A weight, group or slice column, from the first file that has it."""

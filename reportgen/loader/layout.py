@@ -58,3 +58,6 @@ class Decisions:
         use = ColumnUse(columns=names, role=role, reason=reason)
         if use not in self.uses.setdefault(table, []):
             self.uses[table].append(use)
+
+    def columns(self, table: Table, role: str) -> list[str]:
+        return [use.columns[0] for use in self.uses.get(table, []) if use.role == role]

@@ -9,7 +9,7 @@ from reportgen.render import pages
 from reportgen.render.catalogue import Catalogue
 from reportgen.render.front_matter import as_yaml, front_matter
 from reportgen.render.gate import gate_text, to_junit
-from reportgen.render.json_file import is_saved_report, read_json, to_json
+from reportgen.render.json_file import is_saved_report, read_json, read_saved, to_json
 from reportgen.render.pdf import to_pdf
 from reportgen.render.terminal import describe_reading, reading_warnings, summary
 from reportgen.render.update import updated
@@ -25,6 +25,7 @@ __all__ = [
     "gate_text",
     "is_saved_report",
     "read_json",
+    "read_saved",
     "reading_warnings",
     "summary",
     "to_junit",

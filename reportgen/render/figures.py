@@ -1,101 +1,32 @@
-"""The figures. They draw what the evaluation holds; legends and captions are the page's text."""
+"""A report's own figures. They draw what the evaluation holds, and compute nothing."""
 
-import itertools
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from reportgen.evaluation import Calibration, ClassResult, Estimate, Evaluation, ModelResult
-from reportgen.render import canvas
-from reportgen.render.canvas import COLOURS, INK, MUTED, REFERENCE, as_percent, line_style, one_plot
-from reportgen.render.catalogue import FILTERS, printable
-from reportgen.render.wording import Wording
+from reportgen.evaluation import Calibration, ClassResult, Evaluation, ModelResult
+from reportgen.render.canvas import COLOURS, INK, MUTED, REFERENCE, as_percent, line_style
+from reportgen.render.catalogue import FILTERS
+from reportgen.render.curve_figures import (
+    FULL_WIDTH,
+    UNIT,
+    CurveFigures,
+    intervals,
+    mark,
+    rows_of_labels,
+)
+from reportgen.render.metric_wording import MetricWording
 
-HALF_WIDTH, FULL_WIDTH, HEIGHT = 3.45, 7.1, 2.3  # inches
 _DOTTED: dict[str, Any] = REFERENCE | {"dashes": (1, 2)}
-_UNIT = (-0.02, 1.02)
-Styled = Sequence[tuple[int, ModelResult | ClassResult]]  # each with the number of its line style
 
 
-def _short(label: str, longest: int = 28) -> str:
-    wide = sum(ord(character) > 0x1100 for character in label) > len(label) / 3
-    longest = longest * 3 // 5 if wide else longest
-    half = longest // 2
-    return printable(label if len(label) <= longest else f"{label[: half - 1]}…{label[-half:]}")
-
-
-def _style(index: int, among: Styled) -> dict[str, Any]:
-    return line_style(index) if len(among) > 1 else {"color": line_style(index)["color"]}
-
-
-def _mark(axes: Axes, x: float | None, y: float | None, colour: str, shape: str = "o") -> None:
-    if x is not None and y is not None:
-        axes.plot(
-            x,
-            y,
-            shape,
-            color=colour,
-            markersize=6.5,
-            markeredgecolor="white",
-            zorder=5,
-            clip_on=False,
-        )
-
-
-@dataclass
-class Figures:
-    evaluation: Evaluation
-    words: Wording
-
-    def __post_init__(self) -> None:
-        self._numbers = itertools.count(1)
-
-    def _draw(self, key: str, paint: Callable[[Figure], None], size: tuple[float, float]) -> Markup:
-        about = self.words.say(f"figure.{key}.title")
-        return canvas.draw(paint, f"f{next(self._numbers)}", about, size)
-
-    def _plot(self, key: str, paint: Callable[[Axes], None], percent: str) -> Markup:
-        def on_figure(figure: Figure) -> None:
-            axes = one_plot(figure, *(self.words.say(f"figure.{key}.{axis}") for axis in "xy"))
-            paint(axes)
-            for axis in percent:
-                as_percent(axes.xaxis if axis == "x" else axes.yaxis)
-
-        return self._draw(key, on_figure, (HALF_WIDTH, HEIGHT))
-
-    def precision_recall(self, items: Styled) -> Markup:
-        def paint(axes: Axes) -> None:
-            for index, item in items:
-                assert item.curve
-                style, curve = _style(index, items), item.curve
-                own_rate = {"color": style["color"]} if isinstance(item, ClassResult) else {}
-                axes.axhline(curve.precision[-1], **REFERENCE | own_rate)
-                # Rows before the first catch have no recall, and would draw a spike at zero.
-                steps = [(r, p) for r, p in zip(curve.recall, curve.precision, strict=True) if r]
-                axes.step(*zip((0, steps[0][1]), *steps, strict=True), where="pre", **style)
-                recall, precision = (item.metrics[key].value for key in ("recall", "precision"))
-                _mark(axes, recall, precision, style["color"])
-            axes.set(xlim=_UNIT, ylim=_UNIT)
-
-        return self._plot("precision_recall", paint, "xy")
-
-    def roc(self, items: Styled) -> Markup:
-        def paint(axes: Axes) -> None:
-            axes.plot((0, 1), (0, 1), **REFERENCE)
-            for index, item in items:
-                assert item.curve
-                style = _style(index, items)
-                axes.plot((0, *item.curve.false_positive_rate), (0, *item.curve.recall), **style)
-                cleared = item.metrics["specificity"].value
-                alarmed = None if cleared is None else 1 - cleared
-                _mark(axes, alarmed, item.metrics["recall"].value, style["color"])
-            axes.set(xlim=_UNIT, ylim=_UNIT)
-
-        return self._plot("roc", paint, "xy")
+class Figures(CurveFigures):
+    def __init__(self, evaluation: Evaluation, words: MetricWording) -> None:
+        super().__init__(words, "f")
+        self.evaluation = evaluation
 
     def _threshold_axis(self, axes: Axes, model: ModelResult) -> None:
         assert model.distribution
@@ -116,7 +47,7 @@ class Figures:
             for index, values in enumerate((curve.precision, curve.recall, curve.f1)):
                 axes.step(curve.thresholds, values, where="post", **line_style(index))
             self._threshold_axis(axes, model)
-            axes.set_ylim(_UNIT)
+            axes.set_ylim(UNIT)
 
         return self._plot("by_threshold", paint, "y")
 
@@ -156,9 +87,9 @@ class Figures:
             colour = line_style(index)["color"]
             axes.plot((0, *model.curve.flagged), (0, *model.curve.recall), color=colour)
             for level in model.capacity:
-                _mark(axes, level.flagged, level.metrics["recall"].value, colour)
+                mark(axes, level.flagged, level.metrics["recall"].value, colour)
             reach = 0.2 if (self.evaluation.data.base_rate or 1) < 0.05 else 1.0
-            axes.set(xlim=(-0.02 * reach, 1.02 * reach), ylim=_UNIT)
+            axes.set(xlim=(-0.02 * reach, 1.02 * reach), ylim=UNIT)
 
         return self._plot("gain", paint, "xy")
 
@@ -203,13 +134,13 @@ class Figures:
             axes.plot(curve.thresholds, curve.flag_everybody, **_DOTTED)
             axes.plot(curve.thresholds, curve.net_benefit, color=line_style(index)["color"])
             best = self.evaluation.data.base_rate or 1
-            axes.set(xlim=_UNIT, ylim=(-0.25 * best, 1.08 * best))
+            axes.set(xlim=UNIT, ylim=(-0.25 * best, 1.08 * best))
 
         return self._plot("net_benefit", paint, "x")
 
     def class_scores(self, items: Sequence[tuple[int, ClassResult]]) -> Markup:
         def paint(figure: Figure) -> None:
-            (axes,) = _rows_of_labels(figure, [item.label for _, item in items], [""])
+            (axes,) = rows_of_labels(figure, [item.label for _, item in items], [""])
             for row, (index, item) in enumerate(items):
                 scores = item.distribution
                 assert scores
@@ -230,14 +161,14 @@ class Figures:
 
         def paint(figure: Figure) -> None:
             labels = [FILTERS["where"](item.where) for item in chosen]
-            panels = _rows_of_labels(figure, labels, [self.words.metric_name(key) for key in keys])
+            panels = rows_of_labels(figure, labels, [self.words.metric_name(key) for key in keys])
             colour = line_style(index)["color"]
             for axes, key in zip(panels, keys, strict=True):
                 if (overall := model.metrics[key].value) is not None:
                     axes.axvline(overall, **REFERENCE)
                 for small in (False, True):
                     own = {r: s.metrics[key] for r, s in enumerate(chosen) if s.small == small}
-                    _intervals(axes, own, "#9aa3ae" if small else colour, filled=not small)
+                    intervals(axes, own, "#9aa3ae" if small else colour, filled=not small)
                 axes.locator_params(axis="x", nbins=3)
                 if self.evaluation.metric_info[key].percent:
                     as_percent(axes.xaxis, 4)
@@ -247,35 +178,3 @@ class Figures:
 
 def is_rare(calibration: Calibration) -> bool:
     return calibration.observed < 0.1
-
-
-def _intervals(axes: Axes, by_row: dict[int, Estimate], colour: str, filled: bool) -> None:
-    rows = [row for row, item in by_row.items() if item.value is not None]
-    lows, values, highs = (
-        [getattr(by_row[r], end) for r in rows] for end in ("low", "value", "high")
-    )
-    axes.hlines(rows, lows, highs, colour, linewidth=1.2)
-    axes.plot(
-        values,
-        rows,
-        "o",
-        color=colour,
-        markerfacecolor=colour if filled else "white",
-        markersize=4.5,
-    )
-
-
-def _rows_of_labels(figure: Figure, labels: Sequence[str], titles: Sequence[str]) -> list[Axes]:
-    shown = [_short(label) for label in labels]
-    widest = max(sum(1.8 if ord(character) > 0x1100 else 1 for character in text) for text in shown)
-    left, height = 0.02 + 0.0095 * widest, figure.get_figheight()
-    width = (0.99 - left) / len(titles)
-    panels = []
-    for position, title in enumerate(titles):
-        box = (left + position * width, 0.22 / height, width - 0.035, 1 - 0.44 / height)
-        axes = figure.add_axes(box, ylim=(len(labels) - 0.5, -0.5))
-        axes.set_title(title, y=1.0)
-        axes.set_yticks(*((range(len(labels)), shown) if position == 0 else ([], [])), color=INK)
-        axes.grid(axis="y", visible=False)
-        panels.append(axes)
-    return panels

@@ -9,7 +9,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from reportgen.errors import InputError
-from reportgen.evaluation import SCHEMA_VERSION, Evaluation
+from reportgen.evaluation import SCHEMA_VERSION, Evaluation, Record
+from reportgen.leaderboard import Leaderboard
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
@@ -29,8 +30,8 @@ def _dump(value: Any, indent: str) -> str:
     return f"{ends[0]}\n{inner}" + f",\n{inner}".join(items) + f"\n{indent}{ends[1]}"
 
 
-def to_json(evaluation: Evaluation) -> str:
-    return _dump(evaluation.model_dump(mode="json"), "") + "\n"
+def to_json(record: Record) -> str:
+    return _dump(record.model_dump(mode="json"), "") + "\n"
 
 
 def is_saved_report(path: Path) -> bool:
@@ -45,6 +46,12 @@ def is_saved_report(path: Path) -> bool:
 
 
 def read_json(path: Path) -> Evaluation:
+    if isinstance(saved := read_saved(path), Leaderboard):
+        raise InputError(f"{path} is a leaderboard. Give one model's report.json.")
+    return saved
+
+
+def read_saved(path: Path) -> Evaluation | Leaderboard:
     remedy = "Give a report.json that reportgen report wrote."
     try:
         stored = json.loads(path.read_bytes())
@@ -61,7 +68,9 @@ def read_json(path: Path) -> Evaluation:
             f"{SCHEMA_VERSION}. Upgrade reportgen."
         )
     try:
-        return Evaluation.model_validate(stored)
+        return (Leaderboard if stored.get("document") == "zoo" else Evaluation).model_validate(
+            stored
+        )
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"]))

@@ -49,7 +49,7 @@ def _for_markdown(value: Any) -> str:
 
 
 @cache
-def _environment(is_html: bool) -> jinja2.Environment:
+def environment(is_html: bool) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_source),
         autoescape=is_html,
@@ -82,6 +82,8 @@ def _weakest(classes: Sequence[ClassResult], most: int) -> list[tuple[int, Class
 def _context(evaluation: Evaluation, words: Wording) -> dict[str, Any]:
     return {
         "evaluation": evaluation,
+        "title": words.title,
+        "version": evaluation.reportgen_version,
         "data": evaluation.data,
         "models": evaluation.models,
         "task": evaluation.task,
@@ -109,13 +111,13 @@ def _drawing(evaluation: Evaluation, words: Wording) -> dict[str, Any]:
 
 def to_html(evaluation: Evaluation) -> str:
     words = Wording(evaluation)
-    template = _environment(True).get_template(f"{evaluation.document}.html")
+    template = environment(True).get_template(f"{evaluation.document}.html")
     return template.render(_context(evaluation, words), **_drawing(evaluation, words))
 
 
 def to_badge(evaluation: Evaluation) -> str:
     return (
-        _environment(True)
+        environment(True)
         .get_template("badge.svg")
         .render(_context(evaluation, Wording(evaluation)))
     )
@@ -138,7 +140,7 @@ def to_markdown(
         context |= _drawing(evaluation, words) | {"image": image}
     return (
         re.sub(
-            r"\n{3,}(?=[#|*>!-])", "\n\n", _environment(False).get_template(name).render(context)
+            r"\n{3,}(?=[#|*>!-])", "\n\n", environment(False).get_template(name).render(context)
         ).strip()
         + "\n"
     )

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from reportgen.evaluation import (
-    AVERAGES,
-    Estimate,
     Evaluation,
     Finding,
     Goal,
@@ -13,8 +11,8 @@ from reportgen.evaluation import (
     Note,
     Paradox,
 )
-from reportgen.render import numbers
 from reportgen.render.catalogue import Catalogue, printable
+from reportgen.render.metric_wording import MetricWording
 
 HEADLINE_METRICS = {
     "binary": ("accuracy", "recall", "precision", "f1", "mcc", "roc_auc", "average_precision"),
@@ -27,15 +25,16 @@ def note_text(say: Catalogue, note: Note) -> str:
     return say(f"note.{note.code}", **note.details)
 
 
-class ResultWording:
+class ResultWording(MetricWording):
     def __init__(self, evaluation: Evaluation) -> None:
         self._evaluation, data = evaluation, evaluation.data
-        self.say = Catalogue(
+        say = Catalogue(
             task=evaluation.task,
             positive=data.positive,
             weighted=data.weight is not None,
             beta=evaluation.beta,
         )
+        super().__init__(say, evaluation.metric_info)
 
     @property
     def title(self) -> str:
@@ -43,46 +42,12 @@ class ResultWording:
         card, document = self._evaluation.card, self._evaluation.document
         return self._evaluation.title or self.say(f"title.{document}", names=names, card=card)
 
-    def metric_name(self, key: str) -> str:
-        base, _, how = key.rpartition("_")
-        if how in AVERAGES:
-            return self.say(f"average.{how}", name=self.metric_name(base))
-        return self.say(f"metric.{key}.name")
-
-    def number(self, key: str, value: float) -> str:
-        return numbers.metric(value, self._evaluation.metric_info[key])
-
-    def value(self, key: str, estimate: Estimate) -> str:
-        return (
-            self.say("page.undefined")
-            if estimate.value is None
-            else self.number(key, estimate.value)
-        )
-
-    def interval(self, key: str, estimate: Estimate, short: bool = False) -> str:
-        """The interval, or why there is no value."""
-        if estimate.low is None or estimate.high is None:
-            return self.say(f"undefined.{estimate.reason}")
-        info = self._evaluation.metric_info[key]
-        low, high = (
-            numbers.bound(end, estimate.value, info) for end in (estimate.low, estimate.high)
-        )
-        if short and estimate.low >= 0:
-            return f"{low.removesuffix('%')}\N{EN DASH}{high}"
-        return self.say("page.range", low=low, high=high)
-
     def slice_metrics(self, model: ModelResult) -> list[str]:
         task = self._evaluation.task
         binary = ("recall", "precision", "false_positive_rate", "roc_auc")
         keys = binary if task == "binary" else HEADLINE_METRICS[task][:3]
         keys = HEADLINE_METRICS[task][-2:] if model.decision == "none" else keys
         return [key for key in keys if model.metrics[key].value is not None]
-
-    def with_interval(self, key: str, estimate: Estimate) -> str:
-        value = self.value(key, estimate)
-        return (
-            value if estimate.value is None else f"{value} ({self.interval(key, estimate, True)})"
-        )
 
     def about_the_data(self) -> str:
         data, say = self._evaluation.data, self.say

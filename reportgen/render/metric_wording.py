@@ -1,0 +1,47 @@
+"""Metrics' names, values and intervals as text."""
+
+from dataclasses import dataclass
+
+from reportgen.evaluation import AVERAGES, Estimate, MetricInfo
+from reportgen.render import numbers
+from reportgen.render.catalogue import Catalogue
+
+
+@dataclass
+class MetricWording:
+    say: Catalogue
+    metric_info: dict[str, MetricInfo]
+
+    def metric_name(self, key: str) -> str:
+        base, _, how = key.rpartition("_")
+        if how in AVERAGES:
+            return self.say(f"average.{how}", name=self.metric_name(base))
+        return self.say(f"metric.{key}.name")
+
+    def number(self, key: str, value: float) -> str:
+        return numbers.metric(value, self.metric_info[key])
+
+    def value(self, key: str, estimate: Estimate) -> str:
+        return (
+            self.say("page.undefined")
+            if estimate.value is None
+            else self.number(key, estimate.value)
+        )
+
+    def interval(self, key: str, estimate: Estimate, short: bool = False) -> str:
+        """The interval, or why there is no value."""
+        if estimate.low is None or estimate.high is None:
+            return self.say(f"undefined.{estimate.reason}")
+        info = self.metric_info[key]
+        low, high = (
+            numbers.bound(end, estimate.value, info) for end in (estimate.low, estimate.high)
+        )
+        if short and estimate.low >= 0:
+            return f"{low.removesuffix('%')}\N{EN DASH}{high}"
+        return self.say("page.range", low=low, high=high)
+
+    def with_interval(self, key: str, estimate: Estimate) -> str:
+        value = self.value(key, estimate)
+        return (
+            value if estimate.value is None else f"{value} ({self.interval(key, estimate, True)})"
+        )

@@ -1,0 +1,137 @@
+"""A zoo's leaderboard as a page, a PDF, a CSV and a line for the terminal."""
+
+import csv
+import io
+from collections.abc import Callable, Sequence
+from typing import Any
+from urllib.parse import quote
+
+from markupsafe import Markup
+
+from reportgen.leaderboard import Group, Leaderboard, Standing
+from reportgen.render.catalogue import Catalogue, printable
+from reportgen.render.json_file import to_json
+from reportgen.render.metric_wording import MetricWording
+from reportgen.render.pages import environment
+from reportgen.render.pdf import to_pdf
+
+_ROWS_IN_PRINT = 100  # a table of 1,000 rows takes nine seconds to lay out
+
+
+def file_names(formats: Sequence[str]) -> list[str]:
+    pages = [f"index.{name}" for name in ("html", "pdf") if not formats or name in formats]
+    return [*pages, "leaderboard.csv", "zoo.json"]
+
+
+def make(board: Leaderboard, name: str, warn: Callable[[str], None]) -> bytes:
+    if name == "index.pdf":
+        document, lacks_a_font = to_pdf(_page(board, in_print=True))
+        if lacks_a_font:
+            warn(Catalogue()("page.missing-font"))
+        return document
+    return {"index.html": _page, "leaderboard.csv": _table, "zoo.json": to_json}[name](
+        board
+    ).encode()
+
+
+def _about(board: Leaderboard, index: int) -> tuple[MetricWording, list[Standing], list[str]]:
+    """A group's words, its models, and the sentences that answer which one to take."""
+    group: Group = board.groups[index]
+    say = Catalogue(task=group.task, positive=group.positive, beta=board.beta, weighted=False)
+    words = MetricWording(say, board.metric_info)
+    models = [model for model in board.models if model.group == index]
+    by_name, metric = {model.name: model for model in models}, words.metric_name(group.rank_by)
+    if group.best is None:
+        return words, models, [say("zoo.unranked", metric=metric)]
+    best = by_name[group.best]
+    values: dict[str, Any] = {"best": best, "metric": metric}
+    tied = [model.name for model in models if model.tied_with_best and model is not best]
+    value = words.with_interval(group.rank_by, best.metrics[group.rank_by])
+    ranked = sum(model.rank is not None for model in models)
+    answer = [say("zoo.best", value=value, tied=tied, ranked=ranked, **values)]
+    if group.most_accurate not in (None, group.best):
+        answer.append(say("zoo.by-accuracy", other=by_name[group.most_accurate], **values))
+    if best.risk == "high" or "critical" in best.findings.values():
+        answer.append(say("zoo.best-is-flawed", **values))
+    return words, models, answer
+
+
+def summary(board: Leaderboard) -> str:
+    return "\n".join(line for index in range(len(board.groups)) for line in _about(board, index)[2])
+
+
+def _page(board: Leaderboard, in_print: bool = False) -> str:
+    from reportgen.render.canvas import line_style
+    from reportgen.render.curve_figures import CurveFigures
+
+    def link(model: Standing, document: str) -> str | None:
+        found = (name for name in model.files if name.endswith(f"/{document}.html"))
+        return None if in_print else next(map(quote, found), None)
+
+    def section(index: int) -> Markup:
+        words, models, answer = _about(board, index)
+        page = (
+            environment(True)
+            .get_template("partials/zoo-group.html")
+            .render(
+                group=board.groups[index],
+                number=index + 1 if len(board.groups) > 1 else None,
+                models=models,
+                shown=models[: _ROWS_IN_PRINT if in_print else None],
+                answer=answer,
+                words=words,
+                say=words.say,
+                link=link,
+                figures=CurveFigures(words, f"g{index}f"),
+                line_style=line_style,
+            )
+        )
+        return Markup(page)
+
+    say = Catalogue()
+    return (
+        environment(True)
+        .get_template("zoo.html")
+        .render(
+            board=board,
+            title=board.title or say("title.zoo", count=len(board.models)),
+            version=board.reportgen_version,
+            sections=[section(index) for index in range(len(board.groups))],
+            in_print=in_print,
+            say=say,
+        )
+    )
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    cell = printable(cell)
+    return f"'{cell}" if cell.lstrip()[:1] in tuple("=+-@") or cell[:1] in ("\t", "\n") else cell
+
+
+def _table(board: Leaderboard) -> str:
+    keys = list(dict.fromkeys(key for model in board.models for key in model.metrics))
+    ends = (("", "value"), ("_low", "low"), ("_high", "high"))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    about = ["name", "group", "rank", "ranked_by", "tied_with_best", "p_adjusted", "paradox_risk"]
+    writer.writerow([*about, *(key + end for key in keys for end, _ in ends), "findings"])
+    for model in board.models:
+        standing = [
+            model.rank,
+            board.groups[model.group].rank_by,
+            model.tied_with_best,
+            model.p_adjusted,
+        ]
+        figures = (getattr(model.metrics.get(key), part, None) for key in keys for _, part in ends)
+        writer.writerow(
+            [
+                _as_text(model.name),
+                model.group,
+                *standing,
+                model.risk,
+                *figures,
+                " ".join(model.findings),
+            ]
+        )
+    return text.getvalue()

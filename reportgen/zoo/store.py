@@ -1,0 +1,119 @@
+"""The output folder, and the record of what the zoo wrote there. Nothing else is ever deleted."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from reportgen import output
+from reportgen.errors import InputError
+from reportgen.version import VERSION
+
+_DRAFT = re.compile(r"\..+\.[0-9a-f]{8}\.tmp")
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def file_digest(path: Path | str) -> str | None:
+    try:
+        with Path(path).open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+@cache
+def product_digest() -> str:
+    root = Path(str(resources.files("reportgen.templates")))
+    files = (p for p in sorted(root.rglob("*")) if p.is_file() and p.suffix not in (".py", ".pyc"))
+    return digest(VERSION, [(path.name, file_digest(path)) for path in files])
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._records = folder, folder / ".reportgen"
+
+    @contextmanager
+    def locked(self, warn: Callable[[str], None]) -> Iterator[None]:
+        """The system frees the lock when its holder ends, however it ends."""
+        lock = filelock.FileLock(self._records / "lock")
+        try:
+            self._records.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire(timeout=0)
+            except filelock.Timeout:
+                warn(f"Another run is writing to {self._folder}. Waiting for it to finish.")
+                lock.acquire()
+        except OSError as error:
+            raise InputError(
+                f"Cannot write to {self._folder}: {error.strerror}. Change -o."
+            ) from None
+        try:
+            self._remove_drafts()
+            yield
+        finally:
+            lock.release()
+
+    def _remove_drafts(self) -> None:
+        """A killed run leaves the half-written drafts of the files that it had recorded."""
+        recorded = {
+            self._folder / n for name in self.names() for n in self.read(name).get("files", ())
+        }
+        for folder in {self._records, *(path.parent for path in recorded)}:
+            for draft in folder.glob(".*.tmp"):
+                is_ours = folder == self._records or folder / draft.name[1:-13] in recorded
+                if is_ours and _DRAFT.fullmatch(draft.name):
+                    draft.unlink(missing_ok=True)
+
+    def names(self) -> list[str]:
+        return [path.stem for path in self._records.glob("*.json")]
+
+    def read(self, name: str) -> dict[str, Any]:
+        """A record that is missing or damaged is empty, so its work is done again."""
+        with suppress(OSError, ValueError, RecursionError):
+            checksum, _, body = (self._records / f"{name}.json").read_bytes().partition(b"\n")
+            if checksum.decode() == hashlib.sha256(body).hexdigest():
+                return dict(json.loads(body))
+        return {}
+
+    def current(self, name: str, key: str) -> Any:
+        """What was recorded under this key, if its files are all still as they were written."""
+        record = self.read(name)
+        if record.get("key") != key:
+            return None
+        intact = all(
+            file_digest(self._folder / path) == sha for path, sha in record["files"].items()
+        )
+        return record["value"] if intact else None
+
+    def write(self, name: str, key: str, value: Any, files: Mapping[str, bytes]) -> None:
+        """The record goes first, so no file is ever there without one that can remove it."""
+        self._remove_files(name, keep=files)
+        hashes = {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
+        body = json.dumps({"key": key, "files": hashes, "value": value}).encode()
+        checksum = hashlib.sha256(body).hexdigest().encode()
+        output.write_all({self._records / f"{name}.json": checksum + b"\n" + body})
+        output.write_all({self._folder / path: content for path, content in files.items()})
+
+    def remove(self, name: str) -> None:
+        self._remove_files(name, keep={})
+        (self._records / f"{name}.json").unlink(missing_ok=True)
+
+    def _remove_files(self, name: str, keep: Mapping[str, bytes]) -> None:
+        root = self._folder.resolve()
+        for relative, sha in self.read(name).get("files", {}).items():
+            path = (root / relative).resolve()
+            if relative not in keep and root in path.parents and file_digest(path) == sha:
+                with suppress(OSError):
+                    path.unlink()
+                    for folder in path.parents[: len(path.relative_to(root).parts) - 1]:
+                        folder.rmdir()  # refuses unless it is empty

@@ -1,0 +1,325 @@
+"""The zoo: its ranking, what it redoes, and how it survives."""
+
+import csv
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+import pypdfium2
+import pytest
+from scipy import special
+from sklearn.metrics import average_precision_score
+
+import reportgen
+from tests.support import SAMPLES, calibrated, evaluate, run, write
+
+Y, P = calibrated(0, rows=3000, base_rate=0.05, separation=2.5)
+ZOO = "zoo zoo -f json"
+
+
+def save(name, blur=0.0, seed=0, rows=slice(None)):
+    noise = np.random.default_rng(seed).normal(size=len(Y))
+    scores = special.expit(special.logit(P) + blur * noise)
+    frame = pd.DataFrame({"id": np.arange(len(Y)), "truth": Y, "score": scores})[rows]
+    Path("zoo", name).parent.mkdir(parents=True, exist_ok=True)
+    frame.sample(frac=1, random_state=seed).to_csv(Path("zoo", name), index=False)
+    return average_precision_score(frame["truth"], frame["score"])
+
+
+def save_many(count):
+    for seed in range(count):
+        save(f"m{seed:02}.csv", blur=seed / 4, seed=seed)
+
+
+def board(folder="report"):
+    return json.loads(Path(folder, "zoo.json").read_text("utf-8"))
+
+
+def site(folder="report"):
+    found = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != "lock")
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
+
+
+def ran(*arguments):
+    return int(run(*arguments).stdout.split(" reported, ")[1].split()[0])
+
+
+def start(*arguments):
+    command = [sys.executable, "-m", "reportgen", "zoo", "zoo", "-f", "html,json", *arguments]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    return subprocess.Popen(command, start_new_session=True, **quiet)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120  # only so that a hang ends
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def has_a_report(folder="report"):
+    return any(Path(folder).glob("models/*/report.json"))
+
+
+def test_the_sample_zoo_is_a_site_with_a_live_table(browser):
+    result = run("zoo -f html,pdf --cards", SAMPLES / "zoo")
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert "Ranking by accuracy would have picked boosted_trees" in result.stdout
+    assert "Boosted trees" in Path("report/models/boosted_trees/card.md").read_text("utf-8")
+    assert not any(str(SAMPLES).encode() in content for content in site().values())
+    document = pypdfium2.PdfDocument("report/index.pdf")
+    assert "Baseline: always ‘normal’" in document[0].get_textpage().get_text_range()
+    document.close()
+    assert run("render report/zoo.json -o again").exit_code == 0
+    assert site("again").items() <= site().items()
+
+    def names():
+        return page.locator("tbody tr:visible th > a").all_inner_texts()
+
+    ranked = [model["name"] for model in board()["models"]]
+    for scripts in (False, True):
+        page, errors = browser.new_page(java_script_enabled=scripts), []
+        page.on("pageerror", errors.append)
+        page.goto(Path("report/index.html").absolute().as_uri())
+        assert names() == ranked
+        assert page.locator(".controls").is_visible() == scripts
+    page.get_by_role("button", name="Recall").press("Enter")
+    by_recall = sorted(board()["models"], key=lambda model: -model["metrics"]["recall"]["value"])
+    assert names() == [model["name"] for model in by_recall]
+    page.get_by_label("Find a model").fill("LOGISTIC")
+    assert sorted(names()) == ["logistic", "logistic_balanced"]
+    page.get_by_label("Only those tied").check()
+    assert names() == [] == errors
+    page.get_by_label("Find a model").fill("")
+    page.get_by_role("link", name="forest").click()
+    assert page.title() == "Evaluation of forest"
+
+
+def test_ranks_ties_and_groups():
+    areas = {
+        "best": save("best.csv"),
+        "twin": save("twin.csv", 0.1, 3),
+        "poor": save("poor.csv", 4, 2),
+    }
+    save("elsewhere.csv", rows=slice(2000))
+    pd.DataFrame({"id": np.arange(3000), "truth": Y, "pred": 0}).to_csv("zoo/labels_only.csv")
+    pd.read_csv("zoo/best.csv").to_parquet("zoo/copy.parquet")
+
+    result = reportgen.build_zoo("zoo", format="json")
+
+    assert result == board()
+    found = {model["name"]: model for model in result["models"]}
+    assert {
+        name: found[name]["metrics"]["average_precision"]["value"] for name in areas
+    } == pytest.approx(areas)
+    assert found["best"]["rank"] == found["copy"]["rank"]
+    assert {name: (own["group"], own["tied_with_best"]) for name, own in found.items()} == {
+        **dict.fromkeys(["best", "copy", "twin"], (0, True)),
+        **dict.fromkeys(["poor", "labels_only"], (0, False)),
+        "elsewhere": (1, True),
+    }
+    assert [found[name]["rank"] for name in ("poor", "labels_only", "elsewhere")] == [4, None, 1]
+    group = result["groups"][0]
+    assert group["baseline"]["accuracy"]["value"] == pytest.approx(1 - Y.mean())
+    # The same paired test as in a report, though each file has its rows in another order.
+    pair = evaluate([next(Path("zoo").glob(f"{name}.*")) for name in (group["best"], "poor")])
+    (expected,) = (
+        c["difference"] for c in pair["comparisons"] if c["metric"] == "average_precision"
+    )
+    assert found["poor"]["behind_best"] == pytest.approx(expected)
+
+
+def test_the_metric_to_rank_by():
+    save_many(2)
+    run(ZOO, "--rank-by log_loss")
+    assert [(g["rank_by"], g["best"]) for g in board()["groups"]] == [("log_loss", "m00")]
+    assert "Did you mean 'recall'" in run(ZOO, "--rank-by recal").stderr
+    for name in ("m00", "m01"):
+        write(f"zoo/{name}.csv", "truth,pred / a,a / b,b / c,a")
+    run(ZOO)
+    assert board()["groups"][0]["rank_by"] == "accuracy"
+
+
+def test_only_what_changed_is_redone_and_only_our_files_are_removed(monkeypatch):
+    save_many(3)
+    assert ran(ZOO) == 3
+    whole = site()
+    Path("zoo/m00.csv").touch()
+    assert ran(ZOO) == ran(ZOO, "--rank-by f1") == ran(ZOO) == 0
+
+    Path("report/models/m01/report.json").unlink()
+    assert ran(ZOO) == 1
+    for record in Path("report/.reportgen").glob("*.json"):
+        record.write_bytes(record.read_bytes().replace(b"0.", b"1."))
+    assert ran(ZOO) == 3
+    assert site() == whole
+
+    save("m02.csv", blur=3)
+    assert ran(ZOO) == 1
+    assert ran(ZOO, "--threshold 0.2") == 3
+    write("report/models/m01/mine.txt", "keep me")
+    for name in ("m01", "m02"):
+        Path(f"zoo/{name}.csv").unlink()
+    assert ran(ZOO, "--threshold 0.2") == 0
+    assert [model["name"] for model in board()["models"]] == ["m00"]
+    assert {name for name in site() if name.startswith("models")} == {
+        "models/m00/report.json",
+        "models/m01/mine.txt",
+    }
+
+    monkeypatch.setattr("reportgen.zoo.build.product_digest", lambda: "another version")
+    assert (
+        "another version" in run(ZOO, "--threshold 0.2").stderr
+    )  # redone, by a worker that differs
+
+
+def test_an_unreadable_model_costs_only_itself():
+    save_many(2)
+    write("zoo/broken.csv", "truth,score / 1,high / 0,.2 / 1,.4")
+    write("zoo/two/a.csv", "x"), write("zoo/two/b.csv", "x")
+
+    result = run("zoo zoo -f html")
+
+    assert result.exit_code == 3 and len(board()["models"]) == 2
+    broken, two = board()["failures"]
+    assert broken["message"].startswith("broken.csv, column 'score', line 2")
+    assert "predictions.csv" in two["message"]
+    assert "is not a number" in Path("report/index.html").read_text("utf-8")
+
+
+def test_odd_names_stay_inside_the_folder_and_out_of_formulas():
+    names = [
+        "=1+1.csv",
+        "a.csv",
+        "a.tsv",
+        "A.csv",
+        "con.csv",
+        "x ../p.csv",
+        "<b>모델#?.csv",
+        "긴" * 80 + ".csv",
+    ]
+    for name in names:
+        save(name)
+
+    assert run("zoo zoo -f html").exit_code == 0
+
+    assert {path.name for path in Path().iterdir()} == {"zoo", "report"}
+    assert len({path.name.casefold() for path in Path("report/models").iterdir()}) == len(names)
+    with Path("report/leaderboard.csv").open(encoding="utf-8") as table:
+        assert "'=1+1" in [row["name"] for row in csv.DictReader(table)]
+    assert "<b>모델" not in Path("report/index.html").read_text("utf-8")
+
+
+def test_models_listed_in_the_config():
+    for name in ("runs/one/test.csv", "runs/two/test.csv", "runs/two/train.csv"):
+        save(name)
+    write("zoo/reportgen.toml", 'models = ["runs/*/test.csv"]')
+    write("zoo/runs/two/reportgen.toml", "threshold = 0.1")
+    run(ZOO)
+    reports = (json.loads(site()[f"models/{name}/report.json"]) for name in ("one", "two"))
+    assert [report["models"][0]["threshold"] for report in reports] == [0.5, 0.1]
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    """Eight models, and the site that an undisturbed run makes of them."""
+    folder = tmp_path_factory.mktemp("unbroken")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.setenv("SOURCE_DATE_EPOCH", "1700000000")
+        save_many(8)
+        assert start().wait() == 0
+        return folder / "zoo", site()
+
+
+@pytest.fixture
+def expected(unbroken):
+    shutil.copytree(unbroken[0], "zoo")
+    return unbroken[1]
+
+
+def workers_of(process):
+    return [
+        p for p in psutil.Process(process.pid).children() if "spawn_main" in " ".join(p.cmdline())
+    ]
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_a_rerun_resumes_and_gives_the_same_bytes(expected, ending):
+    process = start()
+    wait_until(has_a_report)
+    workers = workers_of(process)
+    process.send_signal(ending)
+    assert process.wait() == (130 if ending == signal.SIGINT else -ending)
+    wait_until(lambda: all(not p.is_running() or p.status() == "zombie" for p in workers))
+
+    assert 0 < ran("zoo zoo -f html,json") < 8
+    assert site() == expected
+
+
+def test_a_worker_that_dies_costs_one_model(expected):
+    process = start()
+    wait_until(lambda: workers_of(process))[0].kill()
+    assert process.wait() == 3
+    (failure,) = board()["failures"]
+    assert "died" in failure["message"] and len(board()["models"]) == 7
+
+    assert ran("zoo zoo -f html,json") == 1
+    assert site() == expected
+
+
+def test_two_runs_at_once(expected):
+    assert [process.wait() for process in [start(), start()]] == [0, 0]
+    assert site() == expected
+
+
+def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(expected):
+    def dask(*arguments):
+        command = [
+            sys.executable,
+            "-m",
+            "dask",
+            *arguments,
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+        ]
+        command += [
+            "--dashboard-address",
+            "127.0.0.1:0",
+            "--scheduler-file",
+            os.path.abspath("s.json"),
+        ]
+        return subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd="zoo"
+        )
+
+    def address():
+        text = Path("s.json").read_text() if Path("s.json").exists() else ""
+        return text.rstrip().endswith("}") and json.loads(text)["address"]
+
+    cluster = [dask("scheduler", "--port", "0")]
+    try:
+        scheduler = wait_until(address)
+        cluster += [dask("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
+        wait = "import distributed, sys; distributed.Client(sys.argv[1]).wait_for_workers(2, 100)"
+        subprocess.run([sys.executable, "-c", wait, scheduler], check=True)
+        process = start("--scheduler", scheduler)
+        wait_until(has_a_report)
+        assert not workers_of(process) and not Path("report/zoo.json").exists()
+        cluster[1].kill()
+        assert process.wait(timeout=300) == 0
+    finally:
+        for own in cluster:
+            own.kill()
+            own.wait()
+    assert site() == expected
