@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import shutil
 import signal
 import subprocess
@@ -77,7 +76,9 @@ def test_the_sample_zoo_is_a_site_with_a_live_table(browser):
     assert "Boosted trees" in Path("report/models/boosted_trees/card.md").read_text("utf-8")
     assert not any(str(SAMPLES).encode() in content for content in site().values())
     document = pypdfium2.PdfDocument("report/index.pdf")
-    assert "Baseline: always ‘normal’" in document[0].get_textpage().get_text_range()
+    assert "Baseline: always ‘normal’" in " ".join(
+        document[0].get_textpage().get_text_range().split()
+    )
     document.close()
     assert run("render report/zoo.json -o again").exit_code == 0
     assert site("again").items() <= site().items()
@@ -114,7 +115,8 @@ def test_ranks_ties_and_groups():
     pd.DataFrame({"id": np.arange(3000), "truth": Y, "pred": 0}).to_csv("zoo/labels_only.csv")
     pd.read_csv("zoo/best.csv").to_parquet("zoo/copy.parquet")
 
-    result = reportgen.build_zoo("zoo", format="json")
+    assert reportgen.build_zoo("zoo", format="json")["groups"][0]["rank_by"] == "mcc"  # all have it
+    result = reportgen.build_zoo("zoo", format="json", rank_by="average_precision")
 
     assert result == board()
     found = {model["name"]: model for model in result["models"]}
@@ -297,7 +299,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(expected):
             "--dashboard-address",
             "127.0.0.1:0",
             "--scheduler-file",
-            os.path.abspath("s.json"),
+            Path("s.json").resolve(),
         ]
         return subprocess.Popen(
             command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd="zoo"

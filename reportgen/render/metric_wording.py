@@ -18,6 +18,13 @@ class MetricWording:
             return self.say(f"average.{how}", name=self.metric_name(base))
         return self.say(f"metric.{key}.name")
 
+    def metric_in_sentence(self, key: str) -> str:
+        name = self.metric_name(key)
+        keeps_capital = not name[1].islower() or name.startswith(
+            tuple(self.say("page.proper-nouns").split())
+        )
+        return name if keeps_capital else name[0].lower() + name[1:]
+
     def number(self, key: str, value: float) -> str:
         return numbers.metric(value, self.metric_info[key])
 

@@ -75,7 +75,7 @@ class ResultWording(MetricWording):
 
     def finding(self, model: ModelResult, finding: Finding) -> dict[str, str]:
         values: dict[str, Any] = finding.figures | {"severity": finding.severity, "model": model}
-        values["metric_name"] = self.metric_name
+        values["metric_name"] = self.metric_in_sentence
         parts = ("title", "detail", "action")
         return {part: self.say(f"finding.{finding.code}.{part}", **values) for part in parts}
 

@@ -32,7 +32,7 @@ class Wording(ResultWording):
         own = self.comparisons(churn)
         main = sorted(own, key=lambda key: key not in HEADLINE_METRICS[self._evaluation.task])
         names = {
-            verdict: [self.metric_name(key) for key in main if own[key].verdict == verdict]
+            verdict: [self.metric_in_sentence(key) for key in main if own[key].verdict == verdict]
             for verdict in ("better", "worse")
         }
         return self.say("comparison.standing", churn=churn, compared=len(own), **names)

@@ -40,7 +40,10 @@ def _about(board: Leaderboard, index: int) -> tuple[MetricWording, list[Standing
     say = Catalogue(task=group.task, positive=group.positive, beta=board.beta, weighted=False)
     words = MetricWording(say, board.metric_info)
     models = [model for model in board.models if model.group == index]
-    by_name, metric = {model.name: model for model in models}, words.metric_name(group.rank_by)
+    by_name, metric = (
+        {model.name: model for model in models},
+        words.metric_in_sentence(group.rank_by),
+    )
     if group.best is None:
         return words, models, [say("zoo.unranked", metric=metric)]
     best = by_name[group.best]

@@ -94,7 +94,8 @@ class _Run:
         own = (self.settings.rank_by, self.settings.title, self.settings.format)
         dated = sorted((job.key, summary["date"]) for job, summary in self.summaries.items())
         key = digest(product_digest(), dated, self.failures, own)
-        index = self.store.current("index", key) or self._write_index(key)
+        index = self.store.read("tests") and self.store.current("index", key)
+        index = index or self._write_index(key)
         files = [Path(self.settings.output, name) for name in index["files"]]
         board = Leaderboard.model_validate_json(Path(self.settings.output, "zoo.json").read_bytes())
         return Outcome(board, files, redone, list(self.problems))
