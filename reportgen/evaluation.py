@@ -207,6 +207,7 @@ class OperatingPoint(Record):
     outcomes_here: Outcomes
     more_caught: int | None
     more_false_alarms: int | None
+    beats_current: bool | None  # on its aim, where that is a cost or an F score alone
     metrics: Metrics
     at_prevalence: AtPrevalence | None
 

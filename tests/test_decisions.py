@@ -99,6 +99,12 @@ def test_a_recommended_points_intervals_hold_what_its_threshold_really_does():
     assert np.mean(held) >= 0.92
 
 
+def test_advice_admits_when_it_gains_nothing():
+    best = advice(cost_fn=3)["threshold"]
+    assert advice(cost_fn=3, threshold=best)["beats_current"] is False
+    assert advice(cost_fn=3, threshold=0.99)["beats_current"] is True
+
+
 def test_one_lucky_row_does_not_reach_a_precision():
     scores = np.where(np.arange(600) == Y.argmax(), 1, np.random.default_rng(0).random(600))
     assert not model(y_true=Y, y_score=scores, min_precision=0.95)["recommended"]["reachable"]

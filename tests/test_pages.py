@@ -70,6 +70,7 @@ def test_a_page_stands_alone_and_fits_a_phone(browser, name):
     assert len(ids) == len(set(ids))
     text = page.inner_text("body")
     assert not re.search(r"\b(None|nan|inf)\b", text)
+    assert not re.search(r"</?(span|td|svg)|&\w+;|&#", text)  # no markup escaped twice
     assert (HOSTILE[:-1] in text) == (name == "hostile text")
     page.close()
 

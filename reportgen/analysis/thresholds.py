@@ -7,9 +7,9 @@ from decimal import ROUND_FLOOR, Context, Decimal
 import numpy as np
 
 from reportgen.analysis.intervals import spanning
-from reportgen.analysis.metrics import Metric, estimates
+from reportgen.analysis.metrics import Metric, cost_per_row, estimates
 from reportgen.analysis.prevalence import restate
-from reportgen.analysis.problem import Problem
+from reportgen.analysis.problem import Counts, Problem
 from reportgen.analysis.sweep import Sweep
 from reportgen.evaluation import Costs, Estimate, Goal, OperatingPoint
 from reportgen.predictions import Bools, Floats, Ints
@@ -111,6 +111,20 @@ class Advisor:
             cuts[fold] = [cut for cut, _ in self._choose(others.sweep, goals)]
         return [ordered.deciding(scores >= by_fold[folds]) for by_fold in cuts.T]
 
+    def _beats_current(self, current: Problem, held_out: Problem | None, goal: Goal) -> bool | None:
+        if current.flagged is None or not held_out or goal.min_recall or goal.min_precision:
+            return None
+
+        def merit(problem: Problem) -> float:
+            base_rate, recall, specificity = (rate.value for rate in problem.rates)
+            counts = Counts.at(self.prevalence or base_rate, recall, specificity)
+            if goal.beta:
+                return counts.tp / (counts.tp + counts.fp + goal.beta**2 * (counts.tp + counts.fn))
+            assert self.costs
+            return -cost_per_row(self.costs)(counts)
+
+        return merit(held_out) > merit(current) + _ROUNDING
+
     def _describe(
         self,
         problem: Problem,
@@ -148,6 +162,7 @@ class Advisor:
             outcomes_here=here,
             more_caught=then.caught - now.caught if now and then else None,
             more_false_alarms=then.false_alarms - now.false_alarms if now and then else None,
+            beats_current=self._beats_current(problem, held_out, goal),
             metrics=stated,
             at_prevalence=restated,
         )

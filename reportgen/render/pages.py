@@ -31,7 +31,9 @@ def _for_html(value: Any) -> Any:
 
 def _with_flags(text: str) -> Markup:
     """Keeps an option such as --cost-fn on one line."""
-    marked = re.sub(r"(?<= )--[a-z-]+", r'<span class="flag">\g<0></span>', escape(printable(text)))
+    marked = re.sub(
+        r"(?<= )--[a-z-]+", r'<span class="flag">\g<0></span>', str(escape(printable(text)))
+    )
     return Markup(marked)
 
 
