@@ -47,7 +47,7 @@ class Report:
                 f"Cannot save {quoted(target.name)}. End it in .html, .pdf, .md or .json."
             )
         output.check_targets([target], self._inputs)
-        renderer = render.Renderer(self._as(document))
+        renderer = self._renderer(document)
         content = renderer.make(format, figure_folder=f"{target.stem}-figures")
         output.write_all(
             {target.parent / n: svg for n, svg in renderer.linked.items()} | {target: content}
@@ -58,25 +58,24 @@ class Report:
 
     def log_to_mlflow(self) -> str:
         """Logs the metrics, the HTML and the JSON to the active run or a new one. Gives its id."""
-        renderer, document = render.Renderer(self._evaluation), self._evaluation.document
+        renderer, document = self._renderer(), self._evaluation.document
         files = {render.file_name(document, name): renderer.make(name) for name in ("html", "json")}
         return tracking.log_run(self._evaluation, files)
 
-    def _as(self, document: Document | None) -> Evaluation:
+    def _renderer(self, document: Document | None = None) -> render.Renderer:
         if document not in (None, *render.DEFAULT_FORMATS):
             raise InputError(f"document is {quoted(document)}. Give 'report', 'card' or 'notes'.")
         if document in ("card", "notes") and len(self._evaluation.judged_models) > 1:
             raise InputError(f"The {document} can describe only one model. Evaluate it alone.")
-        return self._evaluation.model_copy(
-            update={"document": document or self._evaluation.document}
-        )
+        kind = {"document": document or self._evaluation.document}
+        return render.Renderer(self._evaluation.model_copy(update=kind), self._settings.templates)
 
     def __repr__(self) -> str:
         return render.summary(self._evaluation)
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and the notebook's apart.
-        page = html.escape(render.Renderer(self._evaluation).make("html").decode())
+        page = html.escape(self._renderer().make("html").decode())
         style = "width:100%;height:80vh;border:0"
         return f'<iframe title="Evaluation report" style="{style}" srcdoc="{page}"></iframe>'
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
+from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
 SCHEMA_VERSION = 1
 AVERAGES = ("macro", "micro", "weighted")
@@ -13,6 +13,9 @@ Risk = Literal["high", "moderate", "unknown", "low"]
 Severity = Literal["critical", "warning"]
 Decision = Literal["labels", "threshold", "largest-score", "none"]
 Document = Literal["report", "card", "notes"]
+Language = Literal["en", "ko"]
+Paper = Literal["a4", "letter"]
+COLOUR = r"^#([0-9a-fA-F]{3}){1,2}$"
 Series = tuple[float, ...]
 
 
@@ -150,6 +153,7 @@ class Curve(Record):
     """Thinned operating points, from the highest threshold to the lowest. Counts are exact."""
 
     thresholds: Series
+    threshold_texts: tuple[str, ...] = ()  # short spellings that flag the same rows; binary only
     caught: tuple[int, ...]
     false_alarms: tuple[int, ...]
     recall: Series
@@ -247,6 +251,7 @@ class DecisionCurve(Record):
     thresholds: Series
     net_benefit: Series
     flag_everybody: Series
+    helps: tuple[float, float] | None  # the longest run of thresholds where it beats both constants
 
 
 class Slice(Record):
@@ -367,6 +372,17 @@ class Card(Record):
     dataset_id: str = ""
 
 
+class Style(Record):
+    """It is checked when read, since these values go into a page's CSS and attributes."""
+
+    lang: Language = "en"
+    paper: Paper = "a4"
+    accent: str | None = Field(default=None, pattern=COLOUR)
+    logo: str | None = Field(
+        default=None, pattern=r"^data:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+$"
+    )
+
+
 class Evaluation(Record):
     schema_version: int = SCHEMA_VERSION
     document: Document = "report"
@@ -383,6 +399,7 @@ class Evaluation(Record):
     baseline: Baseline | None = None
     gate: tuple[RuleResult, ...] = ()
     card: Card = Card()
+    style: Style = Style()
     metric_info: dict[str, MetricInfo]
 
     @property

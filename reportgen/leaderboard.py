@@ -9,6 +9,7 @@ from reportgen.evaluation import (
     Record,
     Risk,
     Severity,
+    Style,
     Task,
 )
 
@@ -58,6 +59,7 @@ class Leaderboard(Record):
     date: str | None
     title: str | None
     beta: float | None
+    style: Style = Style()
     groups: tuple[Group, ...]
     models: tuple[Standing, ...]
     failures: tuple[Failure, ...]

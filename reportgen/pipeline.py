@@ -11,6 +11,7 @@ from reportgen.errors import InputError, listed, quoted
 from reportgen.evaluation import Document, Evaluation
 from reportgen.predictions import Predictions
 from reportgen.settings import Settings
+from reportgen.style import style_of
 
 _PACKED = (".gz", ".bz2", ".xz")
 
@@ -78,7 +79,7 @@ def run(
     from reportgen.analysis import analyse, release
 
     baseline, saved, saved_name = settings.baseline if baseline is None else baseline, None, None
-    everything = dict(sources)
+    everything, style = dict(sources), style_of(settings)
     if isinstance(baseline, str) and render.is_saved_report(Path(_split_name(baseline)[1])):
         saved_name, path = _split_name(baseline)
         saved = render.read_json(Path(path))
@@ -101,7 +102,7 @@ def run(
     )
     if saved:
         evaluation = release.against_saved(evaluation, saved, saved_name)
-    return evaluation.model_copy(update={"document": document})
+    return evaluation.model_copy(update={"document": document, "style": style})
 
 
 def check(file: str, settings: Settings) -> tuple[Evaluation, list[str]]:

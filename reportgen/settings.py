@@ -17,11 +17,11 @@ from pydantic import (
 )
 
 from reportgen.errors import InputError, quoted, suggestion
-from reportgen.evaluation import Card
+from reportgen.evaluation import COLOUR, Card, Language, Paper
 
 CONFIG_NAME = "reportgen.toml"
 Format = Literal["html", "pdf", "md", "json", "svg"]
-_PATH_KEYS = ("labels", "tune_on", "output", "baseline", "junit", "update")
+_PATH_KEYS = ("labels", "tune_on", "output", "baseline", "junit", "update", "logo", "templates")
 
 
 def _as_text(value: Any) -> Any:
@@ -112,6 +112,13 @@ class Settings(BaseModel):
         "Writing", "LIST", "Which outputs to write, from html,pdf,md,json and svg, the badge.", ()
     )
     title: str | None = _option("Writing", "TEXT", "The report's title.")
+    lang: Language = _option("Writing", "", "The language of the pages.", "en")
+    paper: Paper = _option("Writing", "", "The PDF's page size.", "a4")
+    logo: Text | None = _option(
+        "Writing", "FILE", "A PNG, JPEG or SVG for the top of the first page."
+    )
+    accent: str | None = _option("Writing", "#RRGGBB", "The colour of the rules.", pattern=COLOUR)
+    templates: Text | None = _option("Writing", "DIR", "Templates that override the built-in ones.")
     date: datetime.date | None = _option(
         "Writing", "YYYY-MM-DD", "The report's date. The default is SOURCE_DATE_EPOCH, or today."
     )

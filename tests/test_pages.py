@@ -35,6 +35,13 @@ REPORTS = {
         "weight": 1 + np.arange(800) % 5,
         "group": np.arange(800) // 4,
     },
+    "twelve long names": {
+        "y_true": np.array(["a very long class name " * 3 + "0", "W" * 80])[Y],
+        "y_score": {
+            f"{'model_' * 13}{n:02}": P ** (1 + n / 4) * RANDOM.uniform(0.9, 1, 800)
+            for n in range(12)
+        },
+    },
     "hostile text": {
         "data": {
             HOSTILE: pd.DataFrame(
@@ -51,9 +58,10 @@ REPORTS = {
 }
 
 
+@pytest.mark.parametrize(("language", "heading"), [("en", "Verdict"), ("ko", "판정")])
 @pytest.mark.parametrize("name", REPORTS)
-def test_a_page_stands_alone_and_fits_a_phone(browser, name):
-    path = reportgen.evaluate(**REPORTS[name]).save("a.html").absolute()
+def test_a_page_stands_alone_and_fits_a_phone(browser, name, language, heading):
+    path = reportgen.evaluate(**REPORTS[name], lang=language).save("a.html").absolute()
     page = browser.new_page(viewport={"width": 375, "height": 800})
     events = []
     page.on("request", lambda request: events.append(request.url))
@@ -63,9 +71,9 @@ def test_a_page_stands_alone_and_fits_a_phone(browser, name):
     page.goto(path.as_uri())
 
     assert events == [path.as_uri()]
-    assert page.locator("h2").first.inner_text() == "Verdict"
+    assert page.locator("h2").first.inner_text() == heading
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    assert page.locator("script").count() == 0
+    assert page.locator("script").count() == min(1, page.locator(".live").count())
     ids = page.eval_on_selector_all("[id]", "found => found.map(element => element.id)")
     assert len(ids) == len(set(ids))
     text = page.inner_text("body")

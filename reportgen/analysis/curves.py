@@ -1,6 +1,7 @@
 """Curves and score distributions, thinned to a size that does not grow with the rows."""
 
 from collections.abc import Sequence
+from decimal import ROUND_FLOOR, Context, Decimal
 
 import numpy as np
 
@@ -18,7 +19,9 @@ def series(values: Floats) -> Series:
     return tuple(float(f"{value:.6g}") for value in values.tolist())
 
 
-def curve(problem: Problem, points: int, keep: Sequence[float] = ()) -> Curve | None:
+def curve(
+    problem: Problem, points: int, keep: Sequence[float] = (), spelt: bool = False
+) -> Curve | None:
     """`keep` holds thresholds that must be on the curve, such as the operating point."""
     if problem.scores is None or not problem.has_both_classes:
         return None
@@ -29,6 +32,9 @@ def curve(problem: Problem, points: int, keep: Sequence[float] = ()) -> Curve | 
     positives, negatives = sweep.positives.total, sweep.negatives.total
     return Curve(
         thresholds=tuple(thresholds.tolist()),
+        threshold_texts=tuple(
+            shortest_between(sweep.score_below(cut), cut) for cut in thresholds.tolist() if spelt
+        ),
         caught=tuple(sweep.positives.rows_at_least(thresholds).tolist()),
         false_alarms=tuple(sweep.negatives.rows_at_least(thresholds).tolist()),
         recall=series(caught / positives),
@@ -97,3 +103,18 @@ def distribution(problem: Problem) -> Distribution | None:
         positive_percentiles=series(sweep.positives.top(1 - _PERCENTILES)),
         negative_percentiles=series(sweep.negatives.top(1 - _PERCENTILES)),
     )
+
+
+def shortest_between(below: float, threshold: float) -> str:
+    """
+    A short spelling of the threshold that flags the same rows.
+
+    >>> shortest_between(0.2, 0.21987654), shortest_between(0.219871, 0.21987654)
+    ('0.219', '0.219876')
+    """
+    exact = Decimal(repr(threshold))
+    for digits in range(3, 17):
+        shortened = float(Context(digits, ROUND_FLOOR).plus(exact))
+        if below < shortened:
+            return repr(shortened).removesuffix(".0")
+    return repr(threshold)

@@ -101,7 +101,9 @@ def _decisions(
         else []
     )
     cuts = [trial.threshold, *(point.threshold for point in points)]
-    curve = curves.curve(problem, _CURVE_POINTS, [cut for cut in cuts if cut is not None])
+    curve = curves.curve(
+        problem, _CURVE_POINTS, [cut for cut in cuts if cut is not None], spelt=True
+    )
     assert curve
     return parts | {
         "curve": curve,

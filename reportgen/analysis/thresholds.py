@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import ROUND_FLOOR, Context, Decimal
 
 import numpy as np
 
+from reportgen.analysis.curves import shortest_between
 from reportgen.analysis.intervals import spanning
 from reportgen.analysis.metrics import Metric, cost_per_row, estimates
 from reportgen.analysis.prevalence import restate
@@ -204,18 +204,3 @@ def _folds(ordered: Problem) -> Ints:
     if groups is None:
         return deal(ordered.is_positive)
     return deal(np.bincount(groups, ordered.is_positive) > 0)[groups]
-
-
-def shortest_between(below: float, threshold: float) -> str:
-    """
-    A short spelling of the threshold that flags the same rows.
-
-    >>> shortest_between(0.2, 0.21987654), shortest_between(0.219871, 0.21987654)
-    ('0.219', '0.219876')
-    """
-    exact = Decimal(repr(threshold))
-    for digits in range(3, 17):
-        shortened = float(Context(digits, ROUND_FLOOR).plus(exact))
-        if below < shortened:
-            return repr(shortened).removesuffix(".0")
-    return repr(threshold)

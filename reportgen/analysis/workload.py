@@ -74,8 +74,14 @@ def decision_curve(problem: Problem) -> DecisionCurve | None:
     sweep, odds = problem.sweep, _RISK_THRESHOLDS / (1 - _RISK_THRESHOLDS)
     cuts = np.log(odds) if problem.scale == "logit" else _RISK_THRESHOLDS
     benefit = sweep.positives.weight_at_least(cuts) - odds * sweep.negatives.weight_at_least(cuts)
+    benefit /= sweep.positives.total + sweep.negatives.total
+    everybody = problem.base_rate - odds * (1 - problem.base_rate)
+    ahead = np.concatenate([[False], benefit > np.maximum(everybody, 0) + 1e-12, [False]])
+    runs = np.flatnonzero(np.diff(ahead)).reshape(-1, 2)
+    spans = [(_RISK_THRESHOLDS[start], _RISK_THRESHOLDS[end - 1]) for start, end in runs]
     return DecisionCurve(
         thresholds=series(_RISK_THRESHOLDS),
-        net_benefit=series(benefit / (sweep.positives.total + sweep.negatives.total)),
-        flag_everybody=series(problem.base_rate - odds * (1 - problem.base_rate)),
+        net_benefit=series(benefit),
+        flag_everybody=series(everybody),
+        helps=max(spans, key=lambda span: span[1] - span[0], default=None),
     )

@@ -13,6 +13,7 @@ from reportgen.cli.options import settings_from, with_options
 from reportgen.errors import InputError
 from reportgen.evaluation import Document
 from reportgen.settings import CONFIG_NAME, zoo_keys
+from reportgen.style import style_of
 from reportgen.version import VERSION
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -67,7 +68,7 @@ def notes(file: str, **options: Any) -> None:
     _write("notes", [file], options)
 
 
-@with_options("Reading", "Deciding", "baseline", "Gating")
+@with_options("Reading", "Deciding", "baseline", "Gating", "lang")
 @main.command()
 @click.argument("file")
 def check(file: str, **options: Any) -> None:
@@ -98,7 +99,7 @@ def zoo(folder: str, **options: Any) -> None:
     publish_zoo(Path(folder), settings)
 
 
-@with_options("output", "format", "title")
+@with_options("output", "format", "title", "lang", "paper", "logo", "accent", "templates")
 @main.command()
 @click.argument("file")
 def render(file: str, **options: Any) -> None:
@@ -109,6 +110,7 @@ def render(file: str, **options: Any) -> None:
     from reportgen.render import DEFAULT_FORMATS, read_saved
 
     evaluation = read_saved(Path(file))
+    evaluation = evaluation.model_copy(update={"style": style_of(settings, evaluation.style)})
     if options["title"]:
         evaluation = evaluation.model_copy(update={"title": settings.title})
     if isinstance(evaluation, Leaderboard):
@@ -118,7 +120,7 @@ def render(file: str, **options: Any) -> None:
     return publish(evaluation, plan(evaluation.document, formats, settings, [file]), settings)
 
 
-@with_options("Reading")
+@with_options("Reading", "lang")
 @main.command()
 @click.argument("files", nargs=-1, required=True)
 def inspect(files: Sequence[str], **options: Any) -> None:
@@ -127,7 +129,11 @@ def inspect(files: Sequence[str], **options: Any) -> None:
     from reportgen import pipeline
     from reportgen.render import describe_reading
 
-    print(describe_reading(pipeline.read(pipeline.name_models(files), settings).summary()))
+    print(
+        describe_reading(
+            pipeline.read(pipeline.name_models(files), settings).summary(), settings.lang
+        )
+    )
 
 
 @with_options("Reading", "Deciding", "Writing")

@@ -22,6 +22,7 @@ _EXAMPLES = {
     "prevalence": 0.001,
     "require": ["recall>=0.8"],
     "max_drop": ["recall=0.02"],
+    "accent": "#0b63a8",
     "format": ["html", "pdf", "json"],
 }
 

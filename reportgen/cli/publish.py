@@ -47,7 +47,7 @@ def warn(texts: Sequence[str]) -> None:
 
 
 def publish(evaluation: Evaluation, targets: dict[str, Path], settings: Settings) -> None:
-    renderer, made, failures = render.Renderer(evaluation), {}, []
+    renderer, made, failures = render.Renderer(evaluation, settings.templates), {}, []
     for format, path in targets.items():
         try:
             made[path] = renderer.make(format)
@@ -106,7 +106,7 @@ def publish_index(board: Leaderboard, settings: Settings) -> None:
     for name in zoo_index.file_names(settings.format)[:-1]:  # all but zoo.json itself
         try:
             made[Path(settings.output, name)] = zoo_index.make(
-                board, name, lambda text: warn([text])
+                board, name, lambda text: warn([text]), settings.templates
             )
         except PdfUnavailableError as error:
             failures.append(str(error))

@@ -110,7 +110,7 @@ def _divide(column: Column, edges: Sequence[float] | None) -> tuple[list[str], I
     ends = [f"{edge:.12g}" for edge in edges]
     names = [
         f"< {ends[0]}",
-        *(f"{a} to < {b}" for a, b in pairwise(ends)),
+        *(f"≥ {a} & < {b}" for a, b in pairwise(ends)),
         f"≥ {ends[-1]}",
         MISSING,
     ]

@@ -43,8 +43,8 @@ def file_name(document: str, format: str) -> str:
 
 
 class Renderer:
-    def __init__(self, evaluation: Evaluation) -> None:
-        self._evaluation = evaluation
+    def __init__(self, evaluation: Evaluation, templates: str | None = None) -> None:
+        self._evaluation, self._templates = evaluation, templates
         self.warnings: list[str] = []
         self.linked: dict[
             str, bytes
@@ -52,23 +52,25 @@ class Renderer:
 
     @cached_property
     def _page(self) -> str:
-        return pages.to_html(self._evaluation)
+        return pages.to_html(self._evaluation, self._templates)
+
+    @cached_property
+    def _json(self) -> str:
+        return to_json(self._evaluation)
 
     def make(self, format: str, figure_folder: str = "card-figures") -> bytes:
         evaluation = self._evaluation
         if format == "pdf":
-            document, lacks_a_font = to_pdf(self._page, evaluation.document == "notes")
-            if lacks_a_font:
-                self.warnings.append(Catalogue()("page.missing-font"))
-            return document
+            source, is_short = ("report.json", self._json), evaluation.document == "notes"
+            return to_pdf(self._page, source, evaluation.date, self.warnings.append, is_short)
         if format == "md":
             keys = self._front_matter
             return (
                 (f"---\n{as_yaml(keys)}---\n\n" if keys else "") + self._markdown(figure_folder)
             ).encode()
         if format == "svg":
-            return pages.to_badge(evaluation).encode()
-        return (self._page if format == "html" else to_json(evaluation)).encode()
+            return pages.to_badge(evaluation, self._templates).encode()
+        return (self._page if format == "html" else self._json).encode()
 
     @property
     def _front_matter(self) -> dict[str, object]:
@@ -79,7 +81,9 @@ class Renderer:
             self.linked[f"{folder}/{name}.svg"] = svg.encode()
             return f"{beside}{folder}/{name}.svg"
 
-        return pages.to_markdown(self._evaluation, f"{self._evaluation.document}.md", link)
+        return pages.to_markdown(
+            self._evaluation, f"{self._evaluation.document}.md", self._templates, link
+        )
 
     def update(self, path: Path, way_to_output: str) -> bytes:
         """`way_to_output` leads from that file to the folder that holds the figures."""
@@ -87,4 +91,4 @@ class Renderer:
         return updated(path, self._evaluation.document, body, self._front_matter)
 
     def gate_summary(self) -> str:
-        return pages.to_markdown(self._evaluation, "gate.md")
+        return pages.to_markdown(self._evaluation, "gate.md", self._templates)

@@ -20,6 +20,7 @@ COLOURS = ("#0b63a8", "#d55e00", "#00876a", "#b3589a", "#b58500", "#3b9ad9", "#1
 DASHES = ((), (5, 1.6), (1.2, 1.4), (5, 1.4, 1.2, 1.4))
 REFERENCE: dict[str, Any] = {"color": MUTED, "linewidth": 0.8, "dashes": (3, 3)}
 FONTS = "'Noto Sans', 'Segoe UI', 'Helvetica Neue', 'Liberation Sans', Arial, sans-serif"
+KOREAN_FONTS = "'Noto Sans CJK KR', 'Noto Sans KR', 'Apple SD Gothic Neo', 'Malgun Gothic', "
 
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -58,15 +59,15 @@ def as_percent(axis: Any, ticks: int = 5) -> None:
 
 def one_plot(figure: Figure, x_label: str, y_label: str) -> Axes:
     """Fixed margins, since automatic layout doubles the time to draw."""
-    axes = figure.add_axes((0.165, 0.175, 0.795, 0.8), xlabel=x_label, ylabel=y_label)
-    axes.xaxis.set_label_coords(0.5, -0.125)
+    axes = figure.add_axes((0.165, 0.185, 0.795, 0.785), xlabel=x_label, ylabel=y_label)
+    axes.xaxis.set_label_coords(0.5, -0.135)
     axes.yaxis.set_label_coords(-0.155, 0.5)
     axes.locator_params(nbins=5)
     return axes
 
 
 def draw(
-    paint: Callable[[Figure], None], name: str, about: str, size: tuple[float, float]
+    paint: Callable[[Figure], None], name: str, about: str, size: tuple[float, float], kind: str
 ) -> Markup:
     """`name` is unique within the page and keeps the figures' ids apart."""
     text = io.StringIO()
@@ -90,8 +91,16 @@ def draw(
     body = re.sub(r"<style.*?</style>", "", body, flags=re.DOTALL)  # it would style the whole page
     body = re.sub(r">\s+<", "><", re.sub(r"<[^>]+>", tidy_tag, body))
     width, height = (round(72 * inches, 2) for inches in size)
+    # Chromium shows Hangul in an inline SVG only if a Korean font comes first.
+    fonts = (KOREAN_FONTS if re.search("[가-힣]", body) else "") + FONTS
+    # Where the axes lie and what they span, for the script that moves a marker over them.
+    axes = figure.axes[0]
+    box = axes.get_position()
+    frame = (box.x0 * width, box.x1 * width, (1 - box.y0) * height, (1 - box.y1) * height)
+    mapping = " ".join(f"{end:.9g}" for end in (*frame, *axes.get_xlim(), *axes.get_ylim()))
     return Markup(
         f'<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
         f'viewBox="0 0 {width} {height}" role="img" aria-label="{escape(about)}" '
-        f'font-family="{FONTS}" stroke-linejoin="round">{body.strip()}'
+        f'data-plot="{kind}" data-axes="{mapping}" '
+        f'font-family="{fonts}" stroke-linejoin="round">{body.strip()}'
     )

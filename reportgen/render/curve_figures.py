@@ -15,7 +15,7 @@ from reportgen.render.canvas import COLOURS, INK, MUTED, REFERENCE, as_percent, 
 from reportgen.render.catalogue import printable
 from reportgen.render.metric_wording import MetricWording
 
-HALF_WIDTH, FULL_WIDTH, HEIGHT = 3.45, 7.1, 2.3  # inches
+HALF_WIDTH, FULL_WIDTH, HEIGHT = 3.45, 7.1, 2.1  # inches
 UNIT = (-0.02, 1.02)
 Styled = Sequence[tuple[int, ModelResult | ClassResult]]  # each with the number of its line style
 
@@ -52,7 +52,7 @@ class CurveFigures:
 
     def _draw(self, key: str, paint: Callable[[Figure], None], size: tuple[float, float]) -> Markup:
         about = self.words.say(f"figure.{key}.title")
-        return canvas.draw(paint, next(self._names), about, size)
+        return canvas.draw(paint, next(self._names), about, size, key)
 
     def _plot(self, key: str, paint: Callable[[Axes], None], percent: str) -> Markup:
         def on_figure(figure: Figure) -> None:

@@ -29,11 +29,10 @@ class MetricWording:
         return numbers.metric(value, self.metric_info[key])
 
     def value(self, key: str, estimate: Estimate) -> str:
-        return (
-            self.say("page.undefined")
-            if estimate.value is None
-            else self.number(key, estimate.value)
-        )
+        if estimate.value is None:
+            return self.say("page.undefined")
+        width = (estimate.high or 0) - (estimate.low or 0)
+        return numbers.metric(estimate.value, self.metric_info[key], width)
 
     def interval(self, key: str, estimate: Estimate, short: bool = False) -> str:
         """The interval, or why there is no value."""
@@ -41,7 +40,8 @@ class MetricWording:
             return self.say(f"undefined.{estimate.reason}")
         info = self.metric_info[key]
         low, high = (
-            numbers.bound(end, estimate.value, info) for end in (estimate.low, estimate.high)
+            numbers.bound(end, estimate.value, info, estimate.high - estimate.low)
+            for end in (estimate.low, estimate.high)
         )
         if short and estimate.low >= 0:
             return f"{low.removesuffix('%')}\N{EN DASH}{high}"

@@ -54,11 +54,22 @@ def level(share: float) -> str:
     return f"{100 * share:.10g}%"
 
 
-def metric(value: float, info: MetricInfo) -> str:
+def metric(value: float, info: MetricInfo, width: float = 0.0) -> str:
+    """
+    `width` is that of the value's interval. Past ten points, it leaves the last digit meaningless.
+
+    >>> share = MetricInfo(better="higher", lowest=0, highest=1, percent=True)
+    >>> metric(0.7234, share, width=0.02), metric(0.7234, share, width=0.17)
+    ('72.3%', '72%')
+    """
+    is_vague = width >= 0.1
     if info.percent:
-        return percent(value)
-    is_rows = (info.highest or 0) > 2
-    return _fixed(value, 1 if value < 100 else 0, 0) if is_rows else decimal(value)
+        return percent(value, 0 if is_vague else 1)
+    if (info.highest or 0) > 2:  # a number of rows
+        return _fixed(value, 0 if value >= 100 or width >= 10 else 1, 0)
+    if is_vague and abs(value) < 1000:
+        return _fixed(value, 2 if width < 1 else 1 if width < 10 else 0, 1)
+    return decimal(value)
 
 
 def change(value: float, info: MetricInfo) -> str:
@@ -76,13 +87,13 @@ def measured(value: float) -> str:
     return f"{round(value, 12):.6g}"
 
 
-def bound(end: float, value: float | None, info: MetricInfo) -> str:
+def bound(end: float, value: float | None, info: MetricInfo, width: float) -> str:
     """An interval's end. Next to a limit it rounds outwards, which claims less and reads better."""
     for limit in (info.lowest, info.highest):
         if (
             limit is not None
             and value is not None
-            and abs(end - limit) < min(5e-5, abs(value - limit))
+            and abs(end - limit) < min(max(5e-5, width / 100), abs(value - limit))
         ):
-            return metric(limit, info)
-    return metric(end, info)
+            return metric(limit, info, width)
+    return metric(end, info, width)

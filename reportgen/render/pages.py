@@ -1,71 +1,17 @@
-"""Fills the Jinja templates. Users' text is escaped for the format that it lands in."""
+"""What each document's templates receive."""
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
-from importlib import resources
 from typing import Any
 from urllib.parse import quote
 
-import jinja2
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
-from reportgen.evaluation import AVERAGES, ClassResult, Evaluation
-from reportgen.render.catalogue import FILTERS, printable
-from reportgen.render.prose import Markdown, prose_html, prose_markdown
+from reportgen.evaluation import ClassResult, Evaluation
+from reportgen.render.environment import fill, for_markdown
+from reportgen.render.prose import Markdown
 from reportgen.render.result_wording import HEADLINE_METRICS, note_text
 from reportgen.render.wording import CARD_FACTS, Wording
-
-# With lists capped too, this keeps release notes far inside GitHub's limit for a comment.
-_LONGEST_IN_MARKDOWN = 700
-_MARKDOWN_MARKS = re.compile(r"[\\`*\[\]<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|^[-+](?= )")
-
-
-def _source(name: str) -> str:
-    return resources.files("reportgen.templates").joinpath(name).read_text("utf-8")
-
-
-def _for_html(value: Any) -> Any:
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
-def _with_flags(text: str) -> Markup:
-    """Keeps an option such as --cost-fn on one line."""
-    marked = re.sub(
-        r"(?<= )--[a-z-]+", r'<span class="flag">\g<0></span>', str(escape(printable(text)))
-    )
-    return Markup(marked)
-
-
-def _for_markdown(value: Any) -> str:
-    r"""
-    >>> print(_for_markdown("a|b <i>*c*</i> snake_case"))
-    a\|b \<i\>\*c\*\</i\> snake_case
-    """
-    if isinstance(value, Markdown):
-        return value
-    text = " ".join(printable(str(value)).split())
-    if len(text) > _LONGEST_IN_MARKDOWN:
-        text = text[:_LONGEST_IN_MARKDOWN] + "…"
-    return _MARKDOWN_MARKS.sub(r"\\\g<0>", text)
-
-
-@cache
-def environment(is_html: bool) -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(_source),
-        autoescape=is_html,
-        finalize=_for_html if is_html else _for_markdown,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters.update(FILTERS, capitalize_first=lambda text: text[:1].upper() + text[1:])
-    environment.filters["with_flags"] = _with_flags
-    environment.filters["prose"] = prose_html if is_html else prose_markdown
-    environment.tests["averaged"] = lambda key: key.rpartition("_")[2] in AVERAGES
-    return environment
 
 
 def _weakest(classes: Sequence[ClassResult], most: int) -> list[tuple[int, ClassResult]]:
@@ -84,6 +30,7 @@ def _weakest(classes: Sequence[ClassResult], most: int) -> list[tuple[int, Class
 def _context(evaluation: Evaluation, words: Wording) -> dict[str, Any]:
     return {
         "evaluation": evaluation,
+        "style": evaluation.style,
         "title": words.title,
         "version": evaluation.reportgen_version,
         "data": evaluation.data,
@@ -111,22 +58,21 @@ def _drawing(evaluation: Evaluation, words: Wording) -> dict[str, Any]:
     }
 
 
-def to_html(evaluation: Evaluation) -> str:
+def to_html(evaluation: Evaluation, templates: str | None) -> str:
     words = Wording(evaluation)
-    template = environment(True).get_template(f"{evaluation.document}.html")
-    return template.render(_context(evaluation, words), **_drawing(evaluation, words))
+    context = _context(evaluation, words) | _drawing(evaluation, words)
+    return fill(f"{evaluation.document}.html", context, templates)
 
 
-def to_badge(evaluation: Evaluation) -> str:
-    return (
-        environment(True)
-        .get_template("badge.svg")
-        .render(_context(evaluation, Wording(evaluation)))
-    )
+def to_badge(evaluation: Evaluation, templates: str | None) -> str:
+    return fill("badge.svg", _context(evaluation, Wording(evaluation)), templates)
 
 
 def to_markdown(
-    evaluation: Evaluation, name: str, link: Callable[[str, str], str] | None = None
+    evaluation: Evaluation,
+    name: str,
+    templates: str | None,
+    link: Callable[[str, str], str] | None = None,
 ) -> str:
     """`link` keeps a figure as a file, and gives its path."""
     words = Wording(evaluation)
@@ -136,16 +82,11 @@ def to_markdown(
         def image(key: str, svg: Markup) -> Markdown:
             # A file of its own needs a size, and a ground that a dark theme does not show through.
             whole = re.sub(r'viewBox="0 0 ([\d.]+)[^>]*>', _sized, str(svg), count=1)
-            about = _for_markdown(words.say(f"figure.{key}.title"))
+            about = for_markdown(words.say(f"figure.{key}.title"))
             return Markdown(f"![{about}]({quote(link(key, whole))})")
 
         context |= _drawing(evaluation, words) | {"image": image}
-    return (
-        re.sub(
-            r"\n{3,}(?=[#|*>!-])", "\n\n", environment(False).get_template(name).render(context)
-        ).strip()
-        + "\n"
-    )
+    return re.sub(r"\n{3,}(?=[#|*>!-])", "\n\n", fill(name, context, templates)).strip() + "\n"
 
 
 def _sized(opening: re.Match[str]) -> str:

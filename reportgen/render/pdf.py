@@ -1,16 +1,22 @@
 """The HTML page as a PDF."""
 
+import base64
 import contextlib
+import datetime
 import io
 import logging
+import re
 import sys
 import threading
+from collections.abc import Callable
 from typing import Any
 
-from reportgen.errors import PdfUnavailableError
+from reportgen.errors import InputError, PdfUnavailableError
+from reportgen.render.catalogue import Catalogue
 
 _LOCK = threading.Lock()  # the log and standard output are the whole process's
 _SMALLER_TYPE = (8.3, 7.3, 6.3)
+_FIGURE = re.compile(r'<svg xmlns[^>]* aria-label="([^"]*)".*?</svg>', re.DOTALL)
 _INSTALL_PANGO = {
     "darwin": "brew install weasyprint",
     "win32": "pacman -S mingw-w64-x86_64-pango   (in an MSYS2 shell)",
@@ -30,6 +36,7 @@ def _weasyprint() -> Any:
     try:
         with contextlib.redirect_stdout(io.StringIO()):  # it prints a banner when it fails
             import weasyprint
+            import weasyprint.urls
     except (OSError, ImportError) as error:
         raise PdfUnavailableError(
             "The PDF was not written, because WeasyPrint cannot load its Pango library. "
@@ -38,9 +45,22 @@ def _weasyprint() -> Any:
     return weasyprint
 
 
-def to_pdf(page: str, one_page: bool = False) -> tuple[bytes, bool]:
-    """The PDF, and whether some text had no font."""
+def _as_image(figure: re.Match[str]) -> str:
+    """As an image, a figure is tagged with its description and is laid out much faster."""
+    encoded = base64.b64encode(figure[0].encode()).decode()
+    return f'<img alt="{figure[1]}" src="data:image/svg+xml;base64,{encoded}">'
+
+
+def to_pdf(
+    page: str,
+    attached: tuple[str, str],
+    date: str | None,
+    warn: Callable[[str], None],
+    one_page: bool = False,
+) -> bytes:
+    """`attached` is the name and the text of the JSON that the page was made from."""
     log, glyphs = logging.getLogger("weasyprint"), _MissingGlyphs()
+    page, made = _FIGURE.sub(_as_image, page), datetime.datetime.fromisoformat(date or "2000-01-01")
     with _LOCK:
         weasyprint = _weasyprint()
         # The default fetcher would read local files and the network.
@@ -52,6 +72,17 @@ def to_pdf(page: str, one_page: bool = False) -> tuple[bytes, bool]:
                 if len(document.pages) > 1:
                     smaller = page.replace("</style>", f"html {{ font-size: {size}pt }}</style>", 1)
                     document = weasyprint.HTML(string=smaller, url_fetcher=fetcher).render()
-            return document.write_pdf(), glyphs.seen
+            source = weasyprint.Attachment(
+                string=attached[1].encode(), name=attached[0], created=made, modified=made
+            )
+            content: bytes = document.write_pdf(pdf_tags=True, attachments=[source])
+        except weasyprint.urls.FatalURLFetchingError as error:
+            raise InputError(
+                f"A template or the logo points outside the page ({str(error)[:200]}). "
+                "Making a PDF fetches nothing, so embed it as a data: address."
+            ) from None
         finally:
             log.removeHandler(glyphs)
+    if glyphs.seen:
+        warn(Catalogue()("page.missing-font"))  # in English, since the terminal may lack it too
+    return content

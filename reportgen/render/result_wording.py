@@ -1,6 +1,6 @@
 """The sentences about each model's own results."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from reportgen.evaluation import (
@@ -29,6 +29,7 @@ class ResultWording(MetricWording):
     def __init__(self, evaluation: Evaluation) -> None:
         self._evaluation, data = evaluation, evaluation.data
         say = Catalogue(
+            evaluation.style.lang,
             task=evaluation.task,
             positive=data.positive,
             weighted=data.weight is not None,
@@ -59,6 +60,16 @@ class ResultWording(MetricWording):
             say(f"data.{key}", data=data) for key in ("weight", "group") if getattr(data, key)
         ]
         return " ".join([*parts, *(note_text(say, note) for note in data.notes)])
+
+    def lowest_slice(
+        self, model: ModelResult, shown: Sequence[int]
+    ) -> tuple[dict[str, str], str] | None:
+        """The slice with the lowest of the first plotted metric, among those not small."""
+        key = self.slice_metrics(model)[0]
+        chosen = (model.slices[position] for position in shown)
+        judged = [item for item in chosen if not item.small and item.metrics[key].value is not None]
+        lowest = min(judged, key=lambda item: item.metrics[key].value or 0, default=None)
+        return (lowest.where, self.with_interval(key, lowest.metrics[key])) if lowest else None
 
     def headline(self, model: ModelResult) -> str:
         """The worst finding leads, so a coin toss on balanced data never reads as all clear."""

@@ -40,8 +40,8 @@ def reading_warnings(evaluation: Evaluation) -> list[str]:
     return list(Wording(evaluation).warnings())
 
 
-def describe_reading(reading: Mapping[str, Any]) -> str:
-    say = Catalogue(**reading)
+def describe_reading(reading: Mapping[str, Any], language: str) -> str:
+    say = Catalogue(language, **reading)
     lines = []
     for source in reading["inputs"]:
         lines.append(

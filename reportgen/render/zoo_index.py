@@ -10,9 +10,9 @@ from markupsafe import Markup
 
 from reportgen.leaderboard import Group, Leaderboard, Standing
 from reportgen.render.catalogue import Catalogue, printable
+from reportgen.render.environment import fill
 from reportgen.render.json_file import to_json
 from reportgen.render.metric_wording import MetricWording
-from reportgen.render.pages import environment
 from reportgen.render.pdf import to_pdf
 
 _ROWS_IN_PRINT = 100  # a table of 1,000 rows takes nine seconds to lay out
@@ -23,21 +23,23 @@ def file_names(formats: Sequence[str]) -> list[str]:
     return [*pages, "leaderboard.csv", "zoo.json"]
 
 
-def make(board: Leaderboard, name: str, warn: Callable[[str], None]) -> bytes:
+def make(
+    board: Leaderboard, name: str, warn: Callable[[str], None], templates: str | None
+) -> bytes:
     if name == "index.pdf":
-        document, lacks_a_font = to_pdf(_page(board, in_print=True))
-        if lacks_a_font:
-            warn(Catalogue()("page.missing-font"))
-        return document
-    return {"index.html": _page, "leaderboard.csv": _table, "zoo.json": to_json}[name](
-        board
-    ).encode()
+        page = _page(board, templates, in_print=True)
+        return to_pdf(page, ("zoo.json", to_json(board)), board.date, warn)
+    if name == "index.html":
+        return _page(board, templates).encode()
+    return (_table(board) if name == "leaderboard.csv" else to_json(board)).encode()
 
 
 def _about(board: Leaderboard, index: int) -> tuple[MetricWording, list[Standing], list[str]]:
     """A group's words, its models, and the sentences that answer which one to take."""
     group: Group = board.groups[index]
-    say = Catalogue(task=group.task, positive=group.positive, beta=board.beta, weighted=False)
+    say = Catalogue(
+        board.style.lang, task=group.task, positive=group.positive, beta=board.beta, weighted=False
+    )
     words = MetricWording(say, board.metric_info)
     models = [model for model in board.models if model.group == index]
     by_name, metric = (
@@ -63,7 +65,7 @@ def summary(board: Leaderboard) -> str:
     return "\n".join(line for index in range(len(board.groups)) for line in _about(board, index)[2])
 
 
-def _page(board: Leaderboard, in_print: bool = False) -> str:
+def _page(board: Leaderboard, templates: str | None, in_print: bool = False) -> str:
     from reportgen.render.canvas import line_style
     from reportgen.render.curve_figures import CurveFigures
 
@@ -73,37 +75,31 @@ def _page(board: Leaderboard, in_print: bool = False) -> str:
 
     def section(index: int) -> Markup:
         words, models, answer = _about(board, index)
-        page = (
-            environment(True)
-            .get_template("partials/zoo-group.html")
-            .render(
-                group=board.groups[index],
-                number=index + 1 if len(board.groups) > 1 else None,
-                models=models,
-                shown=models[: _ROWS_IN_PRINT if in_print else None],
-                answer=answer,
-                words=words,
-                say=words.say,
-                link=link,
-                figures=CurveFigures(words, f"g{index}f"),
-                line_style=line_style,
-            )
-        )
-        return Markup(page)
+        context = {
+            "group": board.groups[index],
+            "number": index + 1 if len(board.groups) > 1 else None,
+            "models": models,
+            "shown": models[: _ROWS_IN_PRINT if in_print else None],
+            "answer": answer,
+            "words": words,
+            "say": words.say,
+            "link": link,
+            "figures": CurveFigures(words, f"g{index}f"),
+            "line_style": line_style,
+        }
+        return Markup(fill("partials/zoo-group.html", context, templates))
 
-    say = Catalogue()
-    return (
-        environment(True)
-        .get_template("zoo.html")
-        .render(
-            board=board,
-            title=board.title or say("title.zoo", count=len(board.models)),
-            version=board.reportgen_version,
-            sections=[section(index) for index in range(len(board.groups))],
-            in_print=in_print,
-            say=say,
-        )
-    )
+    say = Catalogue(board.style.lang)
+    context = {
+        "board": board,
+        "style": board.style,
+        "title": board.title or say("title.zoo", count=len(board.models)),
+        "version": board.reportgen_version,
+        "sections": [section(index) for index in range(len(board.groups))],
+        "in_print": in_print,
+        "say": say,
+    }
+    return fill("zoo.html", context, templates)
 
 
 def _as_text(cell: str) -> str:

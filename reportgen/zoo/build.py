@@ -13,17 +13,18 @@ import click
 from reportgen.errors import InputError, PdfUnavailableError, listed, quoted, suggestion
 from reportgen.leaderboard import Failure, Leaderboard
 from reportgen.settings import Settings
+from reportgen.style import style_of
 from reportgen.version import VERSION
 from reportgen.zoo import discovery, jobs
 from reportgen.zoo.executors import DaskCluster, Executor, LocalPool, Lost
 from reportgen.zoo.jobs import ModelJob
-from reportgen.zoo.store import Store, digest, file_digest, product_digest
+from reportgen.zoo.store import Store, digest, file_digest, folder_digest, product_digest
 
 if TYPE_CHECKING:
     from reportgen.evaluation import MetricInfo
 
 # Settings that change no model's own report.
-_OF_THE_RUN = {"output", "jobs", "scheduler", "models", "rank_by", "labels"}
+_OF_THE_RUN = {"output", "jobs", "scheduler", "models", "rank_by", "labels", "logo", "templates"}
 
 
 @dataclass
@@ -45,7 +46,13 @@ def build(root: Path, settings: Settings, warn: Callable[[str], None]) -> Outcom
     labels = settings.labels or discovery.shared_labels(root)
     if labels and not Path(labels).is_file():
         raise InputError(f"There is no file {labels}. Check --labels.")
-    shared = {"labels": labels and str(Path(labels).absolute()), "title": None}
+    paths = {"labels": labels, "logo": settings.logo, "templates": settings.templates}
+    shared = {key: path and str(Path(path).absolute()) for key, path in paths.items()} | {
+        "title": None
+    }
+    style_of(settings)  # a bad logo is one error, not one for each model
+    if settings.templates and not Path(settings.templates).is_dir():
+        raise InputError(f"There is no folder {settings.templates}. Check --templates.")
     entries = discovery.discover(root, settings.model_copy(update=shared), warn)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     executor = (
@@ -120,7 +127,9 @@ class _Run:
 
     def _jobs(self, entries: Sequence[discovery.Entry]) -> Iterator[ModelJob]:
         labels = entries[0].settings.labels
-        shared = (product_digest(), labels and (Path(labels).name, file_digest(labels)))
+        house = self.settings.templates and folder_digest(Path(self.settings.templates))
+        look = (house, style_of(self.settings).logo)
+        shared = (product_digest(), look, labels and (Path(labels).name, file_digest(labels)))
         epoch = os.environ.get("SOURCE_DATE_EPOCH")
         for entry in entries:
             if entry.file is None:
@@ -201,6 +210,7 @@ class _Run:
             date=max((summary["date"] for summary in self.summaries.values()), default=None),
             title=self.settings.title,
             beta=self.settings.beta,
+            style=style_of(self.settings),
             groups=tuple(contest.group(results, curve_of) for contest in groups),
             models=tuple(
                 standing
@@ -222,7 +232,7 @@ class _Run:
         files = {}
         for name in zoo_index.file_names(self.settings.format):
             try:
-                files[name] = zoo_index.make(board, name, self.warn)
+                files[name] = zoo_index.make(board, name, self.warn, self.settings.templates)
             except PdfUnavailableError as error:
                 self.problems[str(error)] = None
         is_whole = not self.problems and len(self.failures) == failed_before

@@ -48,7 +48,10 @@ def shared_labels(root: Path) -> Path | None:
 
 def discover(root: Path, settings: Settings, warn: Callable[[str], None]) -> list[Entry]:
     output = Path(settings.output).resolve()
-    apart = {output, *(Path(path).resolve() for path in filter(None, [settings.labels]))}
+    apart = {
+        output,
+        *(Path(path).resolve() for path in filter(None, [settings.labels, settings.templates])),
+    }
 
     def is_wanted(path: Path) -> bool:
         return not apart & {path.resolve(), *path.resolve().parents}

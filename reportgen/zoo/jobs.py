@@ -57,7 +57,9 @@ def write_report(job: ModelJob) -> Written:
     formats = job.settings.format or render.DEFAULT_FORMATS["report"]
     files, warnings, problem = {}, list[str](), None
     for document in ("report", "card") if job.settings.cards else ("report",):
-        renderer = render.Renderer(evaluation.model_copy(update={"document": document}))
+        renderer = render.Renderer(
+            evaluation.model_copy(update={"document": document}), job.settings.templates
+        )
         for format in (
             formats if document == "report" else sorted({*formats, "md"} - {"json", "svg"})
         ):

@@ -31,11 +31,14 @@ def file_digest(path: Path | str) -> str | None:
         return None
 
 
+def folder_digest(root: Path) -> str:
+    files = (p for p in sorted(root.rglob("*")) if p.is_file() and p.suffix not in (".py", ".pyc"))
+    return digest([(path.relative_to(root).as_posix(), file_digest(path)) for path in files])
+
+
 @cache
 def product_digest() -> str:
-    root = Path(str(resources.files("reportgen.templates")))
-    files = (p for p in sorted(root.rglob("*")) if p.is_file() and p.suffix not in (".py", ".pyc"))
-    return digest(VERSION, [(path.name, file_digest(path)) for path in files])
+    return digest(VERSION, folder_digest(Path(str(resources.files("reportgen.templates")))))
 
 
 class Store:
