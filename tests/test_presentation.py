@@ -189,7 +189,8 @@ def test_house_style_and_one_block_of_ones_own(browser):
     Image.new("RGB", (40, 20), "red").save("logo.png")
     write(
         "house/report.html",
-        '{% extends "builtin/report.html" %}{% block glossary %}<p id="own">{{ models[0].name }}</p>{% endblock %}',
+        '{% extends "builtin/report.html" %}'
+        '{% block glossary %}<p id="own">{{ models[0].name }}</p>{% endblock %}',
     )
     write(
         "reportgen.toml",

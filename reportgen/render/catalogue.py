@@ -21,8 +21,19 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
+def shortened(text: str, longest: int = 44) -> str:
+    """
+    Long names tend to differ at their ends, so the middle goes.
+
+    >>> shortened("experiment_with_a_long_name_07", 12)
+    'exper…ame_07'
+    """
+    half = longest // 2
+    return text if len(text) <= longest else f"{text[: half - 1]}…{text[-half:]}"
+
+
 def _quote(label: object) -> str:
-    return f"\N{LEFT SINGLE QUOTATION MARK}{label}\N{RIGHT SINGLE QUOTATION MARK}"
+    return f"\N{LEFT SINGLE QUOTATION MARK}{shortened(str(label))}\N{RIGHT SINGLE QUOTATION MARK}"
 
 
 def _quotes(labels: Iterable[object], most: int = 4) -> str:
@@ -47,6 +58,7 @@ FILTERS: dict[str, Any] = {
     "level": numbers.level,
     "p_value": numbers.p_value,
     "measured": numbers.measured,
+    "shortened": shortened,
     "quote": _quote,
     "quotes": _quotes,
     "where": _where,

@@ -12,7 +12,7 @@ from reportgen.evaluation import ClassResult, Estimate, ModelResult
 from reportgen.leaderboard import Standing
 from reportgen.render import canvas
 from reportgen.render.canvas import COLOURS, INK, MUTED, REFERENCE, as_percent, line_style, one_plot
-from reportgen.render.catalogue import printable
+from reportgen.render.catalogue import printable, shortened
 from reportgen.render.metric_wording import MetricWording
 
 HALF_WIDTH, FULL_WIDTH, HEIGHT = 3.45, 7.1, 2.1  # inches
@@ -22,9 +22,7 @@ Styled = Sequence[tuple[int, ModelResult | ClassResult]]  # each with the number
 
 def _short(label: str, longest: int = 28) -> str:
     wide = sum(ord(character) > 0x1100 for character in label) > len(label) / 3
-    longest = longest * 3 // 5 if wide else longest
-    half = longest // 2
-    return printable(label if len(label) <= longest else f"{label[: half - 1]}…{label[-half:]}")
+    return printable(shortened(label, longest * 3 // 5 if wide else longest))
 
 
 def _style(index: int, among: Styled) -> dict[str, Any]:
