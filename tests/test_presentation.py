@@ -126,7 +126,7 @@ def test_the_pdfs_structure(paper, size):
     for number, text in enumerate(texts, 1):
         assert "Quarterly review" in text and f"{number} / {len(texts)}" in text
     marks = {mark.get_title(): mark.get_dest().get_index() + 1 for mark in document.get_toc()}
-    assert f"The data {marks['The data']}" in texts[0]  # the contents
+    assert f"The data ({marks['The data']})" in texts[0]  # the contents
     attachment = document.get_attachment(0)
     assert attachment.get_name() == "report.json"
     assert json.loads(bytes(attachment.get_data())) == report.to_dict()
