@@ -12,9 +12,8 @@ from reportgen.errors import InputError, quoted
 from reportgen.evaluation import Document, Evaluation
 from reportgen.loader.formats.frames import is_frame, to_array
 from reportgen.loader.table import Table
+from reportgen.naming import name_models
 from reportgen.settings import Settings, make_settings, only, zoo_keys
-
-_COMMAND_LINE_ONLY = ("output", "format", "update", "junit", "step_summary")
 
 
 class Report:
@@ -35,10 +34,16 @@ class Report:
         gate = self._evaluation.gate or pipeline.with_gate(self._evaluation, self._settings).gate
         return all(result.passed for result in gate)
 
-    def save(self, path: str | os.PathLike[str], document: Document | None = None) -> Path:
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        document: Document | None = None,
+        *,
+        update: bool = False,
+    ) -> Path:
         """
         Writes the format that the suffix names: .html, .pdf, .md, .json, or .svg for the badge.
-        `document` is "report", "card" or "notes".
+        `document` is "report", "card" or "notes". `update` replaces only its block in a .md file.
         """
         target = Path(path)
         format = target.suffix.lower().removeprefix(".")
@@ -48,9 +53,16 @@ class Report:
             )
         output.check_targets([target], self._inputs)
         renderer = self._renderer(document)
-        content = renderer.make(format, figure_folder=f"{target.stem}-figures")
+        if update and format != "md":
+            raise InputError(f"update applies to Markdown, not to {quoted(target.name)}.")
+        content = (
+            renderer.update(target, ".")
+            if update
+            else renderer.make(format, f"{target.stem}-figures")
+        )
         output.write_all(
-            {target.parent / n: svg for n, svg in renderer.linked.items()} | {target: content}
+            {target.parent / n: svg for n, svg in renderer.linked.items()}
+            | {target.resolve() if update else target: content}
         )
         for warning in renderer.warnings:
             warnings.warn(warning, stacklevel=2)
@@ -107,8 +119,8 @@ def evaluate(
     labels = None if _is_path(options.get("labels")) else options.pop("labels", None)
     baseline = None if _is_path(options.get("baseline")) else options.pop("baseline", None)
     baseline = baseline._evaluation if isinstance(baseline, Report) else baseline
-    if elsewhere := [key for key in _COMMAND_LINE_ONLY if options.get(key)]:
-        raise InputError(f"{elsewhere[0]} applies to the command line. In Python, use save().")
+    if options.get("update"):
+        raise InputError('update needs a document: use report.save(path, "notes", update=True).')
     tune_on = options.get("tune_on")
     tune_on = tune_on if isinstance(tune_on, list | tuple) else [tune_on]
     if all(item is None or _is_path(item) for item in tune_on):
@@ -133,6 +145,14 @@ def evaluate(
     if settings.require or settings.max_drop:
         evaluation = pipeline.with_gate(evaluation, settings)
     report = Report(evaluation, inputs, settings)
+    if options.get("output") or options.get("format"):
+        for format in settings.format or render.DEFAULT_FORMATS["report"]:
+            report.save(Path(settings.output, render.file_name("report", format)))
+    if options.get("junit") or options.get("step_summary"):
+        for warning in pipeline.report_gate(
+            pipeline.with_gate(evaluation, settings), settings, inputs
+        ):
+            warnings.warn(warning, stacklevel=2)
     if options.get("mlflow"):
         report.log_to_mlflow()
     return report
@@ -163,7 +183,7 @@ def _is_path(value: Any) -> TypeGuard[str | os.PathLike[str]]:
 def _name_sources(data: Any) -> dict[str, Any]:
     paths = [data] if _is_path(data) else data
     if isinstance(paths, list | tuple) and paths and all(map(_is_path, paths)):
-        return pipeline.name_models([os.fspath(path) for path in paths])
+        return name_models([os.fspath(path) for path in paths])
     sources = data.values() if isinstance(data, Mapping) else ()
     if sources and all(_is_path(source) or is_frame(source) for source in sources):
         return {str(name): source for name, source in data.items()}

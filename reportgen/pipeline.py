@@ -1,68 +1,25 @@
-"""Load, then analyse. The only place where the two meet."""
+"""The way through: load, analyse and judge. The layers meet only here."""
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
-from reportgen import loader, render
-from reportgen.errors import InputError, listed, quoted
+import numpy as np
+
+from reportgen import loader, output, render
+from reportgen.errors import InputError, listed
 from reportgen.evaluation import Document, Evaluation
+from reportgen.naming import name_models, split_name, with_baseline
 from reportgen.predictions import Predictions
 from reportgen.settings import Settings
 from reportgen.style import style_of
 
-_PACKED = (".gz", ".bz2", ".xz")
-
-
-def _split_name(file: str) -> tuple[str | None, str]:
-    name, _, path = file.partition("=")
-    is_named = name and path and not os.path.exists(file)  # noqa: PTH110 - never raises
-    return (name, path) if is_named else (None, file)
-
 
 def input_paths(sources: Mapping[str, Any], settings: Settings) -> list[str]:
-    named = (*sources.values(), settings.labels, *settings.tune_on)
-    return [
-        *(path for path in named if isinstance(path, str)),
-        _split_name(settings.baseline or "")[1],
-    ]
-
-
-def name_models(files: Sequence[str]) -> dict[str, str]:
-    """
-    A model is named after its file's stem, or its folder where stems are the same, or by NAME=FILE.
-
-    >>> name_models(["a/test.csv", "b/test.csv", "tuned.csv.gz", "old=v1.csv"])
-    {'a': 'a/test.csv', 'b': 'b/test.csv', 'tuned': 'tuned.csv.gz', 'old': 'v1.csv'}
-    """
-
-    def choices(file: str) -> tuple[str, list[str]]:
-        name, path = _split_name(file)
-        if name:
-            return path, [name] * 3
-        own = PurePath(file)
-        stem = PurePath(own.stem).stem if own.suffix in _PACKED else own.stem
-        return file, ["model"] * 3 if file == "-" else [
-            stem,
-            Path(file).absolute().parent.name,
-            own.name,
-        ]
-
-    options = [choices(file) for file in files]
-    named = {}
-    for path, names in options:
-        for level, name in enumerate(names):
-            rivals = [
-                other for _, other in options if other[0] == names[0] and other[level] == name
-            ]
-            if len(rivals) == 1 and name not in named:
-                named[name] = path
-                break
-        else:
-            raise InputError(f"Two models would be called {quoted(names[0])}. Use NAME=FILE.")
-    return named
+    baseline = split_name(settings.baseline or "")[1]
+    named = (*sources.values(), settings.labels, *settings.tune_on, settings.logo, baseline)
+    return [path for path in named if isinstance(path, str)]
 
 
 def run(
@@ -80,13 +37,13 @@ def run(
 
     baseline, saved, saved_name = settings.baseline if baseline is None else baseline, None, None
     everything, style = dict(sources), style_of(settings)
-    if isinstance(baseline, str) and render.is_saved_report(Path(_split_name(baseline)[1])):
-        saved_name, path = _split_name(baseline)
+    if isinstance(baseline, str) and render.is_saved_report(Path(split_name(baseline)[1])):
+        saved_name, path = split_name(baseline)
         saved = render.read_json(Path(path))
     elif isinstance(baseline, Evaluation):
         saved = baseline
     elif baseline is not None:
-        everything = _with_baseline(sources, baseline)
+        everything = with_baseline(sources, baseline)
     paired = len(everything) > len(sources)
     predictions = read(everything, settings, labels)
     single = single or document != "report" or baseline is not None
@@ -125,19 +82,19 @@ def with_gate(evaluation: Evaluation, settings: Settings) -> Evaluation:
     return evaluation.model_copy(update={"gate": judge(evaluation, settings)})
 
 
-def _with_baseline(sources: Mapping[str, Any], baseline: Any) -> dict[str, Any]:
-    """The two files of a release often have one name, in different folders."""
-    name, path = (
-        next(iter(name_models([baseline]).items()))
-        if isinstance(baseline, str)
-        else ("baseline", baseline)
-    )
-    if name not in sources:
-        return {**sources, name: path}
-    if len(sources) == 1 and all(isinstance(file, str) for file in (sources[name], path)):
-        with suppress(InputError):
-            return name_models([sources[name], path])
-    return {**sources, f"{name} (baseline)": path}
+def report_gate(
+    evaluation: Evaluation, settings: Settings, inputs: Sequence[str | Path]
+) -> list[str]:
+    """Writes what was asked for CI, and gives any warnings."""
+    if settings.junit:
+        output.check_targets([Path(settings.junit)], inputs)
+        output.write_all({Path(settings.junit): render.to_junit(evaluation)})
+    if not settings.step_summary:
+        return []
+    if not (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
+        return ["GITHUB_STEP_SUMMARY is not set, so no step summary was written."]
+    output.append(Path(summary), "\n" + render.Renderer(evaluation).gate_summary())
+    return []
 
 
 def read(sources: Mapping[str, Any], settings: Settings, labels: Any = None) -> Predictions:
@@ -158,9 +115,12 @@ def _read_tuning(
     tuning = loader.load(
         dict(zip(sources, files, strict=True)), None, settings.model_copy(update=own)
     )
-    if {item.sha256 for item in tuning.inputs} & {item.sha256 for item in evaluated.inputs} - {
-        None
-    }:
+    chosen_on, measured_on = (side.models[0].scores for side in (tuning, evaluated))
+    if (
+        chosen_on is not None
+        and measured_on is not None
+        and np.array_equal(np.sort(chosen_on), np.sort(measured_on))
+    ):
         raise InputError(
             "--tune-on holds the very rows that are evaluated, which would flatter the threshold. "
             "Give other rows, or leave it out to cross-fit."

@@ -259,6 +259,18 @@ def test_a_saved_report_can_be_gated_and_be_the_gates_baseline():
     assert (result.exit_code, "worse by 0.178" in result.stdout) == (1, True)
 
 
+def test_the_options_that_write_have_keywords_too():
+    report = reportgen.evaluate(
+        "v2.csv", output="out", format="json", junit="gate.xml", require="f1>0.9"
+    )
+    assert saved_report("out") == report.to_dict() and not report.passed
+    assert ElementTree.parse("gate.xml").getroot().get("failures") == "1"
+    report.save(write("log.md", "# Changes"), "notes", update=True)
+    assert text("log.md").startswith(
+        "# Changes\n\n<!-- reportgen:notes:start -->\n### Release notes"
+    )
+
+
 def test_mlflow_gets_the_metrics_and_the_report():
     code = """
 import json, mlflow, reportgen, reportgen.cli

@@ -12,6 +12,7 @@ from reportgen import output
 from reportgen.cli.options import settings_from, with_options
 from reportgen.errors import InputError
 from reportgen.evaluation import Document
+from reportgen.naming import name_models
 from reportgen.settings import CONFIG_NAME, zoo_keys
 from reportgen.style import style_of
 from reportgen.version import VERSION
@@ -129,11 +130,7 @@ def inspect(files: Sequence[str], **options: Any) -> None:
     from reportgen import pipeline
     from reportgen.render import describe_reading
 
-    print(
-        describe_reading(
-            pipeline.read(pipeline.name_models(files), settings).summary(), settings.lang
-        )
-    )
+    print(describe_reading(pipeline.read(name_models(files), settings).summary(), settings.lang))
 
 
 @with_options("Reading", "Deciding", "Writing")
@@ -149,7 +146,7 @@ def init(file: str | None, **options: Any) -> None:
     if target.exists():
         raise InputError(f"{CONFIG_NAME} is already here. Edit it, or move it away first.")
     settings = settings_from(options, find_config=False)
-    found = decided(pipeline.read(pipeline.name_models([file]), settings), settings) if file else {}
+    found = decided(pipeline.read(name_models([file]), settings), settings) if file else {}
     say = Catalogue()
     text = config_text(settings, {key: (value, say(why)) for key, (value, why) in found.items()})
     output.write_all({target: text.encode()})
@@ -162,7 +159,7 @@ def _write(document: Document, files: Sequence[str], options: dict[str, Any]) ->
     from reportgen.cli.publish import plan, publish
     from reportgen.render import DEFAULT_FORMATS
 
-    sources = pipeline.name_models(files)
+    sources = name_models(files)
     inputs = [*pipeline.input_paths(sources, settings), options["config"] or CONFIG_NAME]
     targets = plan(document, settings.format or DEFAULT_FORMATS[document], settings, inputs)
     evaluation = pipeline.run(sources, settings, document)

@@ -116,16 +116,11 @@ def publish_index(board: Leaderboard, settings: Settings) -> None:
 
 
 def publish_gate(evaluation: Evaluation, settings: Settings, inputs: Sequence[str]) -> None:
-    summary = os.environ.get("GITHUB_STEP_SUMMARY")
-    if settings.junit:
-        output.check_targets([Path(settings.junit)], inputs)
-        output.write_all({Path(settings.junit): render.to_junit(evaluation)})
-    warnings = render.reading_warnings(evaluation)
-    if settings.step_summary and summary:
-        output.append(Path(summary), "\n" + render.Renderer(evaluation).gate_summary())
-    elif settings.step_summary:
-        warnings.append("GITHUB_STEP_SUMMARY is not set, so no step summary was written.")
-    warn(warnings)
+    from reportgen import pipeline
+
+    warn(
+        [*render.reading_warnings(evaluation), *pipeline.report_gate(evaluation, settings, inputs)]
+    )
     print(render.gate_text(evaluation))
     if not all(result.passed for result in evaluation.gate):
         sys.exit(GATE_FAILED)

@@ -1,0 +1,60 @@
+"""The names that models take from their files."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePath
+from typing import Any
+
+from reportgen.errors import InputError, quoted
+
+_PACKED = (".gz", ".bz2", ".xz")
+
+
+def split_name(file: str) -> tuple[str | None, str]:
+    """NAME=FILE, unless a file is really called that."""
+    name, _, path = file.partition("=")
+    is_named = name and path and not os.path.exists(file)  # noqa: PTH110 - never raises
+    return (name, path) if is_named else (None, file)
+
+
+def _choices(file: str) -> tuple[str, list[str]]:
+    name, path = split_name(file)
+    if name or path == "-":
+        return path, [name or "model"] * 3
+    own = PurePath(path)
+    stem = PurePath(own.stem).stem if own.suffix in _PACKED else own.stem
+    return path, [stem, Path(path).absolute().parent.name, own.name]
+
+
+def name_models(files: Sequence[str]) -> dict[str, str]:
+    """
+    A model is named after its file's stem, or its folder where stems are the same, or by NAME=FILE.
+
+    >>> name_models(["a/test.csv", "b/test.csv", "tuned.csv.gz", "old=v1.csv"])
+    {'a': 'a/test.csv', 'b': 'b/test.csv', 'tuned': 'tuned.csv.gz', 'old': 'v1.csv'}
+    """
+    options = [_choices(file) for file in files]
+    named = {}
+    for path, names in options:
+        namesakes = [other for _, other in options if other[0] == names[0]]
+        for level, name in enumerate(names):
+            if sum(other[level] == name for other in namesakes) == 1 and name not in named:
+                named[name] = path
+                break
+        else:
+            raise InputError(f"Two models would be called {quoted(names[0])}. Use NAME=FILE.")
+    return named
+
+
+def with_baseline(sources: Mapping[str, Any], baseline: Any) -> dict[str, Any]:
+    """The two files of a release often have one name, in different folders."""
+    name, path = "baseline", baseline
+    if isinstance(baseline, str):
+        ((name, path),) = name_models([baseline]).items()
+    if name not in sources:
+        return {**sources, name: path}
+    if len(sources) == 1 and all(isinstance(file, str) for file in (sources[name], path)):
+        with suppress(InputError):
+            return name_models([sources[name], path])
+    return {**sources, f"{name} (baseline)": path}

@@ -1,0 +1,31 @@
+"""What users stored with any release opens whole."""
+
+import json
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from reportgen.render import read_saved
+from reportgen.settings import make_settings
+from tests.support import ROOT, leaves, run
+
+VERSIONS = sorted((ROOT / "tests" / "formats").iterdir())
+
+
+@pytest.mark.parametrize("name", ["report.json", "zoo.json"])
+@pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
+def test_saved_results(version, name):
+    stored = json.loads((version / name).read_text("utf-8"))
+    opened = read_saved(version / name).model_dump(mode="json")
+    assert leaves(stored).items() <= leaves(opened).items()
+    assert run("render -f html", version / name).exit_code == 0
+    (page,) = Path("report").glob("*.html")
+    assert stored["models"][0]["name"] in page.read_text("utf-8")
+
+
+@pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
+def test_saved_settings(version):
+    stored = tomllib.loads((version / "reportgen.toml").read_text("utf-8"))
+    opened = make_settings({}, version / "reportgen.toml").model_dump(mode="json")
+    assert leaves(stored).items() <= leaves(opened).items()
