@@ -144,6 +144,8 @@ def test_the_metric_to_rank_by():
     save_many(2)
     run(ZOO, "--rank-by log_loss")
     assert [(g["rank_by"], g["best"]) for g in board()["groups"]] == [("log_loss", "m00")]
+    run(ZOO, "--positive 0")
+    assert board()["groups"][0]["rank_by"] == "roc_auc"
     assert "Did you mean 'recall'" in run(ZOO, "--rank-by recal").stderr
     for name in ("m00", "m01"):
         write(f"zoo/{name}.csv", "truth,pred / a,a / b,b / c,a")

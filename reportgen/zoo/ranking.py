@@ -63,8 +63,11 @@ class Contest:
         if having("expected_cost"):
             return "expected_cost", "costs"
         shares = [share for share in self._shared["shares"] if share] or [1]
-        is_skewed = min(shares) <= MINORITY_SIZE * max(shares)
-        metric = max(_SUITABLE[self._shared["task"], is_skewed], key=having)
+        is_skewed = len(shares) == 1 or min(shares) <= MINORITY_SIZE * max(shares)
+        suitable = _SUITABLE[self._shared["task"], is_skewed]
+        if is_skewed and (self._shared["data"]["base_rate"] or 0) > 0.5:
+            suitable = ("roc_auc", "mcc")  # a common class's average precision is always near 1
+        metric = max(suitable, key=having)
         if self._shared["task"] == "multilabel":
             return metric, "multilabel"
         return metric, "skewed" if is_skewed else "balanced"
