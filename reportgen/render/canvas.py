@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 INK, MUTED, GRID = "#1c2430", "#5b6573", "#e3e7ec"
-# Mostly Okabe and Ito's colour-blind-safe hues, darkened. Dashes tell the lines apart in greyscale too.
+# Mostly Okabe and Ito's colour-blind-safe hues. Dashes tell the lines apart in greyscale too.
 COLOURS = ("#0b63a8", "#d55e00", "#00876a", "#b3589a", "#b58500", "#3b9ad9", "#5e4fa2", "#8a6a4f")
 DASHES = ((), (5, 1.6), (1.2, 1.4), (5, 1.4, 1.2, 1.4))
 REFERENCE: dict[str, Any] = {"color": MUTED, "linewidth": 0.8, "dashes": (3, 3)}
