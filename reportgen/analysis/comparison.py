@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -68,6 +69,7 @@ def conclude(rows: Sequence[Row], info: Mapping[str, MetricInfo]) -> tuple[Compa
     comparisons = []
     for (model, against, key, item), p_adjusted in zip(rows, adjusted, strict=True):
         improved = ((item.estimate.value or 0) > 0) == (info[key].better == "higher")
+        direction: Literal["better", "worse"] = "better" if improved else "worse"
         comparisons.append(
             Comparison(
                 model=model,
@@ -76,11 +78,7 @@ def conclude(rows: Sequence[Row], info: Mapping[str, MetricInfo]) -> tuple[Compa
                 difference=item.estimate,
                 p_value=item.p_value,
                 p_adjusted=p_adjusted,
-                verdict="too-close"
-                if p_adjusted > SIGNIFICANCE
-                else "better"
-                if improved
-                else "worse",
+                verdict="too-close" if p_adjusted > SIGNIFICANCE else direction,
             )
         )
     return tuple(comparisons)

@@ -35,7 +35,7 @@ def plan(
             )
         return {(settings.format or ("md",))[0]: Path(PIPE)}
     targets = {name: Path(settings.output) / render.file_name(document, name) for name in formats}
-    others = [settings.update] if settings.update and document != "report" else []
+    others = [settings.update] if settings.update else []
     output.check_targets(targets.values(), [*inputs, *others])
     output.check_targets(map(Path, others), inputs)
     return targets
@@ -59,7 +59,7 @@ def publish(evaluation: Evaluation, targets: dict[str, Path], settings: Settings
         made = {Path(render.file_name(evaluation.document, *targets)): made[Path(PIPE)]}
     else:
         folder, updates = Path(settings.output), {}
-        if settings.update and evaluation.document != "report":
+        if settings.update:
             own = Path(settings.update).resolve()  # through a link, to the file itself
             way = Path(os.path.relpath(folder.resolve(), Path(settings.update).parent.resolve()))
             updates[own] = renderer.update(Path(settings.update), way.as_posix())

@@ -87,7 +87,7 @@ _compile = cache(_ENVIRONMENT.from_string)
 class Catalogue:
     def __init__(self, language: str = "en", **shared: Any) -> None:
         """`shared` values are known to every sentence."""
-        self.language, self._messages, self._shared = language, _messages(language), shared
+        self._messages, self._shared = _messages(language), shared
 
     def __contains__(self, key: str) -> bool:
         return key in self._messages
