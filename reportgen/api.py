@@ -31,8 +31,9 @@ class Report:
     @property
     def passed(self) -> bool:
         """Whether `require`, `max_drop` and `fail_on` are all met, as `reportgen check` judges."""
-        gate = self._evaluation.gate or pipeline.with_gate(self._evaluation, self._settings).gate
-        return all(result.passed for result in gate)
+        # A saved card holds its requirements but no rule on findings, so both are consulted.
+        judged = pipeline.with_gate(self._evaluation, self._settings)
+        return all(result.passed for result in (*self._evaluation.gate, *judged.gate))
 
     def save(
         self,

@@ -259,6 +259,12 @@ def test_a_saved_report_can_be_gated_and_be_the_gates_baseline():
     assert (result.exit_code, "worse by 0.178" in result.stdout) == (1, True)
 
 
+def test_a_loaded_card_does_not_pass_with_a_critical_finding():
+    run("card -f json --require 'accuracy>0.9'", FRAUD[0])
+    assert [result["passed"] for result in saved_report()["gate"]] == [True]
+    assert not reportgen.load("report/report.json").passed
+
+
 def test_the_options_that_write_have_keywords_too():
     report = reportgen.evaluate(
         "v2.csv", output="out", format="json", junit="gate.xml", require="f1>0.9"
