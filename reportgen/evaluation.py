@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler
 
 SCHEMA_VERSION = 1
 AVERAGES = ("macro", "micro", "weighted")
+MISSING = "(missing)"  # the slice of rows that have no value
+NEGATION = "not "  # before a label, it names the rows that lack it
 
 Task = Literal["binary", "multiclass", "multilabel"]
 Scale = Literal["probability", "logit", "margin", "rank"]

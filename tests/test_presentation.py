@@ -15,7 +15,7 @@ from PIL import Image
 
 import reportgen
 from reportgen.render.catalogue import FILTERS, _messages
-from tests.support import FRAUD, RELEASES, SAMPLES, calibrated, model, run, values, write
+from tests.support import FRAUD, RELEASES, ROOT, SAMPLES, calibrated, model, run, values, write
 from tests.test_findings import FAULTS
 
 Y, P = calibrated(0, rows=4000)
@@ -183,6 +183,39 @@ def test_every_document_can_be_korean_and_render_can_switch():
         shapes.add((np.asarray(glyph.resize((4, 4), Image.BOX)) < 160).tobytes())
     assert len(shapes) == 5
     document.close()
+
+
+def test_names_that_the_analysis_made_are_translated_and_users_own_are_not():
+    truth = np.arange(400)[:, None] % [2, 20] == 0
+    options = {"y_true": truth, "y_pred": truth & [True, False], "classes": ["not me", "rare"]}
+    report = reportgen.evaluate(**options, slice={"part": ["a", None] * 200}, lang="ko")
+    text = report.save("a.html").read_text("utf-8")
+    assert report.to_dict()["models"][0]["paradox"]["majority_label"] == "not rare"
+    assert "‘rare 아님’" in text and "part = (값 없음)" in text and ">not me<" in text
+    assert "not rare" not in text and "(missing)" not in text
+
+
+@pytest.mark.parametrize(
+    ("command", "template", "page"),
+    [
+        (["report", *FRAUD[:2]], "report.html", "report.html"),
+        (["card", FRAUD[1]], "card.html", "card.html"),
+        (["notes", FRAUD[1]], "notes.html", "notes.html"),
+        (["zoo", SAMPLES / "zoo"], "zoo.html", "index.html"),
+    ],
+)
+def test_every_documented_block_can_be_wrapped(command, template, page):
+    rows = (ROOT / "docs/presentation.md").read_text("utf-8").splitlines()
+    own = [row.split("|")[2] for row in rows if re.match(rf"\| [^|]*`{template}`", row)]
+    blocks = re.findall(r"`(\w+)`", " ".join(own))
+    wrapped = "".join(f"{{% block {b} %}}/*{b}*/{{{{ super() }}}}{{% endblock %}}" for b in blocks)
+    write(f"house/{template}", f'{{% extends "builtin/{template}" %}}{wrapped}')
+    run(*command, "-f html -o plain")
+    run(*command, "-f html --templates house")
+
+    plain, house = (Path(folder, page).read_text("utf-8") for folder in ("plain", "report"))
+    assert len(blocks) >= 9 and [b for b in blocks if f"/*{b}*/" not in house] == []
+    assert re.sub(r"/\*\w+\*/", "", house) == plain
 
 
 def test_house_style_and_one_block_of_ones_own(browser):

@@ -10,7 +10,7 @@ from reportgen.analysis.intervals import Proportion, unpack
 from reportgen.analysis.problem import Problem
 from reportgen.analysis.sampling import Cells
 from reportgen.analysis.trial import Trial
-from reportgen.evaluation import Minority, Paradox, Risk
+from reportgen.evaluation import NEGATION, Minority, Paradox, Risk
 from reportgen.predictions import Floats
 
 MINORITY_SIZE = 0.5  # at most this share of the largest class
@@ -36,7 +36,7 @@ def judge_trial(trial: Trial) -> Paradox:
 def judge_label(problem: Problem, label: str) -> Paradox:
     if problem.flagged is None:
         return Paradox(risk="unknown", reason=NO_DECISIONS, label=label)
-    return judge(problem.cells, (f"not {label}", label)).model_copy(update={"label": label})
+    return judge(problem.cells, (NEGATION + label, label)).model_copy(update={"label": label})
 
 
 def worst(verdicts: Sequence[Paradox]) -> Paradox:

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow.compute as pc
 
 from reportgen.errors import InputError, quoted
+from reportgen.evaluation import MISSING
 from reportgen.loader import conventions, limits
 from reportgen.loader.column import Column
 from reportgen.loader.spelling import label_key, natural_order, tidy
 from reportgen.predictions import Floats, Ints, Partition
 
-MISSING = "(missing)"
 _MOST_UNBINNED = 12
 SlicePart = tuple[str, Sequence[float] | None]  # a column, and its bin edges
 

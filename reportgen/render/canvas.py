@@ -14,7 +14,7 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-INK, MUTED, GRID = "#1c2430", "#5b6573", "#e3e7ec"
+INK, MUTED, PALE, GRID = "#1c2430", "#5b6573", "#9aa3ae", "#e3e7ec"
 # Mostly Okabe and Ito's colour-blind-safe hues. Dashes tell the lines apart in greyscale too.
 COLOURS = ("#0b63a8", "#d55e00", "#00876a", "#b3589a", "#b58500", "#3b9ad9", "#5e4fa2", "#8a6a4f")
 DASHES = ((), (5, 1.6), (1.2, 1.4), (5, 1.4, 1.2, 1.4))

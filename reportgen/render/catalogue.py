@@ -8,7 +8,9 @@ from importlib import resources
 from typing import Any
 
 import jinja2
+from jinja2.runtime import Context
 
+from reportgen.evaluation import MISSING, NEGATION
 from reportgen.render import numbers
 
 _UNPRINTABLE = re.compile(
@@ -32,26 +34,27 @@ def shortened(text: str, longest: int = 44) -> str:
     return text if len(text) <= longest else f"{text[: half - 1]}…{text[-half:]}"
 
 
-def _quote(label: object) -> str:
-    return f"\N{LEFT SINGLE QUOTATION MARK}{shortened(str(label))}\N{RIGHT SINGLE QUOTATION MARK}"
+@jinja2.pass_context
+def _quote(context: Context, label: object) -> str:
+    text = shortened(context["say"].label(str(label)))
+    return f"\N{LEFT SINGLE QUOTATION MARK}{text}\N{RIGHT SINGLE QUOTATION MARK}"
 
 
-def _quotes(labels: Iterable[object], most: int = 4) -> str:
+@jinja2.pass_context
+def _quotes(context: Context, labels: Iterable[object], most: int = 4) -> str:
     items = list(labels)
-    return ", ".join(map(_quote, items[:most])) + (
-        f" (+{len(items) - most:,})" if items[most:] else ""
-    )
+    shown = ", ".join(_quote(context, item) for item in items[:most])
+    return shown + (f" (+{len(items) - most:,})" if items[most:] else "")
 
 
-def _where(where: dict[str, str]) -> str:
-    return ", ".join(
-        f"{column} {value}" if value[:1] in "<≥" else f"{column} = {value}"
-        for column, value in where.items()
-    )
+@jinja2.pass_context
+def _where(context: Context, where: dict[str, str]) -> str:
+    return str(context["say"].where(where))
 
 
 FILTERS: dict[str, Any] = {
     "percent": numbers.percent,
+    "share": numbers.share,
     "decimal": numbers.decimal,
     "count": numbers.count,
     "exact": numbers.exact,
@@ -85,9 +88,11 @@ _compile = cache(_ENVIRONMENT.from_string)
 
 
 class Catalogue:
-    def __init__(self, language: str = "en", **shared: Any) -> None:
-        """`shared` values are known to every sentence."""
-        self._messages, self._shared = _messages(language), shared
+    def __init__(self, language: str = "en", negated: Iterable[str] = (), **shared: Any) -> None:
+        """`shared` values are known to every sentence. `negated` are a multilabel task's labels."""
+        self._messages, self._shared = _messages(language), shared | {"say": self}
+        labels = set(negated)
+        self._negations = {NEGATION + own: own for own in labels if NEGATION + own not in labels}
 
     def __contains__(self, key: str) -> bool:
         return key in self._messages
@@ -97,3 +102,15 @@ class Catalogue:
         if "{" not in message:
             return message
         return printable(" ".join(_compile(message).render(self._shared | values).split()))
+
+    def label(self, text: str) -> str:
+        """Users' labels stay as they are. A name that the analysis made is translated."""
+        return self("page.not", label=self._negations[text]) if text in self._negations else text
+
+    def where(self, where: dict[str, str]) -> str:
+        """A slice's name."""
+        values = (self("page.no-value") if value == MISSING else value for value in where.values())
+        return ", ".join(
+            f"{column} {value}" if value[:1] in "<≥" else f"{column} = {value}"
+            for column, value in zip(where, values, strict=True)
+        )

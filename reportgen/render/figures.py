@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from reportgen.evaluation import Calibration, ClassResult, Evaluation, ModelResult
-from reportgen.render.canvas import COLOURS, INK, MUTED, REFERENCE, as_percent, line_style
-from reportgen.render.catalogue import FILTERS
+from reportgen.render.canvas import INK, MUTED, PALE, REFERENCE, as_percent, line_style
 from reportgen.render.curve_figures import (
     FULL_WIDTH,
     UNIT,
@@ -40,25 +39,32 @@ class Figures(CurveFigures):
         margin = 0.02 * (edges[-1] - edges[0])
         axes.set_xlim(edges[0] - margin, edges[-1] + margin)
 
-    def by_threshold(self, model: ModelResult) -> Markup:
+    def threshold_styles(self, index: int) -> dict[str, dict[str, Any]]:
+        """Any other hue would read as another model's."""
+        colour = line_style(index)["color"]
+        return {
+            "precision": {"color": colour},
+            "recall": {"color": colour, "dashes": (4, 1.8)},
+            "f1": {"color": MUTED, "dashes": (1, 1.2)},
+        }
+
+    def by_threshold(self, index: int, model: ModelResult) -> Markup:
         def paint(axes: Axes) -> None:
             assert model.curve
             curve = model.curve
-            for index, values in enumerate((curve.precision, curve.recall, curve.f1)):
-                axes.step(curve.thresholds, values, where="post", **line_style(index))
+            for key, style in self.threshold_styles(index).items():
+                axes.step(curve.thresholds, getattr(curve, key), where="post", **style)
             self._threshold_axis(axes, model)
             axes.set_ylim(UNIT)
 
         return self._plot("by_threshold", paint, "y")
 
-    def distribution(self, model: ModelResult) -> Markup:
+    def distribution(self, index: int, model: ModelResult) -> Markup:
         def paint(axes: Axes) -> None:
             scores = model.distribution
             assert scores
-            axes.stairs(scores.positive, scores.edges, fill=True, color=COLOURS[1])
-            axes.stairs(
-                [-share for share in scores.negative], scores.edges, fill=True, color=COLOURS[0]
-            )
+            axes.stairs(scores.positive, scores.edges, fill=True, color=line_style(index)["color"])
+            axes.stairs([-share for share in scores.negative], scores.edges, fill=True, color=PALE)
             axes.axhline(0, color=MUTED, linewidth=0.6)
             self._threshold_axis(axes, model)
 
@@ -146,7 +152,7 @@ class Figures(CurveFigures):
                 assert scores
                 sides = (
                     (row - 0.17, scores.positive_percentiles, line_style(index)["color"]),
-                    (row + 0.17, scores.negative_percentiles, "#9aa3ae"),
+                    (row + 0.17, scores.negative_percentiles, PALE),
                 )
                 for y, (low, lower, median, upper, high), colour in sides:
                     axes.hlines([y, y], [low, lower], [high, upper], colour, linewidth=[0.9, 4])
@@ -160,7 +166,7 @@ class Figures(CurveFigures):
         chosen = [model.slices[position] for position in shown]
 
         def paint(figure: Figure) -> None:
-            labels = [FILTERS["where"](item.where) for item in chosen]
+            labels = [self.words.say.where(item.where) for item in chosen]
             panels = rows_of_labels(figure, labels, [self.words.metric_name(key) for key in keys])
             colour = line_style(index)["color"]
             for axes, key in zip(panels, keys, strict=True):
@@ -168,7 +174,7 @@ class Figures(CurveFigures):
                     axes.axvline(overall, **REFERENCE)
                 for small in (False, True):
                     own = {r: s.metrics[key] for r, s in enumerate(chosen) if s.small == small}
-                    intervals(axes, own, "#9aa3ae" if small else colour, filled=not small)
+                    intervals(axes, own, PALE if small else colour, filled=not small)
                 axes.locator_params(axis="x", nbins=3)
                 if self.evaluation.metric_info[key].percent:
                     as_percent(axes.xaxis, 4)

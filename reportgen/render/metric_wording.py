@@ -31,7 +31,7 @@ class MetricWording:
     def value(self, key: str, estimate: Estimate) -> str:
         if estimate.value is None:
             return self.say("page.undefined")
-        width = (estimate.high or 0) - (estimate.low or 0)
+        width = numbers.interval_width(estimate)
         return numbers.metric(estimate.value, self.metric_info[key], width)
 
     def interval(self, key: str, estimate: Estimate, short: bool = False) -> str:

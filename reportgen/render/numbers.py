@@ -2,9 +2,10 @@
 
 import math
 
-from reportgen.evaluation import MetricInfo
+from reportgen.evaluation import Estimate, MetricInfo
 
 _MINUS = "\N{MINUS SIGN}"
+_VAGUE = 0.1  # an interval this wide leaves the last digit meaningless
 
 
 def _fixed(value: float, digits: int, whole: float, unit: str = "") -> str:
@@ -56,13 +57,13 @@ def level(share: float) -> str:
 
 def metric(value: float, info: MetricInfo, width: float = 0.0) -> str:
     """
-    `width` is that of the value's interval. Past ten points, it leaves the last digit meaningless.
+    `width` is that of the value's interval.
 
-    >>> share = MetricInfo(better="higher", lowest=0, highest=1, percent=True)
-    >>> metric(0.7234, share, width=0.02), metric(0.7234, share, width=0.17)
+    >>> recall = MetricInfo(better="higher", lowest=0, highest=1, percent=True)
+    >>> metric(0.7234, recall, width=0.02), metric(0.7234, recall, width=0.17)
     ('72.3%', '72%')
     """
-    is_vague = width >= 0.1
+    is_vague = width >= _VAGUE
     if info.percent:
         return percent(value, 0 if is_vague else 1)
     if (info.highest or 0) > 2:  # a number of rows
@@ -72,9 +73,18 @@ def metric(value: float, info: MetricInfo, width: float = 0.0) -> str:
     return decimal(value)
 
 
-def change(value: float, info: MetricInfo) -> str:
+def interval_width(estimate: Estimate) -> float:
+    return (estimate.high or 0) - (estimate.low or 0)
+
+
+def share(estimate: Estimate) -> str:
+    """A defined estimate as a percentage, with the digits that a table would give it."""
+    return percent(estimate.value or 0, 0 if interval_width(estimate) >= _VAGUE else 1)
+
+
+def change(value: float, info: MetricInfo, width: float) -> str:
     """A difference, with its sign. That of a percentage is in points."""
-    size = percent(abs(value)).removesuffix("%") if info.percent else decimal(abs(value))
+    size = metric(abs(value), info, width).removesuffix("%")
     return size if abs(value) < 1e-12 else ("+" if value > 0 else _MINUS) + size
 
 

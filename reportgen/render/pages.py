@@ -17,9 +17,10 @@ from reportgen.render.wording import CARD_FACTS, Wording
 def _weakest(classes: Sequence[ClassResult], most: int) -> list[tuple[int, ClassResult]]:
     """With their positions: all in their own order if they fit, or else the weakest first."""
 
-    def strength(item: ClassResult) -> float:
+    def strength(item: ClassResult) -> tuple[float, int]:
         values = (item.metrics[key].value for key in ("f1", "average_precision"))
-        return next((value for value in values if value is not None), 1.0)
+        missed = item.outcomes.missed if item.outcomes else 0
+        return next((value for value in values if value is not None), 1.0), -missed
 
     numbered = list(enumerate(classes))
     return (

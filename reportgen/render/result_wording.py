@@ -30,6 +30,7 @@ class ResultWording(MetricWording):
         self._evaluation, data = evaluation, evaluation.data
         say = Catalogue(
             evaluation.style.lang,
+            [item.label for item in data.classes if evaluation.task == "multilabel"],
             task=evaluation.task,
             positive=data.positive,
             weighted=data.weight is not None,

@@ -16,8 +16,10 @@ class Wording(ResultWording):
     def difference(self, item: Comparison) -> tuple[str, str]:
         """The change and its interval."""
         info, estimate = self._evaluation.metric_info[item.metric], item.difference
+        width = numbers.interval_width(estimate)
         value, low, high = (
-            numbers.change(x or 0, info) for x in (estimate.value, estimate.low, estimate.high)
+            numbers.change(x or 0, info, width)
+            for x in (estimate.value, estimate.low, estimate.high)
         )
         return self.say("comparison.change", value=value, points=info.percent), self.say(
             "page.range", low=low, high=high
