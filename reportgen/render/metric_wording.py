@@ -1,10 +1,13 @@
 """Metrics' names, values and intervals as text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reportgen.evaluation import AVERAGES, Estimate, MetricInfo
+from reportgen.evaluation import AVERAGES, Estimate, MetricInfo, Metrics
 from reportgen.render import numbers
 from reportgen.render.catalogue import Catalogue
+
+_MOST_UNDEFINED_ROWS = 3
 
 
 @dataclass
@@ -24,6 +27,15 @@ class MetricWording:
             tuple(self.say("page.proper-nouns").split())
         )
         return name if keeps_capital else name[0].lower() + name[1:]
+
+    def metric_rows(self, metrics: Metrics, keys: Sequence[str]) -> list[list[str]]:
+        """A row for each metric; but many that are undefined for one reason share the last."""
+        undefined: dict[str | None, list[str]] = {}
+        for key in keys:
+            if metrics[key].value is None:
+                undefined.setdefault(metrics[key].reason, []).append(key)
+        shared = [alike for alike in undefined.values() if len(alike) > _MOST_UNDEFINED_ROWS]
+        return [[key] for key in keys if not any(key in alike for alike in shared)] + shared
 
     def number(self, key: str, value: float) -> str:
         return numbers.metric(value, self.metric_info[key])
