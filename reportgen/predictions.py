@@ -18,7 +18,10 @@ Labels = NDArray[Any]
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Scores are the positive class's for a binary task, and a column for each class otherwise."""
+    """
+    Scores are the positive class's for a binary task. Otherwise they are a column for each class,
+    and may be float32.
+    """
 
     name: str
     predicted: Labels | None = None
@@ -55,7 +58,7 @@ class Predictions:
     positive_reason: str | None = None
     weights: Floats | None = None  # all above zero
     groups: Ints | None = None  # numbered in the order of their names, so row order has no effect
-    id_order: Ints | None = None  # sorts the rows by id, where they have one
+    id_order: Ints | None = None  # sorts the rows by id, unless they have none or are sorted
     partitions: tuple[Partition, ...] = ()
     inputs: tuple[Input, ...] = ()
     notes: tuple[Note, ...] = ()

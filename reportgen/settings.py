@@ -42,6 +42,13 @@ def _split_commas(value: Any) -> Any:
     return items
 
 
+def _split_formats(value: Any) -> Any:
+    items = _as_list(value)
+    if isinstance(items, list | tuple):
+        return list(dict.fromkeys(part.strip() for item in items for part in str(item).split(",")))
+    return items
+
+
 Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
 
@@ -108,7 +115,7 @@ class Settings(BaseModel):
     )
 
     output: Text = _option("Writing", "DIR", "The folder to write to; - prints instead.", "report")
-    format: Annotated[tuple[Format, ...], BeforeValidator(_split_commas)] = _option(
+    format: Annotated[tuple[Format, ...], BeforeValidator(_split_formats)] = _option(
         "Writing", "LIST", "Which outputs to write, from html,pdf,md,json and svg, the badge.", ()
     )
     title: str | None = _option("Writing", "TEXT", "The report's title.")

@@ -8,6 +8,7 @@ from reportgen.analysis.intervals import Measured, bounded, undefined, unpack
 from reportgen.analysis.metrics import Metric, with_no_skill
 from reportgen.analysis.problem import Problem
 from reportgen.analysis.sampling import Influence, Sampling, Z
+from reportgen.blocks import whole
 
 # A class with 0 of 20 found shows no variance, yet its recall is uncertain. Averages allow for the
 # few classes whose own intervals most exceed their variance; allowing for hundreds would overstate.
@@ -40,13 +41,14 @@ class Average:
             self._optimism += weight * measured.optimism
             low += min(measured.optimism, value - low)
             self._no_skill += weight * (estimate.no_skill or 0.0)
-            self._effects += influence.row_effects(times=weight)
+            assert influence.cells
+            influence.cells.add_by_row(whole(influence.effect) * weight, self._effects)
             below, above = (((end - value) / Z) ** 2 - influence.variance for end in (low, high))
             self._excess.append((below * weight**2, above * weight**2))
         if self._weighted:
             # The classes' shares are estimates too.
-            self._effects[problem.is_positive] += (estimate.value or 0.0) / self._rows_weight
-            self._memberships[problem.is_positive] += 1 / self._rows_weight
+            self._effects[problem.positives] += (estimate.value or 0.0) / self._rows_weight
+            self._memberships[problem.positives] += 1 / self._rows_weight
 
     def result(self) -> Measured:
         if not self._excess or not self._total:

@@ -1,140 +1,83 @@
 """Do the probabilities mean what they say?"""
 
 import math
+from functools import partial
 
 import numpy as np
-from scipy import special
 
-from reportgen.analysis.intervals import Proportion, bounded, gamma_interval, unpack
+from reportgen.analysis.intervals import Proportion, bounded, gamma_interval, normal, unpack
 from reportgen.analysis.problem import Problem
-from reportgen.analysis.sampling import Cells, Influence, Sampling, Z, sum_by
+from reportgen.analysis.recalibration import recalibrate
+from reportgen.analysis.sampling import Cells, Influence
 from reportgen.analysis.trial import Trial
+from reportgen.blocks import Values, computed, mapped, summed
 from reportgen.evaluation import Calibration, Estimate, MetricInfo, ReliabilityBin
 from reportgen.predictions import Floats
 
 _BINS = 10
 _POSITIVES_PER_BIN = 8
-_EXTREME = 1e-6  # forests give exactly 0 and 1, whose logits are infinite
 _PLAIN = MetricInfo(better=None, lowest=None, highest=None, percent=False)
 INFO = dict.fromkeys(("observed_to_expected", "slope", "intercept", "brier_skill"), _PLAIN)
 
 
 def calibrate(trial: Trial) -> Calibration | None:
-    if trial.scores is None or trial.scale not in ("probability", "logit"):
+    if trial.scale not in ("probability", "logit"):
         return None
-    if trial.task == "binary":
+    if trial.matrix is None:
         of, problem = "positive-class", trial.binary
     elif trial.task == "multilabel":
-        of, problem = "all-labels", trial.flattened()
+        of, problem = "all-labels", trial.flattened(with_scores=True)
     else:
-        right = trial.scores.argmax(axis=1) == trial.truth
-        of = "top-class"
-        problem = Problem(right, trial.sampling, None, trial.scores.max(axis=1), "probability")
+        of, top = "top-class", trial.matrix.top_class
+        confidence = trial.matrix.of_class(top)
+        problem = Problem(top == trial.truth, trial.sampling, None, confidence, "probability")
     if not problem.has_both_classes:
         return None
     probabilities, sampling = problem.probabilities, problem.sampling
     assert probabilities is not None
-    outcome = problem.is_positive.astype(np.float64)
-    total = sampling.total(len(outcome))
-    expected = float(sampling.weigh(probabilities).sum()) / total
-    logits = special.logit(np.clip(probabilities, _EXTREME, 1 - _EXTREME))
-    squared_error = (outcome - probabilities) ** 2
-    brier = float(sampling.weigh(squared_error).sum()) / total
+    expected = sampling.mean(probabilities)
+    squared_error = mapped(lambda y, p: (y - p) ** 2, problem.is_positive, probabilities)
+    brier = sampling.mean(squared_error)
     return Calibration(
         of=of,  # type: ignore[arg-type]
         observed=problem.base_rate,
         expected=expected,
         metrics={
-            "observed_to_expected": _observed_to_expected(
-                problem, outcome, probabilities, expected
-            ),
-            "intercept": _recalibrate(logits, outcome, sampling, with_slope=False),
-            "slope": _recalibrate(logits, outcome, sampling, with_slope=True)
-            if _classes_overlap(problem, logits)
-            else Estimate(value=None, reason="no-overlap"),
-            "brier_skill": _brier_skill(problem, outcome, squared_error, brier),
+            "observed_to_expected": _observed_to_expected(problem, probabilities, expected),
+            **recalibrate(problem.is_positive, probabilities, sampling),
+            "brier_skill": _brier_skill(problem, squared_error, brier),
         },
         brier_parts=_brier_parts(problem, brier),
         bins=_reliability(problem, probabilities),
     )
 
 
-def _normal(value: float, influence: Influence, method: str) -> Estimate:
-    margin = Z * math.sqrt(influence.variance)
-    estimate = bounded(value, value - margin, value + margin, method)
-    return estimate.model_copy(update={"standard_error": margin / Z})
-
-
-def _observed_to_expected(
-    problem: Problem, outcome: Floats, probabilities: Floats, expected: float
-) -> Estimate:
+def _observed_to_expected(problem: Problem, probabilities: Floats, expected: float) -> Estimate:
     if expected < 1e-100:
         return Estimate(value=None, reason="none-expected")
-    total = problem.sampling.total(len(outcome))
-    effect = (outcome / problem.base_rate - probabilities / expected) / total
+    total, observed = problem.sampling.total(len(probabilities)), problem.base_rate
+    effect = mapped(
+        lambda y, p: (y / observed - p / expected) / total, problem.is_positive, probabilities
+    )
     log_ratio = math.log(problem.base_rate / expected)
-    ends = unpack(_normal(log_ratio, Influence(problem.sampling, effect), ""))
+    ends = unpack(normal(log_ratio, Influence(problem.sampling, effect), ""))
     value, low, high = (math.exp(min(end, 700)) for end in ends)
     return bounded(value, low, high, "influence-log")
 
 
-def _brier_skill(problem: Problem, outcome: Floats, errors: Floats, brier: float) -> Estimate:
+def _brier_skill(problem: Problem, errors: Values, brier: float) -> Estimate:
     base_rate = problem.base_rate
     reference = base_rate * (1 - base_rate)
     ratio = brier / reference
-    effect = ((outcome - base_rate) ** 2 * ratio - errors) / reference
-    influence = Influence(problem.sampling, effect / problem.sampling.total(len(outcome)))
+    scale = reference * problem.sampling.total(len(errors))
+    effect = mapped(
+        lambda y, error: ((y - base_rate) ** 2 * ratio - error) / scale, problem.is_positive, errors
+    )
+    influence = Influence(problem.sampling, effect)
     # The ratio is a mean of skewed losses, and one more positive could be missed outright.
     one_more = 1 / (reference * influence.base_rows)
     _, low, high = unpack(gamma_interval(ratio, influence.variance, min(one_more, 1.0)))
     return bounded(1 - ratio, 1 - high, 1 - low, "gamma").model_copy(update={"no_skill": 0.0})
-
-
-def _classes_overlap(problem: Problem, logits: Floats) -> bool:
-    """Without overlap the slope is infinite, and with one score it is undefined."""
-    positives, negatives = logits[problem.is_positive], logits[~problem.is_positive]
-    return bool(positives.min() < negatives.max() and negatives.min() < positives.max())
-
-
-def _recalibrate(logits: Floats, outcome: Floats, sampling: Sampling, with_slope: bool) -> Estimate:
-    """
-    Logistic regression of the outcome on the logits (Cox 1958), by Newton's method. It gives the
-    slope, or the intercept with the slope held at 1, with a sandwich interval.
-    """
-    weights = sampling.weigh(np.ones(len(logits)))
-    # Converging on a fine grid of logits first leaves the full data one or two steps.
-    cell = np.rint((logits - logits.min()) * 200).astype(np.intp)
-    cell_weight = sum_by(cell, weights)
-    used = cell_weight > 0
-    grid = [
-        sum_by(cell, weights * values)[used] / cell_weight[used] for values in (logits, outcome)
-    ]
-    start = np.array([0.0, 0.0] if with_slope else [0.0])
-    start, _ = _newton(grid[0], grid[1], cell_weight[used], start)
-    solution, effect = _newton(logits, outcome, weights, start)
-    if effect is None:
-        return Estimate(value=None, reason="no-overlap")
-    return _normal(float(solution[-1]), Influence(sampling, effect), "sandwich")
-
-
-def _newton(
-    logits: Floats, outcome: Floats, weights: Floats, start: Floats
-) -> tuple[Floats, Floats | None]:
-    """The coefficients and each row's effect on the last one, if the fit converges."""
-    solution, size = start, len(start)
-    for _ in range(200):
-        fitted = special.expit(solution[0] + (logits * solution[1] if size == 2 else logits))
-        residual, curvature = outcome - fitted, weights * fitted * (1 - fitted)
-        weighted, moment = weights * residual, curvature * logits
-        gradient = np.array([weighted.sum(), weighted @ logits])[:size]
-        information = np.array([[curvature.sum(), moment.sum()], [moment.sum(), moment @ logits]])
-        inverse = np.linalg.pinv(information[:size, :size])
-        step = inverse @ gradient
-        length = float(np.abs(step).max())
-        solution = solution + step / max(1.0, length)  # a full step can overshoot from far away
-        if length < 1e-5:
-            return solution, residual * (inverse[-1, 0] + (size - 1) * inverse[-1, -1] * logits)
-    return start, None
 
 
 def _brier_parts(problem: Problem, brier: float) -> dict[str, float]:
@@ -143,9 +86,10 @@ def _brier_parts(problem: Problem, brier: float) -> dict[str, float]:
     isotonic recalibration (Dimitriadis, Gneiting and Jordan 2021).
     """
     sweep = problem.sweep
-    # Each run of scores reaches from a level up to the next. Isotonic blocks start only at levels.
-    positives = np.append(0.0, sweep.caught_at_level)
-    weights = positives - np.diff(sweep.false_alarms, prepend=sweep.negatives.total, append=0.0)
+    # Each run of scores reaches from one corner up to the next. Isotonic blocks start only there.
+    _, caught, false_alarms = sweep.corners()
+    positives = -np.diff(caught, prepend=caught[0], append=0.0)
+    weights = positives - np.diff(false_alarms, prepend=sweep.negatives.total, append=0.0)
     positives, weights = positives[weights > 0], weights[weights > 0]
     # Pooling every adjacent violator at once; scipy.optimize's version takes 0.35 s to import.
     while not (rising := np.diff(positives / weights, prepend=-1.0) > 0).all():
@@ -161,6 +105,12 @@ def _brier_parts(problem: Problem, brier: float) -> dict[str, float]:
     }
 
 
+def _equal_evidence(ranked: Floats, count: int) -> Floats:
+    evidence = computed(lambda p: p * (1 - p) + 1e-9, ranked)
+    np.cumsum(evidence, out=evidence)
+    return np.unique(ranked[np.searchsorted(evidence, evidence[-1] * np.arange(1, count) / count)])
+
+
 def _reliability(problem: Problem, probabilities: Floats) -> tuple[ReliabilityBin, ...]:
     """
     Bins hold equal parts of the variance p (1 - p), that is, of the evidence. With 1% positives,
@@ -169,13 +119,13 @@ def _reliability(problem: Problem, probabilities: Floats) -> tuple[ReliabilityBi
     sampling = problem.sampling
     rarer = min(problem.positive_rows, len(probabilities) - problem.positive_rows)
     count = min(_BINS, max(2, rarer // _POSITIVES_PER_BIN))
-    ranked = np.sort(probabilities)
-    evidence = np.cumsum(ranked * (1 - ranked) + 1e-9)
-    edges = np.unique(ranked[np.searchsorted(evidence, evidence[-1] * np.arange(1, count) / count)])
-    bin_of_row = np.searchsorted(edges, probabilities, "right")
+    edges = _equal_evidence(np.sort(probabilities), count)
     size = len(edges) + 1
+    bin_of_row = computed(lambda p: (edges[:, None] <= p).sum(axis=0, dtype=np.int8), probabilities)
     cells = Cells.from_codes(2 * bin_of_row + problem.is_positive, 2 * size, sampling)
-    predicted = sum_by(bin_of_row, sampling.weigh(probabilities), size)
+    predicted = summed(
+        partial(np.bincount, minlength=size), bin_of_row, sampling.weigh(probabilities)
+    )
     bins = []
     for negative, positive, expected in zip(
         np.eye(2 * size)[0::2], np.eye(2 * size)[1::2], predicted, strict=True

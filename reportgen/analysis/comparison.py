@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.analysis import churn, paired
 from reportgen.analysis.intervals import Measured, holm
 from reportgen.analysis.metrics import BY_KEY
-from reportgen.analysis.paired import Difference
+from reportgen.analysis.paired import Crossings, Difference
 from reportgen.analysis.trial import Trial
 from reportgen.evaluation import Comparison, MetricInfo, ModelResult
 
@@ -30,7 +30,9 @@ def is_reference(index: int, models: int) -> bool:
     return index == 0 or models <= _MOST_FOR_ALL_PAIRS
 
 
-def difference(new: Contender, old: Contender, key: str) -> Difference | None:
+def difference(
+    new: Contender, old: Contender, key: str, crossings: Crossings | None = None
+) -> Difference | None:
     ours, theirs = new.measured[key], old.measured[key]
     if not (ours.influence and theirs.influence):
         return None
@@ -38,7 +40,7 @@ def difference(new: Contender, old: Contender, key: str) -> Difference | None:
     rarest = min(filter(None, old.trial.effective_counts), default=1.0)
     enough = rarest if trial.task == "binary" else max(rarest, min(30, len(trial.truth) / 2))
     is_of_scores = any(key.startswith(m.key) for m in BY_KEY.values() if m.needs != "decisions")
-    result = paired.paired(ours, theirs, enough, of_counts=not is_of_scores)
+    result = paired.paired(ours, theirs, enough, not is_of_scores, crossings or Crossings())
     if not (metric and metric.right_among):
         return result
     rows = None
@@ -49,8 +51,8 @@ def difference(new: Contender, old: Contender, key: str) -> Difference | None:
 
 
 def compare(new: Contender, old: Contender) -> list[Row]:
-    found = {key: difference(new, old, key) for key in new.measured}
-    paired.forget()
+    crossings = Crossings()
+    found = {key: difference(new, old, key, crossings) for key in new.measured}
     return [(new.name, old.name, key, item) for key, item in found.items() if item]
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from reportgen.analysis.sampling import sum_by
 from reportgen.analysis.trial import Trial
+from reportgen.blocks import count_codes
 from reportgen.evaluation import ConfusedPair, Confusion
 
 _MOST_CLASSES_WITH_RATES = 100
@@ -14,8 +15,9 @@ def confusion(trial: Trial) -> Confusion | None:
     if trial.decided is None or trial.task == "multilabel":
         return None
     labels, size = trial.classes, len(trial.classes)
-    cell = trial.truth.astype(np.int32) * size + trial.decided
-    counts = np.bincount(cell, minlength=size * size).reshape(size, size)
+    small = np.min_scalar_type(size * size)
+    cell = trial.truth.astype(small) * small.type(size) + trial.decided.astype(small)
+    counts = count_codes(cell, size * size).reshape(size, size)
     weights = trial.sampling.weights
     weighted = counts if weights is None else sum_by(cell, weights, size * size).reshape(size, size)
     totals = weighted.sum(axis=1)

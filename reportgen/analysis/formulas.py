@@ -14,10 +14,11 @@ from reportgen.analysis.intervals import (
     undefined,
     unpack,
 )
+from reportgen.analysis.placements import Placements
 from reportgen.analysis.problem import Counts, Problem
 from reportgen.analysis.sampling import Influence, Sampling
+from reportgen.blocks import Values, largest, mapped, whole
 from reportgen.evaluation import Estimate
-from reportgen.predictions import Floats
 
 NO_DECISIONS = "no-decision-rule"
 
@@ -51,13 +52,13 @@ class FScore:
 
     def __call__(self, problem: Problem) -> Measured:
         on_false_alarms = 2 / (1 + self.beta**2)
-        whole = Counts(tp=1, fp=on_false_alarms, fn=2 - on_false_alarms)
-        share = Share(Counts(tp=1), whole, "no-positives-at-all")(problem)
+        union = Counts(tp=1, fp=on_false_alarms, fn=2 - on_false_alarms)
+        share = Share(Counts(tp=1), union, "no-positives-at-all")(problem)
         if (influence := share.influence) is None:
             return share
         overlap, low, high = unpack(share.estimate)
         value, low, high = (2 * j / (1 + j) for j in (overlap, low, high))
-        effect = influence.effect * 2 / (1 + overlap) ** 2
+        effect = whole(influence.effect) * 2 / (1 + overlap) ** 2
         return Measured(
             bounded(value, low, high, "wilson-jaccard"),
             Influence(problem.sampling, effect, influence.cells, influence.base),
@@ -111,22 +112,36 @@ class OfCounts:
         return Measured(estimate, Influence(problem.sampling, effect, problem.cells))
 
 
-def mean_loss(losses: Floats, sampling: Sampling, bad_row: float, highest: float) -> Measured:
-    total = sampling.total(len(losses))
-    mean = float(sampling.weigh(losses).sum()) / total
-    influence = Influence(sampling, (losses - mean) / total)
-    rows = (
-        len(losses) if sampling.weights is None else influence.base_rows
-    ) / influence.design_effect
+@dataclass(frozen=True)
+class OfRanking:
+    """An area under a curve, which the order of the scores fixes."""
+
+    area: Callable[[Placements], Measured]
+
+    def of(self, placed: Placements | str) -> Measured:
+        return undefined(placed) if isinstance(placed, str) else self.area(placed)
+
+    def __call__(self, problem: Problem) -> Measured:
+        return self.of(problem.placements)
+
+
+def mean_loss(losses: Values, sampling: Sampling, bad_row: float, highest: float) -> Measured:
+    total, mean = sampling.total(len(losses)), sampling.mean(losses)
+    influence = Influence(sampling, mapped(lambda own: (own - mean) / total, losses))
+    rows = influence.base_rows / influence.design_effect
     value, low, high = unpack(gamma_interval(mean, influence.variance, bad_row / rows))
     return Measured(bounded(value, low, min(high, highest), "gamma"), influence)
 
 
-def log_loss(of_truth: Floats, sampling: Sampling) -> Measured:
+def brier(of_truth: Values, sampling: Sampling) -> Measured:
+    return mean_loss(mapped(lambda own: (1 - own) ** 2, of_truth), sampling, 1, 1)
+
+
+def log_loss(of_truth: Values, sampling: Sampling) -> Measured:
     """From the probability given to what was true: in nats, clipped at float64's epsilon."""
     epsilon = np.finfo(np.float64).eps
-    losses = -np.log(np.clip(of_truth, epsilon, 1 - epsilon))
-    return mean_loss(losses, sampling, max(float(losses.max()), math.log(2)), math.inf)
+    losses = mapped(lambda own: -np.log(own.clip(epsilon, 1 - epsilon)), of_truth)
+    return mean_loss(losses, sampling, max(largest(losses), math.log(2)), math.inf)
 
 
 def without_probabilities(has_scores: bool) -> Measured:
@@ -137,10 +152,10 @@ def without_probabilities(has_scores: bool) -> Measured:
 class OfProbabilities:
     """A loss on the probability that the model gave to each row's true class."""
 
-    loss: Callable[[Floats, Sampling], Measured]
+    loss: Callable[[Values, Sampling], Measured]
 
     def __call__(self, problem: Problem) -> Measured:
         if (probabilities := problem.probabilities) is None:
             return without_probabilities(problem.scores is not None)
-        of_truth = np.where(problem.is_positive, probabilities, 1 - probabilities)
+        of_truth = mapped(lambda y, p: np.abs(~y - p), problem.is_positive, probabilities)
         return self.loss(of_truth, problem.sampling)

@@ -32,6 +32,12 @@ def bounded(value: float, low: float, high: float, method: str) -> Estimate:
     return Estimate(value=value, low=min(low, value), high=max(high, value), method=method)
 
 
+def normal(value: float, influence: Influence, method: str) -> Estimate:
+    margin = Z * math.sqrt(influence.variance)
+    estimate = bounded(value, value - margin, value + margin, method)
+    return estimate.model_copy(update={"standard_error": margin / Z})
+
+
 def spanning(held_out: Metrics, fitted: Metrics) -> Metrics:
     """
     Cross-fitting measures several thresholds mixed, while the report prints one. Each interval
@@ -61,7 +67,7 @@ def _wilson_low(share: float, rows: float, z: float) -> tuple[float, bool]:
     margin = z * math.sqrt(share * (1 - share) / rows + z * z / (4 * rows * rows))
     low = max(0.0, (share + z * z / (2 * rows) - margin) / (1 + z * z / rows))
     events = share * rows
-    if events < _FEW_EVENTS and share < 1:
+    if events < _FEW_EVENTS and share < 1 - 1e-14:
         poisson = float(special.gammaincinv(max(events, 1e-6), 2 * special.ndtr(-z))) / rows
         return min(low, poisson), poisson < low
     return low, False

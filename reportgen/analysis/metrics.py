@@ -12,9 +12,10 @@ from reportgen.analysis.formulas import (
     FScore,
     OfCounts,
     OfProbabilities,
+    OfRanking,
     Share,
+    brier,
     log_loss,
-    mean_loss,
 )
 from reportgen.analysis.intervals import Measured
 from reportgen.analysis.problem import Counts, Problem
@@ -157,17 +158,17 @@ STANDARD = (
     f_score("f0_5", 0.5),
     Metric("mcc", OfCounts(_mcc, _SIGNED), lambda *_: 0.0, limits=_SIGNED),
     Metric("kappa", OfCounts(_kappa, _SIGNED), lambda *_: 0.0, limits=_SIGNED),
-    Metric("roc_auc", ranking.roc_auc, lambda *_: 0.5, needs="ranking", averaged=True),
+    Metric("roc_auc", OfRanking(ranking.roc_auc), lambda *_: 0.5, needs="ranking", averaged=True),
     Metric(
         "average_precision",
-        ranking.average_precision,
+        OfRanking(ranking.average_precision),
         lambda base, _: base,
         needs="ranking",
         averaged=True,
     ),
     Metric(
         "brier",
-        OfProbabilities(lambda of_truth, sampling: mean_loss((1 - of_truth) ** 2, sampling, 1, 1)),
+        OfProbabilities(brier),
         lambda base, _: base * (1 - base),
         "lower",
         needs="probabilities",

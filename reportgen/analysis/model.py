@@ -33,6 +33,9 @@ def analyse_model(
     goal: Goal | None,
     tuning: Problem | None,
 ) -> tuple[ModelResult, dict[str, Measured]]:
+    # These two need much memory for a moment, so they come before the influences that are kept.
+    decisions = _decisions(trial, advisor, goal, tuning) if trial.task == "binary" else {}
+    calibration = calibrate(trial)
     measured, classes = _score_with_classes(trial, advisor.metrics)
     slices, gaps = measure_slices(trial, partitions, advisor.metrics)
     verdicts = [item.paradox for item in classes if item.paradox]
@@ -47,9 +50,9 @@ def analyse_model(
         paradox=paradox.worst(verdicts) if verdicts else paradox.judge_trial(trial),
         notes=_notes(trial, classes),
         classes=classes,
-        calibration=calibrate(trial),
+        calibration=calibration,
         slices=slices,
-        **(_decisions(trial, advisor, goal, tuning) if trial.task == "binary" else {}),
+        **decisions,
     )
     advice = result.recommended or next((p for p in result.menu if p.goal == BEST_F1), None)
     checked = run_checks(Evidence(trial.task, data, result, advice, gaps))
@@ -130,8 +133,8 @@ def _notes(trial: Trial, classes: Sequence[ClassResult]) -> tuple[Note, ...]:
             details = {"labels": zeroed[:5], "count": len(zeroed)}
             notes.append(Note(code="undefined-as-zero", details=details))
     if trial.decision == "largest-score":
-        assert trial.scores is not None
-        is_top = trial.scores == trial.scores.max(axis=1, keepdims=True)
-        if tied := int(np.count_nonzero(is_top.sum(axis=1) > 1)):
+        assert trial.matrix
+        tops = trial.matrix.by_rows(lambda own: (own == own.max(axis=1)[:, None]).sum(axis=1))
+        if tied := int(np.count_nonzero(tops > 1)):
             notes.append(Note(code="tied-top-scores", details={"rows": tied}))
     return tuple(notes)

@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from scipy import special
 
 from reportgen.analysis.intervals import Measured, Proportion, bounded, unpack
 from reportgen.analysis.sampling import Cells, Influence, Z
+from reportgen.blocks import largest, mapped, whole
 from reportgen.evaluation import Estimate
 
 _FEW_CARRIERS = 5
@@ -42,21 +42,24 @@ def unpaired(new: Estimate, old: Estimate) -> Difference:
     return Difference(bounded(change, change - down, change + up, "unpaired"), p_value, p_value)
 
 
-@lru_cache(maxsize=1)  # a pair's count metrics all share their cells
-def _crossed(new: Cells, old: Cells) -> Cells:
-    codes = new.of_row * len(old.rows) + old.of_row
-    return Cells.from_codes(codes, len(new.rows) * len(old.rows), new.sampling)
+class Crossings:
+    """Two models' cells crossed. A pair's count metrics all share theirs, so they are kept."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[Cells, Cells], Cells] = {}
+
+    def of(self, new: Cells, old: Cells) -> Cells:
+        if (new, old) not in self._known:
+            codes, size = new.of_row * len(old.rows) + old.of_row, len(new.rows) * len(old.rows)
+            self._known[new, old] = Cells.from_codes(codes, size, new.sampling)
+        return self._known[new, old]
 
 
-def forget() -> None:
-    _crossed.cache_clear()
-
-
-def _influence_on_difference(new: Influence, old: Influence) -> Influence:
+def _influence_on_difference(new: Influence, old: Influence, crossings: Crossings) -> Influence:
     if new.cells and old.cells and len(new.effect) * len(old.effect) <= _FEW_CELLS:
-        effect = np.subtract.outer(new.effect, old.effect).ravel()
-        return Influence(new.sampling, effect, _crossed(new.cells, old.cells))
-    return Influence(new.sampling, new.row_effects() - old.row_effects())
+        effect = np.subtract.outer(whole(new.effect), whole(old.effect)).ravel()
+        return Influence(new.sampling, effect, crossings.of(new.cells, old.cells))
+    return Influence(new.sampling, mapped(np.subtract, new.row_effects, old.row_effects))
 
 
 def _unseen_variance(measured: Measured) -> float:
@@ -68,18 +71,20 @@ def _unseen_variance(measured: Measured) -> float:
     return max(0.0, (max(value - low, high - value) / Z) ** 2 - measured.influence.variance)
 
 
-def paired(new: Measured, old: Measured, rarest_rows: float, of_counts: bool) -> Difference:
+def paired(
+    new: Measured, old: Measured, rarest_rows: float, of_counts: bool, crossings: Crossings
+) -> Difference:
     """By paired influence functions, which for ROC-AUC is DeLong's test."""
     assert new.influence and old.influence
     change = unpack(new.estimate)[0] - unpack(old.estimate)[0]
-    influence = _influence_on_difference(new.influence, old.influence)
+    influence = _influence_on_difference(new.influence, old.influence, crossings)
     variance, method = influence.variance, "paired-influence"
     if new.estimate.standard_error is not None and new.influence.base is not None:
         variance, method = _delong(influence, new.influence), "delong"
     cautious = variance + _unseen_variance(new) + _unseen_variance(old)
     if of_counts or not variance:  # one more row could have gone either way
         cautious += (
-            max(float(np.abs(own.effect).max()) for own in (new.influence, old.influence)) ** 2
+            max(largest(mapped(np.abs, own.effect)) for own in (new.influence, old.influence)) ** 2
         )
     freedom = max(1.0, rarest_rows - 1)
     margin = float(special.stdtrit(freedom, 0.975)) * math.sqrt(cautious)
@@ -92,10 +97,10 @@ def paired(new: Measured, old: Measured, rarest_rows: float, of_counts: bool) ->
 
 def _delong(difference: Influence, own: Influence) -> float:
     assert own.base is not None and own.cells
-    one_class = own.base[own.cells.of_row]
-    effects = difference.row_effects()
+    one_class, effects = whole(own.by_row(own.base)), difference.row_effects
     sides = [
-        Influence(own.sampling, effects * base, None, base) for base in (one_class, 1 - one_class)
+        Influence(own.sampling, mapped(np.multiply, effects, base), None, base)
+        for base in (one_class, 1 - one_class)
     ]
     variance = sum(side.row_variance * side.base_rows / (side.base_rows - 1) for side in sides)
     return variance * difference.design_effect

@@ -8,10 +8,11 @@ import numpy as np
 from scipy import special
 
 from reportgen.analysis.intervals import Proportion
+from reportgen.analysis.placements import Placements, place
 from reportgen.analysis.sampling import Cells, Sampling
-from reportgen.analysis.sweep import Sweep
+from reportgen.analysis.sweep import Side, Sweep
 from reportgen.evaluation import Outcomes, Scale
-from reportgen.predictions import Bools, Floats, Labels
+from reportgen.predictions import Bools, Floats, Ints, Labels
 
 
 class Counts(NamedTuple):
@@ -56,6 +57,10 @@ class Problem:
     def positive_rows(self) -> int:
         return int(np.count_nonzero(self.is_positive))
 
+    @cached_property
+    def positives(self) -> Ints:
+        return np.flatnonzero(self.is_positive)
+
     @property
     def has_both_classes(self) -> bool:
         return 0 < self.positive_rows < len(self.is_positive)
@@ -98,7 +103,17 @@ class Problem:
     @cached_property
     def sweep(self) -> Sweep:
         assert self.scores is not None
-        return Sweep(self.is_positive, self.scores, self.sampling)
+        sides = (self.is_positive, ~self.is_positive)
+        return Sweep(*(Side.of(self.scores, rows, self.sampling.weights) for rows in sides))
+
+    @cached_property
+    def placements(self) -> Placements | str:
+        """Or why there are none."""
+        if self.scores is None:
+            return "no-scores"
+        if not self.has_both_classes:
+            return "no-negatives" if self.positive_rows else "no-positives"
+        return place(self.sweep, self.is_positive, self.scores, self.sampling)
 
     @cached_property
     def probabilities(self) -> Floats | None:

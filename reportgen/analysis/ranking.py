@@ -1,49 +1,53 @@
-"""ROC-AUC and average precision, with their influence and intervals, from the sweep."""
+"""ROC-AUC and average precision, with their influence and intervals."""
 
 import math
 
 import numpy as np
 
-from reportgen.analysis.intervals import Measured, bounded, undefined, unpack, wilson
-from reportgen.analysis.problem import Problem
+from reportgen.analysis.intervals import Measured, bounded, unpack, wilson
+from reportgen.analysis.placements import Placements
 from reportgen.analysis.sampling import Influence
+from reportgen.blocks import computed, dot, mapped
 
 # The variance of one class's placements, as a share of AUC (1 - AUC), that a small sample is
 # assumed to have. Two normal distributions of equal spread give about 1/3; unequal ones give more.
 _CAUTIOUS_PLACEMENT_SPREAD = 0.5
 
 
-def _obstacle(problem: Problem) -> str | None:
-    if problem.scores is None:
-        return "no-scores"
-    if not problem.has_both_classes:
-        return "no-negatives" if problem.positive_rows else "no-positives"
-    return None
+def _at_most_one(area: float) -> float:
+    """A perfect ranking is exactly 1, however its parts were rounded."""
+    return 1.0 if area > 1 - 1e-14 else area
 
 
-def roc_auc(problem: Problem) -> Measured:
+def roc_auc(placed: Placements) -> Measured:
     """
     The variance is DeLong's (1988). The interval is a score interval in the manner of Newcombe
     (2006), since value ± 1.96 SE holds the truth as little as 80% of the time with few positives.
     """
-    if reason := _obstacle(problem):
-        return undefined(reason)
-    sweep, sampling = problem.sweep, problem.sampling
-    positives, negatives = sweep.positives.total, sweep.negatives.total
-    outranks = 1 - (sweep.false_alarms + sweep.false_alarms_above) / (2 * negatives)
-    area = min(1.0, float(sweep.caught_at_level @ outranks) / positives)
-    effect = sweep.per_cell(
-        (outranks - area) / positives,
-        ((sweep.caught - sweep.caught_at_level / 2) / positives - area) / negatives,
-        (np.append(sweep.caught, 0.0) / positives - area) / negatives,
+    positives, negatives, cells, tied = (
+        placed.positives,
+        placed.negatives,
+        placed.cells,
+        placed.tied,
     )
-    on_positives = sweep.per_cell(1.0, 0.0, 0.0)
+    outranks = mapped(
+        lambda at_least, level: 1 - (at_least - level / 2) / negatives,
+        placed.false_alarms,
+        placed.false_alarms_at_level,
+    )
+    area = _at_most_one(dot(placed.caught_at_level, outranks) / positives)
+    effect = placed.per_cell(
+        mapped(lambda share: (share - area) / positives, outranks),
+        ((placed.caught[tied] - placed.caught_at_level[tied] / 2) / positives - area) / negatives,
+        mapped(lambda above: (above / positives - area) / negatives, placed.caught_above),
+        bottom=(1 - area) / negatives,
+    )
     sides = [
-        Influence(sampling, effect * base, sweep.cells, base)
-        for base in (on_positives, 1 - on_positives)
+        Influence(cells.sampling, mapped(np.multiply, effect, base), cells, base)
+        for base in (placed.on_positives, placed.on_negatives)
     ]
     smaller = min(sides, key=lambda side: side.base_rows)
-    influence = Influence(sampling, effect, sweep.cells, smaller.base)
+    influence = Influence(cells.sampling, effect, cells, smaller.base)
 
     spread = area * (1 - area)
     cautious = [_CAUTIOUS_PLACEMENT_SPREAD / side.base_rows for side in sides]
@@ -60,21 +64,26 @@ def roc_auc(problem: Problem) -> Measured:
     return Measured(estimate.model_copy(update=details), influence)
 
 
-def average_precision(problem: Problem) -> Measured:
+def average_precision(placed: Placements) -> Measured:
     """The step sum of precision over recall."""
-    if reason := _obstacle(problem):
-        return undefined(reason)
-    sweep = problem.sweep
-    positives = sweep.positives.total
-    flagged = sweep.caught + sweep.false_alarms
-    precision = sweep.caught / flagged
-    recall_step = sweep.caught_at_level / positives
-    area = min(1.0, float(recall_step @ precision))
+    positives, cells = placed.positives, placed.cells
+    flagged = mapped(np.add, placed.caught, placed.false_alarms)
+    precision = mapped(np.divide, placed.caught, flagged)
+    recall_step = mapped(lambda caught: caught / positives, placed.caught_at_level)
+    area = _at_most_one(dot(recall_step, precision))
     # A row changes the precision at every level that it reaches.
-    gain = np.cumsum(recall_step * (1 - precision) / flagged)
-    loss = np.cumsum(recall_step * precision / flagged)
-    effect = sweep.per_cell((precision - area) / positives + gain, -loss, -np.append(0.0, loss))
-    influence = Influence(problem.sampling, effect, sweep.cells, sweep.per_cell(1.0, 0.0, 0.0))
+    reach = mapped(np.divide, recall_step, flagged)
+    gain = computed(lambda own, share: own * (1 - share), reach, precision)
+    loss = computed(lambda own, share: -own * share, reach, precision)
+    np.cumsum(gain, out=gain)
+    np.cumsum(loss, out=loss)
+    effect = placed.per_cell(
+        mapped(lambda share, gained: (share - area) / positives + gained, precision, gain),
+        loss[placed.tied],
+        loss,
+        bottom=0.0,
+    )
+    influence = Influence(cells.sampling, effect, cells, placed.on_positives)
 
     spread = area * (1 - area)
     rows = influence.base_rows
@@ -83,10 +92,12 @@ def average_precision(problem: Problem) -> Measured:
     _, low, high = unpack(wilson(area, rows / influence.design_effect))
     # Small samples flatter it in two ways, and the lower bound allows for both: each positive
     # counts itself in its own precision, and the rare negative that scores highest is not yet seen.
-    assert influence.base is not None
-    own, stray = (sweep.cells.typical_weight(side) for side in (influence.base, 1 - influence.base))
+    own, stray = map(cells.typical_weight, (placed.on_positives, placed.on_negatives))
     self_counting = float(gain[-1]) * own
-    after_stray = float(recall_step @ (sweep.caught / (flagged + stray)))
+    after_stray = dot(
+        recall_step,
+        mapped(lambda caught, alarms: caught / (alarms + stray), placed.caught, flagged),
+    )
     # Many rows, or a nearly perfect ranking, have shown that such negatives are very rare.
     rows = influence.base_rows
     unseen = (area - after_stray) * min(1.5, 8 * (1 - area) + 80 / rows, 300 / rows)

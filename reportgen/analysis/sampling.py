@@ -12,13 +12,21 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
+from reportgen.blocks import Values, computed, count_codes, dot, mapped, summed, whole
 from reportgen.predictions import Bools, Floats, Ints
 
 Z = float(special.ndtri(0.975))
 
 
 def sum_by(codes: Ints, weights: Floats | None, size: int = 0) -> Floats:
-    return np.bincount(codes, weights, size).astype(np.float64, copy=False)
+    sums = (
+        count_codes(codes, size) if size and weights is None else np.bincount(codes, weights, size)
+    )
+    return sums.astype(np.float64, copy=False)
+
+
+def _ones(length: int) -> Floats:
+    return np.broadcast_to(1.0, length)
 
 
 def effective_count(weights: Floats) -> float:
@@ -65,6 +73,13 @@ class Sampling:
     def weigh(self, values: Floats) -> Floats:
         return values if self.weights is None else values * self.weights
 
+    def row_weights(self, rows: int) -> Floats:
+        return _ones(rows) if self.weights is None else self.weights
+
+    def mean(self, values: Values) -> float:
+        total = summed(np.sum, values) if self.weights is None else dot(values, self.weights)
+        return float(total) / self.total(len(values))
+
     def total(self, rows: int) -> float:
         return float(rows if self.weights is None else self.weights.sum())
 
@@ -85,6 +100,24 @@ class Cells:
     def of_row(self) -> Ints:
         return self.locate()
 
+    def by_row(self, values: Floats) -> Values:
+        """From a value for each cell to one for each row."""
+        return mapped(values.take, self.of_row)
+
+    @cached_property
+    def _uncommon(self) -> tuple[int, Ints]:
+        """The commonest cell, and the rows outside it."""
+        commonest = int(self.rows.argmax())
+        return commonest, np.flatnonzero(self.of_row != commonest)
+
+    def add_by_row(self, values: Floats, target: Floats) -> None:
+        """Among many classes, nearly all rows are true negatives, which most metrics ignore."""
+        if len(self.rows) == 4 and not values[self._uncommon[0]]:
+            rows = self._uncommon[1]
+            target[rows] += values[self.of_row[rows]]
+        else:
+            target += values.take(self.of_row)
+
     def _weight_to_the(self, power: int) -> Floats:
         if self.sampling.weights is None:
             return self.rows
@@ -98,10 +131,10 @@ class Cells:
     def weight_squared(self) -> Floats:
         return self._weight_to_the(2)
 
-    def typical_weight(self, chosen: Floats) -> float:
+    def typical_weight(self, chosen: Values) -> float:
         """The weight to expect of a row in these cells, if one were seen."""
-        total = float(self.weight @ chosen)
-        return float(self.weight_squared @ chosen) / total if total else 0.0
+        total = dot(self.weight, chosen)
+        return dot(self.weight_squared, chosen) / total if total else 0.0
 
     @cached_property
     def weight_fourth(self) -> Floats:
@@ -116,24 +149,34 @@ class Influence:
     """
 
     sampling: Sampling
-    effect: Floats
+    effect: Values
     cells: Cells | None = None
-    base: Floats | None = None
+    base: Values | None = None
 
-    def _by_row(self, values: Floats) -> Floats:
-        return values if self.cells is None else values[self.cells.of_row]
+    def by_row(self, values: Values) -> Values:
+        return values if self.cells is None else self.cells.by_row(whole(values))
 
-    def row_effects(self, times: float = 1.0) -> Floats:
-        return self._by_row(self.effect * times)
+    @property
+    def row_effects(self) -> Values:
+        return self.by_row(self.effect)
+
+    @cached_property
+    def _weights(self) -> tuple[Values, Values, Values]:
+        """For each cell or row, its weights, their squares and their fourth powers."""
+        if self.cells is not None:
+            return self.cells.weight, self.cells.weight_squared, self.cells.weight_fourth
+        weights = self.sampling.row_weights(len(self.effect))
+        squares = weights if self.sampling.weights is None else mapped(np.square, weights)
+        return weights, squares, weights if squares is weights else mapped(np.square, squares)
 
     @cached_property
     def _moments(self) -> tuple[float, float]:
-        if self.cells is None:
-            squares = self.sampling.weigh(self.effect) ** 2
-            return float(squares.sum()), float(squares @ squares)
-        squares = self.effect**2
-        fourth = float(self.cells.weight_fourth @ squares**2)
-        return float(self.cells.weight_squared @ squares), fourth
+        def of_block(effect: Floats, squared: Floats, fourth: Floats) -> Floats:
+            squares = effect * effect
+            return np.array([squares.dot(squared), (squares * squares).dot(fourth)])
+
+        second, fourth = summed(of_block, self.effect, *self._weights[1:])
+        return float(second), float(fourth)
 
     @property
     def row_variance(self) -> float:
@@ -147,20 +190,21 @@ class Influence:
         return second**2 / fourth if fourth > 1e-200 and second > 1e-28 else 0.0
 
     @cached_property
-    def _base(self) -> Floats:
-        return np.ones(len(self.effect)) if self.base is None else self.base
+    def _base(self) -> Values:
+        return _ones(len(self.effect)) if self.base is None else self.base
 
     @cached_property
     def base_rows(self) -> float:
         """The effective number of rows in the base."""
-        if self.cells is None:
-            return effective_count(self.sampling.weigh(self._base))
-        squares = float(self.cells.weight_squared @ self._base**2)
-        return float(self.cells.weight @ self._base) ** 2 / squares if squares else 0.0
+        if self.base is None and self.cells is None and self.sampling.weights is None:
+            return float(len(self.effect))
+        weight, squared, _ = self._weights
+        squares = dot(squared, mapped(np.square, self._base))
+        return dot(weight, self._base) ** 2 / squares if squares else 0.0
 
-    def _by_group(self, values: Floats) -> Floats:
+    def _by_group(self, values: Values) -> Floats:
         assert self.sampling.groups is not None
-        return sum_by(self.sampling.groups, self.sampling.weigh(self._by_row(values)))
+        return sum_by(self.sampling.groups, self.sampling.weigh(whole(self.by_row(values))))
 
     @cached_property
     def group_effects(self) -> Floats:
@@ -172,8 +216,8 @@ class Influence:
         if self.sampling.plain or not self.base_rows:
             return 1.0
         if self.sampling.groups is None:
-            in_base = self._base > 0
-            rows = float(in_base.sum() if self.cells is None else self.cells.rows @ in_base)
+            in_base = computed(lambda base: base > 0, self._base)
+            rows = float(in_base.sum()) if self.cells is None else dot(self.cells.rows, in_base)
             return _few_units(max(2.0, self.base_rows), 1 - self.base_rows / rows)
         groups = effective_count(self._by_group(self._base))
         group_size = max(1.0, self.base_rows / groups)

@@ -1,13 +1,15 @@
 """A trial's metrics, whatever its task."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from reportgen.analysis import whole_row
 from reportgen.analysis.averages import Average
+from reportgen.analysis.formulas import OfRanking
 from reportgen.analysis.intervals import Measured, unpack
 from reportgen.analysis.metrics import BY_KEY, Metric, with_no_skill
+from reportgen.analysis.pooled import pooled_placements
 from reportgen.analysis.problem import Problem
 from reportgen.analysis.sampling import Sampling
 from reportgen.analysis.trial import Trial
@@ -34,27 +36,33 @@ def score(
         averaged = [metric.among_classes() for metric in averaged]
     measured = {"accuracy": whole_row.accuracy(trial)}
     by_class = _average_over_classes(trial, averaged, visit)
-    flattened = trial.flattened()
     if trial.task == "multiclass":
         measured["balanced_accuracy"] = by_class["balanced_accuracy"]
         measured |= whole_row.agreement(trial) | whole_row.probability_losses(trial)
     else:
         measured["hamming_loss"] = whole_row.hamming_loss(trial)
-    for metric in averaged:
-        is_accuracy = trial.task == "multiclass" and metric.needs == "decisions"
-        micro = measured["accuracy"] if is_accuracy else metric.measure(flattened)
-        if metric.needs == "ranking" and micro.influence:
-            # Merely knowing which classes are common ranks the pooled scores well.
-            micro = with_no_skill(
-                micro, unpack(metric.formula(_class_shares_alone(trial)).estimate)[0]
-            )
+    for metric, micro in zip(averaged, _micro(trial, averaged, measured["accuracy"]), strict=True):
         measured[f"{metric.key}_macro"] = by_class[f"{metric.key}_macro"]
-        # A pooled ranking's influence is as large as the score matrix, so it is not kept.
-        measured[f"{metric.key}_micro"] = (
-            Measured(micro.estimate) if metric.needs == "ranking" else micro
-        )
+        measured[f"{metric.key}_micro"] = micro
         measured[f"{metric.key}_weighted"] = by_class[f"{metric.key}_weighted"]
     return measured
+
+
+def _micro(trial: Trial, metrics: Sequence[Metric], accuracy: Measured) -> Iterator[Measured]:
+    decisions = trial.flattened(with_scores=False) if trial.task == "multilabel" else None
+    pooled = None
+    for metric in metrics:
+        if not isinstance(metric.formula, OfRanking):
+            yield metric.measure(decisions) if decisions else accuracy
+            continue
+        pooled = pooled or pooled_placements(trial)
+        # Without its influence, which would take a pass over the matrix for each comparison.
+        micro = Measured(metric.formula.of(pooled).estimate)
+        if micro.estimate.value is not None:
+            # Merely knowing which classes are common ranks the pooled scores well.
+            by_shares = metric.formula(_class_shares_alone(trial))
+            micro = with_no_skill(micro, unpack(by_shares.estimate)[0])
+        yield micro
 
 
 def _class_shares_alone(trial: Trial) -> Problem:

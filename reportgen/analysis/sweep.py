@@ -1,13 +1,14 @@
 """One class against the rest, sorted once. Curves, areas and thresholds all read these counts."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from reportgen.analysis.sampling import Cells, Sampling
+from reportgen.blocks import computed
 from reportgen.predictions import Bools, Floats, Ints
+
+_MANY = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,12 @@ class Side:
             own.sort()
             return cls(own, None)
         order = np.argsort(own)
-        return cls(own[order], np.append(np.cumsum(weights[rows][order][::-1])[::-1], 0.0))
+        return cls.of_sorted(own[order], weights[rows][order])
+
+    @classmethod
+    def of_sorted(cls, scores: Floats, weights: Floats | None) -> "Side":
+        tail = None if weights is None else np.append(np.cumsum(weights[::-1])[::-1], 0.0)
+        return cls(scores, tail)
 
     def weight_from(self, positions: Ints) -> Floats:
         if self.tail_weight is None:
@@ -32,7 +38,11 @@ class Side:
         return self.tail_weight[positions]
 
     def position(self, thresholds: Floats, side: Literal["left", "right"] = "left") -> Ints:
-        return np.searchsorted(self.scores, thresholds, side)
+        if len(thresholds) < _MANY:
+            return np.searchsorted(self.scores, thresholds, side)
+        # A block of levels lies in a narrow range, which is far quicker to search than the whole.
+        start, end = np.searchsorted(self.scores, [thresholds.min(), thresholds.max()], side)
+        return int(start) + np.searchsorted(self.scores[start:end], thresholds, side)
 
     def weight_at_least(self, thresholds: Floats) -> Floats:
         return self.weight_from(self.position(thresholds))
@@ -60,62 +70,19 @@ class Sweep:
     changes between levels, so with rare positives these arrays are far shorter than the data.
     """
 
-    def __init__(self, is_positive: Bools, scores: Floats, sampling: Sampling) -> None:
-        self._is_positive, self._scores, self._sampling = is_positive, scores, sampling
-        self.positives = Side.of(scores, is_positive, sampling.weights)
-        self.negatives = Side.of(scores, ~is_positive, sampling.weights)
-        ranked = self.positives.scores
+    def __init__(self, positives: Side, negatives: Side) -> None:
+        self.positives, self.negatives = positives, negatives
+        ranked = positives.scores
         first = np.ones(len(ranked), dtype=bool)
         first[1:] = ranked[1:] != ranked[:-1]
-        self._starts = np.flatnonzero(first)
-        self.levels: Floats = ranked[self._starts]
-        self._negatives_below = self.negatives.position(self.levels)
-        self.caught = self.positives.weight_from(self._starts)
-        self.false_alarms = self.negatives.weight_from(self._negatives_below)
+        self.levels: Floats = ranked if first.all() else ranked[first]
+        self.caught = positives.weight_from(np.flatnonzero(first))
+        self.false_alarms: Floats = computed(negatives.weight_at_least, self.levels)
 
-    @cached_property
-    def _negatives_up_to(self) -> Ints:
-        return self.negatives.position(self.levels, "right")
-
-    @cached_property
-    def caught_at_level(self) -> Floats:
-        return -np.diff(self.caught, append=0.0)
-
-    @cached_property
-    def cells(self) -> Cells:
-        """Positives at each level, negatives tied with each, then negatives in each gap."""
-        levels, is_positive, scores = self.levels, self._is_positive, self._scores
-        below, up_to = self._negatives_below, self._negatives_up_to
-        rows = self.per_cell(
-            np.diff(self._starts, append=len(self.positives.scores)),
-            up_to - below,
-            np.append(below, len(self.negatives.scores)) - np.append(0, up_to),
-        )
-
-        def locate() -> Ints:
-            cell = np.searchsorted(levels, scores)
-            tied = levels.take(cell, mode="clip") == scores
-            np.add(cell, len(levels), out=cell, where=~is_positive)
-            np.add(cell, len(levels), out=cell, where=~tied)
-            return cell
-
-        return Cells(self._sampling, rows, locate)
-
-    def per_cell(
-        self,
-        positives: Floats | Ints | float,
-        ties: Floats | Ints | float,
-        gaps: Floats | Ints | float,
-    ) -> Floats:
-        count = len(self.levels)
-        values = np.empty(3 * count + 1)
-        values[:count], values[count : 2 * count], values[2 * count :] = positives, ties, gaps
-        return values
-
-    @property
-    def false_alarms_above(self) -> Floats:
-        """The weight of negatives strictly above each level."""
-        return self.negatives.weight_from(self._negatives_up_to)
+    def corners(self) -> tuple[Floats, Floats, Floats]:
+        """The levels and counts where a lower level would raise more false alarms."""
+        kept = np.append(True, self.false_alarms[1:] < self.false_alarms[:-1])
+        return self.levels[kept], self.caught[kept], self.false_alarms[kept]
 
     @property
     def sides(self) -> list[Side]:

@@ -10,7 +10,8 @@ from reportgen.analysis.intervals import spanning
 from reportgen.analysis.metrics import Metric, cost_per_row, estimates
 from reportgen.analysis.prevalence import restate
 from reportgen.analysis.problem import Counts, Problem
-from reportgen.analysis.sweep import Sweep
+from reportgen.analysis.sweep import Side, Sweep
+from reportgen.blocks import computed, mapped
 from reportgen.evaluation import Costs, Estimate, Goal, OperatingPoint
 from reportgen.predictions import Bools, Floats, Ints
 from reportgen.settings import Settings
@@ -63,23 +64,20 @@ class Advisor:
         """Each goal's threshold, infinite to flag nobody, and whether it meets the minimums."""
         positives, negatives = sweep.positives.total, sweep.negatives.total
         base_rate = self.prevalence or positives / (positives + negatives)
-        recall = sweep.caught / positives
-        caught, false_alarms = (
-            recall * base_rate,
-            sweep.false_alarms * ((1 - base_rate) / negatives),
-        )
-        precision = caught / (caught + false_alarms)
-
         # One lucky row at the top has a precision of 100%, and shows nothing.
         enough = min(_LEAST_CAUGHT, len(sweep.positives.scores) // 10)
-        supported = sweep.levels <= sweep.positives.scores[-max(1, enough)]
+        levels, caught, false_alarms = sweep.corners()
+        supported = levels <= sweep.positives.scores[-max(1, enough)]
+        recall = caught / positives
+        caught, false_alarms = recall * base_rate, false_alarms * ((1 - base_rate) / negatives)
+        precision = caught / (caught + false_alarms)
 
         def choose(goal: Goal) -> tuple[float, bool]:
             allowed = recall >= (goal.min_recall or 0) - _ROUNDING
             allowed &= supported if goal.min_precision else True
             precise = allowed & (precision >= (goal.min_precision or 0) - _ROUNDING)
             if not precise.any():
-                return float(sweep.levels[_best(precision, allowed, lowest=True)]), False
+                return float(levels[_best(precision, allowed, lowest=True)]), False
             if goal.aim == "cost":
                 assert self.costs
                 saving = caught * self.costs.miss - false_alarms * self.costs.false_alarm
@@ -92,7 +90,7 @@ class Advisor:
             else:
                 merit = caught if goal.aim == "most-caught" else -false_alarms
                 best = _best(merit, precise, lowest=True)
-            return float(sweep.levels[best]), True
+            return float(levels[best]), True
 
         return [choose(goal) for goal in goals]
 
@@ -102,14 +100,20 @@ class Advisor:
         scores, is_positive = ordered.scores, ordered.is_positive
         assert scores is not None
         folds = _folds(ordered)
-        cuts = np.empty((FOLDS, len(goals)))
+        cuts, weights = np.empty((FOLDS, len(goals))), ordered.sampling.weights
+
+        def side(rows: Bools) -> Side:
+            return Side.of_sorted(scores[rows], None if weights is None else weights[rows])
+
         for fold in range(FOLDS):
-            rest = folds != fold
-            others = Problem(is_positive[rest], ordered.sampling.subset(rest), None, scores[rest])
-            if not others.has_both_classes:
+            others = [(folds != fold) & own for own in (is_positive, ~is_positive)]
+            if not all(rows.any() for rows in others):
                 return [None] * len(goals)
-            cuts[fold] = [cut for cut, _ in self._choose(others.sweep, goals)]
-        return [ordered.deciding(scores >= by_fold[folds]) for by_fold in cuts.T]
+            cuts[fold] = [cut for cut, _ in self._choose(Sweep(*map(side, others)), goals)]
+        return [
+            ordered.deciding(computed(np.greater_equal, scores, mapped(by_fold.take, folds)))
+            for by_fold in cuts.T
+        ]
 
     def _beats_current(self, current: Problem, held_out: Problem | None, goal: Goal) -> bool | None:
         if current.flagged is None or not held_out or goal.min_recall or goal.min_precision:

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
 from reportgen.analysis.problem import Problem, hit_cells
 from reportgen.analysis.sampling import Cells, Sampling, effective_count, sum_by
+from reportgen.analysis.score_matrix import ScoreMatrix
+from reportgen.blocks import count_codes
 from reportgen.evaluation import Decision, Scale, Task
 from reportgen.predictions import Bools, Floats, Ints, Labels, Model, Predictions
 
@@ -24,7 +25,8 @@ class Trial:
     decided: Labels | None
     decision: Decision
     threshold: float | None
-    scores: Floats | None
+    scores: Floats | None  # the positive class's, in a binary task
+    matrix: ScoreMatrix | None  # every class's, in any other
     scale: Scale | None
 
     def subset(self, rows: Ints | Bools) -> "Trial":
@@ -34,6 +36,7 @@ class Trial:
             sampling=self.sampling.subset(rows),
             decided=None if self.decided is None else self.decided[rows],
             scores=None if self.scores is None else self.scores[rows],
+            matrix=self.matrix and self.matrix.subset(rows),
         )
 
     def problem(self, index: int) -> Problem:
@@ -43,11 +46,9 @@ class Trial:
             own: Bools = labels[:, index] if self.task == "multilabel" else labels == index
             return np.ascontiguousarray(own)
 
-        scores = self.scores
-        if self.task == "binary":
-            scores = scores if index == self.positive else None
-        elif scores is not None:
-            scores = np.ascontiguousarray(scores[:, index])
+        scores = self.scores if index == self.positive else None
+        if self.matrix:
+            scores = self.matrix.column(index)
         flagged = None if self.decided is None else members(self.decided)
         return Problem(members(self.truth), self.sampling, flagged, scores, self.scale)
 
@@ -56,20 +57,14 @@ class Trial:
         assert self.positive is not None
         return self.problem(self.positive)
 
-    def flattened(self) -> Problem:
-        """Every pair of a row and a class as one problem, which is what micro averages measure."""
-
-        def members(labels: Labels) -> Bools:
-            one_hot = (
-                labels if labels.ndim == 2 else labels[:, None] == np.arange(len(self.classes))
-            )
-            return np.ravel(one_hot)
-
+    def flattened(self, with_scores: bool) -> Problem:
+        """Every pair of a row and a label as one problem."""
+        assert self.task == "multilabel"
         return Problem(
-            members(self.truth),
+            np.ravel(self.truth),
             self.sampling.flattened(len(self.truth), len(self.classes)),
-            None if self.decided is None else members(self.decided),
-            None if self.scores is None else np.ravel(self.scores),
+            None if self.decided is None else np.ravel(self.decided),
+            self.matrix.flattened() if self.matrix and with_scores else None,
             self.scale,
         )
 
@@ -91,7 +86,7 @@ class Trial:
     def class_counts(self) -> Ints:
         if self.task == "multilabel":
             return np.asarray(self.truth.sum(axis=0))
-        return np.bincount(self.truth, minlength=len(self.classes))
+        return count_codes(self.truth, len(self.classes))
 
     @cached_property
     def hits(self) -> Cells:
@@ -104,17 +99,20 @@ def make_trial(predictions: Predictions, model: Model, threshold: float | None) 
     natural = _NATURAL_CUT.get(scale)
     decided = model.predicted
     decision: Decision = "none" if decided is None else "labels"
+    matrix = None
+    if scores is not None and scores.ndim == 2:
+        # Raw logits have an arbitrary offset in each row, so they rank only once normalised.
+        matrix = ScoreMatrix(scores, softmax=predictions.task == "multiclass" and scale == "logit")
     if scores is None:
         threshold = None
-    elif predictions.task == "multiclass":
+    elif matrix and predictions.task == "multiclass":
+        scale = "probability" if matrix.softmax else scale
         if decided is None:
-            decided, decision = scores.argmax(axis=1), "largest-score"
-        if scale == "logit":
-            # Raw logits have an arbitrary offset in each row, so they rank only once normalised.
-            scores, scale = special.softmax(scores, axis=1), "probability"
+            decided, decision = matrix.top_class, "largest-score"
     elif threshold is not None or (decided is None and natural is not None):
         threshold = natural if threshold is None else threshold
-        flagged = np.greater_equal(scores, threshold or 0.0)
+        # In float32, 0.3 would be a different threshold.
+        flagged = np.greater_equal(scores, threshold or 0.0, signature="dd->?")
         decided, decision = (~flagged if positive == 0 else flagged), "threshold"
     elif decided is not None:
         flagged = decided if positive is None else decided == positive
@@ -128,7 +126,8 @@ def make_trial(predictions: Predictions, model: Model, threshold: float | None) 
         decided,
         decision,
         threshold,
-        scores,
+        None if matrix else scores,
+        matrix,
         scale,
     )
 

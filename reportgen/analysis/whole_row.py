@@ -94,10 +94,11 @@ def agreement(trial: Trial) -> dict[str, Measured]:
 
 def probability_losses(trial: Trial) -> dict[str, Measured]:
     """Multiclass Brier is the sum over the classes, unhalved."""
-    if trial.scores is None or trial.scale != "probability":
-        return dict.fromkeys(("brier", "log_loss"), without_probabilities(trial.scores is not None))
-    of_truth = trial.scores[np.arange(len(trial.truth)), trial.truth]
-    squared_error = np.einsum("ij,ij->i", trial.scores, trial.scores) - 2 * of_truth + 1
+    if trial.matrix is None or trial.scale != "probability":
+        return dict.fromkeys(("brier", "log_loss"), without_probabilities(trial.matrix is not None))
+    of_truth = trial.matrix.of_class(trial.truth)
+    squares = trial.matrix.by_rows(lambda block: np.einsum("ij,ij->i", block, block))
+    squared_error = squares - 2 * of_truth + 1
     shares = class_shares(trial)
     brier = mean_loss(np.maximum(squared_error, 0), trial.sampling, 2, 2)
     return {

@@ -34,7 +34,7 @@ def with_options(*wanted: str) -> Callable[[click.Command], click.Command]:
         for key, declared in declarations().items():
             if key not in wanted and declared["section"] not in wanted:
                 continue
-            repeats = declared["default"] == () and key != "format"
+            repeats = declared["default"] == ()
             shape: dict[str, Any] = {"metavar": declared["placeholder"], "multiple": repeats}
             command.params.append(
                 click.Option(

@@ -10,12 +10,19 @@ from reportgen.loader.encode import encode
 from reportgen.loader.fingerprint import fingerprint
 from reportgen.loader.formats import open_table
 from reportgen.loader.gather import gather
+from reportgen.loader.table import release_memory
 from reportgen.predictions import Predictions
 from reportgen.settings import Settings
 
 
 def load(sources: Mapping[str, Any], labels: Any, settings: Settings) -> Predictions:
     """`sources` maps each model's name to its path or frame."""
+    predictions = _load(sources, labels, settings)
+    release_memory()
+    return predictions
+
+
+def _load(sources: Mapping[str, Any], labels: Any, settings: Settings) -> Predictions:
     truth_table = None if labels is None else open_table(labels, "labels", settings)
     tables = {name: open_table(data, name, settings) for name, data in sources.items()}
     gathered = gather(tables, truth_table, settings)
@@ -46,4 +53,6 @@ def load(sources: Mapping[str, Any], labels: Any, settings: Settings) -> Predict
         )
         for table in everything
     )
+    for table in everything:
+        table.release()
     return replace(predictions, inputs=inputs, id_order=order)

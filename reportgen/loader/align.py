@@ -27,10 +27,6 @@ def id_keys(column: Column) -> pa.Array:
     return text
 
 
-def _is_unique(column: Column) -> bool:
-    return column.distinct == len(column)
-
-
 def check_ids(column: Column) -> pa.Array:
     keys = id_keys(column)
     if (row := pc.index(keys, "").as_py()) >= 0:
@@ -76,7 +72,7 @@ def find_ids(reference: Part, other: Part, settings: Settings) -> tuple[str, str
         pairs = [(left_ids[0], right_ids[0])]
     pairs = pairs or _ids_by_values(reference, other)
     for pair in pairs:
-        if _is_unique(left[pair[0]].take(left_rows)):
+        if left[pair[0]].take(left_rows).is_unique:
             return pair
     for pair in pairs:
         own, theirs = left[pair[0]].take(left_rows), right[pair[1]].take(right_rows)
@@ -92,8 +88,8 @@ def _ids_by_values(reference: Part, other: Part) -> list[tuple[str, str]]:
         names = [n for n in table.names if conventions.role_of_name(n) in (None, "id")]
         heads = (table.preview(name) for name in names if len(table.names) > 1)
         short = (c for c in heads if c.kind in ("words", "whole") and len(c.cell(0)) < 60)
-        likely = (table[c.name].take(rows) for c in short if rows is not None or _is_unique(c))
-        return [column for column in likely if len(column) > 2 and _is_unique(column)]
+        likely = (table[c.name].take(rows) for c in short if rows is not None or c.is_unique)
+        return [column for column in likely if len(column) > 2 and column.is_unique]
 
     offered = distinct_columns(*other)
     return [
@@ -109,7 +105,7 @@ def _ids_by_values(reference: Part, other: Part) -> list[tuple[str, str]]:
 def note_repeated_ids(table: Table) -> None:
     """Ids that join nothing are not checked, but repeats make every interval too narrow."""
     for name in table.names:
-        if conventions.plain_name(name) != "id" or is_row_counter(column := table[name]):
+        if conventions.plain_name(name) != "id" or (column := table[name]).is_unique:
             continue
         if repeats := len(column) - column.data.null_count - column.distinct:
             details = {"column": name, "rows": repeats}
@@ -120,10 +116,10 @@ def _joinable_indexes(reference: Part, other: Part) -> tuple[str, str] | None:
     """A fresh 0, 1, 2 index says nothing about which row is which; two shuffled ones do."""
     (left, left_rows), (right, right_rows) = reference, other
     left_name, right_name = _index_name(left), _index_name(right)
-    if not left_name or not right_name or (left is right and _is_unique(left[left_name])):
+    if not left_name or not right_name or (left is right and left[left_name].is_unique):
         return None
     own, theirs = left[left_name].take(left_rows), right[right_name].take(right_rows)
-    if "fraction" in (own.kind, theirs.kind) or not (_is_unique(own) and _is_unique(theirs)):
+    if "fraction" in (own.kind, theirs.kind) or not (own.is_unique and theirs.is_unique):
         return None
     counters = is_row_counter(own) + is_row_counter(theirs)
     if counters == 1 and id_keys(own).sort().equals(id_keys(theirs).sort()):
@@ -157,8 +153,10 @@ def match_rows(
                 "line by line is unsafe. Write NA for a missing value, or remove the blank lines."
             )
         return right_rows
-    wanted = check_ids(left[ids[0]].take(left_rows))
-    column = right[ids[1]].take(right_rows)
+    own, column = left[ids[0]].take(left_rows), right[ids[1]].take(right_rows)
+    if own.data.equals(column.data) and own.integers is not None and own.is_unique:
+        return right_rows
+    wanted = check_ids(own)
     if (offered := id_keys(column)).equals(wanted):
         return right_rows
     check_ids(column)
@@ -205,7 +203,7 @@ def find_model_column(table: Table, settings: Settings, reserved: set[str]) -> s
     ids = [table.require(settings.id, "--id")] if settings.id else id_names(table)[:1]
     if roles[names[0]] == "maybe-model":
         return names[0] if ids and np.all(sizes == table[ids[0]].distinct) else None
-    if (not _is_unique(table[ids[0]])) if ids else sizes.min() == sizes.max() > 1:
+    if (not table[ids[0]].is_unique) if ids else sizes.min() == sizes.max() > 1:
         return names[0]
     raise InputError(
         f"{table.name}: the rows differ between the values of {quoted(names[0])}, so it may not "

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
+from reportgen.blocks import summed
 from reportgen.loader import conventions, limits
 from reportgen.loader.column import Column, as_text
 from reportgen.loader.layout import Block, Decisions
@@ -40,7 +41,12 @@ def is_zero_or_one(column: Column) -> bool:
 
 
 def is_row_counter(column: Column) -> bool:
-    return column.kind == "whole" and len(column) > 2 and bool(np.all(np.diff(column.numbers) == 1))
+    if column.kind != "whole" or len(column) < 3:
+        return False
+    values = column.numbers if column.integers is None else column.integers
+    return not summed(
+        lambda a, b: np.count_nonzero((b - a != 1) | (b < a)), values[:-1], values[1:]
+    )
 
 
 class Candidates:

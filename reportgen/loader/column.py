@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.blocks import count_codes, summed
 from reportgen.errors import InputError, quoted
 from reportgen.loader import limits
 from reportgen.loader.numbers import (
@@ -24,6 +25,7 @@ from reportgen.predictions import Bools, Floats, Ints
 
 Kind = Literal["empty", "whole", "fraction", "vector", "list", "words"]
 _SAMPLE = 2_000
+_HUGE = 1e150  # its square is still finite
 
 
 def is_list(kind: pa.DataType) -> bool:
@@ -80,7 +82,8 @@ class Column:
         data = self.data
         if not pa.types.is_dictionary(data.type):
             data = pc.dictionary_encode(data if is_number(data.type) else as_text(data))
-        codes = pc.fill_null(pc.cast(data.indices, pa.int32()), -1).to_numpy()
+        indices = pc.cast(data.indices, pa.int32())
+        codes = (pc.fill_null(indices, -1) if indices.null_count else indices).to_numpy()
         used = np.zeros(len(data.dictionary) + 1, dtype=bool)
         used[codes] = True
         if used[:-1].all():
@@ -95,6 +98,32 @@ class Column:
     @property
     def codes(self) -> Ints:
         return self._encoded[0]
+
+    @property
+    def counts(self) -> Ints:
+        """The rows that hold each distinct value."""
+        return count_codes(self.codes[self.codes >= 0], self.distinct)
+
+    @property
+    def integers(self) -> Ints | None:
+        """The values, if they are stored as integers and none is missing."""
+        is_whole = pa.types.is_integer(self.data.type) and not self.data.null_count
+        return self.data.to_numpy() if is_whole else None
+
+    @cached_property
+    def integer_order(self) -> Ints | None:
+        """What sorts the `integers`, unless they already ascend."""
+        values = self.integers
+        assert values is not None
+        return None if np.all(values[:-1] <= values[1:]) else np.argsort(values)
+
+    @cached_property
+    def is_unique(self) -> bool:
+        if (values := self.integers) is None:
+            return self.distinct == len(self)
+        # Hashing millions of ids would take five times their memory.
+        ranked = values if self.integer_order is None else values[self.integer_order]
+        return not np.any(ranked[:-1] == ranked[1:])
 
     @cached_property
     def texts(self) -> pa.Array:
@@ -129,18 +158,26 @@ class Column:
             values, bad = parse_numbers(text, decimal_comma=True)
             if 2 * bad.sum() >= max(1, len(text) - np.isnan(values[~bad]).sum()):
                 return "words"
-        values = self._parse(lenient=True)[0]
-        values = values[~np.isnan(values)]
-        if not len(values):
+            values = parse_numbers(self.texts, decimal_comma=True)[0]
+        elif pa.types.is_integer(present.type) and len(present):
+            return "whole"
+        elif _has_fractions(to_floats(present)):
+            return "fraction"
+        else:
+            values = to_floats(self.data)
+        if np.isnan(values).all():
             return "empty" if is_number(present.type) else "words"
-        fractions = any(np.any(part != np.rint(part)) for part in (values[:_SAMPLE], values))
-        return "fraction" if fractions else "whole"
+        return "fraction" if _has_fractions(values) else "whole"
 
-    def _parse(self, lenient: bool = False) -> tuple[Floats, Bools | None]:
-        if is_number(self.data.type) or self.data.type == pa.bool_():
+    @property
+    def _holds_numbers(self) -> bool:
+        return is_number(self.data.type) or self.data.type == pa.bool_()
+
+    def _parse(self) -> tuple[Floats, Bools | None]:
+        if self._holds_numbers:
             return to_floats(self.data), None
         try:
-            values, bad = parse_numbers(self.texts, self.decimal_comma or lenient)
+            values, bad = parse_numbers(self.texts, self.decimal_comma)
         except AmbiguousCommaError as error:
             raise self.error(
                 f"the comma in {quoted(error)} could mark decimals or thousands. "
@@ -148,9 +185,17 @@ class Column:
             ) from None
         return np.append(values, np.nan)[self.codes], np.append(bad, False)[self.codes]
 
-    @cached_property
+    @property
     def numbers(self) -> Floats:
         """NaN stands for a missing value. With vectors in the cells, a row for each."""
+        # Keeping what is quick to convert again would triple the memory of float32 columns.
+        return self._read_numbers() if self._holds_numbers else self._kept_numbers
+
+    @cached_property
+    def _kept_numbers(self) -> Floats:
+        return self._read_numbers()
+
+    def _read_numbers(self) -> Floats:
         if self.kind == "vector":
             values, bad = self._vectors(), None
         else:
@@ -158,8 +203,9 @@ class Column:
         if bad is not None and bad.any():
             row = int(bad.argmax())
             raise self.error(f"{self.cell(row)} is not a number. Correct it, or empty it.", row)
-        if (huge := np.abs(values) > 1e150).any():
-            row = int(np.argwhere(huge)[0, 0])
+        lowest, highest = (f.reduce(values, None, initial=0) for f in (np.fmin, np.fmax))
+        if max(-float(lowest), float(highest)) > _HUGE:
+            row = int(np.argwhere(np.abs(values, dtype=np.float64) > _HUGE)[0, 0])
             raise self.error(f"{self.cell(row)} is not a finite number. Correct it.", row)
         return values
 
@@ -173,7 +219,9 @@ class Column:
             problem = f"it holds {lengths[row]} numbers where other rows hold {width}. Correct it."
             raise self.error(problem, row)
         flat = lists.flatten()
-        if is_number(flat.type) or flat.type == pa.bool_():
+        if flat.type == pa.float32():  # it stays so, since a network's matrix can be very large
+            values: Floats = flat.to_numpy(zero_copy_only=False)
+        elif is_number(flat.type) or flat.type == pa.bool_():
             values = to_floats(flat)
         else:
             values, bad = parse_numbers(flat, decimal_comma=True)
@@ -189,6 +237,10 @@ class Column:
         matrix = np.full((len(lengths), max(width, 1)), np.nan)
         matrix[lengths > 0] = values.reshape(-1, max(width, 1))
         return matrix
+
+
+def _has_fractions(values: Floats) -> bool:
+    return bool(summed(lambda own: np.count_nonzero(np.floor(own) < own), values))
 
 
 def _bracketed_kind(text: pa.Array) -> Kind | None:

@@ -1,30 +1,48 @@
 """Tells whether two files were evaluated on the same rows, without keeping any."""
 
 import hashlib
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
+from numpy.typing import DTypeLike, NDArray
 
+from reportgen.blocks import spans
 from reportgen.loader.align import id_keys
 from reportgen.loader.column import Column
 from reportgen.predictions import Ints, Predictions
 
 
 def fingerprint(predictions: Predictions, ids: Column | None) -> tuple[Ints | None, str]:
-    """The order that sorts the rows by id, and their digest in that order or else in their own."""
+    """The order that sorts the rows by id, if any is needed, and their digest in that order."""
     digest, order = hashlib.sha256(), None
+
+    def add(values: NDArray[Any], stored: DTypeLike) -> None:
+        for rows in spans(len(values)):
+            own = values[rows if order is None else order[rows]]
+            digest.update(np.ascontiguousarray(own, stored).data)
+
     if ids is not None:
-        if ids.kind == "whole" and np.all(np.abs(ids.numbers) < 2**53):
-            order = np.argsort(ids.numbers, kind="stable")
-            digest.update(ids.numbers[order].astype("<i8").data)
+        if (numbers := _as_numbers(ids)) is not None:
+            order = np.argsort(numbers) if ids.integers is None else ids.integer_order
+            add(numbers, "<i8")
         else:
             keys = id_keys(ids)
             order = pc.sort_indices(keys).to_numpy().astype(np.intp)
-            digest.update("\n".join(keys.take(order).to_pylist()).encode())
+            for rows in spans(len(keys)):
+                lines = "\n".join(keys.take(order[rows]).to_pylist())
+                digest.update((("\n" if rows.start else "") + lines).encode())
     by_name, truth = np.argsort(predictions.classes), predictions.truth
-    rows = truth[:, by_name] if truth.ndim == 2 else np.argsort(by_name).astype("<i2")[truth]
-    weights = None if predictions.weights is None else predictions.weights.astype("<f4")
-    for values in (rows, weights):
-        if values is not None:
-            digest.update(np.ascontiguousarray(values if order is None else values[order]).data)
+    labels = truth[:, by_name] if truth.ndim == 2 else np.argsort(by_name).astype("<i2")[truth]
+    add(labels, labels.dtype)
+    if predictions.weights is not None:
+        add(predictions.weights, "<f4")
     return order, digest.hexdigest()
+
+
+def _as_numbers(ids: Column) -> NDArray[Any] | None:
+    """Ids too large for a float are compared as text, whichever way a file stores them."""
+    if ids.kind != "whole":
+        return None
+    values = ids.numbers if ids.integers is None else ids.integers
+    return values if values.min() > -(2**53) and values.max() < 2**53 else None

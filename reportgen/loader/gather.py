@@ -42,7 +42,7 @@ class Gathered:
         if settings.by_line or not named or not (name := table.find(named[0])):
             return None
         column = table[name].take(rows)
-        return column if is_row_counter(column) or column.distinct == len(column) else None
+        return column if is_row_counter(column) or column.is_unique else None
 
     def extra(self, name: str, role: str) -> Column:
         """A weight, group or slice column, from the first file that has it."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.blocks import count_codes
 from reportgen.errors import InputError, listed, quoted, suggestion
 from reportgen.evaluation import Note
 from reportgen.loader import limits
@@ -123,8 +124,7 @@ class LabelBook:
         seen: dict[str, Counter[str]] = defaultdict(Counter)
         written: dict[str, set[str]] = defaultdict(set)
         for column in (truth, *preds):
-            counts = np.bincount(column.codes + 1, minlength=column.distinct + 1)[1:]
-            for text, count in zip(column.spellings, counts.tolist(), strict=True):
+            for text, count in zip(column.spellings, column.counts.tolist(), strict=True):
                 key = self._key_in(column, text)
                 seen[key][tidy(text)] += count if column is truth else 0
                 written[key].add(text)
@@ -188,7 +188,7 @@ class LabelBook:
         usual = [key for key in self.keys if key in ("yes", "positive", "양성")]
         if len(usual) == 1:
             return self.keys.index(usual[0]), "convention"
-        sizes = np.bincount(truth, weights, 2)
+        sizes = count_codes(truth, 2) if weights is None else np.bincount(truth, weights, 2)
         if sizes.min() == 0 or np.isclose(*sizes):
             raise InputError(
                 f"Cannot tell which of {listed(self.classes)} is the positive class: the one to be "

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 
 from reportgen.errors import InputError, listed, quoted
 from reportgen.evaluation import Note, Scale
@@ -19,19 +20,23 @@ _SUM_SLACK = 0.02  # probabilities are often rounded to two places
 
 
 def raw_scores(block: Block, settings: Settings) -> Floats:
+    """A matrix that was stored as float32 stays so."""
     if len(block.columns) == 1:
         values = block.first.numbers
-        values = values[:, 0] if values.shape[1:] == (1,) else values
-    elif vectors := [column for column in block.columns if column.numbers.ndim != 1]:
+        values = np.asarray(values[:, 0], np.float64) if values.shape[1:] == (1,) else values
+    elif vectors := [column for column in block.columns if column.kind == "vector"]:
         raise vectors[0].error("it holds vectors. Name it alone with --score.")
     else:
-        values = np.array([column.numbers for column in block.columns]).T
+        single = all(column.data.type == pa.float32() for column in block.columns)
+        values = np.empty((len(block.first), len(block.columns)), "f4" if single else "f8", "F")
+        for index, column in enumerate(block.columns):
+            values[:, index] = column.numbers
     if settings.score_type in ("logit", "rank"):
         return values
     if block.hint == "log-probability" and not np.any(values > 0):
-        return np.exp(values)
+        return np.exp(values, dtype=np.float64)
     if all("%" in name for name in block.names) and np.any(values > 1):
-        return np.round(values / 100, 14)
+        return np.round(values.astype(np.float64) / 100, 14)
     return values
 
 
@@ -119,7 +124,7 @@ class ScoreReader:
         assert positive is not None
         scale = scale_of(block, values, self.settings)
         values = in_range(values, scale)
-        opposite = 1 - values if scale == "probability" else 0.0 - values
+        mirror = 1.0 if scale == "probability" else 0.0  # the other class's score is this less it
         flagged = None if self.predicted is None else self.predicted == positive
         if block.classes:
             reading = "positive" if self.book.index(block.classes[0]) == positive else "negative"
@@ -128,10 +133,10 @@ class ScoreReader:
         if reading == "confidence":
             assert flagged is not None
             self._note("confidence", positive=classes[positive])
-            return np.where(flagged, values, opposite), scale
+            return np.where(flagged, values, mirror - values), scale
         if reading == "negative":
             self._note("other-class", warning=not block.classes, label=classes[1 - positive])
-            values = opposite
+            values = mirror - values
         is_positive = self.truth == positive
         if flagged is None and not block.classes and 0 < is_positive.sum() < len(values):
             above = values >= np.median(values)
@@ -213,7 +218,9 @@ class ScoreReader:
                 self._disagree(rows, len(values))
         if self.positive is None:
             return values, scale
-        own, other = values[:, self.positive], values[:, 1 - self.positive]
+        own, other = (
+            np.asarray(values[:, k], np.float64) for k in (self.positive, 1 - self.positive)
+        )
         scores = np.ascontiguousarray(own) if scale == "probability" else own - other
         if self.predicted is not None and not _is_cut(scores, self.predicted == self.positive):
             self._disagree(
@@ -222,7 +229,7 @@ class ScoreReader:
         return scores, "margin" if scale == "rank" else scale
 
     def _check_sums(self, values: Floats) -> Scale:
-        sums = values.sum(axis=1)
+        sums = values.sum(axis=1, dtype=np.float64)
         rounded = bool(np.allclose(values[:100], values[:100].round(2)))
         slack = max(_SUM_SLACK, 0.005 * math.sqrt(values.shape[1]) * 2 * rounded) + _SLACK
         if not (off := np.abs(sums - 1) > slack).any():

@@ -124,9 +124,8 @@ def _categories(column: Column) -> tuple[list[str], Ints]:
             f"it has {column.distinct:,} values, and the limit is {limits.SLICES} slices. Slice by "
             "a coarser column. For rows that belong together, use --group."
         )
-    counts = np.bincount(column.codes + 1, minlength=column.distinct + 1)[1:]
     names: dict[str, str] = {}
-    for _, text in sorted(zip(-counts, column.spellings, strict=True)):
+    for _, text in sorted(zip(-column.counts, column.spellings, strict=True)):
         names.setdefault(label_key(text), tidy(text))
     order = sorted(names.keys() - {""}, key=natural_order)
     at = {key: index for index, key in enumerate(order)}

@@ -15,6 +15,11 @@ from reportgen.loader.column import Column, is_list, is_number
 from reportgen.loader.conventions import plain_name
 
 
+def release_memory() -> None:
+    """Arrow keeps what it has freed for its own later use, where NumPy cannot have it."""
+    pa.default_memory_pool().release_unused()
+
+
 def _row_number(row: int) -> str:
     return f"row {row + 1}"
 
@@ -87,11 +92,18 @@ class Table:
                 raise InputError(
                     f"{self.name} has several columns called {listed(repeated)}. Rename them."
                 )
-            arrays = self.read([self._positions[name] for name in wanted])
+            arrays = list(self.read([self._positions[name] for name in wanted]))
             if not len(arrays[0]):
                 raise InputError(f"{self.name} has column names but no rows. Save it again.")
-            self._columns |= {n: self._wrap(n, a) for n, a in zip(wanted, arrays, strict=True)}
+            for name in wanted:  # one by one, so that a column's chunks go once they are joined
+                self._columns[name] = self._wrap(name, arrays.pop(0))
+                release_memory()
         return [self._columns[name] for name in names]
+
+    def release(self) -> None:
+        """Columns and their table refer to each other, so they would outlive their use."""
+        self._columns.clear()
+        self._previews.clear()
 
     def __getitem__(self, name: str) -> Column:
         return self.load([name])[0]

@@ -104,7 +104,7 @@ _best = lru_cache(maxsize=1)(_contender)  # every test in a group needs it
 
 
 def measure_tie(job: TieJob) -> dict[str, Any]:
-    from reportgen.analysis import comparison, paired
+    from reportgen.analysis import comparison
 
     if job.model is None:
         measured = _contender(job.best, None).measured
@@ -112,7 +112,6 @@ def measure_tie(job: TieJob) -> dict[str, Any]:
     found = comparison.difference(
         _contender(job.model, job.metric), _best(job.best, job.metric), job.metric
     )
-    paired.forget()
     if found is None:
         raise InputError(f"{job.metric} has no paired test. Rank by another metric.")
     return {"difference": found.estimate.model_dump(), "p_value": found.p_cautious}

@@ -58,7 +58,9 @@ def read_parquet(source: Source) -> Table:
         )
         texts = [n for n in wanted if schema.field(n).type in (pa.string(), pa.large_string())]
         with _arrow_file(source) as stream:
-            table = parquet.ParquetFile(stream, read_dictionary=texts).read(wanted)
+            table = parquet.ParquetFile(stream, read_dictionary=texts, pre_buffer=False).read(
+                wanted
+            )
         return [_dense(table[name]) for name in wanted]
 
     def head(position: int) -> pa.Array:

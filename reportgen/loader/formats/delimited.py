@@ -192,7 +192,7 @@ class _Delimited:
         # Fewer rows than lines: a cell spans lines, or an unclosed quote has swallowed some.
         if len(table) != text.filled_lines - self._lines_above or (width == 1 and not self._tidy):
             return None
-        arrays = [column.combine_chunks() for column in table.columns]
+        arrays = table.columns
         return arrays if self._tidy or not self._may_hold_other_rows(positions, arrays) else None
 
     def _quotes_are_untidy(self) -> bool:
@@ -202,13 +202,14 @@ class _Delimited:
     def _may_hold_other_rows(self, positions: Sequence[int], arrays: Sequence[pa.Array]) -> bool:
         """Could a row be blank, or the header again? Then every column shows a sign of it."""
 
-        def shows_sign(position: int, array: pa.Array) -> bool:
+        def shows_sign(position: int, array: pa.ChunkedArray) -> bool:
             if array.type != _LABELS:
                 return bool(array.null_count)
             signs = pa.array(
                 ["", self.table.names[position], "\ufeff" + self.table.names[position]]
             )
-            return bool(pc.any(pc.is_in(pc.utf8_trim_whitespace(array.dictionary), signs)).as_py())
+            texts = pa.chunked_array([chunk.dictionary for chunk in array.chunks], pa.string())
+            return bool(pc.any(pc.is_in(pc.utf8_trim_whitespace(texts), signs)).as_py())
 
         return all(map(shows_sign, positions, arrays))
 
