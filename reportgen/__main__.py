@@ -1,4 +1,12 @@
-from reportgen.cli import main
+from reportgen import interpreter
+
+
+def run() -> None:
+    interpreter.tune()
+    from reportgen.cli import main
+
+    main()
+
 
 if __name__ == "__main__":
-    main()
+    run()

@@ -1,7 +1,7 @@
 """The way through: load, analyse and judge. The layers meet only here."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,10 @@ from reportgen.naming import name_models, split_name, with_baseline
 from reportgen.predictions import Predictions
 from reportgen.settings import Settings
 from reportgen.style import style_of
+
+
+def _silent(step: str) -> None:
+    """Nobody is watching the progress."""
 
 
 def input_paths(sources: Mapping[str, Any], settings: Settings) -> list[str]:
@@ -31,6 +35,7 @@ def run(
     tune_on: Sequence[Any] = (),
     baseline: Any = None,
     single: bool = False,
+    announce: Callable[[str], None] = _silent,
 ) -> Evaluation:
     """The keywords carry what is in memory, in place of the files that the settings name."""
     from reportgen.analysis import analyse, release
@@ -45,6 +50,7 @@ def run(
     elif baseline is not None:
         everything = with_baseline(sources, baseline)
     paired = len(everything) > len(sources)
+    announce("Reading the predictions")
     predictions = read(everything, settings, labels)
     single = single or document != "report" or baseline is not None
     if single and len(predictions.models) != 1 + paired:
@@ -54,19 +60,20 @@ def run(
         )
     tuned = dict(list(everything.items())[: len(sources)])
     tuning = _read_tuning(tune_on or settings.tune_on, tuned, predictions, settings)
-    evaluation = analyse(
-        predictions, settings, settings.dated().isoformat(), tuning, last_is_baseline=paired
-    )
+    date = settings.dated().isoformat()
+    evaluation = analyse(predictions, settings, date, tuning, paired, announce)
     if saved:
         evaluation = release.against_saved(evaluation, saved, saved_name)
     return evaluation.model_copy(update={"document": document, "style": style})
 
 
-def check(file: str, settings: Settings) -> tuple[Evaluation, list[str]]:
+def check(
+    file: str, settings: Settings, announce: Callable[[str], None]
+) -> tuple[Evaluation, list[str]]:
     """The gate's outcome for predictions or a saved report, and the files that were read."""
     sources = name_models([file])
     if not render.is_saved_report(Path(file)):
-        evaluation = run(sources, settings)
+        evaluation = run(sources, settings, announce=announce)
     elif settings.baseline:
         raise InputError(f"{file} is a finished report. To use --baseline, give the predictions.")
     else:

@@ -1,5 +1,7 @@
 """Predictions in, an Evaluation out. No I/O, no tables, no drawing and no prose."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from reportgen.analysis import calibration, churn, comparison, prevalence, release, workload
@@ -25,8 +27,9 @@ def analyse(
     predictions: Predictions,
     settings: Settings,
     date: str,
-    tuning: Predictions | None = None,
-    last_is_baseline: bool = False,
+    tuning: Predictions | None,
+    last_is_baseline: bool,
+    announce: Callable[[str], None],
 ) -> Evaluation:
     _refuse_unusable_options(predictions, settings, tuning)
     costs = costs_of(settings)
@@ -38,6 +41,7 @@ def analyse(
     rows: list[comparison.Row] = []
     references: list[Contender] = []
     for index, model in enumerate(predictions.models):
+        announce(f"Analysing model {index + 1} of {len(predictions.models)}, {data.rows:,} rows")
         trial = make_trial(predictions, model, settings.threshold)
         tuned = None
         if tuning and index < len(tuning.models):

@@ -199,7 +199,8 @@ def _folds(ordered: Problem) -> Ints:
     def deal(has_positive: Bools) -> Ints:
         folds = np.empty(len(has_positive), dtype=np.int8)
         for side in (has_positive, ~has_positive):
-            dealt = np.resize(np.arange(FOLDS, dtype=np.int8), np.count_nonzero(side))
+            rows = np.count_nonzero(side)
+            dealt = np.tile(np.arange(FOLDS, dtype=np.int8), rows // FOLDS + 1)[:rows]
             random.shuffle(dealt)
             folds[side] = dealt
         return folds

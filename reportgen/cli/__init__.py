@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from reportgen import output
+from reportgen.cli.console import progress, remark, show
 from reportgen.cli.options import settings_from, with_options
 from reportgen.errors import InputError
 from reportgen.evaluation import Document
@@ -28,10 +29,13 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            print(f"Error: {error}", file=sys.stderr)
+            remark(f"Error: {error}")
+            ctx.exit(BAD_INPUT)
+        except MemoryError:
+            remark("Error: There is not enough memory. Give fewer models at once, or use zoo.")
             ctx.exit(BAD_INPUT)
         except KeyboardInterrupt:
-            print("Interrupted.", file=sys.stderr)
+            remark("Interrupted.")
             ctx.exit(INTERRUPTED)
 
 
@@ -82,7 +86,8 @@ def check(file: str, **options: Any) -> None:
     from reportgen import pipeline
     from reportgen.cli.publish import publish_gate
 
-    evaluation, inputs = pipeline.check(file, settings)
+    with progress() as announce:
+        evaluation, inputs = pipeline.check(file, settings, announce)
     publish_gate(evaluation, settings, inputs)
 
 
@@ -106,7 +111,7 @@ def zoo(folder: str, **options: Any) -> None:
 def render(file: str, **options: Any) -> None:
     """Rebuild the pages from a report.json or zoo.json, without the predictions."""
     settings = settings_from(options)
-    from reportgen.cli.publish import plan, publish, publish_index
+    from reportgen.cli.publish import make, plan, publish, publish_index
     from reportgen.leaderboard import Leaderboard
     from reportgen.render import DEFAULT_FORMATS, read_saved
 
@@ -118,7 +123,10 @@ def render(file: str, **options: Any) -> None:
         return publish_index(evaluation, settings)
     usual = settings.format or DEFAULT_FORMATS[evaluation.document]
     formats = [name for name in usual if name != "json" or options["format"]]
-    return publish(evaluation, plan(evaluation.document, formats, settings, [file]), settings)
+    targets = plan(evaluation.document, formats, settings, [file])
+    with progress() as announce:
+        made = make(evaluation, targets, settings, announce)
+    return publish(made, settings)
 
 
 @with_options("Reading", "lang")
@@ -130,7 +138,7 @@ def inspect(files: Sequence[str], **options: Any) -> None:
     from reportgen import pipeline
     from reportgen.render import describe_reading
 
-    print(describe_reading(pipeline.read(name_models(files), settings).summary(), settings.lang))
+    show(describe_reading(pipeline.read(name_models(files), settings).summary(), settings.lang))
 
 
 @with_options("Reading", "Deciding", "Writing")
@@ -150,21 +158,22 @@ def init(file: str | None, **options: Any) -> None:
     say = Catalogue()
     text = config_text(settings, {key: (value, say(why)) for key, (value, why) in found.items()})
     output.write_all({target: text.encode()})
-    print(target)
+    show(CONFIG_NAME)
 
 
 def _write(document: Document, files: Sequence[str], options: dict[str, Any]) -> None:
     settings = settings_from(options)
     from reportgen import pipeline
-    from reportgen.cli.publish import plan, publish
+    from reportgen.cli.publish import make, plan, publish
     from reportgen.render import DEFAULT_FORMATS
 
     sources = name_models(files)
     inputs = [*pipeline.input_paths(sources, settings), options["config"] or CONFIG_NAME]
     targets = plan(document, settings.format or DEFAULT_FORMATS[document], settings, inputs)
-    evaluation = pipeline.run(sources, settings, document)
-    if document == "card" and settings.require:
-        evaluation = pipeline.with_gate(
-            evaluation, settings.model_copy(update={"fail_on": "never"})
-        )
-    publish(evaluation, targets, settings)
+    with progress() as announce:
+        evaluation = pipeline.run(sources, settings, document, announce=announce)
+        if document == "card" and settings.require:
+            requirements_only = settings.model_copy(update={"fail_on": "never"})
+            evaluation = pipeline.with_gate(evaluation, requirements_only)
+        made = make(evaluation, targets, settings, announce)
+    publish(made, settings)

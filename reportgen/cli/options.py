@@ -1,12 +1,12 @@
 """Command-line options, made from the settings' own declarations."""
 
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import click
 
+from reportgen.cli.console import remark
 from reportgen.settings import CONFIG_NAME, Settings, flag, make_settings, only
 
 _SHORT = {"output": "-o", "format": "-f"}
@@ -55,6 +55,6 @@ def settings_from(options: dict[str, Any], find_config: bool = True) -> Settings
     config = given.pop("config", None)
     if config is None and find_config and Path(CONFIG_NAME).is_file():
         config = CONFIG_NAME
-        print(f"Using the settings in {CONFIG_NAME}.", file=sys.stderr)
+        remark(f"Using the settings in {CONFIG_NAME}.")
     settings = make_settings(given, config)
     return only(settings, options) if find_config else settings

@@ -2,10 +2,12 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from reportgen import output, render, tracking
+from reportgen.cli.console import remark, show
 from reportgen.errors import InputError, PdfUnavailableError
 from reportgen.evaluation import Evaluation
 from reportgen.leaderboard import Leaderboard
@@ -33,30 +35,49 @@ def plan(
             raise InputError(
                 "-o - prints one text format of a report or of notes. Choose it with -f."
             )
-        return {(settings.format or ("md",))[0]: Path(PIPE)}
+        (format,) = settings.format or ("md",)
+        return {format: Path(render.file_name(document, format))}
     targets = {name: Path(settings.output) / render.file_name(document, name) for name in formats}
     others = [settings.update] if settings.update else []
     output.check_targets(targets.values(), [*inputs, *others])
     output.check_targets(map(Path, others), inputs)
+    output.check_writable(Path(settings.output))
     return targets
 
 
 def warn(texts: Sequence[str]) -> None:
     for text in texts:
-        print(f"Warning: {text}", file=sys.stderr)
+        remark(f"Warning: {text}")
 
 
-def publish(evaluation: Evaluation, targets: dict[str, Path], settings: Settings) -> None:
-    renderer, made, failures = render.Renderer(evaluation, settings.templates), {}, []
+@dataclass
+class Made:
+    renderer: render.Renderer
+    files: dict[Path, bytes] = field(default_factory=dict)
+    failures: list[str] = field(default_factory=list)
+
+
+def make(
+    evaluation: Evaluation,
+    targets: dict[str, Path],
+    settings: Settings,
+    announce: Callable[[str], None],
+) -> Made:
+    made = Made(render.Renderer(evaluation, settings.templates))
     for format, path in targets.items():
+        announce(f"Making the {format.upper()}")
         try:
-            made[path] = renderer.make(format)
+            made.files[path] = made.renderer.make(format)
         except PdfUnavailableError as error:
             stale = f" The {path} that is there is from an earlier run." if path.exists() else ""
-            failures.append(f"{error}{stale}")
+            made.failures.append(f"{error}{stale}")
+    return made
+
+
+def publish(made: Made, settings: Settings) -> None:
+    renderer, files, evaluation = made.renderer, made.files, made.renderer.evaluation
     if settings.output == PIPE:
-        sys.stdout.buffer.write(made[Path(PIPE)])
-        made = {Path(render.file_name(evaluation.document, *targets)): made[Path(PIPE)]}
+        show(*files.values())
     else:
         folder, updates = Path(settings.output), {}
         if settings.update:
@@ -64,26 +85,26 @@ def publish(evaluation: Evaluation, targets: dict[str, Path], settings: Settings
             way = Path(os.path.relpath(folder.resolve(), Path(settings.update).parent.resolve()))
             updates[own] = renderer.update(Path(settings.update), way.as_posix())
         output.write_all(
-            {folder / name: svg for name, svg in renderer.linked.items()} | made | updates
+            {folder / name: svg for name, svg in renderer.linked.items()} | files | updates
         )
-        print(
-            render.summary(evaluation), "", *made, *([settings.update] if updates else []), sep="\n"
-        )
+        _summarise(render.summary(evaluation), [*files, *filter(None, [settings.update])])
     warn([*render.reading_warnings(evaluation), *renderer.warnings])
     if settings.mlflow:
-        files = {path.name: content for path, content in made.items()} | renderer.linked
+        named = {path.name: content for path, content in files.items()} | renderer.linked
         try:
-            print(
-                f"Logged to the MLflow run {tracking.log_run(evaluation, files)}.", file=sys.stderr
-            )
+            remark(f"Logged to the MLflow run {tracking.log_run(evaluation, named)}.")
         except tracking.import_mlflow().MlflowException as error:
-            failures.append(f"MLflow refused the run: {error}")
-    _end(failures)
+            made.failures.append(f"MLflow refused the run: {error}")
+    _end(made.failures)
+
+
+def _summarise(summary: str, written: Iterable[Path | str]) -> None:
+    show("\n".join([summary, "", *map(str, written)]))
 
 
 def _end(failures: Sequence[str]) -> None:
     for failure in failures:
-        print(f"Error: {printable(failure)}", file=sys.stderr)
+        remark(f"Error: {printable(failure)}")
     if failures:
         sys.exit(PARTLY_DONE)
 
@@ -97,7 +118,7 @@ def publish_zoo(folder: Path, settings: Settings) -> None:
     board = outcome.leaderboard
     reported, failed = len(board.models), len(board.failures)
     counts = f"Models: {reported:,} reported, {outcome.redone:,} run, {failed:,} failed."
-    print(zoo_index.summary(board), counts, "", *outcome.files, sep="\n")
+    _summarise(f"{zoo_index.summary(board)}\n{counts}", outcome.files)
     _end([*(f"{item.name}: {item.message}" for item in board.failures), *outcome.problems])
 
 
@@ -111,7 +132,7 @@ def publish_index(board: Leaderboard, settings: Settings) -> None:
         except PdfUnavailableError as error:
             failures.append(str(error))
     output.write_all(made)
-    print(zoo_index.summary(board), "", *made, sep="\n")
+    _summarise(zoo_index.summary(board), made)
     _end(failures)
 
 
@@ -121,6 +142,6 @@ def publish_gate(evaluation: Evaluation, settings: Settings, inputs: Sequence[st
     warn(
         [*render.reading_warnings(evaluation), *pipeline.report_gate(evaluation, settings, inputs)]
     )
-    print(render.gate_text(evaluation))
+    show(render.gate_text(evaluation))
     if not all(result.passed for result in evaluation.gate):
         sys.exit(GATE_FAILED)

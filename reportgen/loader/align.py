@@ -9,6 +9,7 @@ from reportgen.evaluation import Note
 from reportgen.loader import conventions, limits
 from reportgen.loader.candidates import is_row_counter, options
 from reportgen.loader.column import Column, as_text
+from reportgen.loader.hashing import surely_distinct
 from reportgen.loader.layout import Decisions
 from reportgen.loader.spelling import tidy
 from reportgen.loader.table import Table, is_unnamed
@@ -31,6 +32,8 @@ def check_ids(column: Column) -> pa.Array:
     keys = id_keys(column)
     if (row := pc.index(keys, "").as_py()) >= 0:
         raise column.error("the id is missing. Fill it in, or match rows with --by-line.", row)
+    if surely_distinct(keys):
+        return keys
     counts = pc.value_counts(keys)
     repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
     if len(repeated):

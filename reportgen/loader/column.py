@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from reportgen.blocks import count_codes, summed
 from reportgen.errors import InputError, quoted
 from reportgen.loader import limits
+from reportgen.loader.hashing import surely_distinct
 from reportgen.loader.numbers import (
     AmbiguousCommaError,
     parse_numbers,
@@ -119,9 +120,10 @@ class Column:
 
     @cached_property
     def is_unique(self) -> bool:
+        """Counting millions of distinct values would take five times their memory."""
         if (values := self.integers) is None:
-            return self.distinct == len(self)
-        # Hashing millions of ids would take five times their memory.
+            is_text = self.data.type in (pa.string(), pa.large_string())
+            return (is_text and surely_distinct(self.data)) or self.distinct == len(self)
         ranked = values if self.integer_order is None else values[self.integer_order]
         return not np.any(ranked[:-1] == ranked[1:])
 

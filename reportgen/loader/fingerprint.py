@@ -4,18 +4,19 @@ import hashlib
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
 
 from reportgen.blocks import spans
 from reportgen.loader.align import id_keys
 from reportgen.loader.column import Column
+from reportgen.loader.hashing import hashes
 from reportgen.predictions import Ints, Predictions
 
 
 def fingerprint(predictions: Predictions, ids: Column | None) -> tuple[Ints | None, str]:
-    """The order that sorts the rows by id, if any is needed, and their digest in that order."""
-    digest, order = hashlib.sha256(), None
+    """The order that lines the rows up by id, if any is needed, and their digest in that order."""
+    digest = hashlib.sha256()
+    order: Ints | None = None
 
     def add(values: NDArray[Any], stored: DTypeLike) -> None:
         for rows in spans(len(values)):
@@ -23,15 +24,12 @@ def fingerprint(predictions: Predictions, ids: Column | None) -> tuple[Ints | No
             digest.update(np.ascontiguousarray(own, stored).data)
 
     if ids is not None:
-        if (numbers := _as_numbers(ids)) is not None:
-            order = np.argsort(numbers) if ids.integers is None else ids.integer_order
-            add(numbers, "<i8")
+        if (numbers := _as_numbers(ids)) is None:
+            numbers = hashes(id_keys(ids)).view(np.int64)
+            order = np.argsort(numbers)
         else:
-            keys = id_keys(ids)
-            order = pc.sort_indices(keys).to_numpy().astype(np.intp)
-            for rows in spans(len(keys)):
-                lines = "\n".join(keys.take(order[rows]).to_pylist())
-                digest.update((("\n" if rows.start else "") + lines).encode())
+            order = np.argsort(numbers) if ids.integers is None else ids.integer_order
+        add(numbers, "<i8")
     by_name, truth = np.argsort(predictions.classes), predictions.truth
     labels = truth[:, by_name] if truth.ndim == 2 else np.argsort(by_name).astype("<i2")[truth]
     add(labels, labels.dtype)

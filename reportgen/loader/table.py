@@ -15,6 +15,9 @@ from reportgen.loader.column import Column, is_list, is_number
 from reportgen.loader.conventions import plain_name
 
 
+_LONG = 500_000
+
+
 def release_memory() -> None:
     """Arrow keeps what it has freed for its own later use, where NumPy cannot have it."""
     pa.default_memory_pool().release_unused()
@@ -96,8 +99,9 @@ class Table:
             if not len(arrays[0]):
                 raise InputError(f"{self.name} has column names but no rows. Save it again.")
             for name in wanted:  # one by one, so that a column's chunks go once they are joined
-                self._columns[name] = self._wrap(name, arrays.pop(0))
-                release_memory()
+                self._columns[name] = column = self._wrap(name, arrays.pop(0))
+                if len(column) > _LONG:
+                    release_memory()
         return [self._columns[name] for name in names]
 
     def release(self) -> None:

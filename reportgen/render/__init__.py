@@ -44,22 +44,20 @@ def file_name(document: str, format: str) -> str:
 
 class Renderer:
     def __init__(self, evaluation: Evaluation, templates: str | None = None) -> None:
-        self._evaluation, self._templates = evaluation, templates
+        self.evaluation, self._templates = evaluation, templates
         self.warnings: list[str] = []
-        self.linked: dict[
-            str, bytes
-        ] = {}  # the figures that the Markdown links to, by relative path
+        self.linked: dict[str, bytes] = {}  # the Markdown's figures, by relative path
 
     @cached_property
     def _page(self) -> str:
-        return pages.to_html(self._evaluation, self._templates)
+        return pages.to_html(self.evaluation, self._templates)
 
     @cached_property
     def _json(self) -> str:
-        return to_json(self._evaluation)
+        return to_json(self.evaluation)
 
     def make(self, format: str, figure_folder: str = "card-figures") -> bytes:
-        evaluation = self._evaluation
+        evaluation = self.evaluation
         if format == "pdf":
             source, is_short = ("report.json", self._json), evaluation.document == "notes"
             return to_pdf(self._page, source, evaluation.date, self.warnings.append, is_short)
@@ -74,7 +72,7 @@ class Renderer:
 
     @property
     def _front_matter(self) -> dict[str, object]:
-        return front_matter(self._evaluation) if self._evaluation.document == "card" else {}
+        return front_matter(self.evaluation) if self.evaluation.document == "card" else {}
 
     def _markdown(self, folder: str, beside: str = "") -> str:
         def link(name: str, svg: str) -> str:
@@ -82,13 +80,13 @@ class Renderer:
             return f"{beside}{folder}/{name}.svg"
 
         return pages.to_markdown(
-            self._evaluation, f"{self._evaluation.document}.md", self._templates, link
+            self.evaluation, f"{self.evaluation.document}.md", self._templates, link
         )
 
     def update(self, path: Path, way_to_output: str) -> bytes:
         """`way_to_output` leads from that file to the folder that holds the figures."""
         body = self._markdown("card-figures", f"{way_to_output}/")
-        return updated(path, self._evaluation.document, body, self._front_matter)
+        return updated(path, self.evaluation.document, body, self._front_matter)
 
     def gate_summary(self) -> str:
-        return pages.to_markdown(self._evaluation, "gate.md", self._templates)
+        return pages.to_markdown(self.evaluation, "gate.md", self._templates)

@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, Protocol
 
+from reportgen import interpreter
 from reportgen.errors import InputError, quoted
 
 
@@ -47,8 +48,8 @@ def _serve(connection: Connection) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
     threading.Thread(target=end_with_parent, daemon=True).start()
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        os.environ.setdefault(name, "1")  # the other cores have workers of their own
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # the other cores have workers of their own
+    interpreter.tune()
     with suppress(EOFError, OSError):
         while True:
             connection.send(attempt(*connection.recv()))

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -15,8 +14,6 @@ import filelock
 from reportgen import output
 from reportgen.errors import InputError
 from reportgen.version import VERSION
-
-_DRAFT = re.compile(r"\..+\.[0-9a-f]{8}\.tmp")
 
 
 def digest(*parts: Any) -> str:
@@ -71,11 +68,9 @@ class Store:
         recorded = {
             self._folder / n for name in self.names() for n in self.read(name).get("files", ())
         }
-        for folder in {self._records, *(path.parent for path in recorded)}:
-            for draft in folder.glob(".*.tmp"):
-                is_ours = folder == self._records or folder / draft.name[1:-13] in recorded
-                if is_ours and _DRAFT.fullmatch(draft.name):
-                    draft.unlink(missing_ok=True)
+        output.remove_drafts(self._records, None)
+        for folder in {path.parent for path in recorded}:
+            output.remove_drafts(folder, recorded)
 
     def names(self) -> list[str]:
         return [path.stem for path in self._records.glob("*.json")]

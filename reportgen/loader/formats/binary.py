@@ -13,12 +13,14 @@ import pyarrow.compute as pc
 from reportgen.errors import InputError, listed, quoted, suggestion
 from reportgen.evaluation import Note
 from reportgen.loader import limits
+from reportgen.loader.conventions import role_of_name
 from reportgen.loader.formats import header
 from reportgen.loader.formats.frames import read_frame, to_array
 from reportgen.loader.formats.source import Source
 from reportgen.loader.table import Table
 
 _HEAD = 300
+_COLUMNS_AT_ONCE = 16  # the reader's buffers are as large again as what it reads
 
 
 def _arrow_file(source: Source) -> pa.NativeFile:
@@ -57,11 +59,16 @@ def read_parquet(source: Source) -> Table:
             source.name, source.size, sum(c.total_uncompressed_size for c in own)
         )
         texts = [n for n in wanted if schema.field(n).type in (pa.string(), pa.large_string())]
+        texts = [name for name in texts if role_of_name(name) != "id"]
+        columns = []
         with _arrow_file(source) as stream:
-            table = parquet.ParquetFile(stream, read_dictionary=texts, pre_buffer=False).read(
-                wanted
+            file = parquet.ParquetFile(
+                stream, metadata=metadata, read_dictionary=texts, pre_buffer=False
             )
-        return [_dense(table[name]) for name in wanted]
+            for start in range(0, len(wanted), _COLUMNS_AT_ONCE):
+                table = file.read(batch := wanted[start : start + _COLUMNS_AT_ONCE])
+                columns += [_dense(table[name]) for name in batch]
+        return columns
 
     def head(position: int) -> pa.Array:
         with _arrow_file(source) as stream:

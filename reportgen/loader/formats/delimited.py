@@ -163,6 +163,8 @@ class _Delimited:
             is_id = role_of_name(self.table.names[position]) in ("id", "index")
             if is_id and all(re.fullmatch(r"0|[1-9][0-9]*", cell) for cell in cells):
                 return pa.int64()
+            if len(cells) == len(self._head) > 100:
+                return pa.string()  # a dictionary of values that never repeat only costs memory
         return _LABELS
 
     def _read_tidy(self, positions: Sequence[int], typed: bool) -> Sequence[pa.Array] | None:
@@ -203,13 +205,13 @@ class _Delimited:
         """Could a row be blank, or the header again? Then every column shows a sign of it."""
 
         def shows_sign(position: int, array: pa.ChunkedArray) -> bool:
-            if array.type != _LABELS:
+            if array.type not in (_LABELS, pa.string()):
                 return bool(array.null_count)
             signs = pa.array(
                 ["", self.table.names[position], "\ufeff" + self.table.names[position]]
             )
-            texts = pa.chunked_array([chunk.dictionary for chunk in array.chunks], pa.string())
-            return bool(pc.any(pc.is_in(pc.utf8_trim_whitespace(texts), signs)).as_py())
+            chunks = (own.dictionary if own.type == _LABELS else own for own in array.chunks)
+            return any(pc.any(pc.is_in(pc.utf8_trim_whitespace(c), signs)).as_py() for c in chunks)
 
         return all(map(shows_sign, positions, arrays))
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+import numpy as np
+
 from reportgen.errors import InputError, quoted
 from reportgen.loader import limits
 from reportgen.loader.formats.source import Source
@@ -58,9 +60,9 @@ class Text:
                 first, last = chunk.find("\n"), chunk.rfind("\n")
                 reach = unfinished + (len(chunk) if first < 0 else first)
                 self.longest_line = max(self.longest_line, reach)
-                self.filled_lines += chunk.count("\n") - (reach == 0)
-                if "\n\n" in chunk:
-                    self.filled_lines -= len(re.findall(r"\n(?=\n)", chunk))
+                ends = np.frombuffer(chunk.encode(), np.uint8) == ord("\n")
+                self.filled_lines += int(np.count_nonzero(ends[1:] > ends[:-1]))
+                self.filled_lines += first == 0 and unfinished > 0
                 unfinished = reach if first < 0 else len(chunk) - last - 1
         self.filled_lines += unfinished > 0
 
