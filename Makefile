@@ -3,7 +3,7 @@ BIN := .venv/bin
 FRAUD := sample_data/fraud
 RELEASES := sample_data/releases
 
-.PHONY: demo test lint wheel-check
+.PHONY: demo test lint wheel-check oldest-check benchmark
 
 demo: .venv/.installed
 	@sh scripts/system-packages.sh pdf || true
@@ -26,6 +26,12 @@ lint: .venv/.dev-installed
 
 wheel-check: .venv/.dev-installed
 	sh scripts/check-wheel.sh
+
+oldest-check: .venv/.dev-installed
+	sh scripts/check-oldest.sh
+
+benchmark: .venv/.dev-installed
+	$(BIN)/python -m benchmarks
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "reportgen needs Python 3.11 or newer. Name one: make demo PYTHON=python3.12")'

@@ -2,18 +2,15 @@
 
 import argparse
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pyarrow as pa
 from pyarrow import csv
-from scipy import special
+
+from benchmarks import inputs, process
 
 ROWS = 100_000
 
@@ -26,22 +23,13 @@ def write_models(folder, count):
     for index in range(count):
         separation = random.uniform(1, 3)
         noise = (shared + random.normal(size=ROWS)) / 2**0.5
-        scores = special.expit(separation * (noise + separation * (truth - 0.5)) - 4.6).round(6)
+        scores = inputs.scores(truth, 0.01, noise, separation).round(6)
         table = pa.table({"id": np.arange(ROWS), "truth": truth, "score": scores})
         csv.write_csv(table, folder / f"model_{index}.csv")
 
 
 def measure(*arguments):
-    """Seconds, and the peak MB of the process and its workers together."""
-    command = [sys.executable, "-m", "reportgen", *map(str, arguments), "-f", "html,json"]
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    while True:
-        with suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children())))
-        with suppress(psutil.TimeoutExpired):
-            assert process.wait(0.1) == 0
-            return time.perf_counter() - start, peak / 1e6
+    return process.measure(*process.reportgen(*arguments), with_children=True)
 
 
 def main():

@@ -14,7 +14,6 @@ from reportgen.loader import limits
 from reportgen.loader.column import Column, is_list, is_number
 from reportgen.loader.conventions import plain_name
 
-
 _LONG = 500_000
 
 
