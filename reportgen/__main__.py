@@ -2,6 +2,7 @@ from reportgen import interpreter
 
 
 def run() -> None:
+    interpreter.restart_if_ascii()
     interpreter.tune()
     from reportgen.cli import main
 

@@ -10,8 +10,8 @@ from typing import Any, TypeGuard
 from reportgen import output, pipeline, render, tracking
 from reportgen.errors import InputError, quoted
 from reportgen.evaluation import Document, Evaluation
-from reportgen.loader.formats.frames import is_frame, to_array
-from reportgen.loader.table import Table
+from reportgen.loader.arrays import from_arrays
+from reportgen.loader.formats.frames import is_frame
 from reportgen.naming import name_models
 from reportgen.settings import Settings, make_settings, only, zoo_keys
 
@@ -52,22 +52,24 @@ class Report:
             raise InputError(
                 f"Cannot save {quoted(target.name)}. End it in .html, .pdf, .md or .json."
             )
-        output.check_targets([target], self._inputs)
-        renderer = self._renderer(document)
         if update and format != "md":
             raise InputError(f"update applies to Markdown, not to {quoted(target.name)}.")
-        content = (
-            renderer.update(target, ".")
-            if update
-            else renderer.make(format, f"{target.stem}-figures")
-        )
-        output.write_all(
-            {target.parent / n: svg for n, svg in renderer.linked.items()}
-            | {target.resolve() if update else target: content}
-        )
-        for warning in renderer.warnings:
-            warnings.warn(warning, stacklevel=2)
+        self._write({format: target}, document, update)
         return target
+
+    def _write(
+        self, targets: Mapping[str, Path], document: Document | None = None, update: bool = False
+    ) -> None:
+        output.check_targets(targets.values(), self._inputs)
+        renderer = self._renderer(document)
+        for format, target in targets.items():
+            if update:
+                own = {target.resolve(): renderer.update(target, ".")}
+            else:
+                own = {target: renderer.make(format, f"{target.stem}-figures")}
+            output.write_all({target.parent / n: svg for n, svg in renderer.linked.items()} | own)
+        for warning in renderer.warnings:
+            warnings.warn(warning, stacklevel=3)
 
     def log_to_mlflow(self) -> str:
         """Logs the metrics, the HTML and the JSON to the active run or a new one. Gives its id."""
@@ -129,7 +131,7 @@ def evaluate(
     else:
         options["tune_on"] = ["frame"] * len(tune_on)
     if data is None:
-        sources, columns = _from_arrays(y_true, y_pred, y_score, options)
+        sources, columns = from_arrays(y_true, y_pred, y_score, options)
         options |= columns
     elif any(array is not None for array in (y_true, y_pred, y_score)):
         raise InputError("Give either data or the arrays y_true, y_pred and y_score, not both.")
@@ -147,12 +149,11 @@ def evaluate(
         evaluation = pipeline.with_gate(evaluation, settings)
     report = Report(evaluation, inputs, settings)
     if options.get("output") or options.get("format"):
-        for format in settings.format or render.DEFAULT_FORMATS["report"]:
-            report.save(Path(settings.output, render.file_name("report", format)))
+        formats = settings.format or render.DEFAULT_FORMATS["report"]
+        report._write({f: Path(settings.output, render.file_name("report", f)) for f in formats})
     if options.get("junit") or options.get("step_summary"):
-        for warning in pipeline.report_gate(
-            pipeline.with_gate(evaluation, settings), settings, inputs
-        ):
+        judged = evaluation if evaluation.gate else pipeline.with_gate(evaluation, settings)
+        for warning in pipeline.report_gate(judged, settings, inputs):
             warnings.warn(warning, stacklevel=2)
     if options.get("mlflow"):
         report.log_to_mlflow()
@@ -189,37 +190,3 @@ def _name_sources(data: Any) -> dict[str, Any]:
     if sources and all(_is_path(source) or is_frame(source) for source in sources):
         return {str(name): source for name, source in data.items()}
     return {"model": data}
-
-
-def _from_arrays(
-    y_true: Any, y_pred: Any, y_score: Any, options: Mapping[str, Any]
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A table for each model, and the options that name its columns. Arrays match by position."""
-    if y_true is None or (y_pred is None and y_score is None):
-        raise InputError("Give a path or a frame; or y_true with y_pred, y_score or both.")
-    shared = {key: options[key] for key in ("weight", "group") if options.get(key) is not None}
-    columns: dict[str, Any] = {key: key for key in shared} | {"by_line": True}
-    slices: Any = options.get("slice")
-    if isinstance(slices, Mapping) or is_frame(slices):
-        names = list(getattr(slices, "columns", slices))
-        shared |= {str(name): slices[name] for name in names}
-        columns["slice"] = [str(name) for name in names]
-    by_name = {"y_score"}
-    if is_frame(y_true) and y_true.shape[1] > 1:
-        by_name |= {"y_true", "y_pred"}
-        columns["classes"] = options.get("classes") or [str(name) for name in y_true.columns]
-    given = {"y_true": y_true, "y_pred": y_pred, "y_score": y_score}
-    models = [name for value in given.values() if isinstance(value, Mapping) for name in value]
-
-    def table(model: Any) -> Table:
-        arrays: dict[str, Any] = {}
-        for key, value in given.items():
-            own: Any = value.get(model) if isinstance(value, Mapping) else value
-            if key in by_name and is_frame(own) and own.shape[1] > 1:
-                arrays |= {f"{key}_{name}": own[name] for name in own.columns}
-            elif own is not None:
-                arrays[key] = own
-        converted = {key: to_array(values, key) for key, values in (arrays | shared).items()}
-        return Table.in_memory(str(model), "array", converted)
-
-    return {str(model): table(model) for model in dict.fromkeys(models or ["model"])}, columns

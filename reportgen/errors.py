@@ -1,6 +1,8 @@
 """The errors that users see, and the helpers that word them."""
 
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from difflib import get_close_matches
 
 
@@ -10,6 +12,24 @@ class InputError(ValueError):
 
 class PdfUnavailableError(RuntimeError):
     """A PDF cannot be made on this machine. The message gives the line that installs the cure."""
+
+
+def readable(name: str) -> str:
+    r"""
+    A file's name whose bytes the locale could not decode, as from a zip made on Korean Windows.
+
+    >>> readable("\udcb8\udcf0\udcb5\udca8.csv"), readable("caf\udce9.csv")
+    ('모델.csv', 'caf�.csv')
+    """
+
+    def decoded(part: re.Match[str]) -> str:
+        raw = part[0].encode(errors="surrogateescape")
+        for encoding in ("utf-8", "cp949"):
+            with suppress(UnicodeDecodeError):
+                return raw.decode(encoding)
+        return raw.decode(errors="replace")
+
+    return re.sub("[^/]*[\udc80-\udcff][^/]*", decoded, name)
 
 
 def quoted(value: object, longest: int = 60) -> str:

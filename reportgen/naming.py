@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import Any
 
-from reportgen.errors import InputError, quoted
+from reportgen.errors import InputError, quoted, readable
 
 _PACKED = (".gz", ".bz2", ".xz")
 
@@ -21,10 +21,10 @@ def split_name(file: str) -> tuple[str | None, str]:
 def _choices(file: str) -> tuple[str, list[str]]:
     name, path = split_name(file)
     if name or path == "-":
-        return path, [name or "model"] * 3
+        return path, [readable(name or "model")] * 3
     own = PurePath(path)
     stem = PurePath(own.stem).stem if own.suffix in _PACKED else own.stem
-    return path, [stem, Path(path).absolute().parent.name, own.name]
+    return path, list(map(readable, (stem, Path(path).absolute().parent.name, own.name)))
 
 
 def name_models(files: Sequence[str]) -> dict[str, str]:

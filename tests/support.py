@@ -17,6 +17,7 @@ FRAUD = [
 ]
 RELEASES = SAMPLES / "releases"
 TICKETS = SAMPLES / "tickets" / "forest.csv"
+TINY = "truth,score / 1,.9 / 1,.4 / 0,.6 / 0,.1"
 PUBLIC = Path(os.environ.get("REPORTGEN_PUBLIC_DATA", ROOT.parent / "shared" / "public"))
 
 
@@ -36,6 +37,10 @@ def write(name, text, encoding="utf-8"):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_bytes((text.replace(" / ", "\n") + "\n").encode(encoding))
     return name
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
 
 def saved_report(folder="report"):

@@ -10,13 +10,17 @@ import pandas as pd
 import pytest
 
 import reportgen
-from tests.support import FRAUD, SAMPLES, calibrated, evaluate, run, saved_report, write
-
-TINY = "truth,score / 1,.9 / 1,.4 / 0,.6 / 0,.1"
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+from tests.support import (
+    FRAUD,
+    SAMPLES,
+    TINY,
+    calibrated,
+    contents,
+    evaluate,
+    run,
+    saved_report,
+    write,
+)
 
 
 def python(code, *arguments, **environment):
@@ -103,8 +107,14 @@ def test_init_writes_a_config_that_is_then_found_and_never_replaced():
     assert saved_report()["models"][0]["threshold"] == 0.25
 
 
+def test_a_repeated_format_option_adds_to_the_list():
+    run("report -f md -f json,svg -f json", write("a.csv", TINY))
+    assert contents("report").keys() == {"report.md", "report.json", "badge.svg"}
+
+
 def test_help_imports_nothing_heavy():
-    code = "import sys, reportgen.cli as c; c.main(standalone_mode=False); print(*sys.modules)"
+    code = "import atexit, runpy, sys; atexit.register(lambda: print(*sys.modules)); "
+    code += "runpy.run_module('reportgen', run_name='__main__')"
     words = set(python(code, "report", "--help").stdout.split())
     assert "--min-recall" in words
     assert not words & {"numpy", "pandas", "matplotlib", "weasyprint", "pyarrow"}

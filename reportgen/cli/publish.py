@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reportgen import output, render, tracking
 from reportgen.cli.console import remark, show
-from reportgen.errors import InputError, PdfUnavailableError
+from reportgen.errors import InputError, PdfUnavailableError, readable
 from reportgen.evaluation import Evaluation
 from reportgen.leaderboard import Leaderboard
 from reportgen.render import zoo_index
@@ -99,7 +99,7 @@ def publish(made: Made, settings: Settings) -> None:
 
 
 def _summarise(summary: str, written: Iterable[Path | str]) -> None:
-    show("\n".join([summary, "", *map(str, written)]))
+    show("\n".join([summary, "", *(readable(str(path)) for path in written)]))
 
 
 def _end(failures: Sequence[str]) -> None:

@@ -99,7 +99,7 @@ class Table:
                 raise InputError(f"{self.name} has column names but no rows. Save it again.")
             for name in wanted:  # one by one, so that a column's chunks go once they are joined
                 self._columns[name] = column = self._wrap(name, arrays.pop(0))
-                if len(column) > _LONG:
+                if len(column) > _LONG or not arrays:
                     release_memory()
         return [self._columns[name] for name in names]
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reportgen.errors import InputError, PdfUnavailableError, listed, quoted, suggestion
+from reportgen.errors import InputError, PdfUnavailableError, listed, quoted, readable, suggestion
 from reportgen.leaderboard import Failure, Leaderboard
 from reportgen.settings import Settings
 from reportgen.style import style_of
@@ -120,8 +120,11 @@ class _Run:
     def _fail(self, job: ModelJob, message: str) -> None:
         # The site is published, so its messages name no folder of this machine.
         for path in filter(None, (job.file, job.settings.labels)):
-            message = message.replace(path, Path(path).name).replace(
-                str(Path(path).parent) + os.sep, ""
+            path = readable(path)
+            message = (
+                readable(message)
+                .replace(path, Path(path).name)
+                .replace(str(Path(path).parent) + os.sep, "")
             )
         self.failures[job.name] = message
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from reportgen.errors import InputError, listed, quoted
+from reportgen.errors import InputError, listed, quoted, readable
 from reportgen.settings import CONFIG_NAME, Settings, make_settings
 
 _DATA_FILE = re.compile(
@@ -112,9 +112,7 @@ def _names(paths: Sequence[Path], root: Path) -> list[str]:
         whole = path.relative_to(root).as_posix() if inside else "/".join(path.parts[-3:])
         own = path.name if path.is_dir() else _stem(path) or path.stem
         texts = (own, whole if path.parent == root else path.parent.name, whole)
-        return tuple(
-            unicodedata.normalize("NFC", text.encode(errors="replace").decode()) for text in texts
-        )
+        return tuple(unicodedata.normalize("NFC", readable(text)) for text in texts)
 
     options = [choices(path) for path in paths]
     names = [own[0] for own in options]

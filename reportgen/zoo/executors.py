@@ -49,7 +49,7 @@ def _serve(connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
     threading.Thread(target=end_with_parent, daemon=True).start()
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # the other cores have workers of their own
-    interpreter.tune()
+    interpreter.tune(long_lived=True)
     with suppress(EOFError, OSError):
         while True:
             connection.send(attempt(*connection.recv()))

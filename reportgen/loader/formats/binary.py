@@ -25,7 +25,7 @@ _COLUMNS_AT_ONCE = 16  # the reader's buffers are as large again as what it read
 
 def _arrow_file(source: Source) -> pa.NativeFile:
     if source.path:
-        return pa.OSFile(str(source.path))
+        return source.open_for_arrow()
     with source.open() as stream:
         return pa.BufferReader(stream.read())
 

@@ -180,11 +180,9 @@ class _Delimited:
         )
         converting = arrow_csv.ConvertOptions(column_types=types, include_columns=list(types))
         try:
-            with text.source.open() as stream:
+            with text.source.open_for_arrow() as stream:
                 table = arrow_csv.read_csv(
-                    str(text.source.path)
-                    if text.source.path and text.source.path.suffix == ".csv"
-                    else stream,
+                    stream,
                     reading,
                     arrow_csv.ParseOptions(delimiter=self._separator),
                     converting,

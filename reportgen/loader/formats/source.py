@@ -5,13 +5,16 @@ import gzip
 import hashlib
 import io
 import lzma
+import os
 import sys
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
-from reportgen.errors import InputError, suggestion
+import pyarrow as pa
+
+from reportgen.errors import InputError, readable, suggestion
 from reportgen.loader import limits
 
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
@@ -24,7 +27,7 @@ _CHUNK = 2**20
 
 class Source:
     def __init__(self, path: str) -> None:
-        self.name = "standard input" if path == "-" else path
+        self.name = "standard input" if path == "-" else readable(path)
         self.path: Path | None = None
         self._content = b""
         if path == "-":
@@ -54,6 +57,10 @@ class Source:
     def open(self) -> IO[bytes]:
         stream = self._open_packed()
         return self._unpack(stream) if self._unpack else stream
+
+    def open_for_arrow(self) -> Any:
+        """Arrow reads a plain file faster by itself. As bytes, its name suits any locale."""
+        return pa.OSFile(os.fsencode(self.path)) if self.path else self.open()
 
     def zip_members(self) -> list[zipfile.ZipInfo]:
         with self.open() as stream, zipfile.ZipFile(stream) as archive:

@@ -1,0 +1,178 @@
+"""Heavy and unlucky use: full disks, kills, closed pipes, odd locales, threads and many calls."""
+
+import gc
+import os
+import pty
+import resource
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import pytest
+
+import reportgen
+from tests.support import FRAUD, RELEASES, TINY, calibrated, contents, run, saved_report, write
+
+QUICK = ("-f", "html,json")
+
+
+def command(*arguments, before="", **options):
+    """The real process. `before` is Python to run in it first."""
+    code = f"{before}\nfrom reportgen.__main__ import run; run()"
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.run([sys.executable, "-c", code, *arguments], **streams | options)
+
+
+@pytest.fixture
+def earlier():
+    run("report", write("a.csv", TINY), *QUICK, "--threshold 0.2")
+    return contents("report")
+
+
+def test_a_write_that_the_system_cuts_short_leaves_the_earlier_report(earlier):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    result = command("report", "a.csv", *QUICK, preexec_fn=limit)
+    assert result.returncode == 2 and result.stderr.startswith(b"Error: Cannot write report")
+    assert contents("report") == earlier
+
+
+def test_standard_output_on_a_full_disk_is_an_error():
+    with Path("/dev/full").open("wb") as full:
+        result = command("notes", write("a.csv", TINY), "-o", "-", stdout=full)
+    assert result.returncode == 2
+    assert result.stderr.decode().splitlines() == [
+        "Error: Cannot write to standard output: No space left on device. Send it elsewhere."
+    ]
+
+
+def test_a_read_only_folder_is_refused_before_the_work(monkeypatch):
+    Path("locked").mkdir(0o555)
+    if os.geteuid() == 0:  # the superuser may write anywhere
+        monkeypatch.setattr(os, "access", lambda path, _: Path(path).stat().st_mode & 0o200)
+    result = run("report not-even-read.csv -o locked/new")
+    assert result.exit_code == 2 and "read-only" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("stage", "call"),
+    [
+        ("reportgen.loader.load", 1),
+        ("reportgen.analysis.analyse", 1),
+        ("reportgen.render.Renderer.make", 2),
+        ("os.fsync", 1),
+        ("os.fsync", 2),
+        ("pathlib.Path.replace", 2),
+    ],
+)
+def test_a_kill_at_any_stage_leaves_whole_files_and_a_rerun_tidies_up(earlier, stage, call):
+    kill = f"""
+import os, pathlib, reportgen.analysis, reportgen.loader, reportgen.render
+real, calls = {stage}, []
+def dying(*arguments):
+    calls.append(None)
+    return os.kill(os.getpid(), 9) if len(calls) == {call} else real(*arguments)
+{stage} = dying
+"""
+    assert command("report", "a.csv", *QUICK, before=kill).returncode == -signal.SIGKILL
+    run("report a.csv -o unbroken", *QUICK)
+    unbroken, left = contents("unbroken"), contents("report")
+    assert all(left[name] in (earlier[name], unbroken[name]) for name in earlier)
+
+    an_hour_ago = time.time() - 3600
+    for path in Path("report").iterdir():
+        os.utime(path, (an_hour_ago, an_hour_ago))
+    run("report a.csv", *QUICK)
+    assert contents("report") == unbroken
+
+
+def test_another_runs_draft_and_a_users_file_are_left_alone(earlier):
+    write("report/.report.html.0123abcd.tmp", "being written")
+    os.utime(write("report/.mine.txt.0123abcd.tmp", "old, but not ours"), (0, 0))
+    run("report a.csv", *QUICK)
+    assert len(contents("report")) == len(earlier) + 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        (("report", FRAUD[0], "-f", "json"), 0),
+        (("notes", RELEASES / "v2.csv", "-o", "-"), 0),
+        (("check", FRAUD[2]), 0),
+        (("check", FRAUD[0]), 1),
+        (("report", "absent.csv"), 2),
+    ],
+)
+def test_a_closed_pipe_does_not_change_the_exit_code(arguments, code):
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert command(*arguments, stdout=writer, stderr=writer).returncode == code
+    os.close(writer)
+
+
+@pytest.mark.parametrize("locale", [{}, {"LC_ALL": "C", "PYTHONUTF8": "0"}], ids=["UTF-8", "ASCII"])
+def test_hangul_and_spaces_in_paths_and_labels(locale):
+    write(
+        "내 자료/모델 하나.csv", "정답,예측,지역 / 사기,정상,서울 / 정상,정상,부산 / 정상,정상,서울"
+    )
+    write("reportgen.toml", 'title = "평가"')
+    arguments = ("내 자료/모델 하나.csv", "--slice", "지역", "--lang", "ko", "-o", "보고 서")
+    result = command("report", *arguments, env=os.environ | locale)
+    assert result.returncode == 0, result.stderr
+    report = saved_report("보고 서")
+    assert (report["title"], report["models"][0]["name"]) == ("평가", "모델 하나")
+    assert contents("보고 서").keys() == {"report.html", "report.pdf", "report.json"}
+
+
+def test_a_file_name_that_is_not_utf8():
+    name = os.fsdecode("모델.csv".encode("cp949"))
+    assert command("report", write(f"zoo/{name}", TINY), *QUICK).returncode == 0
+    assert saved_report()["models"][0]["name"] == "모델"
+    write(f"zoo/bad {name}", "")
+    assert command("zoo", "zoo", "-o", "site", *QUICK).returncode == 3
+    assert "bad 모델.csv is empty" in Path("site/zoo.json").read_text("utf-8")
+    assert saved_report("site/models/모델")["data"]["inputs"][0]["name"] == "모델.csv"
+
+
+def test_progress_shows_on_a_terminal_and_is_wiped():
+    impatient = "from reportgen.cli import console; console._QUIET_SECONDS = 0"
+    arguments = ("report", write("a.csv", TINY), "-f", "json")
+    screen, terminal = pty.openpty()
+    command(*arguments, before=impatient, stderr=terminal)
+    shown = os.read(screen, 2**16)
+    os.close(screen)
+    os.close(terminal)
+    assert shown.startswith(b"\r0 s  ") and shown.endswith(b"  \r")
+    assert command(*arguments, before=impatient).stderr == b""
+
+
+def test_threads_give_the_bytes_that_one_does():
+    def saved(seed, folder):
+        truth, scores = calibrated(seed, 600)
+        report = reportgen.evaluate(
+            y_true=truth, y_score={"a": scores, "b": scores**2}, lang=("en", "ko")[seed % 2]
+        )
+        suffixes = ("json", "html", "pdf") if seed < 2 else ("json", "html")
+        return [report.save(f"{folder}/{seed}.{suffix}").read_bytes() for suffix in suffixes]
+
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(saved, range(4), ["together"] * 4))
+    assert together == [saved(seed, "alone") for seed in range(4)]
+
+
+def test_a_thousand_evaluations_leave_nothing_behind():
+    def held():
+        gc.collect()
+        process = psutil.Process()
+        return len(gc.get_objects()), process.num_fds()
+
+    write("a.csv", "truth,pred / 1,1 / 1,0 / 0,0 / 0,0")
+    first = reportgen.evaluate("a.csv").to_dict()
+    objects, files = held()
+    assert all(reportgen.evaluate("a.csv").to_dict() == first for _ in range(1000))
+    assert held() == (pytest.approx(objects, abs=500), files)
