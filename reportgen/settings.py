@@ -59,7 +59,9 @@ def _option(section: str, placeholder: str, about: str, default: Any = None, **l
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True, protected_namespaces=()
+    )
 
     truth: Text | None = _option("Reading", "COL", "The column of true labels.")
     pred: Text | None = _option("Reading", "COL", "The column of predicted labels.")

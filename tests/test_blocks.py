@@ -103,7 +103,7 @@ def test_the_hash_of_an_id_never_changes():
         words = (int.from_bytes(raw[at : at + 8], "little") for at in range(0, len(raw), 8))
         return sum(mixed(w * (mixed(n) | 1) % 2**64) for n, w in enumerate(words, 1)) % 2**64
 
-    texts = ["", "a", "12345678", "123456789", "거래-0001", "x" * 100]
+    texts = ["", "a", "12345678", "123456789", "거래-0001", "x" * 400_000]
     assert hashes(pa.array(["skipped", *texts])[1:]).tolist() == list(map(by_hand, texts))
 
 

@@ -5,9 +5,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.blocks import spans
+from reportgen.blocks import computed
 
 Hashes = NDArray[np.uint64]
+_MOST_WORDS = 2**18  # one very long text must not pad thousands of others to its length
 
 
 def _mixed(words: Hashes) -> Hashes:
@@ -17,17 +18,19 @@ def _mixed(words: Hashes) -> Hashes:
     return np.asarray(words ^ (words >> 31))
 
 
+def _of_block(texts: pa.Array) -> Hashes:
+    width = (pc.max(pc.binary_length(texts)).as_py() or 0) // 8 + 1
+    if (half := len(texts) // 2) and len(texts) * width > _MOST_WORDS:
+        return np.append(_of_block(texts[:half]), _of_block(texts[half:]))
+    padded = pc.ascii_rpad(texts, width=8 * width, padding="\0")
+    words = np.frombuffer(padded.buffers()[2], "<u8", len(texts) * width).reshape(-1, width)
+    by_place = _mixed(np.arange(1, width + 1, dtype=np.uint64)) | np.uint64(1)
+    return np.asarray(_mixed(words * by_place).sum(axis=1))
+
+
 def hashes(texts: pa.Array) -> Hashes:
     """The same on every machine and in every release, since saved fingerprints rest on them."""
-    found = np.empty(len(texts), np.uint64)
-    for rows in spans(len(texts)):
-        block = texts[rows]
-        width = (pc.max(pc.binary_length(block)).as_py() or 0) // 8 + 1
-        padded = pc.ascii_rpad(block, width=8 * width, padding="\0")
-        words = np.frombuffer(padded.buffers()[2], "<u8", len(block) * width).reshape(-1, width)
-        by_place = _mixed(np.arange(1, width + 1, dtype=np.uint64)) | np.uint64(1)
-        found[rows] = _mixed(words * by_place).sum(axis=1)
-    return found
+    return computed(_of_block, texts)
 
 
 def surely_distinct(texts: pa.Array) -> bool:
