@@ -1,14 +1,13 @@
 """How often equal models are called different. Run: python -m benchmarks.false_differences"""
 
-import argparse
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
 from scipy import special
 
 import reportgen
+from benchmarks.simulate import over_scenarios
 
 MOST = 0.05
 
@@ -63,10 +62,7 @@ def false_calls(name, draws):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=1_000)
-    with ProcessPoolExecutor() as pool:
-        rates = list(pool.map(partial(false_calls, draws=parser.parse_args().draws), SCENARIOS))
+    rates = over_scenarios(false_calls, SCENARIOS, __doc__)
     print("| Two equally good models | Called different |\n|---|--:|")
     for name, rate in zip(SCENARIOS, rates, strict=True):
         print(f"| {name} | {rate:.1%} |")

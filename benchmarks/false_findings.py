@@ -1,15 +1,14 @@
 """How often a finding fires without its fault. Run: python -m benchmarks.false_findings"""
 
-import argparse
 import sys
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
 from scipy import special
 
 import reportgen
+from benchmarks.simulate import over_scenarios
 
 MOST = 0.05
 
@@ -65,10 +64,7 @@ def fire_rates(name, draws):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=1_000)
-    with ProcessPoolExecutor() as pool:
-        results = list(pool.map(partial(fire_rates, draws=parser.parse_args().draws), SCENARIOS))
+    results = over_scenarios(fire_rates, SCENARIOS, __doc__)
     print("| A sound model | Findings that fired |\n|---|---|")
     for name, rates in zip(SCENARIOS, results, strict=True):
         fired = ", ".join(f"`{code}` {rate:.1%}" for code, rate in rates.items())

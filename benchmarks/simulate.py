@@ -1,7 +1,9 @@
 """Populations whose true metrics are known by arithmetic, and samples drawn from them."""
 
+import argparse
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import special
@@ -97,3 +99,11 @@ class Population:
         return Problem(
             is_positive, Sampling(weights, groups), scores >= self.threshold, scores, "rank"
         )
+
+
+def over_scenarios(rate, scenarios, about):
+    """`rate(name, draws)` for each scenario, on every core."""
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("--draws", type=int, default=1_000)
+    with ProcessPoolExecutor() as pool:
+        return list(pool.map(partial(rate, draws=parser.parse_args().draws), scenarios))

@@ -253,6 +253,12 @@ def _read_config(path: Path) -> dict[str, Any]:
             return [beside_config(item) for item in value]
         if not isinstance(value, str) or value == "-":
             return value
+        try:
+            os.fsencode(value)
+        except UnicodeEncodeError:
+            raise InputError(
+                f"{path}: this locale cannot spell the path {quoted(value)}. Set PYTHONUTF8=1."
+            ) from None
         return str(path.parent / value)
 
     return stored | {key: beside_config(stored[key]) for key in _PATH_KEYS if key in stored}

@@ -107,7 +107,7 @@ def test_the_hash_of_an_id_never_changes():
     assert hashes(pa.array(["skipped", *texts])[1:]).tolist() == list(map(by_hand, texts))
 
 
-@pytest.mark.parametrize("spell", [int, "txn-{}".format])
+@pytest.mark.parametrize("spell", [int, "txn-{}".format, lambda n: "A17" if n == 900 else str(n)])
 def test_ids_of_a_long_file_are_joined_and_checked(spell):
     rows = 3 * blocks.BLOCK
     ids, scores = list(map(spell, range(rows))), np.random.default_rng(0).random(rows)

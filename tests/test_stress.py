@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
+import pyarrow as pa
 import pytest
 
 import reportgen
@@ -137,6 +138,15 @@ def test_a_file_name_that_is_not_utf8():
     assert command("zoo", "zoo", "-o", "site", *QUICK).returncode == 3
     assert "bad 모델.csv is empty" in Path("site/zoo.json").read_text("utf-8")
     assert saved_report("site/models/모델")["data"]["inputs"][0]["name"] == "모델.csv"
+
+
+def test_too_little_memory_is_not_blamed_on_the_file(monkeypatch):
+    def refuse(*_, **__):
+        raise pa.ArrowMemoryError("malloc of size 268435456 failed")
+
+    monkeypatch.setattr("pyarrow.csv.read_csv", refuse)
+    result = run("report", write("a.csv", TINY))
+    assert result.exit_code == 2 and "not enough memory" in result.stderr
 
 
 def test_progress_shows_on_a_terminal_and_is_wiped():

@@ -32,7 +32,7 @@ class _Commands(click.Group):
             remark(f"Error: {error}")
             ctx.exit(BAD_INPUT)
         except MemoryError:
-            remark("Error: There is not enough memory. Give fewer models at once, or use zoo.")
+            remark("Error: There is not enough memory. Free some, or give fewer models at once.")
             ctx.exit(BAD_INPUT)
         except KeyboardInterrupt:
             remark("Interrupted.")

@@ -41,9 +41,8 @@ def is_zero_or_one(column: Column) -> bool:
 
 
 def is_row_counter(column: Column) -> bool:
-    if column.kind != "whole" or len(column) < 3:
+    if len(column) < 3 or (values := column.whole_numbers) is None:
         return False
-    values = column.numbers if column.integers is None else column.integers
     return not summed(
         lambda a, b: np.count_nonzero((b - a != 1) | (b < a)), values[:-1], values[1:]
     )

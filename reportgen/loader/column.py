@@ -111,6 +111,14 @@ class Column:
         is_whole = pa.types.is_integer(self.data.type) and not self.data.null_count
         return self.data.to_numpy() if is_whole else None
 
+    @property
+    def whole_numbers(self) -> Ints | Floats | None:
+        """The values, if none is a word or a fraction. Ids may be numbers but for a few."""
+        if self.kind != "whole" or self.integers is not None:
+            return self.integers
+        values, bad = self._parse()
+        return None if bad is not None and bad.any() else values
+
     @cached_property
     def integer_order(self) -> Ints | None:
         """What sorts the `integers`, unless they already ascend."""

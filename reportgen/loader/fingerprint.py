@@ -40,7 +40,6 @@ def fingerprint(predictions: Predictions, ids: Column | None) -> tuple[Ints | No
 
 def _as_numbers(ids: Column) -> NDArray[Any] | None:
     """Ids too large for a float are compared as text, whichever way a file stores them."""
-    if ids.kind != "whole":
+    if (values := ids.whole_numbers) is None:
         return None
-    values = ids.numbers if ids.integers is None else ids.integers
     return values if values.min() > -(2**53) and values.max() < 2**53 else None

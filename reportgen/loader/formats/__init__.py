@@ -39,7 +39,7 @@ _DAMAGE = (
 def _explaining_damage(name: str) -> Iterator[None]:
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except PermissionError:
         raise InputError(f"{name} may not be read. Check its permissions.") from None
