@@ -4,11 +4,12 @@ import json
 import tomllib
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from reportgen.render import read_saved
 from reportgen.settings import make_settings
-from tests.support import ROOT, leaves, run
+from tests.support import RELEASES, ROOT, evaluate, leaves, run
 
 VERSIONS = sorted((ROOT / "tests" / "formats").iterdir())
 
@@ -22,6 +23,14 @@ def test_saved_results(version, name):
     assert run("render -f html", version / name).exit_code == 0
     (page,) = Path("report").glob("*.html")
     assert stored["models"][0]["name"] in page.read_text("utf-8")
+
+
+@pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
+def test_a_saved_baseline_still_knows_its_rows(version):
+    stored = json.loads((version / "report.json").read_text("utf-8"))
+    rows = pd.read_csv(RELEASES / "v2.csv", nrows=stored["data"]["rows"])
+    then, now = (own["data"]["inputs"][0] for own in (stored, evaluate(rows)))
+    assert then["truth_sha256"] == now["truth_sha256"]
 
 
 @pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)

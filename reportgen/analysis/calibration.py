@@ -10,7 +10,7 @@ from reportgen.analysis.problem import Problem
 from reportgen.analysis.recalibration import recalibrate
 from reportgen.analysis.sampling import Cells, Influence
 from reportgen.analysis.trial import Trial
-from reportgen.blocks import Values, computed, mapped, summed
+from reportgen.blocks import Values, computed, dot, mapped, summed
 from reportgen.evaluation import Calibration, Estimate, MetricInfo, ReliabilityBin
 from reportgen.predictions import Floats
 
@@ -95,7 +95,7 @@ def _brier_parts(problem: Problem, brier: float) -> dict[str, float]:
     while not (rising := np.diff(positives / weights, prepend=-1.0) > 0).all():
         starts = np.flatnonzero(rising)
         positives, weights = np.add.reduceat(positives, starts), np.add.reduceat(weights, starts)
-    recalibrated = float(positives @ (1 - positives / weights) / weights.sum())
+    recalibrated = dot(positives, 1 - positives / weights) / float(weights.sum())
     uncertainty = problem.base_rate * (1 - problem.base_rate)
     return {
         "brier": brier,

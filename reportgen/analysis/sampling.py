@@ -36,7 +36,7 @@ def effective_count(weights: Floats) -> float:
     >>> effective_count(np.array([1.0, 1.0, 2.0]))
     2.6666666666666665
     """
-    squares = float(weights @ weights)
+    squares = dot(weights, weights)
     return float(weights.sum()) ** 2 / squares if squares else 0.0
 
 
@@ -223,7 +223,7 @@ class Influence:
         group_size = max(1.0, self.base_rows / groups)
         if groups < 2 or not self.carriers:
             return group_size  # nothing shows how alike a group's rows are, so assume fully
-        seen = max(1.0, float(self.group_effects @ self.group_effects) / self.row_variance)
+        seen = max(1.0, dot(self.group_effects, self.group_effects) / self.row_variance)
         trust, fully_alike = self.carriers / (self.carriers + 1), max(seen, group_size)
         blended: float = seen**trust * fully_alike ** (1 - trust)
         return min(blended * _few_units(groups, 1 - 1 / group_size), 1.5 * fully_alike)

@@ -23,14 +23,15 @@ from reportgen.analysis.intervals import (
 from reportgen.analysis.metrics import with_no_skill
 from reportgen.analysis.sampling import Cells, Influence, sum_by
 from reportgen.analysis.trial import Trial
+from reportgen.blocks import dot
 from reportgen.predictions import Bools, Floats
 
 
 def class_shares(trial: Trial) -> Floats:
     total = trial.sampling.total(len(trial.truth))
     if trial.task == "multilabel":
-        weights = trial.sampling.weigh(np.ones(len(trial.truth)))
-        return np.minimum(1.0, weights @ trial.truth / total)
+        weights = trial.sampling.row_weights(len(trial.truth))
+        return np.array([min(1.0, dot(weights, own) / total) for own in trial.truth.T])
     return np.minimum(1.0, sum_by(trial.truth, trial.sampling.weights, len(trial.classes)) / total)
 
 
