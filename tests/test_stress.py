@@ -43,9 +43,10 @@ def test_a_write_that_the_system_cuts_short_leaves_the_earlier_report(earlier):
     assert contents("report") == earlier
 
 
-def test_standard_output_on_a_full_disk_is_an_error():
+def test_standard_output_on_a_full_disk_is_an_error_if_the_document_goes_there():
     with Path("/dev/full").open("wb") as full:
         result = command("notes", write("a.csv", TINY), "-o", "-", stdout=full)
+        assert command("report", "a.csv", "-f", "json", stdout=full).returncode == 0
     assert result.returncode == 2
     assert result.stderr.decode().splitlines() == [
         "Error: Cannot write to standard output: No space left on device. Send it elsewhere."

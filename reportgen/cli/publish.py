@@ -99,7 +99,10 @@ def publish(made: Made, settings: Settings) -> None:
 
 
 def _summarise(summary: str, written: Iterable[Path | str]) -> None:
-    show("\n".join([summary, "", *(readable(str(path)) for path in written)]))
+    try:
+        show("\n".join([summary, "", *(readable(str(path)) for path in written)]))
+    except InputError as error:  # the files are written, so the run has not failed
+        warn([str(error)])
 
 
 def _end(failures: Sequence[str]) -> None:
