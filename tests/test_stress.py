@@ -141,11 +141,12 @@ def test_a_file_name_that_is_not_utf8():
     assert saved_report("site/models/모델")["data"]["inputs"][0]["name"] == "모델.csv"
 
 
-def test_too_little_memory_is_not_blamed_on_the_file(monkeypatch):
+@pytest.mark.parametrize("stage", ["pyarrow.csv.read_csv", "reportgen.analysis.analyse"])
+def test_too_little_memory_is_named_as_the_cause(monkeypatch, stage):
     def refuse(*_, **__):
         raise pa.ArrowMemoryError("malloc of size 268435456 failed")
 
-    monkeypatch.setattr("pyarrow.csv.read_csv", refuse)
+    monkeypatch.setattr(stage, refuse)
     result = run("report", write("a.csv", TINY))
     assert result.exit_code == 2 and "not enough memory" in result.stderr
 

@@ -39,8 +39,13 @@ _DAMAGE = (
 def _explaining_damage(name: str) -> Iterator[None]:
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError:
         raise
+    except MemoryError:  # a damaged header can ask for any amount
+        raise InputError(
+            f"There is not enough memory to read {name}. Free some. If the file is small, it is "
+            "damaged: save it again."
+        ) from None
     except PermissionError:
         raise InputError(f"{name} may not be read. Check its permissions.") from None
     except _DAMAGE as error:
