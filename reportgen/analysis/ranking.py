@@ -24,12 +24,8 @@ def roc_auc(placed: Placements) -> Measured:
     The variance is DeLong's (1988). The interval is a score interval in the manner of Newcombe
     (2006), since value ± 1.96 SE holds the truth as little as 80% of the time with few positives.
     """
-    positives, negatives, cells, tied = (
-        placed.positives,
-        placed.negatives,
-        placed.cells,
-        placed.tied,
-    )
+    positives, negatives = placed.positives, placed.negatives
+    cells, tied = placed.cells, placed.tied
     outranks = mapped(
         lambda at_least, level: 1 - (at_least - level / 2) / negatives,
         placed.false_alarms,

@@ -165,9 +165,11 @@ class Influence:
         """For each cell or row, its weights, their squares and their fourth powers."""
         if self.cells is not None:
             return self.cells.weight, self.cells.weight_squared, self.cells.weight_fourth
-        weights = self.sampling.row_weights(len(self.effect))
-        squares = weights if self.sampling.weights is None else mapped(np.square, weights)
-        return weights, squares, weights if squares is weights else mapped(np.square, squares)
+        if (weights := self.sampling.weights) is None:
+            ones = _ones(len(self.effect))
+            return ones, ones, ones
+        squares = mapped(np.square, weights)
+        return weights, squares, mapped(np.square, squares)
 
     @cached_property
     def _moments(self) -> tuple[float, float]:

@@ -30,7 +30,10 @@ class ScoreMatrix:
         return peak, np.concatenate(sums)
 
     def _read(self, rows: slice, classes: slice) -> Floats:
-        values = np.ascontiguousarray(self.stored[rows, classes], dtype=np.float64)
+        return self._scaled(self.stored[rows, classes], rows)
+
+    def _scaled(self, stored: NDArray[np.floating[Any]], rows: slice) -> Floats:
+        values = np.ascontiguousarray(stored, dtype=np.float64)
         if not self.softmax:
             return values
         peak, total = (own[rows, None] for own in self._peak_and_sum)
@@ -58,8 +61,5 @@ class ScoreMatrix:
 
     def of_class(self, classes: Ints) -> Floats:
         """Each row's score for the class that is named for it."""
-        values = self.stored[np.arange(len(classes)), classes].astype(np.float64)
-        if not self.softmax:
-            return values
-        peak, total = self._peak_and_sum
-        return np.asarray(np.exp(values - peak) / total)
+        own = self.stored[np.arange(len(classes)), classes]
+        return self._scaled(own[:, None], slice(None)).ravel()

@@ -106,7 +106,8 @@ class Advisor:
             return Side.of_sorted(scores[rows], None if weights is None else weights[rows])
 
         for fold in range(FOLDS):
-            others = [(folds != fold) & own for own in (is_positive, ~is_positive)]
+            rest = folds != fold
+            others = [rest & is_positive, rest & ~is_positive]
             if not all(rows.any() for rows in others):
                 return [None] * len(goals)
             cuts[fold] = [cut for cut, _ in self._choose(Sweep(*map(side, others)), goals)]

@@ -119,13 +119,10 @@ class _Run:
 
     def _fail(self, job: ModelJob, message: str) -> None:
         # The site is published, so its messages name no folder of this machine.
-        for path in filter(None, (job.file, job.settings.labels)):
-            path = readable(path)
-            message = (
-                readable(message)
-                .replace(path, Path(path).name)
-                .replace(str(Path(path).parent) + os.sep, "")
-            )
+        message = readable(message)
+        for path in map(readable, filter(None, (job.file, job.settings.labels))):
+            message = message.replace(path, Path(path).name)
+            message = message.replace(str(Path(path).parent) + os.sep, "")
         self.failures[job.name] = message
 
     def _jobs(self, entries: Sequence[discovery.Entry]) -> Iterator[ModelJob]:
