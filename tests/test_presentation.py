@@ -273,3 +273,18 @@ def test_no_row_or_id_gets_into_a_report():
     report = reportgen.evaluate(frame, id="id", group="person")
     for name in ("a.html", "a.md", "a.json"):
         assert "secret" not in report.save(name).read_text("utf-8")
+
+
+def test_a_long_name_wraps_beside_the_risk_tag():
+    scores = {"가나다라 " * 16: P, "b": P**2}
+    path = reportgen.evaluate(y_true=Y, y_score=scores).save("a.pdf")
+    with pypdfium2.PdfDocument(path) as document:
+        text = document[0].get_textpage()
+        letters = [
+            (text.get_text_range(i, 1), text.get_charbox(i)) for i in range(text.count_chars())
+        ]
+        left, bottom, _, top = text.get_charbox(text.search("Accuracy-paradox").get_next()[0])
+    beside = [
+        box[2] for own, box in letters if own in "가나다라" and box[1] < top and box[3] > bottom
+    ]
+    assert beside and max(beside) < left
