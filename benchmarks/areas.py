@@ -6,9 +6,9 @@ import timeit
 
 from pyarrow import csv
 
-from reportgen.analysis.metrics import BY_KEY, estimates
-from reportgen.analysis.problem import Problem
-from reportgen.analysis.sampling import Sampling
+from reportgen.analysis.inference.influence import Design
+from reportgen.analysis.metrics.registry import BY_KEY, estimates
+from reportgen.analysis.rows.one_vs_rest import OneVsRest
 
 data = csv.read_csv(sys.argv[1])
 truth, scores = data["truth"].to_numpy() == 1, data["score"].to_numpy()
@@ -16,7 +16,7 @@ truth, scores = data["truth"].to_numpy() == 1, data["score"].to_numpy()
 
 def both():
     metrics = (BY_KEY["roc_auc"], BY_KEY["average_precision"])
-    return estimates(metrics, Problem(truth, Sampling(), None, scores))
+    return estimates(metrics, OneVsRest(truth, Design(), None, scores))
 
 
 print(statistics.median(timeit.repeat(both, number=1, repeat=9)))

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.simulate import DESIGNS, MODELS, Population
-from reportgen.analysis.metrics import BY_KEY
+from reportgen.analysis.metrics.registry import BY_KEY
 
 LEAST, MOST, MANY_POSITIVES = 0.92, 0.97, 1_000
 # (base rate, positives)

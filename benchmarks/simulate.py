@@ -8,8 +8,8 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import special
 
-from reportgen.analysis.problem import Problem
-from reportgen.analysis.sampling import Sampling
+from reportgen.analysis.inference.influence import Design
+from reportgen.analysis.rows.one_vs_rest import OneVsRest
 
 # name: (ROC-AUC before any rounding, the positives' spread, the step that scores are rounded to)
 MODELS = {
@@ -96,8 +96,8 @@ class Population:
             noise = GROUP_CORRELATION**0.5 * noise[groups] + (1 - GROUP_CORRELATION) ** 0.5 * own
         scores = np.where(is_positive, shift + spread * noise, noise)
         scores = np.round(scores / step) * step if step else scores
-        return Problem(
-            is_positive, Sampling(weights, groups), scores >= self.threshold, scores, "rank"
+        return OneVsRest(
+            is_positive, Design(weights, groups), scores >= self.threshold, scores, "rank"
         )
 
 

@@ -7,13 +7,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeGuard
 
-from reportgen import output, pipeline, render, tracking
+from reportgen import pipeline, render
+from reportgen.analysis.derive import with_derived
 from reportgen.errors import InputError, quoted
-from reportgen.evaluation import Document, Evaluation
-from reportgen.loader.arrays import from_arrays
+from reportgen.inputs.model_names import name_models
+from reportgen.inputs.settings import Settings, make_settings, only, zoo_keys
+from reportgen.loader.formats.arrays import from_arrays
 from reportgen.loader.formats.frames import is_frame
-from reportgen.naming import name_models
-from reportgen.settings import Settings, make_settings, only, zoo_keys
+from reportgen.publish import atomic, tracking
+from reportgen.results.evaluation import Document, Evaluation
 
 
 class Report:
@@ -60,14 +62,14 @@ class Report:
     def _write(
         self, targets: Mapping[str, Path], document: Document | None = None, update: bool = False
     ) -> None:
-        output.check_targets(targets.values(), self._inputs)
+        atomic.check_targets(targets.values(), self._inputs)
         renderer = self._renderer(document)
         for format, target in targets.items():
             if update:
                 own = {target.resolve(): renderer.update(target, ".")}
             else:
                 own = {target: renderer.make(format, f"{target.stem}-figures")}
-            output.write_all({target.parent / n: svg for n, svg in renderer.linked.items()} | own)
+            atomic.write_all({target.parent / n: svg for n, svg in renderer.linked.items()} | own)
         for warning in renderer.warnings:
             warnings.warn(warning, stacklevel=3)
 
@@ -97,7 +99,7 @@ class Report:
 
 def load(path: str | os.PathLike[str]) -> Report:
     """Opens a saved `report.json`."""
-    return Report(render.read_json(Path(path)))
+    return Report(with_derived(render.read_json(Path(path))))
 
 
 def evaluate(

@@ -1,9 +1,13 @@
 """The errors that users see, and the helpers that word them."""
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+import shlex
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from difflib import get_close_matches
+
+_SPELT_AS_FLAGS = ContextVar("spelt_as_flags", default=False)
 
 
 class InputError(ValueError):
@@ -12,6 +16,38 @@ class InputError(ValueError):
 
 class PdfUnavailableError(RuntimeError):
     """A PDF cannot be made on this machine. The message gives the line that installs the cure."""
+
+
+def flag(key: str) -> str:
+    return "--" + key.replace("_", "-")
+
+
+@contextmanager
+def options_as_flags() -> Iterator[None]:
+    """Within it, messages speak to someone at the command line."""
+    token = _SPELT_AS_FLAGS.set(True)
+    try:
+        yield
+    finally:
+        _SPELT_AS_FLAGS.reset(token)
+
+
+def option(key: str, *values: object) -> str:
+    """
+    An option as its reader would type it. Several values are for one that repeats.
+
+    >>> option("cost_fn"), option("model", "a", "b c"), option("by_line", True)
+    ('`cost_fn`', "`model=['a', 'b c']`", '`by_line=True`')
+    >>> with options_as_flags():
+    ...     option("cost_fn"), option("model", "a", "b c"), option("by_line", True)
+    ('--cost-fn', "--model a --model 'b c'", '--by-line')
+    """
+    if not _SPELT_AS_FLAGS.get():
+        return (
+            f"`{key}={values[0] if len(values) == 1 else list(values)!r}`" if values else f"`{key}`"
+        )
+    typed = [f"{flag(key)} {shlex.quote(str(value))}" for value in values if value is not True]
+    return " ".join(typed) or flag(key)
 
 
 def readable(name: str) -> str:

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from reportgen import loader, output, render
+from reportgen import loader, render
 from reportgen.errors import InputError, listed
-from reportgen.evaluation import Document, Evaluation
-from reportgen.naming import name_models, split_name, with_baseline
+from reportgen.inputs.model_names import name_models, split_name, with_baseline
+from reportgen.inputs.settings import Settings
+from reportgen.inputs.style import style_of
 from reportgen.predictions import Predictions
-from reportgen.settings import Settings
-from reportgen.style import style_of
+from reportgen.publish import atomic
+from reportgen.results.evaluation import Document, Evaluation
 
 
 def _silent(step: str) -> None:
@@ -38,7 +39,9 @@ def run(
     announce: Callable[[str], None] = _silent,
 ) -> Evaluation:
     """The keywords carry what is in memory, in place of the files that the settings name."""
-    from reportgen.analysis import analyse, release
+    from reportgen.analysis import analyse
+    from reportgen.analysis.compare import release
+    from reportgen.analysis.derive import with_derived
 
     baseline, saved, saved_name = settings.baseline if baseline is None else baseline, None, None
     everything, style = dict(sources), style_of(settings)
@@ -64,7 +67,7 @@ def run(
     evaluation = analyse(predictions, settings, date, tuning, paired, announce)
     if saved:
         evaluation = release.against_saved(evaluation, saved, saved_name)
-    return evaluation.model_copy(update={"document": document, "style": style})
+    return with_derived(evaluation.model_copy(update={"document": document, "style": style}))
 
 
 def check(
@@ -84,7 +87,7 @@ def check(
 
 
 def with_gate(evaluation: Evaluation, settings: Settings) -> Evaluation:
-    from reportgen.analysis.gate import judge
+    from reportgen.analysis.compare.gate import judge
 
     return evaluation.model_copy(update={"gate": judge(evaluation, settings)})
 
@@ -94,13 +97,13 @@ def report_gate(
 ) -> list[str]:
     """Writes what was asked for CI, and gives any warnings."""
     if settings.junit:
-        output.check_targets([Path(settings.junit)], inputs)
-        output.write_all({Path(settings.junit): render.to_junit(evaluation)})
+        atomic.check_targets([Path(settings.junit)], inputs)
+        atomic.write_all({Path(settings.junit): render.to_junit(evaluation)})
     if not settings.step_summary:
         return []
     if not (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
         return ["GITHUB_STEP_SUMMARY is not set, so no step summary was written."]
-    output.append(Path(summary), "\n" + render.Renderer(evaluation).gate_summary())
+    atomic.append(Path(summary), "\n" + render.Renderer(evaluation).gate_summary())
     return []
 
 

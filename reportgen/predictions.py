@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.evaluation import Input, Note, Scale, Task
+from reportgen.results.evaluation import Input, Note, Scale, Task
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]

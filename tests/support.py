@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 import reportgen
 from reportgen.cli import main
+from reportgen.errors import options_as_flags
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
@@ -67,7 +68,8 @@ def codes(result):
 
 
 def refusal(*data, **options):
-    with pytest.raises(reportgen.InputError) as caught:
+    """The message, as the command would word it."""
+    with pytest.raises(reportgen.InputError) as caught, options_as_flags():
         reportgen.evaluate(*data, **options)
     return str(caught.value)
 

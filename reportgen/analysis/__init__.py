@@ -4,19 +4,21 @@ from collections.abc import Callable
 
 import numpy as np
 
-from reportgen.analysis import calibration, churn, comparison, prevalence, release, workload
-from reportgen.analysis.comparison import Contender
-from reportgen.analysis.metrics import costs_of, declared
+from reportgen.analysis.compare import churn, comparison, release
+from reportgen.analysis.compare.comparison import Contender
+from reportgen.analysis.decisions import prevalence, workload
+from reportgen.analysis.decisions.thresholds import Advisor, goal_of
+from reportgen.analysis.diagnostics import calibration
+from reportgen.analysis.inference.influence import effective_count
+from reportgen.analysis.metrics.multiclass import class_shares, commonest_answer_rate
+from reportgen.analysis.metrics.registry import costs_of, declared
+from reportgen.analysis.metrics.scorecard import metric_info
 from reportgen.analysis.model import analyse_model
-from reportgen.analysis.sampling import effective_count
-from reportgen.analysis.scorecard import metric_info
-from reportgen.analysis.thresholds import Advisor, goal_of
-from reportgen.analysis.trial import Trial, make_trial
-from reportgen.analysis.whole_row import class_shares, commonest_answer_rate
-from reportgen.errors import InputError, quoted
-from reportgen.evaluation import Baseline, Churn, ClassCount, Data, Evaluation
+from reportgen.analysis.rows.model_rows import ModelRows, rows_of_model
+from reportgen.errors import InputError, flag, quoted
+from reportgen.inputs.settings import Settings
 from reportgen.predictions import Model, Predictions
-from reportgen.settings import Settings, flag
+from reportgen.results.evaluation import Baseline, Churn, ClassCount, Data, Evaluation
 from reportgen.version import VERSION
 
 _BINARY_ONLY = ("cost_fp", "cost_fn", "min_recall", "min_precision", "tune_on", "prevalence")
@@ -35,26 +37,26 @@ def analyse(
     costs = costs_of(settings)
     metrics = declared(settings.beta, costs)
     advisor, goal = Advisor(metrics, costs, settings.prevalence), goal_of(settings, costs)
-    data = _describe(make_trial(predictions, Model(""), None), predictions, settings, tuning)
+    data = _describe(rows_of_model(predictions, Model(""), None), predictions, settings, tuning)
     info = metric_info(metrics) | prevalence.INFO | workload.INFO | calibration.INFO
     models, turnovers = [], []
     rows: list[comparison.Row] = []
     references: list[Contender] = []
     for index, model in enumerate(predictions.models):
         announce(f"Analysing model {index + 1} of {len(predictions.models)}, {data.rows:,} rows")
-        trial = make_trial(predictions, model, settings.threshold)
+        model_rows = rows_of_model(predictions, model, settings.threshold)
         tuned = None
         if tuning and index < len(tuning.models):
-            tuned = make_trial(tuning, tuning.models[index], None).binary
+            tuned = rows_of_model(tuning, tuning.models[index], None).binary
         result, measured = analyse_model(
-            model.name, trial, data, predictions.partitions, advisor, goal, tuned
+            model.name, model_rows, data, predictions.partitions, advisor, goal, tuned
         )
         models.append(result)
-        own = Contender(model.name, trial, measured)
+        own = Contender(model.name, model_rows, measured)
         for reference in references:
             new, old = (reference, own) if last_is_baseline else (own, reference)
             rows += comparison.compare(new, old)
-            changes = churn.paired_changes(new.trial, old.trial, predictions.partitions)
+            changes = churn.paired_changes(new.model_rows, old.model_rows, predictions.partitions)
             turnovers.append(Churn(model=new.name, against=old.name, changes=changes))
         if comparison.is_reference(index, len(predictions.models)):
             references.append(own)
@@ -77,7 +79,7 @@ def analyse(
 
 
 def _describe(
-    truth: Trial, predictions: Predictions, settings: Settings, tuning: Predictions | None
+    truth: ModelRows, predictions: Predictions, settings: Settings, tuning: Predictions | None
 ) -> Data:
     labels, positive, weights = predictions.classes, predictions.positive, predictions.weights
     shares, counts = class_shares(truth), truth.class_counts
@@ -137,5 +139,5 @@ def _refuse_unusable_options(
                 f"--threshold is {threshold:g}, but the scores of {quoted(model.name)} are "
                 "probabilities. Give a threshold from 0 to 1."
             )
-    if tuning and not make_trial(tuning, Model(""), None).binary.has_both_classes:
+    if tuning and not rows_of_model(tuning, Model(""), None).binary.has_both_classes:
         raise InputError("The --tune-on rows hold only one class. Give rows with both classes.")

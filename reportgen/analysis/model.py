@@ -5,20 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.analysis import curves, paradox, workload
-from reportgen.analysis.calibration import calibrate
-from reportgen.analysis.checks import Evidence, run_checks
-from reportgen.analysis.confusion import confusion
-from reportgen.analysis.intervals import Measured
-from reportgen.analysis.metrics import BY_KEY, Metric, estimates
-from reportgen.analysis.prevalence import restate
-from reportgen.analysis.problem import Problem
-from reportgen.analysis.scorecard import score
-from reportgen.analysis.slices import measure_slices
-from reportgen.analysis.thresholds import BEST_F1, MENU, Advisor
-from reportgen.analysis.trial import Trial
-from reportgen.evaluation import ClassResult, Data, Goal, Metrics, ModelResult, Note
+from reportgen.analysis.decisions import workload
+from reportgen.analysis.decisions.prevalence import restate
+from reportgen.analysis.decisions.thresholds import BEST_F1, MENU, Advisor
+from reportgen.analysis.diagnostics import paradox
+from reportgen.analysis.diagnostics.calibration import calibrate
+from reportgen.analysis.diagnostics.checks import Evidence, run_checks
+from reportgen.analysis.diagnostics.slices import measure_slices
+from reportgen.analysis.inference.intervals import Measured
+from reportgen.analysis.metrics import curves
+from reportgen.analysis.metrics.confusion import confusion
+from reportgen.analysis.metrics.registry import BY_KEY, Metric, estimates
+from reportgen.analysis.metrics.scorecard import score
+from reportgen.analysis.rows.model_rows import ModelRows
+from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.predictions import Partition
+from reportgen.results.evaluation import ClassResult, Data, Goal, Metrics, ModelResult, Note
 
 _CURVE_POINTS = 280
 _POINTS_FOR_ALL_CLASSES = 4_000
@@ -26,115 +28,113 @@ _POINTS_FOR_ALL_CLASSES = 4_000
 
 def analyse_model(
     name: str,
-    trial: Trial,
+    model_rows: ModelRows,
     data: Data,
     partitions: Sequence[Partition],
     advisor: Advisor,
     goal: Goal | None,
-    tuning: Problem | None,
+    tuning: OneVsRest | None,
 ) -> tuple[ModelResult, dict[str, Measured]]:
     # These two need much memory for a moment, so they come before the influences that are kept.
-    decisions = _decisions(trial, advisor, goal, tuning) if trial.task == "binary" else {}
-    calibration = calibrate(trial)
-    measured, classes = _score_with_classes(trial, advisor.metrics)
-    slices, gaps = measure_slices(trial, partitions, advisor.metrics)
+    decisions = _decisions(model_rows, advisor, goal, tuning) if model_rows.task == "binary" else {}
+    calibration = calibrate(model_rows)
+    measured, classes = _score_with_classes(model_rows, advisor.metrics)
+    slices, gaps = measure_slices(model_rows, partitions, advisor.metrics)
     verdicts = [item.paradox for item in classes if item.paradox]
     result = ModelResult(
         name=name,
-        decision=trial.decision,
-        threshold=trial.threshold,
-        score_type=trial.scale,
-        confusion=confusion(trial),
-        outcomes=trial.binary.outcomes if trial.task == "binary" else None,
+        decision=model_rows.decision,
+        threshold=model_rows.threshold,
+        score_type=model_rows.scale,
+        confusion=confusion(model_rows),
+        outcomes=model_rows.binary.outcomes if model_rows.task == "binary" else None,
         metrics={key: item.estimate for key, item in measured.items()},
-        paradox=paradox.worst(verdicts) if verdicts else paradox.judge_trial(trial),
-        notes=_notes(trial, classes),
+        paradox=paradox.worst(verdicts) if verdicts else paradox.judge_model(model_rows),
+        notes=_notes(model_rows, classes),
         classes=classes,
         calibration=calibration,
         slices=slices,
         **decisions,
     )
     advice = result.recommended or next((p for p in result.menu if p.goal == BEST_F1), None)
-    checked = run_checks(Evidence(trial.task, data, result, advice, gaps))
+    checked = run_checks(Evidence(model_rows.task, data, result, advice, gaps))
     return result.model_copy(update=checked), measured
 
 
 def _score_with_classes(
-    trial: Trial, metrics: Sequence[Metric]
+    model_rows: ModelRows, metrics: Sequence[Metric]
 ) -> tuple[dict[str, Measured], tuple[ClassResult, ...]]:
     classes: list[ClassResult] = []
-    points = min(_CURVE_POINTS // 2, max(16, _POINTS_FOR_ALL_CLASSES // len(trial.classes)))
-    cut = [] if trial.threshold is None else [trial.threshold]
+    points = min(_CURVE_POINTS // 2, max(16, _POINTS_FOR_ALL_CLASSES // len(model_rows.classes)))
+    cut = [] if model_rows.threshold is None else [model_rows.threshold]
 
-    def visit(index: int, problem: Problem, own: Metrics) -> None:
-        label, multilabel = trial.classes[index], trial.task == "multilabel"
+    def visit(index: int, binary: OneVsRest, own: Metrics) -> None:
+        label, multilabel = model_rows.classes[index], model_rows.task == "multilabel"
         extra = ("specificity", "accuracy") if multilabel else ("specificity",)
         classes.append(
             ClassResult(
                 label=label,
-                outcomes=problem.outcomes,
-                metrics=own | estimates((BY_KEY[key] for key in extra), problem),
-                paradox=paradox.judge_label(problem, label) if multilabel else None,
-                curve=curves.curve(problem, points, cut),
-                distribution=curves.distribution(problem),
+                outcomes=binary.outcomes,
+                metrics=own | estimates((BY_KEY[key] for key in extra), binary),
+                paradox=paradox.judge_label(binary, label) if multilabel else None,
+                curve=curves.curve(binary, points, cut),
+                distribution=curves.distribution(binary),
             )
         )
 
-    overall = score(trial, metrics, visit)
-    if trial.task == "binary":
+    overall = score(model_rows, metrics, visit)
+    if model_rows.task == "binary":
         by_decisions = [m for m in metrics if m.averaged and m.needs == "decisions"]
         for index in range(2):
-            problem = trial.problem(index)
-            problem = Problem(problem.is_positive, problem.sampling, problem.flagged)
-            visit(index, problem, estimates(by_decisions, problem))
+            binary = model_rows.one_vs_rest(index)
+            binary = OneVsRest(binary.is_positive, binary.design, binary.flagged)
+            visit(index, binary, estimates(by_decisions, binary))
     return overall, tuple(classes)
 
 
 def _decisions(
-    trial: Trial, advisor: Advisor, goal: Goal | None, tuning: Problem | None
+    model_rows: ModelRows, advisor: Advisor, goal: Goal | None, tuning: OneVsRest | None
 ) -> dict[str, Any]:
-    problem, costs = trial.binary, advisor.costs
-    parts: dict[str, Any] = {"at_prevalence": restate(problem, advisor.prevalence, costs)}
-    if problem.scores is None or not problem.has_both_classes:
+    binary, costs = model_rows.binary, advisor.costs
+    parts: dict[str, Any] = {"at_prevalence": restate(binary, advisor.prevalence, costs)}
+    if binary.scores is None or not binary.has_both_classes:
         return parts
-    lowest, highest = problem.sweep.span
+    lowest, highest = binary.sweep.span
     points = (
-        advisor.advise(problem, [goal] if goal else MENU, tuning)
-        if goal or lowest < highest
-        else []
+        advisor.advise(binary, [goal] if goal else MENU, tuning) if goal or lowest < highest else []
     )
-    cuts = [trial.threshold, *(point.threshold for point in points)]
+    cuts = [model_rows.threshold, *(point.threshold for point in points)]
     curve = curves.curve(
-        problem, _CURVE_POINTS, [cut for cut in cuts if cut is not None], spelt=True
+        binary, _CURVE_POINTS, [cut for cut in cuts if cut is not None], spelt=True
     )
     assert curve
     return parts | {
         "curve": curve,
-        "distribution": curves.distribution(problem),
+        "distribution": curves.distribution(binary),
         "recommended": points[0] if goal else None,
         "menu": () if goal else tuple(points),
-        "cost_curve": costs and workload.cost_curve(problem, curve, costs, advisor.prevalence),
-        "capacity": workload.capacity(problem) if lowest < highest else (),
-        "decision_curve": workload.decision_curve(problem),
+        "cost_curve": costs and workload.cost_curve(binary, curve, costs, advisor.prevalence),
+        "capacity": workload.capacity(binary) if lowest < highest else (),
+        "decision_curve": workload.decision_curve(binary),
     }
 
 
-def _notes(trial: Trial, classes: Sequence[ClassResult]) -> tuple[Note, ...]:
+def _notes(model_rows: ModelRows, classes: Sequence[ClassResult]) -> tuple[Note, ...]:
     notes = []
-    if trial.task != "binary":
+    if model_rows.task != "binary":
         zeroed = [
             item.label
             for item in classes
             if item.outcomes
             and None in (item.metrics[key].value for key in ("precision", "recall"))
-            if trial.task == "multilabel" or item.metrics["f1"].value is not None
+            if model_rows.task == "multilabel" or item.metrics["f1"].value is not None
         ]
         if zeroed:
             details = {"labels": zeroed[:5], "count": len(zeroed)}
             notes.append(Note(code="undefined-as-zero", details=details))
-    if trial.decision == "largest-score":
-        assert trial.matrix
-        tops = trial.matrix.by_rows(lambda own: (own == own.max(axis=1)[:, None]).sum(axis=1))
+    if model_rows.decision == "largest-score":
+        assert model_rows.matrix
+        tops = model_rows.matrix.by_rows(lambda own: (own == own.max(axis=1)[:, None]).sum(axis=1))
         if tied := int(np.count_nonzero(tops > 1)):
             notes.append(Note(code="tied-top-scores", details={"rows": tied}))
     return tuple(notes)

@@ -8,14 +8,14 @@ from typing import Any
 
 import click
 
-from reportgen import output
 from reportgen.cli.console import progress, remark, show
 from reportgen.cli.options import settings_from, with_options
-from reportgen.errors import InputError
-from reportgen.evaluation import Document
-from reportgen.naming import name_models
-from reportgen.settings import CONFIG_NAME, zoo_keys
-from reportgen.style import style_of
+from reportgen.errors import InputError, options_as_flags
+from reportgen.inputs.model_names import name_models
+from reportgen.inputs.settings import CONFIG_NAME, zoo_keys
+from reportgen.inputs.style import style_of
+from reportgen.publish import atomic
+from reportgen.results.evaluation import Document
 from reportgen.version import VERSION
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -27,7 +27,8 @@ class _Commands(click.Group):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")  # a label must not crash a terminal
         try:
-            return super().invoke(ctx)
+            with options_as_flags():
+                return super().invoke(ctx)
         except InputError as error:
             remark(f"Error: {error}")
             ctx.exit(BAD_INPUT)
@@ -111,11 +112,15 @@ def zoo(folder: str, **options: Any) -> None:
 def render(file: str, **options: Any) -> None:
     """Rebuild the pages from a report.json or zoo.json, without the predictions."""
     settings = settings_from(options)
+    from reportgen.analysis.derive import board_with_derived, with_derived
     from reportgen.cli.publish import make, plan, publish, publish_index
-    from reportgen.leaderboard import Leaderboard
     from reportgen.render import DEFAULT_FORMATS, read_saved
+    from reportgen.results.leaderboard import Leaderboard
 
-    evaluation = read_saved(Path(file))
+    saved = read_saved(Path(file))
+    evaluation = (
+        board_with_derived(saved) if isinstance(saved, Leaderboard) else with_derived(saved)
+    )
     evaluation = evaluation.model_copy(update={"style": style_of(settings, evaluation.style)})
     if options["title"]:
         evaluation = evaluation.model_copy(update={"title": settings.title})
@@ -157,7 +162,7 @@ def init(file: str | None, **options: Any) -> None:
     found = decided(pipeline.read(name_models([file]), settings), settings) if file else {}
     say = Catalogue()
     text = config_text(settings, {key: (value, say(why)) for key, (value, why) in found.items()})
-    output.write_all({target: text.encode()})
+    atomic.write_all({target: text.encode()})
     show(CONFIG_NAME)
 
 

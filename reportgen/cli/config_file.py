@@ -4,9 +4,9 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from reportgen.cli.options import declarations
-from reportgen.evaluation import Card
+from reportgen.inputs.settings import Settings
 from reportgen.render import Catalogue
-from reportgen.settings import Settings
+from reportgen.results.evaluation import Card
 
 if TYPE_CHECKING:
     from reportgen.predictions import Predictions

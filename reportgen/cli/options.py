@@ -7,7 +7,8 @@ from typing import Any, Literal, get_args, get_origin
 import click
 
 from reportgen.cli.console import remark
-from reportgen.settings import CONFIG_NAME, Settings, flag, make_settings, only
+from reportgen.errors import flag
+from reportgen.inputs.settings import CONFIG_NAME, Settings, make_settings, only
 
 _SHORT = {"output": "-o", "format": "-f"}
 

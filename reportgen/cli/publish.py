@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from reportgen import output, render, tracking
+from reportgen import render
 from reportgen.cli.console import remark, show
 from reportgen.errors import InputError, PdfUnavailableError, readable
-from reportgen.evaluation import Evaluation
-from reportgen.leaderboard import Leaderboard
-from reportgen.render import zoo_index
-from reportgen.render.catalogue import printable
-from reportgen.settings import Settings
+from reportgen.inputs.settings import Settings
+from reportgen.publish import atomic, tracking
+from reportgen.render.text.catalogue import printable
+from reportgen.render.writers import zoo_index
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.leaderboard import Leaderboard
 
 GATE_FAILED, PARTLY_DONE = 1, 3
 PIPE = "-"
@@ -39,9 +40,9 @@ def plan(
         return {format: Path(render.file_name(document, format))}
     targets = {name: Path(settings.output) / render.file_name(document, name) for name in formats}
     others = [settings.update] if settings.update else []
-    output.check_targets(targets.values(), [*inputs, *others])
-    output.check_targets(map(Path, others), inputs)
-    output.check_writable(Path(settings.output))
+    atomic.check_targets(targets.values(), [*inputs, *others])
+    atomic.check_targets(map(Path, others), inputs)
+    atomic.check_writable(Path(settings.output))
     return targets
 
 
@@ -84,7 +85,7 @@ def publish(made: Made, settings: Settings) -> None:
             own = Path(settings.update).resolve()  # through a link, to the file itself
             way = Path(os.path.relpath(folder.resolve(), Path(settings.update).parent.resolve()))
             updates[own] = renderer.update(Path(settings.update), way.as_posix())
-        output.write_all(
+        atomic.write_all(
             {folder / name: svg for name, svg in renderer.linked.items()} | files | updates
         )
         _summarise(render.summary(evaluation), [*files, *filter(None, [settings.update])])
@@ -134,7 +135,7 @@ def publish_index(board: Leaderboard, settings: Settings) -> None:
             )
         except PdfUnavailableError as error:
             failures.append(str(error))
-    output.write_all(made)
+    atomic.write_all(made)
     _summarise(zoo_index.summary(board), made)
     _end(failures)
 

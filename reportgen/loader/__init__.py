@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
-from reportgen.evaluation import Input
-from reportgen.loader.encode import encode
-from reportgen.loader.fingerprint import fingerprint
+from reportgen.inputs.settings import Settings
+from reportgen.loader.encode.encode import encode
 from reportgen.loader.formats import open_table
-from reportgen.loader.gather import gather
-from reportgen.loader.table import release_memory
+from reportgen.loader.rows.fingerprint import fingerprint
+from reportgen.loader.rows.gather import gather
+from reportgen.loader.table.table import release_memory
 from reportgen.predictions import Predictions
-from reportgen.settings import Settings
+from reportgen.results.evaluation import Input
 
 
 def load(sources: Mapping[str, Any], labels: Any, settings: Settings) -> Predictions:

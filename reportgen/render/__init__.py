@@ -4,16 +4,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import get_args
 
-from reportgen.evaluation import Evaluation
-from reportgen.render import pages
-from reportgen.render.catalogue import Catalogue
-from reportgen.render.front_matter import as_yaml, front_matter
-from reportgen.render.gate import gate_text, to_junit
-from reportgen.render.json_file import is_saved_report, read_json, read_saved, to_json
-from reportgen.render.pdf import to_pdf
-from reportgen.render.terminal import describe_reading, reading_warnings, summary
-from reportgen.render.update import updated
-from reportgen.settings import Format
+from reportgen.inputs.settings import Format
+from reportgen.render.text.catalogue import Catalogue
+from reportgen.render.writers import pages
+from reportgen.render.writers.front_matter import as_yaml, front_matter
+from reportgen.render.writers.gate import gate_text, to_junit
+from reportgen.render.writers.pdf import to_pdf
+from reportgen.render.writers.terminal import describe_reading, reading_warnings, summary
+from reportgen.render.writers.update import updated
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.json_file import is_saved_report, read_json, read_saved, to_json
 
 __all__ = [
     "DEFAULT_FORMATS",

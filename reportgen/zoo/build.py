@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from reportgen.errors import InputError, PdfUnavailableError, listed, quoted, readable, suggestion
-from reportgen.leaderboard import Failure, Leaderboard
-from reportgen.settings import Settings
-from reportgen.style import style_of
+from reportgen.inputs.settings import Settings
+from reportgen.inputs.style import style_of
+from reportgen.results.leaderboard import Failure, Leaderboard
 from reportgen.version import VERSION
 from reportgen.zoo import discovery, jobs
 from reportgen.zoo.executors import DaskCluster, Executor, LocalPool, Lost
@@ -21,7 +21,7 @@ from reportgen.zoo.jobs import ModelJob
 from reportgen.zoo.store import Store, digest, file_digest, folder_digest, product_digest
 
 if TYPE_CHECKING:
-    from reportgen.evaluation import MetricInfo
+    from reportgen.results.evaluation import MetricInfo
 
 # Settings that change no model's own report.
 _OF_THE_RUN = {"output", "jobs", "scheduler", "models", "rank_by", "labels", "logo", "templates"}
@@ -66,8 +66,8 @@ def build(root: Path, settings: Settings, warn: Callable[[str], None]) -> Outcom
 
 
 def _metric_info(settings: Settings) -> dict[str, "MetricInfo"]:
-    from reportgen.analysis.metrics import costs_of, declared
-    from reportgen.analysis.scorecard import metric_info
+    from reportgen.analysis.metrics.registry import costs_of, declared
+    from reportgen.analysis.metrics.scorecard import metric_info
 
     return metric_info(declared(settings.beta, costs_of(settings)))
 
@@ -196,7 +196,7 @@ class _Run:
         return results
 
     def _rank(self) -> Leaderboard:
-        from reportgen.render.result_wording import HEADLINE_METRICS
+        from reportgen.analysis.derive import _HEADLINE as HEADLINE_METRICS
         from reportgen.zoo.ranking import Member, contests
 
         def curve_of(job: ModelJob) -> Any:
@@ -222,9 +222,10 @@ class _Run:
         )
 
     def _write_index(self, key: str) -> dict[str, Any]:
-        from reportgen.render import zoo_index
+        from reportgen.analysis.derive import board_with_derived
+        from reportgen.render.writers import zoo_index
 
-        failed_before, board = len(self.failures), self._rank()
+        failed_before, board = len(self.failures), board_with_derived(self._rank())
         if self.settings.rank_by and any(group.rank_reason != "option" for group in board.groups):
             self.warn(
                 f"{self.settings.rank_by} is undefined for a group, which is ranked otherwise."

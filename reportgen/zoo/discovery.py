@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.errors import InputError, listed, quoted, readable
-from reportgen.settings import CONFIG_NAME, Settings, make_settings
+from reportgen.inputs.settings import CONFIG_NAME, Settings, make_settings
 
 _DATA_FILE = re.compile(
     r"(?P<stem>[^.~].*?)\.(csv|tsv|txt|parquet|pq|arrow|feather|json|jsonl|ndjson|xlsx|npy|npz)"

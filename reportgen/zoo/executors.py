@@ -13,7 +13,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any, Protocol
 
 from reportgen import interpreter
-from reportgen.errors import InputError, quoted
+from reportgen.errors import InputError, options_as_flags, quoted
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,8 @@ class Executor(Protocol):
 
 def attempt(function: Callable[[Any], Any], job: Any) -> Any:
     try:
-        return function(job)
+        with options_as_flags():  # the site reads the same, whoever built it
+            return function(job)
     except InputError as error:
         return Lost(str(error))
     except Exception as error:  # noqa: BLE001 - whatever goes wrong may cost only this model

@@ -5,11 +5,11 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from reportgen.errors import InputError, PdfUnavailableError
-from reportgen.settings import Settings
+from reportgen.inputs.settings import Settings
 from reportgen.zoo.store import digest, product_digest
 
 if TYPE_CHECKING:
-    from reportgen.analysis.comparison import Contender
+    from reportgen.analysis.compare.comparison import Contender
 
 
 @dataclass(frozen=True)
@@ -92,19 +92,19 @@ def write_report(job: ModelJob) -> Written:
 
 def _contender(job: ModelJob, metric: str | None) -> "Contender":
     from reportgen import pipeline
-    from reportgen.analysis import standing
+    from reportgen.analysis.compare import contenders
 
     predictions = pipeline.read({job.name: job.file}, job.settings.model_copy(update={"slice": ()}))
     if predictions.inputs[0].sha256 != job.sha256:
         raise InputError("The file changed during the run. Run again.")
-    return standing.contender(predictions, job.settings, metric)
+    return contenders.contender(predictions, job.settings, metric)
 
 
 _best = lru_cache(maxsize=1)(_contender)  # every test in a group needs it
 
 
 def measure_tie(job: TieJob) -> dict[str, Any]:
-    from reportgen.analysis import comparison
+    from reportgen.analysis.compare import comparison
 
     if job.model is None:
         measured = _contender(job.best, None).measured

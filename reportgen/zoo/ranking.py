@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from reportgen.analysis.comparison import SIGNIFICANCE
-from reportgen.analysis.intervals import holm
-from reportgen.analysis.paradox import MINORITY_SIZE
-from reportgen.evaluation import ClassResult, MetricInfo
-from reportgen.leaderboard import Group, Standing
-from reportgen.settings import Settings
+from reportgen.analysis.compare.comparison import SIGNIFICANCE
+from reportgen.analysis.diagnostics.paradox import MINORITY_SIZE
+from reportgen.analysis.inference.intervals import holm
+from reportgen.inputs.settings import Settings
+from reportgen.results.evaluation import ClassResult, MetricInfo
+from reportgen.results.leaderboard import Group, Standing
 from reportgen.zoo.jobs import ModelJob, TieJob
 
 _LEADERS = 5

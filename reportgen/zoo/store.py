@@ -11,8 +11,8 @@ from typing import Any
 
 import filelock
 
-from reportgen import output
 from reportgen.errors import InputError
+from reportgen.publish import atomic
 from reportgen.version import VERSION
 
 
@@ -68,9 +68,9 @@ class Store:
         recorded = {
             self._folder / n for name in self.names() for n in self.read(name).get("files", ())
         }
-        output.remove_drafts(self._records, None)
+        atomic.remove_drafts(self._records, None)
         for folder in {path.parent for path in recorded}:
-            output.remove_drafts(folder, recorded)
+            atomic.remove_drafts(folder, recorded)
 
     def names(self) -> list[str]:
         return [path.stem for path in self._records.glob("*.json")]
@@ -99,8 +99,8 @@ class Store:
         hashes = {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
         body = json.dumps({"key": key, "files": hashes, "value": value}).encode()
         checksum = hashlib.sha256(body).hexdigest().encode()
-        output.write_all({self._records / f"{name}.json": checksum + b"\n" + body})
-        output.write_all({self._folder / path: content for path, content in files.items()})
+        atomic.write_all({self._records / f"{name}.json": checksum + b"\n" + body})
+        atomic.write_all({self._folder / path: content for path, content in files.items()})
 
     def remove(self, name: str) -> None:
         self._remove_files(name, keep={})

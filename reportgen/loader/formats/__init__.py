@@ -12,14 +12,14 @@ from typing import Any
 import pyarrow as pa
 
 from reportgen.errors import InputError
+from reportgen.inputs.settings import Settings
 from reportgen.loader.formats import binary
 from reportgen.loader.formats.delimited import read_delimited
 from reportgen.loader.formats.frames import read_frame
 from reportgen.loader.formats.records import read_json
 from reportgen.loader.formats.source import Source
 from reportgen.loader.formats.text import Text
-from reportgen.loader.table import Table
-from reportgen.settings import Settings
+from reportgen.loader.table.table import Table
 
 # What the libraries raise on a damaged file.
 _DAMAGE = (

@@ -11,13 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.errors import InputError, listed, quoted, suggestion
-from reportgen.evaluation import Note
-from reportgen.loader import limits
 from reportgen.loader.conventions import role_of_name
 from reportgen.loader.formats import header
 from reportgen.loader.formats.frames import read_frame, to_array
 from reportgen.loader.formats.source import Source
-from reportgen.loader.table import Table
+from reportgen.loader.table import limits
+from reportgen.loader.table.table import Table
+from reportgen.results.evaluation import Note
 
 _HEAD = 300
 _COLUMNS_AT_ONCE = 16  # the reader's buffers are as large again as what it reads

@@ -14,12 +14,12 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from reportgen.errors import InputError
-from reportgen.evaluation import Note
-from reportgen.loader import limits
 from reportgen.loader.conventions import plain_name, role_of_name
 from reportgen.loader.formats import header
 from reportgen.loader.formats.text import Text
-from reportgen.loader.table import Table
+from reportgen.loader.table import limits
+from reportgen.loader.table.table import Table
+from reportgen.results.evaluation import Note
 
 _SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 _NO_SEPARATOR = "\x1f"

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import InputError
-from reportgen.loader.table import Table, unnamed
+from reportgen.loader.table.table import Table, unnamed
 
 
 def is_frame(value: object) -> bool:

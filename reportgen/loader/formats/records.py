@@ -9,11 +9,11 @@ from typing import Any
 import pyarrow as pa
 
 from reportgen.errors import InputError
-from reportgen.loader import limits
 from reportgen.loader.conventions import role_of_name
 from reportgen.loader.formats.frames import to_array
 from reportgen.loader.formats.text import Text
-from reportgen.loader.table import Table, unnamed
+from reportgen.loader.table import limits
+from reportgen.loader.table.table import Table, unnamed
 
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _HEAD = 300

@@ -15,7 +15,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from reportgen.errors import InputError, readable, suggestion
-from reportgen.loader import limits
+from reportgen.loader.table import limits
 
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,

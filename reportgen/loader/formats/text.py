@@ -10,8 +10,8 @@ from typing import TextIO
 import numpy as np
 
 from reportgen.errors import InputError, quoted
-from reportgen.loader import limits
 from reportgen.loader.formats.source import Source
+from reportgen.loader.table import limits
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),

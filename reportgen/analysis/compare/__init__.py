@@ -1,0 +1,1 @@
+"""Models against each other, a release against its baseline, and the gate."""

@@ -1,0 +1,124 @@
+"""Which rows a new model fixed and which it broke. An equal score can hide many of both."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from reportgen.analysis.diagnostics.slices import SMALL_CLASS
+from reportgen.analysis.inference.differences import mcnemar, unpaired
+from reportgen.analysis.inference.influence import Cells
+from reportgen.analysis.inference.intervals import Proportion, holm
+from reportgen.analysis.rows.model_rows import ModelRows
+from reportgen.predictions import Bools, Ints, Partition
+from reportgen.results.evaluation import Change, Estimate, ModelResult
+
+# Cells, in this order: wrong both times, right both times, broken, fixed.
+_RIGHT_BEFORE, _RIGHT_AFTER = np.array([0.0, 1, 1, 0]), np.array([0.0, 1, 0, 1])
+_FIXED, _CHANGED = np.array([0.0, 0, 0, 1]), np.array([0.0, 0, 1, 1])
+_Place = tuple[str, tuple[tuple[str, str], ...]]  # a class, and a slice
+Tested = tuple[Change, float | None]  # with the p-value of a fall, where it is judged
+
+
+class Turnover:
+    """How each of some rows fared under the two models."""
+
+    def __init__(self, before: Bools, after: Bools, model_rows: ModelRows) -> None:
+        self._codes = (before != after).view(np.int8) * np.int8(2) + after.view(np.int8)
+        self._design = model_rows.design
+
+    def cells(self, rows: Bools | Ints | None = None) -> Cells:
+        if rows is None:
+            return Cells.from_codes(self._codes, 4, self._design)
+        return Cells.from_codes(self._codes[rows], 4, self._design.subset(rows))
+
+    def p_value(self, rows: Bools | None) -> float:
+        return mcnemar(Proportion(self.cells(rows), _FIXED, _CHANGED))
+
+    def change(self, rows: Bools | Ints | None, label: str | None, where: dict[str, str]) -> Tested:
+        cells = self.cells(rows)
+        total, weight = int(cells.rows.sum()), float(cells.weight.sum())
+        change = Change(
+            where=where,
+            label=label,
+            rows=total,
+            fixed=int(cells.rows[3]),
+            broken=int(cells.rows[2]),
+            before=float(cells.weight @ _RIGHT_BEFORE) / weight,
+            after=float(cells.weight @ _RIGHT_AFTER) / weight,
+        )
+        if label is None or total < SMALL_CLASS:
+            return change, None
+        broken = Proportion(cells, _CHANGED - _FIXED, _CHANGED)
+        return change, broken.p_value_above(0.5) if broken.total else 1.0
+
+
+def whole_rows(new: ModelRows, old: ModelRows) -> Turnover:
+    before, after = (
+        (t.truth == t.decided).reshape(len(t.truth), -1).all(axis=1) for t in (old, new)
+    )
+    return Turnover(before, after, new)
+
+
+def paired_changes(
+    new: ModelRows, old: ModelRows, partitions: Sequence[Partition]
+) -> tuple[Change, ...]:
+    """All rows, each class, each slice, and each class within each slice."""
+    if new.decided is None or old.decided is None:
+        return ()
+    overall = whole_rows(new, old)
+    tested = [overall.change(None, None, {})]
+    for partition in partitions:
+        tested += [overall.change(rows, None, where) for where, rows in partition.parts()]
+    for index, label in enumerate(new.classes):
+        turnover, members = overall, new.truth == index
+        if new.task == "multilabel":
+            members = new.truth[:, index]
+            turnover = Turnover(old.decided[:, index].copy(), new.decided[:, index].copy(), new)
+        if len(own := np.flatnonzero(members)):
+            tested.append(turnover.change(own, label, {}))
+            for partition in partitions:
+                tested += [
+                    turnover.change(rows, label, where) for where, rows in partition.parts(own)
+                ]
+    return _judged(tested)
+
+
+def unpaired_changes(
+    new: ModelResult, old: ModelResult, positive: str | None
+) -> tuple[Change, ...]:
+    """Each class's recall, overall and in the slices of a binary task, from the saved figures."""
+
+    def recalls(model: ModelResult) -> Iterator[tuple[_Place, tuple[int, Estimate]]]:
+        for item in model.classes:
+            if item.outcomes:
+                rows = item.outcomes.caught + item.outcomes.missed
+                yield (item.label, ()), (rows, item.metrics["recall"])
+        for part in model.slices:
+            for item, rows in (
+                zip(model.classes, part.class_counts, strict=True) if positive else ()
+            ):
+                key = "recall" if item.label == positive else "specificity"
+                yield (item.label, tuple(part.where.items())), (rows, part.metrics[key])
+
+    earlier, tested = dict(recalls(old)), list[Tested]()
+    for (label, where), (rows, after) in recalls(new):
+        _, before = earlier.get((label, where), (0, Estimate(value=None)))
+        if before.value is not None and after.value is not None:
+            change = Change(
+                where=dict(where), label=label, rows=rows, before=before.value, after=after.value
+            )
+            p_value = unpaired(after, before).p_value / 2 if after.value < before.value else 1.0
+            tested.append((change, p_value if rows >= SMALL_CLASS else None))
+    return _judged(tested)
+
+
+def _judged(tested: Sequence[Tested]) -> tuple[Change, ...]:
+    adjusted = iter(holm([p_value for _, p_value in tested if p_value is not None]))
+
+    def judge(change: Change, p_adjusted: float) -> Change:
+        # Two points; or, for a class that is nearly always right, half as many errors again.
+        matters = change.before - change.after >= min(0.02, (1 - change.before) / 2)
+        regressed = p_adjusted <= 0.025 and matters
+        return change.model_copy(update={"p_adjusted": p_adjusted, "regressed": regressed})
+
+    return tuple(change if p is None else judge(change, next(adjusted)) for change, p in tested)

@@ -1,0 +1,151 @@
+"""Release rules, judged on a finished evaluation."""
+
+import math
+import operator
+import re
+from collections.abc import Iterator
+
+from reportgen.errors import InputError, listed, quoted, suggestion
+from reportgen.inputs.settings import Settings
+from reportgen.results.evaluation import Estimate, Evaluation, Metrics, ModelResult, RuleResult
+
+_SUBJECT = r"\s*(?P<metric>\w+)(?P<early>\.\w+)?(?:\[(?P<scope>.*)\])?(?P<late>\.\w+)?\s*"
+_LIMIT = r"\s*(?P<limit>[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?)\s*(?P<percent>%?)\s*"
+_REQUIRE = re.compile(_SUBJECT + r"(?P<sign>>=|<=|>|<)" + _LIMIT)
+_MAX_DROP = re.compile(_SUBJECT + "=" + _LIMIT)
+_SIGNS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_ABSENT = Estimate(value=None, reason="not-in-baseline")
+
+
+def judge(evaluation: Evaluation, settings: Settings) -> tuple[RuleResult, ...]:
+    """Without a baseline there is no drop to measure, so those rules are left out."""
+    results: list[RuleResult] = []
+    for model in evaluation.judged_models:
+        for rule in dict.fromkeys(settings.require):
+            results += _require(rule, model, evaluation)
+        for rule in dict.fromkeys(settings.max_drop) if evaluation.baseline else ():
+            results += _max_drop(rule, model, evaluation)
+        if settings.fail_on != "never":
+            barred = ("critical", settings.fail_on)
+            found = tuple(item.code for item in model.findings if item.severity in barred)
+            results.append(
+                RuleResult(
+                    model=model.name,
+                    kind="fail-on",
+                    rule=settings.fail_on,
+                    passed=not found,
+                    findings=found,
+                )
+            )
+    return tuple(results)
+
+
+def _parse(
+    pattern: re.Pattern[str], rule: str, option: str, example: str
+) -> tuple[re.Match[str], float]:
+    match = pattern.fullmatch(rule)
+    if not match or not math.isfinite(limit := float(match["limit"])):
+        raise InputError(
+            f"{option} {quoted(rule)} is not a rule. Write it like {example}, in quotes so "
+            "that the shell leaves it alone."
+        )
+    return match, limit / 100 if match["percent"] else limit
+
+
+def _scopes(model: ModelResult, scope: str | None) -> dict[str | None, Metrics]:
+    """A class, a slice such as region=west, or * for every class or every slice not small."""
+    if scope is None:
+        return {None: model.metrics}
+    by_class: dict[str | None, Metrics] = {item.label: item.metrics for item in model.classes}
+    if scope in by_class or scope == "*":
+        return {scope: by_class[scope]} if scope in by_class else by_class
+    pairs = (part.partition("=") for part in re.split(r",(?=[^,=]+=)", scope))
+    wanted = {column.strip(): value.strip() for column, _, value in pairs}
+    return {
+        _slice_name(item.where): item.metrics
+        for item in model.slices
+        if item.where.keys() == wanted.keys() and not (item.small and "*" in wanted.values())
+        if all(value in ("*", item.where[column]) for column, value in wanted.items())
+    }
+
+
+def _slice_name(where: dict[str, str]) -> str:
+    return ",".join(f"{column}={value}" for column, value in where.items())
+
+
+def _estimates(rule: re.Match[str], model: ModelResult) -> dict[str | None, Estimate]:
+    key, scopes = rule["metric"], _scopes(model, rule["scope"])
+    if not scopes:
+        known = [
+            *(item.label for item in model.classes),
+            *(_slice_name(s.where) for s in model.slices),
+        ]
+        raise InputError(
+            f"The rule {quoted(rule.string)} matches no class, and no slice that is large enough."
+            f"{suggestion(rule['scope'], known)} There are {listed(known)}. Slices need --slice."
+        )
+    known = list(next(iter(scopes.values())))
+    if key not in known:
+        raise InputError(
+            f"The rule {quoted(rule.string)} names no metric that is measured here."
+            f"{suggestion(key, known)} There are {listed(known, 30)}."
+        )
+    return {name: metrics[key] for name, metrics in scopes.items()}
+
+
+def _require(rule: str, model: ModelResult, evaluation: Evaluation) -> Iterator[RuleResult]:
+    match, limit = _parse(_REQUIRE, rule, "--require", "'recall>=0.8'")
+    part = (match["early"] or match["late"] or ".value")[1:]
+    if part not in ("value", "low", "high"):
+        raise InputError(f"--require {quoted(rule)}: an interval's bounds are .low and .high.")
+    estimates = _estimates(match, model)
+    _check_range(match, limit, evaluation)
+    for scope, estimate in estimates.items():
+        measured = getattr(estimate, part)
+        yield RuleResult(
+            model=model.name,
+            kind="require",
+            rule=rule.strip(),
+            scope=scope if scope != match["scope"] else None,
+            measured=measured,
+            reason=estimate.reason,
+            passed=measured is not None
+            and _SIGNS[match["sign"]](round(measured, 12), round(limit, 12)),
+        )
+
+
+def _check_range(rule: re.Match[str], limit: float, evaluation: Evaluation) -> None:
+    """false_positive_rate<=5 could never fail, and was surely meant as 5%."""
+    info = evaluation.metric_info[rule["metric"]]
+    is_summed = rule["metric"] == "brier" and evaluation.task == "multiclass"
+    if info.highest is not None and limit > info.highest * (1 + is_summed):
+        raise InputError(
+            f"The rule {quoted(rule.string)} is out of range: {rule['metric']} is at most "
+            f"{info.highest:g}. Write a percentage as 0.8 or 80%."
+        )
+
+
+def _max_drop(rule: str, model: ModelResult, evaluation: Evaluation) -> Iterator[RuleResult]:
+    match, limit = _parse(_MAX_DROP, rule, "--max-drop", "'recall=0.02'")
+    if match["early"] or match["late"] or limit < 0:
+        raise InputError(f"--max-drop {quoted(rule)}: give a metric and a drop of 0 or more.")
+    estimates, key, baseline = _estimates(match, model), match["metric"], evaluation.baseline_model
+    _check_range(match, limit, evaluation)
+    assert baseline
+    direction = 1 if evaluation.metric_info[key].better == "higher" else -1
+    for scope, after in estimates.items():
+        before = _scopes(baseline, scope).get(scope, {}).get(key, _ABSENT)
+        drop = None
+        if before.value is not None and after.value is not None:
+            drop = direction * (before.value - after.value)
+        yield RuleResult(
+            model=model.name,
+            kind="max-drop",
+            rule=rule.strip(),
+            scope=scope if scope != match["scope"] else None,
+            measured=after.value,
+            before=before.value,
+            drop=drop,
+            reason=after.reason or (_ABSENT.reason if before.value is None else None),
+            passed=drop is not None and round(drop, 12) <= round(limit, 12),
+        )

@@ -1,0 +1,1 @@
+"""What acting on the scores yields: thresholds, costs, workload and other base rates."""

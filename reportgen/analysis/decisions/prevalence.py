@@ -1,0 +1,66 @@
+"""The same recall and specificity, restated at another base rate."""
+
+import math
+from collections.abc import Callable
+
+from reportgen.analysis.metrics.formulas import NO_DECISIONS, from_rates
+from reportgen.analysis.metrics.registry import (
+    ACCURACY,
+    NPV,
+    PRECISION,
+    cost_per_row,
+    expected_cost,
+)
+from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest
+from reportgen.results.evaluation import AtPrevalence, Costs, Estimate, MetricInfo
+
+_PER = 10_000
+_ROWS_PER: dict[str, Callable[[Counts], float]] = {
+    "alarms_per_10000": lambda c: (c.tp + c.fp) * _PER,
+    "caught_per_10000": lambda c: c.tp * _PER,
+    "false_alarms_per_10000": lambda c: c.fp * _PER,
+    "missed_per_10000": lambda c: c.fn * _PER,
+}
+INFO = {
+    key: MetricInfo(
+        better="higher" if key.startswith("caught") else "lower",
+        lowest=0,
+        highest=_PER,
+        percent=False,
+    )
+    for key in _ROWS_PER
+}
+
+
+def restate(
+    binary: OneVsRest, prevalence: float | None, costs: Costs | None
+) -> AtPrevalence | None:
+    if prevalence is None:
+        return None
+
+    def estimate(formula: Callable[[Counts], float | None], top: float, why: str = "") -> Estimate:
+        if binary.flagged is None:
+            return Estimate(value=None, reason=NO_DECISIONS)
+        if not binary.has_both_classes:
+            return Estimate(value=None, reason="one-class")
+        return from_rates(formula, binary, (0, top), prevalence) or Estimate(value=None, reason=why)
+
+    def beside(restated: Estimate, no_skill: float) -> Estimate:
+        return (
+            restated
+            if restated.value is None
+            else restated.model_copy(update={"no_skill": no_skill})
+        )
+
+    metrics = {}
+    for key, share, no_skill in (
+        ("accuracy", ACCURACY, max(prevalence, 1 - prevalence)),
+        ("precision", PRECISION, prevalence),
+        ("npv", NPV, 1 - prevalence),
+    ):
+        metrics[key] = beside(estimate(share.of, 1, share.if_empty), no_skill)
+    if costs:
+        constant = expected_cost(costs).no_skill(prevalence, 0)
+        metrics["expected_cost"] = beside(estimate(cost_per_row(costs), math.inf), constant)
+    metrics |= {key: estimate(formula, _PER) for key, formula in _ROWS_PER.items()}
+    return AtPrevalence(prevalence=prevalence, metrics=metrics)

@@ -1,0 +1,96 @@
+"""What acting on the scores costs and yields: review capacity, cost and net benefit."""
+
+import bisect
+
+import numpy as np
+
+from reportgen.analysis.inference.intervals import bounded, unpack
+from reportgen.analysis.metrics.curves import series
+from reportgen.analysis.metrics.registry import BY_KEY, estimates
+from reportgen.analysis.rows.one_vs_rest import OneVsRest
+from reportgen.analysis.rows.sweep import Side, Sweep
+from reportgen.results.evaluation import (
+    CostCurve,
+    Costs,
+    Curve,
+    DecisionCurve,
+    MetricInfo,
+    ReviewLevel,
+)
+
+TOP_SHARES = (0.001, 0.01, 0.05, 0.1)
+INFO = {"lift": MetricInfo(better="higher", lowest=0, highest=None, percent=False)}
+_RISK_THRESHOLDS = np.concatenate([np.arange(1, 10) / 1000, np.arange(1, 100) / 100])
+
+
+def capacity(binary: OneVsRest) -> tuple[ReviewLevel, ...]:
+    """Tied scores move together, so a level can hold more than its share."""
+    assert binary.scores is not None
+    levels = []
+    for top in TOP_SHARES:
+        if top * len(binary.scores) < 1:
+            continue
+        reviewed = binary.deciding(binary.scores >= _top_score(binary.sweep, top))
+        counts, outcomes = reviewed.counts, reviewed.outcomes
+        assert outcomes
+        metrics = estimates((BY_KEY["precision"], BY_KEY["recall"]), reviewed)
+        value, low, high = (x / binary.base_rate for x in unpack(metrics["precision"]))
+        levels.append(
+            ReviewLevel(
+                top=top,
+                flagged=(counts.tp + counts.fp) / sum(counts),
+                rows=outcomes.caught + outcomes.false_alarms,
+                caught=outcomes.caught,
+                metrics=metrics | {"lift": bounded(value, low, high, "precision-over-base-rate")},
+            )
+        )
+    return tuple(levels)
+
+
+def _top_score(sweep: Sweep, share: float) -> float:
+    """The highest score that flags at least this share of all rows."""
+    wanted = share * sum(side.total for side in sweep.sides) * (1 - 1e-12)
+
+    def too_high(score: float) -> bool:
+        return sum(side.weight_at_least(np.array([score]))[0] for side in sweep.sides) < wanted
+
+    def highest_enough(side: Side) -> float:
+        first_too_high = bisect.bisect_left(side.scores, True, key=too_high)
+        return float(side.scores[first_too_high - 1]) if first_too_high else -np.inf
+
+    return max(highest_enough(side) for side in sweep.sides)
+
+
+def cost_curve(
+    binary: OneVsRest, curve: Curve, costs: Costs, prevalence: float | None
+) -> CostCurve:
+    base_rate = prevalence or binary.base_rate
+    nobody, everybody = base_rate * costs.miss, (1 - base_rate) * costs.false_alarm
+    sweep, thresholds = binary.sweep, np.array(curve.thresholds)
+    missed = 1 - sweep.positives.weight_at_least(thresholds) / sweep.positives.total
+    alarmed = sweep.negatives.weight_at_least(thresholds) / sweep.negatives.total
+    return CostCurve(
+        cost=series(missed * nobody + alarmed * everybody),
+        flag_nobody=nobody,
+        flag_everybody=everybody,
+    )
+
+
+def decision_curve(binary: OneVsRest) -> DecisionCurve | None:
+    """Net benefit (Vickers and Elkin 2006): catches less false alarms times the odds."""
+    if binary.probabilities is None:
+        return None
+    sweep, odds = binary.sweep, _RISK_THRESHOLDS / (1 - _RISK_THRESHOLDS)
+    cuts = np.log(odds) if binary.scale == "logit" else _RISK_THRESHOLDS
+    benefit = sweep.positives.weight_at_least(cuts) - odds * sweep.negatives.weight_at_least(cuts)
+    benefit /= sweep.positives.total + sweep.negatives.total
+    everybody = binary.base_rate - odds * (1 - binary.base_rate)
+    ahead = np.concatenate([[False], benefit > np.maximum(everybody, 0) + 1e-12, [False]])
+    runs = np.flatnonzero(np.diff(ahead)).reshape(-1, 2)
+    spans = [(_RISK_THRESHOLDS[start], _RISK_THRESHOLDS[end - 1]) for start, end in runs]
+    return DecisionCurve(
+        thresholds=series(_RISK_THRESHOLDS),
+        net_benefit=series(benefit),
+        flag_everybody=series(everybody),
+        helps=max(spans, key=lambda span: span[1] - span[0], default=None),
+    )

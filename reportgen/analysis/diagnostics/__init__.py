@@ -1,0 +1,1 @@
+"""What may be wrong with a model: the paradox, calibration, slices and the checks."""

@@ -1,0 +1,115 @@
+"""Each subgroup's own results, and the test of whether one is served worse than the rest."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from reportgen.analysis.diagnostics import paradox
+from reportgen.analysis.inference.influence import Cells
+from reportgen.analysis.inference.intervals import Proportion, holm
+from reportgen.analysis.metrics.registry import Metric
+from reportgen.analysis.metrics.scorecard import score
+from reportgen.analysis.rows.model_rows import ModelRows
+from reportgen.predictions import Bools, Partition
+from reportgen.results.evaluation import Paradox, Slice
+
+SMALL_ROWS = 30
+SMALL_CLASS = 10
+
+
+@dataclass(frozen=True)
+class Gap:
+    """How often one class's rows are missed inside a slice and outside it."""
+
+    where: dict[str, str]
+    label: str
+    rows: int
+    missed: int
+    inside: float
+    outside: float
+    p_adjusted: float = 1.0
+
+
+def measure_slices(
+    model_rows: ModelRows, partitions: Sequence[Partition], metrics: Sequence[Metric]
+) -> tuple[tuple[Slice, ...], list[Gap]]:
+    slices: list[Slice] = []
+    gaps: list[Gap] = []
+    for partition in partitions:
+        own = {
+            int(partition.codes[rows[0]]): _measure(model_rows.subset(rows), where, metrics)
+            for where, rows in partition.parts()
+        }
+        slices += own.values()
+        gaps += _gaps(model_rows, partition, {code: s for code, s in own.items() if not s.small})
+    adjusted = holm([gap.p_adjusted for gap in gaps])
+    return tuple(slices), [
+        replace(gap, p_adjusted=p) for gap, p in zip(gaps, adjusted, strict=True)
+    ]
+
+
+def _measure(model_rows: ModelRows, where: dict[str, str], metrics: Sequence[Metric]) -> Slice:
+    counts, binary = model_rows.class_counts, model_rows.task == "binary"
+    small = len(model_rows.truth) < SMALL_ROWS or (binary and counts.min() < SMALL_CLASS)
+    return Slice(
+        where=where,
+        rows=len(model_rows.truth),
+        class_counts=tuple(counts.tolist()),
+        base_rate=model_rows.binary.base_rate if binary else None,
+        small=bool(small),
+        outcomes=model_rows.binary.outcomes if binary else None,
+        metrics={key: item.estimate for key, item in score(model_rows, metrics).items()},
+        paradox=Paradox(risk="unknown", reason="small")
+        if small
+        else paradox.judge_model(model_rows),
+    )
+
+
+def _class_rows(model_rows: ModelRows) -> Iterator[tuple[str, Bools, Bools]]:
+    """Each class's name, its rows and which of those were missed."""
+    assert model_rows.decided is not None
+    for index, label in enumerate(model_rows.classes):
+        if model_rows.task == "multilabel":
+            rows = model_rows.truth[:, index]
+            yield label, rows, ~model_rows.decided[rows, index]
+        else:
+            rows = model_rows.truth == index
+            yield label, rows, model_rows.decided[rows] != index
+
+
+def _gaps(model_rows: ModelRows, partition: Partition, judged: dict[int, Slice]) -> Iterator[Gap]:
+    """Classes are compared one by one, since accuracy also moves with a slice's mix of classes."""
+    if model_rows.decided is None:
+        return
+    size = len(partition.values)
+    is_miss = np.tile([0.0, 1.0], size)
+    for label, rows, missed in _class_rows(model_rows):
+        codes = 2 * partition.codes[rows].astype(np.int32) + missed
+        cells = Cells.from_codes(codes, 2 * size, model_rows.design.subset(rows))
+        for code, own in judged.items():
+            within = np.repeat(np.arange(size) == code, 2).astype(np.float64)
+            if min(cells.rows @ within, cells.rows @ (1 - within)) < SMALL_CLASS:
+                continue
+            inside, outside = (Proportion(cells, is_miss * m, m) for m in (within, 1 - within))
+            yield Gap(
+                own.where,
+                label,
+                int(cells.rows @ within),
+                int(cells.rows[2 * code + 1]),
+                inside.value,
+                outside.value,
+                _fisher_greater(inside, outside),
+            )
+
+
+def _fisher_greater(first: Proportion, second: Proportion) -> float:
+    """Fisher's exact one-sided test, on effective counts where there are weights or groups."""
+    rows, other_rows = round(first.rows), round(second.rows)
+    seen = round(first.value * rows)
+    events = seen + round(second.value * other_rows)
+    possible = np.arange(max(0, events - other_rows), min(rows, events) + 1)
+    table = (possible, rows - possible, events - possible, other_rows - events + possible)
+    chance = special.softmax(-sum(special.gammaln(cell + 1) for cell in table))
+    return min(1.0, float(chance[possible >= seen].sum()))

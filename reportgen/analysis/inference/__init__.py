@@ -1,0 +1,1 @@
+"""Influence, intervals and tests: what every metric's uncertainty is built from."""

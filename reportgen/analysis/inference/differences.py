@@ -1,0 +1,116 @@
+"""The difference between two models' values of a metric, on the same rows or on different ones."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from reportgen.analysis.inference.influence import Cells, Influence, Z
+from reportgen.analysis.inference.intervals import Measured, Proportion, bounded, unpack
+from reportgen.chunks import largest, mapped, whole
+from reportgen.results.evaluation import Estimate
+
+_FEW_CARRIERS = 5
+_FEW_CELLS = 64
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`p_cautious` allows for a small sample, and is what verdicts rest on."""
+
+    estimate: Estimate
+    p_value: float
+    p_cautious: float
+
+
+def _two_sided(difference: float, variance: float, freedom: float = math.inf) -> float:
+    if abs(difference) < 1e-12 or variance <= 0:
+        return 1.0
+    return 2 * float(special.stdtr(min(freedom, 1e9), -abs(difference) / math.sqrt(variance)))
+
+
+def unpaired(new: Estimate, old: Estimate) -> Difference:
+    """From the two intervals alone, as if the samples were independent."""
+    (value, low, high), (before, old_low, old_high) = unpack(new), unpack(old)
+    change = value - before
+    down, up = (
+        math.hypot(value - low, old_high - before),
+        math.hypot(high - value, before - old_low),
+    )
+    p_value = _two_sided(change, ((down if change > 0 else up) / Z) ** 2)
+    return Difference(bounded(change, change - down, change + up, "unpaired"), p_value, p_value)
+
+
+class Crossings:
+    """Two models' cells crossed. A pair's count metrics all share theirs, so they are kept."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[Cells, Cells], Cells] = {}
+
+    def of(self, new: Cells, old: Cells) -> Cells:
+        if (new, old) not in self._known:
+            codes, size = new.of_row * len(old.rows) + old.of_row, len(new.rows) * len(old.rows)
+            self._known[new, old] = Cells.from_codes(codes, size, new.design)
+        return self._known[new, old]
+
+
+def _influence_on_difference(new: Influence, old: Influence, crossings: Crossings) -> Influence:
+    if new.cells and old.cells and len(new.effect) * len(old.effect) <= _FEW_CELLS:
+        effect = np.subtract.outer(whole(new.effect), whole(old.effect)).ravel()
+        return Influence(new.design, effect, crossings.of(new.cells, old.cells))
+    return Influence(new.design, mapped(np.subtract, new.row_effects, old.row_effects))
+
+
+def _unseen_variance(measured: Measured) -> float:
+    """Precision of 3 in 3 shows no variance of its own, but its interval knows better."""
+    assert measured.influence
+    if measured.influence.carriers >= _FEW_CARRIERS:
+        return 0.0
+    value, low, high = unpack(measured.estimate)
+    return max(0.0, (max(value - low, high - value) / Z) ** 2 - measured.influence.variance)
+
+
+def paired(
+    new: Measured, old: Measured, rarest_rows: float, of_counts: bool, crossings: Crossings
+) -> Difference:
+    """By paired influence functions, which for ROC-AUC is DeLong's test."""
+    assert new.influence and old.influence
+    change = unpack(new.estimate)[0] - unpack(old.estimate)[0]
+    influence = _influence_on_difference(new.influence, old.influence, crossings)
+    variance, method = influence.variance, "paired-influence"
+    if new.estimate.standard_error is not None and new.influence.base is not None:
+        variance, method = _delong(influence, new.influence), "delong"
+    cautious = variance + _unseen_variance(new) + _unseen_variance(old)
+    if of_counts or not variance:  # one more row could have gone either way
+        cautious += (
+            max(largest(mapped(np.abs, own.effect)) for own in (new.influence, old.influence)) ** 2
+        )
+    freedom = max(1.0, rarest_rows - 1)
+    margin = float(special.stdtrit(freedom, 0.975)) * math.sqrt(cautious)
+    p_cautious = _two_sided(change, cautious, freedom)
+    p_value = _two_sided(change, variance) if method == "delong" and variance else p_cautious
+    return Difference(
+        bounded(change, change - margin, change + margin, method), p_value, p_cautious
+    )
+
+
+def _delong(difference: Influence, own: Influence) -> float:
+    assert own.base is not None and own.cells
+    one_class, effects = whole(own.by_row(own.base)), difference.row_effects
+    sides = [
+        Influence(own.design, mapped(np.multiply, effects, base), None, base)
+        for base in (one_class, 1 - one_class)
+    ]
+    variance = sum(side.row_variance * side.base_rows / (side.base_rows - 1) for side in sides)
+    return variance * difference.design_effect
+
+
+def mcnemar(discordant: Proportion) -> float:
+    """The exact two-sided test that as many rows were fixed as were broken."""
+    if not discordant.total:
+        return 1.0
+    opposite = Proportion(
+        discordant.cells, discordant.denominator - discordant.numerator, discordant.denominator
+    )
+    return min(1.0, 2 * min(discordant.p_value_above(0.5), opposite.p_value_above(0.5)))

@@ -1,0 +1,243 @@
+"""
+How far a metric would move on another sample, given the rows' weights and groups.
+
+Every metric states its influence: how much its value changes when a row gains one unit of weight.
+Weights and groups are handled here, once, for all of them.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from reportgen.chunks import Values, computed, count_codes, dot, mapped, summed, whole
+from reportgen.predictions import Bools, Floats, Ints
+
+Z = float(special.ndtri(0.975))
+
+
+def sum_by(codes: Ints, weights: Floats | None, size: int = 0) -> Floats:
+    sums = (
+        count_codes(codes, size) if size and weights is None else np.bincount(codes, weights, size)
+    )
+    return sums.astype(np.float64, copy=False)
+
+
+def _ones(length: int) -> Floats:
+    return np.broadcast_to(1.0, length)
+
+
+def effective_count(weights: Floats) -> float:
+    """
+    Kish's count of equal weights that would be as informative.
+
+    >>> effective_count(np.array([1.0, 1.0, 2.0]))
+    2.6666666666666665
+    """
+    squares = dot(weights, weights)
+    return float(weights.sum()) ** 2 / squares if squares else 0.0
+
+
+def _few_units(units: float, share: float) -> float:
+    """
+    Student's t for a variance that rests on few units (Korn and Graubard 1998). `share` fades it
+    out as the design nears equal, independent rows, whose score intervals need no such help.
+    """
+    full = (float(special.stdtrit(units - 1, 0.975)) / Z) ** 2 * units / (units - 1)
+    return 1 + (min(full, 20.0) - 1) * max(0.0, share)
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    weights: Floats | None = None
+    groups: Ints | None = None
+
+    @property
+    def plain(self) -> bool:
+        return self.weights is None and self.groups is None
+
+    def subset(self, rows: Ints | Bools) -> "Design":
+        return Design(
+            None if self.weights is None else self.weights[rows],
+            None if self.groups is None else self.groups[rows],
+        )
+
+    def flattened(self, rows: int, columns: int) -> "Design":
+        """For a matrix read row by row as one column: the cells of a row belong together."""
+        groups = np.arange(rows, dtype=np.int32) if self.groups is None else self.groups
+        weights = None if self.weights is None else np.repeat(self.weights, columns)
+        return Design(weights, np.repeat(groups, columns))
+
+    def weigh(self, values: Floats) -> Floats:
+        return values if self.weights is None else values * self.weights
+
+    def row_weights(self, rows: int) -> Floats:
+        return _ones(rows) if self.weights is None else self.weights
+
+    def mean(self, values: Values) -> float:
+        total = summed(np.sum, values) if self.weights is None else dot(values, self.weights)
+        return float(total) / self.total(len(values))
+
+    def total(self, rows: int) -> float:
+        return float(rows if self.weights is None else self.weights.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Rows that a metric cannot tell apart, counted together so that many cost no more than one."""
+
+    design: Design
+    rows: Floats
+    locate: Callable[[], Ints]  # finds each row's cell, which plain samples never need
+
+    @classmethod
+    def from_codes(cls, codes: Ints, size: int, design: Design) -> "Cells":
+        return cls(design, sum_by(codes, None, size), lambda: codes)
+
+    @cached_property
+    def of_row(self) -> Ints:
+        return self.locate()
+
+    def by_row(self, values: Floats) -> Values:
+        """From a value for each cell to one for each row."""
+        return mapped(values.take, self.of_row)
+
+    @cached_property
+    def _uncommon(self) -> tuple[int, Ints]:
+        """The commonest cell, and the rows outside it."""
+        commonest = int(self.rows.argmax())
+        return commonest, np.flatnonzero(self.of_row != commonest)
+
+    def add_by_row(self, values: Floats, target: Floats) -> None:
+        """Among many classes, nearly all rows are true negatives, which most metrics ignore."""
+        if len(self.rows) == 4 and not values[self._uncommon[0]]:
+            rows = self._uncommon[1]
+            target[rows] += values[self.of_row[rows]]
+        else:
+            target += values.take(self.of_row)
+
+    def _weight_to_the(self, power: int) -> Floats:
+        if self.design.weights is None:
+            return self.rows
+        return sum_by(self.of_row, self.design.weights**power, len(self.rows))
+
+    @cached_property
+    def weight(self) -> Floats:
+        return self._weight_to_the(1)
+
+    @cached_property
+    def weight_squared(self) -> Floats:
+        return self._weight_to_the(2)
+
+    def typical_weight(self, chosen: Values) -> float:
+        """The weight to expect of a row in these cells, if one were seen."""
+        total = dot(self.weight, chosen)
+        return dot(self.weight_squared, chosen) / total if total else 0.0
+
+    @cached_property
+    def weight_fourth(self) -> Floats:
+        return self._weight_to_the(4)
+
+
+@dataclass(frozen=True, eq=False)
+class Influence:
+    """
+    `effect` and `base` hold a value for each cell, or for each row where there are no cells.
+    `base` marks the rows that the metric rests on, such as the positives for recall.
+    """
+
+    design: Design
+    effect: Values
+    cells: Cells | None = None
+    base: Values | None = None
+
+    def by_row(self, values: Values) -> Values:
+        return values if self.cells is None else self.cells.by_row(whole(values))
+
+    @property
+    def row_effects(self) -> Values:
+        return self.by_row(self.effect)
+
+    @cached_property
+    def _weights(self) -> tuple[Values, Values, Values]:
+        """For each cell or row, its weights, their squares and their fourth powers."""
+        if self.cells is not None:
+            return self.cells.weight, self.cells.weight_squared, self.cells.weight_fourth
+        if (weights := self.design.weights) is None:
+            ones = _ones(len(self.effect))
+            return ones, ones, ones
+        squares = mapped(np.square, weights)
+        return weights, squares, mapped(np.square, squares)
+
+    @cached_property
+    def _moments(self) -> tuple[float, float]:
+        def of_block(effect: Floats, squared: Floats, fourth: Floats) -> Floats:
+            squares = effect * effect
+            return np.array([squares.dot(squared), (squares * squares).dot(fourth)])
+
+        second, fourth = summed(of_block, self.effect, *self._weights[1:])
+        return float(second), float(fourth)
+
+    @property
+    def row_variance(self) -> float:
+        """The variance if rows are independent."""
+        return self._moments[0]
+
+    @property
+    def carriers(self) -> float:
+        """About how many rows the variance comes from. With few, it is itself unreliable."""
+        second, fourth = self._moments
+        return second**2 / fourth if fourth > 1e-200 and second > 1e-28 else 0.0
+
+    @cached_property
+    def _base(self) -> Values:
+        return _ones(len(self.effect)) if self.base is None else self.base
+
+    @cached_property
+    def base_rows(self) -> float:
+        """The effective number of rows in the base."""
+        if self.base is None and self.cells is None and self.design.weights is None:
+            return float(len(self.effect))
+        weight, squared, _ = self._weights
+        squares = dot(squared, mapped(np.square, self._base))
+        return dot(weight, self._base) ** 2 / squares if squares else 0.0
+
+    def _by_group(self, values: Values) -> Floats:
+        assert self.design.groups is not None
+        return sum_by(self.design.groups, self.design.weigh(whole(self.by_row(values))))
+
+    @cached_property
+    def group_effects(self) -> Floats:
+        return self._by_group(self.effect)
+
+    @cached_property
+    def design_effect(self) -> float:
+        """How many times larger the variance is than that of many independent rows. At least 1."""
+        if self.design.plain or not self.base_rows:
+            return 1.0
+        if self.design.groups is None:
+            in_base = computed(lambda base: base > 0, self._base)
+            rows = float(in_base.sum()) if self.cells is None else dot(self.cells.rows, in_base)
+            return _few_units(max(2.0, self.base_rows), 1 - self.base_rows / rows)
+        groups = effective_count(self._by_group(self._base))
+        group_size = max(1.0, self.base_rows / groups)
+        if groups < 2 or not self.carriers:
+            return group_size  # nothing shows how alike a group's rows are, so assume fully
+        seen = max(1.0, dot(self.group_effects, self.group_effects) / self.row_variance)
+        trust, fully_alike = self.carriers / (self.carriers + 1), max(seen, group_size)
+        blended: float = seen**trust * fully_alike ** (1 - trust)
+        return min(blended * _few_units(groups, 1 - 1 / group_size), 1.5 * fully_alike)
+
+    @property
+    def variance(self) -> float:
+        return self.row_variance * self.design_effect
+
+    def guarded_variance(self, cautious: float) -> float:
+        """
+        The row variance, raised towards a cautious one as far as few rows carry it. A small sample
+        that happens to hold no hard case would otherwise claim a precision that it lacks.
+        """
+        shortfall = max(0.0, cautious - self.row_variance)
+        return self.row_variance + shortfall / (1 + (self.carriers / 2.5) ** 2)

@@ -1,0 +1,196 @@
+"""Closed-form 95% intervals. `benchmarks/coverage.py` measures how often they hold the truth."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from reportgen.analysis.inference.influence import Cells, Influence, Z
+from reportgen.predictions import Floats
+from reportgen.results.evaluation import Estimate, Metrics
+
+_FEW_EVENTS = 3.5
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """An estimate, with the influence that averages and comparisons build on."""
+
+    estimate: Estimate
+    influence: Influence | None = None
+    optimism: float = 0.0  # how far a small sample raises the value; it adds up in an average
+
+
+def undefined(reason: str) -> Measured:
+    return Measured(Estimate(value=None, reason=reason))
+
+
+def bounded(value: float, low: float, high: float, method: str) -> Estimate:
+    return Estimate(value=value, low=min(low, value), high=max(high, value), method=method)
+
+
+def normal(value: float, influence: Influence, method: str) -> Estimate:
+    margin = Z * math.sqrt(influence.variance)
+    estimate = bounded(value, value - margin, value + margin, method)
+    return estimate.model_copy(update={"standard_error": margin / Z})
+
+
+def spanning(held_out: Metrics, fitted: Metrics) -> Metrics:
+    """
+    Cross-fitting measures several thresholds mixed, while the report prints one. Each interval
+    therefore reaches as far as that one's own; alone, it can miss the truth one time in four.
+    """
+
+    def span(estimate: Estimate, other: Estimate) -> Estimate:
+        if estimate.value is None or other.value is None:
+            return estimate
+        ends = (*unpack(estimate), *unpack(other))
+        return estimate.model_copy(
+            update={"low": min(ends), "high": max(ends), "method": "cross-fit-span"}
+        )
+
+    return {key: span(estimate, fitted[key]) for key, estimate in held_out.items()}
+
+
+def unpack(estimate: Estimate) -> tuple[float, float, float]:
+    """The value and bounds of an estimate that is known to be defined."""
+    assert estimate.value is not None and estimate.low is not None and estimate.high is not None
+    return estimate.value, estimate.low, estimate.high
+
+
+def _wilson_low(share: float, rows: float, z: float) -> tuple[float, bool]:
+    if share <= 0:
+        return 0.0, False
+    margin = z * math.sqrt(share * (1 - share) / rows + z * z / (4 * rows * rows))
+    low = max(0.0, (share + z * z / (2 * rows) - margin) / (1 + z * z / rows))
+    events = share * rows
+    if events < _FEW_EVENTS and share < 1 - 1e-14:
+        poisson = float(special.gammaincinv(max(events, 1e-6), 2 * special.ndtr(-z))) / rows
+        return min(low, poisson), poisson < low
+    return low, False
+
+
+def wilson(share: float, rows: float, z: float = Z) -> Estimate:
+    """
+    Wilson's score interval. Within three events of either end, where it holds the truth as little
+    as 84% of the time, the near bound is Poisson's (Brown, Cai and DasGupta 2001, section 4.1.1).
+
+    >>> interval = wilson(0.99, 10_000)
+    >>> round(interval.low, 4), round(interval.high, 4)
+    (0.9879, 0.9918)
+    """
+    share = min(1.0, max(0.0, share))
+    low, low_moved = _wilson_low(share, rows, z)
+    rest, high_moved = _wilson_low(1 - share, rows, z)
+    return bounded(share, low, 1 - rest, "wilson-poisson" if low_moved or high_moved else "wilson")
+
+
+def equivalent_rows(share: float, influence: Influence, cautious_rows: float) -> float:
+    """How many independent rows would give a proportion the variance that `share` has."""
+    spread = share * (1 - share)
+    if spread < 1e-14:
+        return cautious_rows / influence.design_effect
+    return spread / influence.guarded_variance(spread / cautious_rows) / influence.design_effect
+
+
+@dataclass(frozen=True, eq=False)
+class Proportion:
+    """
+    A weighted share of some cells among others. Each argument gives every cell's part in it.
+    Cells come in pairs that split one population, such as a class's wrong and right rows.
+    """
+
+    cells: Cells
+    numerator: Floats
+    denominator: Floats
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.cells.weight @ self.denominator)
+
+    @cached_property
+    def value(self) -> float:
+        return min(1.0, float(self.cells.weight @ self.numerator) / self.total)
+
+    @cached_property
+    def influence(self) -> Influence:
+        effect = (self.numerator - self.value * self.denominator) / self.total
+        return Influence(self.cells.design, effect, self.cells, self.denominator)
+
+    @cached_property
+    def rows(self) -> float:
+        cautious = self.influence.base_rows
+        if self.cells.design.weights is not None:
+            # False alarms that were not seen would have had the weights of the negatives that were.
+            sides = (self.numerator, self.denominator - self.numerator)
+            hit, miss = (self._heaviest(side) for side in sides)
+            expected = (1 - self.value) * hit + self.value * miss
+            cautious = min(cautious, self.total / expected) if expected else cautious
+        return equivalent_rows(self.value, self.influence, cautious)
+
+    def _heaviest(self, side: Floats) -> float:
+        pairs = (self.cells.weight, self.cells.weight_squared)
+        weight, squared = (np.repeat(values[0::2] + values[1::2], 2) for values in pairs)
+        return float(np.max(side * squared / np.where(weight, weight, 1)))
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        return wilson(self.value, self.rows)
+
+    def p_value_above(self, share: float) -> float:
+        """The exact one-sided binomial test that the true proportion is above `share`."""
+        if self.value <= 0:
+            return 1.0
+        events = self.value * self.rows
+        return float(special.betainc(events, self.rows - events + 1, share))
+
+
+def combine(value: float, shifts: Floats, parts: Sequence[Proportion]) -> tuple[float, float]:
+    """
+    The bounds of a function of proportions, from how far it shifts at each one's two bounds
+    (Zou and Donner's method of variance estimates recovery, 2008).
+    """
+    correlation = np.eye(len(parts))
+    if parts[0].cells.design.groups is not None:
+        effects = np.array([part.influence.group_effects for part in parts])
+        lengths = np.linalg.norm(effects, axis=1)
+        unit = effects / np.where(lengths > 1e-14, lengths, np.inf)[:, None]
+        groups = min(part.rows for part in parts)
+        rising = np.sign(shifts[:, 1] - shifts[:, 0])
+        # With few groups the correlation is mostly noise, so it is shrunk towards none.
+        correlation = unit @ unit.T * np.outer(rising, rising) * groups / (groups + 20)
+        np.fill_diagonal(correlation, 1.0)
+    down, up = np.minimum(shifts.min(axis=1), 0), np.maximum(shifts.max(axis=1), 0)
+    return value - math.sqrt(down @ correlation @ down), value + math.sqrt(up @ correlation @ up)
+
+
+def gamma_interval(mean: float, variance: float, one_more: float) -> Estimate:
+    """
+    For a mean of skewed losses. The upper bound allows for one more bad row than was seen, which
+    would add `one_more` to the mean (Fay and Feuer 1997).
+    """
+
+    def quantile(centre: float, spread: float, level: float) -> float:
+        if centre <= 0 or spread <= centre**2 * 1e-24:
+            return centre
+        return float(special.gammaincinv(centre**2 / spread, level)) * spread / centre
+
+    low = quantile(mean, variance, 0.025)
+    return bounded(mean, low, quantile(mean + one_more, variance + one_more**2, 0.975), "gamma")
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """
+    Holm's adjustment for several tests.
+
+    >>> holm([0.01, 0.04, 0.03])
+    [0.03, 0.06, 0.06]
+    """
+    order = np.argsort(p_values)
+    scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.minimum(1.0, np.maximum.accumulate(scaled))
+    return [float(p) for p in adjusted]

@@ -1,0 +1,102 @@
+"""ROC-AUC and average precision, with their influence and intervals."""
+
+import math
+
+import numpy as np
+
+from reportgen.analysis.inference.influence import Influence
+from reportgen.analysis.inference.intervals import Measured, bounded, unpack, wilson
+from reportgen.analysis.rows.placements import Placements
+from reportgen.chunks import computed, dot, mapped
+
+# The variance of one class's placements, as a share of AUC (1 - AUC), that a small sample is
+# assumed to have. Two normal distributions of equal spread give about 1/3; unequal ones give more.
+_CAUTIOUS_PLACEMENT_SPREAD = 0.5
+
+
+def _at_most_one(area: float) -> float:
+    """A perfect ranking is exactly 1, however its parts were rounded."""
+    return 1.0 if area > 1 - 1e-14 else area
+
+
+def roc_auc(placed: Placements) -> Measured:
+    """
+    The variance is DeLong's (1988). The interval is a score interval in the manner of Newcombe
+    (2006), since value ± 1.96 SE holds the truth as little as 80% of the time with few positives.
+    """
+    positives, negatives = placed.positives, placed.negatives
+    cells, tied = placed.cells, placed.tied
+    outranks = mapped(
+        lambda at_least, level: 1 - (at_least - level / 2) / negatives,
+        placed.false_alarms,
+        placed.false_alarms_at_level,
+    )
+    area = _at_most_one(dot(placed.caught_at_level, outranks) / positives)
+    effect = placed.per_cell(
+        mapped(lambda share: (share - area) / positives, outranks),
+        ((placed.caught[tied] - placed.caught_at_level[tied] / 2) / positives - area) / negatives,
+        mapped(lambda above: (above / positives - area) / negatives, placed.caught_above),
+        bottom=(1 - area) / negatives,
+    )
+    sides = [
+        Influence(cells.design, mapped(np.multiply, effect, base), cells, base)
+        for base in (placed.on_positives, placed.on_negatives)
+    ]
+    smaller = min(sides, key=lambda side: side.base_rows)
+    influence = Influence(cells.design, effect, cells, smaller.base)
+
+    spread = area * (1 - area)
+    cautious = [_CAUTIOUS_PLACEMENT_SPREAD / side.base_rows for side in sides]
+    if spread < 1e-14:
+        rows = 1 / sum(cautious)
+    else:
+        pairs = zip(sides, cautious, strict=True)
+        rows = spread / sum(side.guarded_variance(spread * share) for side, share in pairs)
+    details: dict[str, object] = {"method": "delong-score"}
+    if smaller.base_rows > 1 + 1e-9:
+        delong = sum(s.row_variance * s.base_rows / (s.base_rows - 1) for s in sides)
+        details["standard_error"] = math.sqrt(delong * influence.design_effect)
+    estimate = wilson(area, rows / influence.design_effect)
+    return Measured(estimate.model_copy(update=details), influence)
+
+
+def average_precision(placed: Placements) -> Measured:
+    """The step sum of precision over recall."""
+    positives, cells = placed.positives, placed.cells
+    flagged = mapped(np.add, placed.caught, placed.false_alarms)
+    precision = mapped(np.divide, placed.caught, flagged)
+    recall_step = mapped(lambda caught: caught / positives, placed.caught_at_level)
+    area = _at_most_one(dot(recall_step, precision))
+    # A row changes the precision at every level that it reaches.
+    reach = mapped(np.divide, recall_step, flagged)
+    gain = computed(lambda own, share: own * (1 - share), reach, precision)
+    loss = computed(lambda own, share: -own * share, reach, precision)
+    np.cumsum(gain, out=gain)
+    np.cumsum(loss, out=loss)
+    effect = placed.per_cell(
+        mapped(lambda share, gained: (share - area) / positives + gained, precision, gain),
+        loss[placed.tied],
+        loss,
+        bottom=0.0,
+    )
+    influence = Influence(cells.design, effect, cells, placed.on_positives)
+
+    spread = area * (1 - area)
+    rows = influence.base_rows
+    if spread > 1e-14:
+        rows = spread / influence.guarded_variance(spread / rows * min(1.0, 3 * area + 5 / rows))
+    _, low, high = unpack(wilson(area, rows / influence.design_effect))
+    # Small samples flatter it in two ways, and the lower bound allows for both: each positive
+    # counts itself in its own precision, and the rare negative that scores highest is not yet seen.
+    own, stray = map(cells.typical_weight, (placed.on_positives, placed.on_negatives))
+    self_counting = float(gain[-1]) * own
+    after_stray = dot(
+        recall_step,
+        mapped(lambda caught, alarms: caught / (alarms + stray), placed.caught, flagged),
+    )
+    # Many rows, or a nearly perfect ranking, have shown that such negatives are very rare.
+    rows = influence.base_rows
+    unseen = (area - after_stray) * min(1.5, 8 * (1 - area) + 80 / rows, 300 / rows)
+    low = max(low / 2, area - math.hypot(area - low, unseen) - self_counting)
+    high -= self_counting * rows / (rows + 500)  # with many rows, that part is a known bias
+    return Measured(bounded(area, low, high, "influence-score"), influence, self_counting)

@@ -1,0 +1,72 @@
+"""Every pair of a row and a class in one ranking, which is what the micro areas measure."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.analysis.inference.influence import Cells, Design
+from reportgen.analysis.rows.model_rows import ModelRows
+from reportgen.analysis.rows.placements import Placements, locator
+from reportgen.predictions import Bools, Floats, Ints
+
+Located = Callable[[], Iterator[tuple[slice, Ints]]]  # blocks of rows, with each pair's cell
+
+
+def _tally(located: Located, size: int, weights: Floats | None) -> Floats:
+    sums = np.zeros(size)
+    for rows, cells in located():
+        each = 1.0 if weights is None else np.repeat(weights[rows], cells.shape[1])
+        np.add.at(sums, cells.ravel(), each)
+    return sums
+
+
+@dataclass(frozen=True, eq=False)
+class _PooledCells(Cells):
+    """A row has a cell for each class. They are too many to keep, so each use finds them again."""
+
+    located: Located
+
+    def by_row(self, values: Floats) -> Floats:
+        return np.concatenate([values.take(cells).sum(axis=1) for _, cells in self.located()])
+
+    def _weight_to_the(self, power: int) -> Floats:
+        weights = self.design.weights
+        return (
+            self.rows if weights is None else _tally(self.located, len(self.rows), weights**power)
+        )
+
+
+def micro_placements(model_rows: ModelRows) -> Placements | str:
+    """Or why there are none."""
+    matrix, rows, classes = model_rows.matrix, len(model_rows.truth), len(model_rows.classes)
+    if matrix is None:
+        return "no-scores"
+    if (positives := model_rows.class_counts.sum()) in (0, rows * classes):
+        return "no-negatives" if positives else "no-positives"
+
+    def members(truth: Ints) -> Bools:
+        return np.asarray(truth if truth.ndim == 2 else truth[:, None] == np.arange(classes))
+
+    levels = np.unique(matrix.by_rows(lambda block, truth: block[members(truth)], model_rows.truth))
+    count, tied = len(levels), np.arange(len(levels))
+    locate = locator(levels, tied, rows * classes)
+
+    def located() -> Iterator[tuple[slice, Ints]]:
+        for own, block in matrix.blocks():
+            yield (
+                own,
+                locate(block.ravel(), members(model_rows.truth[own]).ravel()).reshape(block.shape),
+            )
+
+    # The pairs of one row belong together, as the rows of a group do.
+    groups = np.arange(rows) if model_rows.design.groups is None else model_rows.design.groups
+    cells = _PooledCells(
+        Design(model_rows.design.weights, groups),
+        _tally(located, 3 * count + 1, None),
+        lambda: np.concatenate([own for _, own in located()]),
+        located,
+    )
+    at_level, ties, gaps = np.split(cells.weight, [count, 2 * count])
+    caught, false_alarms = (np.cumsum(own[::-1])[::-1] for own in (at_level, ties + gaps[1:]))
+    return Placements(cells, tied, caught, false_alarms, float(false_alarms[0] + gaps[0]))

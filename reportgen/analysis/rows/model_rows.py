@@ -1,0 +1,141 @@
+"""One model's decisions and scores beside the truth."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.analysis.inference.influence import Cells, Design, effective_count, sum_by
+from reportgen.analysis.rows.one_vs_rest import OneVsRest, hit_cells
+from reportgen.analysis.rows.score_matrix import ScoreMatrix
+from reportgen.chunks import count_codes
+from reportgen.predictions import Bools, Floats, Ints, Labels, Model, Predictions
+from reportgen.results.evaluation import Decision, Scale, Task
+
+_NATURAL_CUT: dict[Scale | None, float] = {"probability": 0.5, "logit": 0.0, "margin": 0.0}
+
+
+@dataclass(frozen=True, eq=False)
+class ModelRows:
+    task: Task
+    classes: tuple[str, ...]
+    positive: int | None
+    truth: Labels
+    design: Design
+    decided: Labels | None
+    decision: Decision
+    threshold: float | None
+    scores: Floats | None  # the positive class's, in a binary task
+    matrix: ScoreMatrix | None  # every class's, in any other
+    scale: Scale | None
+
+    def subset(self, rows: Ints | Bools) -> "ModelRows":
+        return replace(
+            self,
+            truth=self.truth[rows],
+            design=self.design.subset(rows),
+            decided=None if self.decided is None else self.decided[rows],
+            scores=None if self.scores is None else self.scores[rows],
+            matrix=self.matrix and self.matrix.subset(rows),
+        )
+
+    def one_vs_rest(self, index: int) -> OneVsRest:
+        """One class against the rest."""
+
+        def members(labels: Labels) -> Bools:
+            own: Bools = labels[:, index] if self.task == "multilabel" else labels == index
+            return np.ascontiguousarray(own)
+
+        scores = self.scores if index == self.positive else None
+        if self.matrix:
+            scores = self.matrix.column(index)
+        flagged = None if self.decided is None else members(self.decided)
+        return OneVsRest(members(self.truth), self.design, flagged, scores, self.scale)
+
+    @cached_property
+    def binary(self) -> OneVsRest:
+        assert self.positive is not None
+        return self.one_vs_rest(self.positive)
+
+    def flattened(self, with_scores: bool) -> OneVsRest:
+        """Every pair of a row and a label as one binary."""
+        assert self.task == "multilabel"
+        return OneVsRest(
+            np.ravel(self.truth),
+            self.design.flattened(len(self.truth), len(self.classes)),
+            None if self.decided is None else np.ravel(self.decided),
+            self.matrix.flattened() if self.matrix and with_scores else None,
+            self.scale,
+        )
+
+    @cached_property
+    def effective_counts(self) -> list[float]:
+        """For each class, as many equal and independent rows as its own are worth."""
+
+        def effective(rows: Bools) -> float:
+            own = self.design.subset(rows)
+            units = own.weigh(np.ones(np.count_nonzero(rows)))
+            return effective_count(units if own.groups is None else sum_by(own.groups, units))
+
+        if self.design.plain:
+            return [float(count) for count in self.class_counts]
+        is_matrix, classes = self.truth.ndim == 2, range(len(self.classes))
+        return [effective(self.truth[:, k] if is_matrix else self.truth == k) for k in classes]
+
+    @cached_property
+    def class_counts(self) -> Ints:
+        if self.task == "multilabel":
+            return np.asarray(self.truth.sum(axis=0))
+        return count_codes(self.truth, len(self.classes))
+
+    @cached_property
+    def hits(self) -> Cells:
+        assert self.decided is not None and self.task != "multilabel"
+        return hit_cells(self.truth, self.truth == self.decided, len(self.classes), self.design)
+
+
+def rows_of_model(predictions: Predictions, model: Model, threshold: float | None) -> ModelRows:
+    scores, scale, positive = model.scores, model.scale, predictions.positive
+    natural = _NATURAL_CUT.get(scale)
+    decided = model.predicted
+    decision: Decision = "none" if decided is None else "labels"
+    matrix = None
+    if scores is not None and scores.ndim == 2:
+        # Raw logits have an arbitrary offset in each row, so they rank only once normalised.
+        matrix = ScoreMatrix(scores, softmax=predictions.task == "multiclass" and scale == "logit")
+    if scores is None:
+        threshold = None
+    elif matrix and predictions.task == "multiclass":
+        scale = "probability" if matrix.softmax else scale
+        if decided is None:
+            decided, decision = matrix.top_class, "largest-score"
+    elif threshold is not None or (decided is None and natural is not None):
+        threshold = natural if threshold is None else threshold
+        # In float32, 0.3 would be a different threshold.
+        flagged = np.greater_equal(scores, threshold or 0.0, signature="dd->?")
+        decided, decision = (~flagged if positive == 0 else flagged), "threshold"
+    elif decided is not None:
+        flagged = decided if positive is None else decided == positive
+        threshold = _cut_behind(flagged, scores, natural)
+    return ModelRows(
+        predictions.task,
+        predictions.classes,
+        positive,
+        predictions.truth,
+        Design(predictions.weights, predictions.groups),
+        decided,
+        decision,
+        threshold,
+        None if matrix else scores,
+        matrix,
+        scale,
+    )
+
+
+def _cut_behind(flagged: Bools, scores: Floats, natural: float | None) -> float | None:
+    """A threshold that gives exactly the file's predicted labels, if there is one."""
+    lowest_flagged = float(scores.min(where=flagged, initial=np.inf))
+    highest_cleared = float(scores.max(where=~flagged, initial=-np.inf))
+    if natural is not None and highest_cleared < natural <= lowest_flagged:
+        return natural
+    return lowest_flagged if highest_cleared < lowest_flagged < np.inf else None

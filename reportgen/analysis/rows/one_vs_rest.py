@@ -1,0 +1,122 @@
+"""One class against the rest: the unit that every binary metric is defined on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from reportgen.analysis.inference.influence import Cells, Design
+from reportgen.analysis.inference.intervals import Proportion
+from reportgen.analysis.rows.placements import Placements, place
+from reportgen.analysis.rows.sweep import Side, Sweep
+from reportgen.predictions import Bools, Floats, Ints, Labels
+from reportgen.results.evaluation import Outcomes, Scale
+
+
+class Counts(NamedTuple):
+    """The four outcomes, in the order of `hit_cells`: each class wrong, then right."""
+
+    fp: float = 0.0
+    tn: float = 0.0
+    fn: float = 0.0
+    tp: float = 0.0
+
+    @classmethod
+    def at(cls, base_rate: float, recall: float, specificity: float) -> "Counts":
+        rest = 1 - base_rate
+        return cls(
+            fp=rest * (1 - specificity),
+            tn=rest * specificity,
+            fn=base_rate * (1 - recall),
+            tp=base_rate * recall,
+        )
+
+
+def hit_cells(truth: Labels, right: Bools, classes: int, design: Design) -> Cells:
+    """Cell 2k holds class k's wrongly labelled rows, and cell 2k + 1 its rightly labelled ones."""
+    codes = truth.astype(np.min_scalar_type(2 * classes))
+    codes *= 2
+    codes += right
+    return Cells.from_codes(codes, 2 * classes, design)
+
+
+@dataclass(frozen=True, eq=False)
+class OneVsRest:
+    is_positive: Bools
+    design: Design
+    flagged: Bools | None = None
+    scores: Floats | None = None
+    scale: Scale | None = None
+
+    def deciding(self, flagged: Bools) -> "OneVsRest":
+        return OneVsRest(self.is_positive, self.design, flagged)
+
+    @cached_property
+    def positive_rows(self) -> int:
+        return int(np.count_nonzero(self.is_positive))
+
+    @cached_property
+    def positives(self) -> Ints:
+        return np.flatnonzero(self.is_positive)
+
+    @property
+    def has_both_classes(self) -> bool:
+        return 0 < self.positive_rows < len(self.is_positive)
+
+    @cached_property
+    def base_rate(self) -> float:
+        weights = self.design.weights
+        if weights is None or not self.has_both_classes:
+            return self.positive_rows / len(self.is_positive)
+        return float(weights[self.is_positive].sum() / weights.sum())
+
+    @cached_property
+    def cells(self) -> Cells:
+        assert self.flagged is not None
+        return hit_cells(self.is_positive, self.flagged == self.is_positive, 2, self.design)
+
+    @cached_property
+    def counts(self) -> Counts:
+        return Counts(*self.cells.weight.tolist())
+
+    @property
+    def outcomes(self) -> Outcomes | None:
+        if self.flagged is None:
+            return None
+        fp, tn, fn, tp = map(int, self.cells.rows)
+        return Outcomes(caught=tp, missed=fn, false_alarms=fp, cleared=tn)
+
+    def proportion(self, part: Counts, whole: Counts) -> Proportion:
+        return Proportion(self.cells, np.array(part, float), np.array(whole, float))
+
+    @cached_property
+    def rates(self) -> tuple[Proportion, Proportion, Proportion]:
+        """Base rate, recall and specificity: independent, and together they fix all four counts."""
+        return (
+            self.proportion(Counts(tp=1, fn=1), Counts(1, 1, 1, 1)),
+            self.proportion(Counts(tp=1), Counts(tp=1, fn=1)),
+            self.proportion(Counts(tn=1), Counts(tn=1, fp=1)),
+        )
+
+    @cached_property
+    def sweep(self) -> Sweep:
+        assert self.scores is not None
+        sides = (self.is_positive, ~self.is_positive)
+        return Sweep(*(Side.of(self.scores, rows, self.design.weights) for rows in sides))
+
+    @cached_property
+    def placements(self) -> Placements | str:
+        """Or why there are none."""
+        if self.scores is None:
+            return "no-scores"
+        if not self.has_both_classes:
+            return "no-negatives" if self.positive_rows else "no-positives"
+        return place(self.sweep, self.is_positive, self.scores, self.design)
+
+    @cached_property
+    def probabilities(self) -> Floats | None:
+        if self.scale == "logit":
+            return np.asarray(special.expit(self.scores))
+        return self.scores if self.scale == "probability" else None

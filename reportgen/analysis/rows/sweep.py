@@ -1,0 +1,112 @@
+"""One class against the rest, sorted once. Curves, areas and thresholds all read these counts."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from reportgen.chunks import computed
+from reportgen.predictions import Bools, Floats, Ints
+
+_MANY = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """The positives' or the negatives' scores, ascending."""
+
+    scores: Floats
+    tail_weight: Floats | None  # the weight from each position to the end, then a zero
+
+    @classmethod
+    def of(cls, scores: Floats, rows: Bools, weights: Floats | None) -> "Side":
+        own = scores[rows]
+        if weights is None:
+            own.sort()
+            return cls(own, None)
+        order = np.argsort(own)
+        return cls.of_sorted(own[order], weights[rows][order])
+
+    @classmethod
+    def of_sorted(cls, scores: Floats, weights: Floats | None) -> "Side":
+        tail = None if weights is None else np.append(np.cumsum(weights[::-1])[::-1], 0.0)
+        return cls(scores, tail)
+
+    def weight_from(self, positions: Ints) -> Floats:
+        if self.tail_weight is None:
+            return np.subtract(len(self.scores), positions, dtype=np.float64)
+        return self.tail_weight[positions]
+
+    def position(self, thresholds: Floats, side: Literal["left", "right"] = "left") -> Ints:
+        if len(thresholds) < _MANY:
+            return np.searchsorted(self.scores, thresholds, side)
+        # A block of levels lies in a narrow range, which is far quicker to search than the whole.
+        start, end = np.searchsorted(self.scores, [thresholds.min(), thresholds.max()], side)
+        return int(start) + np.searchsorted(self.scores[start:end], thresholds, side)
+
+    def weight_at_least(self, thresholds: Floats) -> Floats:
+        return self.weight_from(self.position(thresholds))
+
+    def rows_at_least(self, thresholds: Floats) -> Ints:
+        return len(self.scores) - self.position(thresholds)
+
+    @property
+    def total(self) -> float:
+        return float(len(self.scores) if self.tail_weight is None else self.tail_weight[0])
+
+    def top(self, shares: Floats) -> Floats:
+        """The highest scores that flag at least these shares of this side."""
+        wanted = shares * self.total * (1 - 1e-12)
+        if self.tail_weight is None:
+            positions = len(self.scores) - np.ceil(wanted).astype(np.int64)
+        else:
+            positions = np.searchsorted(-self.tail_weight, -wanted, "right") - 1
+        return self.scores[np.clip(positions, 0, len(self.scores) - 1)]
+
+
+class Sweep:
+    """
+    Counts at each `level`: a distinct score of a positive row, ascending. Nothing that matters
+    changes between levels, so with rare positives these arrays are far shorter than the data.
+    """
+
+    def __init__(self, positives: Side, negatives: Side) -> None:
+        self.positives, self.negatives = positives, negatives
+        ranked = positives.scores
+        first = np.ones(len(ranked), dtype=bool)
+        first[1:] = ranked[1:] != ranked[:-1]
+        self.levels: Floats = ranked if first.all() else ranked[first]
+        self.caught = positives.weight_from(np.flatnonzero(first))
+        self.false_alarms: Floats = computed(negatives.weight_at_least, self.levels)
+
+    def corners(self) -> tuple[Floats, Floats, Floats]:
+        """The levels and counts where a lower level would raise more false alarms."""
+        kept = np.append(True, self.false_alarms[1:] < self.false_alarms[:-1])
+        return self.levels[kept], self.caught[kept], self.false_alarms[kept]
+
+    @property
+    def sides(self) -> list[Side]:
+        return [side for side in (self.positives, self.negatives) if len(side.scores)]
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return (
+            min(float(side.scores[0]) for side in self.sides),
+            max(float(side.scores[-1]) for side in self.sides),
+        )
+
+    def scores_from(self, thresholds: Floats) -> Floats:
+        """The lowest score at or above each threshold; infinity where there is none."""
+        found = np.full(len(thresholds), np.inf)
+        for side in self.sides:
+            scores = side.scores.take(side.position(thresholds), mode="clip")
+            found = np.where(scores >= thresholds, np.minimum(found, scores), found)
+        return found
+
+    def score_below(self, threshold: float) -> float:
+        lower = [
+            float(side.scores[position - 1])
+            for side in self.sides
+            if (position := int(np.searchsorted(side.scores, threshold)))
+        ]
+        return max(lower, default=-np.inf)

@@ -1,0 +1,88 @@
+"""
+Long columns, worked on a block at a time.
+
+A formula over 50 million rows would make a 400 MB array at every step. In blocks its steps stay in
+the processor's cache, and only the result takes memory, if it is kept at all.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Short enough that BLAS sums on one thread, so that results do not depend on the number of cores.
+CHUNK = 8_192
+
+
+@dataclass(frozen=True, eq=False)
+class Lazy:
+    """A column whose values are computed whenever a part of it is read."""
+
+    function: Callable[..., NDArray[Any]]
+    columns: tuple["Values", ...]
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def __getitem__(self, rows: slice) -> NDArray[Any]:
+        return self.function(*(column[rows] for column in self.columns))
+
+
+Values = NDArray[Any] | Lazy
+
+
+def spans(length: int, width: int = 1) -> Iterator[slice]:
+    """The blocks of a column; or of a matrix's rows, which are longer to repay their overhead."""
+    step = CHUNK if width == 1 else max(1, 32 * CHUNK // width)
+    return (slice(start, start + step) for start in range(0, max(1, length), step))
+
+
+def mapped(function: Callable[..., NDArray[Any]], *columns: Values) -> Values:
+    """`function` must treat each row by itself."""
+    lazy = Lazy(function, columns)
+    return lazy if len(lazy) > CHUNK else lazy[:]
+
+
+def summed(function: Callable[..., Any], *columns: Values) -> Any:
+    """
+    The total of what `function` gives for each block.
+
+    >>> float(summed(np.dot, np.ones(20_000), mapped(np.sqrt, np.full(20_000, 4.0))))
+    40000.0
+    """
+    if len(columns[0]) <= CHUNK:
+        return function(*columns)
+    return sum(function(*(column[rows] for column in columns)) for rows in spans(len(columns[0])))
+
+
+def dot(first: Values, second: Values) -> float:
+    return float(summed(np.dot, first, second))
+
+
+def largest(values: Values) -> float:
+    return max(float(values[rows].max()) for rows in spans(len(values)))
+
+
+def whole(values: Values, out: NDArray[Any] | None = None) -> NDArray[Any]:
+    if out is None and not isinstance(values, Lazy):
+        return values
+    if out is None:
+        out = np.empty(len(values), values[:1].dtype)
+    for rows in spans(len(values)):
+        out[rows] = values[rows]
+    return out
+
+
+def computed(function: Callable[..., NDArray[Any]], *columns: Values) -> NDArray[Any]:
+    return whole(mapped(function, *columns))
+
+
+def count_codes(codes: NDArray[Any], size: int) -> NDArray[np.int64]:
+    """How often each of 0 to `size` - 1 occurs."""
+    if size <= 4:
+        return np.array([np.count_nonzero(codes == code) for code in range(size)])
+    if size > CHUNK:
+        return np.bincount(codes, minlength=size)
+    return np.asarray(summed(lambda own: np.bincount(own, minlength=size), codes))

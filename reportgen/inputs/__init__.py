@@ -1,0 +1,1 @@
+"""What the user gave: settings, the names of models, and house style."""

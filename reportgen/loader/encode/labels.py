@@ -1,0 +1,215 @@
+"""From labels as written to class numbers, the same for the truth and for every model."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from reportgen.chunks import count_codes
+from reportgen.errors import InputError, listed, quoted, suggestion
+from reportgen.inputs.settings import Settings
+from reportgen.loader.conventions import LABEL_PAIRS, MISSING_WORDS, plain_name
+from reportgen.loader.table import limits
+from reportgen.loader.table.column import Column
+from reportgen.loader.table.spelling import is_numeric, label_key, natural_order, tidy
+from reportgen.predictions import Floats, Ints
+from reportgen.results.evaluation import Note
+
+_YES_OR_NO = {"y", "n", "t", "f"}
+
+
+class LabelBook:
+    """`named` holds the classes that score columns name, which no row need have."""
+
+    def __init__(
+        self, truth: Column, preds: Sequence[Column], named: Sequence[str], settings: Settings
+    ) -> None:
+        self._truth, self._settings, self.notes = truth, settings, list[Note]()
+        self._case_matters = _case_sensitive_keys(truth, preds, named, settings)
+        written = {label_key(text) for column in (truth, *preds) for text in column.spellings}
+        words = {key for key in written - MISSING_WORDS - {""} if not is_numeric(key)}
+        is_class = settings.na_labels == "class" or (settings.na_labels == "auto" and words)
+        asked = [self._key(label) for label in settings.classes]
+        self._missing = {""} if is_class else {"", *MISSING_WORDS} - set(asked)
+        if len(set(asked)) < len(asked):
+            raise InputError(f"--classes lists a class twice: {listed(settings.classes)}.")
+        # With --classes, a column of 0, 1, 2 beside named classes counts along that list.
+        self._numbered = {
+            column: {str(index): key for index, key in enumerate(asked)}
+            for column in (truth, *preds)
+            if asked and not self._own_keys(column) & set(asked)
+        }
+        true_keys = self._keys(truth)
+        if not true_keys:
+            raise truth.error("it holds no labels. Name the right column with --truth.")
+        for pred in preds:
+            self._check_overlap(true_keys, pred)
+        keys = true_keys.union(*map(self._keys, preds), map(self._key, named))
+        limits.check_count(truth.source, len(keys), limits.CLASSES, "classes")
+        if asked and (unlisted := keys - set(asked)):
+            raise InputError(
+                f"--classes does not list {listed(sorted(unlisted))}. Add every class."
+            )
+        self.keys = asked or sorted(keys, key=natural_order)
+        self._names = self._choose_names(truth, preds, named)
+        if len(self.keys) == 1:
+            self._add_counterpart()
+        if is_class and (
+            doubtful := [self._names[key] for key in self.keys if key in MISSING_WORDS]
+        ):
+            self.notes.append(Note(code="na-is-a-class", details={"labels": doubtful}))
+        if strangers := sorted(set().union(*map(self._keys, preds)) - true_keys, key=natural_order):
+            details = {
+                "labels": [self._names[key] for key in strangers[:5]],
+                "count": len(strangers),
+            }
+            self.notes.append(Note(code="only-predicted", details=details, warning=True))
+
+        loose = Counter(plain_name(key) for key in self.keys if not is_numeric(key))
+        twins = [self._names[k] for k in self.keys if len(k) > 3 and loose[plain_name(k)] > 1]
+        if twins and not asked:
+            self.notes.append(
+                Note(code="alike-labels", details={"labels": twins[:6]}, warning=True)
+            )
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(self._names[key] for key in self.keys)
+
+    def _key(self, text: str) -> str:
+        key = label_key(text)
+        return tidy(text) if key in self._case_matters else key
+
+    def _own_keys(self, column: Column) -> set[str]:
+        return {self._key(text) for text in column.spellings} - self._missing
+
+    def _key_in(self, column: Column, text: str) -> str:
+        key = self._key(text)
+        return self._numbered.get(column, {}).get(key, key)
+
+    def _keys(self, column: Column) -> set[str]:
+        return {self._key_in(column, text) for text in column.spellings} - self._missing
+
+    def _check_overlap(self, true_keys: set[str], pred: Column) -> None:
+        predicted = self._keys(pred)
+        if self._settings.classes or predicted <= true_keys:
+            return
+        ordered = [sorted(keys, key=natural_order) for keys in (true_keys, predicted)]
+        numeric = all(map(is_numeric, true_keys | predicted))
+        if numeric and len(true_keys) == len(predicted) > 1:
+            shifts = {float(a) - float(b) for a, b in zip(*ordered, strict=True)}
+            is_recoded = len(shifts) == 1 or {*ordered[0], *ordered[1]} == {"-1", "0", "1"}
+        else:
+            is_recoded = False
+        is_pair = any(true_keys | predicted == set(pair) for pair in LABEL_PAIRS)
+        if is_recoded or not (predicted & true_keys or is_pair):
+            words = ordered[0] if not all(map(is_numeric, true_keys)) else ordered[1]
+            remedy = (
+                "Recode one to match the other. If these really are different classes, list them "
+                "all with --classes."
+                if numeric or not any(all(map(is_numeric, keys)) for keys in ordered)
+                else "If the numbers stand for the names, list the names in their order, as in "
+                f"--classes {','.join(words[:6])}."
+            )
+            raise pred.error(
+                f"the predictions are {listed(ordered[1])}, but the truth is {listed(ordered[0])}. "
+                + remedy
+            )
+
+    def _choose_names(
+        self, truth: Column, preds: Sequence[Column], named: Sequence[str]
+    ) -> dict[str, str]:
+        """Each class goes by its commonest spelling in the truth. Merged spellings are noted."""
+        seen: dict[str, Counter[str]] = defaultdict(Counter)
+        written: dict[str, set[str]] = defaultdict(set)
+        for column in (truth, *preds):
+            for text, count in zip(column.spellings, column.counts.tolist(), strict=True):
+                key = self._key_in(column, text)
+                seen[key][tidy(text)] += count if column is truth else 0
+                written[key].add(text)
+        given = {self._key(text): tidy(text) for text in named}
+        names = {}
+        for key in self.keys:
+            own = seen[key]
+            commonest = min(own, key=lambda text: (-own[text], text), default=given.get(key, key))
+            names[key] = key if key in own and is_numeric(key) else commonest
+        names |= {self._key(label): tidy(label) for label in self._settings.classes}
+        if merged := [key for key in self.keys if len(written[key]) > 1]:
+            groups = [
+                {"label": names[key], "spellings": sorted(written[key])} for key in merged[:10]
+            ]
+            details = {"groups": groups, "count": len(merged)}
+            self.notes.append(Note(code="spellings-merged", details=details))
+        return names
+
+    def _add_counterpart(self) -> None:
+        (key,) = self.keys
+        pair = next((pair for pair in LABEL_PAIRS if key in pair), [key, f"not {self._names[key]}"])
+        asked = self._settings.positive
+        other = asked if asked and self._key(asked) != key else pair[1 - pair.index(key)]
+        self._names[self._key(other)] = other
+        self.keys = sorted([key, self._key(other)], key=natural_order)
+
+    def locate_rarest(self) -> str:
+        truth = self._truth
+        codes = self.codes(truth)
+        sizes = np.bincount(codes[codes >= 0])
+        row = int((codes == np.where(sizes, sizes, len(codes) + 1).argmin()).argmax())
+        return f"{truth.cell(row)}, at {truth.where(row)}"
+
+    def index(self, label: str) -> int | None:
+        key = self._key(label)
+        return self.keys.index(key) if key in self.keys else None
+
+    def codes(self, column: Column) -> Ints:
+        """-1 stands for a missing label."""
+        at = {key: index for index, key in enumerate(self.keys)}
+        own = [at.get(self._key_in(column, text), -1) for text in column.spellings]
+        small: type[np.integer[Any]] = np.int8 if len(at) < 64 else np.int16
+        codes: Ints = np.array([*own, -1], dtype=small)[column.codes]
+        return codes
+
+    def choose_positive(
+        self, truth: Ints, weights: Floats | None, named: set[str]
+    ) -> tuple[int, str]:
+        if asked := self._settings.positive:
+            if (index := self.index(asked)) is None:
+                raise InputError(
+                    f"--positive {quoted(asked)} is not one of the classes, which are "
+                    f"{listed(self.classes)}.{suggestion(asked, self.classes)}"
+                )
+            return index, "option"
+        if len(by_score := {self.index(label) for label in named}) == 1:
+            return by_score.pop() or 0, "score-column"
+        for pair in LABEL_PAIRS:
+            if set(pair) == set(self.keys):
+                return self.keys.index(pair[1]), "convention"
+        usual = [key for key in self.keys if key in ("yes", "positive", "양성")]
+        if len(usual) == 1:
+            return self.keys.index(usual[0]), "convention"
+        sizes = count_codes(truth, 2) if weights is None else np.bincount(truth, weights, 2)
+        if sizes.min() == 0 or np.isclose(*sizes):
+            raise InputError(
+                f"Cannot tell which of {listed(self.classes)} is the positive class: the one to be "
+                f"found, which scores refer to. Add --positive {quoted(self.classes[0])} or "
+                f"--positive {quoted(self.classes[1])}."
+            )
+        return int(sizes.argmin()), "rarer"
+
+
+def _case_sensitive_keys(
+    truth: Column, preds: Sequence[Column], named: Sequence[str], settings: Settings
+) -> set[str]:
+    """Case tells classes apart if --classes or score columns list both, or among letters."""
+
+    def clashes(spellings: Sequence[str]) -> set[str]:
+        keys = Counter(label_key(text) for text in {tidy(text) for text in spellings})
+        return {key for key, count in keys.items() if count > 1 and not is_numeric(key)}
+
+    letters = {key for key in clashes(truth.spellings) if len(key) == 1}
+    predicted = clashes([text for pred in preds for text in pred.spellings])
+    is_alphabet = letters & predicted and not letters <= _YES_OR_NO
+    return (
+        clashes(settings.classes) | clashes(named) | (letters | predicted if is_alphabet else set())
+    )

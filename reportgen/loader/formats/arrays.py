@@ -1,0 +1,42 @@
+"""Tables from the arrays `y_true`, `y_pred` and `y_score` of the Python interface."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from reportgen.errors import InputError
+from reportgen.loader.formats.frames import is_frame, to_array
+from reportgen.loader.table.table import Table
+
+
+def from_arrays(
+    y_true: Any, y_pred: Any, y_score: Any, options: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A table for each model, and the options that name its columns. Arrays match by position."""
+    if y_true is None or (y_pred is None and y_score is None):
+        raise InputError("Give a path or a frame; or y_true with y_pred, y_score or both.")
+    shared = {key: options[key] for key in ("weight", "group") if options.get(key) is not None}
+    columns: dict[str, Any] = {key: key for key in shared} | {"by_line": True}
+    slices: Any = options.get("slice")
+    if isinstance(slices, Mapping) or is_frame(slices):
+        names = list(getattr(slices, "columns", slices))
+        shared |= {str(name): slices[name] for name in names}
+        columns["slice"] = [str(name) for name in names]
+    by_name = {"y_score"}
+    if is_frame(y_true) and y_true.shape[1] > 1:
+        by_name |= {"y_true", "y_pred"}
+        columns["classes"] = options.get("classes") or [str(name) for name in y_true.columns]
+    given = {"y_true": y_true, "y_pred": y_pred, "y_score": y_score}
+    models = [name for value in given.values() if isinstance(value, Mapping) for name in value]
+
+    def table(model: Any) -> Table:
+        arrays: dict[str, Any] = {}
+        for key, value in given.items():
+            own: Any = value.get(model) if isinstance(value, Mapping) else value
+            if key in by_name and is_frame(own) and own.shape[1] > 1:
+                arrays |= {f"{key}_{name}": own[name] for name in own.columns}
+            elif own is not None:
+                arrays[key] = own
+        converted = {key: to_array(values, key) for key, values in (arrays | shared).items()}
+        return Table.in_memory(str(model), "array", converted)
+
+    return {str(model): table(model) for model in dict.fromkeys(models or ["model"])}, columns

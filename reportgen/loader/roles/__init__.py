@@ -1,0 +1,1 @@
+"""Which column is which: the truth, predicted labels and scores."""

@@ -1,0 +1,118 @@
+"""The columns of a table that are still free, and what their names and values allow them to be."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from reportgen.chunks import summed
+from reportgen.loader import conventions
+from reportgen.loader.roles.assignment import Block, Decisions
+from reportgen.loader.table import limits
+from reportgen.loader.table.column import Column, as_text
+from reportgen.loader.table.spelling import real_keys
+from reportgen.loader.table.table import Table, is_unnamed
+
+_NEVER = ("id", "index", "model", "other")
+_LONGEST_LABEL = 200
+
+
+def options(flag: str, names: Sequence[str], joiner: str = " or ") -> str:
+    """
+    >>> options("--truth", ["alpha", "true label"])
+    "--truth alpha or --truth 'true label'"
+    """
+    return joiner.join(f"{flag} {shlex.quote(name)}" for name in names[:8])
+
+
+def label_keys(column: Column) -> set[str]:
+    """Empty for a column that cannot hold labels."""
+    if column.kind not in ("whole", "words", "fraction"):
+        return set()
+    if column.kind == "fraction" and len(np.unique(column.numbers[:5000])) > 100:
+        return set()
+    return real_keys(column.spellings) if column.distinct <= 4 * limits.CLASSES else set()
+
+
+def is_zero_or_one(column: Column) -> bool:
+    keys = label_keys(column) if column.kind != "fraction" else set()
+    return bool(keys) and keys <= {"0", "1"}
+
+
+def is_row_counter(column: Column) -> bool:
+    if len(column) < 3 or (values := column.whole_numbers) is None:
+        return False
+    return not summed(
+        lambda a, b: np.count_nonzero((b - a != 1) | (b < a)), values[:-1], values[1:]
+    )
+
+
+class Candidates:
+    def __init__(
+        self,
+        table: Table,
+        decisions: Decisions,
+        reserved: Iterable[str],
+        descriptive: Iterable[str],
+    ) -> None:
+        """`descriptive` columns, such as slices, take a role by name, never by default."""
+        self.table, self._decisions = table, decisions
+        self.tool = conventions.tool_of(table.names)
+        self._taken = {table.find(name) for name in reserved}
+        self._descriptive = {table.find(name) for name in descriptive}
+
+    def role(self, name: str) -> str | None:
+        if is_unnamed(name) and self.table.has_header and name == self.table.names[0]:
+            return "index"
+        own: str | None = self.tool.get("roles", {}).get(conventions.plain_name(name))
+        role = own or conventions.role_of_name(name)
+        return None if role == "maybe-model" else role
+
+    @property
+    def free(self) -> list[str]:
+        names = (name for name in self.table.names if name not in self._taken)
+        return [name for name in names if self.role(name) not in _NEVER]
+
+    def named(self, *roles: str) -> list[str]:
+        return [name for name in self.free if self.role(name) in roles]
+
+    def worded(self, *roles: str) -> list[str]:
+        unknown = (name for name in self.free if not self.role(name))
+        return [name for name in unknown if conventions.role_of_words(name) in roles]
+
+    def short_valued(self) -> list[str]:
+        """Free columns whose first rows rule out neither labels nor scores, as long texts do."""
+
+        def is_short(column: Column) -> bool:
+            if column.kind != "words":
+                return True
+            head = replace(column, data=column.data[:300])
+            longest = pc.max(pc.utf8_length(head.texts)).as_py() or 0
+            return longest <= _LONGEST_LABEL and (len(head) < 30 or head.distinct < 0.9 * len(head))
+
+        names = (name for name in self.free if conventions.role_of_words(name) != "id")
+        return [n for n in names if n not in self._descriptive and is_short(self.table.preview(n))]
+
+    def column(self, name: str) -> Column:
+        column = self.table[name]
+        if (prefix := self.tool.get("label_prefix")) and column.kind == "words":
+            return replace(
+                column, data=pc.replace_substring_regex(as_text(column.data), prefix, "")
+            )
+        return column
+
+    def claim(
+        self,
+        names: Sequence[str],
+        role: str,
+        reason: str,
+        classes: Iterable[str] | None = None,
+        hint: str | None = None,
+    ) -> Block:
+        self._taken.update(names)
+        self._decisions.record(self.table, tuple(names), role, reason)
+        self.table.load(names)
+        columns = tuple(self.column(name) for name in names)
+        return Block(columns, None if classes is None else tuple(classes), hint)

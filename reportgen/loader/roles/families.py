@@ -1,0 +1,90 @@
+"""Families of columns that name classes, such as p_cat and p_dog. Never matched by position."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from reportgen.loader.conventions import (
+    LABEL_PAIRS,
+    MISSING_WORDS,
+    SCORE_ROLES,
+    plain_name,
+    role_of_name,
+    role_of_words,
+)
+from reportgen.loader.table.spelling import label_key
+
+_BOUNDARY = re.compile(
+    r"[\s_.:=(\[]+"
+    r"|(?<=[^\s_.:=(\[])-"  # a hyphen, but not the sign in p_-1
+    r"|(?<=[^\W\d_])(?=\d)|(?<=[a-z])(?=[A-Z])|(?=확률|점수)|(?<=확률|점수)"  # words run together
+)
+
+
+@dataclass(frozen=True)
+class Family:
+    affix: str  # the words that the names share, which may be none
+    members: dict[str, str]  # column name to the rest of it: the class
+
+    @property
+    def role(self) -> str | None:
+        words = re.sub(r"_?(class|label)$", "", self.affix) or self.affix
+        return role_of_name(words) or role_of_words(words)
+
+    def can_name_alone(self, name: str) -> bool:
+        """p_0 names the class 0. score_v0 does not, nor does the 0 that pandas calls any column."""
+        if not self.members[name].strip("-").isdigit():
+            return bool(self.role) or not self.affix
+        return bool(role_of_name(re.sub(r"_?(class|label)$", "", self.affix)))
+
+    @property
+    def hint(self) -> str | None:
+        """PyCaret's prediction_score_X is X's probability, though prediction_score is not."""
+        return self.role if self.role in SCORE_ROLES and self.role != "confidence" else None
+
+
+def _splits(name: str) -> Iterator[tuple[str, str]]:
+    yield "", name
+    for boundary in _BOUNDARY.finditer(name):
+        before, after = name[: boundary.start()], name[boundary.end() :]
+        if before and after:
+            closed = after[:-1] if boundary[0][-1:] in ("(", "[") else after
+            yield plain_name(before), re.sub(r"^\w+=", "", closed)
+            if boundary[0] or not after[0].isdigit():
+                yield plain_name(after), before
+
+
+def all_families(names: Iterable[str]) -> list[Family]:
+    members: dict[str, dict[str, str]] = defaultdict(dict)
+    for name in names:
+        for affix, rest in _splits(name):
+            members[affix].setdefault(name, rest)
+    return [Family(affix, own) for affix, own in members.items()]
+
+
+class ClassMatcher:
+    """Finds the class that a piece of a column's name spells, even after R has put dots in it."""
+
+    def __init__(self, spellings: Sequence[str]) -> None:
+        self._as_written = set(spellings)
+        self._exact = {label_key(text): text for text in spellings}
+        loose: dict[str, set[str]] = defaultdict(set)
+        for key in self._exact:
+            loose[plain_name(key)].add(key)
+        for pair in LABEL_PAIRS:
+            if set(pair) == self._exact.keys() - MISSING_WORDS:  # prob_negative, beside 0 and 1
+                for words in (other for other in LABEL_PAIRS if len(other[0]) > 1 < len(other[1])):
+                    loose.update({word: {key} for word, key in zip(words, pair, strict=True)})
+        self._loose = {name: keys.pop() for name, keys in loose.items() if len(keys) == 1}
+
+    def __call__(self, text: str) -> str | None:
+        if text in self._as_written:
+            return text
+        key = label_key(text)
+        if key not in self._exact and any(character.isalpha() for character in key):
+            key = self._loose.get(plain_name(key), key)
+        return self._exact.get(key)
+
+    def within(self, family: Family) -> dict[str, str]:
+        return {name: found for name, rest in family.members.items() if (found := self(rest))}

@@ -1,0 +1,1 @@
+"""Which row is which: joins, weights, groups and slices."""

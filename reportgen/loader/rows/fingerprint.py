@@ -1,0 +1,45 @@
+"""Tells whether two files were evaluated on the same rows, without keeping any."""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from reportgen.chunks import spans
+from reportgen.loader.rows.joins import id_keys
+from reportgen.loader.table.column import Column
+from reportgen.loader.table.hashing import hashes
+from reportgen.predictions import Ints, Predictions
+
+
+def fingerprint(predictions: Predictions, ids: Column | None) -> tuple[Ints | None, str]:
+    """The order that lines the rows up by id, if any is needed, and their digest in that order."""
+    digest = hashlib.sha256()
+    order: Ints | None = None
+
+    def add(values: NDArray[Any], stored: DTypeLike) -> None:
+        for rows in spans(len(values)):
+            own = values[rows if order is None else order[rows]]
+            digest.update(np.ascontiguousarray(own, stored).data)
+
+    if ids is not None:
+        if (numbers := _as_numbers(ids)) is None:
+            numbers = hashes(id_keys(ids)).view(np.int64)
+            order = np.argsort(numbers)
+        else:
+            order = np.argsort(numbers) if ids.integers is None else ids.integer_order
+        add(numbers, "<i8")
+    by_name, truth = np.argsort(predictions.classes), predictions.truth
+    labels = truth[:, by_name] if truth.ndim == 2 else np.argsort(by_name).astype("<i2")[truth]
+    add(labels, labels.dtype)
+    if predictions.weights is not None:
+        add(predictions.weights, "<f4")
+    return order, digest.hexdigest()
+
+
+def _as_numbers(ids: Column) -> NDArray[Any] | None:
+    """Ids too large for a float are compared as text, whichever way a file stores them."""
+    if (values := ids.whole_numbers) is None:
+        return None
+    return values if values.min() > -(2**53) and values.max() < 2**53 else None

@@ -1,0 +1,134 @@
+"""Weights, groups and slices."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import numpy as np
+import pyarrow.compute as pc
+
+from reportgen.errors import InputError, quoted
+from reportgen.loader import conventions
+from reportgen.loader.table import limits
+from reportgen.loader.table.column import Column
+from reportgen.loader.table.spelling import label_key, natural_order, tidy
+from reportgen.predictions import Floats, Ints, Partition
+from reportgen.results.evaluation import MISSING
+
+_MOST_UNBINNED = 12
+SlicePart = tuple[str, Sequence[float] | None]  # a column, and its bin edges
+
+
+def read_weights(column: Column) -> Floats:
+    weights = column.numbers
+    if weights.ndim != 1:
+        raise column.error("it holds vectors. Give --weight a column with one number a row.")
+    if (bad := ~(weights >= 0)).any():
+        row = int(bad.argmax())
+        problem = (
+            "the weight is missing" if np.isnan(weights[row]) else f"{column.cell(row)} is negative"
+        )
+        raise column.error(f"{problem}. Every row needs a weight of 0 or more.", row)
+    if not weights.any():
+        raise column.error("every weight is 0, which leaves no rows. Check --weight.")
+    relative: Floats = weights / weights.max()
+    return np.where(relative < 1e-30, 0.0, relative)  # their fourth powers must not underflow
+
+
+def read_groups(column: Column) -> Ints:
+    names = column.texts
+    ranks = pc.rank(names, tiebreaker="dense").to_numpy().astype(np.int32) - 1
+    blank = np.append(pc.equal(names, "").to_numpy(zero_copy_only=False), True)[column.codes]
+    if blank.any():
+        raise column.error("the group is missing. Give every row one.", int(blank.argmax()))
+    if ranks.max() == 0:
+        raise column.error("every row is in one group, so no interval can be had. Check --group.")
+    groups: Ints = ranks[column.codes]
+    return groups
+
+
+def parse_slice(spec: str, is_column: Callable[[str], bool]) -> list[SlicePart]:
+    """
+    >>> parse_slice("region+age:30,60", lambda name: False)
+    [('region', None), ('age', [30.0, 60.0])]
+    """
+    parts: list[SlicePart] = []
+    for part in [spec] if is_column(spec) else re.split(r"(?<!\de)\+", spec):
+        name, colon, edges = part.strip().rpartition(":")
+        if not colon or is_column(part):
+            parts.append((part.strip(), None))
+            continue
+        try:
+            cuts = sorted({float(edge) for edge in edges.split(",")})
+        except ValueError:
+            cuts = [np.nan]
+        if not np.isfinite(cuts).all():
+            raise InputError(f"--slice {quoted(spec)}: bins are numbers, as in {name}:30,60.")
+        parts.append((name, cuts))
+    return parts
+
+
+def partition(parts: Sequence[tuple[Column, Sequence[float] | None]]) -> Partition:
+    values: list[tuple[str, ...]] = [()]
+    codes: Ints = np.zeros(len(parts[0][0]), dtype=np.int32)
+    for column, edges in parts:
+        names, own = _divide(column, edges)
+        crossed = codes.astype(np.int32) * len(names) + own
+        present = np.bincount(crossed) > 0
+        if present.sum() > limits.SLICES:
+            raise column.error(
+                f"it makes {present.sum():,} slices, and the limit is {limits.SLICES}. "
+                "Slice by a coarser column."
+            )
+        pairs = (divmod(int(code), len(names)) for code in np.flatnonzero(present))
+        values = [(*values[before], names[last]) for before, last in pairs]
+        codes = (np.cumsum(present) - 1).astype(np.int16)[crossed]
+    return Partition(tuple(column.name for column, _ in parts), tuple(values), codes)
+
+
+def _divide(column: Column, edges: Sequence[float] | None) -> tuple[list[str], Ints]:
+    role = conventions.role_of_name(column.name) or conventions.role_of_words(column.name)
+    rows, is_coded = len(column), role in ("id", "index")
+    if edges is None and column.kind != "fraction" and column.distinct > max(1, 0.5 * rows):
+        counts = column.kind == "whole" and np.ptp(column.numbers) < rows == column.distinct
+        if is_coded or (rows >= 20 and (counts or column.kind != "whole")):
+            raise column.error(
+                "nearly every row has its own value, as in an id, so it cannot be a --slice. "
+                "Choose a column such as a region. For rows that belong together, use --group."
+            )
+    is_number = column.kind in ("whole", "fraction") and not is_coded
+    if edges is None and not (is_number and column.distinct > _MOST_UNBINNED):
+        return _categories(column)
+    numbers = column.numbers
+    if numbers.ndim != 1:
+        raise column.error("it holds vectors, which cannot be put in bins.")
+    if edges is None:
+        quartiles = np.nanquantile(numbers, [0.25, 0.5, 0.75], method="inverted_cdf")
+        digits = 3 + max(
+            0, int(np.log10(np.abs(quartiles).max() / (np.ptp(quartiles) or 1) + 1e-9))
+        )
+        edges = sorted({float(f"{edge:.{digits}g}") for edge in quartiles})
+    ends = [f"{edge:.12g}" for edge in edges]
+    names = [
+        f"< {ends[0]}",
+        *(f"≥ {a} & < {b}" for a, b in pairwise(ends)),
+        f"≥ {ends[-1]}",
+        MISSING,
+    ]
+    bins = np.searchsorted(edges, numbers, "right")
+    return names, np.where(np.isnan(numbers), len(names) - 1, bins)
+
+
+def _categories(column: Column) -> tuple[list[str], Ints]:
+    if column.distinct > 4 * limits.SLICES:
+        raise column.error(
+            f"it has {column.distinct:,} values, and the limit is {limits.SLICES} slices. Slice by "
+            "a coarser column. For rows that belong together, use --group."
+        )
+    names: dict[str, str] = {}
+    for _, text in sorted(zip(-column.counts, column.spellings, strict=True)):
+        names.setdefault(label_key(text), tidy(text))
+    order = sorted(names.keys() - {""}, key=natural_order)
+    at = {key: index for index, key in enumerate(order)}
+    codes = [at.get(label_key(text), len(order)) for text in (*column.spellings, "")]
+    return [*(names[key] for key in order), MISSING], np.array(codes, dtype=np.int32)[column.codes]

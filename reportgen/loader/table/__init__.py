@@ -1,0 +1,1 @@
+"""Named columns, and their cells read as labels, numbers or vectors."""

@@ -1,0 +1,271 @@
+"""One column's values, read as labels, numbers or vectors, and the line that each came from."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.chunks import count_codes, summed
+from reportgen.errors import InputError, quoted
+from reportgen.loader.table import limits
+from reportgen.loader.table.hashing import surely_distinct
+from reportgen.loader.table.numbers import (
+    AmbiguousCommaError,
+    parse_numbers,
+    split_vectors,
+    to_floats,
+    unwrap,
+)
+from reportgen.predictions import Bools, Floats, Ints
+
+Kind = Literal["empty", "whole", "fraction", "vector", "list", "words"]
+_SAMPLE = 2_000
+_HUGE = 1e150  # its square is still finite
+
+
+def is_list(kind: pa.DataType) -> bool:
+    checks = (pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list)
+    return any(check(kind) for check in checks)
+
+
+def is_number(kind: pa.DataType) -> bool:
+    checks = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
+    return any(check(kind) for check in checks)
+
+
+def as_text(values: pa.Array) -> pa.Array:
+    if not isinstance(values.type, pa.BaseExtensionType):
+        with suppress(pa.ArrowNotImplementedError, pa.ArrowInvalid):
+            return pc.cast(values, pa.string())
+    dump = json.JSONEncoder(ensure_ascii=False, default=str).encode
+    cells = values.to_pylist()
+    return pa.array([cell if cell is None else dump(cell) for cell in cells], pa.string())
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    source: str
+    name: str
+    data: pa.Array
+    place: Callable[[int], str]  # "line 4" for a row of the source
+    decimal_comma: bool = False
+    origin: Ints | None = None  # each value's row in the source, once rows have been picked
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def take(self, rows: Ints | None) -> "Column":
+        """A row of -1 is a missing value."""
+        if rows is None:
+            return self
+        origin = rows if self.origin is None else np.where(rows < 0, -1, self.origin[rows])
+        return replace(self, data=self.data.take(pa.array(rows, mask=rows < 0)), origin=origin)
+
+    def where(self, row: int) -> str:
+        return self.place(int(row if self.origin is None else self.origin[row]))
+
+    def error(self, problem: str, row: int | None = None) -> InputError:
+        place = "" if row is None else f", {self.where(row)}"
+        return InputError(f"{self.source}, column {quoted(self.name)}{place}: {problem}")
+
+    def cell(self, row: int) -> str:
+        return quoted(self.data[int(row)].as_py())
+
+    @cached_property
+    def _encoded(self) -> tuple[Ints, pa.Array]:
+        """Each row's place among the distinct values in use, or -1 for a null."""
+        data = self.data
+        if not pa.types.is_dictionary(data.type):
+            data = pc.dictionary_encode(data if is_number(data.type) else as_text(data))
+        indices = pc.cast(data.indices, pa.int32())
+        codes = (pc.fill_null(indices, -1) if indices.null_count else indices).to_numpy()
+        used = np.zeros(len(data.dictionary) + 1, dtype=bool)
+        used[codes] = True
+        if used[:-1].all():
+            return codes, data.dictionary
+        renumbered = np.append(np.cumsum(used[:-1], dtype=np.int32) - 1, np.int32(-1))
+        return renumbered[codes], data.dictionary.filter(pa.array(used[:-1]))
+
+    @property
+    def distinct(self) -> int:
+        return len(self._encoded[1])
+
+    @property
+    def codes(self) -> Ints:
+        return self._encoded[0]
+
+    @property
+    def counts(self) -> Ints:
+        """The rows that hold each distinct value."""
+        return count_codes(self.codes[self.codes >= 0], self.distinct)
+
+    @property
+    def integers(self) -> Ints | None:
+        """The values, if they are stored as integers and none is missing."""
+        is_whole = pa.types.is_integer(self.data.type) and not self.data.null_count
+        return self.data.to_numpy() if is_whole else None
+
+    @property
+    def whole_numbers(self) -> Ints | Floats | None:
+        """The values, if none is a word or a fraction. Ids may be numbers but for a few."""
+        if self.kind != "whole" or self.integers is not None:
+            return self.integers
+        values, bad = self._parse()
+        return None if bad is not None and bad.any() else values
+
+    @cached_property
+    def integer_order(self) -> Ints | None:
+        """What sorts the `integers`, unless they already ascend."""
+        values = self.integers
+        assert values is not None
+        return None if np.all(values[:-1] <= values[1:]) else np.argsort(values)
+
+    @cached_property
+    def is_unique(self) -> bool:
+        """Counting millions of distinct values would take five times their memory."""
+        if (values := self.integers) is None:
+            is_text = self.data.type in (pa.string(), pa.large_string())
+            return (is_text and surely_distinct(self.data)) or self.distinct == len(self)
+        ranked = values if self.integer_order is None else values[self.integer_order]
+        return not np.any(ranked[:-1] == ranked[1:])
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        """The distinct values as trimmed text. `codes` index them."""
+        return pc.utf8_trim_whitespace(pc.fill_null(as_text(self._encoded[1]), ""))
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        if self.distinct > 4 * limits.CLASSES:
+            raise self.error(
+                f"{self.distinct:,} different values are too many for labels (the limit is "
+                f"{limits.CLASSES:,} classes). Name the label columns with --truth and --pred."
+            )
+        return list(self.texts.to_pylist())
+
+    @cached_property
+    def kind(self) -> Kind:
+        """Judged on values from all over the column, since its start may hold one class only."""
+        present = self.data.drop_null() if self.data.null_count else self.data
+        if len(present) > _SAMPLE:
+            present = present.take(np.linspace(0, len(present) - 1, _SAMPLE).astype(np.int64))
+        if is_list(present.type):
+            numeric = is_number(present.type.value_type) or present.type.value_type == pa.bool_()
+            return "vector" if numeric else "list"
+        if not is_number(present.type):
+            text = pc.utf8_trim_whitespace(as_text(present))
+            text = text.filter(pc.not_equal(text, ""))
+            if not len(text):
+                return "empty"
+            if shape := _bracketed_kind(text):
+                return shape
+            values, bad = parse_numbers(text, decimal_comma=True)
+            if 2 * bad.sum() >= max(1, len(text) - np.isnan(values[~bad]).sum()):
+                return "words"
+            values = parse_numbers(self.texts, decimal_comma=True)[0]
+        elif pa.types.is_integer(present.type) and len(present):
+            return "whole"
+        elif _has_fractions(to_floats(present)):
+            return "fraction"
+        else:
+            values = to_floats(self.data)
+        if np.isnan(values).all():
+            return "empty" if is_number(present.type) else "words"
+        return "fraction" if _has_fractions(values) else "whole"
+
+    @property
+    def _holds_numbers(self) -> bool:
+        return is_number(self.data.type) or self.data.type == pa.bool_()
+
+    def _parse(self) -> tuple[Floats, Bools | None]:
+        if self._holds_numbers:
+            return to_floats(self.data), None
+        try:
+            values, bad = parse_numbers(self.texts, self.decimal_comma)
+        except AmbiguousCommaError as error:
+            raise self.error(
+                f"the comma in {quoted(error)} could mark decimals or thousands. "
+                "Save the numbers with a decimal point and no grouping."
+            ) from None
+        return np.append(values, np.nan)[self.codes], np.append(bad, False)[self.codes]
+
+    @property
+    def numbers(self) -> Floats:
+        """NaN stands for a missing value. With vectors in the cells, a row for each."""
+        # Keeping what is quick to convert again would triple the memory of float32 columns.
+        return self._read_numbers() if self._holds_numbers else self._kept_numbers
+
+    @cached_property
+    def _kept_numbers(self) -> Floats:
+        return self._read_numbers()
+
+    def _read_numbers(self) -> Floats:
+        if self.kind == "vector":
+            values, bad = self._vectors(), None
+        else:
+            values, bad = self._parse()
+        if bad is not None and bad.any():
+            row = int(bad.argmax())
+            raise self.error(f"{self.cell(row)} is not a number. Correct it, or empty it.", row)
+        lowest, highest = (f.reduce(values, None, initial=0) for f in (np.fmin, np.fmax))
+        if max(-float(lowest), float(highest)) > _HUGE:
+            row = int(np.argwhere(np.abs(values, dtype=np.float64) > _HUGE)[0, 0])
+            raise self.error(f"{self.cell(row)} is not a finite number. Correct it.", row)
+        return values
+
+    def _vectors(self) -> Floats:
+        lists = self.data if is_list(self.data.type) else split_vectors(as_text(self.data))
+        lengths = pc.fill_null(pc.list_value_length(lists), 0).to_numpy()
+        width = int(np.bincount(lengths[lengths > 0], minlength=1).argmax())
+        limits.check_count(self.source, width, limits.CLASSES, "scores in a row")
+        if (odd := (lengths != width) & (lengths > 0)).any():
+            row = int(odd.argmax())
+            problem = f"it holds {lengths[row]} numbers where other rows hold {width}. Correct it."
+            raise self.error(problem, row)
+        flat = lists.flatten()
+        if flat.type == pa.float32():  # it stays so, since a network's matrix can be very large
+            values: Floats = flat.to_numpy(zero_copy_only=False)
+        elif is_number(flat.type) or flat.type == pa.bool_():
+            values = to_floats(flat)
+        else:
+            values, bad = parse_numbers(flat, decimal_comma=True)
+            if bad.any():
+                row = int(np.flatnonzero(lengths)[bad.argmax() // width])
+                raise self.error(
+                    f"{self.cell(row)} is not a list of numbers. If it was shortened with "
+                    "'...', save it again with .tolist().",
+                    row,
+                )
+        if lengths.all():
+            return values.reshape(len(lengths), width)
+        matrix = np.full((len(lengths), max(width, 1)), np.nan)
+        matrix[lengths > 0] = values.reshape(-1, max(width, 1))
+        return matrix
+
+
+def _has_fractions(values: Floats) -> bool:
+    return bool(summed(lambda own: np.count_nonzero(np.floor(own) < own), values))
+
+
+def _bracketed_kind(text: pa.Array) -> Kind | None:
+    def mostly(pattern: str) -> bool:
+        return bool(pc.mean(pc.cast(pc.match_substring_regex(bare, pattern), "int8")).as_py() > 0.5)
+
+    bare = unwrap(text)
+    if mostly(r"^[\[({][\[\s]*(np\.\w+\()?[+-]?\.?\d[\d.eE+-]*\)?[\s,;]+[\s\S]*[\])}]$"):
+        # An interval such as (0, 5] is a label.
+        return "vector" if mostly(r"^\[[\s\S]*\]$|^\([\s\S]*\)$|^\{[\s\S]*\}$") else None
+    if mostly(r"^\*?\d*\.\d+([\s;|]+\*?\d*\.?\d+)+$|^\*?\d*\.?\d+(,\*?\d*\.?\d+)*,\*?\d*\.\d+$"):
+        return None if mostly(r"^\d{1,3}(,\d{3})+\.\d+$") else "vector"
+    if mostly(r"^\[[\s\S]*\]$|^\{[^:]*\}$|^\(['\"][\s\S]*\)$"):
+        same_number = not pc.any(
+            pc.invert(pc.match_substring_regex(bare, r"^\[\s*\S+\s*\]$"))
+        ).as_py()
+        return None if same_number and mostly(r"^\[\s*[+-]?[\d.]") else "list"
+    return None

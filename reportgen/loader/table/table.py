@@ -1,0 +1,135 @@
+"""Named columns from any format. They are read when asked for, so unused ones cost no memory."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.errors import InputError, listed, quoted, suggestion
+from reportgen.loader.conventions import plain_name
+from reportgen.loader.table import limits
+from reportgen.loader.table.column import Column, is_list, is_number
+from reportgen.results.evaluation import Note
+
+_LONG = 500_000
+
+
+def release_memory() -> None:
+    """Arrow keeps what it has freed for its own later use, where NumPy cannot have it."""
+    pa.default_memory_pool().release_unused()
+
+
+def _row_number(row: int) -> str:
+    return f"row {row + 1}"
+
+
+def unnamed(position: int) -> str:
+    return f"column {position + 1}"
+
+
+def is_unnamed(name: str) -> bool:
+    return name.startswith("column ") and name[7:].isdigit()
+
+
+@dataclass(eq=False)
+class Table:
+    name: str
+    format: str
+    names: list[str]
+    read: Callable[[Sequence[int]], Sequence[pa.Array]]  # columns by position
+    head: Callable[[int], pa.Array] | None = None  # a column's first rows, where that is cheaper
+    place: Callable[[int], str] = _row_number
+    has_header: bool = True
+    decimal_comma: bool = False
+    sha256: str | None = None
+    notes: list[Note] = field(default_factory=list)
+    blank_rows: list[int] = field(default_factory=list)  # the rows that follow a skipped blank
+    empty_rows: int = 0  # how many of those skipped had the table's separators
+
+    def __post_init__(self) -> None:
+        limits.check_count(self.name, len(self.names), limits.COLUMNS, "columns")
+        cleaned = (" ".join(unicodedata.normalize("NFC", name).split()) for name in self.names)
+        self.names = [name or unnamed(position) for position, name in enumerate(cleaned)]
+        self._positions = {name: position for position, name in enumerate(self.names)}
+        self._repeated = {name for name, count in Counter(self.names).items() if count > 1}
+        self._columns: dict[str, Column] = {}
+        self._previews: dict[str, Column] = {}
+
+    @classmethod
+    def in_memory(cls, name: str, format: str, columns: Mapping[str, pa.Array]) -> "Table":
+        arrays = list(columns.values())
+        if len({len(array) for array in arrays}) > 1:
+            lengths = ", ".join(f"{key} has {len(array):,}" for key, array in columns.items())
+            raise InputError(
+                f"{name}: the columns differ in length: {lengths}. Give one value a row."
+            )
+        return cls(name, format, list(columns), lambda chosen: [arrays[i] for i in chosen])
+
+    @property
+    def rows(self) -> int:
+        return len(next(iter(self._columns.values()), None) or self[self.names[0]])
+
+    def _wrap(self, name: str, data: pa.Array) -> Column:
+        if isinstance(data, pa.ChunkedArray):
+            data = data.chunk(0) if data.num_chunks == 1 else data.combine_chunks()
+        if data.type == pa.float16():
+            data = pa.array(data.to_numpy(zero_copy_only=False).astype("float32"))
+        is_vector = is_list(data.type) and is_number(data.type.value_type) and len(data)
+        if (
+            is_vector
+            and not data.null_count
+            and pc.all(pc.equal(pc.list_value_length(data), 1)).as_py()
+        ):
+            data = data.flatten()
+        return Column(self.name, name, data, self.place, self.decimal_comma)
+
+    def load(self, names: Iterable[str]) -> list[Column]:
+        """Reads all that are missing in one pass."""
+        names = list(names)
+        if wanted := [name for name in dict.fromkeys(names) if name not in self._columns]:
+            if repeated := self._repeated.intersection(wanted):
+                raise InputError(
+                    f"{self.name} has several columns called {listed(repeated)}. Rename them."
+                )
+            arrays = list(self.read([self._positions[name] for name in wanted]))
+            if not len(arrays[0]):
+                raise InputError(f"{self.name} has column names but no rows. Save it again.")
+            for name in wanted:  # one by one, so that a column's chunks go once they are joined
+                self._columns[name] = column = self._wrap(name, arrays.pop(0))
+                if len(column) > _LONG or not arrays:
+                    release_memory()
+        return [self._columns[name] for name in names]
+
+    def release(self) -> None:
+        """Columns and their table refer to each other, so they would outlive their use."""
+        self._columns.clear()
+        self._previews.clear()
+
+    def __getitem__(self, name: str) -> Column:
+        return self.load([name])[0]
+
+    def preview(self, name: str) -> Column:
+        """The column if it is at hand, or else its first rows."""
+        if name in self._columns or self.head is None:
+            return self[name]
+        if name not in self._previews:
+            self._previews[name] = self._wrap(name, self.head(self._positions[name]))
+        return self._previews[name]
+
+    def find(self, wanted: str) -> str | None:
+        """The column of that name; or the only one that differs from it in case or punctuation."""
+        if wanted in self._positions:
+            return wanted
+        alike = [name for name in self.names if plain_name(name) == plain_name(wanted)]
+        return alike[0] if len(alike) == 1 else None
+
+    def require(self, wanted: str, option: str) -> str:
+        if name := self.find(wanted):
+            return name
+        raise InputError(
+            f"{self.name} has no column {quoted(wanted)} for {option}."
+            f"{suggestion(wanted, self.names)} Its columns are {listed(self.names, 20)}."
+        )

@@ -1,0 +1,1 @@
+"""Results on their way out: files, CI and MLflow."""

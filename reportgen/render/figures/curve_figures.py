@@ -1,0 +1,154 @@
+"""The figures that a report and a leaderboard share. Legends and captions are the page's text."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from reportgen.render.figures import canvas
+from reportgen.render.figures.canvas import (
+    COLOURS,
+    INK,
+    MUTED,
+    REFERENCE,
+    as_percent,
+    line_style,
+    one_plot,
+)
+from reportgen.render.text.catalogue import printable, shortened
+from reportgen.render.text.metric_wording import MetricWording
+from reportgen.results.evaluation import ClassResult, Estimate, ModelResult
+from reportgen.results.leaderboard import Standing
+
+HALF_WIDTH, FULL_WIDTH, HEIGHT = 3.45, 7.1, 2.1  # inches
+UNIT = (-0.02, 1.02)
+Styled = Sequence[tuple[int, ModelResult | ClassResult]]  # each with the number of its line style
+
+
+def _short(label: str, longest: int = 28) -> str:
+    wide = sum(ord(character) > 0x1100 for character in label) > len(label) / 3
+    return printable(shortened(label, longest * 3 // 5 if wide else longest))
+
+
+def _style(index: int, among: Styled) -> dict[str, Any]:
+    return line_style(index) if len(among) > 1 else {"color": line_style(index)["color"]}
+
+
+def mark(axes: Axes, x: float | None, y: float | None, colour: str, shape: str = "o") -> None:
+    if x is not None and y is not None:
+        axes.plot(
+            x,
+            y,
+            shape,
+            color=colour,
+            markersize=6.5,
+            markeredgecolor="white",
+            zorder=5,
+            clip_on=False,
+        )
+
+
+class CurveFigures:
+    def __init__(self, words: MetricWording, prefix: str) -> None:
+        self.words = words
+        self._names = (f"{prefix}{number}" for number in itertools.count(1))
+
+    def _draw(self, key: str, paint: Callable[[Figure], None], size: tuple[float, float]) -> Markup:
+        about = self.words.say(f"figure.{key}.title")
+        return canvas.draw(paint, next(self._names), about, size, key)
+
+    def _plot(self, key: str, paint: Callable[[Axes], None], percent: str) -> Markup:
+        def on_figure(figure: Figure) -> None:
+            axes = one_plot(figure, *(self.words.say(f"figure.{key}.{axis}") for axis in "xy"))
+            paint(axes)
+            for axis in percent:
+                as_percent(axes.xaxis if axis == "x" else axes.yaxis)
+
+        return self._draw(key, on_figure, (HALF_WIDTH, HEIGHT))
+
+    def precision_recall(self, items: Styled) -> Markup:
+        base_rates = {item.curve.precision[-1] for _, item in items if item.curve}
+
+        def paint(axes: Axes) -> None:
+            for index, item in items:
+                assert item.curve
+                style, curve = _style(index, items), item.curve
+                own_rate = {"color": style["color"]} if len(base_rates) > 1 else {}
+                axes.axhline(curve.precision[-1], **REFERENCE | own_rate)
+                # Rows before the first catch have no recall, and would draw a spike at zero.
+                steps = [(r, p) for r, p in zip(curve.recall, curve.precision, strict=True) if r]
+                axes.step(*zip((0, steps[0][1]), *steps, strict=True), where="pre", **style)
+                recall, precision = (item.metrics[key].value for key in ("recall", "precision"))
+                mark(axes, recall, precision, style["color"])
+            axes.set(xlim=UNIT, ylim=UNIT)
+
+        return self._plot("precision_recall", paint, "xy")
+
+    def roc(self, items: Styled) -> Markup:
+        def paint(axes: Axes) -> None:
+            axes.plot((0, 1), (0, 1), **REFERENCE)
+            for index, item in items:
+                assert item.curve
+                style = _style(index, items)
+                axes.plot((0, *item.curve.false_positive_rate), (0, *item.curve.recall), **style)
+                cleared = item.metrics["specificity"].value
+                alarmed = None if cleared is None else 1 - cleared
+                mark(axes, alarmed, item.metrics["recall"].value, style["color"])
+            axes.set(xlim=UNIT, ylim=UNIT)
+
+        return self._plot("roc", paint, "xy")
+
+    def standings(self, models: Sequence[Standing], key: str, baseline: float | None) -> Markup:
+        def paint(figure: Figure) -> None:
+            names = [model.name for model in models]
+            (axes,) = rows_of_labels(figure, names, [self.words.metric_name(key)])
+            for tied in (True, False):
+                own = {
+                    r: m.metrics[key]
+                    for r, m in enumerate(models)
+                    if bool(m.tied_with_best) == tied
+                }
+                intervals(axes, own, COLOURS[0] if tied else MUTED, filled=tied)
+            # A far-off baseline would squeeze the leaders together; the table still shows it.
+            low, high = axes.get_xlim()
+            if baseline is not None and 2 * low - high < baseline < 2 * high - low:
+                axes.axvline(baseline, **REFERENCE)
+            if self.words.metric_info[key].percent:
+                as_percent(axes.xaxis)
+
+        return self._draw("standings", paint, (FULL_WIDTH, 0.5 + 0.18 * len(models)))
+
+
+def intervals(axes: Axes, by_row: dict[int, Estimate], colour: str, filled: bool) -> None:
+    rows = [row for row, item in by_row.items() if item.value is not None]
+    lows, values, highs = (
+        [getattr(by_row[r], end) for r in rows] for end in ("low", "value", "high")
+    )
+    axes.hlines(rows, lows, highs, colour, linewidth=1.2)
+    axes.plot(
+        values,
+        rows,
+        "o",
+        color=colour,
+        markerfacecolor=colour if filled else "white",
+        markersize=4.5,
+    )
+
+
+def rows_of_labels(figure: Figure, labels: Sequence[str], titles: Sequence[str]) -> list[Axes]:
+    shown = [_short(label) for label in labels]
+    widest = max(sum(1.8 if ord(character) > 0x1100 else 1 for character in text) for text in shown)
+    left, height = 0.02 + 0.0095 * widest, figure.get_figheight()
+    width = (0.99 - left) / len(titles)
+    panels = []
+    for position, title in enumerate(titles):
+        box = (left + position * width, 0.22 / height, width - 0.035, 1 - 0.44 / height)
+        axes = figure.add_axes(box, ylim=(len(labels) - 0.5, -0.5))
+        axes.set_title(title, y=1.0)
+        axes.set_yticks(*((range(len(labels)), shown) if position == 0 else ([], [])), color=INK)
+        axes.grid(axis="y", visible=False)
+        panels.append(axes)
+    return panels

@@ -1,0 +1,186 @@
+"""A report's own figures. They draw what the evaluation holds, and compute nothing."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from reportgen.render.figures.canvas import INK, MUTED, PALE, REFERENCE, as_percent, line_style
+from reportgen.render.figures.curve_figures import (
+    FULL_WIDTH,
+    UNIT,
+    CurveFigures,
+    intervals,
+    mark,
+    rows_of_labels,
+)
+from reportgen.render.text.metric_wording import MetricWording
+from reportgen.results.evaluation import Calibration, ClassResult, Evaluation, ModelResult
+
+_DOTTED: dict[str, Any] = REFERENCE | {"dashes": (1, 2)}
+
+
+class Figures(CurveFigures):
+    def __init__(self, evaluation: Evaluation, words: MetricWording) -> None:
+        super().__init__(words, "f")
+        self.evaluation = evaluation
+
+    def _threshold_axis(self, axes: Axes, model: ModelResult) -> None:
+        assert model.distribution
+        advised = model.recommended.threshold if model.recommended else None
+        edges = model.distribution.edges
+        if model.threshold is not None:
+            axes.axvline(model.threshold, color=INK, linewidth=0.9)
+        if advised is not None:
+            axes.axvline(advised, color=INK, linewidth=0.9, dashes=(4, 2))
+        # A threshold beyond every score would squeeze them into a corner; the caption gives it.
+        margin = 0.02 * (edges[-1] - edges[0])
+        axes.set_xlim(edges[0] - margin, edges[-1] + margin)
+
+    def threshold_styles(self, index: int) -> dict[str, dict[str, Any]]:
+        """Any other hue would read as another model's."""
+        colour = line_style(index)["color"]
+        return {
+            "precision": {"color": colour},
+            "recall": {"color": colour, "dashes": (4, 1.8)},
+            "f1": {"color": MUTED, "dashes": (1, 1.2)},
+        }
+
+    def by_threshold(self, index: int, model: ModelResult) -> Markup:
+        def paint(axes: Axes) -> None:
+            assert model.curve
+            curve = model.curve
+            for key, style in self.threshold_styles(index).items():
+                axes.step(curve.thresholds, getattr(curve, key), where="post", **style)
+            self._threshold_axis(axes, model)
+            axes.set_ylim(UNIT)
+
+        return self._plot("by_threshold", paint, "y")
+
+    def distribution(self, index: int, model: ModelResult) -> Markup:
+        def paint(axes: Axes) -> None:
+            scores = model.distribution
+            assert scores
+            axes.stairs(scores.positive, scores.edges, fill=True, color=line_style(index)["color"])
+            axes.stairs([-share for share in scores.negative], scores.edges, fill=True, color=PALE)
+            axes.axhline(0, color=MUTED, linewidth=0.6)
+            self._threshold_axis(axes, model)
+
+        return self._plot("distribution", paint, "y")
+
+    def cost(self, index: int, model: ModelResult) -> Markup:
+        def paint(axes: Axes) -> None:
+            assert model.curve and model.cost_curve
+            costs = model.cost_curve
+            axes.axhline(costs.flag_nobody, **REFERENCE)
+            axes.axhline(costs.flag_everybody, **_DOTTED)
+            axes.step(
+                model.curve.thresholds, costs.cost, where="post", color=line_style(index)["color"]
+            )
+            self._threshold_axis(axes, model)
+            cheaper, dearer = sorted((costs.flag_nobody, costs.flag_everybody))
+            top = (dearer if dearer <= 4 * cheaper or not cheaper else 2 * cheaper) * 1.1
+            axes.set_ylim(0, top)
+
+        return self._plot("cost", paint, "")
+
+    def gain(self, index: int, model: ModelResult) -> Markup:
+        def paint(axes: Axes) -> None:
+            assert model.curve
+            axes.plot((0, 1), (0, 1), **REFERENCE)
+            colour = line_style(index)["color"]
+            axes.plot((0, *model.curve.flagged), (0, *model.curve.recall), color=colour)
+            for level in model.capacity:
+                mark(axes, level.flagged, level.metrics["recall"].value, colour)
+            reach = 0.2 if (self.evaluation.data.base_rate or 1) < 0.05 else 1.0
+            axes.set(xlim=(-0.02 * reach, 1.02 * reach), ylim=UNIT)
+
+        return self._plot("gain", paint, "xy")
+
+    def reliability(self, index: int, calibration: Calibration) -> Markup:
+        def paint(axes: Axes) -> None:
+            predicted = [item.predicted for item in calibration.bins]
+            observed = [item.observed for item in calibration.bins]
+            colour = line_style(index)["color"]
+            top = min(1.0, 1.1 * max(1e-4, *predicted, *(item.high or 0 for item in observed)))
+            axes.plot((0, top), (0, top), **REFERENCE)
+            axes.vlines(
+                predicted,
+                [o.low or 0 for o in observed],
+                [o.high or 0 for o in observed],
+                colour,
+                linewidth=0.9,
+            )
+            values = [item.value or 0 for item in observed]
+            axes.plot(
+                predicted, values, "o-", color=colour, markersize=3.5, linewidth=0.9, clip_on=False
+            )
+            if is_rare(calibration):
+                # A square-root scale spreads out the small probabilities, and still shows zero.
+                root = (lambda x: abs(x) ** 0.5, lambda x: x**2)
+                axes.set_xscale("function", functions=root)
+                axes.set_yscale("function", functions=root)
+            axes.set(xlim=(0, top), ylim=(0, top))
+            for axis in (axes.xaxis, axes.yaxis):
+                as_percent(axis)
+                if is_rare(calibration):
+                    axis.set_ticks(
+                        [0, *sorted({float(f"{top * s:.1g}") for s in (0.015, 0.1, 0.3, 0.7)})]
+                    )
+
+        return self._plot("reliability", paint, "")
+
+    def net_benefit(self, index: int, model: ModelResult) -> Markup:
+        def paint(axes: Axes) -> None:
+            curve = model.decision_curve
+            assert curve
+            axes.axhline(0, **REFERENCE)
+            axes.plot(curve.thresholds, curve.flag_everybody, **_DOTTED)
+            axes.plot(curve.thresholds, curve.net_benefit, color=line_style(index)["color"])
+            best = self.evaluation.data.base_rate or 1
+            axes.set(xlim=UNIT, ylim=(-0.25 * best, 1.08 * best))
+
+        return self._plot("net_benefit", paint, "x")
+
+    def class_scores(self, items: Sequence[tuple[int, ClassResult]]) -> Markup:
+        def paint(figure: Figure) -> None:
+            (axes,) = rows_of_labels(figure, [item.label for _, item in items], [""])
+            for row, (index, item) in enumerate(items):
+                scores = item.distribution
+                assert scores
+                sides = (
+                    (row - 0.17, scores.positive_percentiles, line_style(index)["color"]),
+                    (row + 0.17, scores.negative_percentiles, PALE),
+                )
+                for y, (low, lower, median, upper, high), colour in sides:
+                    axes.hlines([y, y], [low, lower], [high, upper], colour, linewidth=[0.9, 4])
+                    axes.plot(median, y, "o", color=colour, markersize=5, markeredgecolor="white")
+
+        return self._draw("class_scores", paint, (FULL_WIDTH, 0.45 + 0.26 * len(items)))
+
+    def slices(
+        self, index: int, model: ModelResult, shown: Sequence[int], keys: Sequence[str]
+    ) -> Markup:
+        chosen = [model.slices[position] for position in shown]
+
+        def paint(figure: Figure) -> None:
+            labels = [self.words.say.where(item.where) for item in chosen]
+            panels = rows_of_labels(figure, labels, [self.words.metric_name(key) for key in keys])
+            colour = line_style(index)["color"]
+            for axes, key in zip(panels, keys, strict=True):
+                if (overall := model.metrics[key].value) is not None:
+                    axes.axvline(overall, **REFERENCE)
+                for small in (False, True):
+                    own = {r: s.metrics[key] for r, s in enumerate(chosen) if s.small == small}
+                    intervals(axes, own, PALE if small else colour, filled=not small)
+                axes.locator_params(axis="x", nbins=3)
+                if self.evaluation.metric_info[key].percent:
+                    as_percent(axes.xaxis, 4)
+
+        return self._draw("slices", paint, (FULL_WIDTH, 0.5 + 0.2 * len(chosen)))
+
+
+def is_rare(calibration: Calibration) -> bool:
+    return calibration.observed < 0.1

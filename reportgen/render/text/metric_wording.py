@@ -1,0 +1,66 @@
+"""Metrics' names, values and intervals as text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from reportgen.render.text import numbers
+from reportgen.render.text.catalogue import Catalogue
+from reportgen.results.evaluation import AVERAGES, Estimate, MetricInfo, Metrics
+
+_MOST_UNDEFINED_ROWS = 3
+
+
+@dataclass
+class MetricWording:
+    say: Catalogue
+    metric_info: dict[str, MetricInfo]
+
+    def metric_name(self, key: str) -> str:
+        base, _, how = key.rpartition("_")
+        if how in AVERAGES:
+            return self.say(f"average.{how}", name=self.metric_name(base))
+        return self.say(f"metric.{key}.name")
+
+    def metric_in_sentence(self, key: str) -> str:
+        name = self.metric_name(key)
+        keeps_capital = not name[1].islower() or name.startswith(
+            tuple(self.say("page.proper-nouns").split())
+        )
+        return name if keeps_capital else name[0].lower() + name[1:]
+
+    def metric_rows(self, metrics: Metrics, keys: Sequence[str]) -> list[list[str]]:
+        """A row for each metric; but many that are undefined for one reason share the last."""
+        undefined: dict[str | None, list[str]] = {}
+        for key in keys:
+            if metrics[key].value is None:
+                undefined.setdefault(metrics[key].reason, []).append(key)
+        shared = [alike for alike in undefined.values() if len(alike) > _MOST_UNDEFINED_ROWS]
+        return [[key] for key in keys if not any(key in alike for alike in shared)] + shared
+
+    def number(self, key: str, value: float) -> str:
+        return numbers.metric(value, self.metric_info[key])
+
+    def value(self, key: str, estimate: Estimate) -> str:
+        if estimate.value is None:
+            return self.say("page.undefined")
+        width = numbers.interval_width(estimate)
+        return numbers.metric(estimate.value, self.metric_info[key], width)
+
+    def interval(self, key: str, estimate: Estimate, short: bool = False) -> str:
+        """The interval, or why there is no value."""
+        if estimate.low is None or estimate.high is None:
+            return self.say(f"undefined.{estimate.reason}")
+        info = self.metric_info[key]
+        low, high = (
+            numbers.bound(end, estimate.value, info, estimate.high - estimate.low)
+            for end in (estimate.low, estimate.high)
+        )
+        if short and estimate.low >= 0:
+            return f"{low.removesuffix('%')}\N{EN DASH}{high}"
+        return self.say("page.range", low=low, high=high)
+
+    def with_interval(self, key: str, estimate: Estimate) -> str:
+        value = self.value(key, estimate)
+        return (
+            value if estimate.value is None else f"{value} ({self.interval(key, estimate, True)})"
+        )

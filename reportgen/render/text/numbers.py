@@ -1,0 +1,109 @@
+"""The one number formatter. It never rounds to a false 0 or 100%."""
+
+import math
+
+from reportgen.results.evaluation import Estimate, MetricInfo
+
+_MINUS = "\N{MINUS SIGN}"
+_VAGUE = 0.1  # an interval this wide leaves the last digit meaningless
+
+
+def _fixed(value: float, digits: int, whole: float, unit: str = "") -> str:
+    """Adds digits until a value that is not exactly 0 or `whole` no longer looks it."""
+    value = round(value, 12) + 0.0
+    for places in range(digits, digits + 4):
+        shown = round(value, places)
+        if shown == value or abs(shown) not in (0, whole):
+            return f"{shown:,.{places}f}{unit}".replace("-", _MINUS)
+    step = 10.0**-places
+    edge = math.copysign(step, value) if shown == 0 else shown + math.copysign(step, value - shown)
+    return f"{'<' if value < edge else '>'}{edge:.{places}f}{unit}".replace("-", _MINUS)
+
+
+def percent(share: float, digits: int = 1) -> str:
+    """
+    >>> percent(0.9996), percent(1.0), percent(0.00004), percent(1e-9)
+    ('99.96%', '100.0%', '0.004%', '<0.0001%')
+    """
+    return _fixed(100 * share, digits, 100, "%")
+
+
+def decimal(value: float) -> str:
+    """
+    >>> decimal(0.99996), decimal(0.5), decimal(1234.56)
+    ('0.99996', '0.500', '1,235')
+    """
+    size = abs(value)
+    if size >= 1e9:
+        return f"{value:.2e}"
+    if 1e-12 < size < 0.00995:
+        return _fixed(value, 4, 1)
+    return _fixed(value, 3 if size < 2 else 2 if size < 10 else 1 if size < 1000 else 0, 1)
+
+
+def count(value: float) -> str:
+    return f"{round(value):,}"
+
+
+def exact(value: float) -> str:
+    """A threshold or an option, with every digit that it has."""
+    return repr(value).removesuffix(".0")
+
+
+def level(share: float) -> str:
+    """A share that somebody chose, such as 0.1% or 90%."""
+    return f"{100 * share:.10g}%"
+
+
+def metric(value: float, info: MetricInfo, width: float = 0.0) -> str:
+    """
+    `width` is that of the value's interval.
+
+    >>> recall = MetricInfo(better="higher", lowest=0, highest=1, percent=True)
+    >>> metric(0.7234, recall, width=0.02), metric(0.7234, recall, width=0.17)
+    ('72.3%', '72%')
+    """
+    is_vague = width >= _VAGUE
+    if info.percent:
+        return percent(value, 0 if is_vague else 1)
+    if (info.highest or 0) > 2:  # a number of rows
+        return _fixed(value, 0 if value >= 100 or width >= 10 else 1, 0)
+    if is_vague and abs(value) < 1000:
+        return _fixed(value, 2 if width < 1 else 1 if width < 10 else 0, 1)
+    return decimal(value)
+
+
+def interval_width(estimate: Estimate) -> float:
+    return (estimate.high or 0) - (estimate.low or 0)
+
+
+def share(estimate: Estimate) -> str:
+    """A defined estimate as a percentage, with the digits that a table would give it."""
+    return percent(estimate.value or 0, 0 if interval_width(estimate) >= _VAGUE else 1)
+
+
+def change(value: float, info: MetricInfo, width: float) -> str:
+    """A difference, with its sign. That of a percentage is in points."""
+    size = metric(abs(value), info, width).removesuffix("%")
+    return size if abs(value) < 1e-12 else ("+" if value > 0 else _MINUS) + size
+
+
+def p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else f"{value:.3f}" if value < 0.1 else f"{value:.2f}"
+
+
+def measured(value: float) -> str:
+    """Enough digits that a figure just under a limit does not read as on it."""
+    return f"{round(value, 12):.6g}"
+
+
+def bound(end: float, value: float | None, info: MetricInfo, width: float) -> str:
+    """An interval's end. Next to a limit it rounds outwards, which claims less and reads better."""
+    for limit in (info.lowest, info.highest):
+        if (
+            limit is not None
+            and value is not None
+            and abs(end - limit) < min(max(5e-5, width / 100), abs(value - limit))
+        ):
+            return metric(limit, info, width)
+    return metric(end, info, width)

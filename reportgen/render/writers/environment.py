@@ -1,0 +1,92 @@
+"""Jinja, set up so that users' text is escaped for the format that it lands in."""
+
+import re
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup, escape
+
+from reportgen.errors import InputError
+from reportgen.render.text.catalogue import FILTERS, printable
+from reportgen.render.text.prose import Markdown, prose_html, prose_markdown
+from reportgen.results.evaluation import AVERAGES
+
+# With lists capped too, this keeps release notes far inside GitHub's limit for a comment.
+_LONGEST_IN_MARKDOWN = 700
+_MARKDOWN_MARKS = re.compile(r"[\\`*\[\]<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|^[-+](?= )")
+
+
+def _for_html(value: Any) -> Any:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def for_markdown(value: Any) -> str:
+    r"""
+    >>> print(for_markdown("a|b <i>*c*</i> snake_case"))
+    a\|b \<i\>\*c\*\</i\> snake_case
+    """
+    if isinstance(value, Markdown):
+        return value
+    text = " ".join(printable(str(value)).split())
+    if len(text) > _LONGEST_IN_MARKDOWN:
+        text = text[:_LONGEST_IN_MARKDOWN] + "…"
+    return _MARKDOWN_MARKS.sub(r"\\\g<0>", text)
+
+
+def _with_flags(text: str) -> Markup:
+    """Keeps an option such as --cost-fn on one line."""
+    safe = str(escape(printable(text)))
+    return Markup(re.sub(r"(?<= )--[a-z-]+", r'<span class="flag">\g<0></span>', safe))
+
+
+@cache
+def _environment(is_html: bool, house: Path | None) -> jinja2.Environment:
+    """A house template takes the place of its namesake, which it can reach as builtin/NAME."""
+    builtin = jinja2.FileSystemLoader(str(resources.files("reportgen.templates")))
+    own = (
+        [jinja2.FileSystemLoader(house), jinja2.PrefixLoader({"builtin": builtin})] if house else []
+    )
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([*own, builtin]),
+        autoescape=is_html,
+        finalize=_for_html if is_html else for_markdown,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(
+        FILTERS,
+        capitalize_first=lambda text: text[:1].upper() + text[1:],
+        with_flags=_with_flags,
+        prose=prose_html if is_html else prose_markdown,
+    )
+    environment.tests["averaged"] = lambda key: key.rpartition("_")[2] in AVERAGES
+    return environment
+
+
+def fill(name: str, context: dict[str, Any], templates: str | None) -> str:
+    house = Path(templates).absolute() if templates else None
+    if house and not house.is_dir():
+        raise InputError(f"There is no folder {templates}. Check --templates.")
+    try:
+        return _environment(not name.endswith(".md"), house).get_template(name).render(context)
+    except (jinja2.TemplateError, RecursionError, KeyError, TypeError, UnicodeError) as error:
+        if not house:
+            raise
+        place = (
+            f"{error.name}, line {error.lineno}"
+            if isinstance(error, jinja2.TemplateSyntaxError)
+            else name
+        )
+        cause = (
+            f'it extends itself, and not "builtin/{name}"'
+            if isinstance(error, RecursionError)
+            else error
+        )
+        raise InputError(
+            f"The templates in {templates} fail at {place}: {cause}. Correct that."
+        ) from None

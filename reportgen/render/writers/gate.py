@@ -1,0 +1,35 @@
+"""The gate's outcome for a terminal and for JUnit."""
+
+from xml.etree import ElementTree
+
+from reportgen.render.text.catalogue import printable
+from reportgen.render.text.wording import Wording
+from reportgen.results.evaluation import Evaluation
+
+
+def gate_text(evaluation: Evaluation) -> str:
+    words = Wording(evaluation)
+    lines = [
+        "{}  {}: {}".format(words.say("gate.mark", passed=result.passed), *words.rule(result))
+        for result in evaluation.gate
+    ]
+    return printable("\n".join([*lines, words.say("gate.outcome", results=evaluation.gate)]))
+
+
+def to_junit(evaluation: Evaluation) -> bytes:
+    words, results = Wording(evaluation), evaluation.gate
+    counts = {"tests": str(len(results)), "failures": str(sum(not r.passed for r in results))}
+    suites = ElementTree.Element("testsuites", counts)
+    suite = ElementTree.SubElement(
+        suites, "testsuite", counts, name="reportgen", errors="0", time="0"
+    )
+    for result in results:
+        name, outcome = map(printable, words.rule(result))
+        case = ElementTree.SubElement(
+            suite, "testcase", classname=printable(result.model), name=name, time="0"
+        )
+        # Some CI systems show the message and others the body.
+        detail = ("system-out", {}) if result.passed else ("failure", {"message": outcome})
+        ElementTree.SubElement(case, *detail).text = outcome
+    ElementTree.indent(suites)
+    return bytes(ElementTree.tostring(suites, encoding="utf-8", xml_declaration=True)) + b"\n"

@@ -1,0 +1,88 @@
+"""The HTML page as a PDF."""
+
+import base64
+import contextlib
+import datetime
+import io
+import logging
+import re
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from reportgen.errors import InputError, PdfUnavailableError
+from reportgen.render.text.catalogue import Catalogue
+
+_LOCK = threading.Lock()  # the log and standard output are the whole process's
+_SMALLER_TYPE = (8.3, 7.3, 6.3)
+_FIGURE = re.compile(r'<svg xmlns[^>]* aria-label="([^"]*)".*?</svg>', re.DOTALL)
+_INSTALL_PANGO = {
+    "darwin": "brew install weasyprint",
+    "win32": "pacman -S mingw-w64-x86_64-pango   (in an MSYS2 shell)",
+}.get(sys.platform, "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0")
+
+
+class _MissingGlyphs(logging.Handler):
+    """Text with no font is drawn as empty boxes, and only the log says so."""
+
+    seen = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.seen = self.seen or ".notdef" in record.getMessage()
+
+
+def _weasyprint() -> Any:
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):  # it prints a banner when it fails
+            import weasyprint
+            import weasyprint.urls
+    except (OSError, ImportError) as error:
+        raise PdfUnavailableError(
+            "The PDF was not written, because WeasyPrint cannot load its Pango library. "
+            f"Install it with: {_INSTALL_PANGO}"
+        ) from error
+    return weasyprint
+
+
+def _as_image(figure: re.Match[str]) -> str:
+    """As an image, a figure is tagged with its description and is laid out much faster."""
+    encoded = base64.b64encode(figure[0].encode()).decode()
+    return f'<img alt="{figure[1]}" src="data:image/svg+xml;base64,{encoded}">'
+
+
+def to_pdf(
+    page: str,
+    attached: tuple[str, str],
+    date: str | None,
+    warn: Callable[[str], None],
+    one_page: bool = False,
+) -> bytes:
+    """`attached` is the name and the text of the JSON that the page was made from."""
+    log, glyphs = logging.getLogger("weasyprint"), _MissingGlyphs()
+    page, made = _FIGURE.sub(_as_image, page), datetime.datetime.fromisoformat(date or "2000-01-01")
+    with _LOCK:
+        weasyprint = _weasyprint()
+        # The default fetcher would read local files and the network.
+        fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
+        log.addHandler(glyphs)
+        try:
+            document = weasyprint.HTML(string=page, url_fetcher=fetcher).render()
+            for size in _SMALLER_TYPE if one_page else ():
+                if len(document.pages) > 1:
+                    smaller = page.replace("</style>", f"html {{ font-size: {size}pt }}</style>", 1)
+                    document = weasyprint.HTML(string=smaller, url_fetcher=fetcher).render()
+            source = weasyprint.Attachment(
+                string=attached[1].encode(), name=attached[0], created=made, modified=made
+            )
+            content: bytes = document.write_pdf(pdf_tags=True, attachments=[source])
+        except weasyprint.urls.FatalURLFetchingError as error:
+            raise InputError(
+                f"A template or the logo points outside the page ({str(error)[:200]}). "
+                "Making a PDF fetches nothing, so embed it as a data: address."
+            ) from None
+        finally:
+            log.removeHandler(glyphs)
+    if glyphs.seen:
+        warn(Catalogue()("page.missing-font"))  # in English, since the terminal may lack it too
+    return content

@@ -1,0 +1,69 @@
+"""Replaces a marked block in someone's changelog or README, and no other byte."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from reportgen.errors import InputError
+from reportgen.render.writers.front_matter import as_yaml
+
+_FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(.*?)^(---|\.\.\.)[ \t]*\r?$", re.DOTALL | re.MULTILINE)
+
+
+def updated(path: Path, document: str, body: str, keys: dict[str, Any]) -> bytes:
+    """A file with no markers gets the block at its end. `keys` go into its front matter."""
+    try:
+        text = path.read_bytes().decode("utf-8")
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {path} for --update: {error.strerror}. Create it first."
+        ) from None
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{path} is not UTF-8 text, so --update leaves it alone. Convert it."
+        ) from None
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    text = _with_block(text.removeprefix(mark), document, body, newline, path)
+    return (mark + (_with_keys(text, keys, newline, path) if keys else text)).encode()
+
+
+def _with_block(text: str, document: str, body: str, newline: str, path: Path) -> str:
+    start, end = (f"<!-- reportgen:{document}:{side} -->" for side in ("start", "end"))
+    if start in body or end in body:
+        raise InputError(
+            f"The {document} itself holds {start} or its end. Remove it from the prose."
+        )
+    inside = f"\n{body.strip()}\n".replace("\n", newline)
+    if start not in text and end not in text:
+        gap = "" if not text else newline if text.endswith("\n") else 2 * newline
+        return f"{text}{gap}{start}{inside}{end}{newline}"
+    if text.count(start) != 1 or text.count(end) != 1 or text.index(end) < text.index(start):
+        raise InputError(
+            f"{path} must hold {start} once, and then {end} once. Correct the markers."
+        )
+    return text[: text.index(start) + len(start)] + inside + text[text.index(end) :]
+
+
+def _with_keys(text: str, keys: dict[str, Any], newline: str, path: Path) -> str:
+    import yaml
+
+    found = _FRONT_MATTER.match(text)
+    if not found:
+        return f"---\n{as_yaml(keys)}---\n".replace("\n", newline) + text
+    matter = found[1]
+    for key, value in keys.items():
+        own = as_yaml({key: value}).replace("\n", newline)
+        # The key's line, and the indented or listed lines under it.
+        lines = (
+            rf"^[\"']?{key}[\"']?[ \t]*:.*\n(?:(?:[ \t]*\r?\n|#.*\n)*(?:[ \t]+\S|- |-\r?$).*\n)*"
+        )
+        old = re.search(lines, matter, re.MULTILINE)
+        matter = matter[: old.start()] + own + matter[old.end() :] if old else matter + own
+    try:
+        is_faithful = yaml.safe_load(matter) == (yaml.safe_load(found[1]) or {}) | keys
+    except (yaml.YAMLError, TypeError, ValueError):
+        is_faithful = False
+    if not is_faithful:
+        raise InputError(f"The front matter of {path} is not plain YAML keys. Correct it first.")
+    return text[: found.start(1)] + matter + text[found.end(1) :]

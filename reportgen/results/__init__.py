@@ -1,0 +1,1 @@
+"""What an analysis gives, as plain data, and its JSON."""

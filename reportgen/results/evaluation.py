@@ -1,0 +1,438 @@
+"""The result of an analysis: plain, frozen data that holds no rows. It is `report.json`."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
+
+SCHEMA_VERSION = 1
+AVERAGES = ("macro", "micro", "weighted")
+MISSING = "(missing)"  # the slice of rows that have no value
+NEGATION = "not "  # before a label, it names the rows that lack it
+
+Task = Literal["binary", "multiclass", "multilabel"]
+Scale = Literal["probability", "logit", "margin", "rank"]
+Risk = Literal["high", "moderate", "unknown", "low"]
+Severity = Literal["critical", "warning"]
+Decision = Literal["labels", "threshold", "largest-score", "none"]
+Document = Literal["report", "card", "notes"]
+Language = Literal["en", "ko"]
+Paper = Literal["a4", "letter"]
+COLOUR = r"^#([0-9a-fA-F]{3}){1,2}$"
+Series = tuple[float, ...]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+def derived(default: Any) -> Any:
+    """A field that follows from the stored ones. `analysis.derive` fills it, so JSON omits it."""
+    return Field(default, exclude=True)
+
+
+class Estimate(Record):
+    """A value with its 95% interval, or no value and the reason."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    method: str | None = None
+    standard_error: float | None = None
+    no_skill: float | None = None
+    reason: str | None = None
+
+    @model_serializer(mode="wrap")
+    def _without_blanks(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {key: item for key, item in dump(self).items() if item is not None or key == "value"}
+
+
+Metrics = dict[str, Estimate]
+
+
+class MetricInfo(Record):
+    better: Literal["higher", "lower"] | None
+    lowest: float | None
+    highest: float | None
+    percent: bool
+
+
+class Note(Record):
+    """A fact about how the input was read. Its sentence is in the message catalogue."""
+
+    code: str
+    details: dict[str, Any] = {}
+    warning: bool = False
+
+
+class ColumnUse(Record):
+    columns: tuple[str, ...]
+    role: str
+    reason: str
+
+
+class Input(Record):
+    name: str
+    sha256: str | None
+    format: str
+    rows: int
+    truth_sha256: str | None = None  # of the evaluated ids, classes and weights, if it holds them
+    columns: tuple[ColumnUse, ...] = ()
+    notes: tuple[Note, ...] = ()
+
+
+class ClassCount(Record):
+    label: str
+    count: int
+    share: float
+    effective_count: float  # as many equal, independent rows or groups
+
+
+class Data(Record):
+    rows: int
+    classes: tuple[ClassCount, ...]
+    positive: str | None
+    positive_reason: str | None
+    base_rate: float | None
+    majority_label: str | None
+    majority_rate: float
+    weight: str | None
+    group: str | None
+    groups: int | None
+    effective_rows: float
+    inputs: tuple[Input, ...]
+    tuning_inputs: tuple[Input, ...]
+    notes: tuple[Note, ...]
+
+
+class ConfusedPair(Record):
+    truth: str
+    predicted: str
+    count: int
+    rate: float
+
+
+class Confusion(Record):
+    """Rows are the truth. `counts` are rows; `rates` are weighted shares of each true class."""
+
+    labels: tuple[str, ...]
+    counts: tuple[tuple[int, ...], ...]
+    rates: tuple[tuple[float | None, ...], ...] | None
+    most_confused: tuple[ConfusedPair, ...]
+
+
+class Outcomes(Record):
+    """Rows of one class against the rest."""
+
+    caught: int
+    missed: int
+    false_alarms: int
+    cleared: int
+
+
+class Minority(Record):
+    """A minority class, or several small ones pooled, and how much of it the model finds."""
+
+    labels: tuple[str, ...]
+    rows: int
+    found: int
+    share: float
+    recall: Estimate
+
+
+class Paradox(Record):
+    risk: Risk
+    reason: str
+    accuracy: float | None = None
+    majority_label: str | None = None
+    majority_rate: float | None = None
+    minority: Minority | None = None
+    p_value: float | None = None
+    label: str | None = None  # multilabel: the label that this verdict is about
+
+
+class Finding(Record):
+    code: str
+    severity: Severity
+    figures: dict[str, Any]
+
+
+class Curve(Record):
+    """Thinned operating points, from the highest threshold to the lowest. Counts are exact."""
+
+    thresholds: Series
+    threshold_texts: tuple[str, ...] = ()  # short spellings that flag the same rows; binary only
+    caught: tuple[int, ...]
+    false_alarms: tuple[int, ...]
+    recall: Series
+    false_positive_rate: Series
+    precision: Series
+    f1: Series
+    flagged: Series
+
+
+class Distribution(Record):
+    """Each side's share in each bin, and its 5th, 25th, 50th, 75th and 95th percentiles."""
+
+    edges: Series
+    positive: Series
+    negative: Series
+    positive_percentiles: Series
+    negative_percentiles: Series
+
+
+class ClassResult(Record):
+    label: str
+    outcomes: Outcomes | None
+    metrics: Metrics
+    paradox: Paradox | None = None
+    curve: Curve | None = None
+    distribution: Distribution | None = None
+
+
+class AtPrevalence(Record):
+    prevalence: float
+    metrics: Metrics
+
+
+class Goal(Record):
+    """What a threshold aims at: the best `aim` among the thresholds that meet the minimums."""
+
+    aim: Literal["cost", "f-score", "fewest-false-alarms", "most-caught"]
+    beta: float | None = None
+    min_recall: float | None = None
+    min_precision: float | None = None
+
+
+class OperatingPoint(Record):
+    """
+    A chosen threshold; none means that flagging nobody is best. `outcomes` and `metrics` come from
+    rows that did not choose it. `outcomes_here` is what it gives on the evaluated rows.
+    """
+
+    goal: Goal
+    threshold: float | None
+    threshold_text: str | None
+    reachable: bool
+    basis: Literal["cross-fitted", "tuning-rows"]
+    outcomes: Outcomes | None
+    outcomes_here: Outcomes
+    more_caught: int | None
+    more_false_alarms: int | None
+    beats_current: bool | None  # on its aim, where that is a cost or an F score alone
+    metrics: Metrics
+    at_prevalence: AtPrevalence | None
+
+
+class CostCurve(Record):
+    """Cost per row at each threshold of the model's curve."""
+
+    cost: Series
+    flag_nobody: float
+    flag_everybody: float
+
+
+class ReviewLevel(Record):
+    top: float
+    flagged: float
+    rows: int
+    caught: int
+    metrics: Metrics
+
+
+class ReliabilityBin(Record):
+    rows: int
+    predicted: float
+    observed: Estimate
+
+
+class Calibration(Record):
+    of: Literal["positive-class", "top-class", "all-labels"]
+    observed: float
+    expected: float
+    metrics: Metrics
+    brier_parts: dict[str, float]
+    bins: tuple[ReliabilityBin, ...]
+
+
+class DecisionCurve(Record):
+    thresholds: Series
+    net_benefit: Series
+    flag_everybody: Series
+    helps: tuple[float, float] | None  # the longest run of thresholds where it beats both constants
+
+
+class Slice(Record):
+    where: dict[str, str]
+    rows: int
+    class_counts: tuple[int, ...]
+    base_rate: float | None
+    small: bool
+    outcomes: Outcomes | None
+    metrics: Metrics
+    paradox: Paradox
+
+
+class Landmarks(Record):
+    """What the captions of a binary model's curves point out."""
+
+    best_f1_threshold: str
+    cheapest_threshold: str | None
+    average_precision_lift: float  # in times the base rate
+
+
+class ModelResult(Record):
+    name: str
+    decision: Decision
+    threshold: float | None
+    score_type: Scale | None
+    confusion: Confusion | None
+    outcomes: Outcomes | None
+    metrics: Metrics
+    paradox: Paradox
+    findings: tuple[Finding, ...] = ()
+    checks: dict[str, Literal["passed", "found", "not-applicable"]] = {}
+    notes: tuple[Note, ...] = ()
+    classes: tuple[ClassResult, ...] = ()
+    curve: Curve | None = None
+    distribution: Distribution | None = None
+    recommended: OperatingPoint | None = None
+    menu: tuple[OperatingPoint, ...] = ()
+    cost_curve: CostCurve | None = None
+    capacity: tuple[ReviewLevel, ...] = ()
+    at_prevalence: AtPrevalence | None = None
+    calibration: Calibration | None = None
+    decision_curve: DecisionCurve | None = None
+    slices: tuple[Slice, ...] = ()
+    landmarks: Landmarks | None = derived(None)
+
+
+class Costs(Record):
+    false_alarm: float
+    miss: float
+
+
+class Comparison(Record):
+    model: str
+    against: str
+    metric: str
+    difference: Estimate
+    p_value: float
+    p_adjusted: float
+    verdict: Literal["better", "worse", "too-close"]
+
+
+class Change(Record):
+    """The share of some rows that was right before and after: a class's, a slice's, both or all."""
+
+    where: dict[str, str]
+    label: str | None
+    rows: int
+    fixed: int | None = None  # unknown against a saved baseline
+    broken: int | None = None
+    before: float
+    after: float
+    p_adjusted: float | None = None
+    regressed: bool = False
+
+
+class Churn(Record):
+    model: str
+    against: str
+    changes: tuple[Change, ...]
+
+
+class Baseline(Record):
+    """What the first model follows: the second model, or one `saved` in an earlier report."""
+
+    name: str
+    rows: int
+    saved: ModelResult | None = None
+    data: Literal["same", "same-counts", "different"] = "same"
+
+
+class RuleResult(Record):
+    model: str
+    kind: Literal["require", "max-drop", "fail-on"]
+    rule: str
+    passed: bool
+    scope: str | None = None  # which of the classes or slices that a * stands for
+    measured: float | None = None
+    before: float | None = None
+    drop: float | None = None
+    reason: str | None = None
+    findings: tuple[str, ...] = ()
+
+
+class Card(Record):
+    """What only the model's makers know. It is the `[card]` table of `reportgen.toml`."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    name: str = ""
+    version: str = ""
+    developers: str = ""
+    license: str = ""
+    contact: str = ""
+    description: str = ""
+    intended_use: str = ""
+    out_of_scope: str = ""
+    factors: str = ""
+    metrics: str = ""
+    thresholds: str = ""
+    evaluation_data: str = ""
+    training_data: str = ""
+    ethical_considerations: str = ""
+    caveats: str = ""
+    task: str = ""
+    dataset_name: str = ""
+    dataset_id: str = ""
+
+
+class Style(Record):
+    """It is checked when read, since these values go into a page's CSS and attributes."""
+
+    lang: Language = "en"
+    paper: Paper = "a4"
+    accent: str | None = Field(default=None, pattern=COLOUR)
+    logo: str | None = Field(
+        default=None, pattern=r"^data:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+$"
+    )
+
+
+class ShownMetrics(Record):
+    """The metrics that each part of a page shows, in order, as their declarations ask."""
+
+    table: tuple[str, ...] = ()  # every one on the page, averages included
+    headline: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+    slices: tuple[str, ...] = ()
+    slices_without_decisions: tuple[str, ...] = ()
+
+
+class Evaluation(Record):
+    schema_version: int = SCHEMA_VERSION
+    document: Document = "report"
+    reportgen_version: str
+    date: str
+    title: str | None
+    task: Task
+    costs: Costs | None
+    beta: float | None
+    data: Data
+    models: tuple[ModelResult, ...]
+    comparisons: tuple[Comparison, ...] = ()
+    churn: tuple[Churn, ...] = ()
+    baseline: Baseline | None = None
+    gate: tuple[RuleResult, ...] = ()
+    card: Card = Card()
+    style: Style = Style()
+    metric_info: dict[str, MetricInfo]
+    shown: ShownMetrics = derived(ShownMetrics())
+
+    @property
+    def judged_models(self) -> tuple[ModelResult, ...]:
+        return self.models[:1] if self.baseline else self.models
+
+    @property
+    def baseline_model(self) -> ModelResult | None:
+        return (self.baseline.saved or self.models[1]) if self.baseline else None

@@ -1,0 +1,114 @@
+"""Each finding fires on its fault, says so in words, and is documented."""
+
+import numpy as np
+import pytest
+from scipy import special
+
+import reportgen
+from benchmarks.coverage import coverage
+from benchmarks.false_findings import SCENARIOS, fire_rates
+from benchmarks.simulate import Population
+from reportgen.analysis.diagnostics.checks import CHECKS
+from tests.support import ROOT, calibrated, codes, from_counts, model
+
+Y, P = calibrated(0, separation=3.5)
+SOUND = {"y_true": Y, "y_score": P}
+REGION = np.array(["north", "south"])[np.arange(len(Y)) % 2]
+FAULTS = {
+    "accuracy-paradox": (from_counts([[9900, 0], [100, 0]]), "finds 0 of 100"),
+    "no-skill": (from_counts([[250, 250], [250, 250]]), "No better than guessing"),
+    "never-predicted": (from_counts([[50, 0, 0], [0, 50, 0], [40, 0, 0]]), "40 of ‘2’"),
+    "weak-class": (from_counts([[500, 0], [400, 100]]), "100 of 500"),
+    "threshold-too-strict": (SOUND | {"threshold": 0.999}, "No retraining is needed"),
+    "roc-optimistic": (from_counts([[9790, 110], [10, 90]]), "110 of 200 alarms are false"),
+    "few-examples": (from_counts([[990, 0], [2, 8]]), "about 10,000 rows"),
+    "scores-inverted": (SOUND | {"y_score": 1 - P}, "point the wrong way"),
+    "too-good": (from_counts([[500, 0], [0, 500]]), "leakage"),
+    "miscalibrated": (SOUND | {"y_score": special.expit(2 * special.logit(P))}, "overconfident"),
+    "costlier-than-constant": (SOUND | {"cost_fp": 500}, "costs more than no model"),
+    "prevalence-shift": (
+        from_counts([[900, 100], [100, 900]]) | {"prevalence": 0.01},
+        "8.3% of alarms",
+    ),
+    "slice-gap": (
+        SOUND | {"y_score": np.where(REGION == "south", P / 1.9, P), "slice": {"region": REGION}},
+        "does worse on region = south",
+    ),
+}
+
+
+def test_a_sound_model_has_no_finding():
+    result = model(**SOUND, slice={"region": REGION}, cost_fn=1, prevalence=0.1)
+    assert result["checks"] == dict.fromkeys(CHECKS, "passed")
+
+
+@pytest.mark.parametrize("code", CHECKS)
+def test_a_fault_is_found_and_explained(code):
+    arrays, words = FAULTS[code]
+    report = reportgen.evaluate(**arrays)
+    assert code in codes(report.to_dict()["models"][0])
+    assert words in report.save("a.md").read_text("utf-8")
+    assert f"### {code}\n" in (ROOT / "docs" / "findings.md").read_text("utf-8")
+
+
+def test_the_headline_is_the_worst_finding_even_at_low_risk():
+    report = reportgen.evaluate(**from_counts([[250, 250], [250, 250]]))
+    assert repr(report).startswith("model: No better than guessing\n  Accuracy-paradox risk: low")
+
+
+@pytest.mark.parametrize(
+    ("arrays", "words"),
+    [
+        (from_counts([[50, 450], [450, 50]]), "Worse than guessing"),
+        (
+            SOUND | {"group": np.where(Y, 0, np.arange(len(Y)) % 90 + 1)},
+            "equivalent of 1 independent",
+        ),
+        (SOUND | {"weight": np.where(Y, 1, 30)}, "by weight most alarms are false"),
+        ({"y_true": np.c_[Y, Y, Y], "y_score": np.c_[P, P, 1 - P]}, "for ‘2’ point the wrong way"),
+        ({"y_true": np.c_[Y, Y], "y_pred": np.c_[Y, REGION == "south"]}, "guessing on ‘1’"),
+        (
+            {"y_true": [1] * 50 + [0], "y_pred": [1] * 50 + [0], "weight": [20] * 50 + [1]},
+            "Too few",
+        ),
+    ],
+)
+def test_the_words_fit_an_awkward_case(arrays, words):
+    assert words in reportgen.evaluate(**arrays).save("a.md").read_text("utf-8")
+
+
+def test_a_model_that_knows_only_the_class_shares_scores_the_no_skill_levels():
+    truth = np.repeat([0, 1, 2], [800, 150, 50])
+    metrics = model(y_true=truth, y_score=np.tile([0.8, 0.15, 0.05], (1000, 1)))["metrics"]
+    for key, estimate in metrics.items():
+        if not key.startswith("precision"):  # undefined for a class that is never predicted
+            assert estimate["value"] == pytest.approx(estimate["no_skill"]), key
+
+
+def test_small_minorities_are_judged_together():
+    counts = np.zeros((7, 7), dtype=int)
+    counts[:, 0] = [500, 3, 3, 3, 3, 3, 3]
+    verdict = model(**from_counts(counts))["paradox"]
+    assert (verdict["risk"], verdict["minority"]["rows"]) == ("high", 18)
+
+
+@pytest.mark.parametrize(
+    "population",
+    [
+        Population("near-perfect", 0.02, 10),
+        Population("wide positives", 0.05, 30),
+        Population("tied", 0.5, 1000),
+        Population("good", 0.05, 30, "oversampled"),
+        Population("good", 0.05, 30, "grouped"),
+    ],
+    ids=repr,
+)
+def test_intervals_hold_the_truth(population):
+    shares = coverage(population, 1000).values()
+    assert min(shares) >= 0.92
+    assert population.positives < 1000 or max(shares) <= 0.97
+
+
+def test_findings_seldom_fire_on_a_sound_model():
+    name = next(name for name in SCENARIOS if "200 rows" in name)
+    assert max(fire_rates(name, 150).values(), default=0) <= 0.05

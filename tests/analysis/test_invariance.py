@@ -1,0 +1,124 @@
+"""What must not change a result. Whole results are compared, so no metric can be left out."""
+
+import numpy as np
+import pytest
+from scipy import special
+
+from reportgen.analysis.metrics.registry import declared
+from reportgen.results.evaluation import Costs
+from tests.support import leaves, model, values
+
+ROWS = 400
+
+
+def binary(random):
+    truth = (random.random(ROWS) < 0.2).astype(int)
+    scores = special.expit(random.normal(2 * truth - 1.5)).round(1)  # many ties
+    return {"y_true": truth, "y_score": scores}, {"beta": 3, "cost_fn": 4, "prevalence": 0.02}
+
+
+def multiclass(random):
+    truth = random.choice(4, ROWS, p=[0.6, 0.25, 0.1, 0.05])
+    scores = special.softmax(random.normal(2 * np.eye(4)[truth[:40]]), axis=1)
+    return {"y_true": truth, "y_score": scores[random.integers(0, 40, ROWS)]}, {"beta": 3}
+
+
+def multilabel(random):
+    truth = (random.random((ROWS, 3)) < 0.3).astype(int)
+    return {"y_true": truth, "y_score": special.expit(random.normal(2 * truth - 1)).round(1)}, {}
+
+
+@pytest.fixture(params=[binary, multiclass, multilabel])
+def task(request):
+    return request.param(np.random.default_rng(0))
+
+
+@pytest.fixture(params=["plain", "weighted", "grouped"])
+def design(request):
+    random = np.random.default_rng(1)
+    return {
+        "plain": {},
+        "weighted": {"weight": random.integers(1, 5, ROWS)},
+        "grouped": {"group": random.integers(0, 60, ROWS), "weight": random.lognormal(size=ROWS)},
+    }[request.param]
+
+
+def same(result):
+    def close(leaf):  # curves are stored to six digits
+        return pytest.approx(leaf, rel=1e-5, abs=1e-9) if isinstance(leaf, float) else leaf
+
+    return {path: close(leaf) for path, leaf in leaves(result).items()}
+
+
+def test_the_binary_task_has_every_declared_metric():
+    arrays, options = binary(np.random.default_rng(0))
+    found = values(model(**arrays, **options))
+    assert list(found) == [metric.key for metric in declared(3, Costs(false_alarm=1, miss=4))]
+    assert None not in found.values()
+
+
+def test_row_order_even_among_ties(task, design):
+    arrays, options = task
+    arrays |= design
+    region = np.arange(ROWS) % 3
+    order = np.random.default_rng(2).permutation(ROWS)
+    shuffled = {key: array[order] for key, array in arrays.items()}
+    expected = model(**arrays, **options, slice={"region": region})
+    assert leaves(model(**shuffled, **options, slice={"region": region[order]})) == same(expected)
+
+
+@pytest.mark.parametrize("make", [binary, multiclass])
+def test_label_names(make, design):
+    arrays, options = make(np.random.default_rng(0))
+    names = np.array(["zebra", "mole", "ant", "yak"])  # another sort order
+    naming = {"positive": "mole"} if make is binary else {"classes": list(names)}
+    renamed = arrays | {"y_true": names[arrays["y_true"]]}
+    expected, found = (
+        model(**arrays, **design, **options),
+        model(**renamed, **design, **options, **naming),
+    )
+    assert leaves(found["metrics"]) == same(expected["metrics"])
+    assert found["paradox"]["risk"] == expected["paradox"]["risk"]
+    assert found["checks"] == expected["checks"]
+
+
+@pytest.mark.parametrize("factor", [1e-9, 0.37, 1e12])
+def test_rescaling_the_weights(task, factor):
+    arrays, options = task
+    weights = np.random.default_rng(3).lognormal(size=ROWS)
+    expected = model(**arrays, **options, weight=weights)
+    assert leaves(model(**arrays, **options, weight=weights * factor)) == same(expected)
+
+
+def test_equal_weights_are_no_weights(task):
+    arrays, options = task
+    assert model(**arrays, **options, weight=np.full(ROWS, 7.0)) == model(**arrays, **options)
+
+
+def test_whole_weights_give_the_values_of_repeated_rows(task):
+    arrays, options = task
+    weights = np.random.default_rng(4).integers(0, 4, ROWS)
+    repeated = {key: np.repeat(array, weights, axis=0) for key, array in arrays.items()}
+    assert values(model(**arrays, **options, weight=weights)) == same_values(repeated, options)
+
+
+def same_values(arrays, options):
+    return pytest.approx(values(model(**arrays, **options)), abs=1e-9)
+
+
+def test_copies_within_a_group_add_no_certainty(task):
+    arrays, options = task
+    copies = {key: np.repeat(array, 5, axis=0) for key, array in arrays.items()}
+    single = model(**arrays, **options)["metrics"]
+    grouped = model(**copies, **options, group=np.repeat(np.arange(ROWS), 5))["metrics"]
+    for key, estimate in single.items():
+        width = estimate["high"] - estimate["low"]
+        assert grouped[key]["high"] - grouped[key]["low"] == pytest.approx(width, rel=0.3), key
+
+
+def test_ranking_metrics_ignore_a_monotone_change_of_scores():
+    arrays, _ = binary(np.random.default_rng(0))
+    before = model(**arrays)["metrics"]
+    after = model(**arrays | {"y_score": np.exp(5 * arrays["y_score"])})["metrics"]
+    for key in ("roc_auc", "average_precision"):
+        assert after[key] == pytest.approx(before[key])
