@@ -7,7 +7,8 @@ import timeit
 from pyarrow import csv
 
 from reportgen.analysis.inference.influence import Design
-from reportgen.analysis.metrics.registry import BY_KEY, estimates
+from reportgen.analysis.metrics.declaration import estimates
+from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 
 data = csv.read_csv(sys.argv[1])
@@ -15,7 +16,7 @@ truth, scores = data["truth"].to_numpy() == 1, data["score"].to_numpy()
 
 
 def both():
-    metrics = (BY_KEY["roc_auc"], BY_KEY["average_precision"])
+    metrics = map(Registry().by_key.get, ("roc_auc", "average_precision"))
     return estimates(metrics, OneVsRest(truth, Design(), None, scores))
 
 

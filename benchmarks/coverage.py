@@ -10,8 +10,9 @@ from functools import partial
 import numpy as np
 
 from benchmarks.simulate import DESIGNS, MODELS, Population
-from reportgen.analysis.metrics.registry import BY_KEY
+from reportgen.analysis.metrics.registry import Registry
 
+METRICS = Registry().by_key
 LEAST, MOST, MANY_POSITIVES = 0.92, 0.97, 1_000
 # (base rate, positives)
 SIZES = [(rate, count) for rate in (0.005, 0.05, 0.5) for count in (10, 30, 100)]
@@ -30,9 +31,9 @@ def coverage(population, draws):
     random = np.random.default_rng(list(repr(population).encode()))
     held = defaultdict(list)
     for _ in range(draws):
-        problem = population.draw(random)
+        binary = population.draw(random)
         for key, truth in population.truth.items():
-            estimate = BY_KEY[key].formula(problem).estimate
+            estimate = METRICS[key].measure(binary).estimate
             if estimate.value is not None:
                 held[key].append(estimate.low <= truth <= estimate.high)
     return {key: float(np.mean(held[key])) for key in population.truth}

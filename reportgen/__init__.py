@@ -26,3 +26,7 @@ def __getattr__(name: str) -> Any:
     from reportgen import api
 
     return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -3,18 +3,26 @@
 import html
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeGuard
+from typing import Any, TypeGuard, Unpack
 
-from reportgen import pipeline, render
-from reportgen.analysis.derive import with_derived
-from reportgen.errors import InputError, quoted
+from reportgen import render
+from reportgen.errors import InputError, option, quoted
+from reportgen.inputs.config import Config, resolve
+from reportgen.inputs.declaration import Command, InMemory
+from reportgen.inputs.keywords import EvaluateOptions, ZooOptions
 from reportgen.inputs.model_names import name_models
-from reportgen.inputs.settings import Settings, make_settings, only, zoo_keys
+from reportgen.inputs.request import Request
+from reportgen.inputs.settings import OPTIONS, repeats
+from reportgen.inputs.signature import with_keywords
 from reportgen.loader.formats.arrays import from_arrays
 from reportgen.loader.formats.frames import is_frame
-from reportgen.publish import atomic, tracking
+from reportgen.pipeline.evaluating import check_rank_by, passes
+from reportgen.pipeline.running import run
+from reportgen.pipeline.saved import open_report
+from reportgen.publish.documents import Published, publish
+from reportgen.publish.plan import Plan
 from reportgen.results.evaluation import Document, Evaluation
 
 
@@ -22,9 +30,9 @@ class Report:
     """An evaluation, ready to be saved or shown. Get one from `evaluate` or `load`."""
 
     def __init__(
-        self, evaluation: Evaluation, inputs: Sequence[Path] = (), settings: Settings | None = None
+        self, evaluation: Evaluation, inputs: tuple[Path, ...] = (), templates: str | None = None
     ) -> None:
-        self._evaluation, self._inputs, self._settings = evaluation, inputs, settings or Settings()
+        self._evaluation, self._inputs, self._templates = evaluation, inputs, templates
 
     def to_dict(self) -> dict[str, Any]:
         """What `report.json` holds."""
@@ -33,9 +41,7 @@ class Report:
     @property
     def passed(self) -> bool:
         """Whether `require`, `max_drop` and `fail_on` are all met, as `reportgen check` judges."""
-        # A saved card holds its requirements but no rule on findings, so both are consulted.
-        judged = pipeline.with_gate(self._evaluation, self._settings)
-        return all(result.passed for result in (*self._evaluation.gate, *judged.gate))
+        return passes(self._evaluation)
 
     def save(
         self,
@@ -56,132 +62,150 @@ class Report:
             )
         if update and format != "md":
             raise InputError(f"update applies to Markdown, not to {quoted(target.name)}.")
-        self._write({format: target}, document, update)
+        plan = Plan(
+            files={} if update else {format: target},
+            folder=target.parent,
+            figures=f"{target.stem}-figures",
+            update=target if update else None,
+            templates=self._templates,
+            inputs=self._inputs,
+        )
+        plan.check()
+        _pass_on(publish(self._as(document), plan))
         return target
-
-    def _write(
-        self, targets: Mapping[str, Path], document: Document | None = None, update: bool = False
-    ) -> None:
-        atomic.check_targets(targets.values(), self._inputs)
-        renderer = self._renderer(document)
-        for format, target in targets.items():
-            if update:
-                own = {target.resolve(): renderer.update(target, ".")}
-            else:
-                own = {target: renderer.make(format, f"{target.stem}-figures")}
-            atomic.write_all({target.parent / n: svg for n, svg in renderer.linked.items()} | own)
-        for warning in renderer.warnings:
-            warnings.warn(warning, stacklevel=3)
 
     def log_to_mlflow(self) -> str:
         """Logs the metrics, the HTML and the JSON to the active run or a new one. Gives its id."""
-        renderer, document = self._renderer(), self._evaluation.document
-        files = {render.file_name(document, name): renderer.make(name) for name in ("html", "json")}
-        return tracking.log_run(self._evaluation, files)
+        published = publish(self._evaluation, Plan(mlflow=True, templates=self._templates))
+        _pass_on(published)
+        return str(published.mlflow_run)
 
-    def _renderer(self, document: Document | None = None) -> render.Renderer:
+    def _as(self, document: Document | None) -> Evaluation:
         if document not in (None, *render.DEFAULT_FORMATS):
             raise InputError(f"document is {quoted(document)}. Give 'report', 'card' or 'notes'.")
         if document in ("card", "notes") and len(self._evaluation.judged_models) > 1:
             raise InputError(f"The {document} can describe only one model. Evaluate it alone.")
-        kind = {"document": document or self._evaluation.document}
-        return render.Renderer(self._evaluation.model_copy(update=kind), self._settings.templates)
+        return self._evaluation.model_copy(update={"document": document} if document else None)
 
     def __repr__(self) -> str:
         return render.summary(self._evaluation)
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and the notebook's apart.
-        page = html.escape(self._renderer().make("html").decode())
+        page = render.Renderer(self._evaluation, self._templates).make("html").decode()
         style = "width:100%;height:80vh;border:0"
-        return f'<iframe title="Evaluation report" style="{style}" srcdoc="{page}"></iframe>'
+        return (
+            f'<iframe title="Evaluation report" style="{style}" srcdoc="{html.escape(page)}">'
+            "</iframe>"
+        )
 
 
 def load(path: str | os.PathLike[str]) -> Report:
     """Opens a saved `report.json`."""
-    return Report(with_derived(render.read_json(Path(path))))
+    return Report(open_report(Path(path)))
 
 
+@with_keywords(EvaluateOptions)
 def evaluate(
     data: Any = None,
     *,
     y_true: Any = None,
     y_pred: Any = None,
     y_score: Any = None,
-    config: str | os.PathLike[str] | None = None,
-    **options: Any,
+    config: Config = None,
+    **options: Unpack[EvaluateOptions],
 ) -> Report:
     """
-    Evaluates a path, a frame, a list of paths, or {name: path or frame}; or else arrays.
-
-    Every command-line option is a keyword. `labels` and `tune_on` take frames too, and beside
-    arrays, `weight` and `group` take arrays and `slice` takes {name: array}.
+    Evaluates predictions, and writes nothing unless an option asks for it.
 
     >>> report = evaluate(y_true=[0] * 99 + [1], y_pred=[0] * 100)
     >>> report.to_dict()["models"][0]["paradox"]["risk"]
     'high'
+
+    Args:
+        data: A path, a frame, a list of paths, or {name: path or frame}.
+        y_true: The truth as an array, in place of `data`.
+        y_pred: Predicted labels as an array, or {name: array}.
+        y_score: Scores as an array, or {name: array}.
+        config: A `reportgen.toml`. Keywords win over it.
     """
-    labels = None if _is_path(options.get("labels")) else options.pop("labels", None)
-    baseline = None if _is_path(options.get("baseline")) else options.pop("baseline", None)
-    baseline = baseline._evaluation if isinstance(baseline, Report) else baseline
-    if options.get("update"):
+    given = {key: value for key, value in options.items() if value is not None}
+    if given.get("update"):
         raise InputError('update needs a document: use report.save(path, "notes", update=True).')
-    tune_on = options.get("tune_on")
-    tune_on = tune_on if isinstance(tune_on, list | tuple) else [tune_on]
-    if all(item is None or _is_path(item) for item in tune_on):
-        tune_on = []
-    else:
-        options["tune_on"] = ["frame"] * len(tune_on)
     if data is None:
-        sources, columns = from_arrays(y_true, y_pred, y_score, options)
-        options |= columns
+        tables, columns = from_arrays(y_true, y_pred, y_score, given)
+        given |= columns
     elif any(array is not None for array in (y_true, y_pred, y_score)):
         raise InputError("Give either data or the arrays y_true, y_pred and y_score, not both.")
     else:
-        sources = _name_sources(data)
-    settings = make_settings(options, config)
-    sources = {name: os.fspath(own) if _is_path(own) else own for name, own in sources.items()}
-    inputs = [
-        Path(path).absolute() for path in (*pipeline.input_paths(sources, settings), config) if path
-    ]
-    evaluation = pipeline.run(sources, settings, labels=labels, tune_on=tune_on, baseline=baseline)
-    if options.get("max_drop") and not evaluation.baseline:
-        raise InputError("max_drop needs something to drop from. Give a baseline.")
-    if settings.require or settings.max_drop:
-        evaluation = pipeline.with_gate(evaluation, settings)
-    report = Report(evaluation, inputs, settings)
-    if options.get("output") or options.get("format"):
-        formats = settings.format or render.DEFAULT_FORMATS["report"]
-        report._write({f: Path(settings.output, render.file_name("report", f)) for f in formats})
-    if options.get("junit") or options.get("step_summary"):
-        judged = evaluation if evaluation.gate else pipeline.with_gate(evaluation, settings)
-        for warning in pipeline.report_gate(judged, settings, inputs):
-            warnings.warn(warning, stacklevel=2)
-    if options.get("mlflow"):
-        report.log_to_mlflow()
-    return report
+        tables = _name_sources(data)
+    given = {key: _held(key, value) for key, value in given.items()}
+    settings = resolve(Command.EVALUATE, given, config)
+    _warn_of_unused(given, config)
+    sources = {name: _source(table) for name, table in tables.items()}
+    request = Request(Command.EVALUATE, sources, settings, config)
+    outcome = run(request)
+    _pass_on(outcome.published)
+    return Report(outcome.evaluation, request.inputs, settings.templates)
 
 
+@with_keywords(ZooOptions)
 def build_zoo(
-    folder: str | os.PathLike[str], *, config: str | os.PathLike[str] | None = None, **options: Any
+    folder: str | os.PathLike[str], *, config: Config = None, **options: Unpack[ZooOptions]
 ) -> dict[str, Any]:
     """
     Does what `reportgen zoo` does, and gives what `zoo.json` holds, failed models included.
     It spawns processes, so a script must call it under `if __name__ == "__main__":`.
+
+    Args:
+        folder: The folder that holds the models.
+        config: A `reportgen.toml`. Keywords win over it.
     """
     from reportgen.zoo.build import build
 
-    settings = make_settings(options, config)
-    if others := options.keys() - {"card", *zoo_keys()}:
-        raise InputError(f"{min(others)} does not apply to a zoo. Leave it out.")
-    outcome = build(Path(folder), only(settings, zoo_keys()), warnings.warn)
+    settings = resolve(Command.ZOO, options, config)
+    if others := options.keys() - ZooOptions.__annotations__.keys():
+        raise InputError(f"{option(min(others))} does not apply to a zoo. Leave it out.")
+    outcome = build(Path(folder), settings, warnings.warn)
     for problem in outcome.problems:
         warnings.warn(problem, stacklevel=2)
     return outcome.leaderboard.model_dump(mode="json")
 
 
+def _pass_on(published: Published) -> None:
+    for warning in published.warnings:
+        warnings.warn(warning, stacklevel=3)
+    if published.failures:
+        raise published.failures[0].error
+
+
+def _warn_of_unused(given: Mapping[str, Any], config: Config) -> None:
+    """Version 0.1 accepted the zoo's keywords here, so they are not refused."""
+    unused = [key for key in given if key in OPTIONS and not OPTIONS[key].goes_to(Command.EVALUATE)]
+    if "rank_by" in unused:
+        check_rank_by(resolve(Command.ZOO, given, config))
+    for key in unused:
+        if given[key]:
+            warnings.warn(f"{option(key)} has no effect here. It is for build_zoo.", stacklevel=3)
+
+
 def _is_path(value: Any) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(value, str | os.PathLike)
+
+
+def _source(value: Any) -> str | InMemory:
+    if _is_path(value):
+        return os.fspath(value)
+    return InMemory(value._evaluation if isinstance(value, Report) else value)
+
+
+def _held(key: str, value: Any) -> Any:
+    """A keyword's value, with any table in it marked as such."""
+    if key not in OPTIONS or not (OPTIONS[key].path and OPTIONS[key].in_memory):
+        return value
+    if repeats(key) and isinstance(value, list | tuple):
+        return [_source(item) for item in value]
+    return _source(value)
 
 
 def _name_sources(data: Any) -> dict[str, Any]:

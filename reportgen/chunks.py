@@ -1,7 +1,7 @@
 """
-Long columns, worked on a block at a time.
+Long columns, worked on a chunk at a time.
 
-A formula over 50 million rows would make a 400 MB array at every step. In blocks its steps stay in
+A formula over 50 million rows would make a 400 MB array at every step. In chunks its steps stay in
 the processor's cache, and only the result takes memory, if it is kept at all.
 """
 
@@ -34,7 +34,7 @@ Values = NDArray[Any] | Lazy
 
 
 def spans(length: int, width: int = 1) -> Iterator[slice]:
-    """The blocks of a column; or of a matrix's rows, which are longer to repay their overhead."""
+    """The chunks of a column; or of a matrix's rows, which are longer to repay their overhead."""
     step = CHUNK if width == 1 else max(1, 32 * CHUNK // width)
     return (slice(start, start + step) for start in range(0, max(1, length), step))
 
@@ -47,7 +47,7 @@ def mapped(function: Callable[..., NDArray[Any]], *columns: Values) -> Values:
 
 def summed(function: Callable[..., Any], *columns: Values) -> Any:
     """
-    The total of what `function` gives for each block.
+    The total of what `function` gives for each chunk.
 
     >>> float(summed(np.dot, np.ones(20_000), mapped(np.sqrt, np.full(20_000, 4.0))))
     40000.0
@@ -85,4 +85,4 @@ def count_codes(codes: NDArray[Any], size: int) -> NDArray[np.int64]:
         return np.array([np.count_nonzero(codes == code) for code in range(size)])
     if size > CHUNK:
         return np.bincount(codes, minlength=size)
-    return np.asarray(summed(lambda own: np.bincount(own, minlength=size), codes))
+    return np.asarray(summed(lambda chunk: np.bincount(chunk, minlength=size), codes))

@@ -1,13 +1,10 @@
 """What pages state beyond the stored figures. New and saved results both come through here."""
 
+from reportgen.analysis.metrics.declaration import Use
+from reportgen.analysis.metrics.registry import Registry
 from reportgen.results.evaluation import Evaluation, Landmarks, ModelResult, ShownMetrics
 from reportgen.results.leaderboard import Group, Leaderboard, Standing
 
-_HEADLINE = {
-    "binary": ("accuracy", "recall", "precision", "f1", "mcc", "roc_auc", "average_precision"),
-    "multiclass": ("accuracy", "balanced_accuracy", "f1_macro", "mcc", "roc_auc_macro"),
-    "multilabel": ("accuracy", "hamming_loss", "f1_macro", "f1_micro", "roc_auc_macro"),
-}
 _MOST_COLUMNS = 5
 _ROUNDING = 1e-12
 
@@ -17,16 +14,27 @@ def with_derived(evaluation: Evaluation) -> Evaluation:
         model.model_copy(update={"landmarks": _landmarks(model, evaluation.data.base_rate)})
         for model in evaluation.models
     )
-    headline = _HEADLINE[evaluation.task]
-    binary = ("recall", "precision", "false_positive_rate", "roc_auc")
-    shown = ShownMetrics(
-        table=tuple(models[0].metrics),
+    return evaluation.model_copy(update={"models": models, "shown": _shown(evaluation)})
+
+
+def _shown(evaluation: Evaluation) -> ShownMetrics:
+    """A saved report may lack a metric that was declared since."""
+    registry, task = Registry(evaluation.beta, evaluation.costs), evaluation.task
+    model = evaluation.models[0]
+
+    def measured(use: Use) -> tuple[str, ...]:
+        return tuple(key for key in registry.used_for(use, task) if key in model.metrics)
+
+    headline = measured(Use.HEADLINE)
+    return ShownMetrics(
+        table=tuple(filter(registry.is_in_table, model.metrics)),
         headline=headline,
-        classes=("precision", "recall", "f1", "roc_auc", "average_precision"),
-        slices=binary if evaluation.task == "binary" else headline[:3],
-        slices_without_decisions=headline[-2:],
+        classes=tuple(k for k in registry.in_class_table(task) if k in model.classes[0].metrics),
+        slices=measured(Use.SLICES),
+        slices_without_decisions=tuple(
+            key for key in headline if registry.by_key[key].needs != "decisions"
+        ),
     )
-    return evaluation.model_copy(update={"models": models, "shown": shown})
 
 
 def _landmarks(model: ModelResult, base_rate: float | None) -> Landmarks | None:
@@ -43,8 +51,10 @@ def _landmarks(model: ModelResult, base_rate: float | None) -> Landmarks | None:
 
 def board_with_derived(board: Leaderboard) -> Leaderboard:
     def with_columns(group: Group) -> Group:
-        brief = (k for k in _HEADLINE[group.task] if k not in ("mcc", "roc_auc", "roc_auc_macro"))
-        columns = tuple(dict.fromkeys((group.rank_by, *brief)))[:_MOST_COLUMNS]
+        brief = Registry(board.beta).used_for(Use.LEADERBOARD, group.task)
+        stored = next(m.metrics for m in board.models if board.groups[m.group] is group)
+        keys = (key for key in dict.fromkeys((group.rank_by, *brief)) if key in stored)
+        columns = tuple(keys)[:_MOST_COLUMNS]
         return group.model_copy(update={"columns": columns})
 
     def against_baseline(model: Standing) -> Standing:

@@ -1,42 +1,62 @@
 """Everything that is measured about one model."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from reportgen.analysis.compare.comparison import Contender
 from reportgen.analysis.decisions import workload
 from reportgen.analysis.decisions.prevalence import restate
 from reportgen.analysis.decisions.thresholds import BEST_F1, MENU, Advisor
 from reportgen.analysis.diagnostics import paradox
 from reportgen.analysis.diagnostics.calibration import calibrate
-from reportgen.analysis.diagnostics.checks import Evidence, run_checks
-from reportgen.analysis.diagnostics.slices import measure_slices
+from reportgen.analysis.diagnostics.slices import Gap, measure_slices
 from reportgen.analysis.inference.intervals import Measured
 from reportgen.analysis.metrics import curves
 from reportgen.analysis.metrics.confusion import confusion
-from reportgen.analysis.metrics.registry import BY_KEY, Metric, estimates
+from reportgen.analysis.metrics.declaration import Metric, estimates
+from reportgen.analysis.metrics.rates import ACCURACY, SPECIFICITY
 from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.predictions import Partition
-from reportgen.results.evaluation import ClassResult, Data, Goal, Metrics, ModelResult, Note
+from reportgen.results.evaluation import (
+    ClassResult,
+    Metrics,
+    ModelResult,
+    Note,
+    OperatingPoint,
+)
 
-_CURVE_POINTS = 280
-_POINTS_FOR_ALL_CLASSES = 4_000
+_CURVE_POINTS = 280  # about one for each point of a figure's width
+_POINTS_FOR_ALL_CLASSES = 4_000  # so that the JSON of many classes stays small
+
+
+@dataclass(frozen=True, eq=False)
+class Analysed:
+    """A model's result before the checks, which may look at its comparisons too."""
+
+    result: ModelResult
+    gaps: Sequence[Gap]
+
+    @property
+    def advice(self) -> OperatingPoint | None:
+        best_f1 = (point for point in self.result.menu if point.goal == BEST_F1)
+        return self.result.recommended or next(best_f1, None)
 
 
 def analyse_model(
     name: str,
     model_rows: ModelRows,
-    data: Data,
     partitions: Sequence[Partition],
     advisor: Advisor,
-    goal: Goal | None,
     tuning: OneVsRest | None,
-) -> tuple[ModelResult, dict[str, Measured]]:
+) -> tuple[Analysed, Contender]:
     # These two need much memory for a moment, so they come before the influences that are kept.
-    decisions = _decisions(model_rows, advisor, goal, tuning) if model_rows.task == "binary" else {}
+    is_binary = model_rows.task == "binary"
+    decisions = _decisions(model_rows, advisor, tuning) if is_binary else {}
     calibration = calibrate(model_rows)
     measured, classes = _score_with_classes(model_rows, advisor.metrics)
     slices, gaps = measure_slices(model_rows, partitions, advisor.metrics)
@@ -47,7 +67,7 @@ def analyse_model(
         threshold=model_rows.threshold,
         score_type=model_rows.scale,
         confusion=confusion(model_rows),
-        outcomes=model_rows.binary.outcomes if model_rows.task == "binary" else None,
+        outcomes=model_rows.binary.outcomes if is_binary else None,
         metrics={key: item.estimate for key, item in measured.items()},
         paradox=paradox.worst(verdicts) if verdicts else paradox.judge_model(model_rows),
         notes=_notes(model_rows, classes),
@@ -56,9 +76,7 @@ def analyse_model(
         slices=slices,
         **decisions,
     )
-    advice = result.recommended or next((p for p in result.menu if p.goal == BEST_F1), None)
-    checked = run_checks(Evidence(model_rows.task, data, result, advice, gaps))
-    return result.model_copy(update=checked), measured
+    return Analysed(result, gaps), Contender(name, model_rows, measured)
 
 
 def _score_with_classes(
@@ -68,14 +86,14 @@ def _score_with_classes(
     points = min(_CURVE_POINTS // 2, max(16, _POINTS_FOR_ALL_CLASSES // len(model_rows.classes)))
     cut = [] if model_rows.threshold is None else [model_rows.threshold]
 
-    def visit(index: int, binary: OneVsRest, own: Metrics) -> None:
+    def visit(index: int, binary: OneVsRest, averaged: Metrics) -> None:
         label, multilabel = model_rows.classes[index], model_rows.task == "multilabel"
-        extra = ("specificity", "accuracy") if multilabel else ("specificity",)
+        extra = (SPECIFICITY, ACCURACY) if multilabel else (SPECIFICITY,)
         classes.append(
             ClassResult(
                 label=label,
                 outcomes=binary.outcomes,
-                metrics=own | estimates((BY_KEY[key] for key in extra), binary),
+                metrics=averaged | estimates(extra, binary),
                 paradox=paradox.judge_label(binary, label) if multilabel else None,
                 curve=curves.curve(binary, points, cut),
                 distribution=curves.distribution(binary),
@@ -84,7 +102,7 @@ def _score_with_classes(
 
     overall = score(model_rows, metrics, visit)
     if model_rows.task == "binary":
-        by_decisions = [m for m in metrics if m.averaged and m.needs == "decisions"]
+        by_decisions = [m for m in metrics if m.is_averaged and m.needs == "decisions"]
         for index in range(2):
             binary = model_rows.one_vs_rest(index)
             binary = OneVsRest(binary.is_positive, binary.design, binary.flagged)
@@ -92,10 +110,8 @@ def _score_with_classes(
     return overall, tuple(classes)
 
 
-def _decisions(
-    model_rows: ModelRows, advisor: Advisor, goal: Goal | None, tuning: OneVsRest | None
-) -> dict[str, Any]:
-    binary, costs = model_rows.binary, advisor.costs
+def _decisions(model_rows: ModelRows, advisor: Advisor, tuning: OneVsRest | None) -> dict[str, Any]:
+    binary, costs, goal = model_rows.binary, advisor.costs, advisor.goal
     parts: dict[str, Any] = {"at_prevalence": restate(binary, advisor.prevalence, costs)}
     if binary.scores is None or not binary.has_both_classes:
         return parts
@@ -134,7 +150,9 @@ def _notes(model_rows: ModelRows, classes: Sequence[ClassResult]) -> tuple[Note,
             notes.append(Note(code="undefined-as-zero", details=details))
     if model_rows.decision == "largest-score":
         assert model_rows.matrix
-        tops = model_rows.matrix.by_rows(lambda own: (own == own.max(axis=1)[:, None]).sum(axis=1))
+        tops = model_rows.matrix.by_rows(
+            lambda chunk: (chunk == chunk.max(axis=1)[:, None]).sum(axis=1)
+        )
         if tied := int(np.count_nonzero(tops > 1)):
             notes.append(Note(code="tied-top-scores", details={"rows": tied}))
     return tuple(notes)

@@ -8,14 +8,12 @@ from typing import Any
 
 import click
 
-from reportgen.cli.console import progress, remark, show
-from reportgen.cli.options import settings_from, with_options
+from reportgen.cli.console import progress, remark, show, warn
+from reportgen.cli.options import request_from, with_options
 from reportgen.errors import InputError, options_as_flags
-from reportgen.inputs.model_names import name_models
-from reportgen.inputs.settings import CONFIG_NAME, zoo_keys
-from reportgen.inputs.style import style_of
-from reportgen.publish import atomic
-from reportgen.results.evaluation import Document
+from reportgen.inputs.config import CONFIG_NAME
+from reportgen.inputs.declaration import Command
+from reportgen.inputs.request import Request
 from reportgen.version import VERSION
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -46,7 +44,7 @@ def main() -> None:
     """Evaluation reports for classifiers that flag the accuracy paradox."""
 
 
-@with_options("Reading", "Deciding", "Writing")
+@with_options(Command.REPORT)
 @main.command()
 @click.argument("files", nargs=-1, required=True)
 def report(files: Sequence[str], **options: Any) -> None:
@@ -55,26 +53,35 @@ def report(files: Sequence[str], **options: Any) -> None:
 
     Each of FILES holds a model's predictions. NAME=FILE names the model, and - is standard input.
     """
-    _write("report", files, options)
+    _write(request_from(Command.REPORT, files, options))
 
 
-@with_options("Reading", "Deciding", "Writing", "update", "require")
+@with_options(Command.CARD)
 @main.command()
 @click.argument("file")
 def card(file: str, **options: Any) -> None:
     """Write a model card. Its prose is the [card] table of reportgen.toml."""
-    _write("card", [file], options)
+    _write(request_from(Command.CARD, [file], options))
 
 
-@with_options("Reading", "Deciding", "Writing", "Releasing")
+@with_options(Command.NOTES)
 @main.command()
 @click.argument("file")
 def notes(file: str, **options: Any) -> None:
     """Write release notes: what changed since the baseline."""
-    _write("notes", [file], options)
+    _write(request_from(Command.NOTES, [file], options))
 
 
-@with_options("Reading", "Deciding", "baseline", "Gating", "lang")
+def _write(request: Request) -> None:
+    from reportgen.cli.outcomes import tell_documents
+    from reportgen.pipeline.running import run
+
+    with progress() as announce:
+        outcome = run(request, announce)
+    tell_documents(outcome.evaluation, outcome.published)
+
+
+@with_options(Command.CHECK)
 @main.command()
 @click.argument("file")
 def check(file: str, **options: Any) -> None:
@@ -83,102 +90,71 @@ def check(file: str, **options: Any) -> None:
 
     FILE holds predictions, or is a report.json.
     """
-    settings = settings_from(options)
-    from reportgen import pipeline
-    from reportgen.cli.publish import publish_gate
+    request = request_from(Command.CHECK, [file], options)
+    from reportgen.cli.outcomes import tell_gate
+    from reportgen.pipeline.running import run
 
     with progress() as announce:
-        evaluation, inputs = pipeline.check(file, settings, announce)
-    publish_gate(evaluation, settings, inputs)
+        outcome = run(request, announce)
+    tell_gate(outcome.evaluation, outcome.published)
 
 
-@with_options(*zoo_keys())
+@with_options(Command.ZOO)
 @main.command()
 @click.argument("folder", default=".")
 def zoo(folder: str, **options: Any) -> None:
     """Report on every model in FOLDER, and rank them. Only what has changed is redone."""
-    own = Path(folder, CONFIG_NAME)
-    settings = settings_from(
-        options | {"config": options["config"] or (own if own.is_file() else None)}
-    )
-    from reportgen.cli.publish import publish_zoo
+    if not options["config"] and Path(folder, CONFIG_NAME).is_file():
+        options["config"] = Path(folder, CONFIG_NAME)
+    settings = request_from(Command.ZOO, [], options).settings
+    from reportgen.cli.outcomes import tell_zoo
+    from reportgen.zoo.build import build
 
-    publish_zoo(Path(folder), settings)
+    with progress() as announce:
+        outcome = build(Path(folder), settings, warn, announce)
+    tell_zoo(outcome.leaderboard, outcome.redone, outcome.files, outcome.problems)
 
 
-@with_options("output", "format", "title", "lang", "paper", "logo", "accent", "templates")
+@with_options(Command.RENDER)
 @main.command()
 @click.argument("file")
 def render(file: str, **options: Any) -> None:
     """Rebuild the pages from a report.json or zoo.json, without the predictions."""
-    settings = settings_from(options)
-    from reportgen.analysis.derive import board_with_derived, with_derived
-    from reportgen.cli.publish import make, plan, publish, publish_index
-    from reportgen.render import DEFAULT_FORMATS, read_saved
-    from reportgen.results.leaderboard import Leaderboard
+    request = request_from(Command.RENDER, [file], options)
+    from reportgen.cli.outcomes import tell_documents
+    from reportgen.pipeline.saved import render_again
 
-    saved = read_saved(Path(file))
-    evaluation = (
-        board_with_derived(saved) if isinstance(saved, Leaderboard) else with_derived(saved)
-    )
-    evaluation = evaluation.model_copy(update={"style": style_of(settings, evaluation.style)})
-    if options["title"]:
-        evaluation = evaluation.model_copy(update={"title": settings.title})
-    if isinstance(evaluation, Leaderboard):
-        return publish_index(evaluation, settings)
-    usual = settings.format or DEFAULT_FORMATS[evaluation.document]
-    formats = [name for name in usual if name != "json" or options["format"]]
-    targets = plan(evaluation.document, formats, settings, [file])
     with progress() as announce:
-        made = make(evaluation, targets, settings, announce)
-    return publish(made, settings)
+        result, published = render_again(request, announce)
+    tell_documents(result, published)
 
 
-@with_options("Reading", "lang")
+@with_options(Command.INSPECT)
 @main.command()
 @click.argument("files", nargs=-1, required=True)
 def inspect(files: Sequence[str], **options: Any) -> None:
     """Show how files would be read, and why."""
-    settings = settings_from(options)
-    from reportgen import pipeline
+    request = request_from(Command.INSPECT, files, options)
+    from reportgen.pipeline.reading import read
     from reportgen.render import describe_reading
 
-    show(describe_reading(pipeline.read(name_models(files), settings).summary(), settings.lang))
+    show(describe_reading(read(request.sources, request.settings).summary(), request.settings.lang))
 
 
-@with_options("Reading", "Deciding", "Writing")
+@with_options(Command.INIT)
 @main.command()
 @click.argument("file", required=False)
 def init(file: str | None, **options: Any) -> None:
     """Write a commented reportgen.toml here, holding how FILE is read."""
-    from reportgen import pipeline
     from reportgen.cli.config_file import config_text, decided
-    from reportgen.render import Catalogue
+    from reportgen.pipeline.reading import read
+    from reportgen.publish import atomic
 
     target = Path(CONFIG_NAME)
     if target.exists():
         raise InputError(f"{CONFIG_NAME} is already here. Edit it, or move it away first.")
-    settings = settings_from(options, find_config=False)
-    found = decided(pipeline.read(name_models([file]), settings), settings) if file else {}
-    say = Catalogue()
-    text = config_text(settings, {key: (value, say(why)) for key, (value, why) in found.items()})
-    atomic.write_all({target: text.encode()})
+    request = request_from(Command.INIT, [file] if file else [], options)
+    settings = request.settings
+    found = decided(read(request.sources, settings), settings) if file else {}
+    atomic.write_all({target: config_text(settings, found).encode()})
     show(CONFIG_NAME)
-
-
-def _write(document: Document, files: Sequence[str], options: dict[str, Any]) -> None:
-    settings = settings_from(options)
-    from reportgen import pipeline
-    from reportgen.cli.publish import make, plan, publish
-    from reportgen.render import DEFAULT_FORMATS
-
-    sources = name_models(files)
-    inputs = [*pipeline.input_paths(sources, settings), options["config"] or CONFIG_NAME]
-    targets = plan(document, settings.format or DEFAULT_FORMATS[document], settings, inputs)
-    with progress() as announce:
-        evaluation = pipeline.run(sources, settings, document, announce=announce)
-        if document == "card" and settings.require:
-            requirements_only = settings.model_copy(update={"fail_on": "never"})
-            evaluation = pipeline.with_gate(evaluation, requirements_only)
-        made = make(evaluation, targets, settings, announce)
-    publish(made, settings)

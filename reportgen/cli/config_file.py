@@ -1,30 +1,17 @@
 """The commented `reportgen.toml` that `init` writes."""
 
-import json
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from reportgen.cli.options import declarations
-from reportgen.inputs.settings import Settings
+import tomlkit
+
+from reportgen.cli.options import placeholder
+from reportgen.inputs.settings import OPTIONS, Settings, default, repeats
 from reportgen.render import Catalogue
 from reportgen.results.evaluation import Card
 
 if TYPE_CHECKING:
     from reportgen.predictions import Predictions
-
-_EXAMPLES = {
-    "score_type": "probability",
-    "threshold": 0.5,
-    "cost_fp": 1,
-    "cost_fn": 10,
-    "beta": 2,
-    "min_recall": 0.9,
-    "min_precision": 0.9,
-    "prevalence": 0.001,
-    "require": ["recall>=0.8"],
-    "max_drop": ["recall=0.02"],
-    "accent": "#0b63a8",
-    "format": ["html", "pdf", "json"],
-}
 
 
 def decided(predictions: "Predictions", settings: Settings) -> dict[str, tuple[Any, str]]:
@@ -51,31 +38,36 @@ def decided(predictions: "Predictions", settings: Settings) -> dict[str, tuple[A
 
 
 def config_text(settings: Settings, found: dict[str, tuple[Any, str]]) -> str:
-    given = settings.model_dump(mode="json", exclude_unset=True)
-    lines = ["# Settings for reportgen. Options on the command line win over these."]
-    section = None
-    for key, declared in declarations().items():
-        if declared["section"] != section:
-            section = declared["section"]
-            lines += ["", f"# ---- {section}"]
-        lines += ["", f"# {declared['about']}"]
-        if key in found:
-            lines.append(f"{key} = {_toml(found[key][0])}  # {found[key][1]}")
-        elif key in given:
-            lines.append(f"{key} = {_toml(given[key])}")
-        else:
-            default, placeholder = declared["default"], declared["placeholder"]
-            example = (
-                [placeholder] if default == () else placeholder if default is None else default
-            )
-            lines.append(f"# {key} = {_toml(_EXAMPLES.get(key, example))}")
-    lines += ["", "# ---- The model card's own words. Longer entries are Markdown.", "", "[card]"]
-    say = Catalogue()
+    given, say = settings.model_dump(mode="json", exclude_unset=True), Catalogue()
+    config = tomlkit.document()
+
+    def comment(text: str) -> None:
+        config.add(tomlkit.nl()).add(tomlkit.comment(text))
+
+    config.add(
+        tomlkit.comment("Settings for reportgen. Options on the command line win over these.")
+    )
+    for section, keys in groupby(OPTIONS, lambda key: OPTIONS[key].section):
+        comment(f"---- {section.title}")
+        for key in keys:
+            comment(OPTIONS[key].about)
+            if key in found:
+                value, why = found[key]
+                config.add(key, tomlkit.item(value).comment(say(why)))
+            elif key in given:
+                config.add(key, given[key])
+            else:
+                config.add(tomlkit.comment(tomlkit.dumps({key: _example(key)}).strip()))
+    comment("---- The model card's own words. Longer entries are Markdown.")
+    card = tomlkit.table()
     for key in Card.model_fields:
-        lines += [f"# {say(f'card.{key}.prompt')}", f'{key} = ""']
-    return "\n".join(lines) + "\n"
+        card.add(tomlkit.comment(say(f"card.{key}.prompt"))).add(key, getattr(settings.card, key))
+    return config.add("card", card).as_string()
 
 
-def _toml(value: Any) -> str:
-    """JSON's strings, numbers and lists are TOML's too, but for one control character."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+def _example(key: str) -> Any:
+    if OPTIONS[key].example is not None:
+        return OPTIONS[key].example
+    if repeats(key):
+        return [placeholder(key)]
+    return placeholder(key) if default(key) is None else default(key)

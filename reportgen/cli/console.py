@@ -1,17 +1,12 @@
 """The command's two streams, and the line that shows progress."""
 
 import os
-import shutil
 import sys
-import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
 from reportgen.errors import InputError
-
-_QUIET_SECONDS, _TICK_SECONDS = 3.0, 0.5
 
 
 def _discard(stream: TextIO) -> None:
@@ -36,35 +31,35 @@ def show(content: str | bytes) -> None:
             ) from None
 
 
-def remark(text: str, end: str = "\n") -> None:
+def remark(text: str) -> None:
     try:
         if sys.stderr:
-            print(text, end=end, file=sys.stderr, flush=True)
+            print(text, file=sys.stderr, flush=True)
     except OSError:
         _discard(sys.stderr)
 
 
+def warn(*texts: str) -> None:
+    for text in texts:
+        remark(f"Warning: {text}")
+
+
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
-    """Takes the name of each step. On a terminal, a long run shows it with the time so far."""
-    steps, started, finished = ["Starting"], time.monotonic(), threading.Event()
+    """Takes the name of each step. A terminal shows it with the time so far."""
+    if not (sys.stderr and sys.stderr.isatty()):
+        yield lambda step: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
-    def tick() -> None:
-        wait, width = _QUIET_SECONDS, 0
-        while not finished.wait(wait):
-            line = f"{time.monotonic() - started:.0f} s  {steps[-1]}"
-            line = line[: shutil.get_terminal_size().columns - 1]
-            wait, width = _TICK_SECONDS, max(width, len(line))
-            remark("\r" + line.ljust(width), end="")
-        if width:
-            remark("\r" + " " * width + "\r", end="")
-
-    ticker = threading.Thread(target=tick, daemon=True)
-    if shown := bool(sys.stderr and sys.stderr.isatty()):
-        ticker.start()
-    try:
-        yield steps.append
-    finally:
-        finished.set()
-        if shown:
-            ticker.join()
+    columns = TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(
+        *columns,
+        console=Console(stderr=True),
+        refresh_per_second=2,
+        transient=True,
+        redirect_stdout=False,
+    ) as line:
+        task = line.add_task("Starting", total=None)
+        yield lambda step: line.update(task, description=step)

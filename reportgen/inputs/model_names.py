@@ -4,17 +4,17 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePath
-from typing import Any
 
 from reportgen.errors import InputError, quoted, readable
+from reportgen.inputs.declaration import InMemory
 
 _PACKED = (".gz", ".bz2", ".xz")
 
 
-def split_name(file: str) -> tuple[str | None, str]:
+def split_name(file: str, folder: Path = Path()) -> tuple[str | None, str]:
     """NAME=FILE, unless a file is really called that."""
     name, _, path = file.partition("=")
-    is_named = name and path and not os.path.exists(file)  # noqa: PTH110 - never raises
+    is_named = name and path and not os.path.exists(folder / file)  # noqa: PTH110 - never raises
     return (name, path) if is_named else (None, file)
 
 
@@ -22,9 +22,9 @@ def _choices(file: str) -> tuple[str, list[str]]:
     name, path = split_name(file)
     if name or path == "-":
         return path, [readable(name or "model")] * 3
-    own = PurePath(path)
-    stem = PurePath(own.stem).stem if own.suffix in _PACKED else own.stem
-    return path, list(map(readable, (stem, Path(path).absolute().parent.name, own.name)))
+    parts = PurePath(path)
+    stem = PurePath(parts.stem).stem if parts.suffix in _PACKED else parts.stem
+    return path, list(map(readable, (stem, Path(path).absolute().parent.name, parts.name)))
 
 
 def name_models(files: Sequence[str]) -> dict[str, str]:
@@ -47,14 +47,16 @@ def name_models(files: Sequence[str]) -> dict[str, str]:
     return named
 
 
-def with_baseline(sources: Mapping[str, Any], baseline: Any) -> dict[str, Any]:
+def with_baseline(
+    sources: Mapping[str, str | InMemory], baseline: str | InMemory
+) -> dict[str, str | InMemory]:
     """The two files of a release often have one name, in different folders."""
-    name, path = "baseline", baseline
+    name, source = "baseline", baseline
     if isinstance(baseline, str):
-        ((name, path),) = name_models([baseline]).items()
+        ((name, source),) = name_models([baseline]).items()
     if name not in sources:
-        return {**sources, name: path}
-    if len(sources) == 1 and all(isinstance(file, str) for file in (sources[name], path)):
+        return {**sources, name: source}
+    if len(sources) == 1 and isinstance(new := sources[name], str) and isinstance(source, str):
         with suppress(InputError):
-            return name_models([sources[name], path])
-    return {**sources, f"{name} (baseline)": path}
+            return {**name_models([new, source])}
+    return {**sources, f"{name} (baseline)": source}

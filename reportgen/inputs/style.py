@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, option
 from reportgen.inputs.settings import Settings
 from reportgen.results.evaluation import Style
 
@@ -26,7 +26,9 @@ def _embedded(path: Path) -> str:
         with path.open("rb") as stream:
             content = stream.read(_LARGEST_LOGO + 1)
     except OSError as error:
-        raise InputError(f"Cannot read the logo {path}: {error.strerror}. Check --logo.") from None
+        raise InputError(
+            f"Cannot read the logo {path}: {error.strerror}. Check {option('logo')}."
+        ) from None
     if len(content) > _LARGEST_LOGO:
         raise InputError(f"The logo {path} is over {_LARGEST_LOGO // 1000} kB. Use a smaller one.")
     kind = {b"\x89PN": "png", b"\xff\xd8\xff": "jpeg"}.get(content[:3], "svg+xml")

@@ -20,7 +20,7 @@ def check_targets(targets: Iterable[Path], inputs: Iterable[str | Path]) -> None
     sources = [source for source in inputs if os.path.exists(source)]  # noqa: PTH110 - never raises
     for target in targets:
         if os.path.isdir(target):  # noqa: PTH112
-            raise InputError(f"{target} is a folder. Move it, or write elsewhere with -o.")
+            raise InputError(f"{target} is a folder. Move it, or write elsewhere.")
         with suppress(OSError):
             if any(target.samefile(source) for source in sources):
                 raise InputError(f"{target} is an input and would be overwritten. Write elsewhere.")
@@ -28,10 +28,10 @@ def check_targets(targets: Iterable[Path], inputs: Iterable[str | Path]) -> None
 
 def check_writable(folder: Path) -> None:
     """Before the work, so that a long run does not end in a refusal."""
-    nearest = next(own for own in (folder, *folder.absolute().parents) if os.path.exists(own))  # noqa: PTH110
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))  # noqa: PTH110
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         cause = "it is read-only" if nearest.is_dir() else f"{nearest} is a file"
-        raise InputError(f"Cannot write to {folder}: {cause}. Choose another folder with -o.")
+        raise InputError(f"Cannot write to {folder}: {cause}. Choose another folder.")
 
 
 def remove_drafts(folder: Path, of: Container[Path] | None, older_than: float = 0) -> None:
@@ -71,7 +71,7 @@ def write_all(files: Mapping[Path, bytes]) -> None:
     except OSError as error:
         remedy = "Make room, or choose" if error.errno == errno.ENOSPC else "Choose"
         raise InputError(
-            f"Cannot write {path}: {error.strerror}. {remedy} another folder with -o."
+            f"Cannot write {path}: {error.strerror}. {remedy} another folder."
         ) from None
     finally:
         for draft in drafts.values():

@@ -13,6 +13,7 @@ Task = Literal["binary", "multiclass", "multilabel"]
 Scale = Literal["probability", "logit", "margin", "rank"]
 Risk = Literal["high", "moderate", "unknown", "low"]
 Severity = Literal["critical", "warning"]
+FailOn = Literal["critical", "warning", "never"]
 Decision = Literal["labels", "threshold", "largest-score", "none"]
 Document = Literal["report", "card", "notes"]
 Language = Literal["en", "ko"]
@@ -23,6 +24,15 @@ Series = tuple[float, ...]
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    def gaps(self) -> list[str]:
+        """The fields of a saved record that lack something."""
+        return []
+
+    def _uneven(self, *names: str) -> list[str]:
+        """Of lists that run side by side, those that are short or empty."""
+        longest = max(1, *(len(getattr(self, name)) for name in names))
+        return [name for name in names if len(getattr(self, name)) < longest]
 
 
 def derived(default: Any) -> Any:
@@ -119,6 +129,11 @@ class Confusion(Record):
     rates: tuple[tuple[float | None, ...], ...] | None
     most_confused: tuple[ConfusedPair, ...]
 
+    def gaps(self) -> list[str]:
+        rows = (*self.counts, *(self.rates or ()))
+        ragged = ["counts"] if any(len(row) != len(self.labels) for row in rows) else []
+        return ragged + self._uneven("labels", "counts", *(() if self.rates is None else ["rates"]))
+
 
 class Outcomes(Record):
     """Rows of one class against the rest."""
@@ -138,6 +153,9 @@ class Minority(Record):
     share: float
     recall: Estimate
 
+    def gaps(self) -> list[str]:
+        return self._uneven("labels")
+
 
 class Paradox(Record):
     risk: Risk
@@ -155,6 +173,9 @@ class Finding(Record):
     severity: Severity
     figures: dict[str, Any]
 
+    def gaps(self) -> list[str]:
+        return self._uneven("figures")
+
 
 class Curve(Record):
     """Thinned operating points, from the highest threshold to the lowest. Counts are exact."""
@@ -169,6 +190,9 @@ class Curve(Record):
     f1: Series
     flagged: Series
 
+    def gaps(self) -> list[str]:
+        return self._uneven(*(name for name, _ in self if name != "threshold_texts"))
+
 
 class Distribution(Record):
     """Each side's share in each bin, and its 5th, 25th, 50th, 75th and 95th percentiles."""
@@ -178,6 +202,11 @@ class Distribution(Record):
     negative: Series
     positive_percentiles: Series
     negative_percentiles: Series
+
+    def gaps(self) -> list[str]:
+        edges = [] if len(self.edges) == len(self.positive) + 1 else ["edges"]
+        percentiles = self._uneven("positive_percentiles", "negative_percentiles")
+        return self._uneven("positive", "negative") + edges + percentiles
 
 
 class ClassResult(Record):
@@ -253,12 +282,18 @@ class Calibration(Record):
     brier_parts: dict[str, float]
     bins: tuple[ReliabilityBin, ...]
 
+    def gaps(self) -> list[str]:
+        return self._uneven("bins") + self._uneven("brier_parts")
+
 
 class DecisionCurve(Record):
     thresholds: Series
     net_benefit: Series
     flag_everybody: Series
     helps: tuple[float, float] | None  # the longest run of thresholds where it beats both constants
+
+    def gaps(self) -> list[str]:
+        return self._uneven("thresholds", "net_benefit", "flag_everybody")
 
 
 class Slice(Record):
@@ -342,12 +377,18 @@ class Churn(Record):
 
 
 class Baseline(Record):
-    """What the first model follows: the second model, or one `saved` in an earlier report."""
+    """What a release follows: the model of this name, or one `saved` in an earlier report."""
 
     name: str
     rows: int
     saved: ModelResult | None = None
     data: Literal["same", "same-counts", "different"] = "same"
+
+
+class GateRules(Record):
+    require: tuple[str, ...] = ()
+    max_drop: tuple[str, ...] = ()
+    fail_on: FailOn = "critical"
 
 
 class RuleResult(Record):
@@ -423,6 +464,7 @@ class Evaluation(Record):
     comparisons: tuple[Comparison, ...] = ()
     churn: tuple[Churn, ...] = ()
     baseline: Baseline | None = None
+    gate_rules: GateRules = GateRules()
     gate: tuple[RuleResult, ...] = ()
     card: Card = Card()
     style: Style = Style()
@@ -430,9 +472,12 @@ class Evaluation(Record):
     shown: ShownMetrics = derived(ShownMetrics())
 
     @property
-    def judged_models(self) -> tuple[ModelResult, ...]:
-        return self.models[:1] if self.baseline else self.models
+    def baseline_model(self) -> ModelResult | None:
+        if not self.baseline:
+            return None
+        namesakes = (model for model in self.models if model.name == self.baseline.name)
+        return self.baseline.saved or next(namesakes)
 
     @property
-    def baseline_model(self) -> ModelResult | None:
-        return (self.baseline.saved or self.models[1]) if self.baseline else None
+    def judged_models(self) -> tuple[ModelResult, ...]:
+        return tuple(model for model in self.models if model is not self.baseline_model)

@@ -1,17 +1,28 @@
 """`report.json`: strict JSON that a person can read and a diff can follow."""
 
 import json
+import mmap
 import os
-import re
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from reportgen.errors import InputError
-from reportgen.results.evaluation import SCHEMA_VERSION, Evaluation, Record
+from reportgen.results.evaluation import (
+    SCHEMA_VERSION,
+    Evaluation,
+    FailOn,
+    GateRules,
+    Record,
+    RuleResult,
+)
+from reportgen.results.integrity import gaps_in
 from reportgen.results.leaderboard import Leaderboard
 
+_OPENING_BYTES = 256
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
@@ -34,21 +45,19 @@ def to_json(record: Record) -> str:
     return _dump(record.model_dump(mode="json"), "") + "\n"
 
 
-def is_saved_report(path: Path) -> bool:
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):  # noqa: PTH113 - never raises
+def is_saved_report(file: str) -> bool:
+    """Whatever tool has rewritten it since. Predictions may be JSON too, and very large."""
+    if not os.path.isfile(file):  # noqa: PTH113 - never raises; and a pipe can be read only once
         return False
-    with path.open("rb") as stream:
-        return bool(
-            re.match(
-                rb'\s*\{\s*"schema_version"\s*:\s*\d+\s*,\s*"(document|task)"', stream.read(200)
-            )
-        )
-
-
-def read_json(path: Path) -> Evaluation:
-    if isinstance(saved := read_saved(path), Leaderboard):
-        raise InputError(f"{path} is a leaderboard. Give one model's report.json.")
-    return saved
+    with suppress(OSError, ValueError, RecursionError), Path(file).open("rb") as stream:
+        content = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        with content:
+            encoding = json.detect_encoding(content[:4])
+            opening = content[:_OPENING_BYTES].decode(encoding, "ignore").lstrip()
+            is_wide = not encoding.startswith("utf-8")
+            if opening.startswith("{") and (is_wide or content.find(b'"schema_version"', 0) >= 0):
+                return {"schema_version", "models"} <= set(json.loads(content[:]))
+    return False
 
 
 def read_saved(path: Path) -> Evaluation | Leaderboard:
@@ -67,11 +76,25 @@ def read_saved(path: Path) -> Evaluation | Leaderboard:
             f"{path} has format version {version}, and this reportgen reads up to "
             f"{SCHEMA_VERSION}. Upgrade reportgen."
         )
+    kind = Leaderboard if stored.get("document") == "zoo" else Evaluation
     try:
-        return (Leaderboard if stored.get("document") == "zoo" else Evaluation).model_validate(
-            stored
-        )
+        saved = kind.model_validate(stored)
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"]))
         raise InputError(f"{path} is damaged at {place}: {problem['msg']}. {remedy}") from None
+    if place := next(gaps_in(saved), ""):
+        raise InputError(f"{path} is damaged at {place}: something is missing. {remedy}")
+    if isinstance(saved, Evaluation) and "gate_rules" not in stored:
+        return saved.model_copy(update={"gate_rules": _rules_behind(saved.gate)})
+    return saved
+
+
+def _rules_behind(gate: Sequence[RuleResult]) -> GateRules:
+    """Version 0.1 kept only the rules' results."""
+    rules = {"require": list[str](), "max-drop": [], "fail-on": []}
+    for result in gate:
+        rules[result.kind].append(result.rule)
+    fail_on: FailOn = "warning" if "warning" in rules["fail-on"] else "critical"
+    require, max_drop = (tuple(dict.fromkeys(rules[kind])) for kind in ("require", "max-drop"))
+    return GateRules(require=require, max_drop=max_drop, fail_on=fail_on)

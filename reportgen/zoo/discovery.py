@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from reportgen.errors import InputError, listed, quoted, readable
-from reportgen.inputs.settings import CONFIG_NAME, Settings, make_settings
+from reportgen.errors import InputError, listed, option, quoted, readable
+from reportgen.inputs.config import CONFIG_NAME, read_settings
+from reportgen.inputs.settings import OPTIONS, Settings
 
 _DATA_FILE = re.compile(
     r"(?P<stem>[^.~].*?)\.(csv|tsv|txt|parquet|pq|arrow|feather|json|jsonl|ndjson|xlsx|npy|npz)"
@@ -18,10 +19,7 @@ _DATA_FILE = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _NOT_DATA = {"readme", "license", "requirements", "config", "report", "zoo", "leaderboard"}
-_OWN_KEYS = (
-    *("card", "title", "threshold", "truth", "pred", "score", "score_type"),
-    *("classes", "sheet", "encoding"),
-)
+_KEYS_OF_A_MODEL = {"card", *(key for key, item in OPTIONS.items() if item.scope == "model")}
 _RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")  # on Windows
 
 
@@ -50,7 +48,10 @@ def discover(root: Path, settings: Settings, warn: Callable[[str], None]) -> lis
     output = Path(settings.output).resolve()
     apart = {
         output,
-        *(Path(path).resolve() for path in filter(None, [settings.labels, settings.templates])),
+        *(
+            Path(str(path)).resolve()
+            for path in filter(None, [settings.labels, settings.templates])
+        ),
     }
 
     def is_wanted(path: Path) -> bool:
@@ -77,7 +78,9 @@ def _listed(root: Path, patterns: Sequence[str]) -> Iterator[Path]:
         found = glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
         found = [pattern] if (root / pattern).exists() else found
         if not found:
-            raise InputError(f"Nothing in {root} matches {quoted(pattern)}. Check models.")
+            raise InputError(
+                f"Nothing in {root} matches {quoted(pattern)}. Check {option('models')}."
+            )
         yield from (root / name for name in found)
 
 
@@ -110,16 +113,17 @@ def _names(paths: Sequence[Path], root: Path) -> list[str]:
     def choices(path: Path) -> tuple[str, ...]:
         inside = path.is_relative_to(root)
         whole = path.relative_to(root).as_posix() if inside else "/".join(path.parts[-3:])
-        own = path.name if path.is_dir() else _stem(path) or path.stem
-        texts = (own, whole if path.parent == root else path.parent.name, whole)
+        stem = path.name if path.is_dir() else _stem(path) or path.stem
+        texts = (stem, whole if path.parent == root else path.parent.name, whole)
         return tuple(unicodedata.normalize("NFC", readable(text)) for text in texts)
 
     options = [choices(path) for path in paths]
-    names = [own[0] for own in options]
+    names = [texts[0] for texts in options]
     for level in (1, 2):
         uses = Counter(names)
         names = [
-            own[level] if uses[name] > 1 else name for name, own in zip(names, options, strict=True)
+            texts[level] if uses[name] > 1 else name
+            for name, texts in zip(names, options, strict=True)
         ]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"Several models would be called {listed(repeated)}. Rename them.")
@@ -148,13 +152,13 @@ def _entry(name: str, folder: str, path: Path, has_own_folder: bool, shared: Set
             raise InputError(f"Its folder {held}. Call the one with predictions predictions.csv.")
         if not ((path.is_dir() or has_own_folder) and config.exists()):
             return Entry(name, folder, files[0], shared)
-        own = make_settings({}, config)
-        if others := sorted(own.model_fields_set - set(_OWN_KEYS)):
+        of_model = read_settings({}, config)
+        if others := sorted(of_model.model_fields_set - _KEYS_OF_A_MODEL):
             raise InputError(
                 f"{CONFIG_NAME} sets {listed(others)}, which is for the zoo's own config."
             )
     except InputError as error:
         return Entry(name, folder, None, shared, str(error).replace(str(config), CONFIG_NAME))
-    changes = {key: getattr(own, key) for key in own.model_fields_set}
-    changes["card"] = shared.card.model_copy(update=own.card.model_dump(exclude_defaults=True))
+    changes = {key: getattr(of_model, key) for key in of_model.model_fields_set}
+    changes["card"] = shared.card.model_copy(update=of_model.card.model_dump(exclude_defaults=True))
     return Entry(name, folder, files[0], shared.model_copy(update=changes))

@@ -2,18 +2,18 @@
 
 import multiprocessing
 import os
-import signal
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from concurrent import futures
 from dataclasses import dataclass
 from itertools import islice
-from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
 from typing import Any, Protocol
 
+import pebble
+
 from reportgen import interpreter
-from reportgen.errors import InputError, options_as_flags, quoted
+from reportgen.errors import InputError, option, options_as_flags, quoted
+
+_JOBS_FOR_EACH_WORKER = 2  # one running and one waiting, so that none stands idle
 
 
 @dataclass(frozen=True)
@@ -40,75 +40,52 @@ def attempt(function: Callable[[Any], Any], job: Any) -> Any:
         return Lost(f"It failed unexpectedly, with {type(error).__name__}: {error}")
 
 
-def _serve(connection: Connection) -> None:
-    def end_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
-    threading.Thread(target=end_with_parent, daemon=True).start()
+def _prepare_worker() -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # the other cores have workers of their own
     interpreter.tune(long_lived=True)
-    with suppress(EOFError, OSError):
-        while True:
-            connection.send(attempt(*connection.recv()))
 
 
 class LocalPool:
     """
-    Each worker has its own pipe, so a death names the job that it cost. ProcessPoolExecutor would
-    fail them all. Workers are spawned, since forking after WeasyPrint has loaded can crash.
+    In Pebble's pool a worker's death costs only its job, where ProcessPoolExecutor would fail them
+    all. Workers are spawned, since forking after WeasyPrint has loaded can crash.
     """
 
     def __init__(self, size: int) -> None:
-        self._size = size
-        self._workers: dict[Connection, BaseProcess] = {}
-
-    def _start(self) -> Connection:
-        context = multiprocessing.get_context("spawn")
-        ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(theirs,), daemon=True)
-        process.start()
-        theirs.close()
-        self._workers[ours] = process
-        return ours
-
-    def _end(self, connection: Connection) -> int | None:
-        process = self._workers.pop(connection)
-        process.kill()
-        process.join()
-        connection.close()
-        return process.exitcode
+        context: Any = multiprocessing.get_context("spawn")
+        self._pool = pebble.ProcessPool(size, initializer=_prepare_worker, context=context)
+        self._room = _JOBS_FOR_EACH_WORKER * size
 
     def run(self, function: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
-        waiting = list(reversed(jobs))
-        busy: dict[Any, Any] = {}
-        while waiting or busy:
-            while waiting and len(busy) < self._size:
-                idle = (
-                    next((own for own in self._workers if own not in busy), None) or self._start()
-                )
-                try:
-                    idle.send((function, waiting[-1]))
-                    busy[idle] = waiting.pop()
-                except OSError:  # it died while idle, which is no job's fault
-                    self._end(idle)
-            for connection in wait(list(busy)):
-                assert isinstance(connection, Connection)
-                try:
-                    result = connection.recv()
-                except (EOFError, OSError):
-                    result = Lost(
-                        f"Its worker process died (exit code {self._end(connection)}), perhaps for "
-                        "want of memory. Run again, or with fewer --jobs."
-                    )
-                yield busy.pop(connection), result
+        waiting = iter(jobs)
+        busy: dict[futures.Future[Any], Any] = {}
+        while True:
+            for job in islice(waiting, self._room - len(busy)):
+                busy[self._pool.schedule(attempt, (function, job))] = job
+            if not busy:
+                return
+            for future in futures.wait(busy, return_when=futures.FIRST_COMPLETED).done:
+                yield busy.pop(future), _result(future)
 
     def close(self) -> None:
-        for connection in list(self._workers):
-            self._end(connection)
+        self._pool.stop()  # type: ignore[no-untyped-call]
+        self._pool.join()
+
+
+def _result(future: futures.Future[Any]) -> Any:
+    try:
+        return future.result()
+    except pebble.ProcessExpired as death:
+        with options_as_flags():
+            return Lost(
+                f"Its worker process died (exit code {death.exitcode}), perhaps for want of "
+                f"memory. Run again, or with fewer {option('jobs')}."
+            )
+    except futures.BrokenExecutor:
+        raise InputError(
+            "A worker process died as it started, perhaps for want of memory. Run again to "
+            f"resume, or with fewer {option('jobs')}."
+        ) from None
 
 
 class DaskCluster:
@@ -119,14 +96,16 @@ class DaskCluster:
             import distributed
         except ImportError:
             raise InputError(
-                "--scheduler needs Dask. In reportgen's folder, run: pip install '.[dask]'"
+                f"{option('scheduler')} needs Dask. In reportgen's folder, run: "
+                "pip install '.[dask]'"
             ) from None
         self._dask: Any = distributed
         try:
             self._client = self._dask.Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(
-                f"No Dask scheduler answers at {quoted(address)} ({error}). Check --scheduler."
+                f"No Dask scheduler answers at {quoted(address)} ({error}). "
+                f"Check {option('scheduler')}."
             ) from None
 
     def run(self, function: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
@@ -135,7 +114,8 @@ class DaskCluster:
         finished = self._dask.as_completed(loop=self._client.loop)
 
         def fill() -> None:
-            room = 2 * max(1, sum(self._client.nthreads().values())) - len(busy)
+            workers = max(1, sum(self._client.nthreads().values()))
+            room = _JOBS_FOR_EACH_WORKER * workers - len(busy)
             for job in islice(waiting, max(0, room)):
                 future = self._client.submit(attempt, function, job, pure=False)
                 busy[future] = job

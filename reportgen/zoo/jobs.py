@@ -2,14 +2,19 @@
 
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from reportgen.errors import InputError, PdfUnavailableError
+from reportgen.errors import InputError
+from reportgen.inputs.declaration import Command
+from reportgen.inputs.request import Request
 from reportgen.inputs.settings import Settings
 from reportgen.zoo.store import digest, product_digest
+from reportgen.zoo.summary import Floor, Summary, Tie, summarise
 
 if TYPE_CHECKING:
     from reportgen.analysis.compare.comparison import Contender
+    from reportgen.predictions import Predictions
 
 
 @dataclass(frozen=True)
@@ -27,91 +32,91 @@ class ModelJob:
 
 @dataclass(frozen=True)
 class TieJob:
-    """A model against the best. With no model, the baseline of the commonest answer."""
-
+    model: ModelJob
     best: ModelJob
-    model: ModelJob | None
     metric: str
 
     @property
     def key(self) -> str:
-        return digest(self.best.key, self.model and self.model.key, self.metric)
+        return digest(self.model.key, self.best.key, self.metric)
+
+
+@dataclass(frozen=True)
+class FloorJob:
+    """The commonest answer, on this model's rows."""
+
+    model: ModelJob
+
+    @property
+    def key(self) -> str:
+        return digest(self.model.key)
 
 
 @dataclass(frozen=True)
 class Written:
-    summary: dict[str, Any]
+    summary: Summary
     files: dict[str, bytes]
-    problem: str | None
+    warnings: list[str]
+    problems: list[str]
 
 
 def write_report(job: ModelJob) -> Written:
-    from reportgen import pipeline, render
+    from reportgen import render
+    from reportgen.pipeline.evaluating import evaluate
+    from reportgen.publish.documents import make
+    from reportgen.publish.plan import Plan
 
     if job.product != product_digest():
         raise InputError("The worker has another version of reportgen. Install the same one.")
-    evaluation = pipeline.run({job.name: job.file}, job.settings, single=True)
-    data, model = evaluation.data, evaluation.models[0]
-    if data.inputs[0].sha256 != job.sha256:
+    settings, folder = job.settings, Path("models", job.folder)
+    evaluation = evaluate(Request(Command.ZOO, {job.name: job.file}, settings))
+    if evaluation.data.inputs[0].sha256 != job.sha256:
         raise InputError("The file changed during the run, or the worker sees another. Run again.")
-    formats = job.settings.format or render.DEFAULT_FORMATS["report"]
-    files, warnings, problem = {}, list[str](), None
-    for document in ("report", "card") if job.settings.cards else ("report",):
-        renderer = render.Renderer(
-            evaluation.model_copy(update={"document": document}), job.settings.templates
-        )
-        for format in (
-            formats if document == "report" else sorted({*formats, "md"} - {"json", "svg"})
-        ):
-            try:
-                files[render.file_name(document, format)] = renderer.make(format)
-            except PdfUnavailableError as error:
-                problem = str(error)
-        files |= renderer.linked
-        warnings += renderer.warnings
-    rarest = min(range(len(data.classes)), key=lambda index: data.classes[index].count or data.rows)
-    curved = model if evaluation.task == "binary" else model.classes[rarest]
-    truth = next(source.truth_sha256 for source in data.inputs if source.truth_sha256)
-    summary = {
-        "same_rows": digest(truth, [item.label for item in data.classes], data.positive),
-        "date": evaluation.date,
-        "task": evaluation.task,
-        "data": data.model_dump(include={"rows", "positive", "base_rate", "majority_label"}),
-        "shares": [item.share for item in data.classes],
-        "curve_class": data.positive or data.classes[rarest].label,
-        "risk": model.paradox.risk,
-        "findings": {finding.code: finding.severity for finding in model.findings},
-        "metrics": {key: estimate.model_dump() for key, estimate in model.metrics.items()},
-        "curve": curved.model_dump(mode="json", include={"curve", "metrics", "outcomes"}),
-        "warnings": [*render.reading_warnings(evaluation), *dict.fromkeys(warnings)],
-    }
-    return Written(
-        summary, {f"models/{job.folder}/{n}": content for n, content in files.items()}, problem
-    )
+    formats = {"report": render.formats_of("report", settings.format)}
+    if settings.cards:
+        formats["card"] = tuple(sorted({*formats["report"], "md"} - {"json", "svg"}))
+    files: dict[str, bytes] = {}
+    pages, warnings, problems = [], render.reading_warnings(evaluation), []
+    for document, names in formats.items():
+        targets = {name: folder / render.file_name(document, name) for name in names}
+        result = evaluation.model_copy(update={"document": document})
+        made = make(render.Renderer(result, settings.templates), Plan(files=targets, folder=folder))
+        files |= {path.as_posix(): content for path, content in (made.files | made.figures).items()}
+        pages += [path.as_posix() for path in made.files]
+        warnings += made.warnings
+        problems += [failure.message for failure in made.failures]
+    summary = summarise(evaluation, tuple(pages))
+    return Written(summary, files, list(dict.fromkeys(warnings)), problems)
 
 
-def _contender(job: ModelJob, metric: str | None) -> "Contender":
-    from reportgen import pipeline
-    from reportgen.analysis.compare import contenders
+def _read(job: ModelJob) -> "Predictions":
+    from reportgen.pipeline.reading import read
 
-    predictions = pipeline.read({job.name: job.file}, job.settings.model_copy(update={"slice": ()}))
+    predictions = read({job.name: job.file}, job.settings.model_copy(update={"slice": ()}))
     if predictions.inputs[0].sha256 != job.sha256:
         raise InputError("The file changed during the run. Run again.")
-    return contenders.contender(predictions, job.settings, metric)
+    return predictions
+
+
+def _contender(job: ModelJob, key: str) -> "Contender":
+    from reportgen.analysis.compare.contenders import contender
+    from reportgen.analysis.metrics.registry import Registry
+
+    return contender(_read(job), job.settings.threshold, Registry.of(job.settings).by_key[key])
 
 
 _best = lru_cache(maxsize=1)(_contender)  # every test in a group needs it
 
 
-def measure_tie(job: TieJob) -> dict[str, Any]:
-    from reportgen.analysis.compare import comparison
+def measure(job: TieJob | FloorJob) -> Tie | Floor:
+    from reportgen.analysis.compare import comparison, contenders
+    from reportgen.analysis.metrics.registry import Registry
 
-    if job.model is None:
-        measured = _contender(job.best, None).measured
-        return {key: item.estimate.model_dump() for key, item in measured.items()}
-    found = comparison.difference(
-        _contender(job.model, job.metric), _best(job.best, job.metric), job.metric
-    )
+    registry = Registry.of(job.model.settings)
+    if isinstance(job, FloorJob):
+        return Floor(metrics=contenders.commonest_answer(_read(job.model), registry))
+    model, best = _contender(job.model, job.metric), _best(job.best, job.metric)
+    found = comparison.difference(model, best, job.metric, registry.by_key[job.metric])
     if found is None:
         raise InputError(f"{job.metric} has no paired test. Rank by another metric.")
-    return {"difference": found.estimate.model_dump(), "p_value": found.p_cautious}
+    return Tie(difference=found.estimate, p_value=found.p_cautious)

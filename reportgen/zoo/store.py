@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import resources
@@ -13,7 +13,6 @@ import filelock
 
 from reportgen.errors import InputError
 from reportgen.publish import atomic
-from reportgen.version import VERSION
 
 
 def digest(*parts: Any) -> str:
@@ -28,14 +27,23 @@ def file_digest(path: Path | str) -> str | None:
         return None
 
 
+def _files_digest(root: Path, files: Iterable[Path]) -> str:
+    return digest(sorted((path.relative_to(root).as_posix(), file_digest(path)) for path in files))
+
+
 def folder_digest(root: Path) -> str:
-    files = (p for p in sorted(root.rglob("*")) if p.is_file() and p.suffix not in (".py", ".pyc"))
-    return digest([(path.relative_to(root).as_posix(), file_digest(path)) for path in files])
+    return _files_digest(root, (p for p in root.rglob("*") if p.is_file() and p.suffix != ".pyc"))
 
 
 @cache
 def product_digest() -> str:
-    return digest(VERSION, folder_digest(Path(str(resources.files("reportgen.templates")))))
+    """Of the code and the templates. It is the same in a wheel as in a checkout."""
+    package, templates = (
+        Path(str(resources.files(name))) for name in ("reportgen", "reportgen.templates")
+    )
+    code = (path for pattern in ("*.py", "*.toml") for path in package.rglob(pattern))
+    outside_templates = (path for path in code if templates not in path.parents)
+    return digest(_files_digest(package, outside_templates), folder_digest(templates))
 
 
 class Store:
@@ -55,7 +63,7 @@ class Store:
                 lock.acquire()
         except OSError as error:
             raise InputError(
-                f"Cannot write to {self._folder}: {error.strerror}. Change -o."
+                f"Cannot write to {self._folder}: {error.strerror}. Choose another folder."
             ) from None
         try:
             self._remove_drafts()
@@ -93,8 +101,11 @@ class Store:
         )
         return record["value"] if intact else None
 
-    def write(self, name: str, key: str, value: Any, files: Mapping[str, bytes]) -> None:
-        """The record goes first, so no file is ever there without one that can remove it."""
+    def write(self, name: str, key: str | None, value: Any, files: Mapping[str, bytes]) -> None:
+        """
+        The record goes first, so no file is ever there without one that can remove it. With no
+        key the work is not whole, and the next run does it again.
+        """
         self._remove_files(name, keep=files)
         hashes = {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
         body = json.dumps({"key": key, "files": hashes, "value": value}).encode()

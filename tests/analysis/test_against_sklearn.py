@@ -27,6 +27,7 @@ def by_decisions(truth, predicted, **how):
     return {
         "precision": sk.precision_score(truth, predicted, **how),
         "recall": sk.recall_score(truth, predicted, **how),
+        "jaccard": sk.jaccard_score(truth, predicted, **how | {"zero_division": 0}),
     } | {key: sk.fbeta_score(truth, predicted, beta=beta, **how) for key, beta in BETAS.items()}
 
 
@@ -43,10 +44,10 @@ def averages(truth, predicted, one_hot, scores, weights):
     expected = {}
     for how in ("macro", "micro", "weighted"):
         common = {"average": how, "sample_weight": weights}
-        own = by_decisions(truth, predicted, zero_division=0, **common)
-        own["roc_auc"] = sk.roc_auc_score(one_hot, scores, **common)
-        own["average_precision"] = sk.average_precision_score(one_hot, scores, **common)
-        expected |= {f"{key}_{how}": value for key, value in own.items()}
+        of_average = by_decisions(truth, predicted, zero_division=0, **common)
+        of_average["roc_auc"] = sk.roc_auc_score(one_hot, scores, **common)
+        of_average["average_precision"] = sk.average_precision_score(one_hot, scores, **common)
+        expected |= {f"{key}_{how}": value for key, value in of_average.items()}
     return expected
 
 
@@ -68,7 +69,10 @@ def test_binary(sample, digits, base_rate):
     }
     expected["false_positive_rate"] = 1 - expected["specificity"]
     expected["false_negative_rate"] = 1 - expected["recall"]
-    assert expected.keys() == {metric.key for metric in STANDARD}
+    expected["gini"] = 2 * expected["roc_auc"] - 1
+    alarm_rates, recalls, _ = sk.roc_curve(truth, scores, sample_weight=weights)
+    expected["ks"] = max(recalls - alarm_rates)
+    assert expected.keys() == {metric.key for metric in STANDARD if metric.binary}
 
     result = model(y_true=truth, y_score=scores, weight=weights)
 
@@ -94,6 +98,11 @@ def test_multiclass(sample, classes):
         "brier": sk.brier_score_loss(truth, scores, sample_weight=weights, scale_by_half=False),
     }
     expected |= averages(truth, predicted, one_hot, scores, weights)
+    expected |= {
+        f"top_{k}_accuracy": sk.top_k_accuracy_score(truth, scores, k=k, sample_weight=weights)
+        for k in (3, 5)
+        if classes > k
+    }
 
     result = model(y_true=truth, y_score=scores, weight=weights)
 

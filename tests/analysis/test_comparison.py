@@ -7,7 +7,7 @@ from scipy import special, stats
 
 import reportgen
 from benchmarks.false_differences import SCENARIOS, false_calls
-from tests.support import ROOT, calibrated, codes, evaluate, leaves, refusal, values
+from tests.support import calibrated, codes, evaluate, leaves, refusal, values
 
 Y, OLD = calibrated(0, rows=1500, base_rate=0.2)
 NOISE = np.random.default_rng(1).normal(size=1500)
@@ -23,11 +23,11 @@ def frame(scores, **more):
     return pd.DataFrame({"truth": Y, "score": scores} | more)
 
 
-def test_every_metric_is_compared_new_less_old():
+def test_every_metric_of_the_table_is_compared_new_less_old():
     report, found = compared()
     old, new = map(values, report["models"])
     assert {key: item["difference"]["value"] for key, item in found.items()} == pytest.approx(
-        {key: new[key] - old[key] for key in new}
+        {key: new[key] - old[key] for key in new.keys() - {"jaccard", "ks", "gini"}}
     )
     for item in found.values():
         assert (item["model"], item["against"]) == ("new", "old")
@@ -100,7 +100,6 @@ def test_a_worse_release_is_a_critical_regression():
     first = report.to_dict()["models"][0]["findings"][0]
     assert (first["code"], first["severity"], report.passed) == ("regression", "critical", False)
     assert "regression" not in codes(evaluate(frame(OLD), baseline=frame(NEW))["models"][0])
-    assert "### regression\n" in (ROOT / "docs" / "findings.md").read_text("utf-8")
 
 
 def test_an_equal_score_does_not_hide_churn():

@@ -1,6 +1,7 @@
 """Each finding fires on its fault, says so in words, and is documented."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special
 
@@ -8,7 +9,7 @@ import reportgen
 from benchmarks.coverage import coverage
 from benchmarks.false_findings import SCENARIOS, fire_rates
 from benchmarks.simulate import Population
-from reportgen.analysis.diagnostics.checks import CHECKS
+from reportgen.analysis.findings import CHECKS
 from tests.support import ROOT, calibrated, codes, from_counts, model
 
 Y, P = calibrated(0, separation=3.5)
@@ -30,6 +31,10 @@ FAULTS = {
         from_counts([[900, 100], [100, 900]]) | {"prevalence": 0.01},
         "8.3% of alarms",
     ),
+    "regression": (
+        SOUND | {"y_score": P**4, "baseline": pd.DataFrame({"truth": Y, "score": P})},
+        "down from",
+    ),
     "slice-gap": (
         SOUND | {"y_score": np.where(REGION == "south", P / 1.9, P), "slice": {"region": REGION}},
         "does worse on region = south",
@@ -38,7 +43,8 @@ FAULTS = {
 
 
 def test_a_sound_model_has_no_finding():
-    result = model(**SOUND, slice={"region": REGION}, cost_fn=1, prevalence=0.1)
+    same = pd.DataFrame({"truth": Y, "score": P})
+    result = model(**SOUND, slice={"region": REGION}, cost_fn=1, prevalence=0.1, baseline=same)
     assert result["checks"] == dict.fromkeys(CHECKS, "passed")
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from reportgen.analysis.metrics.registry import declared
+from reportgen.analysis.metrics.registry import Registry
 from reportgen.results.evaluation import Costs
 from tests.support import leaves, model, values
 
@@ -53,7 +53,8 @@ def same(result):
 def test_the_binary_task_has_every_declared_metric():
     arrays, options = binary(np.random.default_rng(0))
     found = values(model(**arrays, **options))
-    assert list(found) == [metric.key for metric in declared(3, Costs(false_alarm=1, miss=4))]
+    declared = Registry(3, Costs(false_alarm=1, miss=4)).metrics
+    assert list(found) == [metric.key for metric in declared if metric.binary]
     assert None not in found.values()
 
 
@@ -120,5 +121,5 @@ def test_ranking_metrics_ignore_a_monotone_change_of_scores():
     arrays, _ = binary(np.random.default_rng(0))
     before = model(**arrays)["metrics"]
     after = model(**arrays | {"y_score": np.exp(5 * arrays["y_score"])})["metrics"]
-    for key in ("roc_auc", "average_precision"):
+    for key in ("roc_auc", "average_precision", "gini", "ks"):
         assert after[key] == pytest.approx(before[key])

@@ -65,7 +65,7 @@ def test_a_read_only_folder_is_refused_before_the_work(monkeypatch):
     ("stage", "call"),
     [
         ("reportgen.loader.load", 1),
-        ("reportgen.analysis.analyse", 1),
+        ("reportgen.analysis.evaluation.analyse", 1),
         ("reportgen.render.Renderer.make", 2),
         ("os.fsync", 1),
         ("os.fsync", 2),
@@ -74,7 +74,7 @@ def test_a_read_only_folder_is_refused_before_the_work(monkeypatch):
 )
 def test_a_kill_at_any_stage_leaves_whole_files_and_a_rerun_tidies_up(earlier, stage, call):
     kill = f"""
-import os, pathlib, reportgen.analysis, reportgen.loader, reportgen.render
+import os, pathlib, reportgen.analysis.evaluation, reportgen.loader, reportgen.render
 real, calls = {stage}, []
 def dying(*arguments):
     calls.append(None)
@@ -141,7 +141,7 @@ def test_a_file_name_that_is_not_utf8():
     assert saved_report("site/models/모델")["data"]["inputs"][0]["name"] == "모델.csv"
 
 
-@pytest.mark.parametrize("stage", ["pyarrow.csv.read_csv", "reportgen.analysis.analyse"])
+@pytest.mark.parametrize("stage", ["pyarrow.csv.read_csv", "reportgen.analysis.evaluation.analyse"])
 def test_too_little_memory_is_named_as_the_cause(monkeypatch, stage):
     def refuse(*_, **__):
         raise pa.ArrowMemoryError("malloc of size 268435456 failed")
@@ -152,15 +152,15 @@ def test_too_little_memory_is_named_as_the_cause(monkeypatch, stage):
 
 
 def test_progress_shows_on_a_terminal_and_is_wiped():
-    impatient = "from reportgen.cli import console; console._QUIET_SECONDS = 0"
     arguments = ("report", write("a.csv", TINY), "-f", "json")
     screen, terminal = pty.openpty()
-    command(*arguments, before=impatient, stderr=terminal)
+    command(*arguments, stderr=terminal, env=os.environ | {"TERM": "xterm"})
     shown = os.read(screen, 2**16)
     os.close(screen)
     os.close(terminal)
-    assert shown.startswith(b"\r0 s  ") and shown.endswith(b"  \r")
-    assert command(*arguments, before=impatient).stderr == b""
+    assert b"0:00:0" in shown and b"Making the JSON" in shown
+    assert shown.endswith(b"\x1b[2K")  # erases the line
+    assert command(*arguments).stderr == b""
 
 
 def test_threads_give_the_bytes_that_one_does():

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from reportgen.inputs.settings import make_settings
-from reportgen.render import read_saved
+from reportgen.inputs.config import read_settings
+from reportgen.results.json_file import read_saved
 from tests.support import RELEASES, ROOT, evaluate, leaves, run
 
 VERSIONS = sorted((ROOT / "tests" / "formats").iterdir())
@@ -36,5 +36,5 @@ def test_a_saved_baseline_still_knows_its_rows(version):
 @pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
 def test_saved_settings(version):
     stored = tomllib.loads((version / "reportgen.toml").read_text("utf-8"))
-    opened = make_settings({}, version / "reportgen.toml").model_dump(mode="json")
+    opened = read_settings({}, version / "reportgen.toml").model_dump(mode="json")
     assert leaves(stored).items() <= leaves(opened).items()

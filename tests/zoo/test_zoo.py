@@ -18,7 +18,8 @@ from scipy import special
 from sklearn.metrics import average_precision_score
 
 import reportgen
-from tests.support import SAMPLES, calibrated, evaluate, run, write
+from reportgen.zoo.store import product_digest
+from tests.support import ROOT, SAMPLES, calibrated, evaluate, run, write
 
 Y, P = calibrated(0, rows=3000, base_rate=0.05, separation=2.5)
 ZOO = "zoo zoo -f json"
@@ -272,7 +273,8 @@ def test_a_rerun_resumes_and_gives_the_same_bytes(expected, ending):
 
 def test_a_worker_that_dies_costs_one_model(expected):
     process = start()
-    wait_until(lambda: workers_of(process))[0].kill()
+    wait_until(has_a_report)
+    workers_of(process)[0].kill()
     assert process.wait() == 3
     (failure,) = board()["failures"]
     assert "died" in failure["message"] and len(board()["models"]) == 7
@@ -327,3 +329,18 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(expected):
             own.kill()
             own.wait()
     assert site() == expected
+
+
+@pytest.mark.parametrize("changed", ["analysis/metrics/rates.py", "loader/conventions.toml"])
+def test_the_cache_follows_the_code_wherever_it_is_installed(changed):
+    shutil.copytree(ROOT / "reportgen", "installed/reportgen")
+    shutil.copytree(ROOT / "templates", "installed/reportgen/templates")
+
+    def installed_digest():
+        code = "from reportgen.zoo.store import product_digest; print(product_digest())"
+        return subprocess.check_output([sys.executable, "-c", code], cwd="installed", text=True)
+
+    assert installed_digest().strip() == product_digest()
+    with Path("installed/reportgen", changed).open("a") as file:
+        file.write("# changed\n")
+    assert installed_digest().strip() != product_digest()

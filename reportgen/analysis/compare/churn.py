@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.analysis.diagnostics.slices import SMALL_CLASS
 from reportgen.analysis.inference.differences import mcnemar, unpaired
 from reportgen.analysis.inference.influence import Cells
-from reportgen.analysis.inference.intervals import Proportion, holm
+from reportgen.analysis.inference.intervals import ONE_SIDED, Proportion, holm
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.predictions import Bools, Ints, Partition
 from reportgen.results.evaluation import Change, Estimate, ModelResult
@@ -15,6 +15,7 @@ from reportgen.results.evaluation import Change, Estimate, ModelResult
 # Cells, in this order: wrong both times, right both times, broken, fixed.
 _RIGHT_BEFORE, _RIGHT_AFTER = np.array([0.0, 1, 1, 0]), np.array([0.0, 1, 0, 1])
 _FIXED, _CHANGED = np.array([0.0, 0, 0, 1]), np.array([0.0, 0, 1, 1])
+_FALL_THAT_MATTERS = 0.02
 _Place = tuple[str, tuple[tuple[str, str], ...]]  # a class, and a slice
 Tested = tuple[Change, float | None]  # with the p-value of a fall, where it is judged
 
@@ -53,10 +54,7 @@ class Turnover:
 
 
 def whole_rows(new: ModelRows, old: ModelRows) -> Turnover:
-    before, after = (
-        (t.truth == t.decided).reshape(len(t.truth), -1).all(axis=1) for t in (old, new)
-    )
-    return Turnover(before, after, new)
+    return Turnover(old.is_right, new.is_right, new)
 
 
 def paired_changes(
@@ -70,15 +68,14 @@ def paired_changes(
     for partition in partitions:
         tested += [overall.change(rows, None, where) for where, rows in partition.parts()]
     for index, label in enumerate(new.classes):
-        turnover, members = overall, new.truth == index
+        turnover = overall
         if new.task == "multilabel":
-            members = new.truth[:, index]
             turnover = Turnover(old.decided[:, index].copy(), new.decided[:, index].copy(), new)
-        if len(own := np.flatnonzero(members)):
-            tested.append(turnover.change(own, label, {}))
+        if len(members := np.flatnonzero(new.members(index))):
+            tested.append(turnover.change(members, label, {}))
             for partition in partitions:
                 tested += [
-                    turnover.change(rows, label, where) for where, rows in partition.parts(own)
+                    turnover.change(rows, label, where) for where, rows in partition.parts(members)
                 ]
     return _judged(tested)
 
@@ -117,8 +114,8 @@ def _judged(tested: Sequence[Tested]) -> tuple[Change, ...]:
 
     def judge(change: Change, p_adjusted: float) -> Change:
         # Two points; or, for a class that is nearly always right, half as many errors again.
-        matters = change.before - change.after >= min(0.02, (1 - change.before) / 2)
-        regressed = p_adjusted <= 0.025 and matters
+        matters = change.before - change.after >= min(_FALL_THAT_MATTERS, (1 - change.before) / 2)
+        regressed = p_adjusted <= ONE_SIDED and matters
         return change.model_copy(update={"p_adjusted": p_adjusted, "regressed": regressed})
 
     return tuple(change if p is None else judge(change, next(adjusted)) for change, p in tested)

@@ -9,14 +9,14 @@ import numpy as np
 from reportgen.analysis.compare import churn
 from reportgen.analysis.inference import differences
 from reportgen.analysis.inference.differences import Crossings, Difference
-from reportgen.analysis.inference.intervals import Measured, holm
-from reportgen.analysis.metrics.registry import BY_KEY
+from reportgen.analysis.inference.intervals import SIGNIFICANCE, Measured, holm
+from reportgen.analysis.metrics.declaration import Metric
+from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.rows.model_rows import ModelRows
-from reportgen.results.evaluation import Comparison, MetricInfo, ModelResult
+from reportgen.results.evaluation import Comparison, ModelResult
 
-SIGNIFICANCE = 0.05
-_MOST_FOR_ALL_PAIRS = 4
-Row = tuple[str, str, str, Difference]  # the model, the one that it is set against, the metric
+_MOST_FOR_ALL_PAIRS = 4  # six pairs; five models would make ten
+_ROWS_FOR_NORMALITY = 30  # where Student's t has come within 5% of the normal
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,25 +26,35 @@ class Contender:
     measured: Mapping[str, Measured]
 
 
+@dataclass(frozen=True)
+class Contrast:
+    """One metric of `model` less that of `against`, before allowing for the number of tests."""
+
+    model: str
+    against: str
+    metric: str
+    difference: Difference
+
+
 def is_reference(index: int, models: int) -> bool:
     """A few models are all compared with each other; many, each with the first."""
     return index == 0 or models <= _MOST_FOR_ALL_PAIRS
 
 
 def difference(
-    new: Contender, old: Contender, key: str, crossings: Crossings | None = None
+    new: Contender, old: Contender, key: str, metric: Metric, crossings: Crossings | None = None
 ) -> Difference | None:
+    """`key` is that of the metric, or of one of its averages."""
     ours, theirs = new.measured[key], old.measured[key]
     if not (ours.influence and theirs.influence):
         return None
-    model_rows, metric = new.model_rows, BY_KEY.get(key)
+    model_rows = new.model_rows
     rarest = min(filter(None, old.model_rows.effective_counts), default=1.0)
-    enough = (
-        rarest if model_rows.task == "binary" else max(rarest, min(30, len(model_rows.truth) / 2))
-    )
-    is_of_scores = any(key.startswith(m.key) for m in BY_KEY.values() if m.needs != "decisions")
-    result = differences.paired(ours, theirs, enough, not is_of_scores, crossings or Crossings())
-    if not (metric and metric.right_among):
+    if model_rows.task != "binary":  # one tiny class of many does not carry the variance
+        rarest = max(rarest, min(_ROWS_FOR_NORMALITY, len(model_rows.truth) / 2))
+    of_counts = metric.needs == "decisions"
+    result = differences.paired(ours, theirs, rarest, of_counts, crossings or Crossings())
+    if key != metric.key or not metric.right_among:
         return result
     rows = None
     if metric.right_among != "all":
@@ -53,37 +63,39 @@ def difference(
     return Difference(result.estimate, p_value, p_value)
 
 
-def compare(new: Contender, old: Contender) -> list[Row]:
+def compare(new: Contender, old: Contender, registry: Registry) -> list[Contrast]:
     crossings = Crossings()
-    found = {key: difference(new, old, key, crossings) for key in new.measured}
-    return [(new.name, old.name, key, item) for key, item in found.items() if item]
-
-
-def compare_with_saved(new: ModelResult, old: ModelResult) -> list[Row]:
     return [
-        (new.name, old.name, key, differences.unpaired(estimate, old.metrics[key]))
+        Contrast(new.name, old.name, key, found)
+        for key in filter(registry.is_in_table, new.measured)
+        if (found := difference(new, old, key, registry.by_key[key], crossings))
+    ]
+
+
+def compare_with_saved(new: ModelResult, old: ModelResult, registry: Registry) -> list[Contrast]:
+    return [
+        Contrast(new.name, old.name, key, differences.unpaired(estimate, old.metrics[key]))
         for key, estimate in new.metrics.items()
-        if key in old.metrics
+        if key in old.metrics and registry.is_in_table(key)
         if estimate.value is not None and old.metrics[key].value is not None
     ]
 
 
-def conclude(rows: Sequence[Row], info: Mapping[str, MetricInfo]) -> tuple[Comparison, ...]:
+def conclude(contrasts: Sequence[Contrast], registry: Registry) -> tuple[Comparison, ...]:
     """One adjustment covers every metric and pair, so any false call has a chance of 5% at most."""
-    adjusted = holm([item.p_cautious for *_, item in rows])
-    comparisons = []
-    for (model, against, key, item), p_adjusted in zip(rows, adjusted, strict=True):
-        improved = ((item.estimate.value or 0) > 0) == (info[key].better == "higher")
+
+    def judged(contrast: Contrast, p_adjusted: float) -> Comparison:
+        rose = (contrast.difference.estimate.value or 0) > 0
+        improved = rose == (registry.by_key[contrast.metric].better == "higher")
         direction: Literal["better", "worse"] = "better" if improved else "worse"
-        comparisons.append(
-            Comparison(
-                model=model,
-                against=against,
-                metric=key,
-                difference=item.estimate,
-                p_value=item.p_value,
-                p_adjusted=p_adjusted,
-                verdict="too-close" if p_adjusted > SIGNIFICANCE else direction,
-            )
+        return Comparison(
+            model=contrast.model,
+            against=contrast.against,
+            metric=contrast.metric,
+            difference=contrast.difference.estimate,
+            p_value=contrast.difference.p_value,
+            p_adjusted=p_adjusted,
+            verdict="too-close" if p_adjusted > SIGNIFICANCE else direction,
         )
-    return tuple(comparisons)
+
+    return tuple(map(judged, contrasts, holm([item.difference.p_cautious for item in contrasts])))

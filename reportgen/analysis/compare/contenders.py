@@ -1,33 +1,33 @@
-"""One metric of one model, ready to be set against a model from another file."""
+"""One model of a zoo, ready to be set against a model from another file."""
 
 import numpy as np
 
 from reportgen.analysis.compare.comparison import Contender
-from reportgen.analysis.metrics.multiclass import class_shares
-from reportgen.analysis.metrics.registry import costs_of, declared
+from reportgen.analysis.metrics.declaration import Metric
+from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import rows_of_model
-from reportgen.inputs.settings import Settings
+from reportgen.analysis.rows.truth import truth_rows
 from reportgen.predictions import Model, Predictions
+from reportgen.results.evaluation import Metrics
 
 
-def _commonest_answer(predictions: Predictions) -> Model:
-    """It gives each class's share as its probability, and decides by those."""
-    shares, rows = class_shares(rows_of_model(predictions, Model(""), None)), len(predictions.truth)
-    if predictions.positive is None:
-        return Model("", None, np.broadcast_to(shares, (rows, len(shares))), "probability")
-    scores = np.full(rows, shares[predictions.positive])
-    return Model("", np.full(rows, shares.argmax()), scores, "probability")
-
-
-def contender(predictions: Predictions, settings: Settings, key: str | None) -> Contender:
-    """With no key, every metric of the baseline that always gives the commonest answer."""
-    metrics = declared(settings.beta, costs_of(settings))
-    if key is None:
-        model_rows = rows_of_model(predictions, _commonest_answer(predictions), None)
-    else:
-        model_rows = rows_of_model(predictions, predictions.models[0], settings.threshold)
-        metrics = tuple(m for m in metrics if key.startswith(m.key) or m.key == "recall")
+def contender(predictions: Predictions, threshold: float | None, metric: Metric) -> Contender:
+    """Its rows are in the order of their ids, which is the same in every file."""
+    (model,) = predictions.models
+    model_rows = rows_of_model(predictions, model, threshold)
     if predictions.id_order is not None:
         model_rows = model_rows.subset(predictions.id_order)
-    return Contender(predictions.models[0].name, model_rows, score(model_rows, metrics))
+    return Contender(model.name, model_rows, score(model_rows, [metric]))
+
+
+def commonest_answer(predictions: Predictions, registry: Registry) -> Metrics:
+    """Of a model that gives each class's share as its probability, and decides by those."""
+    shares, rows = truth_rows(predictions).class_shares, len(predictions.truth)
+    predicted, scores = None, np.broadcast_to(shares, (rows, len(shares)))
+    if predictions.positive is not None:
+        predicted = np.full(rows, shares.argmax())
+        scores = np.full(rows, shares[predictions.positive])
+    model = Model("commonest answer", predicted, scores, "probability")
+    measured = score(rows_of_model(predictions, model, None), registry.metrics)
+    return {key: item.estimate for key, item in measured.items()}

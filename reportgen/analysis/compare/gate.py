@@ -5,8 +5,7 @@ import operator
 import re
 from collections.abc import Iterator
 
-from reportgen.errors import InputError, listed, quoted, suggestion
-from reportgen.inputs.settings import Settings
+from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.results.evaluation import Estimate, Evaluation, Metrics, ModelResult, RuleResult
 
 _SUBJECT = r"\s*(?P<metric>\w+)(?P<early>\.\w+)?(?:\[(?P<scope>.*)\])?(?P<late>\.\w+)?\s*"
@@ -17,22 +16,28 @@ _SIGNS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.
 _ABSENT = Estimate(value=None, reason="not-in-baseline")
 
 
-def judge(evaluation: Evaluation, settings: Settings) -> tuple[RuleResult, ...]:
-    """Without a baseline there is no drop to measure, so those rules are left out."""
+def judge(evaluation: Evaluation) -> tuple[RuleResult, ...]:
+    """By the rules that the evaluation carries, so a saved one is judged as it was when new."""
+    rules = evaluation.gate_rules
+    if rules.max_drop and not evaluation.baseline:
+        raise InputError(
+            f"{option('max_drop')} needs something to drop from. Give the last release with "
+            f"{option('baseline')}."
+        )
     results: list[RuleResult] = []
     for model in evaluation.judged_models:
-        for rule in dict.fromkeys(settings.require):
+        for rule in dict.fromkeys(rules.require):
             results += _require(rule, model, evaluation)
-        for rule in dict.fromkeys(settings.max_drop) if evaluation.baseline else ():
+        for rule in dict.fromkeys(rules.max_drop):
             results += _max_drop(rule, model, evaluation)
-        if settings.fail_on != "never":
-            barred = ("critical", settings.fail_on)
+        if rules.fail_on != "never":
+            barred = ("critical", rules.fail_on)
             found = tuple(item.code for item in model.findings if item.severity in barred)
             results.append(
                 RuleResult(
                     model=model.name,
                     kind="fail-on",
-                    rule=settings.fail_on,
+                    rule=rules.fail_on,
                     passed=not found,
                     findings=found,
                 )
@@ -41,13 +46,12 @@ def judge(evaluation: Evaluation, settings: Settings) -> tuple[RuleResult, ...]:
 
 
 def _parse(
-    pattern: re.Pattern[str], rule: str, option: str, example: str
+    pattern: re.Pattern[str], rule: str, key: str, example: str
 ) -> tuple[re.Match[str], float]:
     match = pattern.fullmatch(rule)
     if not match or not math.isfinite(limit := float(match["limit"])):
         raise InputError(
-            f"{option} {quoted(rule)} is not a rule. Write it like {example}, in quotes so "
-            "that the shell leaves it alone."
+            f"{option(key)} {quoted(rule)} is not a rule. Write it like {example}, with the quotes."
         )
     return match, limit / 100 if match["percent"] else limit
 
@@ -82,7 +86,8 @@ def _estimates(rule: re.Match[str], model: ModelResult) -> dict[str | None, Esti
         ]
         raise InputError(
             f"The rule {quoted(rule.string)} matches no class, and no slice that is large enough."
-            f"{suggestion(rule['scope'], known)} There are {listed(known)}. Slices need --slice."
+            f"{suggestion(rule['scope'], known)} There are {listed(known)}. "
+            f"Slices need {option('slice')}."
         )
     known = list(next(iter(scopes.values())))
     if key not in known:
@@ -94,10 +99,12 @@ def _estimates(rule: re.Match[str], model: ModelResult) -> dict[str | None, Esti
 
 
 def _require(rule: str, model: ModelResult, evaluation: Evaluation) -> Iterator[RuleResult]:
-    match, limit = _parse(_REQUIRE, rule, "--require", "'recall>=0.8'")
+    match, limit = _parse(_REQUIRE, rule, "require", "'recall>=0.8'")
     part = (match["early"] or match["late"] or ".value")[1:]
     if part not in ("value", "low", "high"):
-        raise InputError(f"--require {quoted(rule)}: an interval's bounds are .low and .high.")
+        raise InputError(
+            f"{option('require')} {quoted(rule)}: an interval's bounds are .low and .high."
+        )
     estimates = _estimates(match, model)
     _check_range(match, limit, evaluation)
     for scope, estimate in estimates.items():
@@ -117,8 +124,7 @@ def _require(rule: str, model: ModelResult, evaluation: Evaluation) -> Iterator[
 def _check_range(rule: re.Match[str], limit: float, evaluation: Evaluation) -> None:
     """false_positive_rate<=5 could never fail, and was surely meant as 5%."""
     info = evaluation.metric_info[rule["metric"]]
-    is_summed = rule["metric"] == "brier" and evaluation.task == "multiclass"
-    if info.highest is not None and limit > info.highest * (1 + is_summed):
+    if info.highest is not None and limit > info.highest:
         raise InputError(
             f"The rule {quoted(rule.string)} is out of range: {rule['metric']} is at most "
             f"{info.highest:g}. Write a percentage as 0.8 or 80%."
@@ -126,9 +132,11 @@ def _check_range(rule: re.Match[str], limit: float, evaluation: Evaluation) -> N
 
 
 def _max_drop(rule: str, model: ModelResult, evaluation: Evaluation) -> Iterator[RuleResult]:
-    match, limit = _parse(_MAX_DROP, rule, "--max-drop", "'recall=0.02'")
+    match, limit = _parse(_MAX_DROP, rule, "max_drop", "'recall=0.02'")
     if match["early"] or match["late"] or limit < 0:
-        raise InputError(f"--max-drop {quoted(rule)}: give a metric and a drop of 0 or more.")
+        raise InputError(
+            f"{option('max_drop')} {quoted(rule)}: give a metric and a drop of 0 or more."
+        )
     estimates, key, baseline = _estimates(match, model), match["metric"], evaluation.baseline_model
     _check_range(match, limit, evaluation)
     assert baseline

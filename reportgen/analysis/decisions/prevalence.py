@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 
 from reportgen.analysis.metrics.formulas import NO_DECISIONS, from_rates
-from reportgen.analysis.metrics.registry import (
-    ACCURACY,
-    NPV,
-    PRECISION,
+from reportgen.analysis.metrics.rates import (
+    REAL_ALARMS,
+    RIGHT,
+    RIGHTLY_CLEARED,
     cost_per_row,
     expected_cost,
 )
@@ -54,9 +54,9 @@ def restate(
 
     metrics = {}
     for key, share, no_skill in (
-        ("accuracy", ACCURACY, max(prevalence, 1 - prevalence)),
-        ("precision", PRECISION, prevalence),
-        ("npv", NPV, 1 - prevalence),
+        ("accuracy", RIGHT, max(prevalence, 1 - prevalence)),
+        ("precision", REAL_ALARMS, prevalence),
+        ("npv", RIGHTLY_CLEARED, 1 - prevalence),
     ):
         metrics[key] = beside(estimate(share.of, 1, share.if_empty), no_skill)
     if costs:

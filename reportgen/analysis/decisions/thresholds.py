@@ -8,7 +8,8 @@ import numpy as np
 from reportgen.analysis.decisions.prevalence import restate
 from reportgen.analysis.inference.intervals import spanning
 from reportgen.analysis.metrics.curves import shortest_between
-from reportgen.analysis.metrics.registry import Metric, cost_per_row, estimates
+from reportgen.analysis.metrics.declaration import Metric, estimates
+from reportgen.analysis.metrics.rates import cost_per_row
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest
 from reportgen.analysis.rows.sweep import Side, Sweep
 from reportgen.chunks import computed, mapped
@@ -24,7 +25,7 @@ MENU = (
     Goal(aim="f-score", beta=2),
     Goal(aim="fewest-false-alarms", min_recall=0.9),
 )
-_LEAST_CAUGHT = 5
+_LEAST_CAUGHT = 5  # the fewest in a row that a coin gives under 5% of the time
 _ROUNDING = 1e-12
 
 
@@ -44,6 +45,7 @@ class Advisor:
     metrics: Sequence[Metric]
     costs: Costs | None
     prevalence: float | None
+    goal: Goal | None
 
     def advise(
         self, binary: OneVsRest, goals: Sequence[Goal], tuning: OneVsRest | None
@@ -142,7 +144,9 @@ class Advisor:
         held_out: OneVsRest | None,
     ) -> OperatingPoint:
         assert binary.scores is not None
-        metrics = [metric for metric in self.metrics if metric.needs == "decisions"]
+        metrics = [
+            metric for metric in self.metrics if metric.binary and metric.needs == "decisions"
+        ]
         fitted = binary.deciding(binary.scores >= cut)
         here = fitted.outcomes
         assert here
@@ -155,9 +159,13 @@ class Advisor:
             restated = restate(held_out, self.prevalence, self.costs)
             if not tuning:
                 stated = spanning(stated, estimates(metrics, fitted))
-            if not tuning and restated and (own := restate(fitted, self.prevalence, self.costs)):
+            if (
+                not tuning
+                and restated
+                and (of_fitted := restate(fitted, self.prevalence, self.costs))
+            ):
                 restated = restated.model_copy(
-                    update={"metrics": spanning(restated.metrics, own.metrics)}
+                    update={"metrics": spanning(restated.metrics, of_fitted.metrics)}
                 )
         return OperatingPoint(
             goal=goal,

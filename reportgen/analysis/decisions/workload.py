@@ -6,7 +6,8 @@ import numpy as np
 
 from reportgen.analysis.inference.intervals import bounded, unpack
 from reportgen.analysis.metrics.curves import series
-from reportgen.analysis.metrics.registry import BY_KEY, estimates
+from reportgen.analysis.metrics.declaration import estimates
+from reportgen.analysis.metrics.rates import PRECISION, RECALL
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.rows.sweep import Side, Sweep
 from reportgen.results.evaluation import (
@@ -33,7 +34,7 @@ def capacity(binary: OneVsRest) -> tuple[ReviewLevel, ...]:
         reviewed = binary.deciding(binary.scores >= _top_score(binary.sweep, top))
         counts, outcomes = reviewed.counts, reviewed.outcomes
         assert outcomes
-        metrics = estimates((BY_KEY["precision"], BY_KEY["recall"]), reviewed)
+        metrics = estimates((PRECISION, RECALL), reviewed)
         value, low, high = (x / binary.base_rate for x in unpack(metrics["precision"]))
         levels.append(
             ReviewLevel(

@@ -20,8 +20,8 @@ from reportgen.chunks import Values, computed, dot, mapped, summed
 from reportgen.predictions import Floats
 from reportgen.results.evaluation import Calibration, Estimate, MetricInfo, ReliabilityBin
 
-_BINS = 10
-_POSITIVES_PER_BIN = 8
+_BINS = 10  # as in Hosmer and Lemeshow's test
+_POSITIVES_PER_BIN = 8  # their count is then known to about a third
 _PLAIN = MetricInfo(better=None, lowest=None, highest=None, percent=False)
 INFO = dict.fromkeys(("observed_to_expected", "slope", "intercept", "brier_skill"), _PLAIN)
 

@@ -6,19 +6,20 @@ from typing import get_args
 import numpy as np
 
 from reportgen.analysis.inference.influence import Cells
-from reportgen.analysis.inference.intervals import Proportion, unpack
+from reportgen.analysis.inference.intervals import SIGNIFICANCE, Proportion, unpack
 from reportgen.analysis.metrics.formulas import NO_DECISIONS
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.predictions import Floats
 from reportgen.results.evaluation import NEGATION, Minority, Paradox, Risk
 
+# These define the verdict, and are not fitted. tests/commands/cases.toml holds the cases that they
+# must tell apart.
 MINORITY_SIZE = 0.5  # at most this share of the largest class
 POOL_BELOW_ROWS = 10
 MOSTLY_MISSED = 0.5  # recall
 RECALL_GAP = 0.25  # accuracy above a minority's recall
 BALANCED_GAP = 0.05  # accuracy above balanced accuracy
-SIGNIFICANCE = 0.05
 _ROUNDING = 1e-9  # so that a figure exactly on a cut-off falls the same way under any weights
 
 _WORST_FIRST = get_args(Risk)

@@ -42,7 +42,7 @@ def _logit(probabilities: Floats) -> Floats:
 def _overlap(logits: Floats, outcome: Bools) -> bool:
     """Without overlap between the classes the slope is infinite, and with one score undefined."""
     (low, high), (other_low, other_high) = (
-        (own.min(), own.max()) for own in (logits[rows] for rows in (outcome, ~outcome))
+        (side.min(), side.max()) for side in (logits[rows] for rows in (outcome, ~outcome))
     )
     return bool(low < other_high and other_low < high)
 
@@ -51,11 +51,13 @@ def _on_grid(logits: Floats, outcome: Bools, weights: Floats) -> tuple[Floats, F
     lowest = logits.min()
     size = round((logits.max() - lowest) * _GRID_STEPS) + 2
 
-    def of_block(x: Floats, y: Bools, weight: Floats) -> Floats:
+    def of_chunk(x: Floats, y: Bools, weight: Floats) -> Floats:
         cell = np.rint((x - lowest) * _GRID_STEPS).astype(np.intp)
-        return np.array([np.bincount(cell, own, size) for own in (weight * x, weight * y, weight)])
+        return np.array(
+            [np.bincount(cell, term, size) for term in (weight * x, weight * y, weight)]
+        )
 
-    sums = summed(of_block, logits, outcome, weights)
+    sums = summed(of_chunk, logits, outcome, weights)
     x, y, weight = sums[:, sums[2] > 0]
     return x / weight, y / weight, weight
 

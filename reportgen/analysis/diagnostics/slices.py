@@ -9,14 +9,14 @@ from scipy import special
 from reportgen.analysis.diagnostics import paradox
 from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.inference.intervals import Proportion, holm
-from reportgen.analysis.metrics.registry import Metric
+from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.predictions import Bools, Partition
 from reportgen.results.evaluation import Paradox, Slice
 
-SMALL_ROWS = 30
-SMALL_CLASS = 10
+SMALL_ROWS = 30  # below it, an accuracy's interval can be wider than ±17 points
+SMALL_CLASS = 10  # below it, a recall's can be wider than ±26
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,14 @@ def measure_slices(
     slices: list[Slice] = []
     gaps: list[Gap] = []
     for partition in partitions:
-        own = {
+        by_code = {
             int(partition.codes[rows[0]]): _measure(model_rows.subset(rows), where, metrics)
             for where, rows in partition.parts()
         }
-        slices += own.values()
-        gaps += _gaps(model_rows, partition, {code: s for code, s in own.items() if not s.small})
+        slices += by_code.values()
+        gaps += _gaps(
+            model_rows, partition, {code: s for code, s in by_code.items() if not s.small}
+        )
     adjusted = holm([gap.p_adjusted for gap in gaps])
     return tuple(slices), [
         replace(gap, p_adjusted=p) for gap, p in zip(gaps, adjusted, strict=True)
@@ -88,13 +90,13 @@ def _gaps(model_rows: ModelRows, partition: Partition, judged: dict[int, Slice])
     for label, rows, missed in _class_rows(model_rows):
         codes = 2 * partition.codes[rows].astype(np.int32) + missed
         cells = Cells.from_codes(codes, 2 * size, model_rows.design.subset(rows))
-        for code, own in judged.items():
+        for code, item in judged.items():
             within = np.repeat(np.arange(size) == code, 2).astype(np.float64)
             if min(cells.rows @ within, cells.rows @ (1 - within)) < SMALL_CLASS:
                 continue
             inside, outside = (Proportion(cells, is_miss * m, m) for m in (within, 1 - within))
             yield Gap(
-                own.where,
+                item.where,
                 label,
                 int(cells.rows @ within),
                 int(cells.rows[2 * code + 1]),

@@ -11,8 +11,8 @@ from reportgen.analysis.inference.intervals import Measured, Proportion, bounded
 from reportgen.chunks import largest, mapped, whole
 from reportgen.results.evaluation import Estimate
 
-_FEW_CARRIERS = 5
-_FEW_CELLS = 64
+_FEW_CARRIERS = 5  # the usual rule of thumb for trusting a normal approximation to a count
+_FEW_CELLS = 64  # crossed cells; their numbers must fit the rows' one-byte codes
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,8 @@ def paired(
     cautious = variance + _unseen_variance(new) + _unseen_variance(old)
     if of_counts or not variance:  # one more row could have gone either way
         cautious += (
-            max(largest(mapped(np.abs, own.effect)) for own in (new.influence, old.influence)) ** 2
+            max(largest(mapped(np.abs, side.effect)) for side in (new.influence, old.influence))
+            ** 2
         )
     freedom = max(1.0, rarest_rows - 1)
     margin = float(special.stdtrit(freedom, 0.975)) * math.sqrt(cautious)
@@ -95,11 +96,11 @@ def paired(
     )
 
 
-def _delong(difference: Influence, own: Influence) -> float:
-    assert own.base is not None and own.cells
-    one_class, effects = whole(own.by_row(own.base)), difference.row_effects
+def _delong(difference: Influence, area: Influence) -> float:
+    assert area.base is not None and area.cells
+    one_class, effects = whole(area.by_row(area.base)), difference.row_effects
     sides = [
-        Influence(own.design, mapped(np.multiply, effects, base), None, base)
+        Influence(area.design, mapped(np.multiply, effects, base), None, base)
         for base in (one_class, 1 - one_class)
     ]
     variance = sum(side.row_variance * side.base_rows / (side.base_rows - 1) for side in sides)

@@ -16,6 +16,12 @@ from reportgen.chunks import Values, computed, count_codes, dot, mapped, summed,
 from reportgen.predictions import Bools, Floats, Ints
 
 Z = float(special.ndtri(0.975))
+# Two units would inflate a variance 84 times and three 7 times. At 20 an interval already spans
+# nearly the whole range.
+_MOST_INFLATION = 20.0
+# These two have no closed form. They were fitted so that benchmarks/coverage.py meets its goals.
+_MOST_ABOVE_FULLY_ALIKE = 1.5
+_CARRIERS_FOR_HALF_TRUST = 2.5
 
 
 def sum_by(codes: Ints, weights: Floats | None, size: int = 0) -> Floats:
@@ -46,7 +52,7 @@ def _few_units(units: float, share: float) -> float:
     out as the design nears equal, independent rows, whose score intervals need no such help.
     """
     full = (float(special.stdtrit(units - 1, 0.975)) / Z) ** 2 * units / (units - 1)
-    return 1 + (min(full, 20.0) - 1) * max(0.0, share)
+    return 1 + (min(full, _MOST_INFLATION) - 1) * max(0.0, share)
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,11 +179,11 @@ class Influence:
 
     @cached_property
     def _moments(self) -> tuple[float, float]:
-        def of_block(effect: Floats, squared: Floats, fourth: Floats) -> Floats:
+        def of_chunk(effect: Floats, squared: Floats, fourth: Floats) -> Floats:
             squares = effect * effect
             return np.array([squares.dot(squared), (squares * squares).dot(fourth)])
 
-        second, fourth = summed(of_block, self.effect, *self._weights[1:])
+        second, fourth = summed(of_chunk, self.effect, *self._weights[1:])
         return float(second), float(fourth)
 
     @property
@@ -228,7 +234,9 @@ class Influence:
         seen = max(1.0, dot(self.group_effects, self.group_effects) / self.row_variance)
         trust, fully_alike = self.carriers / (self.carriers + 1), max(seen, group_size)
         blended: float = seen**trust * fully_alike ** (1 - trust)
-        return min(blended * _few_units(groups, 1 - 1 / group_size), 1.5 * fully_alike)
+        return min(
+            blended * _few_units(groups, 1 - 1 / group_size), _MOST_ABOVE_FULLY_ALIKE * fully_alike
+        )
 
     @property
     def variance(self) -> float:
@@ -240,4 +248,4 @@ class Influence:
         that happens to hold no hard case would otherwise claim a precision that it lacks.
         """
         shortfall = max(0.0, cautious - self.row_variance)
-        return self.row_variance + shortfall / (1 + (self.carriers / 2.5) ** 2)
+        return self.row_variance + shortfall / (1 + (self.carriers / _CARRIERS_FOR_HALF_TRUST) ** 2)

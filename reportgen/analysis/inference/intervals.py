@@ -12,7 +12,12 @@ from reportgen.analysis.inference.influence import Cells, Influence, Z
 from reportgen.predictions import Floats
 from reportgen.results.evaluation import Estimate, Metrics
 
-_FEW_EVENTS = 3.5
+SIGNIFICANCE = 0.05
+ONE_SIDED = SIGNIFICANCE / 2  # so that it asks as much as a two-sided test
+_FEW_EVENTS = 3.5  # Brown, Cai and DasGupta (2001) move the bound for up to three events
+# A correlation from n groups has a standard error of about 1 / sqrt(n). Shrinking by n / (n + 20)
+# is the posterior mean if true ones scatter by 1 / sqrt(20), about 0.22, around 0.
+_GROUPS_FOR_HALF_TRUST = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +27,13 @@ class Measured:
     estimate: Estimate
     influence: Influence | None = None
     optimism: float = 0.0  # how far a small sample raises the value; it adds up in an average
+
+
+@dataclass(frozen=True)
+class Undefined:
+    """In place of something that cannot be computed."""
+
+    reason: str
 
 
 def undefined(reason: str) -> Measured:
@@ -161,7 +173,8 @@ def combine(value: float, shifts: Floats, parts: Sequence[Proportion]) -> tuple[
         groups = min(part.rows for part in parts)
         rising = np.sign(shifts[:, 1] - shifts[:, 0])
         # With few groups the correlation is mostly noise, so it is shrunk towards none.
-        correlation = unit @ unit.T * np.outer(rising, rising) * groups / (groups + 20)
+        trust = groups / (groups + _GROUPS_FOR_HALF_TRUST)
+        correlation = unit @ unit.T * np.outer(rising, rising) * trust
         np.fill_diagonal(correlation, 1.0)
     down, up = np.minimum(shifts.min(axis=1), 0), np.maximum(shifts.max(axis=1), 0)
     return value - math.sqrt(down @ correlation @ down), value + math.sqrt(up @ correlation @ up)

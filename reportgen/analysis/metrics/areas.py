@@ -5,13 +5,42 @@ import math
 import numpy as np
 
 from reportgen.analysis.inference.influence import Influence
-from reportgen.analysis.inference.intervals import Measured, bounded, unpack, wilson
+from reportgen.analysis.inference.intervals import (
+    Measured,
+    bounded,
+    unpack,
+    wilson,
+)
+from reportgen.analysis.metrics.declaration import (
+    SIGNED,
+    Averaged,
+    Binary,
+    Metric,
+    Use,
+)
+from reportgen.analysis.metrics.formulas import (
+    OfRanking,
+    restated,
+)
 from reportgen.analysis.rows.placements import Placements
 from reportgen.chunks import computed, dot, mapped
 
 # The variance of one class's placements, as a share of AUC (1 - AUC), that a small sample is
 # assumed to have. Two normal distributions of equal spread give about 1/3; unequal ones give more.
 _CAUTIOUS_PLACEMENT_SPREAD = 0.5
+# The three allowances for average precision have no closed form. Their shapes follow from the
+# reasons given, and their numbers were fitted so that benchmarks/coverage.py meets its goals.
+_POSITIVES_TO_HALF_KNOW_BIAS = 500  # with many more, self-counting lowers the upper bound too
+
+
+def _share_of_binomial_variance(area: float, positives: float) -> float:
+    """A low area is a mean of small precisions, which varies less than a proportion would."""
+    return min(1.0, 3 * area + 5 / positives)
+
+
+def _unseen_negatives(area: float, positives: float) -> float:
+    """How many may outrank all. Many rows, or a near-perfect ranking, show that few do."""
+    return min(1.5, 8 * (1 - area) + 80 / positives, 300 / positives)
 
 
 def _at_most_one(area: float) -> float:
@@ -19,7 +48,7 @@ def _at_most_one(area: float) -> float:
     return 1.0 if area > 1 - 1e-14 else area
 
 
-def roc_auc(placed: Placements) -> Measured:
+def _roc_auc(placed: Placements) -> Measured:
     """
     The variance is DeLong's (1988). The interval is a score interval in the manner of Newcombe
     (2006), since value ± 1.96 SE holds the truth as little as 80% of the time with few positives.
@@ -60,7 +89,7 @@ def roc_auc(placed: Placements) -> Measured:
     return Measured(estimate.model_copy(update=details), influence)
 
 
-def average_precision(placed: Placements) -> Measured:
+def _average_precision(placed: Placements) -> Measured:
     """The step sum of precision over recall."""
     positives, cells = placed.positives, placed.cells
     flagged = mapped(np.add, placed.caught, placed.false_alarms)
@@ -69,8 +98,8 @@ def average_precision(placed: Placements) -> Measured:
     area = _at_most_one(dot(recall_step, precision))
     # A row changes the precision at every level that it reaches.
     reach = mapped(np.divide, recall_step, flagged)
-    gain = computed(lambda own, share: own * (1 - share), reach, precision)
-    loss = computed(lambda own, share: -own * share, reach, precision)
+    gain = computed(lambda part, share: part * (1 - share), reach, precision)
+    loss = computed(lambda part, share: -part * share, reach, precision)
     np.cumsum(gain, out=gain)
     np.cumsum(loss, out=loss)
     effect = placed.per_cell(
@@ -84,19 +113,54 @@ def average_precision(placed: Placements) -> Measured:
     spread = area * (1 - area)
     rows = influence.base_rows
     if spread > 1e-14:
-        rows = spread / influence.guarded_variance(spread / rows * min(1.0, 3 * area + 5 / rows))
+        cautious = spread / rows * _share_of_binomial_variance(area, rows)
+        rows = spread / influence.guarded_variance(cautious)
     _, low, high = unpack(wilson(area, rows / influence.design_effect))
     # Small samples flatter it in two ways, and the lower bound allows for both: each positive
     # counts itself in its own precision, and the rare negative that scores highest is not yet seen.
-    own, stray = map(cells.typical_weight, (placed.on_positives, placed.on_negatives))
-    self_counting = float(gain[-1]) * own
+    positive_weight, stray = map(cells.typical_weight, (placed.on_positives, placed.on_negatives))
+    self_counting = float(gain[-1]) * positive_weight
     after_stray = dot(
         recall_step,
         mapped(lambda caught, alarms: caught / (alarms + stray), placed.caught, flagged),
     )
-    # Many rows, or a nearly perfect ranking, have shown that such negatives are very rare.
     rows = influence.base_rows
-    unseen = (area - after_stray) * min(1.5, 8 * (1 - area) + 80 / rows, 300 / rows)
+    unseen = (area - after_stray) * _unseen_negatives(area, rows)
     low = max(low / 2, area - math.hypot(area - low, unseen) - self_counting)
-    high -= self_counting * rows / (rows + 500)  # with many rows, that part is a known bias
+    high -= self_counting * rows / (rows + _POSITIVES_TO_HALF_KNOW_BIAS)
     return Measured(bounded(area, low, high, "influence-score"), influence, self_counting)
+
+
+_ROC_AREA = OfRanking(_roc_auc)
+_AVERAGED_ROC_AREA = Averaged(Use.HEADLINE | Use.REGRESSION, in_class_table=True)
+METRICS = (
+    Metric(
+        key="roc_auc",
+        source="Hanley and McNeil 1982",
+        binary=Binary(_ROC_AREA, lambda *_: 0.5, Use.HEADLINE | Use.SLICES | Use.REGRESSION),
+        multiclass=_AVERAGED_ROC_AREA,
+        multilabel=_AVERAGED_ROC_AREA,
+        needs="ranking",
+    ),
+    Metric(
+        key="average_precision",
+        source="Boyd, Eng and Page 2013",
+        binary=Binary(
+            OfRanking(_average_precision), lambda base, _: base, Use.MAIN | Use.REGRESSION
+        ),
+        multiclass=Averaged(in_class_table=True),
+        multilabel=Averaged(in_class_table=True),
+        needs="ranking",
+    ),
+    Metric(
+        key="gini",
+        source="Hand and Till 2001",
+        binary=Binary(
+            lambda binary: restated(_ROC_AREA(binary), lambda area: 2 * area - 1, slope=2),
+            lambda *_: 0.0,
+        ),
+        needs="ranking",
+        limits=SIGNED,
+        in_table=False,
+    ),
+)

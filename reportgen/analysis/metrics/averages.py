@@ -6,7 +6,8 @@ import numpy as np
 
 from reportgen.analysis.inference.influence import Design, Influence, Z
 from reportgen.analysis.inference.intervals import Measured, bounded, undefined, unpack
-from reportgen.analysis.metrics.registry import Metric, with_no_skill
+from reportgen.analysis.metrics.declaration import Metric
+from reportgen.analysis.metrics.formulas import with_no_skill
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.chunks import whole
 
@@ -53,11 +54,12 @@ class Average:
     def result(self) -> Measured:
         if not self._excess or not self._total:
             return undefined(self._reason)
-        value = min(1.0, self._sum / self._total)
+        lowest, highest = self._metric.limits
+        value = min(highest, self._sum / self._total)
         effects = self._effects - value * self._memberships if self._weighted else self._effects
         influence = Influence(self._design, effects / self._total)
         excess = np.sort(np.maximum(self._excess, 0), axis=0)[-_UNCERTAIN_CLASSES:].sum(axis=0)
         down, up = (Z * math.sqrt(influence.variance + extra / self._total**2) for extra in excess)
         down += self._optimism / self._total
-        estimate = bounded(value, max(0.0, value - down), min(1.0, value + up), "influence")
+        estimate = bounded(value, max(lowest, value - down), min(highest, value + up), "influence")
         return with_no_skill(Measured(estimate, influence), self._no_skill / self._total)

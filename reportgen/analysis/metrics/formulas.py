@@ -1,30 +1,91 @@
 """The shapes that a metric's formula can take. Each brings its own interval method."""
 
-import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Design, Influence
+from reportgen.analysis.inference.influence import Cells, Influence
 from reportgen.analysis.inference.intervals import (
     Measured,
+    Proportion,
+    Undefined,
     bounded,
     combine,
-    gamma_interval,
     undefined,
     unpack,
 )
-from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest
+from reportgen.analysis.rows.model_rows import ModelRows
+from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest, one_sided
 from reportgen.analysis.rows.placements import Placements
-from reportgen.chunks import Values, largest, mapped, whole
+from reportgen.chunks import mapped, whole
+from reportgen.predictions import Bools
 from reportgen.results.evaluation import Estimate
 
 NO_DECISIONS = "no-decision-rule"
+_STEP = 1e-4  # of a central difference, whose error is then about 1e-8
+
+
+def with_no_skill(measured: Measured, level: float) -> Measured:
+    estimate = measured.estimate.model_copy(update={"no_skill": float(level)})
+    return replace(measured, estimate=estimate)
+
+
+def share_of_rows(chosen: Bools, model_rows: ModelRows) -> Measured:
+    cells = Cells.from_codes(chosen.view(np.int8), 2, model_rows.design)
+    share = Proportion(cells, np.array([0.0, 1.0]), np.ones(2))
+    return Measured(share.estimate, share.influence)
+
+
+def restated(measured: Measured, function: Callable[[float], float], slope: float) -> Measured:
+    """A rising or falling function of a metric. `slope` is its derivative at the value."""
+    if (influence := measured.influence) is None:
+        return measured
+    estimate = measured.estimate
+    value, *ends = map(function, unpack(estimate))
+    changes = {"value": value, "low": min(value, *ends), "high": max(value, *ends)}
+    if estimate.standard_error is not None:
+        changes["standard_error"] = estimate.standard_error * abs(slope)
+    if estimate.no_skill is not None:
+        changes["no_skill"] = function(estimate.no_skill)
+    effect = mapped(lambda effects: effects * slope, influence.effect)
+    return Measured(estimate.model_copy(update=changes), replace(influence, effect=effect))
+
+
+class Poolable(ABC):
+    """A formula that also has a value on every pair of a row and a class: its micro average."""
+
+    @abstractmethod
+    def __call__(self, binary: OneVsRest) -> Measured: ...
+
+
+class OfOutcomes(Poolable):
+    """A formula of the four counts."""
+
+    @abstractmethod
+    def of(self, counts: Counts) -> float | None: ...
+
+    def from_accuracy(self, accuracy: Measured, classes: int) -> Measured:
+        """
+        The micro average where a row has one class. A right row is then one catch, and a wrong one
+        a miss and a false alarm, so the pooled counts follow from accuracy alone.
+        """
+
+        def pooled(right: float) -> float:
+            wrong = 1 - right
+            return self.of(Counts(tp=right, fp=wrong, fn=wrong, tn=classes - 1 - wrong)) or 0.0
+
+        if (value := accuracy.estimate.value) is None:
+            return accuracy
+        if all(abs(pooled(right) - right) < 1e-12 for right in (0.1, 0.5, 0.9)):
+            return accuracy  # precision, recall and F are accuracy, to the last digit
+        below, above = max(0.0, value - _STEP), min(1.0, value + _STEP)
+        return restated(accuracy, pooled, (pooled(above) - pooled(below)) / (above - below))
 
 
 @dataclass(frozen=True)
-class Share:
+class Share(OfOutcomes):
     """Some outcomes as a share of others, with Wilson's interval."""
 
     part: Counts
@@ -45,15 +106,23 @@ class Share:
 
 
 @dataclass(frozen=True)
-class FScore:
+class FScore(OfOutcomes):
     """F is 2J / (1 + J) of a share J, which for F1 is TP / (TP + FP + FN) and so takes Wilson."""
 
     beta: float
 
-    def __call__(self, binary: OneVsRest) -> Measured:
+    @property
+    def _overlap(self) -> Share:
         on_false_alarms = 2 / (1 + self.beta**2)
         union = Counts(tp=1, fp=on_false_alarms, fn=2 - on_false_alarms)
-        share = Share(Counts(tp=1), union, "no-positives-at-all")(binary)
+        return Share(Counts(tp=1), union, "no-positives-at-all")
+
+    def of(self, counts: Counts) -> float | None:
+        overlap = self._overlap.of(counts)
+        return None if overlap is None else 2 * overlap / (1 + overlap)
+
+    def __call__(self, binary: OneVsRest) -> Measured:
+        share = self._overlap(binary)
         if (influence := share.influence) is None:
             return share
         overlap, low, high = unpack(share.estimate)
@@ -90,72 +159,43 @@ def from_rates(
 
 
 @dataclass(frozen=True)
-class OfCounts:
+class OfCounts(OfOutcomes):
     """A formula of all four counts, whose interval combines those of the rates behind them."""
 
     formula: Callable[[Counts], float]
     limits: tuple[float, float]
 
+    def of(self, counts: Counts) -> float:
+        return self.formula(counts)
+
     def __call__(self, binary: OneVsRest) -> Measured:
         if binary.flagged is None:
             return undefined(NO_DECISIONS)
         if not binary.has_both_classes:
-            return undefined("no-negatives" if binary.positive_rows else "no-positives")
+            return undefined(one_sided(binary.positive_rows).reason)
         estimate = from_rates(self.formula, binary, self.limits)
         assert estimate is not None
         counts = np.array(binary.counts)
         effect = np.zeros(4)
         for cell in np.flatnonzero(counts):
-            step = np.eye(4)[cell] * counts[cell] * 1e-4
+            step = np.eye(4)[cell] * counts[cell] * _STEP
             change = self.formula(Counts(*counts + step)) - self.formula(Counts(*counts - step))
             effect[cell] = change / (2 * step[cell])
         return Measured(estimate, Influence(binary.design, effect, binary.cells))
 
 
 @dataclass(frozen=True)
-class OfRanking:
+class OfRanking(Poolable):
     """An area under a curve, which the order of the scores fixes."""
 
     area: Callable[[Placements], Measured]
 
-    def of(self, placed: Placements | str) -> Measured:
-        return undefined(placed) if isinstance(placed, str) else self.area(placed)
+    def of(self, placed: Placements | Undefined) -> Measured:
+        if isinstance(placed, Undefined):
+            return undefined(placed.reason)
+        if self.area not in placed.areas:
+            placed.areas[self.area] = self.area(placed)
+        return placed.areas[self.area]
 
     def __call__(self, binary: OneVsRest) -> Measured:
         return self.of(binary.placements)
-
-
-def mean_loss(losses: Values, design: Design, bad_row: float, highest: float) -> Measured:
-    total, mean = design.total(len(losses)), design.mean(losses)
-    influence = Influence(design, mapped(lambda own: (own - mean) / total, losses))
-    rows = influence.base_rows / influence.design_effect
-    value, low, high = unpack(gamma_interval(mean, influence.variance, bad_row / rows))
-    return Measured(bounded(value, low, min(high, highest), "gamma"), influence)
-
-
-def brier(of_truth: Values, design: Design) -> Measured:
-    return mean_loss(mapped(lambda own: (1 - own) ** 2, of_truth), design, 1, 1)
-
-
-def log_loss(of_truth: Values, design: Design) -> Measured:
-    """From the probability given to what was true: in nats, clipped at float64's epsilon."""
-    epsilon = np.finfo(np.float64).eps
-    losses = mapped(lambda own: -np.log(own.clip(epsilon, 1 - epsilon)), of_truth)
-    return mean_loss(losses, design, max(largest(losses), math.log(2)), math.inf)
-
-
-def without_probabilities(has_scores: bool) -> Measured:
-    return undefined("not-probabilities" if has_scores else "no-scores")
-
-
-@dataclass(frozen=True)
-class OfProbabilities:
-    """A loss on the probability that the model gave to each row's true class."""
-
-    loss: Callable[[Values, Design], Measured]
-
-    def __call__(self, binary: OneVsRest) -> Measured:
-        if (probabilities := binary.probabilities) is None:
-            return without_probabilities(binary.scores is not None)
-        of_truth = mapped(lambda y, p: np.abs(~y - p), binary.is_positive, probabilities)
-        return self.loss(of_truth, binary.design)

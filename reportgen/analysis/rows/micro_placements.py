@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.analysis.inference.influence import Cells, Design
+from reportgen.analysis.inference.intervals import Undefined
 from reportgen.analysis.rows.model_rows import ModelRows
+from reportgen.analysis.rows.one_vs_rest import one_sided
 from reportgen.analysis.rows.placements import Placements, locator
 from reportgen.predictions import Bools, Floats, Ints
 
-Located = Callable[[], Iterator[tuple[slice, Ints]]]  # blocks of rows, with each pair's cell
+Located = Callable[[], Iterator[tuple[slice, Ints]]]  # chunks of rows, with each pair's cell
 
 
 def _tally(located: Located, size: int, weights: Floats | None) -> Floats:
@@ -37,26 +39,25 @@ class _PooledCells(Cells):
         )
 
 
-def micro_placements(model_rows: ModelRows) -> Placements | str:
-    """Or why there are none."""
+def micro_placements(model_rows: ModelRows) -> Placements | Undefined:
     matrix, rows, classes = model_rows.matrix, len(model_rows.truth), len(model_rows.classes)
     if matrix is None:
-        return "no-scores"
+        return Undefined("no-scores")
     if (positives := model_rows.class_counts.sum()) in (0, rows * classes):
-        return "no-negatives" if positives else "no-positives"
+        return one_sided(positives)
 
     def members(truth: Ints) -> Bools:
         return np.asarray(truth if truth.ndim == 2 else truth[:, None] == np.arange(classes))
 
-    levels = np.unique(matrix.by_rows(lambda block, truth: block[members(truth)], model_rows.truth))
+    levels = np.unique(matrix.by_rows(lambda chunk, truth: chunk[members(truth)], model_rows.truth))
     count, tied = len(levels), np.arange(len(levels))
     locate = locator(levels, tied, rows * classes)
 
     def located() -> Iterator[tuple[slice, Ints]]:
-        for own, block in matrix.blocks():
+        for span, chunk in matrix.chunks():
             yield (
-                own,
-                locate(block.ravel(), members(model_rows.truth[own]).ravel()).reshape(block.shape),
+                span,
+                locate(chunk.ravel(), members(model_rows.truth[span]).ravel()).reshape(chunk.shape),
             )
 
     # The pairs of one row belong together, as the rows of a group do.
@@ -64,9 +65,9 @@ def micro_placements(model_rows: ModelRows) -> Placements | str:
     cells = _PooledCells(
         Design(model_rows.design.weights, groups),
         _tally(located, 3 * count + 1, None),
-        lambda: np.concatenate([own for _, own in located()]),
+        lambda: np.concatenate([cells for _, cells in located()]),
         located,
     )
     at_level, ties, gaps = np.split(cells.weight, [count, 2 * count])
-    caught, false_alarms = (np.cumsum(own[::-1])[::-1] for own in (at_level, ties + gaps[1:]))
+    caught, false_alarms = (np.cumsum(side[::-1])[::-1] for side in (at_level, ties + gaps[1:]))
     return Placements(cells, tied, caught, false_alarms, float(false_alarms[0] + gaps[0]))

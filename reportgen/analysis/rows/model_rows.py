@@ -5,23 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Cells, Design, effective_count, sum_by
+from reportgen.analysis.inference.influence import Cells, Design
 from reportgen.analysis.rows.one_vs_rest import OneVsRest, hit_cells
 from reportgen.analysis.rows.score_matrix import ScoreMatrix
-from reportgen.chunks import count_codes
+from reportgen.analysis.rows.truth import TruthRows
 from reportgen.predictions import Bools, Floats, Ints, Labels, Model, Predictions
-from reportgen.results.evaluation import Decision, Scale, Task
+from reportgen.results.evaluation import Decision, Scale
 
 _NATURAL_CUT: dict[Scale | None, float] = {"probability": 0.5, "logit": 0.0, "margin": 0.0}
 
 
 @dataclass(frozen=True, eq=False)
-class ModelRows:
-    task: Task
-    classes: tuple[str, ...]
-    positive: int | None
-    truth: Labels
-    design: Design
+class ModelRows(TruthRows):
     decided: Labels | None
     decision: Decision
     threshold: float | None
@@ -41,16 +36,11 @@ class ModelRows:
 
     def one_vs_rest(self, index: int) -> OneVsRest:
         """One class against the rest."""
-
-        def members(labels: Labels) -> Bools:
-            own: Bools = labels[:, index] if self.task == "multilabel" else labels == index
-            return np.ascontiguousarray(own)
-
         scores = self.scores if index == self.positive else None
         if self.matrix:
             scores = self.matrix.column(index)
-        flagged = None if self.decided is None else members(self.decided)
-        return OneVsRest(members(self.truth), self.design, flagged, scores, self.scale)
+        flagged = None if self.decided is None else self.members(index, self.decided)
+        return OneVsRest(self.members(index), self.design, flagged, scores, self.scale)
 
     @cached_property
     def binary(self) -> OneVsRest:
@@ -68,30 +58,16 @@ class ModelRows:
             self.scale,
         )
 
-    @cached_property
-    def effective_counts(self) -> list[float]:
-        """For each class, as many equal and independent rows as its own are worth."""
-
-        def effective(rows: Bools) -> float:
-            own = self.design.subset(rows)
-            units = own.weigh(np.ones(np.count_nonzero(rows)))
-            return effective_count(units if own.groups is None else sum_by(own.groups, units))
-
-        if self.design.plain:
-            return [float(count) for count in self.class_counts]
-        is_matrix, classes = self.truth.ndim == 2, range(len(self.classes))
-        return [effective(self.truth[:, k] if is_matrix else self.truth == k) for k in classes]
-
-    @cached_property
-    def class_counts(self) -> Ints:
-        if self.task == "multilabel":
-            return np.asarray(self.truth.sum(axis=0))
-        return count_codes(self.truth, len(self.classes))
+    @property
+    def is_right(self) -> Bools:
+        """In a multilabel task, a row is right when all its labels are."""
+        right: Bools = self.truth == self.decided
+        return np.asarray(right.all(axis=1)) if right.ndim == 2 else right
 
     @cached_property
     def hits(self) -> Cells:
         assert self.decided is not None and self.task != "multilabel"
-        return hit_cells(self.truth, self.truth == self.decided, len(self.classes), self.design)
+        return hit_cells(self.truth, self.is_right, len(self.classes), self.design)
 
 
 def rows_of_model(predictions: Predictions, model: Model, threshold: float | None) -> ModelRows:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.analysis.inference.influence import Cells, Design
-from reportgen.analysis.inference.intervals import Proportion
+from reportgen.analysis.inference.intervals import Proportion, Undefined
 from reportgen.analysis.rows.placements import Placements, place
 from reportgen.analysis.rows.sweep import Side, Sweep
 from reportgen.predictions import Bools, Floats, Ints, Labels
@@ -40,6 +40,11 @@ def hit_cells(truth: Labels, right: Bools, classes: int, design: Design) -> Cell
     codes *= 2
     codes += right
     return Cells.from_codes(codes, 2 * classes, design)
+
+
+def one_sided(positives: int) -> Undefined:
+    """For rows that are all positive or all negative."""
+    return Undefined("no-negatives" if positives else "no-positives")
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,13 +111,18 @@ class OneVsRest:
         sides = (self.is_positive, ~self.is_positive)
         return Sweep(*(Side.of(self.scores, rows, self.design.weights) for rows in sides))
 
-    @cached_property
-    def placements(self) -> Placements | str:
-        """Or why there are none."""
+    @property
+    def unranked(self) -> Undefined | None:
+        """Why the scores' order cannot be judged, if it cannot."""
         if self.scores is None:
-            return "no-scores"
-        if not self.has_both_classes:
-            return "no-negatives" if self.positive_rows else "no-positives"
+            return Undefined("no-scores")
+        return None if self.has_both_classes else one_sided(self.positive_rows)
+
+    @cached_property
+    def placements(self) -> Placements | Undefined:
+        if self.unranked:
+            return self.unranked
+        assert self.scores is not None
         return place(self.sweep, self.is_positive, self.scores, self.design)
 
     @cached_property

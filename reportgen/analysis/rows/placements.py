@@ -7,9 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.analysis.inference.influence import Cells, Design
+from reportgen.analysis.inference.intervals import Measured
 from reportgen.analysis.rows.sweep import Sweep
 from reportgen.chunks import Values, computed, mapped, whole
 from reportgen.predictions import Bools, Floats, Ints
+
+_BUCKETS_PER_LEVEL = 64  # so that about 1 row in 64 shares its bucket with a level
+_MOST_BUCKETS = 2**22  # 16 MB
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +48,11 @@ class Placements:
         weights = np.zeros(len(self.caught))
         weights[self.tied] = self.cells.weight[len(self.caught) :][: len(self.tied)]
         return weights
+
+    @cached_property
+    def areas(self) -> dict[Callable[["Placements"], Measured], Measured]:
+        """Those measured so far, since one metric may restate another."""
+        return {}
 
     @cached_property
     def on_positives(self) -> Ints:
@@ -98,7 +107,8 @@ def locator(levels: Floats, tied: Ints, rows: int) -> Callable[[Floats, Bools], 
     # A positive float's leading bits rise with it, and spread out the crowd of tiny probabilities.
     origin = levels[0] - (levels[1] - levels[0] if len(levels) > 1 else abs(levels[0]) + 1)
     bits = (levels - origin).view(np.int64)
-    shift = (int(bits[-1] - bits[0]) // min(64 * len(levels), rows, 2**22)).bit_length()
+    wanted = min(_BUCKETS_PER_LEVEL * len(levels), rows, _MOST_BUCKETS)
+    shift = (int(bits[-1] - bits[0]) // wanted).bit_length()
     first = (bits[0] >> shift) - 1
     crowd = np.bincount((bits >> shift) - first, minlength=int((bits[-1] >> shift) - first) + 2)
     lowest_gap = len(levels) + len(tied)
@@ -110,9 +120,9 @@ def locator(levels: Floats, tied: Ints, rows: int) -> Callable[[Floats, Bools], 
         buckets -= first
         cells: Ints = gap_of_bucket.take(buckets, mode="clip")
         unsure = np.flatnonzero(cells < 0)
-        own = scores[unsure]
-        level = np.searchsorted(levels, own)
-        is_level = levels.take(level, mode="clip") == own
+        searched = scores[unsure]
+        level = np.searchsorted(levels, searched)
+        is_level = levels.take(level, mode="clip") == searched
         found = np.where(is_level, level, lowest_gap + level)
         is_tie = is_level & ~is_positive[unsure]
         found[is_tie] = len(levels) + np.searchsorted(tied, level[is_tie])

@@ -22,11 +22,16 @@ class ScoreMatrix:
     def subset(self, rows: Ints | Bools) -> "ScoreMatrix":
         return replace(self, stored=self.stored[rows])
 
+    @property
+    def before_softmax(self) -> "ScoreMatrix":
+        """Within a row the order is the same, and it is quicker to read."""
+        return ScoreMatrix(self.stored)
+
     @cached_property
     def _peak_and_sum(self) -> tuple[Floats, Floats]:
         peak = self.stored.max(axis=1).astype(np.float64)
-        shifted = ScoreMatrix(self.stored).blocks()
-        sums = [np.exp(block - peak[rows, None]).sum(axis=1) for rows, block in shifted]
+        shifted = self.before_softmax.chunks()
+        sums = [np.exp(chunk - peak[rows, None]).sum(axis=1) for rows, chunk in shifted]
         return peak, np.concatenate(sums)
 
     def _read(self, rows: slice, classes: slice) -> Floats:
@@ -36,7 +41,7 @@ class ScoreMatrix:
         values = np.ascontiguousarray(stored, dtype=np.float64)
         if not self.softmax:
             return values
-        peak, total = (own[rows, None] for own in self._peak_and_sum)
+        peak, total = (part[rows, None] for part in self._peak_and_sum)
         return np.asarray(np.exp(values - peak) / total)
 
     def column(self, index: int) -> Floats:
@@ -45,21 +50,24 @@ class ScoreMatrix:
     def flattened(self) -> Floats:
         return self._read(slice(None), slice(None)).ravel()
 
-    def blocks(self) -> Iterator[tuple[slice, Floats]]:
+    def chunks(self) -> Iterator[tuple[slice, Floats]]:
         return ((rows, self._read(rows, slice(None))) for rows in spans(*self.stored.shape))
 
     def by_rows(self, function: Callable[..., NDArray[Any]], *columns: NDArray[Any]) -> Any:
-        """What `function` gives for each block of rows, with the same rows of `columns`."""
+        """What `function` gives for each chunk of rows, with the same rows of `columns`."""
         return np.concatenate(
-            [function(block, *(own[rows] for own in columns)) for rows, block in self.blocks()]
+            [
+                function(chunk, *(column[rows] for column in columns))
+                for rows, chunk in self.chunks()
+            ]
         )
 
     @cached_property
     def top_class(self) -> Ints:
-        top: Ints = ScoreMatrix(self.stored).by_rows(lambda block: block.argmax(axis=1))
+        top: Ints = self.before_softmax.by_rows(lambda chunk: chunk.argmax(axis=1))
         return top
 
     def of_class(self, classes: Ints) -> Floats:
         """Each row's score for the class that is named for it."""
-        own = self.stored[np.arange(len(classes)), classes]
-        return self._scaled(own[:, None], slice(None)).ravel()
+        chosen = self.stored[np.arange(len(classes)), classes]
+        return self._scaled(chosen[:, None], slice(None)).ravel()

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.chunks import computed
 from reportgen.predictions import Bools, Floats, Ints
 
-_MANY = 1_000
+_MANY = 1_000  # thresholds; fewer do not repay narrowing the search
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,12 +20,12 @@ class Side:
 
     @classmethod
     def of(cls, scores: Floats, rows: Bools, weights: Floats | None) -> "Side":
-        own = scores[rows]
+        chosen = scores[rows]
         if weights is None:
-            own.sort()
-            return cls(own, None)
-        order = np.argsort(own)
-        return cls.of_sorted(own[order], weights[rows][order])
+            chosen.sort()
+            return cls(chosen, None)
+        order = np.argsort(chosen)
+        return cls.of_sorted(chosen[order], weights[rows][order])
 
     @classmethod
     def of_sorted(cls, scores: Floats, weights: Floats | None) -> "Side":
@@ -40,7 +40,7 @@ class Side:
     def position(self, thresholds: Floats, side: Literal["left", "right"] = "left") -> Ints:
         if len(thresholds) < _MANY:
             return np.searchsorted(self.scores, thresholds, side)
-        # A block of levels lies in a narrow range, which is far quicker to search than the whole.
+        # A chunk of levels lies in a narrow range, which is far quicker to search than the whole.
         start, end = np.searchsorted(self.scores, [thresholds.min(), thresholds.max()], side)
         return int(start) + np.searchsorted(self.scores[start:end], thresholds, side)
 

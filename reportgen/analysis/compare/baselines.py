@@ -1,0 +1,80 @@
+"""The two kinds of baseline that a release can follow."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from reportgen.analysis.metrics.registry import Registry
+from reportgen.errors import InputError, listed, option, quoted
+from reportgen.results.evaluation import Baseline, Data, Evaluation, ModelResult, Task
+
+
+@dataclass(frozen=True)
+class PairedBaseline:
+    """One of the models, evaluated on the same rows."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class SavedBaseline:
+    """An earlier report. `name` chooses one of its models, or renames the only one."""
+
+    evaluation: Evaluation
+    name: str | None = None
+
+    def beside(self, release: str, task: Task, data: Data, registry: Registry) -> Baseline:
+        """What the new report keeps of it."""
+        saved = self.evaluation
+        model = self._model(release)
+        self._refuse_another_task(task, data)
+        name = self.name or (
+            f"{model.name} ({saved.date})" if model.name == release else model.name
+        )
+        # These mean something else under other options.
+        changed = {
+            "expected_cost": saved.costs != registry.costs,
+            "f_beta": saved.beta != registry.beta,
+        }
+        kept = ModelResult(
+            name=name,
+            decision=model.decision,
+            threshold=model.threshold,
+            score_type=model.score_type,
+            confusion=model.confusion,
+            outcomes=model.outcomes,
+            metrics={key: item for key, item in model.metrics.items() if not changed.get(key)},
+            paradox=model.paradox,
+            classes=model.classes,
+            slices=model.slices,
+        )
+        return Baseline(
+            name=name, saved=kept, rows=saved.data.rows, data=_likeness(data, saved.data)
+        )
+
+    def _model(self, release: str) -> ModelResult:
+        by_name = {model.name: model for model in self.evaluation.judged_models}
+        wanted = next(iter(by_name)) if len(by_name) == 1 else self.name or release
+        if wanted not in by_name:
+            raise InputError(
+                f"The baseline holds the models {listed(by_name)}. Choose with NAME=FILE."
+            )
+        return by_name[wanted]
+
+    def _refuse_another_task(self, task: Task, data: Data) -> None:
+        kinds = [(self.evaluation.task, self.evaluation.data.positive), (task, data.positive)]
+        if kinds[0] != kinds[1]:
+            before, now = (
+                kind + (f" with {quoted(label)} positive" if label else "") for kind, label in kinds
+            )
+            raise InputError(
+                f"The baseline's task is {before}, but this one's is {now}, so their metrics "
+                f"cannot be compared. Check {option('baseline')} and {option('positive')}."
+            )
+
+
+def _likeness(new: Data, old: Data) -> Literal["same", "same-counts", "different"]:
+    mixes = [[(c.label, c.count, round(c.share, 9)) for c in data.classes] for data in (new, old)]
+    if sorted(mixes[0]) != sorted(mixes[1]):
+        return "different"
+    digests = [{source.truth_sha256 for source in data.inputs} - {None} for data in (new, old)]
+    return "same" if digests[0] == digests[1] else "same-counts"

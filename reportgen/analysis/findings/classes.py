@@ -1,0 +1,81 @@
+"""Does a good overall figure hide a class or a slice that the model fails?"""
+
+from typing import Any
+
+from reportgen.analysis.diagnostics import paradox
+from reportgen.analysis.diagnostics.slices import Gap
+from reportgen.analysis.findings.evidence import (
+    NOT_APPLICABLE,
+    PASSED,
+    Evidence,
+    Found,
+    Outcome,
+    check,
+    listing,
+    rows_of,
+)
+from reportgen.analysis.inference.intervals import ONE_SIDED, unpack
+from reportgen.results.evaluation import Severity
+
+_WIDE_GAP, _LEAST_GAP = 0.1, 0.01  # in error rate; the narrow one counts if it doubles the errors
+
+
+@check(priority=30)
+def accuracy_paradox(evidence: Evidence) -> Outcome:
+    verdict = evidence.model.paradox
+    if verdict.risk in ("unknown", "low"):
+        return PASSED if verdict.risk == "low" else NOT_APPLICABLE
+    assert verdict.minority
+    return Found(
+        "critical" if verdict.risk == "high" else "warning",
+        {
+            "accuracy": verdict.accuracy,
+            "majority_rate": verdict.majority_rate,
+            "labels": list(verdict.minority.labels),
+            "rows": verdict.minority.rows,
+            "found": verdict.minority.found,
+        },
+    )
+
+
+@check(priority=50)
+def never_predicted(evidence: Evidence) -> Outcome:
+    if not evidence.true_classes:
+        return NOT_APPLICABLE
+    ignored = [item for item in evidence.true_classes if item.metrics["precision"].value is None]
+    if not ignored:
+        return PASSED
+    ignored.sort(key=rows_of, reverse=True)
+    severity: Severity = "critical" if rows_of(ignored[0]) >= paradox.POOL_BELOW_ROWS else "warning"
+    return Found(
+        severity, listing([{"label": item.label, "rows": rows_of(item)} for item in ignored])
+    )
+
+
+@check(priority=100)
+def weak_class(evidence: Evidence) -> Outcome:
+    weak: list[dict[str, Any]] = []
+    predicted = [c for c in evidence.true_classes if c.metrics["precision"].value is not None]
+    for item in predicted:
+        recall, _, high = unpack(item.metrics["recall"])
+        if item.outcomes and high < paradox.MOSTLY_MISSED:
+            counts = {"rows": rows_of(item), "found": item.outcomes.caught}
+            weak.append({"label": item.label, "recall": recall} | counts)
+    if weak:
+        return Found("warning", listing(sorted(weak, key=lambda item: item["recall"])))
+    # A class that is never predicted has its own finding, but must not let this check pass.
+    return PASSED if predicted and predicted == evidence.true_classes else NOT_APPLICABLE
+
+
+@check(priority=120)
+def slice_gap(evidence: Evidence) -> Outcome:
+    if not evidence.gaps:
+        return NOT_APPLICABLE
+
+    def matters(gap: Gap) -> bool:
+        excess = gap.inside - gap.outside
+        return excess >= _WIDE_GAP or (excess >= _LEAST_GAP and gap.inside >= 2 * gap.outside)
+
+    clear = [gap for gap in evidence.gaps if gap.p_adjusted <= ONE_SIDED and matters(gap)]
+    clear.sort(key=lambda gap: gap.outside - gap.inside)
+    return Found("warning", listing([vars(gap) for gap in clear])) if clear else PASSED

@@ -1,0 +1,90 @@
+"""What a check is: a function of the evidence, whose name is its stable code."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Final, Literal
+
+from reportgen.analysis.diagnostics.slices import Gap
+from reportgen.analysis.metrics.registry import Registry
+from reportgen.results.evaluation import (
+    Change,
+    ClassCount,
+    ClassResult,
+    Comparison,
+    Data,
+    Estimate,
+    ModelResult,
+    OperatingPoint,
+    Severity,
+    Task,
+)
+
+PASSED: Final = "passed"
+NOT_APPLICABLE: Final = "not-applicable"
+FEW_ROWS = 30  # of a class; fewer can leave its recall open by more than ±17 points
+_NAMED = 5  # classes or slices listed in one finding
+
+
+@dataclass(frozen=True)
+class AgainstBaseline:
+    baseline: ModelResult
+    comparisons: Sequence[Comparison]
+    changes: Sequence[Change]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    task: Task
+    data: Data
+    registry: Registry
+    model: ModelResult
+    advice: OperatingPoint | None  # the recommended threshold, or else the best for F1
+    gaps: Sequence[Gap]
+    release: AgainstBaseline | None
+
+    def defined(self, *keys: str) -> Estimate | None:
+        found = (self.model.metrics.get(key) for key in keys)
+        return next((item for item in found if item and item.value is not None), None)
+
+    @property
+    def area(self) -> Estimate | None:
+        return self.defined("roc_auc", "roc_auc_macro")
+
+    @property
+    def true_classes(self) -> list[ClassResult]:
+        return [item for item in self.model.classes if item.outcomes and rows_of(item)]
+
+    @property
+    def scarce_classes(self) -> list[ClassCount]:
+        return [item for item in self.data.classes if 0 < item.effective_count < FEW_ROWS - 1e-9]
+
+
+@dataclass(frozen=True)
+class Found:
+    severity: Severity
+    figures: dict[str, Any]  # what its sentences in the catalogue receive
+
+
+# None is for a check of something that was not asked for, which the report does not list.
+Outcome = Found | Literal["passed", "not-applicable"] | None
+
+
+@dataclass(frozen=True)
+class Check:
+    code: str
+    priority: int
+    judge: Callable[[Evidence], Outcome]
+
+
+def check(priority: int) -> Callable[[Callable[[Evidence], Outcome]], Check]:
+    """Among findings of equal severity, the lowest number comes first."""
+    return lambda judge: Check(judge.__name__.replace("_", "-"), priority, judge)
+
+
+def rows_of(result: ClassResult) -> int:
+    assert result.outcomes
+    return result.outcomes.caught + result.outcomes.missed
+
+
+def listing(items: Sequence[dict[str, Any]], most: int = _NAMED) -> dict[str, Any]:
+    return {"listed": list(items[:most]), "more": max(0, len(items) - most)}

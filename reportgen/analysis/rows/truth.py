@@ -1,0 +1,70 @@
+"""The evaluated rows before any model has seen them: their classes, weights and groups."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.analysis.inference.influence import Design, effective_count, sum_by
+from reportgen.chunks import count_codes, dot
+from reportgen.predictions import Bools, Floats, Ints, Labels, Predictions
+from reportgen.results.evaluation import Task
+
+
+@dataclass(frozen=True, eq=False)
+class TruthRows:
+    task: Task
+    classes: tuple[str, ...]
+    positive: int | None
+    truth: Labels
+    design: Design
+
+    def members(self, index: int, labels: Labels | None = None) -> Bools:
+        """The rows that have a class, in the truth or in other `labels`."""
+        labels = self.truth if labels is None else labels
+        marks: Bools = labels[:, index] if self.task == "multilabel" else labels == index
+        return np.ascontiguousarray(marks)
+
+    @cached_property
+    def class_counts(self) -> Ints:
+        if self.task == "multilabel":
+            return np.asarray(self.truth.sum(axis=0))
+        return count_codes(self.truth, len(self.classes))
+
+    @cached_property
+    def class_shares(self) -> Floats:
+        total = self.design.total(len(self.truth))
+        if self.task == "multilabel":
+            weights = self.design.row_weights(len(self.truth))
+            return np.array([min(1.0, dot(weights, marks) / total) for marks in self.truth.T])
+        return np.minimum(1.0, sum_by(self.truth, self.design.weights, len(self.classes)) / total)
+
+    @cached_property
+    def effective_counts(self) -> list[float]:
+        """For each class, as many equal and independent rows as its own are worth."""
+
+        def effective(rows: Bools) -> float:
+            design = self.design.subset(rows)
+            units = design.weigh(np.ones(np.count_nonzero(rows)))
+            return effective_count(units if design.groups is None else sum_by(design.groups, units))
+
+        if self.design.plain:
+            return [float(count) for count in self.class_counts]
+        return [effective(self.members(index)) for index in range(len(self.classes))]
+
+    @cached_property
+    def commonest_answer_rate(self) -> float:
+        """The accuracy of always giving the commonest class, or the commonest set of labels."""
+        if self.task != "multilabel":
+            return float(self.class_shares.max())
+        packed = np.ascontiguousarray(np.packbits(self.truth, axis=1))
+        _, label_set = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)
+        weights = sum_by(label_set, self.design.weights)
+        return float(weights.max() / weights.sum())
+
+
+def truth_rows(predictions: Predictions) -> TruthRows:
+    design = Design(predictions.weights, predictions.groups)
+    return TruthRows(
+        predictions.task, predictions.classes, predictions.positive, predictions.truth, design
+    )

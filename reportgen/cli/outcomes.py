@@ -1,0 +1,60 @@
+"""Says what a command did, and sets its exit code."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from reportgen import render
+from reportgen.cli.console import remark, show, warn
+from reportgen.errors import InputError, readable
+from reportgen.publish.documents import Published
+from reportgen.render.text.catalogue import printable
+from reportgen.render.writers import zoo_index
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.leaderboard import Leaderboard
+
+GATE_FAILED, PARTLY_DONE = 1, 3
+
+
+def tell_documents(result: Evaluation | Leaderboard, published: Published) -> None:
+    if published.printed is not None:
+        show(published.printed)
+    elif isinstance(result, Leaderboard):
+        _summarise(zoo_index.summary(result), published.files)
+    else:
+        _summarise(render.summary(result), published.files)
+    doubts = render.reading_warnings(result) if isinstance(result, Evaluation) else []
+    warn(*doubts, *published.warnings)
+    if published.mlflow_run:
+        remark(f"Logged to the MLflow run {published.mlflow_run}.")
+    _end([failure.message for failure in published.failures])
+
+
+def tell_zoo(
+    board: Leaderboard, redone: int, files: Iterable[Path], problems: Sequence[str]
+) -> None:
+    reported, failed = len(board.models), len(board.failures)
+    counts = f"Models: {reported:,} reported, {redone:,} run, {failed:,} failed."
+    _summarise(f"{zoo_index.summary(board)}\n{counts}", files)
+    _end([*(f"{item.name}: {item.message}" for item in board.failures), *problems])
+
+
+def tell_gate(evaluation: Evaluation, published: Published) -> None:
+    warn(*render.reading_warnings(evaluation), *published.warnings)
+    show(render.gate_text(evaluation))
+    if not all(result.passed for result in evaluation.gate):
+        sys.exit(GATE_FAILED)
+
+
+def _summarise(summary: str, written: Iterable[Path]) -> None:
+    try:
+        show("\n".join([summary, "", *(readable(str(path)) for path in written)]))
+    except InputError as error:  # the files are written, so the run has not failed
+        warn(str(error))
+
+
+def _end(failures: Sequence[str]) -> None:
+    for failure in failures:
+        remark(f"Error: {printable(failure)}")
+    if failures:
+        sys.exit(PARTLY_DONE)

@@ -1,0 +1,203 @@
+"""The options as typed keywords. scripts/write_keywords.py makes this file from settings.py."""
+
+import datetime
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from typing import Any, Literal, Protocol, TypedDict
+
+
+class Array(Protocol):
+    """Anything with a length: a NumPy array, a list, a series or a tensor."""
+
+    def __len__(self) -> int: ...
+
+
+class Frame(Protocol):
+    """A pandas, polars or Arrow table."""
+
+    @property
+    def shape(self) -> Any: ...
+
+
+class Evaluated(Protocol):
+    """A Report."""
+
+    @property
+    def passed(self) -> bool: ...
+
+
+class EvaluateOptions(TypedDict, total=False):
+    truth: str | int | None
+    """The column of true labels."""
+    pred: str | int | None
+    """The column of predicted labels."""
+    score: str | int | Iterable[str | int] | None
+    """One score column, or one for each class. It takes a list."""
+    model: str | int | Iterable[str | int] | None
+    """A column of one model's scores or labels, which names that model. It takes a list."""
+    model_column: str | int | None
+    """In a long table, the column that says which model made each row."""
+    labels: str | PathLike[str] | Frame | Array | None
+    """A file of its own that holds the truth. A frame will do."""
+    id: str | int | None
+    """The column that joins files."""
+    by_line: bool | None
+    """Match files line by line, and ignore ids."""
+    sheet: str | int | None
+    """The sheet to read from a workbook."""
+    encoding: str | int | None
+    """The encoding of text files."""
+    positive: str | float | None
+    """The positive class."""
+    classes: str | float | Iterable[str | float] | None
+    """Class order, for unnamed score vectors and for display. It takes a list."""
+    score_type: Literal["probability", "logit", "rank", "confidence"] | None
+    """What the scores are. confidence is the predicted class's probability."""
+    multilabel: bool | None
+    """Read each label cell as a list of labels."""
+    na_labels: Literal["auto", "class", "missing"] | None
+    """What NA and None mean. auto: a class among words, else missing. The default is 'auto'."""
+    missing: Literal["error", "drop"] | None
+    """What to do with rows that have no prediction or score. The default is 'error'."""
+    slice: str | int | Iterable[str | int] | Mapping[str, Array] | Frame | None
+    """Subgroups: a column, a crossing a+b, or bins such as age:30,60. It takes a list. Beside
+    arrays, {name: array}."""
+    weight: str | int | Array | None
+    """The column of row weights. Beside arrays, an array."""
+    group: str | int | Array | None
+    """The column that marks rows that belong together, such as a patient's. Beside arrays, an
+    array."""
+    threshold: float | None
+    """Positive when score >= T."""
+    cost_fp: float | None
+    """The cost of a false alarm."""
+    cost_fn: float | None
+    """The cost of a miss."""
+    beta: float | None
+    """Aim at F-beta: recall counts B times as much."""
+    min_recall: float | None
+    """The least recall, 0 to 1."""
+    min_precision: float | None
+    """The least precision, 0 to 1."""
+    tune_on: str | PathLike[str] | Iterable[str | PathLike[str]] | Frame | Array | None
+    """Rows to choose the threshold on: one file for each input. It takes a list. A frame will
+    do."""
+    prevalence: float | None
+    """The base rate expected in production, 0 to 1."""
+    output: str | PathLike[str] | None
+    """The folder to write to; - prints instead."""
+    format: str | Iterable[str] | None
+    """Which outputs to write, from html,pdf,md,json and svg, the badge. It takes a list."""
+    title: str | None
+    """The report's title."""
+    lang: Literal["en", "ko"] | None
+    """The language of the pages. The default is 'en'."""
+    paper: Literal["a4", "letter"] | None
+    """The PDF's page size. The default is 'a4'."""
+    logo: str | PathLike[str] | None
+    """A PNG, JPEG or SVG for the top of the first page."""
+    accent: str | None
+    """The colour of the rules."""
+    templates: str | PathLike[str] | None
+    """Templates that override the built-in ones."""
+    date: datetime.date | str | None
+    """The report's date. The default is SOURCE_DATE_EPOCH, or today."""
+    mlflow: bool | None
+    """Log the metrics and the files to an MLflow run."""
+    baseline: str | PathLike[str] | Frame | Array | Evaluated | None
+    """The last release: its predictions, or its report.json. A frame or a Report will do."""
+    require: str | Iterable[str] | None
+    """A rule such as 'recall>=0.8' or 'recall[region=west].low>=0.7'. It takes a list."""
+    max_drop: str | Iterable[str] | None
+    """How much worse than the baseline a metric may be: recall=0.02. It takes a list."""
+    fail_on: Literal["critical", "warning", "never"] | None
+    """The least severe finding that fails the gate. The default is 'critical'."""
+    junit: str | PathLike[str] | None
+    """Write the outcome as JUnit XML."""
+    step_summary: bool | None
+    """Add the outcome to GitHub's step summary."""
+    card: Mapping[str, str | float] | None
+    """The model card's own words, as in the [card] table of reportgen.toml."""
+
+
+class ZooOptions(TypedDict, total=False):
+    truth: str | int | None
+    """The column of true labels."""
+    pred: str | int | None
+    """The column of predicted labels."""
+    score: str | int | Iterable[str | int] | None
+    """One score column, or one for each class. It takes a list."""
+    labels: str | PathLike[str] | None
+    """A file of its own that holds the truth. A frame will do."""
+    id: str | int | None
+    """The column that joins files."""
+    by_line: bool | None
+    """Match files line by line, and ignore ids."""
+    sheet: str | int | None
+    """The sheet to read from a workbook."""
+    encoding: str | int | None
+    """The encoding of text files."""
+    positive: str | float | None
+    """The positive class."""
+    classes: str | float | Iterable[str | float] | None
+    """Class order, for unnamed score vectors and for display. It takes a list."""
+    score_type: Literal["probability", "logit", "rank", "confidence"] | None
+    """What the scores are. confidence is the predicted class's probability."""
+    multilabel: bool | None
+    """Read each label cell as a list of labels."""
+    na_labels: Literal["auto", "class", "missing"] | None
+    """What NA and None mean. auto: a class among words, else missing. The default is 'auto'."""
+    missing: Literal["error", "drop"] | None
+    """What to do with rows that have no prediction or score. The default is 'error'."""
+    slice: str | int | Iterable[str | int] | None
+    """Subgroups: a column, a crossing a+b, or bins such as age:30,60. It takes a list. Beside
+    arrays, {name: array}."""
+    weight: str | int | None
+    """The column of row weights. Beside arrays, an array."""
+    group: str | int | None
+    """The column that marks rows that belong together, such as a patient's. Beside arrays, an
+    array."""
+    threshold: float | None
+    """Positive when score >= T."""
+    cost_fp: float | None
+    """The cost of a false alarm."""
+    cost_fn: float | None
+    """The cost of a miss."""
+    beta: float | None
+    """Aim at F-beta: recall counts B times as much."""
+    min_recall: float | None
+    """The least recall, 0 to 1."""
+    min_precision: float | None
+    """The least precision, 0 to 1."""
+    prevalence: float | None
+    """The base rate expected in production, 0 to 1."""
+    output: str | PathLike[str] | None
+    """The folder to write to; - prints instead."""
+    format: str | Iterable[str] | None
+    """Which outputs to write, from html,pdf,md,json and svg, the badge. It takes a list."""
+    title: str | None
+    """The report's title."""
+    lang: Literal["en", "ko"] | None
+    """The language of the pages. The default is 'en'."""
+    paper: Literal["a4", "letter"] | None
+    """The PDF's page size. The default is 'a4'."""
+    logo: str | PathLike[str] | None
+    """A PNG, JPEG or SVG for the top of the first page."""
+    accent: str | None
+    """The colour of the rules."""
+    templates: str | PathLike[str] | None
+    """Templates that override the built-in ones."""
+    date: datetime.date | str | None
+    """The report's date. The default is SOURCE_DATE_EPOCH, or today."""
+    models: str | Iterable[str] | None
+    """The models' files or folders, from the zoo's folder. It takes a list."""
+    rank_by: str | None
+    """What to rank by. The default suits the data."""
+    cards: bool | None
+    """Write each model's card too."""
+    jobs: int | None
+    """Worker processes. The default is one a core."""
+    scheduler: str | None
+    """A Dask scheduler to run on."""
+    card: Mapping[str, str | float] | None
+    """The model card's own words, as in the [card] table of reportgen.toml."""

@@ -1,0 +1,113 @@
+"""From a request to a judged Evaluation."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reportgen.errors import InputError, listed, option, quoted, suggestion
+from reportgen.inputs.declaration import Command, InMemory
+from reportgen.inputs.model_names import split_name, with_baseline
+from reportgen.inputs.request import Request
+from reportgen.inputs.settings import Settings
+from reportgen.inputs.style import style_of
+from reportgen.pipeline.saved import open_report
+from reportgen.results.evaluation import Evaluation, GateRules
+from reportgen.results.json_file import is_saved_report
+
+if TYPE_CHECKING:
+    from reportgen.analysis.compare.baselines import SavedBaseline
+
+
+def silent(step: str) -> None:
+    """Nobody is watching the progress."""
+
+
+def evaluate(
+    request: Request, announce: Callable[[str], None] = silent, saved: Evaluation | None = None
+) -> Evaluation:
+    settings = request.settings
+    style = style_of(settings, saved.style if saved else None)
+    evaluation = saved or _from_predictions(request, announce)
+    rules = GateRules(**{key: getattr(settings, key) for key in GateRules.model_fields})
+    evaluation = evaluation.model_copy(update={"style": style, "gate_rules": rules})
+    is_gated = rules != GateRules() or settings.junit or settings.step_summary
+    return (
+        _with_gate(evaluation, request)
+        if is_gated or request.command == Command.CHECK
+        else evaluation
+    )
+
+
+def passes(evaluation: Evaluation) -> bool:
+    from reportgen.analysis.compare.gate import judge
+
+    return all(result.passed for result in judge(evaluation))
+
+
+def _with_gate(evaluation: Evaluation, request: Request) -> Evaluation:
+    from reportgen.analysis.compare.gate import judge
+
+    results = judge(evaluation)
+    if request.command == Command.CARD:  # a card lists its findings by themselves
+        results = tuple(result for result in results if result.kind != "fail-on")
+    return evaluation.model_copy(update={"gate": results})
+
+
+def check_rank_by(settings: Settings) -> None:
+    if not settings.rank_by:
+        return
+    from reportgen.analysis.metrics.registry import Registry
+
+    if settings.rank_by not in (known := Registry.of(settings).rankable):
+        raise InputError(
+            f"{option('rank_by')} is {quoted(settings.rank_by)}, which is no metric to rank by."
+            f"{suggestion(settings.rank_by, known)} There are {listed(known, len(known))}."
+        )
+
+
+def finished_report(request: Request) -> Evaluation | None:
+    """`check` takes a report.json in place of predictions."""
+    file = next(iter(request.sources.values()))
+    if request.command != Command.CHECK or not (isinstance(file, str) and is_saved_report(file)):
+        return None
+    if request.settings.baseline:
+        raise InputError(
+            f"{file} is a finished report. To use {option('baseline')}, give the predictions."
+        )
+    return open_report(Path(file))
+
+
+def _saved_baseline(baseline: str | InMemory | None) -> "SavedBaseline | None":
+    from reportgen.analysis.compare.baselines import SavedBaseline
+
+    if isinstance(baseline, InMemory):
+        return SavedBaseline(baseline.value) if isinstance(baseline.value, Evaluation) else None
+    name, path = split_name(baseline) if baseline else (None, None)
+    return SavedBaseline(open_report(Path(path)), name) if path and is_saved_report(path) else None
+
+
+def _from_predictions(request: Request, announce: Callable[[str], None]) -> Evaluation:
+    from reportgen.analysis.compare.baselines import PairedBaseline
+    from reportgen.analysis.derive import with_derived
+    from reportgen.analysis.evaluation import analyse
+    from reportgen.pipeline.reading import read, read_tuning
+
+    settings, sources = request.settings, request.sources
+    saved = _saved_baseline(settings.baseline)
+    everything: Mapping[str, str | InMemory] = sources
+    if settings.baseline and not saved:
+        everything = with_baseline(sources, settings.baseline)
+    is_paired = len(everything) > len(sources)
+    announce("Reading the predictions")
+    predictions = read(everything, settings)
+    names = [model.name for model in predictions.models]
+    takes_one = settings.baseline or request.command in Command.CARD | Command.NOTES | Command.ZOO
+    if takes_one and len(names) != 1 + is_paired:
+        raise InputError(
+            f"This takes one model, but found {listed(names)}. "
+            "Choose one, or compare them with reportgen report."
+        )
+    tuning = read_tuning(list(everything)[: len(sources)], predictions, settings)
+    follows = PairedBaseline(names[-1]) if is_paired else saved
+    evaluation = analyse(predictions, settings, tuning, follows, announce)
+    return with_derived(evaluation.model_copy(update={"document": request.document}))

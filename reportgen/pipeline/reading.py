@@ -1,0 +1,59 @@
+"""The evaluated rows, and those that a threshold is chosen on."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from reportgen import loader
+from reportgen.errors import InputError, listed, option
+from reportgen.inputs.declaration import InMemory
+from reportgen.inputs.settings import Settings
+from reportgen.predictions import Predictions
+
+
+def _unwrapped(source: str | InMemory | None) -> Any:
+    return source.value if isinstance(source, InMemory) else source
+
+
+def read(sources: Mapping[str, str | InMemory], settings: Settings) -> Predictions:
+    tables = {name: _unwrapped(source) for name, source in sources.items()}
+    return loader.load(tables, _unwrapped(settings.labels), settings)
+
+
+def read_tuning(
+    names: Sequence[str], evaluated: Predictions, settings: Settings
+) -> Predictions | None:
+    """`names` are those of the evaluated files, which the tuning files follow in order."""
+    if not settings.tune_on or evaluated.positive is None:
+        return None
+    if len(settings.tune_on) != len(names):
+        raise InputError(
+            f"There are {len(names)} prediction files but {len(settings.tune_on)} for "
+            f"{option('tune_on')}. Give one for each, in the same order."
+        )
+    positive = evaluated.classes[evaluated.positive]
+    changes = {"positive": positive, "labels": None, "slice": (), "group": None}
+    tuning = read(
+        dict(zip(names, settings.tune_on, strict=True)), settings.model_copy(update=changes)
+    )
+    chosen_on, measured_on = (side.models[0].scores for side in (tuning, evaluated))
+    if (
+        chosen_on is not None
+        and measured_on is not None
+        and np.array_equal(np.sort(chosen_on), np.sort(measured_on))
+    ):
+        raise InputError(
+            f"{option('tune_on')} holds the very rows that are evaluated, which would flatter the "
+            "threshold. Give other rows, or leave it out to cross-fit."
+        )
+    kinds = [[(model.name, model.scale) for model in side.models] for side in (evaluated, tuning)]
+    if kinds[0][: len(kinds[1])] != kinds[1] or (len(kinds[0]) > len(kinds[1]) > 1):
+        described = [
+            listed(f"{name}: {scale or 'no scores'}" for name, scale in side) for side in kinds
+        ]
+        raise InputError(
+            f"{option('tune_on')} holds {described[1]}, but the evaluated rows hold "
+            f"{described[0]}. Give the same models' scores in both."
+        )
+    return tuning

@@ -1,0 +1,28 @@
+"""A request from end to end."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from reportgen.inputs.request import Request
+from reportgen.pipeline.evaluating import evaluate, finished_report, silent
+from reportgen.publish.documents import Published, publish
+from reportgen.publish.plan import plan_for
+from reportgen.results.evaluation import Evaluation, GateRules
+
+
+@dataclass(frozen=True)
+class Outcome:
+    evaluation: Evaluation
+    published: Published
+
+
+def run(request: Request, announce: Callable[[str], None] = silent) -> Outcome:
+    plan = plan_for(request, request.document)
+    plan.check()  # before the work, which may take a while
+    saved = finished_report(request)
+    evaluation = evaluate(request, announce, saved)
+    published = publish(evaluation, plan, announce)
+    if saved and saved.gate_rules not in (GateRules(), evaluation.gate_rules):
+        # A file under judgement must not set its own bar.
+        published.warnings.append("The report was saved with other rules, which are not applied.")
+    return Outcome(evaluation, published)

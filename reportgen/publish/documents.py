@@ -1,0 +1,95 @@
+"""The one loop that makes every document, and the one place that writes them."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reportgen import render
+from reportgen.errors import PdfUnavailableError
+from reportgen.publish import atomic, tracking
+from reportgen.publish.plan import Plan
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.leaderboard import Leaderboard
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Something that could not be done, though the rest was."""
+
+    message: str
+    error: Exception
+
+
+@dataclass
+class Published:
+    files: dict[Path, bytes] = field(default_factory=dict)
+    figures: dict[Path, bytes] = field(default_factory=dict)  # that the Markdown links to
+    printed: bytes | None = None
+    warnings: list[str] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    mlflow_run: str | None = None
+
+
+def make(
+    renderer: render.Renderer | render.ZooRenderer,
+    plan: Plan,
+    announce: Callable[[str], None] | None = None,
+) -> Published:
+    """The plan's files, in memory."""
+    made = Published(warnings=renderer.warnings)
+    for format, path in plan.files.items():
+        if announce:
+            announce(f"Making the {format.upper()}")
+        try:
+            made.files[path] = renderer.make(format, plan.figures)
+        except PdfUnavailableError as error:
+            made.failures.append(Failure(str(error), error))
+    if plan.printed:
+        made.printed = renderer.make(plan.printed, plan.figures)
+    if plan.update and isinstance(renderer, render.Renderer):
+        made.files[plan.update] = renderer.update(plan.update, plan.way_to_figures)
+    made.figures = {plan.folder / name: svg for name, svg in renderer.linked.items()}
+    return made
+
+
+def publish(
+    result: Evaluation | Leaderboard, plan: Plan, announce: Callable[[str], None] | None = None
+) -> Published:
+    renderer = render.renderer_of(result, plan.templates)
+    made = make(renderer, plan, announce)
+    if plan.junit and isinstance(result, Evaluation):
+        made.files[plan.junit] = render.to_junit(result)
+    # An update goes through a link, to the file itself.
+    files = {path.resolve() if path == plan.update else path: c for path, c in made.files.items()}
+    atomic.write_all(made.figures | files)
+    made.warnings += [
+        f"The {path} that is there is from an earlier run."
+        for path in plan.files.values()
+        if path not in made.files and path.exists()
+    ]
+    if isinstance(renderer, render.Renderer):
+        if plan.step_summary:
+            _add_step_summary(renderer, made)
+        if plan.mlflow:
+            _log_to_mlflow(renderer, plan, made)
+    return made
+
+
+def _add_step_summary(renderer: render.Renderer, made: Published) -> None:
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        atomic.append(Path(summary), "\n" + renderer.gate_summary())
+    else:
+        made.warnings.append("GITHUB_STEP_SUMMARY is not set, so no step summary was written.")
+
+
+def _log_to_mlflow(renderer: render.Renderer, plan: Plan, made: Published) -> None:
+    """A run always gets the page and the JSON, whichever formats were written."""
+    evaluation = renderer.evaluation
+    formats = {"html", "json", *filter(None, [plan.printed])}
+    files = {render.file_name(evaluation.document, name): renderer.make(name) for name in formats}
+    files |= {path.name: made.files[path] for path in plan.files.values() if path in made.files}
+    try:
+        made.mlflow_run = tracking.log_run(evaluation, files | renderer.linked)
+    except tracking.import_mlflow().MlflowException as error:
+        made.failures.append(Failure(f"MLflow refused the run: {error}", error))

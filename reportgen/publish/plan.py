@@ -1,0 +1,88 @@
+"""What is to be written where."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reportgen import render
+from reportgen.errors import InputError, option
+from reportgen.inputs.config import STANDARD_STREAM
+from reportgen.inputs.declaration import Command
+from reportgen.inputs.request import Request
+from reportgen.publish import atomic, tracking
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    files: Mapping[str, Path] = field(default_factory=dict)  # by format
+    folder: Path = Path()  # where figures go, under `figures`
+    figures: str = "card-figures"
+    printed: str | None = None  # the format for standard output
+    update: Path | None = None
+    junit: Path | None = None
+    step_summary: bool = False
+    mlflow: bool = False
+    templates: str | None = None
+    inputs: tuple[Path, ...] = ()
+
+    def check(self) -> None:
+        if self.mlflow:
+            tracking.import_mlflow()
+        others = [path for path in (self.update, self.junit) if path]
+        atomic.check_targets(self.files.values(), [*self.inputs, *filter(None, [self.update])])
+        atomic.check_targets(others, self.inputs)
+        if self.files:
+            atomic.check_writable(self.folder)
+
+    @property
+    def way_to_figures(self) -> str:
+        """From the file that is updated."""
+        assert self.update
+        start = self.update.parent.resolve()
+        return Path(os.path.relpath(self.folder.resolve(), start)).as_posix()
+
+
+def plan_for(request: Request, document: str) -> Plan:
+    settings, folder = request.settings, Path(request.settings.output)
+    is_printed = settings.output == STANDARD_STREAM
+    formats = () if is_printed else _formats(request, document)
+    return Plan(
+        files={name: folder / render.file_name(document, name) for name in formats},
+        folder=folder,
+        printed=_printed_format(request, document) if is_printed else None,
+        update=Path(settings.update) if settings.update else None,
+        junit=Path(settings.junit) if settings.junit else None,
+        step_summary=settings.step_summary,
+        mlflow=settings.mlflow,
+        templates=settings.templates,
+        inputs=request.inputs,
+    )
+
+
+def _formats(request: Request, document: str) -> tuple[str, ...]:
+    settings = request.settings
+    is_asked = bool({"output", "format"} & settings.model_fields_set)
+    if request.command in Command.CHECK | Command.EVALUATE and not is_asked:
+        return ()
+    formats = render.formats_of(document, settings.format)
+    if request.command != Command.RENDER:
+        return formats
+    # The JSON is what was read. It is written again only on request, and only elsewhere.
+    target = Path(settings.output, render.file_name(document, "json")).resolve()
+    is_copied = "json" in settings.format and target not in map(Path.resolve, request.inputs)
+    return tuple(name for name in formats if name != "json" or is_copied or formats == ("json",))
+
+
+def _printed_format(request: Request, document: str) -> str:
+    formats, printing = request.settings.format or ("md",), option("output", STANDARD_STREAM)
+    if request.command == Command.EVALUATE:
+        raise InputError(f"{printing} is for the command. Name a folder, or use report.save.")
+    if document == "zoo":
+        raise InputError(f"A zoo is a folder of files, so {printing} will not do. Name a folder.")
+    if len(formats) > 1 or "pdf" in formats or request.settings.update or document == "card":
+        raise InputError(
+            f"{printing} prints one text format of a report or of notes. "
+            f"Choose it with {option('format')}."
+        )
+    return formats[0]

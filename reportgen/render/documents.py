@@ -1,0 +1,107 @@
+"""Each document's formats and file names, and the renderer that makes them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import get_args
+
+from reportgen.inputs.settings import Format
+from reportgen.render.writers import pages, zoo_index
+from reportgen.render.writers.front_matter import as_yaml, front_matter
+from reportgen.render.writers.pdf import to_pdf
+from reportgen.render.writers.update import updated
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.json_file import to_json
+from reportgen.results.leaderboard import Leaderboard
+
+FORMATS = get_args(Format)
+DEFAULT_FORMATS = {
+    "report": ("html", "pdf", "json"),
+    "card": ("html", "pdf", "md", "json"),
+    "notes": ("md", "html", "pdf", "svg", "json"),
+}
+_ZOO_FILES = {
+    "html": "index.html",
+    "pdf": "index.pdf",
+    "csv": "leaderboard.csv",
+    "json": "zoo.json",
+}
+
+
+def formats_of(document: str, asked: Sequence[str]) -> tuple[str, ...]:
+    if document != "zoo":
+        return tuple(asked) or DEFAULT_FORMATS[document]
+    return (*(name for name in ("html", "pdf") if not asked or name in asked), "csv", "json")
+
+
+def file_name(document: str, format: str) -> str:
+    if document == "zoo":
+        return _ZOO_FILES[format]
+    return {"json": "report.json", "svg": "badge.svg"}.get(format, f"{document}.{format}")
+
+
+class Renderer:
+    def __init__(self, evaluation: Evaluation, templates: str | None = None) -> None:
+        self.evaluation, self._templates = evaluation, templates
+        self.warnings: list[str] = []
+        self.linked: dict[str, bytes] = {}  # the Markdown's figures, by relative path
+
+    @cached_property
+    def _page(self) -> str:
+        return pages.to_html(self.evaluation, self._templates)
+
+    @cached_property
+    def _json(self) -> str:
+        return to_json(self.evaluation)
+
+    def make(self, format: str, figure_folder: str = "card-figures") -> bytes:
+        evaluation = self.evaluation
+        if format == "pdf":
+            source, is_short = ("report.json", self._json), evaluation.document == "notes"
+            return to_pdf(self._page, source, evaluation.date, self.warnings.append, is_short)
+        if format == "md":
+            keys = self._front_matter
+            return (
+                (f"---\n{as_yaml(keys)}---\n\n" if keys else "") + self._markdown(figure_folder)
+            ).encode()
+        if format == "svg":
+            return pages.to_badge(evaluation, self._templates).encode()
+        return (self._page if format == "html" else self._json).encode()
+
+    @property
+    def _front_matter(self) -> dict[str, object]:
+        return front_matter(self.evaluation) if self.evaluation.document == "card" else {}
+
+    def _markdown(self, folder: str, beside: str = "") -> str:
+        def link(name: str, svg: str) -> str:
+            self.linked[f"{folder}/{name}.svg"] = svg.encode()
+            return f"{beside}{folder}/{name}.svg"
+
+        return pages.to_markdown(
+            self.evaluation, f"{self.evaluation.document}.md", self._templates, link
+        )
+
+    def update(self, path: Path, way_to_output: str) -> bytes:
+        """`way_to_output` leads from that file to the folder that holds the figures."""
+        body = self._markdown("card-figures", f"{way_to_output}/")
+        return updated(path, self.evaluation.document, body, self._front_matter)
+
+    def gate_summary(self) -> str:
+        return pages.to_markdown(self.evaluation, "gate.md", self._templates)
+
+
+class ZooRenderer:
+    def __init__(self, board: Leaderboard, templates: str | None = None) -> None:
+        self._board, self._templates = board, templates
+        self.warnings: list[str] = []
+        self.linked: dict[str, bytes] = {}
+
+    def make(self, format: str, figure_folder: str = "") -> bytes:
+        name = file_name("zoo", format)
+        return zoo_index.make(self._board, name, self.warnings.append, self._templates)
+
+
+def renderer_of(result: Evaluation | Leaderboard, templates: str | None) -> Renderer | ZooRenderer:
+    if isinstance(result, Leaderboard):
+        return ZooRenderer(result, templates)
+    return Renderer(result, templates)

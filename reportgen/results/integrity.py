@@ -1,0 +1,81 @@
+"""
+Do a saved result's parts fit together? Its types are checked as it is read. This finds what an
+edit or another tool has removed, before a gate passes on it or a page fails.
+"""
+
+from collections.abc import Collection, Iterator, Sized
+
+from reportgen.results.evaluation import Evaluation, ModelResult, Record
+from reportgen.results.leaderboard import Leaderboard
+
+
+def gaps_in(saved: Evaluation | Leaderboard) -> Iterator[str]:
+    """The places where something is missing."""
+    yield from _in_any_part(saved, "", saved.metric_info.keys())
+    yield from _in_report(saved) if isinstance(saved, Evaluation) else _in_leaderboard(saved)
+
+
+def _in_any_part(part: object, place: str, known: Collection[str]) -> Iterator[str]:
+    if isinstance(part, tuple) and part and isinstance(part[0], Record):
+        for index, item in enumerate(part):
+            yield from _in_any_part(item, f"{place}{index}.", known)
+    elif isinstance(part, Record):
+        yield from (place + name for name in part.gaps())
+        for name, value in part:
+            if name == "metrics" and isinstance(value, dict):
+                yield from [] if value else [place + name]
+                yield from (f"metric_info.{key}" for key in value if key not in known)
+            yield from _in_any_part(value, f"{place}{name}.", known)
+
+
+def _in_report(report: Evaluation) -> Iterator[str]:
+    names, baseline = {model.name for model in report.models}, report.baseline
+    if baseline and not (baseline.saved or baseline.name in names):
+        yield "baseline"
+    if not report.judged_models:
+        yield "models"
+    if not any(source.truth_sha256 for source in report.data.inputs):
+        yield "data.inputs"
+    if not report.data.classes:
+        yield "data.classes"
+    names |= {baseline.name} if baseline else set()
+    if any({pair.model, pair.against} - names for pair in report.churn):
+        yield "churn"
+    if any(item.metric not in report.metric_info for item in report.comparisons):
+        yield "comparisons"
+    for index, model in enumerate(report.models):
+        yield from (f"models.{index}.{name}" for name in _in_model(model, report))
+
+
+def _in_model(model: ModelResult, report: Evaluation) -> Iterator[str]:
+    for_each_class: dict[str, list[Sized]] = {
+        "classes": [model.classes],
+        "slices": [item.class_counts for item in model.slices],
+    }
+    for name, lists in for_each_class.items():
+        if any(len(items) != len(report.data.classes) for items in lists):
+            yield name
+    alike = [item.metrics for item in model.slices] + [item.metrics for item in report.models]
+    if any(metrics.keys() != model.metrics.keys() for metrics in alike):
+        yield "metrics"
+    found = {code for code, outcome in model.checks.items() if outcome == "found"}
+    if not model.checks or found != {finding.code for finding in model.findings}:
+        yield "findings"
+    if model.curve and len(model.curve.threshold_texts) != len(model.curve.thresholds):
+        yield "curve.threshold_texts"
+    if model.cost_curve and len(model.cost_curve.cost) != len(
+        model.curve.thresholds if model.curve else ()
+    ):
+        yield "cost_curve"
+
+
+def _in_leaderboard(board: Leaderboard) -> Iterator[str]:
+    if {model.group for model in board.models} != set(range(len(board.groups))):
+        yield "groups"
+        return
+    for index, group in enumerate(board.groups):
+        members = [model for model in board.models if model.group == index]
+        if {group.best, group.most_accurate} - {None, *(model.name for model in members)}:
+            yield "models"
+        if any(group.rank_by not in model.metrics for model in members):
+            yield f"groups.{index}.rank_by"

@@ -1,0 +1,20 @@
+"""How files would be read, without their rows. It is what `inspect` prints."""
+
+from reportgen.results.evaluation import Input, Note, Record, Scale, Task
+
+
+class ModelReading(Record):
+    name: str
+    has_labels: bool
+    scale: Scale | None
+
+
+class Reading(Record):
+    task: Task
+    rows: int
+    classes: dict[str, int]
+    positive: str | None
+    positive_reason: str | None
+    models: tuple[ModelReading, ...]
+    inputs: tuple[Input, ...]
+    notes: tuple[Note, ...]
