@@ -22,7 +22,7 @@ _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     b"BZh91AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_CHUNK = 2**20
+CHUNK = 2**20  # read at a time, so that memory does not grow with the file
 
 
 class Source:
@@ -45,7 +45,7 @@ class Source:
         if self._unpack:
             self.path, self._content, self.size = None, self._content or Path(path).read_bytes(), 0
             with self.open() as stream:
-                while chunk := stream.read(_CHUNK):
+                while chunk := stream.read(CHUNK):
                     self.size += len(chunk)
                     limits.check_expansion(self.name, packed, self.size)
         with self.open() as stream:

@@ -2,24 +2,23 @@
 
 import codecs
 import io
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
 import numpy as np
+from chardetng_py import EncodingDetector
 
-from reportgen.errors import InputError, quoted
-from reportgen.loader.formats.source import Source
+from reportgen.errors import InputError, option, quoted
+from reportgen.loader.formats.source import CHUNK, Source
 from reportgen.loader.table import limits
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_CHUNK = 2**20
+# chardetng's names are WHATWG's, for which these stand for a superset of Python's codec.
+_SUPERSETS = {"EUC-KR": "cp949", "Shift_JIS": "cp932", "Big5": "big5hkscs"}
+_MARKED = ("utf-8-sig", "utf-16", "utf-32")  # json's names for text with a byte order mark
+_BINARY = re.compile(rb"\x00|([\x01-\x08\x0e-\x19].*?){3}", re.DOTALL)  # 1 or 2 may be strays
 
 
 class Text:
@@ -27,19 +26,20 @@ class Text:
 
     def __init__(self, source: Source, encoding: str | None) -> None:
         self.source, self.name = source, source.name
-        self.encoding = _named(encoding) if encoding else _unicode_form(source.start)
+        form = _unicode_form(source.start)
+        self.encoding = _codec(encoding or form)
         try:
             try:
                 self._scan()
             except UnicodeDecodeError as error:
-                if encoding or self.encoding != "utf-8" or source.start.startswith(codecs.BOM_UTF8):
+                if encoding or form in _MARKED:
                     raise
                 self.encoding = _legacy_encoding(source, error)
                 self._scan()
         except UnicodeError:
             raise InputError(
                 f"{self.name} is not valid {self.encoding} text: it may be cut short, or mix "
-                "encodings. Save it again as UTF-8, or name its encoding with --encoding."
+                f"encodings. Save it as UTF-8, or name its encoding with {option('encoding')}."
             ) from None
 
     @contextmanager
@@ -53,7 +53,7 @@ class Text:
         self.filled_lines, self.has_quotes, self.longest_line = 0, False, 0
         unfinished = 0  # the length of the line that the last chunk ended in
         with self.open() as stream:
-            while chunk := stream.read(_CHUNK):
+            while chunk := stream.read(CHUNK):
                 if "\x00" in chunk:
                     raise _binary_error(self.name)
                 self.has_quotes = self.has_quotes or '"' in chunk
@@ -78,38 +78,35 @@ def _binary_error(name: str) -> InputError:
     )
 
 
-def _named(encoding: str) -> str:
+def _codec(encoding: str) -> str:
     try:
         "a".encode(encoding)
     except (LookupError, ValueError):
-        raise InputError(f"--encoding {quoted(encoding)} is unknown. Try utf-8 or cp949.") from None
+        raise InputError(
+            f"{option('encoding')} {quoted(encoding)} is unknown. Try utf-8 or cp949."
+        ) from None
     return codecs.lookup(encoding).name.removesuffix("-sig")
 
 
 def _unicode_form(start: bytes) -> str:
-    if marked := next((name for mark, name in _MARKS if start.startswith(mark)), None):
-        return marked
-    even, odd = start[0::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) / 10 and min(even, odd) < max(even, odd) / 4:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return "utf-8"
+    """With no mark, json judges by ASCII. A heading may be Korean, but a line end is not."""
+    form = json.detect_encoding(start)
+    line_end = max(start.find(b"\n"), 0) // 2 * 2
+    return json.detect_encoding(start[line_end : line_end + 2]) if form == "utf-8" else form
 
 
 def _legacy_encoding(source: Source, failure: UnicodeDecodeError) -> str:
-    """Detectors need more text than a few labels give, so the two usual cases are tested first."""
-    if b"\x00" in source.start or len(re.findall(rb"[\x01-\x08\x0e-\x19]", source.start)) > 2:
+    if _BINARY.search(source.start):
         raise _binary_error(source.name)
-    lines = bytes(failure.object).splitlines()
-    if failure.reason == "unexpected end of data" and not source.start[:-3].isascii():
-        raise failure
-    sample = b"\n".join([line for line in lines if not line.isascii()][:2000])
-    runs = re.findall(rb"[\x80-\xff]+", sample)
-    hangul = sum(len(re.findall(rb"[\xb0-\xc8][\xa1-\xfe]", run)) for run in runs)
-    if 2 * hangul >= 0.7 * sum(map(len, runs)):
-        return "cp949"
-    if max(map(len, runs)) <= 3 and sum(map(len, runs)) < 0.3 * len(sample):
-        return "cp1252"
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(sample).best()
-    return best.encoding if best else "cp1252"
+    sample = bytearray()  # only lines beyond ASCII tell anything, and they may come late
+    with source.open() as stream:
+        while len(sample) < CHUNK and (line := stream.readline(limits.LINE_CHARACTERS)):
+            if not line.isascii():
+                sample += line
+    before_failure = sample[: failure.start - failure.end]
+    if failure.reason == "unexpected end of data" and not before_failure.isascii():
+        raise failure  # good UTF-8, cut short in its last character
+    detector = EncodingDetector()
+    detector.feed(bytes(sample), last=len(sample) < CHUNK)
+    guess = detector.guess(tld=None, allow_utf8=False)
+    return _codec(_SUPERSETS.get(guess, guess))
