@@ -5,7 +5,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,7 +16,7 @@ from reportgen.inputs.settings import Settings
 from reportgen.loader.formats import binary
 from reportgen.loader.formats.delimited import read_delimited
 from reportgen.loader.formats.frames import read_frame
-from reportgen.loader.formats.records import read_json
+from reportgen.loader.formats.records import from_document, read_json
 from reportgen.loader.formats.source import Source
 from reportgen.loader.formats.text import Text
 from reportgen.loader.table.table import Table
@@ -57,6 +57,8 @@ def open_table(data: Any, name: str, settings: Settings) -> Table:
     """`name` stands for data in memory; a file goes by its path."""
     if isinstance(data, Table):
         return data
+    if isinstance(data, Sequence) and data and isinstance(data[0], Mapping | list):
+        return from_document(name, data)
     if not isinstance(data, str | os.PathLike):
         return read_frame(data, name)
     path = os.fspath(data)

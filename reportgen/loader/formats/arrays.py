@@ -16,11 +16,12 @@ def from_arrays(
         raise InputError("Give a path or a frame; or y_true with y_pred, y_score or both.")
     shared = {key: options[key] for key in ("weight", "group") if options.get(key) is not None}
     columns: dict[str, Any] = {key: key for key in shared} | {"by_line": True}
-    slices: Any = options.get("slice")
-    if isinstance(slices, Mapping) or is_frame(slices):
-        names = list(getattr(slices, "columns", slices))
-        shared |= {str(name): slices[name] for name in names}
-        columns["slice"] = [str(name) for name in names]
+    asked: Any = options.get("slice")
+    slices = {}
+    if isinstance(asked, Mapping) or is_frame(asked):
+        names = getattr(asked, "columns", asked)
+        slices = {str(name): to_array(asked[name], str(name)) for name in names}
+        columns["slice"] = list(slices)
     by_name = {"y_score"}
     if is_frame(y_true) and y_true.shape[1] > 1:
         by_name |= {"y_true", "y_pred"}
@@ -31,12 +32,12 @@ def from_arrays(
     def table(model: Any) -> Table:
         arrays: dict[str, Any] = {}
         for key, value in given.items():
-            own: Any = value.get(model) if isinstance(value, Mapping) else value
-            if key in by_name and is_frame(own) and own.shape[1] > 1:
-                arrays |= {f"{key}_{name}": own[name] for name in own.columns}
-            elif own is not None:
-                arrays[key] = own
+            array: Any = value.get(model) if isinstance(value, Mapping) else value
+            if key in by_name and is_frame(array) and array.shape[1] > 1:
+                arrays |= {f"{key}_{name}": array[name] for name in array.columns}
+            elif array is not None:
+                arrays[key] = array
         converted = {key: to_array(values, key) for key, values in (arrays | shared).items()}
-        return Table.in_memory(str(model), "array", converted)
+        return Table.in_memory(str(model), "array", converted, slices)
 
     return {str(model): table(model) for model in dict.fromkeys(models or ["model"])}, columns

@@ -69,16 +69,12 @@ def _cell_text(value: Any) -> str | None:
 
 
 def read_frame(frame: Any, name: str) -> Table:
-    """A pandas, polars or Arrow frame, a list of records, or a bare array."""
+    """A pandas, polars or Arrow frame, a mapping of columns, or a bare array."""
     if isinstance(frame, np.ndarray) and frame.dtype.names:
         frame = {field: frame[field] for field in frame.dtype.names}
     if isinstance(frame, Mapping):
         columns = {str(key): to_array(values, str(key)) for key, values in frame.items()}
         return Table.in_memory(name, "frame", columns)
-    if isinstance(frame, Sequence) and frame and isinstance(frame[0], Mapping | list):
-        from reportgen.loader.formats.records import from_document
-
-        return from_document(name, frame)
     if not is_frame(frame):
         table = Table.in_memory(name, "array", {unnamed(0): to_array(frame, name)})
         table.has_header = False

@@ -1,32 +1,39 @@
 """JSON and JSON Lines, in the shapes that pandas, Spark and Hugging Face pipelines write."""
 
+import io
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate, islice
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import json as arrow_json
 
 from reportgen.errors import InputError
 from reportgen.loader.conventions import role_of_name
 from reportgen.loader.formats.frames import to_array
+from reportgen.loader.formats.source import CHUNK
 from reportgen.loader.formats.text import Text
 from reportgen.loader.table import limits
-from reportgen.loader.table.table import Table, unnamed
+from reportgen.loader.table.table import HEAD_ROWS, Table, unnamed
 
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
-_HEAD = 300
 _ZERO_SHOT = ("labels", "scores")  # sorted by score, so in another order on each row
+_SPARK_VECTOR = {"type", "values"}
+_UNFIT = (ValueError, pa.ArrowException)  # Arrow cannot read these lines as Python would
 
 
 def read_json(text: Text) -> Table:
+    longest = 2 * limits.LINE_CHARACTERS  # so that a line over the limit is still seen as a line
     with text.open() as stream:
-        lines = (line for line in iter(lambda: stream.readline(2**24), "") if line.strip())
+        lines = (line for line in iter(lambda: stream.readline(longest), "") if line.strip())
         opening = list(islice(lines, 2))
     if len(opening) == 2 and opening[0].rstrip()[-1] in "}]" and opening[1].lstrip()[0] in "{[":
         text.check_line_length()
-        return _from_records(text.name, "jsonl", lambda: _lines(text), "line")
+        return _from_records(text.name, lambda: _lines(text), text)
     limits.check_count(text.name, text.source.size, limits.JSON_DOCUMENT_BYTES, "bytes of JSON")
     with text.open() as stream:
         return from_document(text.name, _parse(stream.read(), text.name, 0))
@@ -65,7 +72,7 @@ def from_document(name: str, document: Any) -> Table:
     if not isinstance(document, Sequence) or isinstance(document, str) or not document:
         raise InputError(f"{name} holds no rows. Save a list with one record for each example.")
     records = document
-    return _from_records(name, "json", lambda: enumerate(records, 1), "record")
+    return _from_records(name, lambda: enumerate(records, 1))
 
 
 def _records_of(document: dict[str, Any]) -> Sequence[Any]:
@@ -77,7 +84,7 @@ def _records_of(document: dict[str, Any]) -> Sequence[Any]:
     wrapped = [value for value in lists.values() if isinstance(value[0], dict)]
     if len(wrapped) == len(lists) == 1:
         return wrapped[0]
-    has_names = any(role_of_name(key) for key in islice(document, _HEAD))
+    has_names = any(role_of_name(key) for key in islice(document, HEAD_ROWS))
     if lists and has_names:
         # A list with another length, such as the classes' names, is no column.
         named = {key: len(value) for key, value in lists.items() if role_of_name(key)}
@@ -98,7 +105,7 @@ def _records_of(document: dict[str, Any]) -> Sequence[Any]:
 
 
 def _flatten(value: Any, path: str, into: dict[str, Any]) -> dict[str, Any]:
-    if isinstance(value, dict) and value.keys() >= {"type", "values"}:
+    if isinstance(value, dict) and value.keys() >= _SPARK_VECTOR:
         value = _spark_vector(value)
     if isinstance(value, dict) and all(isinstance(value.get(key), list) for key in _ZERO_SHOT):
         labels = value["labels"]
@@ -132,35 +139,81 @@ def _spark_vector(vector: dict[str, Any]) -> Any:
     return [filled.get(index, 0.0) for index in range(min(vector["size"], limits.CLASSES + 1))]
 
 
-def _from_records(
-    name: str, format: str, records: Callable[[], Iterator[tuple[int, Any]]], unit: str
-) -> Table:
+def _arrow_batches(text: Text, schema: pa.Schema) -> Iterator[pa.Table]:
+    """Arrow gets the types: left to infer them, it makes dates of strings and rounds large ids."""
+    is_nested = any("struct<" in str(kind) for kind in schema.types)
+    if is_nested or any(set(keys) <= set(schema.names) for keys in (_ZERO_SHOT, _SPARK_VECTOR)):
+        raise ValueError("the records may need flattening")
+    parsing = arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
+    with text.open() as stream:
+        while chunk := stream.readlines(CHUNK):
+            if not (lines := [line for line in chunk if not line.isspace()]):
+                continue
+            content = "".join(lines).encode()
+            # Sparse records would fill the memory with nulls.
+            if len(lines) * len(schema) > len(content) or any(line[0] != "{" for line in lines):
+                raise ValueError("the lines are not full records")
+            reading = arrow_json.ReadOptions(use_threads=False, block_size=len(content) + 1)
+            batch = arrow_json.read_json(io.BytesIO(content), reading, parsing)
+            batch.validate(full=True)
+            if len(batch) != len(lines):
+                raise ValueError("a line holds several records")
+            yield batch
+
+
+def _exact(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Arrow keeps NaN, which is missing, and rounds a large integer that stands among floats."""
+    values = column
+    while pa.types.is_list(values.type):
+        values = pc.list_flatten(values)
+    if values.type == pa.float64():
+        is_exact = pc.less(pc.abs(values), float(limits.EXACT_INTEGER))
+        if not pc.all(is_exact, min_count=0).as_py():
+            raise ValueError("it holds NaN or a very large number")
+    return column
+
+
+def _keys(name: str, rows: Iterable[dict[str, Any]]) -> list[str]:
     keys: dict[str, None] = {}
-    head: list[dict[str, Any]] = []
-    for _, record in records():
-        flat = _flatten(record, "", {})
-        keys.update(dict.fromkeys(flat))
+    for row in rows:
+        keys.update(dict.fromkeys(row))
         limits.check_count(name, len(keys), limits.COLUMNS, "different keys")
-        if len(head) < _HEAD:
-            head.append(flat)
-    names = list(keys)
-    if not names:
+    return list(keys)
+
+
+def _from_records(
+    name: str, numbered: Callable[[], Iterator[tuple[int, Any]]], lines: Text | None = None
+) -> Table:
+    """Arrow reads JSON `lines` that all have the first ones' keys and types; Python, the rest."""
+
+    def rows() -> Iterator[dict[str, Any]]:
+        return (_flatten(record, "", {}) for _, record in numbered())
+
+    def head(position: int) -> pa.Array:
+        return to_array([row.get(names[position]) for row in opening], name)
+
+    opening = list(islice(rows(), HEAD_ROWS))
+    names, schema = _keys(name, opening), None
+    with suppress(*_UNFIT):
+        if lines and names:
+            expected = pa.schema({key: head(at).type for at, key in enumerate(names)})
+            schema = expected if sum(map(len, _arrow_batches(lines, expected))) else None
+    if schema is None and not (names := _keys(name, rows())):
         raise InputError(f"{name} holds only empty records. Save the predictions again.")
 
     def read(positions: Sequence[int]) -> list[pa.Array]:
         columns: dict[str, list[Any]] = {names[position]: [] for position in positions}
-        for _, record in records():
-            flat = _flatten(record, "", {})
+        with suppress(*_UNFIT):
+            if lines and schema is not None:
+                batches = (batch.select(list(columns)) for batch in _arrow_batches(lines, schema))
+                return [_exact(column) for column in pa.concat_tables(batches).columns]
+        for row in rows():
             for key, values in columns.items():
-                values.append(flat.get(key))
+                values.append(row.get(key))
         return [to_array(values, name) for values in columns.values()]
 
-    return Table(
-        name,
-        format,
-        names,
-        read,
-        lambda at: to_array([flat.get(names[at]) for flat in head], name),
-        lambda row: f"{unit} {next(islice(records(), row, None))[0]}",
-        has_header=names != [unnamed(0)],
-    )
+    def place(row: int) -> str:
+        return f"{'line' if lines else 'record'} {next(islice(numbered(), row, None))[0]}"
+
+    has_header = names != [unnamed(0)]
+    return Table(name, "jsonl" if lines else "json", names, read, head, place, has_header)

@@ -46,6 +46,10 @@ class Gathered:
 
     def extra(self, name: str, role: str) -> Column:
         """A weight, group or slice column, from the first file that has it."""
+        for table, rows in self.parts:
+            if role == "slice" and name in table.slices:
+                self.decisions.record(table, (name,), role, "option")
+                return table.slice(name).take(rows)
         table, rows = next((part for part in self.parts if part[0].find(name)), self.parts[0])
         found = table.require(name, f"--{role}")
         self.decisions.record(table, (found,), role, "option")
@@ -54,11 +58,11 @@ class Gathered:
 
 def gather(tables: Mapping[str, Table], labels: Table | None, settings: Settings) -> Gathered:
     everything = [*([labels] if labels else []), *tables.values()]
-    slices = [
-        parse_slice(spec, lambda name: any(name in table.names for table in everything))
-        for spec in settings.slice
-    ]
-    descriptive = {name for parts in slices for name, _ in parts} | {settings.group or ""} - {""}
+    arrays = {name for table in everything for name in table.slices}
+    known = arrays.union(*(table.names for table in everything))
+    slices = [parse_slice(spec, known) for spec in settings.slice]
+    descriptive = {name for parts in slices for name, _ in parts} - arrays
+    descriptive |= {settings.group} if settings.group else set()
     extras = descriptive | {name for name in (settings.weight, settings.id) if name}
     decisions = Decisions()
     reference = labels or everything[0]

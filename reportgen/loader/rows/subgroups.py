@@ -1,7 +1,7 @@
 """Weights, groups and slices."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -47,15 +47,17 @@ def read_groups(column: Column) -> Ints:
     return groups
 
 
-def parse_slice(spec: str, is_column: Callable[[str], bool]) -> list[SlicePart]:
+def parse_slice(spec: str, columns: Collection[str]) -> list[SlicePart]:
     """
-    >>> parse_slice("region+age:30,60", lambda name: False)
+    >>> parse_slice("region+age:30,60", columns=())
     [('region', None), ('age', [30.0, 60.0])]
     """
+    if spec in columns:
+        return [(spec, None)]
     parts: list[SlicePart] = []
-    for part in [spec] if is_column(spec) else re.split(r"(?<!\de)\+", spec):
+    for part in re.split(r"(?<!\de)\+", spec):
         name, colon, edges = part.strip().rpartition(":")
-        if not colon or is_column(part):
+        if not colon or part in columns:
             parts.append((part.strip(), None))
             continue
         try:

@@ -11,6 +11,7 @@ JSON_DEPTH = 32
 JSON_DOCUMENT_BYTES = 2**30
 VALUES = 1_000_000_000  # read from one Parquet, Arrow or NumPy file
 WORKBOOK_CELLS = 50_000_000
+EXACT_INTEGER = 2**53  # a float64 has 53 bits, so beyond this it skips integers
 _ALWAYS_ALLOWED_BYTES, _EXPANSION, _MOST_BYTES = 256 * 2**20, 200, 16 * 2**30
 
 

@@ -14,7 +14,8 @@ from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column, is_list, is_number
 from reportgen.results.evaluation import Note
 
-_LONG = 500_000
+HEAD_ROWS = 300  # the first rows, by which a column is judged before it is read
+_LONG = 500_000  # rows; a shorter column frees too little to be worth returning
 
 
 def release_memory() -> None:
@@ -48,6 +49,8 @@ class Table:
     notes: list[Note] = field(default_factory=list)
     blank_rows: list[int] = field(default_factory=list)  # the rows that follow a skipped blank
     empty_rows: int = 0  # how many of those skipped had the table's separators
+    # Arrays given as slices. They are no columns, so whatever their names, they take no role.
+    slices: Mapping[str, pa.Array] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         limits.check_count(self.name, len(self.names), limits.COLUMNS, "columns")
@@ -59,14 +62,21 @@ class Table:
         self._previews: dict[str, Column] = {}
 
     @classmethod
-    def in_memory(cls, name: str, format: str, columns: Mapping[str, pa.Array]) -> "Table":
-        arrays = list(columns.values())
-        if len({len(array) for array in arrays}) > 1:
-            lengths = ", ".join(f"{key} has {len(array):,}" for key, array in columns.items())
+    def in_memory(
+        cls,
+        name: str,
+        format: str,
+        columns: Mapping[str, pa.Array],
+        slices: Mapping[str, pa.Array] | None = None,
+    ) -> "Table":
+        arrays, slices = list(columns.values()), slices or {}
+        named = [*columns.items(), *((f"the slice {quoted(k)}", v) for k, v in slices.items())]
+        if len({len(array) for _, array in named}) > 1:
+            lengths = ", ".join(f"{key} has {len(array):,}" for key, array in named)
             raise InputError(
                 f"{name}: the columns differ in length: {lengths}. Give one value a row."
             )
-        return cls(name, format, list(columns), lambda chosen: [arrays[i] for i in chosen])
+        return cls(name, format, list(columns), lambda at: [arrays[i] for i in at], slices=slices)
 
     @property
     def rows(self) -> int:
@@ -110,6 +120,9 @@ class Table:
 
     def __getitem__(self, name: str) -> Column:
         return self.load([name])[0]
+
+    def slice(self, name: str) -> Column:
+        return self._wrap(name, self.slices[name])
 
     def preview(self, name: str) -> Column:
         """The column if it is at hand, or else its first rows."""
