@@ -26,8 +26,8 @@ def _load(sources: Mapping[str, Any], labels: Any, settings: Settings) -> Predic
     truth_table = None if labels is None else open_table(labels, "labels", settings)
     tables = {name: open_table(data, name, settings) for name, data in sources.items()}
     gathered = gather(tables, truth_table, settings)
-    predictions, kept_ids = encode(gathered, settings)
-    order, digest = fingerprint(predictions, kept_ids)
+    encoded = encode(gathered, settings)
+    order, digest = fingerprint(encoded.predictions, encoded.ids)
     everything = [*tables.values(), *([truth_table] if truth_table else [])]
     # Reports are passed around, so they name a file without the folders above it.
     short = {table.name: PurePath(table.name).name for table in everything}
@@ -41,8 +41,8 @@ def _load(sources: Mapping[str, Any], labels: Any, settings: Settings) -> Predic
             sha256=table.sha256,
             format=table.format,
             rows=table.rows,
-            truth_sha256=digest if table is gathered.parts[0][0] else None,
-            columns=tuple(gathered.decisions.uses.get(table, ())),
+            truth_sha256=digest if table is gathered.parts[0].table else None,
+            columns=tuple(gathered.uses.by_table.get(table, ())),
             notes=tuple(
                 note.model_copy(update={"details": {"other": short[note.details["other"]]}})
                 if note.code == "matched-by-line"
@@ -55,4 +55,4 @@ def _load(sources: Mapping[str, Any], labels: Any, settings: Settings) -> Predic
     )
     for table in everything:
         table.release()
-    return replace(predictions, inputs=inputs, id_order=order)
+    return replace(encoded.predictions, inputs=inputs, id_order=order)

@@ -4,9 +4,9 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib import resources
-from typing import Any
 
 _DATA = tomllib.loads(resources.files(__package__).joinpath("conventions.toml").read_text("utf-8"))
 _ROLES: dict[str, str] = {
@@ -37,6 +37,17 @@ def role_of_words(name: str) -> str | None:
     return next((role for role, known in _DATA["words"].items() if words & set(known)), None)
 
 
-def tool_of(names: Iterable[str]) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Tool:
+    """A program whose column names mean something else."""
+
+    name: str = ""
+    columns: Iterable[str] = ()  # it is recognised by all of these
+    roles: dict[str, str] = field(default_factory=dict)
+    label_prefix: str | None = None  # a pattern for what it writes before each label
+
+
+def tool_of(names: Iterable[str]) -> Tool:
     present = {plain_name(name) for name in names}
-    return next((tool for tool in _DATA["tools"] if present >= set(tool["columns"])), {})
+    tools = (Tool(**entry) for entry in _DATA["tools"])
+    return next((tool for tool in tools if present >= set(tool.columns)), Tool())

@@ -1,41 +1,53 @@
 """From aligned columns to Predictions: labels become numbers, and unusable rows are settled."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from reportgen.errors import InputError, listed
+from reportgen.errors import InputError, listed, option
 from reportgen.inputs.settings import Settings
+from reportgen.loader.encode.indicators import as_single_label, indicators, positions
 from reportgen.loader.encode.labels import LabelBook
 from reportgen.loader.encode.scores import ScoreReader, in_range, raw_scores, scale_of
-from reportgen.loader.roles import multilabel
-from reportgen.loader.roles.assignment import Block, Output
+from reportgen.loader.roles.assignment import ColumnSet, Output
+from reportgen.loader.roles.multilabel import holds_label_lists, label_names
 from reportgen.loader.rows import subgroups
 from reportgen.loader.rows.gather import Gathered
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import is_numeric, label_key
 from reportgen.predictions import Bools, Floats, Ints, Labels, Model, Predictions
-from reportgen.results.evaluation import Note
+from reportgen.results.evaluation import Note, Task
 
-Encoder = Callable[[Block], tuple[Labels, Bools]]  # the labels, and which rows have none
-Encoded = tuple[Predictions, Column | None]  # with the ids of its rows
+Encoder = Callable[[ColumnSet], tuple[Labels, Bools]]  # the labels, and which rows have none
+
+# Whole numbers are measurements if they take many values, are seldom right and yet correlate.
+_MANY_VALUES, _SELDOM_RIGHT, _CORRELATED = 20, 0.25, 0.5
+
+
+@dataclass(frozen=True)
+class Encoded:
+    predictions: Predictions
+    ids: Column | None  # of the rows that were kept
 
 
 def encode(gathered: Gathered, settings: Settings) -> Encoded:
     truth, outputs = gathered.truth, gathered.outputs
-    if truth.classes is None and not multilabel.holds_label_lists(truth.first, settings):
+    if truth.classes is None and not holds_label_lists(truth.first, settings):
         return _single_label(gathered, settings)
-    blocks = [truth, *(block for o in outputs for block in (o.pred, o.truth) if block)]
-    single = {block: multilabel.as_single_label(block, settings) for block in blocks}
+    single = {
+        column_set: as_single_label(column_set, settings) for column_set in gathered.label_sets
+    }
     if not all(single.values()):
         return _multilabel(gathered, settings)
-    outputs = [output.mapped(lambda block: single.get(block) or block) for output in outputs]
-    predictions, ids = _single_label(
-        replace(gathered, truth=single[truth] or truth, outputs=outputs), settings
-    )
-    return replace(predictions, notes=(Note(code="one-hot"), *predictions.notes)), ids
+    outputs = [
+        output.mapped(lambda column_set: single.get(column_set) or column_set) for output in outputs
+    ]
+    gathered = replace(gathered, truth=single[truth] or truth, outputs=outputs)
+    encoded = _single_label(gathered, settings)
+    notes = (Note(code="one-hot"), *encoded.predictions.notes)
+    return replace(encoded, predictions=replace(encoded.predictions, notes=notes))
 
 
 class _Rows:
@@ -76,14 +88,14 @@ class _Rows:
         if self.weights is not None:
             self.weights = self.weights / self.weights.mean() if np.ptp(self.weights) else None
 
-        def extra(name: str, role: str) -> Any:
+        def extra(name: str, role: str) -> Column:
             return gathered.extra(name, role).take(self.kept)
 
         self.groups = (
             subgroups.read_groups(extra(settings.group, "group")) if settings.group else None
         )
         self.partitions = tuple(
-            subgroups.partition([(extra(name, "slice"), edges) for name, edges in parts])
+            subgroups.partition([(extra(part.name, "slice"), part.edges) for part in parts])
             for parts in gathered.slices
         )
 
@@ -95,56 +107,74 @@ class _Rows:
             self.notes.append(Note(code=why, details={"rows": count}, warning=why != "zero-weight"))
         return keep & ~rows
 
-    def predictions(self, **parts: Any) -> Encoded:
-        notes = (*self.notes, *parts.pop("notes", ()))
-        shared = {"weights": self.weights, "groups": self.groups, "partitions": self.partitions}
-        return Predictions(truth=self.truth, notes=notes, **shared, **parts), self._ids  # type: ignore[arg-type]
+    def encoded(
+        self,
+        task: Task,
+        classes: tuple[str, ...],
+        models: tuple[Model, ...],
+        positive: int | None = None,
+        positive_reason: str | None = None,
+    ) -> Encoded:
+        predictions = Predictions(
+            task,
+            classes,
+            self.truth,
+            models,
+            positive,
+            positive_reason,
+            self.weights,
+            self.groups,
+            partitions=self.partitions,
+            notes=tuple(self.notes),
+        )
+        return Encoded(predictions, self._ids)
 
 
-def _gaps(block: Block, gaps: Bools, what: str, settings: Settings) -> Bools:
+def _gaps(column_set: ColumnSet, gaps: Bools, what: str, settings: Settings) -> Bools:
     if gaps.any() and settings.missing == "error":
         row, count = int(gaps.argmax()), int(gaps.sum())
-        empty = (c for c in block.columns if what == "score" and np.isnan(c.numbers[row]).any())
-        raise next(empty, block.first).error(
-            f"the {what} is missing"
-            + (f", as in {count - 1:,} more rows" if count > 1 else "")
-            + ". "
-            "Fill it in, or leave such rows out with --missing drop, which can flatter the model.",
+        others = f", as in {count - 1:,} more rows" if count > 1 else ""
+        empty = (
+            c for c in column_set.columns if what == "score" and np.isnan(c.numbers[row]).any()
+        )
+        raise next(empty, column_set.first).error(
+            f"the {what} is missing{others}. Fill it in, or leave such rows out with "
+            f"{option('missing', 'drop')}, which can flatter the model.",
             row,
         )
     return gaps
 
 
 def _check_same_truth(
-    own: Block, main: Block, encoder: Encoder, truth: Labels, absent: Bools
+    copy: ColumnSet, main: ColumnSet, encoder: Encoder, truth: Labels, absent: Bools
 ) -> None:
-    copy, copy_absent = encoder(own)
-    differs = (copy != truth).reshape(len(truth), -1).any(axis=1) & ~absent & ~copy_absent
+    copied, copy_absent = encoder(copy)
+    differs = (copied != truth).reshape(len(truth), -1).any(axis=1) & ~absent & ~copy_absent
     if differs.any():
         row = int(differs.argmax())
-        raise own.first.error(
-            f"the truth is {own.first.cell(row)} here but {main.first.cell(row)} in "
+        raise copy.first.error(
+            f"the truth is {copy.first.cell(row)} here but {main.first.cell(row)} in "
             f"{main.first.source}, and {int(differs.sum()):,} of {len(truth):,} rows differ. "
-            "Models are compared only on the same rows. If the order differs, join the files "
-            "with --id COL.",
+            "Models are compared only on the same rows. If the order differs, name the "
+            f"column that joins the files with {option('id')}.",
             row,
         )
 
 
 def _single_label(gathered: Gathered, settings: Settings) -> Encoded:
     outputs, truth = gathered.outputs, gathered.truth.first
-    blocks = [output.scores for output in outputs if output.scores]
-    named = [label for block in blocks for label in block.classes or ()]
-    unnamed = [block for block in blocks if not block.classes]
-    width = max((len(b.columns) * b.first.numbers[0].size for b in unnamed), default=1)
+    score_sets = [output.scores for output in outputs if output.scores]
+    named = [label for scores in score_sets for label in scores.classes or ()]
+    unnamed = [scores for scores in score_sets if not scores.classes]
+    width = max((len(s.columns) * s.first.numbers[0].size for s in unnamed), default=1)
     indexes = [str(index) for index in range(width)] if width > 1 else []
     if not settings.classes and {label_key(t) for t in truth.spellings} - {""} <= set(indexes):
         named += indexes  # a class that no row has still has its place in the vector
     copies = [o.truth.first for o in outputs if o.truth and o.truth.first is not truth]
     book = LabelBook(truth, [o.pred.first for o in outputs if o.pred] + copies, named, settings)
 
-    def encoder(block: Block) -> tuple[Labels, Bools]:
-        codes = book.codes(block.first)
+    def encoder(column_set: ColumnSet) -> tuple[Labels, Bools]:
+        codes = book.codes(column_set.first)
         return codes, codes < 0
 
     rows = _Rows(gathered, encoder, settings)
@@ -153,11 +183,11 @@ def _single_label(gathered: Gathered, settings: Settings) -> Encoded:
             _refuse_whole_number_regression(output.pred, book, rows.truth, predicted)
     positive = reason = None
     if len(book.keys) == 2:
-        lone = {block.classes[0] for block in blocks if block.classes and len(block.classes) == 1}
+        lone = {s.classes[0] for s in score_sets if s.classes and len(s.classes) == 1}
         positive, reason = book.choose_positive(rows.truth, rows.weights, lone)
     elif settings.positive:
         raise InputError(
-            f"--positive applies to two classes, but there are {len(book.keys):,}: "
+            f"{option('positive')} applies to two classes, but there are {len(book.keys):,}: "
             f"{listed(book.classes)}. Leave it out to see each class against the rest."
         )
     models = tuple(
@@ -168,37 +198,32 @@ def _single_label(gathered: Gathered, settings: Settings) -> Encoded:
         else Model(output.name, predicted)
         for output, (predicted, values) in zip(outputs, rows.read, strict=True)
     )
-    return rows.predictions(
-        task="multiclass" if positive is None else "binary",
-        classes=book.classes,
-        models=models,
-        positive=positive,
-        positive_reason=reason,
-        notes=book.notes,
-    )
+    rows.notes += book.notes
+    task: Task = "multiclass" if positive is None else "binary"
+    return rows.encoded(task, book.classes, models, positive, reason)
 
 
 def _refuse_whole_number_regression(
-    block: Block, book: LabelBook, truth: Ints, predicted: Ints
+    pred: ColumnSet, book: LabelBook, truth: Ints, predicted: Ints
 ) -> None:
     """Predictions that are seldom right but always near are measurements, not classes."""
     if (
-        len(book.keys) < 20
+        len(book.keys) < _MANY_VALUES
         or not all(map(is_numeric, book.keys))
-        or np.mean(truth == predicted) > 0.25
+        or np.mean(truth == predicted) > _SELDOM_RIGHT
     ):
         return
-    if np.ptp(truth) and np.ptp(predicted) and np.corrcoef(truth, predicted)[0, 1] > 0.5:
-        raise block.first.error(
+    if np.ptp(truth) and np.ptp(predicted) and np.corrcoef(truth, predicted)[0, 1] > _CORRELATED:
+        raise pred.first.error(
             "it is seldom equal to the truth but usually near it, so this looks like a "
-            "regression's output. If the numbers are classes, list them with --classes."
+            f"regression's output. If the numbers are classes, list them with {option('classes')}."
         )
 
 
 def _multilabel(gathered: Gathered, settings: Settings) -> Encoded:
     if settings.positive:
-        raise InputError("--positive does not apply to multilabel data. Leave it out.")
-    for table, _ in gathered.parts:
+        raise InputError(f"{option('positive')} does not apply to multilabel data. Leave it out.")
+    for table in (part.table for part in gathered.parts):
         if (
             table.empty_rows
             and gathered.truth.first.kind in ("words", "whole")
@@ -208,30 +233,31 @@ def _multilabel(gathered: Gathered, settings: Settings) -> Encoded:
                 f"{table.name} has {table.empty_rows:,} rows with every cell empty, which may be "
                 "blank or have no labels. Remove blank ones, and add an id column to keep the rest."
             )
-    blocks = [gathered.truth, *(b for o in gathered.outputs for b in (o.pred, o.truth) if b)]
     by_key = {label_key(label): label for label in settings.classes}
-    for block in blocks:
-        for label in multilabel.label_names(block, settings):
+    for column_set in gathered.label_sets:
+        for label in label_names(column_set, settings):
             by_key.setdefault(label_key(label), label)
     labels = tuple(by_key.values())
     if not labels:
-        raise gathered.truth.first.error("it holds no labels. Name the right column with --truth.")
-    rows = _Rows(gathered, lambda block: multilabel.indicators(block, labels, settings), settings)
+        raise gathered.truth.first.error(
+            f"it holds no labels. Name the right column with {option('truth')}."
+        )
+    rows = _Rows(gathered, lambda column_set: indicators(column_set, labels, settings), settings)
 
     def model(output: Output, predicted: Labels | None, values: Floats | None) -> Model:
         if not output.scores or values is None:
             return Model(output.name, predicted)
-        block = output.scores.take(rows.kept)
+        column_set = output.scores.take(rows.kept)
         is_ordered = settings.classes or all(label.isdigit() for label in labels)
-        if block.classes and values.ndim == 2:
-            values = values[:, multilabel.positions(block.classes, labels, block.first.source)]
+        if column_set.classes and values.ndim == 2:
+            values = values[:, positions(column_set.classes, labels, column_set.first.source)]
         elif values.shape[1:] != (len(labels),) or not is_ordered:
-            raise block.first.error(
+            raise column_set.first.error(
                 f"each of the {len(labels)} labels needs its own score. Name a column after each, "
-                "or list the labels in the scores' order with --classes."
+                f"or list the labels in the scores' order with {option('classes')}."
             )
-        scale = scale_of(block, values, settings)
+        scale = scale_of(column_set, values, settings)
         return Model(output.name, predicted, in_range(values, scale), scale)
 
-    models = tuple(model(o, *own) for o, own in zip(gathered.outputs, rows.read, strict=True))
-    return rows.predictions(task="multilabel", classes=labels, models=models)
+    models = tuple(model(o, *read) for o, read in zip(gathered.outputs, rows.read, strict=True))
+    return rows.encoded("multilabel", labels, models)

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from reportgen.chunks import count_codes
-from reportgen.errors import InputError, listed, quoted, suggestion
+from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.settings import Settings
 from reportgen.loader.conventions import LABEL_PAIRS, MISSING_WORDS, plain_name
+from reportgen.loader.roles.candidates import MOST_SUGGESTED, suggested
 from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import is_numeric, label_key, natural_order, tidy
@@ -17,6 +18,15 @@ from reportgen.predictions import Floats, Ints
 from reportgen.results.evaluation import Note
 
 _YES_OR_NO = {"y", "n", "t", "f"}
+
+
+def classes_option(labels: Sequence[str]) -> str:
+    """
+    >>> classes_option(["cat", "dog"]), classes_option(["a,b", "c"])
+    ("`classes='cat,dog'`", "`classes=['a,b', 'c']`")
+    """
+    can_join = len(labels) <= MOST_SUGGESTED and not any("," in label for label in labels)
+    return suggested("classes", [",".join(labels)] if can_join else labels)
 
 
 class LabelBook:
@@ -33,23 +43,25 @@ class LabelBook:
         asked = [self._key(label) for label in settings.classes]
         self._missing = {""} if is_class else {"", *MISSING_WORDS} - set(asked)
         if len(set(asked)) < len(asked):
-            raise InputError(f"--classes lists a class twice: {listed(settings.classes)}.")
-        # With --classes, a column of 0, 1, 2 beside named classes counts along that list.
+            raise InputError(
+                f"{option('classes')} lists a class twice: {listed(settings.classes)}."
+            )
+        # With `classes`, a column of 0, 1, 2 beside named classes counts along that list.
         self._numbered = {
             column: {str(index): key for index, key in enumerate(asked)}
             for column in (truth, *preds)
-            if asked and not self._own_keys(column) & set(asked)
+            if asked and not self._written_keys(column) & set(asked)
         }
         true_keys = self._keys(truth)
         if not true_keys:
-            raise truth.error("it holds no labels. Name the right column with --truth.")
+            raise truth.error(f"it holds no labels. Name the right column with {option('truth')}.")
         for pred in preds:
             self._check_overlap(true_keys, pred)
         keys = true_keys.union(*map(self._keys, preds), map(self._key, named))
         limits.check_count(truth.source, len(keys), limits.CLASSES, "classes")
         if asked and (unlisted := keys - set(asked)):
             raise InputError(
-                f"--classes does not list {listed(sorted(unlisted))}. Add every class."
+                f"{option('classes')} does not list {listed(sorted(unlisted))}. Add every class."
             )
         self.keys = asked or sorted(keys, key=natural_order)
         self._names = self._choose_names(truth, preds, named)
@@ -81,7 +93,7 @@ class LabelBook:
         key = label_key(text)
         return tidy(text) if key in self._case_matters else key
 
-    def _own_keys(self, column: Column) -> set[str]:
+    def _written_keys(self, column: Column) -> set[str]:
         return {self._key(text) for text in column.spellings} - self._missing
 
     def _key_in(self, column: Column, text: str) -> str:
@@ -107,10 +119,10 @@ class LabelBook:
             words = ordered[0] if not all(map(is_numeric, true_keys)) else ordered[1]
             remedy = (
                 "Recode one to match the other. If these really are different classes, list them "
-                "all with --classes."
+                f"all with {option('classes')}."
                 if numeric or not any(all(map(is_numeric, keys)) for keys in ordered)
-                else "If the numbers stand for the names, list the names in their order, as in "
-                f"--classes {','.join(words[:6])}."
+                else "If the numbers stand for the names, list the names in their order, with "
+                f"{classes_option(words)}."
             )
             raise pred.error(
                 f"the predictions are {listed(ordered[1])}, but the truth is {listed(ordered[0])}. "
@@ -131,9 +143,9 @@ class LabelBook:
         given = {self._key(text): tidy(text) for text in named}
         names = {}
         for key in self.keys:
-            own = seen[key]
-            commonest = min(own, key=lambda text: (-own[text], text), default=given.get(key, key))
-            names[key] = key if key in own and is_numeric(key) else commonest
+            rows = seen[key]
+            commonest = min(rows, key=lambda text: (-rows[text], text), default=given.get(key, key))
+            names[key] = key if key in rows and is_numeric(key) else commonest
         names |= {self._key(label): tidy(label) for label in self._settings.classes}
         if merged := [key for key in self.keys if len(written[key]) > 1]:
             groups = [
@@ -165,9 +177,9 @@ class LabelBook:
     def codes(self, column: Column) -> Ints:
         """-1 stands for a missing label."""
         at = {key: index for index, key in enumerate(self.keys)}
-        own = [at.get(self._key_in(column, text), -1) for text in column.spellings]
+        by_code = [at.get(self._key_in(column, text), -1) for text in column.spellings]
         small: type[np.integer[Any]] = np.int8 if len(at) < 64 else np.int16
-        codes: Ints = np.array([*own, -1], dtype=small)[column.codes]
+        codes: Ints = np.array([*by_code, -1], dtype=small)[column.codes]
         return codes
 
     def choose_positive(
@@ -176,7 +188,7 @@ class LabelBook:
         if asked := self._settings.positive:
             if (index := self.index(asked)) is None:
                 raise InputError(
-                    f"--positive {quoted(asked)} is not one of the classes, which are "
+                    f"{option('positive')} {quoted(asked)} is not one of the classes, which are "
                     f"{listed(self.classes)}.{suggestion(asked, self.classes)}"
                 )
             return index, "option"
@@ -192,8 +204,8 @@ class LabelBook:
         if sizes.min() == 0 or np.isclose(*sizes):
             raise InputError(
                 f"Cannot tell which of {listed(self.classes)} is the positive class: the one to be "
-                f"found, which scores refer to. Add --positive {quoted(self.classes[0])} or "
-                f"--positive {quoted(self.classes[1])}."
+                f"found, which scores refer to. Add {option('positive', self.classes[0])} or "
+                f"{option('positive', self.classes[1])}."
             )
         return int(sizes.argmin()), "rarer"
 
@@ -201,7 +213,7 @@ class LabelBook:
 def _case_sensitive_keys(
     truth: Column, preds: Sequence[Column], named: Sequence[str], settings: Settings
 ) -> set[str]:
-    """Case tells classes apart if --classes or score columns list both, or among letters."""
+    """Case tells classes apart if `classes` or score columns list both, or among letters."""
 
     def clashes(spellings: Sequence[str]) -> set[str]:
         keys = Counter(label_key(text) for text in {tidy(text) for text in spellings})

@@ -2,56 +2,65 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 
-from reportgen.errors import InputError, listed, quoted
+from reportgen.errors import InputError, listed, option
 from reportgen.inputs.settings import Settings
-from reportgen.loader.encode.labels import LabelBook
-from reportgen.loader.roles.assignment import Block, Output
-from reportgen.loader.roles.candidates import options
+from reportgen.loader.encode.labels import LabelBook, classes_option
+from reportgen.loader.roles.assignment import ColumnSet, Output
+from reportgen.loader.roles.candidates import suggested
 from reportgen.loader.table.spelling import is_numeric
 from reportgen.predictions import Bools, Floats, Ints, Model
 from reportgen.results.evaluation import Note, Scale
 
 _SLACK = 1e-6  # float32 sums stray this far outside 0 to 1
 _SUM_SLACK = 0.02  # probabilities are often rounded to two places
+_ROUNDING = 0.005  # the most that two places are off by; k such errors add up as the root of k
+_FEW_DISAGREE = 0.01  # the share of rows that ties and rounding may explain
+_BACKWARDS = 0.1  # how much less often positives must lie above the median than negatives
+_ENOUGH_ROWS = 20  # for it to be odd that no probability is under a half
+_LONG_ODDS = 100  # against confidences falling in the labels' order by luck
+_Reading = Literal["positive", "negative", "confidence"]
 
 
-def raw_scores(block: Block, settings: Settings) -> Floats:
+def raw_scores(column_set: ColumnSet, settings: Settings) -> Floats:
     """A matrix that was stored as float32 stays so."""
-    if len(block.columns) == 1:
-        values = block.first.numbers
+    if len(column_set.columns) == 1:
+        values = column_set.first.numbers
         values = np.asarray(values[:, 0], np.float64) if values.shape[1:] == (1,) else values
-    elif vectors := [column for column in block.columns if column.kind == "vector"]:
-        raise vectors[0].error("it holds vectors. Name it alone with --score.")
+    elif vectors := [column for column in column_set.columns if column.kind == "vector"]:
+        raise vectors[0].error(f"it holds vectors. Name it alone with {option('score')}.")
     else:
-        single = all(column.data.type == pa.float32() for column in block.columns)
-        values = np.empty((len(block.first), len(block.columns)), "f4" if single else "f8", "F")
-        for index, column in enumerate(block.columns):
+        single = all(column.data.type == pa.float32() for column in column_set.columns)
+        values = np.empty(
+            (len(column_set.first), len(column_set.columns)), "f4" if single else "f8", "F"
+        )
+        for index, column in enumerate(column_set.columns):
             values[:, index] = column.numbers
     if settings.score_type in ("logit", "rank"):
         return values
-    if block.hint == "log-probability" and not np.any(values > 0):
+    if column_set.hint == "log-probability" and not np.any(values > 0):
         return np.exp(values, dtype=np.float64)
-    if all("%" in name for name in block.names) and np.any(values > 1):
+    if all("%" in name for name in column_set.names) and np.any(values > 1):
         return np.round(values.astype(np.float64) / 100, 14)
     return values
 
 
-def scale_of(block: Block, values: Floats, settings: Settings) -> Scale:
-    hint = settings.score_type or block.hint
+def scale_of(column_set: ColumnSet, values: Floats, settings: Settings) -> Scale:
+    hint = settings.score_type or column_set.hint
     if hint in ("logit", "margin", "rank"):
         return hint  # type: ignore[return-value]
     if values.min() >= -_SLACK and values.max() <= 1 + _SLACK:
         return "probability"
     if hint in ("probability", "confidence"):
         row, *at = np.argwhere((values < -_SLACK) | (values > 1 + _SLACK))[0]
-        column = block.columns[at[0] if len(block.columns) > 1 else 0]
+        column = column_set.columns[at[0] if len(column_set.columns) > 1 else 0]
         raise column.error(
             f"{column.cell(row)} is no probability, which lies from 0 to 1. Divide percentages by "
-            "100, or add --score-type logit or --score-type rank.",
+            f"100, or add {option('score_type', 'logit')} or {option('score_type', 'rank')}.",
             int(row),
         )
     return "rank"
@@ -71,7 +80,7 @@ def _is_cut(scores: Floats, flagged: Bools) -> bool:
 @dataclass
 class ScoreReader:
     output: Output
-    block: Block
+    column_set: ColumnSet
     book: LabelBook
     positive: int | None
     settings: Settings
@@ -95,20 +104,23 @@ class ScoreReader:
         return Model(self.output.name, self.predicted, scores, scale)
 
     def _note(self, code: str, warning: bool = False, **details: object) -> None:
-        details = {"column": self.block.first.name, "columns": len(self.block.columns)} | details
+        details = {
+            "column": self.column_set.first.name,
+            "columns": len(self.column_set.columns),
+        } | details
         self.notes.append(Note(code=code, details=details, warning=warning))
 
     def _explain_lone_score(self) -> None:
-        if self.predicted is not None and not self.block.classes:
+        if self.predicted is not None and not self.column_set.classes:
             self._note("confidence-unused")
             return
         classes = self.book.classes
-        raise self.block.first.error(
-            f"one score cannot decide between the {len(classes):,} classes {listed(classes)}. "
-            f"The rarest is {self.book.locate_rarest()}. "
-            "Give a score for each class or a predicted label. If there should be two classes, "
-            "correct the stray labels, or add --na-labels missing. If the truth is a measurement, "
-            "this is a regression's output, which reportgen does not evaluate."
+        raise self.column_set.first.error(
+            f"one score cannot decide between the {len(classes):,} classes {listed(classes)}. The "
+            f"rarest is {self.book.locate_rarest()}. Give a score for each class or a predicted "
+            "label. If there should be two classes, correct the stray labels, or add "
+            f"{option('na_labels', 'missing')}. If the truth is a measurement, this is a "
+            "regression's output, which reportgen does not evaluate."
         )
 
     def _disagree(self, rows: int, total: int) -> None:
@@ -117,17 +129,18 @@ class ScoreReader:
             self._note("label-ignored", warning=True, label=self.output.pred.first.name)
             self.predicted = None
         else:
-            self._note("labels-disagree", warning=rows > 0.01 * total, rows=rows)
+            self._note("labels-disagree", warning=rows > _FEW_DISAGREE * total, rows=rows)
 
     def _of_one_class(self, values: Floats) -> tuple[Floats, Scale]:
-        block, classes, positive = self.block, self.book.classes, self.positive
+        column_set, classes, positive = self.column_set, self.book.classes, self.positive
         assert positive is not None
-        scale = scale_of(block, values, self.settings)
+        scale = scale_of(column_set, values, self.settings)
         values = in_range(values, scale)
         mirror = 1.0 if scale == "probability" else 0.0  # the other class's score is this less it
         flagged = None if self.predicted is None else self.predicted == positive
-        if block.classes:
-            reading = "positive" if self.book.index(block.classes[0]) == positive else "negative"
+        reading: _Reading
+        if named := column_set.classes:
+            reading = "positive" if self.book.index(named[0]) == positive else "negative"
         else:
             reading = self._reading(values, flagged, scale)
         if reading == "confidence":
@@ -135,12 +148,12 @@ class ScoreReader:
             self._note("confidence", positive=classes[positive])
             return np.where(flagged, values, mirror - values), scale
         if reading == "negative":
-            self._note("other-class", warning=not block.classes, label=classes[1 - positive])
+            self._note("other-class", warning=not column_set.classes, label=classes[1 - positive])
             values = mirror - values
         is_positive = self.truth == positive
-        if flagged is None and not block.classes and 0 < is_positive.sum() < len(values):
+        if flagged is None and not column_set.classes and 0 < is_positive.sum() < len(values):
             above = values >= np.median(values)
-            if above[is_positive].mean() < above[~is_positive].mean() - 0.1:
+            if above[is_positive].mean() < above[~is_positive].mean() - _BACKWARDS:
                 self._note("runs-backwards", warning=True, label=classes[positive])
         if flagged is not None and not _is_cut(values, flagged):
             by_score = flagged[np.argsort(values)]
@@ -148,18 +161,19 @@ class ScoreReader:
             self._disagree(int(errors.min()), len(values))
         return values, scale
 
-    def _reading(self, values: Floats, flagged: Bools | None, scale: Scale) -> str:
+    def _reading(self, values: Floats, flagged: Bools | None, scale: Scale) -> _Reading:
         """Is an unnamed score the positive class's, the negative's, or the predicted one's?"""
-        asked, column = self.settings.score_type, self.block.first
-        is_named = (asked or self.block.hint) == "confidence"
+        asked, column = self.settings.score_type, self.column_set.first
+        is_named = (asked or self.column_set.hint) == "confidence"
         never_low = scale == "probability" and values.min() >= 0.5
         if flagged is None:
             if asked == "confidence" or (is_named and never_low):
                 raise column.error(
-                    "a confidence says nothing without the predicted label. Name that with --pred. "
-                    "If this is the positive class's probability, add --score-type probability."
+                    "a confidence says nothing without the predicted label. Name that with "
+                    f"{option('pred')}. If this is the positive class's probability, add "
+                    f"{option('score_type', 'probability')}."
                 )
-            if never_low and not asked and len(values) >= 20:
+            if never_low and not asked and len(values) >= _ENOUGH_ROWS:
                 self._note("never-below-half", warning=True)
             return "positive"
         if asked:
@@ -172,10 +186,11 @@ class ScoreReader:
             orders = (
                 math.lgamma(rows + 1) - math.lgamma(alarms + 1) - math.lgamma(rows - alarms + 1)
             )
-            if alarms < rows and orders < math.log(100):
+            if alarms < rows and orders < math.log(_LONG_ODDS):
                 raise column.error(
-                    "it could be the positive class's probability or the predicted class's. "
-                    "Add --score-type probability or --score-type confidence."
+                    "it could be the positive class's probability or the predicted class's. Add "
+                    f"{option('score_type', 'probability')} or "
+                    f"{option('score_type', 'confidence')}."
                 )
             return "positive"
         if _is_cut(values, flagged):
@@ -183,7 +198,7 @@ class ScoreReader:
         if scale == "rank" and values.min() >= 50 and values.max() <= 100:
             raise column.error(
                 "it looks like the predicted label's confidence in percent. Divide it by 100, or "
-                "add --score-type rank if it scores the positive class."
+                f"add {option('score_type', 'rank')} if it scores the positive class."
             )
         if _is_cut(-values, flagged):
             return "negative"
@@ -192,18 +207,21 @@ class ScoreReader:
         if is_named:
             raise column.error(
                 "it fits the predicted labels neither as a confidence nor as the positive class's "
-                "probability. Add --score-type confidence or --score-type probability."
+                f"probability. Add {option('score_type', 'confidence')} or "
+                f"{option('score_type', 'probability')}."
             )
         return "positive"
 
     def _by_class(self, values: Floats) -> tuple[Floats, Scale]:
-        block, asked = self.block, self.settings.score_type
+        column_set, asked = self.column_set, self.settings.score_type
         if asked == "confidence":
-            raise block.first.error("there is a score for each class, so leave --score-type out.")
+            raise column_set.first.error(
+                f"there is a score for each class, so leave {option('score_type')} out."
+            )
         order = self._order(values)
         if order != list(range(values.shape[1])):
             values = values[:, order]
-        scale = scale_of(block, values, self.settings)
+        scale = scale_of(column_set, values, self.settings)
         if scale == "rank" and not asked:
             is_log = values.max() <= 0 and np.allclose(
                 np.exp(values).sum(axis=1), 1, atol=_SUM_SLACK
@@ -218,28 +236,32 @@ class ScoreReader:
                 self._disagree(rows, len(values))
         if self.positive is None:
             return values, scale
-        own, other = (
+        of_positive, of_negative = (
             np.asarray(values[:, k], np.float64) for k in (self.positive, 1 - self.positive)
         )
-        scores = np.ascontiguousarray(own) if scale == "probability" else own - other
+        scores = (
+            np.ascontiguousarray(of_positive)
+            if scale == "probability"
+            else of_positive - of_negative
+        )
         if self.predicted is not None and not _is_cut(scores, self.predicted == self.positive):
-            self._disagree(
-                int(np.sum((own > other) != (self.predicted == self.positive))), len(own)
-            )
+            differs = (of_positive > of_negative) != (self.predicted == self.positive)
+            self._disagree(int(differs.sum()), len(differs))
         return scores, "margin" if scale == "rank" else scale
 
     def _check_sums(self, values: Floats) -> Scale:
         sums = values.sum(axis=1, dtype=np.float64)
         rounded = bool(np.allclose(values[:100], values[:100].round(2)))
-        slack = max(_SUM_SLACK, 0.005 * math.sqrt(values.shape[1]) * 2 * rounded) + _SLACK
+        slack = max(_SUM_SLACK, _ROUNDING * math.sqrt(values.shape[1]) * 2 * rounded) + _SLACK
         if not (off := np.abs(sums - 1) > slack).any():
             return "probability"
-        row, names = int(off.argmax()), self.block.names
+        row, names = int(off.argmax()), self.column_set.names
         if self.settings.score_type or off.mean() < 0.5 or values.shape[1] == 2:
-            models = f" If each column is a model, add {options('--model', names, ' ')}."
-            raise self.block.first.error(
+            models = f" If each column is a model, add {suggested('model', names)}."
+            raise self.column_set.first.error(
                 f"the classes' probabilities sum to {sums[row]:.3g}, not 1. Correct them, or add "
-                f"--score-type rank to only rank by them.{models if len(names) > 1 else ''}",
+                f"{option('score_type', 'rank')} to only rank by "
+                f"them.{models if len(names) > 1 else ''}",
                 row,
             )
         self._note("sums-not-one", warning=True)
@@ -247,21 +269,25 @@ class ScoreReader:
 
     def _order(self, values: Floats) -> list[int]:
         """For each class, its position among the scores."""
-        book, block, width = self.book, self.block, values.shape[1]
-        if block.classes:
-            at = {book.index(label): position for position, label in enumerate(block.classes)}
+        book, column_set, width = self.book, self.column_set, values.shape[1]
+        if column_set.classes:
+            at = {book.index(label): position for position, label in enumerate(column_set.classes)}
             if len(at) < width:
-                raise block.first.error(f"two of {listed(block.names)} name the same class.")
+                raise column_set.first.error(
+                    f"two of {listed(column_set.names)} name the same class."
+                )
             if absent := [label for index, label in enumerate(book.classes) if index not in at]:
                 raise InputError(
-                    f"{block.first.source} has the scores {listed(block.names)}, but none for "
-                    f"the class {listed(absent)}. Add it, or name every column with --score."
+                    f"{column_set.first.source} has the scores {listed(column_set.names)}, but "
+                    f"none for the class {listed(absent)}. Add it, or name every column with "
+                    f"{option('score')}."
                 )
             return [at[index] for index in range(len(book.keys))]
         if width != len(book.keys):
-            raise block.first.error(
+            raise column_set.first.error(
                 f"a row has {width} scores, but there are {len(book.keys)} classes: "
-                f"{listed(book.classes)}. List every class in the scores' order with --classes."
+                f"{listed(book.classes)}. List every class in the scores' order with "
+                f"{option('classes')}."
             )
         if self.settings.classes:
             return list(range(width))
@@ -273,9 +299,9 @@ class ScoreReader:
                 self._note("order-from-labels")
                 return [at[index] if index in at else unused[0] for index in range(width)]
         if not all(map(is_numeric, book.keys)):
-            raise block.first.error(
+            raise column_set.first.error(
                 "the scores do not say which class each is for. List the classes in the scores' "
-                f"order, as in --classes {quoted(','.join(book.classes[:8]), 200)}."
+                f"order, with {classes_option(book.classes)}."
             )
         self._note("order-numeric")
         return list(range(width))

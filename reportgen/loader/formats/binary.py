@@ -10,16 +10,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.errors import InputError, listed, quoted, suggestion
+from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.loader.conventions import role_of_name
 from reportgen.loader.formats import header
 from reportgen.loader.formats.frames import read_frame, to_array
 from reportgen.loader.formats.source import Source
 from reportgen.loader.table import limits
-from reportgen.loader.table.table import Table
+from reportgen.loader.table.table import HEAD_ROWS, Table
 from reportgen.results.evaluation import Note
 
-_HEAD = 300
 _COLUMNS_AT_ONCE = 16  # the reader's buffers are as large again as what it reads
 
 
@@ -53,10 +52,10 @@ def read_parquet(source: Source) -> Table:
             for chunk in map(group.column, range(group.num_columns))
         ]
         roots = set(wanted)
-        own = [c for c in chunks if {c.path_in_schema, c.path_in_schema.split(".")[0]} & roots]
-        limits.check_count(source.name, sum(c.num_values for c in own), limits.VALUES, "values")
+        used = [c for c in chunks if {c.path_in_schema, c.path_in_schema.split(".")[0]} & roots]
+        limits.check_count(source.name, sum(c.num_values for c in used), limits.VALUES, "values")
         limits.check_expansion(
-            source.name, source.size, sum(c.total_uncompressed_size for c in own)
+            source.name, source.size, sum(c.total_uncompressed_size for c in used)
         )
         texts = [n for n in wanted if schema.field(n).type in (pa.string(), pa.large_string())]
         texts = [name for name in texts if role_of_name(name) != "id"]
@@ -73,7 +72,7 @@ def read_parquet(source: Source) -> Table:
     def head(position: int) -> pa.Array:
         with _arrow_file(source) as stream:
             file = parquet.ParquetFile(stream, metadata=metadata)
-            batch = next(file.iter_batches(_HEAD, columns=[names[position]]), None)
+            batch = next(file.iter_batches(HEAD_ROWS, columns=[names[position]]), None)
         return _dense(batch[0]) if batch else pa.array([], pa.string())
 
     return Table(source.name, "parquet", names, read, head)
@@ -94,7 +93,7 @@ def read_arrow(source: Source) -> Table:
     with _arrow_file(source) as stream:
         names = reader(stream, None).schema.names
     return Table(
-        source.name, "arrow", names, read, lambda at: read([at])[0][:_HEAD].combine_chunks()
+        source.name, "arrow", names, read, lambda at: read([at])[0][:HEAD_ROWS].combine_chunks()
     )
 
 
@@ -130,8 +129,8 @@ def read_npz(source: Source) -> Table:
         arrays = []
         with source.open() as stream, zipfile.ZipFile(stream) as archive:
             for member in (members[position] for position in positions):
-                with archive.open(member) as own:
-                    array = _read_array(own, source.name, member.file_size)
+                with archive.open(member) as packed:
+                    array = _read_array(packed, source.name, member.file_size)
                 arrays.append(to_array(array, f"{source.name}: {member.filename}"))
                 lengths[member.filename] = len(arrays[-1])
         if len(set(lengths.values())) > 1:
@@ -139,7 +138,7 @@ def read_npz(source: Source) -> Table:
             raise InputError(f"{source.name}: the arrays differ in rows: {sizes}. Save it again.")
         return arrays
 
-    return Table(source.name, "numpy", [member.filename[:-4] for member in members], read)
+    return Table(source.name, "numpy", [m.filename.removesuffix(".npy") for m in members], read)
 
 
 def _cell_text(value: Any) -> str:
@@ -185,12 +184,18 @@ def read_workbook(source: Source, sheet: str | None, named: Sequence[str]) -> Ta
         return [(number, cells) for number, cells in texts if header.filled_width(cells)]
 
     filled = [name for name in sheets if sheets[name].height]
-    familiar = [n for n in filled if any(header.known_names(row) > 1 for _, row in grid(n, 50))]
+    familiar = [
+        n
+        for n in filled
+        if any(header.known_names(row) > 1 for _, row in grid(n, header.MOST_TITLE_ROWS))
+    ]
     if len(choices := familiar or filled) > 1:
-        raise InputError(f"{source.name} has the sheets {listed(choices)}. Choose with --sheet.")
+        raise InputError(
+            f"{source.name} has the sheets {listed(choices)}. Choose with {option('sheet')}."
+        )
     if not (rows := grid(choices[0]) if choices else []):
         raise InputError(f"{source.name} is empty. Save the predictions again.")
-    start, has_header = header.find_start([cells for _, cells in rows[:_HEAD]], named)
+    start, has_header = header.find_start([cells for _, cells in rows[:HEAD_ROWS]], named)
     body = rows[start + has_header :]
     used = [at for at in range(len(rows[0][1])) if any(c[at].strip() for _, c in rows[start:])]
     table = Table(

@@ -18,12 +18,14 @@ from reportgen.loader.conventions import plain_name, role_of_name
 from reportgen.loader.formats import header
 from reportgen.loader.formats.text import Text
 from reportgen.loader.table import limits
-from reportgen.loader.table.table import Table
+from reportgen.loader.table.table import HEAD_ROWS, Table
 from reportgen.results.evaluation import Note
 
 _SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 _NO_SEPARATOR = "\x1f"
-_HEAD_LINES, _HEAD_CHARACTERS, _BATCH_CELLS = 300, 2**21, 500_000
+_HEAD_CHARACTERS = 2**21  # ends the head early where lines are long
+_BATCH_CELLS = 500_000  # held as Python strings at one time
+_CLEAR_LEAD = 0.2  # the merit by which a separator must beat a likelier one
 _DECIMAL = re.compile(r"[+-]?\d*\.\d+([eE][+-]?\d+)?|[+-]?\d[eE]-\d+")
 _LABELS = pa.dictionary(pa.int32(), pa.string())
 Record = tuple[int, list[str]]  # the line that a row starts on, and its cells
@@ -69,7 +71,8 @@ def _sniff(lines: list[str]) -> str:
             continue
         width = max({len(row) for row in body}, key=[len(row) for row in body].count)
         agreement = sum(len(row) > 1 for row in body) / len(body)
-        merit = agreement + max(min(header.known_names(r), 2) for r in rows[:50] if r) / 2
+        opening = rows[: header.MOST_TITLE_ROWS]
+        merit = agreement + max(min(header.known_names(r), 2) for r in opening if r) / 2
         if separator == " ":
             worded = len({row[0] for row in body}) == 1 or not any(map(header.is_numeric, body[-1]))
             uneven = any(len(row) != width for row in body)
@@ -77,7 +80,7 @@ def _sniff(lines: list[str]) -> str:
                 continue
         elif separator == "," and _is_one_column_of_decimals(rows):
             continue
-        if agreement >= 0.5 and merit > most + 0.2:
+        if agreement >= 0.5 and merit > most + _CLEAR_LEAD:
             best, most = separator, merit
     return best
 
@@ -91,7 +94,7 @@ class _Delimited:
                 is_header = line[:1] == "#" and header.known_names(re.split(r"[\s,;|]", line)) > 1
                 lines.append(line.lstrip("# ") if is_header else line)  # as NumPy writes one
                 characters += len(line)
-                if (len(lines) >= _HEAD_LINES and line.strip()) or characters > _HEAD_CHARACTERS:
+                if (len(lines) >= HEAD_ROWS and line.strip()) or characters > _HEAD_CHARACTERS:
                     break
         self._separator = _sniff(lines or [""])
         records = [r for r in _split(iter(lines), self._separator, False) if _holds_data(r[1])]
@@ -208,7 +211,7 @@ class _Delimited:
             signs = pa.array(
                 ["", self.table.names[position], "\ufeff" + self.table.names[position]]
             )
-            chunks = (own.dictionary if own.type == _LABELS else own for own in array.chunks)
+            chunks = (c.dictionary if c.type == _LABELS else c for c in array.chunks)
             return any(pc.any(pc.is_in(pc.utf8_trim_whitespace(c), signs)).as_py() for c in chunks)
 
         return all(map(shows_sign, positions, arrays))
@@ -248,9 +251,9 @@ class _Delimited:
         with closing(self._records()) as records:  # type: ignore[type-var]
             rows = ([cells[position] for position in positions] for _, cells in records)
             while batch := list(islice(rows, max(1, _BATCH_CELLS // len(positions)))):
-                for own, cells in zip(chunks, zip(*batch, strict=True), strict=True):
-                    own.append(pa.array(cells, pa.string()))
-        return [pa.chunked_array(own, pa.string()) for own in chunks]
+                for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
+                    column.append(pa.array(cells, pa.string()))
+        return [pa.chunked_array(column, pa.string()) for column in chunks]
 
 
 def _holds_data(cells: list[str]) -> bool:

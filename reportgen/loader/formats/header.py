@@ -8,7 +8,7 @@ from reportgen.loader.conventions import role_of_name, role_of_words
 
 Row = Sequence[str]
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?\s?%?")
-_MOST_TITLE_ROWS = 50
+MOST_TITLE_ROWS = 50
 
 
 def is_numeric(cell: str) -> bool:
@@ -44,10 +44,9 @@ def find_start(rows: Sequence[Row], named: Sequence[str]) -> tuple[int, bool]:
         hinted = sum(bool(role_of_words(name)) for name in names if " " not in name)
         return known_names(names) + sum(name.casefold() in asked for name in names) + hinted / 2
 
-    opening = range(min(len(rows), _MOST_TITLE_ROWS))
-    candidates = [i for i in opening if is_full(rows[i]) or (width == 2 and rows[i][0] == "")] or [
-        0
-    ]
+    opening = range(min(len(rows), MOST_TITLE_ROWS))
+    full = [i for i in opening if is_full(rows[i]) or (width == 2 and rows[i][0] == "")]
+    candidates = full or [0]
     # A title may be as wide as the table, but no run of data rows comes before a header.
     early = [i for i in candidates if sum(_has_numbers(rows[j], width) for j in range(i)) < 4]
     best = max(early[:12], key=familiarity, default=candidates[0])

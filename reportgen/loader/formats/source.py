@@ -14,7 +14,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from reportgen.errors import InputError, readable, suggestion
+from reportgen.errors import InputError, option, readable, suggestion
 from reportgen.loader.table import limits
 
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
@@ -75,7 +75,7 @@ def _checked(path: Path) -> Path:
     if not path.exists():
         nearby = [item.name for item in path.parent.iterdir()] if path.parent.is_dir() else []
         hint = suggestion(path.name, nearby) or (
-            " Check the path. An option with several values is repeated: --score a --score b."
+            f" Check the path. Give an option several values as in {option('score', 'a', 'b')}."
         )
         raise InputError(f"There is no file {path}.{hint}")
     return path

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TextIO
 
 import numpy as np
-from chardetng_py import EncodingDetector
+from chardetng_py import EncodingDetector  # type: ignore[import-untyped]
 
 from reportgen.errors import InputError, option, quoted
 from reportgen.loader.formats.source import CHUNK, Source

@@ -10,7 +10,7 @@ from reportgen.results.evaluation import ColumnUse
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class ColumnSet:
     """One column, or a column for each class. `classes` holds the class that each one names."""
 
     columns: tuple[Column, ...]
@@ -25,7 +25,7 @@ class Block:
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
-    def take(self, rows: Ints | None) -> "Block":
+    def take(self, rows: Ints | None) -> "ColumnSet":
         if rows is None:
             return self
         return replace(self, columns=tuple(column.take(rows) for column in self.columns))
@@ -37,27 +37,27 @@ class Output:
 
     name: str
     table: Table
-    pred: Block | None
-    scores: Block | None
-    truth: Block | None = None
+    pred: ColumnSet | None
+    scores: ColumnSet | None
+    truth: ColumnSet | None = None
     pred_is_a_guess: bool = False
     rows: Ints | None = None  # its part of a long table
 
-    def mapped(self, change: Callable[[Block], Block]) -> "Output":
-        pred, scores, truth = (b and change(b) for b in (self.pred, self.scores, self.truth))
+    def mapped(self, change: Callable[[ColumnSet], ColumnSet]) -> "Output":
+        pred, scores, truth = (old and change(old) for old in (self.pred, self.scores, self.truth))
         return replace(self, pred=pred, scores=scores, truth=truth)
 
 
 @dataclass(eq=False)
-class Decisions:
+class ColumnUses:
     """Every use that was made of a column, with the reason, for the report and for `inspect`."""
 
-    uses: dict[Table, list[ColumnUse]] = field(default_factory=dict)
+    by_table: dict[Table, list[ColumnUse]] = field(default_factory=dict)
 
     def record(self, table: Table, names: tuple[str, ...], role: str, reason: str) -> None:
         use = ColumnUse(columns=names, role=role, reason=reason)
-        if use not in self.uses.setdefault(table, []):
-            self.uses[table].append(use)
+        if use not in self.by_table.setdefault(table, []):
+            self.by_table[table].append(use)
 
     def columns(self, table: Table, role: str) -> list[str]:
-        return [use.columns[0] for use in self.uses.get(table, []) if use.role == role]
+        return [use.columns[0] for use in self.by_table.get(table, []) if use.role == role]

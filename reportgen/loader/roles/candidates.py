@@ -1,6 +1,5 @@
 """The columns of a table that are still free, and what their names and values allow them to be."""
 
-import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -8,32 +7,40 @@ import numpy as np
 import pyarrow.compute as pc
 
 from reportgen.chunks import summed
+from reportgen.errors import option
 from reportgen.loader import conventions
-from reportgen.loader.roles.assignment import Block, Decisions
+from reportgen.loader.roles.assignment import ColumnSet, ColumnUses
 from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column, as_text
 from reportgen.loader.table.spelling import real_keys
-from reportgen.loader.table.table import Table, is_unnamed
+from reportgen.loader.table.table import HEAD_ROWS, Table, is_unnamed
 
 _NEVER = ("id", "index", "model", "other")
-_LONGEST_LABEL = 200
+_LONGEST_LABEL = 200  # characters; a longer cell is free text
+_FREE_TEXT_ROWS, _FREE_TEXT_SHARE = 30, 0.9  # as is a column of so many rows, so often distinct
+_MOST_FRACTIONAL_LABELS = 100  # such as half-star ratings; more values are scores
+OPENING_CELLS = 5_000  # enough to judge by, without a pass over millions
+MOST_SUGGESTED = 20  # values that fit in a message
 
 
-def options(flag: str, names: Sequence[str], joiner: str = " or ") -> str:
+def suggested(key: str, values: Sequence[str]) -> str:
     """
-    >>> options("--truth", ["alpha", "true label"])
-    "--truth alpha or --truth 'true label'"
+    The option with every value, since part of a list would not work; or bare, if they are many.
+
+    >>> suggested("score", ["a", "b"]), suggested("score", ["a"] * 99)
+    ("`score=['a', 'b']`", '`score`')
     """
-    return joiner.join(f"{flag} {shlex.quote(name)}" for name in names[:8])
+    return option(key, *values) if len(values) <= MOST_SUGGESTED else option(key)
 
 
 def label_keys(column: Column) -> set[str]:
     """Empty for a column that cannot hold labels."""
     if column.kind not in ("whole", "words", "fraction"):
         return set()
-    if column.kind == "fraction" and len(np.unique(column.numbers[:5000])) > 100:
+    opening = column.numbers[:OPENING_CELLS] if column.kind == "fraction" else ()
+    if len(np.unique(opening)) > _MOST_FRACTIONAL_LABELS:
         return set()
-    return real_keys(column.spellings) if column.distinct <= 4 * limits.CLASSES else set()
+    return real_keys(column.spellings) if column.distinct <= limits.SPELLINGS else set()
 
 
 def is_zero_or_one(column: Column) -> bool:
@@ -53,12 +60,12 @@ class Candidates:
     def __init__(
         self,
         table: Table,
-        decisions: Decisions,
+        uses: ColumnUses,
         reserved: Iterable[str],
         descriptive: Iterable[str],
     ) -> None:
         """`descriptive` columns, such as slices, take a role by name, never by default."""
-        self.table, self._decisions = table, decisions
+        self.table, self._uses = table, uses
         self.tool = conventions.tool_of(table.names)
         self._taken = {table.find(name) for name in reserved}
         self._descriptive = {table.find(name) for name in descriptive}
@@ -66,8 +73,7 @@ class Candidates:
     def role(self, name: str) -> str | None:
         if is_unnamed(name) and self.table.has_header and name == self.table.names[0]:
             return "index"
-        own: str | None = self.tool.get("roles", {}).get(conventions.plain_name(name))
-        role = own or conventions.role_of_name(name)
+        role = self.tool.roles.get(conventions.plain_name(name)) or conventions.role_of_name(name)
         return None if role == "maybe-model" else role
 
     @property
@@ -88,16 +94,17 @@ class Candidates:
         def is_short(column: Column) -> bool:
             if column.kind != "words":
                 return True
-            head = replace(column, data=column.data[:300])
+            head = replace(column, data=column.data[:HEAD_ROWS])
             longest = pc.max(pc.utf8_length(head.texts)).as_py() or 0
-            return longest <= _LONGEST_LABEL and (len(head) < 30 or head.distinct < 0.9 * len(head))
+            repeats = len(head) < _FREE_TEXT_ROWS or head.distinct < _FREE_TEXT_SHARE * len(head)
+            return longest <= _LONGEST_LABEL and repeats
 
         names = (name for name in self.free if conventions.role_of_words(name) != "id")
         return [n for n in names if n not in self._descriptive and is_short(self.table.preview(n))]
 
     def column(self, name: str) -> Column:
         column = self.table[name]
-        if (prefix := self.tool.get("label_prefix")) and column.kind == "words":
+        if (prefix := self.tool.label_prefix) and column.kind == "words":
             return replace(
                 column, data=pc.replace_substring_regex(as_text(column.data), prefix, "")
             )
@@ -110,9 +117,9 @@ class Candidates:
         reason: str,
         classes: Iterable[str] | None = None,
         hint: str | None = None,
-    ) -> Block:
+    ) -> ColumnSet:
         self._taken.update(names)
-        self._decisions.record(self.table, tuple(names), role, reason)
+        self._uses.record(self.table, tuple(names), role, reason)
         self.table.load(names)
         columns = tuple(self.column(name) for name in names)
-        return Block(columns, None if classes is None else tuple(classes), hint)
+        return ColumnSet(columns, None if classes is None else tuple(classes), hint)

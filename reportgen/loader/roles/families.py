@@ -60,7 +60,7 @@ def all_families(names: Iterable[str]) -> list[Family]:
     for name in names:
         for affix, rest in _splits(name):
             members[affix].setdefault(name, rest)
-    return [Family(affix, own) for affix, own in members.items()]
+    return [Family(affix, classes) for affix, classes in members.items()]
 
 
 class ClassMatcher:

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.errors import InputError, listed, quoted
+from reportgen.errors import InputError, listed, option, quoted
 from reportgen.inputs.settings import Settings
 from reportgen.loader import conventions
 from reportgen.loader.conventions import SCORE_ROLES
-from reportgen.loader.roles.assignment import Block, Output
+from reportgen.loader.roles.assignment import ColumnSet, Output
 from reportgen.loader.roles.candidates import (
     Candidates,
     is_row_counter,
     is_zero_or_one,
     label_keys,
-    options,
+    suggested,
 )
 from reportgen.loader.roles.families import ClassMatcher, Family, all_families
 from reportgen.loader.roles.multilabel import holds_label_lists, holds_whole_numbers, label_names
@@ -22,10 +22,13 @@ from reportgen.loader.table.spelling import label_key, natural_order
 from reportgen.results.evaluation import Note
 
 _NUMERIC = ("fraction", "whole")
+_SUM_SLACK, _FEW_ROWS = 1e-3, 0.05  # probabilities sum to 1 this nearly, in all but this share
+_COMPARED_ROWS = 100_000  # two columns are sorted to compare them, so not all of a long table
+_ROUNDED, _FLOAT32_NOISE = 0.01, 1e-6  # how far copies differ at two places, and in float32
 
 
 class OutputFinder:
-    def __init__(self, columns: Candidates, truth: Block, settings: Settings) -> None:
+    def __init__(self, columns: Candidates, truth: ColumnSet, settings: Settings) -> None:
         self._columns, self._table = columns, columns.table
         self._truth, self._settings = truth, settings
         self._multilabel = truth.classes is not None or holds_label_lists(truth.first, settings)
@@ -36,7 +39,7 @@ class OutputFinder:
     def find(self, model: str) -> list[Output]:
         columns, settings, table = self._columns, self._settings, self._table
         if settings.model:
-            names = [table.require(name, "--model") for name in settings.model]
+            names = [table.require(name, "model") for name in settings.model]
             return [Output(name, table, *self._either(name, "option")) for name in names]
         scores = self._asked_scores()
         pred = self._pred()
@@ -74,48 +77,48 @@ class OutputFinder:
     def _is_scores(self, name: str) -> bool:
         return self._columns.column(name).kind in (*_NUMERIC, "vector")
 
-    def _either(self, name: str, reason: str) -> tuple[Block | None, Block | None]:
+    def _either(self, name: str, reason: str) -> tuple[ColumnSet | None, ColumnSet | None]:
         is_labels = self._is_labels(name) or not self._is_scores(name)
         if is_labels and not (self._settings.score_type and self._is_scores(name)):
             return self._columns.claim([name], "pred", reason), None
         return None, self._claim_scores(name, reason, may_name_class=reason != "option")
 
-    def _pred(self) -> Block | None:
+    def _pred(self) -> ColumnSet | None:
         columns, asked = self._columns, self._settings.pred
         if asked:
-            name = self._table.require(asked, "--pred")
+            name = self._table.require(asked, "pred")
             if not self._is_labels(name) and columns.column(name).kind in ("fraction", "vector"):
                 raise columns.column(name).error(
-                    f"it holds scores, not labels. Use {options('--score', [name])} instead."
+                    f"it holds scores, not labels. Use {option('score', name)} instead."
                 )
             return columns.claim([name], "pred", "option")
-        if self._multilabel and (block := self._per_label(labels=True)):
-            return block
+        if self._multilabel and (per_label := self._per_label(labels=True)):
+            return per_label
         for names in (columns.named("pred"), columns.worded("pred")):
             self._table.load(names)
             if labels := [name for name in names if self._is_labels(name)]:
                 return self._lone_labels(labels, "name")
         return None
 
-    def _lone_labels(self, names: list[str], reason: str) -> Block:
+    def _lone_labels(self, names: list[str], reason: str) -> ColumnSet:
         if len(names) > 1:
             sharing = [n for n in names if label_keys(self._columns.column(n)) & self._keys]
             names = sharing or names
         if len(names) > 1:
-            raise self._several("--pred", names)
+            raise self._several("pred", names)
         return self._columns.claim(names, "pred", reason)
 
-    def _several(self, flag: str, names: Sequence[str]) -> InputError:
+    def _several(self, key: str, names: Sequence[str]) -> InputError:
         return InputError(
             f"{self._table.name}: {listed(names)} could each be the predictions. To compare them, "
-            f"add {options('--model', names, ' ')}. To use one, add {options(flag, names[:1])}."
+            f"add {suggested('model', names)}. To use one, add {option(key, names[0])}."
         )
 
     def _hint(self, name: str) -> str | None:
         role = self._columns.role(name) or conventions.role_of_words(name)
         return role if role in SCORE_ROLES else None
 
-    def _claim_scores(self, name: str, reason: str, may_name_class: bool = True) -> Block:
+    def _claim_scores(self, name: str, reason: str, may_name_class: bool = True) -> ColumnSet:
         columns, matcher = self._columns, ClassMatcher(self._spellings)
         named: set[str] = set()
         if may_name_class and not columns.role(name):
@@ -126,8 +129,8 @@ class OutputFinder:
             [name], "score", reason, named if names_class else None, self._hint(name)
         )
 
-    def _asked_scores(self) -> Block | None:
-        names = [self._table.require(name, "--score") for name in self._settings.score]
+    def _asked_scores(self) -> ColumnSet | None:
+        names = [self._table.require(name, "score") for name in self._settings.score]
         if len(names) < 2:
             return self._claim_scores(names[0], "option") if names else None
         matcher = ClassMatcher(self._spellings)
@@ -138,9 +141,9 @@ class OutputFinder:
             return self._columns.claim(names, "score", "option", classes, family.hint)
         if len(self._settings.classes) != len(names):
             raise InputError(
-                f"{self._table.name}: {listed(names)} do not say which class each scores. "
-                "List the classes in the same order with --classes. If each column is a model, "
-                f"use {options('--model', names, ' ')} instead."
+                f"{self._table.name}: {listed(names)} do not say which class each scores. List the "
+                f"classes in the same order with {option('classes')}. If each column is a model, "
+                f"use {suggested('model', names)} instead."
             )
         return self._columns.claim(names, "score", "option", self._settings.classes)
 
@@ -149,18 +152,18 @@ class OutputFinder:
         families = (f for f in all_families(self._columns.free) if f.role != "truth")
         return [(family, found) for family in families if (found := matcher.within(family))]
 
-    def _per_label(self, labels: bool) -> Block | None:
+    def _per_label(self, labels: bool) -> ColumnSet | None:
         for family, found in self._matching_families():
             if {label_key(text) for text in found.values()} >= self._keys:
-                own = self._table.load(found)
-                if labels == (not family.hint and all(map(is_zero_or_one, own))):
+                loaded = self._table.load(found)
+                if labels == (not family.hint and all(map(is_zero_or_one, loaded))):
                     role = "pred" if labels else "score"
                     return self._columns.claim(
                         list(found), role, "class-names", found.values(), family.hint
                     )
         return None
 
-    def _class_scores(self) -> Block | None:
+    def _class_scores(self) -> ColumnSet | None:
         if self._multilabel:
             return self._per_label(labels=False)
         complete, partial = [], []
@@ -178,8 +181,8 @@ class OutputFinder:
                 family.can_name_alone(*found) and (is_known or len(self._keys) <= 2)
             ):
                 partial.append((family, found))
-        if not complete and (block := self._numbered_scores()):
-            return block
+        if not complete and (numbered := self._numbered_scores()):
+            return numbered
         if not (choices := complete or partial):
             return None
         ranks = [SCORE_ROLES.index(family.hint or "score") for family, _ in choices]
@@ -189,15 +192,15 @@ class OutputFinder:
             if len(found) == 1 and not family.affix and self._columns.named(*SCORE_ROLES):
                 return None
             if len(best) > 1:
-                raise self._several("--score", [name for _, own in best for name in own])
+                raise self._several("score", [name for _, rival in best for name in rival])
             found = self._with_absent_classes(family, found)
             if len(found) == 1 and family.affix and len(siblings := self._fractions(family)) > 1:
-                raise self._several("--score", siblings)
+                raise self._several("score", siblings)
         elif len(best) > 1:
             raise InputError(
                 f"{self._table.name} has several sets of class scores, such as "
-                f"{listed(next(iter(own)) for _, own in best)}. Choose one set, as in "
-                f"{options('--score', list(found), ' ')}."
+                f"{listed(next(iter(rival)) for _, rival in best)}. Choose one set, as in "
+                f"{suggested('score', list(found))}."
             )
         return self._columns.claim(list(found), "score", "class-names", found.values(), family.hint)
 
@@ -209,7 +212,7 @@ class OutputFinder:
 
         def sum_to_one(names: Sequence[str]) -> bool:
             total = sum(column.numbers for column in self._table.load(names))
-            return bool(np.mean(np.abs(np.asarray(total) - 1) > 1e-3) < 0.05)
+            return bool(np.mean(np.abs(np.asarray(total) - 1) > _SUM_SLACK) < _FEW_ROWS)
 
         if len(family.members) == len(found) or sum_to_one(list(found)):
             return found
@@ -220,7 +223,7 @@ class OutputFinder:
             return found | extra
         return found
 
-    def _numbered_scores(self) -> Block | None:
+    def _numbered_scores(self) -> ColumnSet | None:
         """prob_0, prob_1, ... beside classes with other names, or a matrix with no header."""
         for family in all_families(self._columns.free):
             is_matrix = family.affix == "column" and not self._table.has_header
@@ -233,7 +236,7 @@ class OutputFinder:
                 return self._columns.claim(names, "score", "numbered", None, family.hint)
         return None
 
-    def _lone_scores(self, pred: Block | None) -> Block | None:
+    def _lone_scores(self, pred: ColumnSet | None) -> ColumnSet | None:
         columns = self._columns
         worded = columns.worded("probability", "logit", "pred")
         for names in (columns.named("pred", *SCORE_ROLES), worded):
@@ -245,7 +248,7 @@ class OutputFinder:
                 if rivals := [
                     name for name in names[1:] if not self._is_same_model(names[0], name)
                 ]:
-                    raise self._several("--score", names[:1] + rivals)
+                    raise self._several("score", names[:1] + rivals)
                 return self._claim_scores(
                     names[0], "name" if len(names) == 1 else "best-of-several"
                 )
@@ -257,16 +260,18 @@ class OutputFinder:
 
     def _is_same_model(self, chosen: str, other: str) -> bool:
         """A probability beside its own logit or confidence is one model; beside another's, two."""
-        first, second = (self._columns.column(name).numbers[:100_000] for name in (chosen, other))
+        first, second = (
+            self._columns.column(name).numbers[:_COMPARED_ROWS] for name in (chosen, other)
+        )
         if first.ndim == 2 or self._hint(other) == "rank":
             return second.ndim == 1 or self._hint(chosen) != self._hint(other)
         if self._hint(other) == "confidence":
-            return not np.any(np.minimum(abs(first - second), abs(1 - first - second)) > 0.01)
+            return not np.any(np.minimum(abs(first - second), abs(1 - first - second)) > _ROUNDED)
         both = ~np.isnan(first + second)
         ordered = first[both][np.lexsort((first[both], second[both]))]
-        return bool(np.all(np.diff(ordered) >= -1e-6))
+        return bool(np.all(np.diff(ordered) >= -_FLOAT32_NOISE))
 
-    def _by_elimination(self) -> tuple[Block | None, Block | None]:
+    def _by_elimination(self) -> tuple[ColumnSet | None, ColumnSet | None]:
         columns, table = self._columns, self._table
         alike = table.find(self._truth.first.name) if table.has_header else None
         if alike in columns.free:
@@ -278,12 +283,13 @@ class OutputFinder:
             table.load(names)
             names = [n for n in names if self._could_be_output(n)] or columns.worded("score")
         if len(names) > 1:
-            raise self._several("--pred" if self._is_labels(names[0]) else "--score", names)
+            raise self._several("pred" if self._is_labels(names[0]) else "score", names)
         if not names:
             raise InputError(
                 f"{table.name}: no column looks like predictions. The truth is in "
                 f"{quoted(self._truth.first.name)}, and the columns are {listed(table.names, 20)}. "
-                "Name the predicted labels with --pred, or the scores with --score."
+                f"Name the predicted labels with {option('pred')}, or the scores with "
+                f"{option('score')}."
             )
         if len(columns.free) > 1:
             note = Note(code="output-assumed", details={"column": names[0]}, warning=True)

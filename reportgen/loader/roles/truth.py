@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from reportgen.errors import InputError, listed, quoted
+from reportgen.errors import InputError, listed, option, quoted
 from reportgen.inputs.settings import Settings
 from reportgen.loader.conventions import LABEL_PAIRS, SCORE_ROLES, role_of_words
-from reportgen.loader.roles.assignment import Block
+from reportgen.loader.roles.assignment import ColumnSet
 from reportgen.loader.roles.candidates import (
     Candidates,
     is_row_counter,
     is_zero_or_one,
     label_keys,
-    options,
 )
 from reportgen.loader.roles.families import ClassMatcher, all_families
 from reportgen.loader.table.column import Column
@@ -19,37 +18,41 @@ from reportgen.predictions import Ints
 from reportgen.results.evaluation import Note
 
 _OUTPUT_ROLES = ("pred", *SCORE_ROLES)
+_MOST_GRADES = 50  # fractional classes, such as half-star ratings; more are measurements
+_MOST_OFFERED = 8  # as many as `listed` shows
 
 
-def find_truth(columns: Candidates, settings: Settings, alone: bool) -> Block:
+def find_truth(columns: Candidates, settings: Settings, alone: bool) -> ColumnSet:
     """`alone` is a file that holds the truth and no predictions."""
     if settings.truth:
-        name = columns.table.require(settings.truth, "--truth")
-        block = columns.claim([name], "truth", "option")
+        name = columns.table.require(settings.truth, "truth")
+        truth = columns.claim([name], "truth", "option")
     else:
-        block = _by_name(columns, settings) or _by_values(columns, settings, alone)
-    if block.first.kind == "empty":
-        raise block.first.error("it is empty. Fill it in, or give the truth with --labels FILE.")
-    if block.classes is None:
-        _refuse_regression(block.first)
-    return block
+        truth = _by_name(columns, settings) or _by_values(columns, settings, alone)
+    if truth.first.kind == "empty":
+        raise truth.first.error(
+            f"it is empty. Fill it in, or give the truth's file with {option('labels')}."
+        )
+    if truth.classes is None:
+        _refuse_regression(truth.first)
+    return truth
 
 
 def _refuse_regression(column: Column) -> None:
     if column.kind == "fraction":
         values = column.numbers[~np.isnan(column.numbers)]
-        if len(np.unique(values)) > min(50, len(values) / 2):
+        if len(np.unique(values)) > min(_MOST_GRADES, len(values) / 2):
             raise column.error(
                 "it holds measurements, not classes, so this looks like a regression's output. "
                 "reportgen evaluates classifiers. If the classes are in another column, name it "
-                "with --truth."
+                f"with {option('truth')}."
             )
 
 
-def _by_name(columns: Candidates, settings: Settings) -> Block | None:
+def _by_name(columns: Candidates, settings: Settings) -> ColumnSet | None:
     names = columns.named("truth")
-    if not names and (block := _per_label(columns)):
-        return block
+    if not names and (truth := _per_label(columns)):
+        return truth
     names = names or _holding_labels(columns, _predicted_stems(columns))
     names = names or _weakly_named(columns, settings)
     if len(names) > 1:
@@ -70,7 +73,7 @@ def _predicted_stems(columns: Candidates) -> list[str]:
     return [n for n in columns.free if n in stems and not columns.role(n) and not n.isdigit()]
 
 
-def _per_label(columns: Candidates) -> Block | None:
+def _per_label(columns: Candidates) -> ColumnSet | None:
     """A column of 0 and 1 for each label: true_a and true_b, or a and b beside a_pred, b_pred."""
     families = [family for family in all_families(columns.free) if len(family.members) > 1]
     predicted = [set(f.members.values()) for f in families if f.role in _OUTPUT_ROLES]
@@ -143,10 +146,10 @@ def _looks_predicted(columns: Candidates, name: str, settings: Settings) -> bool
     if len(keys) > 1:
         matcher = ClassMatcher(label.spellings)
         for found in map(matcher.within, all_families(columns.free)):
-            own = columns.table.load(found) if len(found) >= len(keys) else []
-            if own and all(column.kind == "fraction" for column in own):
-                return follows_from(np.argmax([c.numbers for c in own], axis=0)) and has_rival()
-    scores = [columns.table.require(score, "--score") for score in settings.score]
+            scored = columns.table.load(found) if len(found) >= len(keys) else []
+            if scored and all(column.kind == "fraction" for column in scored):
+                return follows_from(np.argmax([c.numbers for c in scored], axis=0)) and has_rival()
+    scores = [columns.table.require(score, "score") for score in settings.score]
     scores = scores or columns.named(*SCORE_ROLES)
     if settings.score_type or len(scores) != 1:
         return False
@@ -161,7 +164,7 @@ def _looks_predicted(columns: Candidates, name: str, settings: Settings) -> bool
 
 
 def _predicted_keys(columns: Candidates, settings: Settings) -> set[str]:
-    asked = [columns.table.require(settings.pred, "--pred")] if settings.pred else []
+    asked = [columns.table.require(settings.pred, "pred")] if settings.pred else []
     names = asked or columns.named("pred") or columns.worded("pred") or columns.named("either")
     found = (columns.column(name) for name in names)
     return {key for column in found if column.kind != "fraction" for key in label_keys(column)}
@@ -174,7 +177,7 @@ def _sharing_predicted_labels(
     return [name for name in names if label_keys(columns.column(name)) & predicted]
 
 
-def _by_values(columns: Candidates, settings: Settings, alone: bool) -> Block:
+def _by_values(columns: Candidates, settings: Settings, alone: bool) -> ColumnSet:
     """No name points to the truth. Only a lone candidate will do, and the report says so."""
     table = columns.table
     outputs = {*columns.named(*_OUTPUT_ROLES, "either"), *columns.worded(*_OUTPUT_ROLES)}
@@ -218,15 +221,16 @@ def _undecided(columns: Candidates, names: list[str]) -> InputError:
     if names:
         return InputError(
             f"{table.name}: cannot tell whether the truth is in {listed(names)}. "
-            f"Add {options('--truth', names)}."
+            f"Add {' or '.join(option('truth', name) for name in names[:_MOST_OFFERED])}."
         )
     message = (
         f"{table.name}: no column holds the true labels, as far as can be told. Its columns are "
-        f"{listed(table.names, 20)}. Name one with --truth, or give the truth with --labels FILE."
+        f"{listed(table.names, 20)}. Name one with {option('truth')}, or give the truth's file "
+        f"with {option('labels')}."
     )
     if either := columns.named("either"):
         message += (
             f" {quoted(either[0])} looks like a predicted label beside its confidence. If it is "
-            f"the truth, add {options('--truth', either[:1])}."
+            f"the truth, add {option('truth', either[0])}."
         )
     return InputError(message)

@@ -10,6 +10,7 @@ from reportgen.chunks import spans
 from reportgen.loader.rows.joins import id_keys
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.hashing import hashes
+from reportgen.loader.table.limits import EXACT_INTEGER
 from reportgen.predictions import Ints, Predictions
 
 
@@ -20,8 +21,8 @@ def fingerprint(predictions: Predictions, ids: Column | None) -> tuple[Ints | No
 
     def add(values: NDArray[Any], stored: DTypeLike) -> None:
         for rows in spans(len(values)):
-            own = values[rows if order is None else order[rows]]
-            digest.update(np.ascontiguousarray(own, stored).data)
+            ordered = values[rows if order is None else order[rows]]
+            digest.update(np.ascontiguousarray(ordered, stored).data)
 
     if ids is not None:
         if (numbers := _as_numbers(ids)) is None:
@@ -42,4 +43,4 @@ def _as_numbers(ids: Column) -> NDArray[Any] | None:
     """Ids too large for a float are compared as text, whichever way a file stores them."""
     if (values := ids.whole_numbers) is None:
         return None
-    return values if values.min() > -(2**53) and values.max() < 2**53 else None
+    return values if values.min() > -EXACT_INTEGER and values.max() < EXACT_INTEGER else None

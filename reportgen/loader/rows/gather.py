@@ -3,17 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from reportgen.errors import InputError, listed, quoted
 from reportgen.inputs.settings import Settings
 from reportgen.loader.conventions import SCORE_ROLES
-from reportgen.loader.roles.assignment import Block, Decisions, Output
+from reportgen.loader.roles.assignment import ColumnSet, ColumnUses, Output
 from reportgen.loader.roles.candidates import Candidates, is_row_counter, label_keys
 from reportgen.loader.roles.outputs import OutputFinder
 from reportgen.loader.roles.truth import find_truth
 from reportgen.loader.rows import joins
+from reportgen.loader.rows.joins import IdPair, Part
 from reportgen.loader.rows.subgroups import SlicePart, parse_slice
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import label_key
@@ -25,35 +27,39 @@ _LIKELY = ("truth", "likely-truth", "either", "pred", *SCORE_ROLES)
 
 @dataclass(frozen=True)
 class Gathered:
-    truth: Block
+    truth: ColumnSet
     outputs: list[Output]
-    parts: list[joins.Part]  # where extra columns may be found, with rows in the truth's order
+    parts: list[Part]  # where extra columns may be found, with rows in the truth's order
     slices: list[list[SlicePart]]
-    decisions: Decisions
+    uses: ColumnUses
+
+    @property
+    def label_sets(self) -> list[ColumnSet]:
+        return [self.truth, *filter(None, chain(*((o.pred, o.truth) for o in self.outputs)))]
 
     def ids(self, settings: Settings) -> Column | None:
         """The truth's ids, where it has some that tell its rows apart."""
-        table, rows = self.parts[0]
+        table = self.parts[0].table
         named = (
             [settings.id]
             if settings.id
-            else [*self.decisions.columns(table, "id"), *joins.id_names(table)]
+            else [*self.uses.columns(table, "id"), *joins.id_names(table)]
         )
         if settings.by_line or not named or not (name := table.find(named[0])):
             return None
-        column = table[name].take(rows)
+        column = self.parts[0].column(name)
         return column if is_row_counter(column) or column.is_unique else None
 
     def extra(self, name: str, role: str) -> Column:
         """A weight, group or slice column, from the first file that has it."""
-        for table, rows in self.parts:
-            if role == "slice" and name in table.slices:
-                self.decisions.record(table, (name,), role, "option")
-                return table.slice(name).take(rows)
-        table, rows = next((part for part in self.parts if part[0].find(name)), self.parts[0])
-        found = table.require(name, f"--{role}")
-        self.decisions.record(table, (found,), role, "option")
-        return table[found].take(rows)
+        for part in self.parts:
+            if role == "slice" and name in part.table.slices:
+                self.uses.record(part.table, (name,), role, "option")
+                return part.table.slice(name).take(part.rows)
+        part = next((part for part in self.parts if part.table.find(name)), self.parts[0])
+        found = part.table.require(name, role)
+        self.uses.record(part.table, (found,), role, "option")
+        return part.column(found)
 
 
 def gather(tables: Mapping[str, Table], labels: Table | None, settings: Settings) -> Gathered:
@@ -61,10 +67,10 @@ def gather(tables: Mapping[str, Table], labels: Table | None, settings: Settings
     arrays = {name for table in everything for name in table.slices}
     known = arrays.union(*(table.names for table in everything))
     slices = [parse_slice(spec, known) for spec in settings.slice]
-    descriptive = {name for parts in slices for name, _ in parts} - arrays
+    descriptive = {part.name for parts in slices for part in parts} - arrays
     descriptive |= {settings.group} if settings.group else set()
     extras = descriptive | {name for name in (settings.weight, settings.id) if name}
-    decisions = Decisions()
+    uses = ColumnUses()
     reference = labels or everything[0]
     asked = [name for name in (settings.pred, *settings.score, *settings.model) if name]
     if settings.truth in asked and not labels:
@@ -72,7 +78,7 @@ def gather(tables: Mapping[str, Table], labels: Table | None, settings: Settings
 
     def candidates(table: Table, *reserved: str | None) -> Candidates:
         names = [name for name in (settings.weight, settings.id, *reserved) if name]
-        columns = Candidates(table, decisions, names, descriptive)
+        columns = Candidates(table, uses, names, descriptive)
         wanted = (table.find(name) for name in (*names, *descriptive, settings.truth or "", "id"))
         table.load([*columns.named(*_LIKELY), *filter(None, wanted)])  # one pass, as a rule
         return columns
@@ -81,37 +87,37 @@ def gather(tables: Mapping[str, Table], labels: Table | None, settings: Settings
     outputs: list[Output] = []
     for name, table in tables.items():
         model_column = joins.find_model_column(table, settings, extras)
-        ids = joins.find_ids((labels, None), (table, None), settings) if labels else None
-        columns = candidates(table, model_column, ids and ids[1], *asked)
+        ids = joins.find_ids(Part(labels), Part(table), settings) if labels else None
+        columns = candidates(table, model_column, ids.other if ids else None, *asked)
         if labels and truth:
-            own_truth = _copy_of_truth(
+            file_truth = _copy_of_truth(
                 columns, labels, truth, None if model_column else ids, settings
             )
         else:
-            own_truth = find_truth(columns, settings, alone=False)
-        truth = truth or own_truth
+            file_truth = find_truth(columns, settings, alone=False)
+        truth = truth or file_truth
         assert truth
-        for output in OutputFinder(columns, own_truth or truth, settings).find(name):
+        for output in OutputFinder(columns, file_truth or truth, settings).find(name):
             prefix = f"{name}: " if len(tables) > 1 and (settings.model or model_column) else ""
-            output = replace(output, truth=own_truth, name=prefix + output.name)
+            output = replace(output, truth=file_truth, name=prefix + output.name)
             if not model_column:
                 outputs.append(output)
                 continue
-            decisions.record(table, (model_column,), "model", _reason(settings.model_column))
+            uses.record(table, (model_column,), "model", _reason(settings.model_column))
             for model, rows in joins.split_models(table[model_column]).items():
                 outputs.append(replace(output, name=prefix + model, rows=rows))
     if len({output.name for output in outputs}) < len(outputs):
         raise InputError(f"Models share a name: {listed(o.name for o in outputs)}. Name each once.")
     assert truth
-    anchor: joins.Part = (reference, None if labels else outputs[0].rows)
+    anchor = Part(reference, None if labels else outputs[0].rows)
     parts, aligned = [anchor], []
     for output in outputs:
-        own = _rows_of(output, anchor, settings, decisions)
-        parts.append((output.table, own))
-        aligned.append(output.mapped(partial(Block.take, rows=own)))
+        rows_in_order = _rows_of(output, anchor, settings, uses)
+        parts.append(Part(output.table, rows_in_order))
+        aligned.append(output.mapped(partial(ColumnSet.take, rows=rows_in_order)))
     if len(parts) == 2 and not (labels or settings.group or settings.id):
         joins.note_repeated_ids(reference)
-    return Gathered(truth.take(anchor[1]), aligned, parts, slices, decisions)
+    return Gathered(truth.take(anchor.rows), aligned, parts, slices, uses)
 
 
 def _reason(option: str | None) -> str:
@@ -121,11 +127,11 @@ def _reason(option: str | None) -> str:
 def _copy_of_truth(
     columns: Candidates,
     labels: Table,
-    truth: Block,
-    ids: tuple[str, str] | None,
+    truth: ColumnSet,
+    ids: IdPair | None,
     settings: Settings,
-) -> Block | None:
-    """Beside --labels, a file's own truth is a copy to check. A submission's target is not."""
+) -> ColumnSet | None:
+    """Beside a labels file, a file's own truth is a copy to check. A submission's target is not."""
     table = columns.table
     alike = [name for name in columns.free if name == table.find(truth.first.name)]
     names = columns.named("truth") or alike or columns.named("likely-truth", "either")
@@ -141,24 +147,22 @@ def _copy_of_truth(
         return None
     if table.rows != labels.rows or not label_keys(truth.first):
         return None
-    column = column.take(joins.match_rows((labels, None), (table, None), ids, table.name, settings))
-    own, theirs = (
+    column = column.take(joins.match_rows(Part(labels), Part(table), ids, table.name, settings))
+    copied, original = (
         np.array([*map(label_key, c.spellings), ""])[c.codes] for c in (column, truth.first)
     )
-    return columns.claim(names[:1], "truth", "name") if np.array_equal(own, theirs) else None
+    return columns.claim(names[:1], "truth", "name") if np.array_equal(copied, original) else None
 
 
-def _rows_of(
-    output: Output, anchor: joins.Part, settings: Settings, decisions: Decisions
-) -> Ints | None:
-    part = (output.table, output.rows)
-    if output.table is anchor[0] and output.rows is anchor[1]:
+def _rows_of(output: Output, anchor: Part, settings: Settings, uses: ColumnUses) -> Ints | None:
+    part = Part(output.table, output.rows)
+    if output.table is anchor.table and output.rows is anchor.rows:
         if settings.id:
-            name = output.table.require(settings.id, "--id")
-            joins.check_ids(output.table[name].take(output.rows))
-            decisions.record(output.table, (name,), "id", "option")
+            name = output.table.require(settings.id, "id")
+            joins.check_ids(part.column(name))
+            uses.record(output.table, (name,), "id", "option")
         return output.rows
     ids = joins.find_ids(anchor, part, settings)
-    joins.record_match(anchor[0], output.table, ids, _reason(settings.id), decisions)
+    joins.record_match(anchor.table, output.table, ids, _reason(settings.id), uses)
     name = output.table.name if output.rows is None else f"The model {quoted(output.name)}"
     return joins.match_rows(anchor, part, ids, name, settings)

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import pyarrow.compute as pc
 
-from reportgen.errors import InputError, quoted
+from reportgen.errors import InputError, option, quoted
 from reportgen.loader import conventions
 from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column
@@ -15,14 +16,23 @@ from reportgen.loader.table.spelling import label_key, natural_order, tidy
 from reportgen.predictions import Floats, Ints, Partition
 from reportgen.results.evaluation import MISSING
 
-_MOST_UNBINNED = 12
-SlicePart = tuple[str, Sequence[float] | None]  # a column, and its bin edges
+_MOST_UNBINNED = 12  # so that months stay apart
+_FEWEST_FOR_AN_ID = 20  # in fewer rows, an ordinary column may have no repeats
+_LEAST_WEIGHT = 1e-30  # its fourth power is still far above the least float, about 1e-308
+
+
+@dataclass(frozen=True)
+class SlicePart:
+    name: str
+    edges: Sequence[float] | None = None  # of its bins
 
 
 def read_weights(column: Column) -> Floats:
     weights = column.numbers
     if weights.ndim != 1:
-        raise column.error("it holds vectors. Give --weight a column with one number a row.")
+        raise column.error(
+            f"it holds vectors. Give {option('weight')} a column with one number a row."
+        )
     if (bad := ~(weights >= 0)).any():
         row = int(bad.argmax())
         problem = (
@@ -30,9 +40,9 @@ def read_weights(column: Column) -> Floats:
         )
         raise column.error(f"{problem}. Every row needs a weight of 0 or more.", row)
     if not weights.any():
-        raise column.error("every weight is 0, which leaves no rows. Check --weight.")
+        raise column.error(f"every weight is 0, which leaves no rows. Check {option('weight')}.")
     relative: Floats = weights / weights.max()
-    return np.where(relative < 1e-30, 0.0, relative)  # their fourth powers must not underflow
+    return np.where(relative < _LEAST_WEIGHT, 0.0, relative)
 
 
 def read_groups(column: Column) -> Ints:
@@ -42,7 +52,9 @@ def read_groups(column: Column) -> Ints:
     if blank.any():
         raise column.error("the group is missing. Give every row one.", int(blank.argmax()))
     if ranks.max() == 0:
-        raise column.error("every row is in one group, so no interval can be had. Check --group.")
+        raise column.error(
+            f"every row is in one group, so no interval can be had. Check {option('group')}."
+        )
     groups: Ints = ranks[column.codes]
     return groups
 
@@ -50,23 +62,25 @@ def read_groups(column: Column) -> Ints:
 def parse_slice(spec: str, columns: Collection[str]) -> list[SlicePart]:
     """
     >>> parse_slice("region+age:30,60", columns=())
-    [('region', None), ('age', [30.0, 60.0])]
+    [SlicePart(name='region', edges=None), SlicePart(name='age', edges=[30.0, 60.0])]
     """
     if spec in columns:
-        return [(spec, None)]
+        return [SlicePart(spec)]
     parts: list[SlicePart] = []
     for part in re.split(r"(?<!\de)\+", spec):
         name, colon, edges = part.strip().rpartition(":")
         if not colon or part in columns:
-            parts.append((part.strip(), None))
+            parts.append(SlicePart(part.strip()))
             continue
         try:
             cuts = sorted({float(edge) for edge in edges.split(",")})
         except ValueError:
             cuts = [np.nan]
         if not np.isfinite(cuts).all():
-            raise InputError(f"--slice {quoted(spec)}: bins are numbers, as in {name}:30,60.")
-        parts.append((name, cuts))
+            raise InputError(
+                f"{option('slice')} {quoted(spec)}: bins are numbers, as in {name}:30,60."
+            )
+        parts.append(SlicePart(name, cuts))
     return parts
 
 
@@ -74,8 +88,8 @@ def partition(parts: Sequence[tuple[Column, Sequence[float] | None]]) -> Partiti
     values: list[tuple[str, ...]] = [()]
     codes: Ints = np.zeros(len(parts[0][0]), dtype=np.int32)
     for column, edges in parts:
-        names, own = _divide(column, edges)
-        crossed = codes.astype(np.int32) * len(names) + own
+        names, divided = _divide(column, edges)
+        crossed = codes.astype(np.int32) * len(names) + divided
         present = np.bincount(crossed) > 0
         if present.sum() > limits.SLICES:
             raise column.error(
@@ -93,10 +107,11 @@ def _divide(column: Column, edges: Sequence[float] | None) -> tuple[list[str], I
     rows, is_coded = len(column), role in ("id", "index")
     if edges is None and column.kind != "fraction" and column.distinct > max(1, 0.5 * rows):
         counts = column.kind == "whole" and np.ptp(column.numbers) < rows == column.distinct
-        if is_coded or (rows >= 20 and (counts or column.kind != "whole")):
+        if is_coded or (rows >= _FEWEST_FOR_AN_ID and (counts or column.kind != "whole")):
             raise column.error(
-                "nearly every row has its own value, as in an id, so it cannot be a --slice. "
-                "Choose a column such as a region. For rows that belong together, use --group."
+                "nearly every row has its own value, as in an id, so it cannot be a "
+                f"{option('slice')}. Choose a column such as a region. For rows that belong "
+                f"together, use {option('group')}."
             )
     is_number = column.kind in ("whole", "fraction") and not is_coded
     if edges is None and not (is_number and column.distinct > _MOST_UNBINNED):
@@ -122,10 +137,10 @@ def _divide(column: Column, edges: Sequence[float] | None) -> tuple[list[str], I
 
 
 def _categories(column: Column) -> tuple[list[str], Ints]:
-    if column.distinct > 4 * limits.SLICES:
+    if column.distinct > limits.SPELLINGS_OF_A_LABEL * limits.SLICES:
         raise column.error(
             f"it has {column.distinct:,} values, and the limit is {limits.SLICES} slices. Slice by "
-            "a coarser column. For rows that belong together, use --group."
+            f"a coarser column. For rows that belong together, use {option('group')}."
         )
     names: dict[str, str] = {}
     for _, text in sorted(zip(-column.counts, column.spellings, strict=True)):

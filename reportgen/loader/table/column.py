@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.chunks import count_codes, summed
-from reportgen.errors import InputError, quoted
+from reportgen.errors import InputError, option, quoted
 from reportgen.loader.table import limits
 from reportgen.loader.table.hashing import surely_distinct
 from reportgen.loader.table.numbers import (
@@ -25,7 +25,7 @@ from reportgen.loader.table.numbers import (
 from reportgen.predictions import Bools, Floats, Ints
 
 Kind = Literal["empty", "whole", "fraction", "vector", "list", "words"]
-_SAMPLE = 2_000
+_SAMPLE = 2_000  # values that a column's kind is judged by
 _HUGE = 1e150  # its square is still finite
 
 
@@ -142,10 +142,11 @@ class Column:
 
     @cached_property
     def spellings(self) -> list[str]:
-        if self.distinct > 4 * limits.CLASSES:
+        if self.distinct > limits.SPELLINGS:
             raise self.error(
                 f"{self.distinct:,} different values are too many for labels (the limit is "
-                f"{limits.CLASSES:,} classes). Name the label columns with --truth and --pred."
+                f"{limits.CLASSES:,} classes). Name the label columns with {option('truth')} and "
+                f"{option('pred')}."
             )
         return list(self.texts.to_pylist())
 
@@ -250,7 +251,7 @@ class Column:
 
 
 def _has_fractions(values: Floats) -> bool:
-    return bool(summed(lambda own: np.count_nonzero(np.floor(own) < own), values))
+    return bool(summed(lambda span: np.count_nonzero(np.floor(span) < span), values))
 
 
 def _bracketed_kind(text: pa.Array) -> Kind | None:

@@ -3,8 +3,10 @@
 from reportgen.errors import InputError
 
 CLASSES = 5_000
+SPELLINGS_OF_A_LABEL = 4  # as in 1, 1.0, True and TRUE
+SPELLINGS = SPELLINGS_OF_A_LABEL * CLASSES
 COLUMNS = 20_000
-SLICES = 200  # for each --slice
+SLICES = 200  # for each slice option
 MODELS_IN_A_TABLE = 500
 LINE_CHARACTERS = 8 * 2**20
 JSON_DEPTH = 32

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.errors import InputError, listed, quoted, suggestion
+from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.loader.conventions import plain_name
 from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column, is_list, is_number
@@ -139,10 +139,11 @@ class Table:
         alike = [name for name in self.names if plain_name(name) == plain_name(wanted)]
         return alike[0] if len(alike) == 1 else None
 
-    def require(self, wanted: str, option: str) -> str:
+    def require(self, wanted: str, key: str) -> str:
+        """`key` is the option that asked for it."""
         if name := self.find(wanted):
             return name
         raise InputError(
-            f"{self.name} has no column {quoted(wanted)} for {option}."
+            f"{self.name} has no column {quoted(wanted)} for {option(key)}."
             f"{suggestion(wanted, self.names)} Its columns are {listed(self.names, 20)}."
         )

@@ -1,0 +1,76 @@
+"""Several labels on a row, as a boolean for each row and label."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.errors import InputError, listed, option
+from reportgen.inputs.settings import Settings
+from reportgen.loader.conventions import LABEL_PAIRS, MISSING_WORDS
+from reportgen.loader.roles.assignment import ColumnSet
+from reportgen.loader.roles.multilabel import is_indicator_vector, label_lists, label_names
+from reportgen.loader.table.column import Column
+from reportgen.loader.table.spelling import label_key
+from reportgen.predictions import Bools
+
+_PRESENT = {label: bool(index) for pair in LABEL_PAIRS for index, label in enumerate(pair)}
+
+
+def positions(names: Sequence[str], labels: Sequence[str], source: str) -> list[int]:
+    """Where each of the labels is among the columns' `names`."""
+    at = {label_key(name): index for index, name in enumerate(names)}
+    if absent := [label for label in labels if label_key(label) not in at]:
+        raise InputError(
+            f"{source} has no column for {listed(absent)}. Every label needs one. "
+            f"If the truth is a single column, name it with {option('truth')}."
+        )
+    return [at[label_key(label)] for label in labels]
+
+
+def indicators(
+    column_set: ColumnSet, labels: Sequence[str], settings: Settings
+) -> tuple[Bools, Bools]:
+    """A boolean for each row and label, and the rows that are missing."""
+    column = column_set.first
+    if column_set.classes is not None:
+        marks = np.column_stack([_marks(marked) for marked in column_set.columns])
+    elif is_indicator_vector(column):
+        marks = column.numbers
+    else:
+        at = {label_key(label): index for index, label in enumerate(labels)}
+        by_cell = np.zeros((column.distinct + 1, len(labels)), dtype=bool)
+        for cell, held in enumerate(label_lists(column)):
+            by_cell[cell, [at[label_key(label)] for label in held]] = True
+        # Without brackets, an empty cell is how a row says that it has no label.
+        absent = (column.codes < 0) & (column.kind in ("list", "vector"))
+        if column.origin is not None:
+            absent |= column.origin < 0
+        return by_cell[column.codes], absent
+    marks = marks[:, positions(label_names(column_set, settings), labels, column.source)]
+    return marks == 1, np.isnan(marks).any(axis=1)
+
+
+def _marks(column: Column) -> np.ndarray:
+    keys = [label_key(text) for text in column.spellings]
+    for code, key in enumerate(keys):
+        if key and key not in _PRESENT and key not in MISSING_WORDS:
+            row = int((column.codes == code).argmax())
+            raise column.error(f"{column.cell(row)} is neither 0 nor 1. Correct it.", row)
+    by_code = np.array([*(_PRESENT.get(key, np.nan) for key in keys), np.nan], dtype=float)
+    return by_code[column.codes]
+
+
+def as_single_label(column_set: ColumnSet, settings: Settings) -> ColumnSet | None:
+    """One-hot rows are a single label in another dress."""
+    if settings.multilabel:
+        return None
+    labels = label_names(column_set, settings)
+    marks, missing = indicators(column_set, labels, settings)
+    if not labels or not np.all(missing | (marks.sum(axis=1) == 1)):
+        return None
+    codes = pa.array(marks.argmax(axis=1).astype(np.int32), mask=missing)
+    return ColumnSet(
+        (replace(column_set.first, data=pa.DictionaryArray.from_arrays(codes, labels)),)
+    )
