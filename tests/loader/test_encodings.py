@@ -69,3 +69,14 @@ def test_utf_8_cut_within_a_character_is_refused(plain_rows):
 def test_a_binary_file_is_refused(start):
     Path("a.csv").write_bytes(start + bytes(range(1, 256)) * 3)
     assert "is a binary file" in refusal("a.csv")
+
+
+@pytest.mark.parametrize("encoding", ["cp949", "utf-16", "utf-16-le"])
+def test_another_encoding_cut_within_a_character_is_refused(encoding):
+    Path("a.csv").write_bytes(("truth,pred" + "\n정상,사기" * 9).encode(encoding)[:-1])
+    assert f"not valid {encoding} text: it may be cut short" in refusal("a.csv")
+
+
+def test_a_last_letter_that_could_start_a_longer_character():
+    Path("a.csv").write_bytes("truth,pred\nok,ok\nfraudé,ok\nfraudé,fraudé".encode("cp1252"))
+    assert read("a.csv") == ({"ok": 1, "fraudé": 2}, "cp1252")

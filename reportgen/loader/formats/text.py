@@ -32,7 +32,7 @@ class Text:
             try:
                 self._scan()
             except UnicodeDecodeError as error:
-                if encoding or form in _MARKED:
+                if encoding or form in _MARKED or error.reason == "truncated data":  # of UTF-16
                     raise
                 self.encoding = _legacy_encoding(source, error)
                 self._scan()
@@ -107,6 +107,6 @@ def _legacy_encoding(source: Source, failure: UnicodeDecodeError) -> str:
     if failure.reason == "unexpected end of data" and not before_failure.isascii():
         raise failure  # good UTF-8, cut short in its last character
     detector = EncodingDetector()
-    detector.feed(bytes(sample), last=len(sample) < CHUNK)
+    detector.feed(bytes(sample), last=False)  # so that a cut character rules no encoding out
     guess = detector.guess(tld=None, allow_utf8=False)
     return _codec(_SUPERSETS.get(guess, guess))
