@@ -14,7 +14,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from reportgen.errors import InputError, readable, suggestion
+from reportgen.errors import InputError, option, readable, suggestion
 from reportgen.loader.table import limits
 
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
@@ -22,7 +22,7 @@ _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     b"BZh91AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_CHUNK = 2**20
+CHUNK = 2**20  # read at a time, so that memory does not grow with the file
 
 
 class Source:
@@ -45,7 +45,7 @@ class Source:
         if self._unpack:
             self.path, self._content, self.size = None, self._content or Path(path).read_bytes(), 0
             with self.open() as stream:
-                while chunk := stream.read(_CHUNK):
+                while chunk := stream.read(CHUNK):
                     self.size += len(chunk)
                     limits.check_expansion(self.name, packed, self.size)
         with self.open() as stream:
@@ -75,7 +75,7 @@ def _checked(path: Path) -> Path:
     if not path.exists():
         nearby = [item.name for item in path.parent.iterdir()] if path.parent.is_dir() else []
         hint = suggestion(path.name, nearby) or (
-            " Check the path. An option with several values is repeated: --score a --score b."
+            f" Check the path. Give an option several values as in {option('score', 'a', 'b')}."
         )
         raise InputError(f"There is no file {path}.{hint}")
     return path

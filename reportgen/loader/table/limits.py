@@ -3,14 +3,17 @@
 from reportgen.errors import InputError
 
 CLASSES = 5_000
+SPELLINGS_OF_A_LABEL = 4  # as in 1, 1.0, True and TRUE
+SPELLINGS = SPELLINGS_OF_A_LABEL * CLASSES
 COLUMNS = 20_000
-SLICES = 200  # for each --slice
+SLICES = 200  # for each slice option
 MODELS_IN_A_TABLE = 500
 LINE_CHARACTERS = 8 * 2**20
 JSON_DEPTH = 32
 JSON_DOCUMENT_BYTES = 2**30
 VALUES = 1_000_000_000  # read from one Parquet, Arrow or NumPy file
 WORKBOOK_CELLS = 50_000_000
+EXACT_INTEGER = 2**53  # a float64 has 53 bits, so beyond this it skips integers
 _ALWAYS_ALLOWED_BYTES, _EXPANSION, _MOST_BYTES = 256 * 2**20, 200, 16 * 2**30
 
 
