@@ -3,7 +3,7 @@ BIN := .venv/bin
 FRAUD := sample_data/fraud
 RELEASES := sample_data/releases
 
-.PHONY: demo test lint wheel-check oldest-check benchmark
+.PHONY: demo test test-slow lint wheel-check oldest-check benchmark
 
 demo: .venv/.installed
 	@sh scripts/system-packages.sh pdf || true
@@ -16,7 +16,11 @@ demo: .venv/.installed
 
 test: .venv/.dev-installed
 	@sh scripts/system-packages.sh pdf browser
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --dist worksteal -m 'not slow'
+
+test-slow: .venv/.dev-installed
+	@sh scripts/system-packages.sh pdf browser
+	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .

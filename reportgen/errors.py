@@ -46,8 +46,9 @@ def option(key: str, *values: object) -> str:
         return (
             f"`{key}={values[0] if len(values) == 1 else list(values)!r}`" if values else f"`{key}`"
         )
-    typed = [f"{flag(key)} {shlex.quote(str(value))}" for value in values if value is not True]
-    return " ".join(typed) or flag(key)
+    texts = [str(value) for value in values if value is not True]
+    words = (shlex.quote(text) if text.isprintable() else quoted(text) for text in texts)
+    return " ".join(f"{flag(key)} {word}" for word in words) or flag(key)
 
 
 def readable(name: str) -> str:

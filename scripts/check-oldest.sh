@@ -11,9 +11,10 @@ print("\n".join(needed.replace(">=", "==") for needed in project["dependencies"]
 END
 .venv/bin/python -m venv "$work/env"
 "$work/env/bin/pip" install --quiet --only-binary :all: -r "$work/oldest.txt" \
-    hypothesis openpyxl playwright polars pytest scikit-learn
+    hypothesis openpyxl playwright polars psutil pypdfium2 pytest pytest-xdist scikit-learn
 "$work/env/bin/pip" install --quiet --no-deps -e .
 # Old libraries warn about each other's newer versions, so here a deprecation is no error.
-"$work/env/bin/python" -m pytest -q -W ignore::DeprecationWarning \
-    tests/test_against_sklearn.py tests/test_bad_input.py tests/test_blocks.py tests/test_cases.py \
-    tests/test_command.py tests/test_formats.py tests/test_layouts.py tests/test_stored_formats.py
+"$work/env/bin/python" -m pytest -q -n auto -W ignore::DeprecationWarning \
+    tests/loader tests/analysis/test_against_sklearn.py tests/analysis/test_chunks.py \
+    tests/commands/test_cases.py tests/commands/test_command.py tests/promises/test_stored_formats.py \
+    tests/zoo/test_zoo.py::test_a_worker_that_dies_costs_one_model

@@ -80,3 +80,12 @@ def test_another_encoding_cut_within_a_character_is_refused(encoding):
 def test_a_last_letter_that_could_start_a_longer_character():
     Path("a.csv").write_bytes("truth,pred\nok,ok\nfraudé,ok\nfraudé,fraudé".encode("cp1252"))
     assert read("a.csv") == ({"ok": 1, "fraudé": 2}, "cp1252")
+
+
+@pytest.mark.parametrize("labels", ["합격 불합격", "남 여", "상 하", "유 무", "양품 불량"])
+def test_two_short_korean_words(labels):
+    first, second = labels.split()
+    assert read(write("a.csv", labelled(first, second), "cp949")) == (
+        {first: 1, second: 2},
+        "cp949",
+    )

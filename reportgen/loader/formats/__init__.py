@@ -74,8 +74,7 @@ def open_table(data: Any, name: str, settings: Settings) -> Table:
 
 def _read(source: Source, settings: Settings) -> Table:
     start = source.start
-    options = (settings.truth, settings.pred, settings.id, *settings.score, *settings.model)
-    named: Sequence[str] = [name for name in options if name]
+    named = settings.header_names
     if start.startswith(b"PAR1"):
         return binary.read_parquet(source)
     if start.startswith((b"ARROW1", b"\xff\xff\xff\xff")):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from reportgen.errors import InputError
+from reportgen.inputs.settings import OPTIONS
 from reportgen.loader.formats.frames import is_frame, to_array
 from reportgen.loader.table.table import Table
 
@@ -14,7 +15,8 @@ def from_arrays(
     """A table for each model, and the options that name its columns. Arrays match by position."""
     if y_true is None or (y_pred is None and y_score is None):
         raise InputError("Give a path or a frame; or y_true with y_pred, y_score or both.")
-    shared = {key: options[key] for key in ("weight", "group") if options.get(key) is not None}
+    keys = (key for key, declared in OPTIONS.items() if declared.in_memory == "array")
+    shared = {key: options[key] for key in keys if options.get(key) is not None}
     columns: dict[str, Any] = {key: key for key in shared} | {"by_line": True}
     asked: Any = options.get("slice")
     slices = {}
