@@ -82,11 +82,11 @@ def draw(
     body = text.getvalue().split("</metadata>", 1)[1]
 
     def tidy_tag(tag: re.Match[str]) -> str:
-        own = re.sub(r'^<g id="[^"]*"', "<g", tag[0])
-        own = re.sub(r'( id="|href="#|url\(#)', rf"\1{name}-", own)
-        own = re.sub(r"font(-family)?: [^;\"]*sans-serif", "font-size: 8px", own)
-        own = re.sub(r' transform="rotate\(-?0 [^"]*"', "", own)
-        return " ".join(re.sub(r"(\.\d\d)\d+", r"\1", own).split())
+        tidy = re.sub(r'^<g id="[^"]*"', "<g", tag[0])
+        tidy = re.sub(r'( id="|href="#|url\(#)', rf"\1{name}-", tidy)
+        tidy = re.sub(r"font(-family)?: [^;\"]*sans-serif", "font-size: 8px", tidy)
+        tidy = re.sub(r' transform="rotate\(-?0 [^"]*"', "", tidy)
+        return " ".join(re.sub(r"(\.\d\d)\d+", r"\1", tidy).split())
 
     body = re.sub(r"<style.*?</style>", "", body, flags=re.DOTALL)  # it would style the whole page
     body = re.sub(r">\s+<", "><", re.sub(r"<[^>]+>", tidy_tag, body))

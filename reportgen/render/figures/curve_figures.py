@@ -19,17 +19,18 @@ from reportgen.render.figures.canvas import (
     one_plot,
 )
 from reportgen.render.text.catalogue import printable, shortened
-from reportgen.render.text.metric_wording import MetricWording
+from reportgen.render.text.metrics import MetricWording
 from reportgen.results.evaluation import ClassResult, Estimate, ModelResult
 from reportgen.results.leaderboard import Standing
 
 HALF_WIDTH, FULL_WIDTH, HEIGHT = 3.45, 7.1, 2.1  # inches
-UNIT = (-0.02, 1.02)
+UNIT = (-0.02, 1.02)  # a margin, so that a line along 0 or 1 is not cut in half
+_FIRST_WIDE = 0x1100  # Hangul begins here, and Chinese and Japanese lie beyond it
 Styled = Sequence[tuple[int, ModelResult | ClassResult]]  # each with the number of its line style
 
 
 def _short(label: str, longest: int = 28) -> str:
-    wide = sum(ord(character) > 0x1100 for character in label) > len(label) / 3
+    wide = sum(ord(character) > _FIRST_WIDE for character in label) > len(label) / 3
     return printable(shortened(label, longest * 3 // 5 if wide else longest))
 
 
@@ -76,8 +77,8 @@ class CurveFigures:
             for index, item in items:
                 assert item.curve
                 style, curve = _style(index, items), item.curve
-                own_rate = {"color": style["color"]} if len(base_rates) > 1 else {}
-                axes.axhline(curve.precision[-1], **REFERENCE | own_rate)
+                rate_colour = {"color": style["color"]} if len(base_rates) > 1 else {}
+                axes.axhline(curve.precision[-1], **REFERENCE | rate_colour)
                 # Rows before the first catch have no recall, and would draw a spike at zero.
                 steps = [(r, p) for r, p in zip(curve.recall, curve.precision, strict=True) if r]
                 axes.step(*zip((0, steps[0][1]), *steps, strict=True), where="pre", **style)
@@ -106,12 +107,12 @@ class CurveFigures:
             names = [model.name for model in models]
             (axes,) = rows_of_labels(figure, names, [self.words.metric_name(key)])
             for tied in (True, False):
-                own = {
+                by_row = {
                     r: m.metrics[key]
                     for r, m in enumerate(models)
                     if bool(m.tied_with_best) == tied
                 }
-                intervals(axes, own, COLOURS[0] if tied else MUTED, filled=tied)
+                intervals(axes, by_row, COLOURS[0] if tied else MUTED, filled=tied)
             # A far-off baseline would squeeze the leaders together; the table still shows it.
             low, high = axes.get_xlim()
             if baseline is not None and 2 * low - high < baseline < 2 * high - low:
@@ -140,7 +141,9 @@ def intervals(axes: Axes, by_row: dict[int, Estimate], colour: str, filled: bool
 
 def rows_of_labels(figure: Figure, labels: Sequence[str], titles: Sequence[str]) -> list[Axes]:
     shown = [_short(label) for label in labels]
-    widest = max(sum(1.8 if ord(character) > 0x1100 else 1 for character in text) for text in shown)
+    widest = max(
+        sum(1.8 if ord(character) > _FIRST_WIDE else 1 for character in text) for text in shown
+    )
     left, height = 0.02 + 0.0095 * widest, figure.get_figheight()
     width = (0.99 - left) / len(titles)
     panels = []

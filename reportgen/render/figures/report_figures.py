@@ -16,10 +16,14 @@ from reportgen.render.figures.curve_figures import (
     mark,
     rows_of_labels,
 )
-from reportgen.render.text.metric_wording import MetricWording
-from reportgen.results.evaluation import Calibration, ClassResult, Evaluation, ModelResult
+from reportgen.render.text.captions import is_rare
+from reportgen.render.text.metrics import MetricWording
+from reportgen.results.evaluation import Calibration, ClassResult, Evaluation, ModelResult, Slice
 
 _DOTTED: dict[str, Any] = REFERENCE | {"dashes": (1, 2)}
+# Below this base rate a gain curve rises at once, so only its start is drawn.
+_RARE_FOR_GAIN, _START_OF_GAIN = 0.05, 0.2
+_DEAREST_DRAWN = 4  # in times the cheaper constant policy; a dearer one would flatten the curve
 
 
 class Figures(CurveFigures):
@@ -81,7 +85,8 @@ class Figures(CurveFigures):
             )
             self._threshold_axis(axes, model)
             cheaper, dearer = sorted((costs.flag_nobody, costs.flag_everybody))
-            top = (dearer if dearer <= 4 * cheaper or not cheaper else 2 * cheaper) * 1.1
+            fits = dearer <= _DEAREST_DRAWN * cheaper or not cheaper
+            top = (dearer if fits else 2 * cheaper) * 1.1
             axes.set_ylim(0, top)
 
         return self._plot("cost", paint, "")
@@ -94,7 +99,8 @@ class Figures(CurveFigures):
             axes.plot((0, *model.curve.flagged), (0, *model.curve.recall), color=colour)
             for level in model.capacity:
                 mark(axes, level.flagged, level.metrics["recall"].value, colour)
-            reach = 0.2 if (self.evaluation.data.base_rate or 1) < 0.05 else 1.0
+            is_steep = (self.evaluation.data.base_rate or 1) < _RARE_FOR_GAIN
+            reach = _START_OF_GAIN if is_steep else 1.0
             axes.set(xlim=(-0.02 * reach, 1.02 * reach), ylim=UNIT)
 
         return self._plot("gain", paint, "xy")
@@ -161,10 +167,8 @@ class Figures(CurveFigures):
         return self._draw("class_scores", paint, (FULL_WIDTH, 0.45 + 0.26 * len(items)))
 
     def slices(
-        self, index: int, model: ModelResult, shown: Sequence[int], keys: Sequence[str]
+        self, index: int, model: ModelResult, chosen: Sequence[Slice], keys: Sequence[str]
     ) -> Markup:
-        chosen = [model.slices[position] for position in shown]
-
         def paint(figure: Figure) -> None:
             labels = [self.words.say.where(item.where) for item in chosen]
             panels = rows_of_labels(figure, labels, [self.words.metric_name(key) for key in keys])
@@ -173,14 +177,10 @@ class Figures(CurveFigures):
                 if (overall := model.metrics[key].value) is not None:
                     axes.axvline(overall, **REFERENCE)
                 for small in (False, True):
-                    own = {r: s.metrics[key] for r, s in enumerate(chosen) if s.small == small}
-                    intervals(axes, own, PALE if small else colour, filled=not small)
+                    by_row = {r: s.metrics[key] for r, s in enumerate(chosen) if s.small == small}
+                    intervals(axes, by_row, PALE if small else colour, filled=not small)
                 axes.locator_params(axis="x", nbins=3)
                 if self.evaluation.metric_info[key].percent:
                     as_percent(axes.xaxis, 4)
 
         return self._draw("slices", paint, (FULL_WIDTH, 0.5 + 0.2 * len(chosen)))
-
-
-def is_rare(calibration: Calibration) -> bool:
-    return calibration.observed < 0.1

@@ -1,18 +1,23 @@
-"""Sentences by key. Each is a small Jinja template that gives plain text for the page to escape."""
+"""
+Sentences by key. A message holds only text and placeholders, such as `{rows:count}`, and gives
+plain text for the page to escape. docs/presentation.md describes the files for translators.
+"""
 
 import re
+import string
 import tomllib
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, partial
 from importlib import resources
 from typing import Any
-
-import jinja2
-from jinja2.runtime import Context
 
 from reportgen.render.text import numbers
 from reportgen.results.evaluation import MISSING, NEGATION
 
+VARIANT = "--"  # between a key and the kind of data that a wording is for
+# How many labels are named before the rest are counted: within a sentence, and as its subject.
+_FEW_LABELS, _MANY_LABELS = 4, 8
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
@@ -21,6 +26,10 @@ _UNPRINTABLE = re.compile(
 def printable(text: str) -> str:
     """Control characters would break an SVG, steer a terminal or reverse the text around them."""
     return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
 
 
 def shortened(text: str, longest: int = 44) -> str:
@@ -34,78 +43,155 @@ def shortened(text: str, longest: int = 44) -> str:
     return text if len(text) <= longest else f"{text[: half - 1]}…{text[-half:]}"
 
 
-@jinja2.pass_context
-def _quote(context: Context, label: object) -> str:
-    text = shortened(context["say"].label(str(label)))
-    return f"\N{LEFT SINGLE QUOTATION MARK}{text}\N{RIGHT SINGLE QUOTATION MARK}"
+def sentences(*parts: str | None) -> str:
+    """A paragraph of those that apply."""
+    return " ".join(filter(None, parts))
 
 
-@jinja2.pass_context
-def _quotes(context: Context, labels: Iterable[object], most: int = 4) -> str:
-    items = list(labels)
-    shown = ", ".join(_quote(context, item) for item in items[:most])
-    return shown + (f" (+{len(items) - most:,})" if items[most:] else "")
-
-
-@jinja2.pass_context
-def _where(context: Context, where: dict[str, str]) -> str:
-    return str(context["say"].where(where))
-
-
-FILTERS: dict[str, Any] = {
-    "percent": numbers.percent,
-    "share": numbers.share,
-    "decimal": numbers.decimal,
+# What may follow the colon in a placeholder. Pages have these as filters too.
+FORMATS: dict[str, Callable[[Any], str]] = {
     "count": numbers.count,
-    "exact": numbers.exact,
+    "percent": numbers.percent,
+    "whole_percent": partial(numbers.percent, digits=0),
+    "share": numbers.share,
     "level": numbers.level,
-    "p_value": numbers.p_value,
+    "decimal": numbers.decimal,
+    "fine": numbers.fine,
+    "exact": numbers.exact,
     "measured": numbers.measured,
+    "times": numbers.times,
+    "p_value": numbers.p_value,
     "shortened": shortened,
-    "quote": _quote,
-    "quotes": _quotes,
-    "where": _where,
+}
+# The formats of text, most of which depend on the language.
+TEXT_FORMATS: dict[str, Callable[["Catalogue", Any], str]] = {
+    "": lambda _, value: str(value),
+    "upper": lambda _, text: text.upper(),
+    "lower": lambda _, text: text.lower(),
+    "quote": lambda say, label: say.quote(label),
+    "quotes": lambda say, labels: say.quotes(labels, _FEW_LABELS),
+    "many_quotes": lambda say, labels: say.quotes(labels, _MANY_LABELS),
+    "where": lambda say, where: say.where(where),
 }
 
 
-def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, " ".join(value.split())
+@dataclass(frozen=True)
+class Placeholder:
+    name: str
+    format: str
+
+
+Form = tuple[str | Placeholder, ...]
+
+
+@dataclass(frozen=True)
+class Message:
+    """`one` takes the place of `other` when the value named `by` is 1."""
+
+    other: Form
+    one: Form = ()
+    by: str | None = None
+
+    def form(self, values: Mapping[str, Any]) -> Form:
+        return self.one if self.by and values[self.by] == 1 else self.other
+
+
+def _parse_form(text: str) -> Form:
+    pieces: list[str | Placeholder] = []
+    for literal, name, format, conversion in string.Formatter().parse(" ".join(text.split())):
+        if "{" in literal or "}" in literal:
+            raise ValueError("braces are for placeholders only")
+        pieces.append(literal)
+        if name is not None:
+            if not name.isidentifier() or conversion:
+                raise ValueError(f"{name!r} is not a plain name")
+            if format not in FORMATS and format not in TEXT_FORMATS:
+                raise ValueError(f"there is no format {format!r}")
+            pieces.append(Placeholder(name, format))
+    return tuple(pieces)
+
+
+def _parse_message(entry: str | dict[str, str]) -> Message:
+    if isinstance(entry, str):
+        return Message(_parse_form(entry))
+    if entry.keys() != {"by", "one", "other"} or not entry["by"].isidentifier():
+        raise ValueError("a plural has `one`, `other`, and in `by` the name of its count")
+    return Message(_parse_form(entry["other"]), _parse_form(entry["one"]), entry["by"])
+
+
+def parse(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Message]]:
+    """The messages of a file. It refuses whatever is more than a placeholder or a plural."""
+    for key, entry in table.items():
+        if isinstance(entry, dict) and not entry.keys() & {"one", "other"}:
+            yield from parse(entry, f"{prefix}{key}.")
+            continue
+        try:
+            yield prefix + key, _parse_message(entry)
+        except ValueError as error:
+            raise ValueError(f"The message {prefix}{key} is not valid: {error}.") from None
 
 
 @cache
-def _messages(language: str) -> dict[str, str]:
-    file = resources.files("reportgen.templates") / "messages" / f"{language}.toml"
-    return dict(_flatten(tomllib.loads(file.read_text("utf-8"))))
-
-
-_ENVIRONMENT = jinja2.Environment(undefined=jinja2.StrictUndefined)
-_ENVIRONMENT.filters.update(FILTERS)
-_compile = cache(_ENVIRONMENT.from_string)
+def messages(language: str) -> dict[str, Message]:
+    folder = resources.files("reportgen.templates") / "messages" / language
+    files = (file for file in folder.iterdir() if file.name.endswith(".toml"))
+    return dict(item for file in files for item in parse(tomllib.loads(file.read_text("utf-8"))))
 
 
 class Catalogue:
-    def __init__(self, language: str = "en", negated: Iterable[str] = (), **shared: Any) -> None:
-        """`shared` values are known to every sentence. `negated` are a multilabel task's labels."""
-        self._messages, self._shared = _messages(language), shared | {"say": self}
+    """
+    >>> say = Catalogue("en", variants=["multilabel"])
+    >>> say("column.class"), say("capacity.rows", rows=1), say("capacity.rows", rows=2500)
+    ('Label', '1 row', '2,500 rows')
+    """
+
+    def __init__(
+        self,
+        language: str = "en",
+        negated: Iterable[str] = (),
+        variants: Iterable[str] = (),
+        **shared: Any,
+    ) -> None:
+        """
+        `negated` are a multilabel task's labels. `variants` describe the data, and select a
+        wording such as `key--weighted` where there is one. Every sentence knows `shared` values.
+        """
+        self._messages, self._shared = messages(language), shared
+        self._endings = [*(VARIANT + variant for variant in variants), ""]
         labels = set(negated)
-        self._negations = {NEGATION + own: own for own in labels if NEGATION + own not in labels}
+        self._negations = {
+            NEGATION + label: label for label in labels if NEGATION + label not in labels
+        }
 
     def __contains__(self, key: str) -> bool:
-        return key in self._messages
+        return any(key + ending in self._messages for ending in self._endings)
 
     def __call__(self, key: str, /, **values: Any) -> str:
-        message = self._messages[key]
-        if "{" not in message:
-            return message
-        return printable(" ".join(_compile(message).render(self._shared | values).split()))
+        found = (key + ending for ending in self._endings if key + ending in self._messages)
+        return self._fill(next(found, key), self._shared | values)
 
-    def label(self, text: str) -> str:
+    def _fill(self, key: str, values: Mapping[str, Any]) -> str:
+        """Values are put in once and never parsed, so braces in users' text stay text."""
+        pieces = (
+            piece if isinstance(piece, str) else self._format(values[piece.name], piece.format)
+            for piece in self._messages[key].form(values)
+        )
+        return one_line("".join(pieces))
+
+    def _format(self, value: Any, format: str) -> str:
+        return FORMATS[format](value) if format in FORMATS else TEXT_FORMATS[format](self, value)
+
+    def quote(self, label: object) -> str:
         """Users' labels stay as they are. A name that the analysis made is translated."""
-        return self("page.not", label=self._negations[text]) if text in self._negations else text
+        text = str(label)
+        if text in self._negations:
+            text = self("page.not", label=self._negations[text])
+        return f"‘{shortened(text)}’"
+
+    def quotes(self, labels: Iterable[object], most: int) -> str:
+        items = list(labels)
+        shown = ", ".join(map(self.quote, items[:most]))
+        return shown + (f" (+{len(items) - most:,})" if items[most:] else "")
 
     def where(self, where: dict[str, str]) -> str:
         """A slice's name."""

@@ -50,6 +50,19 @@ def exact(value: float) -> str:
     return repr(value).removesuffix(".0")
 
 
+def fine(value: float) -> str:
+    """With fixed digits, for terms that are shown to add up."""
+    return f"{value:.5f}"
+
+
+def times(ratio: float) -> str:
+    """
+    >>> times(2.46), times(48.7)
+    ('2.5', '49')
+    """
+    return f"{ratio:.0f}" if ratio > 10 else f"{ratio:.1f}"
+
+
 def level(share: float) -> str:
     """A share that somebody chose, such as 0.1% or 90%."""
     return f"{100 * share:.10g}%"

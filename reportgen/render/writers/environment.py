@@ -9,10 +9,9 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from reportgen.errors import InputError
-from reportgen.render.text.catalogue import FILTERS, printable
-from reportgen.render.text.prose import Markdown, prose_html, prose_markdown
-from reportgen.results.evaluation import AVERAGES
+from reportgen.errors import InputError, option
+from reportgen.render.text.catalogue import FORMATS, printable
+from reportgen.render.writers.prose import Markdown, prose_html, prose_markdown
 
 # With lists capped too, this keeps release notes far inside GitHub's limit for a comment.
 _LONGEST_IN_MARKDOWN = 700
@@ -46,11 +45,11 @@ def _with_flags(text: str) -> Markup:
 def _environment(is_html: bool, house: Path | None) -> jinja2.Environment:
     """A house template takes the place of its namesake, which it can reach as builtin/NAME."""
     builtin = jinja2.FileSystemLoader(str(resources.files("reportgen.templates")))
-    own = (
+    house_loaders = (
         [jinja2.FileSystemLoader(house), jinja2.PrefixLoader({"builtin": builtin})] if house else []
     )
     environment = jinja2.Environment(
-        loader=jinja2.ChoiceLoader([*own, builtin]),
+        loader=jinja2.ChoiceLoader([*house_loaders, builtin]),
         autoescape=is_html,
         finalize=_for_html if is_html else for_markdown,
         undefined=jinja2.StrictUndefined,
@@ -59,19 +58,17 @@ def _environment(is_html: bool, house: Path | None) -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters.update(
-        FILTERS,
-        capitalize_first=lambda text: text[:1].upper() + text[1:],
+        FORMATS,
         with_flags=_with_flags,
         prose=prose_html if is_html else prose_markdown,
     )
-    environment.tests["averaged"] = lambda key: key.rpartition("_")[2] in AVERAGES
     return environment
 
 
 def fill(name: str, context: dict[str, Any], templates: str | None) -> str:
     house = Path(templates).absolute() if templates else None
     if house and not house.is_dir():
-        raise InputError(f"There is no folder {templates}. Check --templates.")
+        raise InputError(f"There is no folder {templates}. Check {option('templates')}.")
     try:
         return _environment(not name.endswith(".md"), house).get_template(name).render(context)
     except (jinja2.TemplateError, RecursionError, KeyError, TypeError, UnicodeError) as error:

@@ -8,7 +8,7 @@ from reportgen.results.evaluation import Evaluation
 
 
 def front_matter(evaluation: Evaluation) -> dict[str, Any]:
-    card, model, words = evaluation.card, evaluation.models[0], Wording(evaluation)
+    card, model, words = evaluation.card, evaluation.judged_models[0], Wording(evaluation)
     inputs = evaluation.data.inputs
     truth_file = PurePath(next(item for item in inputs if item.truth_sha256).name).stem
     result = {

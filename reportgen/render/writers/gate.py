@@ -3,28 +3,28 @@
 from xml.etree import ElementTree
 
 from reportgen.render.text.catalogue import printable
-from reportgen.render.text.wording import Wording
+from reportgen.render.text.gate import GateWording
 from reportgen.results.evaluation import Evaluation
 
 
 def gate_text(evaluation: Evaluation) -> str:
-    words = Wording(evaluation)
+    words = GateWording(evaluation)
     lines = [
-        "{}  {}: {}".format(words.say("gate.mark", passed=result.passed), *words.rule(result))
+        f"{words.mark(result)}  {words.name(result)}: {words.measured(result)}"
         for result in evaluation.gate
     ]
-    return printable("\n".join([*lines, words.say("gate.outcome", results=evaluation.gate)]))
+    return printable("\n".join([*lines, words.conclusion()]))
 
 
 def to_junit(evaluation: Evaluation) -> bytes:
-    words, results = Wording(evaluation), evaluation.gate
+    words, results = GateWording(evaluation), evaluation.gate
     counts = {"tests": str(len(results)), "failures": str(sum(not r.passed for r in results))}
     suites = ElementTree.Element("testsuites", counts)
     suite = ElementTree.SubElement(
         suites, "testsuite", counts, name="reportgen", errors="0", time="0"
     )
     for result in results:
-        name, outcome = map(printable, words.rule(result))
+        name, outcome = words.name(result), words.measured(result)
         case = ElementTree.SubElement(
             suite, "testcase", classname=printable(result.model), name=name, time="0"
         )

@@ -1,31 +1,38 @@
 """What each document's templates receive."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote
 
 from markupsafe import Markup
 
-from reportgen.render.text.prose import Markdown
-from reportgen.render.text.result_wording import HEADLINE_METRICS, note_text
-from reportgen.render.text.wording import CARD_FACTS, Wording
+from reportgen.render.text.advice import AdviceWording
+from reportgen.render.text.captions import CaptionWording, name_of
+from reportgen.render.text.card import CardWording
+from reportgen.render.text.comparisons import ComparisonWording
+from reportgen.render.text.findings import FindingWording
+from reportgen.render.text.gate import GateWording
+from reportgen.render.text.notes import NoteWording
+from reportgen.render.text.verdict import VerdictWording
+from reportgen.render.text.wording import Wording
+from reportgen.render.writers.badge import badge
 from reportgen.render.writers.environment import fill, for_markdown
-from reportgen.results.evaluation import ClassResult, Evaluation
+from reportgen.render.writers.layout import Layout
+from reportgen.render.writers.prose import Markdown
+from reportgen.results.evaluation import Evaluation
 
-
-def _weakest(classes: Sequence[ClassResult], most: int) -> list[tuple[int, ClassResult]]:
-    """With their positions: all in their own order if they fit, or else the weakest first."""
-
-    def strength(item: ClassResult) -> tuple[float, int]:
-        values = (item.metrics[key].value for key in ("f1", "average_precision"))
-        missed = item.outcomes.missed if item.outcomes else 0
-        return next((value for value in values if value is not None), 1.0), -missed
-
-    numbered = list(enumerate(classes))
-    return (
-        numbered if len(classes) <= most else sorted(numbered, key=lambda p: strength(p[1]))[:most]
-    )
+# A template reaches a topic's sentences as `text.verdict.headline(model)`.
+_TOPICS = {
+    "advice": AdviceWording,
+    "card": CardWording,
+    "comparisons": ComparisonWording,
+    "findings": FindingWording,
+    "gate": GateWording,
+    "notes": NoteWording,
+    "verdict": VerdictWording,
+}
+_PIXELS_A_POINT = 1.6  # two half-width figures then fit side by side in a README
 
 
 def _context(evaluation: Evaluation, words: Wording) -> dict[str, Any]:
@@ -33,16 +40,16 @@ def _context(evaluation: Evaluation, words: Wording) -> dict[str, Any]:
         "evaluation": evaluation,
         "style": evaluation.style,
         "title": words.title,
+        "subtitle": words.subtitle,
         "version": evaluation.reportgen_version,
         "data": evaluation.data,
         "models": evaluation.models,
         "task": evaluation.task,
-        "words": words,
         "say": words.say,
-        "note_text": lambda note: note_text(words.say, note),
-        "card_facts": CARD_FACTS,
-        "weakest": _weakest,
-        "headline_metrics": HEADLINE_METRICS[evaluation.task],
+        "words": words,
+        "text": {name: topic(evaluation) for name, topic in _TOPICS.items()},
+        "captions": CaptionWording(words.say, words.metric_info),
+        "layout": Layout(evaluation),
     }
 
 
@@ -55,7 +62,7 @@ def _drawing(evaluation: Evaluation, words: Wording) -> dict[str, Any]:
     return {
         "figures": report_figures.Figures(evaluation, words),
         "line_style": canvas.line_style,
-        "is_rare": report_figures.is_rare,
+        "name_of": name_of,
     }
 
 
@@ -66,7 +73,8 @@ def to_html(evaluation: Evaluation, templates: str | None) -> str:
 
 
 def to_badge(evaluation: Evaluation, templates: str | None) -> str:
-    return fill("badge.svg", _context(evaluation, Wording(evaluation)), templates)
+    words = Wording(evaluation)
+    return fill("badge.svg", _context(evaluation, words) | {"badge": badge(words)}, templates)
 
 
 def to_markdown(
@@ -91,5 +99,5 @@ def to_markdown(
 
 
 def _sized(opening: re.Match[str]) -> str:
-    width = round(float(opening[1]) * 1.6)
+    width = round(float(opening[1]) * _PIXELS_A_POINT)
     return f'width="{width}" {opening[0]}<rect width="100%" height="100%" fill="#fff"/>'

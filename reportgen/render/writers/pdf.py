@@ -15,7 +15,7 @@ from reportgen.errors import InputError, PdfUnavailableError
 from reportgen.render.text.catalogue import Catalogue
 
 _LOCK = threading.Lock()  # the log and standard output are the whole process's
-_SMALLER_TYPE = (8.3, 7.3, 6.3)
+_SMALLER_TYPE = (8.3, 7.3, 6.3)  # points, tried in turn until release notes fit one page
 _FIGURE = re.compile(r'<svg xmlns[^>]* aria-label="([^"]*)".*?</svg>', re.DOTALL)
 _INSTALL_PANGO = {
     "darwin": "brew install weasyprint",

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, option
 from reportgen.render.writers.front_matter import as_yaml
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(.*?)^(---|\.\.\.)[ \t]*\r?$", re.DOTALL | re.MULTILINE)
@@ -16,11 +16,11 @@ def updated(path: Path, document: str, body: str, keys: dict[str, Any]) -> bytes
         text = path.read_bytes().decode("utf-8")
     except OSError as error:
         raise InputError(
-            f"Cannot read {path} for --update: {error.strerror}. Create it first."
+            f"Cannot read {path} for {option('update')}: {error.strerror}. Create it first."
         ) from None
     except UnicodeDecodeError:
         raise InputError(
-            f"{path} is not UTF-8 text, so --update leaves it alone. Convert it."
+            f"{path} is not UTF-8 text, so {option('update')} leaves it alone. Convert it."
         ) from None
     mark = "\ufeff" if text.startswith("\ufeff") else ""
     newline = "\r\n" if "\r\n" in text else "\n"
@@ -53,13 +53,13 @@ def _with_keys(text: str, keys: dict[str, Any], newline: str, path: Path) -> str
         return f"---\n{as_yaml(keys)}---\n".replace("\n", newline) + text
     matter = found[1]
     for key, value in keys.items():
-        own = as_yaml({key: value}).replace("\n", newline)
+        entry = as_yaml({key: value}).replace("\n", newline)
         # The key's line, and the indented or listed lines under it.
         lines = (
             rf"^[\"']?{key}[\"']?[ \t]*:.*\n(?:(?:[ \t]*\r?\n|#.*\n)*(?:[ \t]+\S|- |-\r?$).*\n)*"
         )
         old = re.search(lines, matter, re.MULTILINE)
-        matter = matter[: old.start()] + own + matter[old.end() :] if old else matter + own
+        matter = matter[: old.start()] + entry + matter[old.end() :] if old else matter + entry
     try:
         is_faithful = yaml.safe_load(matter) == (yaml.safe_load(found[1]) or {}) | keys
     except (yaml.YAMLError, TypeError, ValueError):

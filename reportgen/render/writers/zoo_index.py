@@ -3,19 +3,23 @@
 import csv
 import io
 from collections.abc import Callable, Sequence
-from typing import Any
 from urllib.parse import quote
 
 from markupsafe import Markup
 
+from reportgen.render.text.captions import CaptionWording, name_of
 from reportgen.render.text.catalogue import Catalogue, printable
-from reportgen.render.text.metric_wording import MetricWording
+from reportgen.render.text.zoo import GroupWording, subtitle
 from reportgen.render.writers.environment import fill
 from reportgen.render.writers.pdf import to_pdf
 from reportgen.results.json_file import to_json
 from reportgen.results.leaderboard import Group, Leaderboard, Standing
 
 _ROWS_IN_PRINT = 100  # a table of 1,000 rows takes nine seconds to lay out
+_MOST_DRAWN = 15  # the figure of the ranking shares the first page with the answer
+# What the page's script sorts by. The best is not tested, so it goes above any p-value.
+_RISK_ORDER = ("low", "unknown", "moderate", "high")
+_ABOVE_ANY_P_VALUE = 2
 
 
 def file_names(formats: Sequence[str]) -> list[str]:
@@ -34,38 +38,21 @@ def make(
     return (_table(board) if name == "leaderboard.csv" else to_json(board)).encode()
 
 
-def _about(board: Leaderboard, index: int) -> tuple[MetricWording, list[Standing], list[str]]:
-    """A group's words, its models, and the sentences that answer which one to take."""
-    group: Group = board.groups[index]
-    say = Catalogue(
-        board.style.lang, task=group.task, positive=group.positive, beta=board.beta, weighted=False
-    )
-    words = MetricWording(say, board.metric_info)
-    models = [model for model in board.models if model.group == index]
-    by_name, metric = (
-        {model.name: model for model in models},
-        words.metric_in_sentence(group.rank_by),
-    )
-    if group.best is None:
-        return words, models, [say("zoo.unranked", metric=metric)]
-    best = by_name[group.best]
-    values: dict[str, Any] = {"best": best, "metric": metric}
-    tied = [model.name for model in models if model.tied_with_best and model is not best]
-    value = words.with_interval(group.rank_by, best.metrics[group.rank_by])
-    ranked = sum(model.rank is not None for model in models)
-    answer = [say("zoo.best", value=value, tied=tied, ranked=ranked, **values)]
-    if group.most_accurate not in (None, group.best):
-        answer.append(say("zoo.by-accuracy", other=by_name[group.most_accurate], **values))
-    if best.risk == "high" or "critical" in best.findings.values():
-        answer.append(say("zoo.best-is-flawed", **values))
-    return words, models, answer
-
-
 def summary(board: Leaderboard) -> str:
-    return "\n".join(line for index in range(len(board.groups)) for line in _about(board, index)[2])
+    groups = (GroupWording(board, index) for index in range(len(board.groups)))
+    return "\n".join(line for words in groups for line in words.answer())
 
 
-def _page(board: Leaderboard, templates: str | None, in_print: bool = False) -> str:
+def _with_baseline(group: Group, models: Sequence[Standing]) -> list[Standing | None]:
+    """The table's rows. None is the baseline, above the first model that does not beat it."""
+    rows: list[Standing | None] = list(models)
+    if group.baseline:
+        beaten = (at for at, model in enumerate(models) if model.beats_baseline is False)
+        rows.insert(next(beaten, len(rows)), None)
+    return rows
+
+
+def _section(words: GroupWording, index: int, templates: str | None, in_print: bool) -> Markup:
     from reportgen.render.figures.canvas import line_style
     from reportgen.render.figures.curve_figures import CurveFigures
 
@@ -73,29 +60,42 @@ def _page(board: Leaderboard, templates: str | None, in_print: bool = False) -> 
         found = (name for name in model.files if name.endswith(f"/{document}.html"))
         return None if in_print else next(map(quote, found), None)
 
-    def section(index: int) -> Markup:
-        words, models, answer = _about(board, index)
-        context = {
-            "group": board.groups[index],
-            "number": index + 1 if len(board.groups) > 1 else None,
-            "models": models,
-            "shown": models[: _ROWS_IN_PRINT if in_print else None],
-            "answer": answer,
-            "words": words,
-            "say": words.say,
-            "link": link,
-            "figures": CurveFigures(words, f"g{index}f"),
-            "line_style": line_style,
-        }
-        return Markup(fill("partials/zoo-group.html", context, templates))
+    group, shown = words.group, words.models[: _ROWS_IN_PRINT if in_print else None]
+    baseline, is_contest = group.baseline.get(group.rank_by), len(words.ranked) > 1
+    context = {
+        "group": group,
+        "models": words.models,
+        "shown": shown,
+        "rows": _with_baseline(group, shown),
+        "drawn": words.ranked[:_MOST_DRAWN] if is_contest else [],
+        "baseline_value": baseline.value if baseline else None,
+        "leaders": list(enumerate(group.leaders)) if is_contest else [],
+        "tie_order": lambda model: _ABOVE_ANY_P_VALUE if model.rank == 1 else model.p_adjusted,
+        "risk_order": _RISK_ORDER.index,
+        "link": link,
+        "say": words.say,
+        "words": words,
+        "captions": CaptionWording(words.say, words.metric_info),
+        "figures": CurveFigures(words, f"g{index}f"),
+        "line_style": line_style,
+        "name_of": name_of,
+    }
+    return Markup(fill("partials/zoo-group.html", context, templates))
 
+
+def _page(board: Leaderboard, templates: str | None, in_print: bool = False) -> str:
     say = Catalogue(board.style.lang)
     context = {
         "board": board,
         "style": board.style,
-        "title": board.title or say("title.zoo", count=len(board.models)),
+        "title": board.title or say("title.zoo", models=len(board.models)),
+        "subtitle": subtitle(say, board),
         "version": board.reportgen_version,
-        "sections": [section(index) for index in range(len(board.groups))],
+        "sections": [
+            _section(GroupWording(board, index), index, templates, in_print)
+            for index in range(len(board.groups))
+        ],
+        "failures": board.failures[: _ROWS_IN_PRINT if in_print else None],
         "in_print": in_print,
         "say": say,
     }

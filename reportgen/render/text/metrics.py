@@ -7,7 +7,7 @@ from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import Catalogue
 from reportgen.results.evaluation import AVERAGES, Estimate, MetricInfo, Metrics
 
-_MOST_UNDEFINED_ROWS = 3
+_MOST_UNDEFINED_ROWS = 3  # more rows than this that give one reason would bury the values
 
 
 @dataclass

@@ -1,0 +1,135 @@
+"""How a model decides, which threshold to take, and what another base rate would bring."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reportgen.render.text import numbers
+from reportgen.render.text.catalogue import sentences
+from reportgen.render.text.wording import Wording
+from reportgen.results.evaluation import Goal, Metrics, ModelResult, OperatingPoint, Outcomes
+
+
+class PointRow(NamedTuple):
+    """A row of the table of operating points."""
+
+    name: str
+    about: str | None
+    threshold: str
+    outcomes: Outcomes | None
+    metrics: Metrics
+
+
+class AdviceWording(Wording):
+    def decision(self, model: ModelResult) -> str:
+        if model.decision == "labels" and model.threshold is not None:
+            return self.say("decision.labels-at-threshold", threshold=model.threshold)
+        return self.say(f"decision.{model.decision}", threshold=model.threshold)
+
+    def goal(self, goal: Goal) -> str:
+        aim = limits = ""
+        if goal.aim in ("cost", "f-score"):
+            aim = self.say("goal.cost" if goal.aim == "cost" else "goal.f-score", beta=goal.beta)
+        if goal.min_recall and goal.min_precision:
+            limits = self.say("goal.recall-and-precision", **dict(goal))
+        elif goal.min_recall or goal.min_precision:
+            limits = self.say("goal.recall" if goal.min_recall else "goal.precision", **dict(goal))
+        if aim and limits:
+            return self.say("goal.aim-with-limits", aim=aim, limits=limits)
+        return aim or limits
+
+    def _suits(self, goal: Goal) -> str:
+        if goal.min_precision:
+            return self.say("goal.suits-blocking")
+        if goal.min_recall:
+            return self.say("goal.suits-screening")
+        return self.say("goal.suits-equal-errors" if goal.beta == 1 else "goal.suits-costly-misses")
+
+    def summary(self, point: OperatingPoint) -> str:
+        effect = self._effect(point)
+        if not point.reachable:
+            key = "advice.nearest-with-effect" if effect else "advice.nearest"
+        elif point.threshold is None:
+            key = "advice.use-nobody-with-effect" if effect else "advice.use-nobody"
+        else:
+            key = "advice.use-with-effect" if effect else "advice.use"
+        goal = self.goal(point.goal)
+        return sentences(
+            self.say(key, goal=goal, threshold=point.threshold_text, effect=effect),
+            self.say("advice.no-better") if point.beats_current is False else None,
+            self._against_the_minimums(point),
+        )
+
+    def _effect(self, point: OperatingPoint) -> str | None:
+        caught, alarms = point.more_caught, point.more_false_alarms
+        if caught is None or alarms is None:
+            return None
+        caught_key = "advice.more-caught" if caught >= 0 else "advice.fewer-caught"
+        alarms_key = "advice.more-alarms" if alarms >= 0 else "advice.fewer-alarms"
+        # Weights and another base rate change the shares around it, but these stay plain counts.
+        is_restated = self.evaluation.data.weight is not None or point.at_prevalence
+        return self.say(
+            "advice.effect-here" if is_restated else "advice.effect",
+            caught=self.say(caught_key, rows=abs(caught)),
+            alarms=self.say(alarms_key, rows=abs(alarms)),
+        )
+
+    def _against_the_minimums(self, point: OperatingPoint) -> str | None:
+        if not (point.outcomes and (point.goal.min_recall or point.goal.min_precision)):
+            return None
+        at = point.at_prevalence
+        recall, precision = point.metrics["recall"], (at or point).metrics["precision"]
+        if precision.value is None:
+            return None
+        if at:
+            key = "advice.held-out-at-prevalence"
+            return self.say(key, recall=recall, precision=precision, prevalence=at.prevalence)
+        return self.say("advice.held-out", recall=recall, precision=precision)
+
+    def outlook(self, model: ModelResult) -> Iterator[str]:
+        """What the options add to a verdict: the advice, and the figures at another base rate."""
+        if model.recommended:
+            yield self.summary(model.recommended)
+        if (at := model.at_prevalence) and at.metrics["precision"].value is not None:
+            yield self.say(
+                "prevalence.summary",
+                prevalence=at.prevalence,
+                alarms=self.value("alarms_per_10000", at.metrics["alarms_per_10000"]),
+                precision=at.metrics["precision"],
+            )
+
+    def point_rows(self, model: ModelResult) -> Iterator[PointRow]:
+        """The current decisions; then the recommended threshold, or else the menu."""
+        say = self.say
+        if model.outcomes:
+            now = model.threshold
+            threshold = say("advice.labels") if now is None else numbers.exact(now)
+            yield PointRow(say("advice.current"), None, threshold, model.outcomes, model.metrics)
+        for point in [model.recommended] if model.recommended else model.menu:
+            if model.recommended:
+                name, about = say("advice.recommended"), None
+            else:
+                goal = self.goal(point.goal)
+                name, about = goal[:1].upper() + goal[1:], self._suits(point.goal)
+            about = about if point.reachable else say("advice.unreachable")
+            threshold = point.threshold_text or say("advice.nobody")
+            yield PointRow(name, about, threshold, point.outcomes, point.metrics)
+
+    def basis(self, model: ModelResult) -> str:
+        """Which rows chose the thresholds, and which measured them."""
+        point, at = model.recommended or model.menu[0], model.at_prevalence
+        if point.basis == "tuning-rows":
+            parts = [self.say("advice.tuning-rows")]
+        else:
+            parts = [self.say("advice.cross-fitted" if point.outcomes else "advice.too-few-rows")]
+            if model.recommended and point.threshold is not None:
+                parts.append(self.say("advice.here", **dict(point.outcomes_here)))
+        if at:
+            parts.append(self.say("advice.at-prevalence", prevalence=at.prevalence))
+        return sentences(*parts)
+
+    def costs(self, model: ModelResult) -> str:
+        costs, at = self.evaluation.costs, model.at_prevalence
+        assert costs
+        if at:
+            return self.say("advice.costs-at-prevalence", prevalence=at.prevalence, **dict(costs))
+        return self.say("advice.costs", **dict(costs))

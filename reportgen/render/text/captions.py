@@ -1,0 +1,127 @@
+"""What is said under each figure."""
+
+from collections.abc import Sequence
+
+from reportgen.render.text.catalogue import sentences
+from reportgen.render.text.metrics import MetricWording
+from reportgen.results.evaluation import (
+    Calibration,
+    ClassResult,
+    DecisionCurve,
+    Distribution,
+    ModelResult,
+    Slice,
+)
+
+Curved = ModelResult | ClassResult
+_MEDIAN = 2  # its place among a distribution's five percentiles
+_RARE = 0.1  # below this base rate most probabilities would crowd into a corner of the plot
+
+
+def is_rare(calibration: Calibration) -> bool:
+    """Whether the reliability plot stretches its axes near zero."""
+    return calibration.observed < _RARE
+
+
+def name_of(item: Curved) -> str:
+    return item.name if isinstance(item, ModelResult) else item.label
+
+
+class CaptionWording(MetricWording):
+    """It needs no evaluation, so that a leaderboard can use it too."""
+
+    def precision_recall(self, model: ModelResult) -> str:
+        assert model.landmarks
+        area = self.value("average_precision", model.metrics["average_precision"])
+        lift = model.landmarks.average_precision_lift
+        has_dot = model.metrics["precision"].value is not None
+        return sentences(
+            self.say("figure.precision_recall.caption", area=area, lift=lift),
+            self.say("figure.precision_recall.dot") if has_dot else None,
+        )
+
+    def roc(self, model: ModelResult) -> str:
+        return self.say("figure.roc.caption", roc_auc=model.metrics["roc_auc"])
+
+    def overlaid(self, curves: Sequence[tuple[int, Curved]], key: str, legend: str) -> str:
+        """The two ends of the metric `key` among several curves, and then the message `legend`."""
+        if len(curves) < 2:
+            return self.say(legend)
+        order = sorted((item for _, item in curves), key=lambda item: item.metrics[key].value or 0)
+        ends = self.say(
+            "figure.ends",
+            metric=self.metric_in_sentence(key),
+            first=name_of(order[-1]),
+            highest=self.value(key, order[-1].metrics[key]),
+            last=name_of(order[0]),
+            lowest=self.value(key, order[0].metrics[key]),
+        )
+        return sentences(ends, self.say(legend))
+
+    def by_threshold(self, model: ModelResult) -> str:
+        assert model.landmarks and model.distribution
+        say, edges = self.say, model.distribution.edges
+        parts = [say("figure.by_threshold.caption", threshold=model.landmarks.best_f1_threshold)]
+        if (threshold := model.threshold) is not None:
+            if edges[0] <= threshold <= edges[-1]:
+                parts.append(say("figure.by_threshold.current", threshold=threshold))
+            else:
+                parts.append(say("figure.by_threshold.current-off-scale", threshold=threshold))
+        if model.recommended and model.recommended.threshold is not None:
+            parts.append(say("figure.by_threshold.recommended"))
+        return sentences(*parts)
+
+    def distribution(self, scores: Distribution) -> str:
+        return self.say(
+            "figure.distribution.caption",
+            positive_median=scores.positive_percentiles[_MEDIAN],
+            negative_median=scores.negative_percentiles[_MEDIAN],
+        )
+
+    def cost(self, model: ModelResult) -> str:
+        assert model.landmarks
+        return self.say("figure.cost.caption", threshold=model.landmarks.cheapest_threshold)
+
+    def gain(self, model: ModelResult) -> str:
+        level = model.capacity[-1]
+        recall = level.metrics["recall"]
+        return self.say("figure.gain.caption", flagged=level.flagged, recall=recall)
+
+    def reliability(self, calibration: Calibration) -> str:
+        top = calibration.bins[-1]
+        figures = {"predicted": top.predicted, "observed": top.observed.value}
+        return sentences(
+            self.say("figure.reliability.caption", **figures),
+            self.say("figure.reliability.stretched") if is_rare(calibration) else None,
+        )
+
+    def net_benefit(self, curve: DecisionCurve) -> str:
+        if not curve.helps:
+            return self.say("figure.net_benefit.never-helps")
+        return self.say("figure.net_benefit.caption", low=curve.helps[0], high=curve.helps[1])
+
+    def class_scores(self, classes: Sequence[tuple[int, ClassResult]]) -> str:
+        medians = {
+            item.label: item.distribution.positive_percentiles[_MEDIAN]
+            for _, item in classes
+            if item.distribution
+        }
+        label = min(medians, key=lambda label: medians[label])
+        return self.say("figure.class_scores.caption", label=label, median=medians[label])
+
+    def slices(self, drawn: Sequence[Slice], key: str) -> str:
+        """It names the slice with the lowest of the metric `key`, among those not small."""
+        judged = [item for item in drawn if not item.small and item.metrics[key].value is not None]
+        parts = []
+        if judged:
+            lowest = min(judged, key=lambda item: item.metrics[key].value or 0)
+            name, value = self.metric_in_sentence(key), self.with_interval(key, lowest.metrics[key])
+            parts = [self.say("figure.slices.lowest", metric=name, value=value, where=lowest.where)]
+        parts.append(self.say("figure.slices.caption"))
+        if any(item.small for item in drawn):
+            parts.append(self.say("figure.slices.small"))
+        return sentences(*parts)
+
+    def standings(self, shown: int, total: int) -> str:
+        capped = self.say("figure.standings.capped", shown=shown, total=total)
+        return sentences(self.say("figure.standings.caption"), capped if shown < total else None)

@@ -1,0 +1,79 @@
+"""What a model card adds to its makers' prose, and the checklist for its reviewer."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reportgen.render.text.catalogue import sentences
+from reportgen.render.text.findings import FindingWording
+from reportgen.render.text.gate import GateWording
+from reportgen.render.text.wording import Wording
+from reportgen.results.evaluation import Card, ModelResult, Paradox, RuleResult
+
+
+class ChecklistRow(NamedTuple):
+    item: str
+    status: str
+    tone: str  # the class of the status's tag
+    detail: str
+
+
+class CardWording(Wording):
+    FACTS = ("version", "developers", "license", "contact")  # a line each, not a section of prose
+    OPTIONAL = ("name", "task", "dataset_name", "dataset_id")  # the checklist does not ask for them
+    SIGN_OFF = ("reviewer", "date", "decision", "signature")
+
+    def sliced(self, model: ModelResult) -> str:
+        columns = list(dict.fromkeys(column for item in model.slices for column in item.where))
+        return self.say("card.sliced" if columns else "card.not-sliced", columns=columns)
+
+    def why_these_metrics(self, paradox: Paradox) -> str:
+        if paradox.minority:
+            why = self.say("card.skewed", label=paradox.majority_label, rate=paradox.majority_rate)
+        else:
+            why = "" if paradox.accuracy is None else self.say("card.balanced")
+        return sentences(why, self.say("card.intervals"))
+
+    @property
+    def _requirements(self) -> list[RuleResult]:
+        """A rule on findings is left out, since the card lists the findings themselves."""
+        return [result for result in self.evaluation.gate if result.kind != "fail-on"]
+
+    def unmet(self) -> str | None:
+        rules = self._requirements
+        unmet = sum(not rule.passed for rule in rules)
+        return self.say("card.unmet", unmet=unmet, rules=len(rules)) if unmet else None
+
+    def checklist(self, model: ModelResult) -> list[ChecklistRow]:
+        subgroups = self._provided("card.subgroups", bool(model.slices), self.sliced(model))
+        return [self._sections(), subgroups, *self._rules(), *self._checks(model)]
+
+    def _provided(self, item_key: str, is_done: bool, detail: str) -> ChecklistRow:
+        status, tone = ("card.done", "low") if is_done else ("card.open", "warning")
+        return ChecklistRow(self.say(item_key), self.say(status), tone, detail)
+
+    def _sections(self) -> ChecklistRow:
+        absent = [
+            self.say(f"card.{key}.title")
+            for key in Card.model_fields
+            if key not in self.OPTIONAL and not getattr(self.evaluation.card, key)
+        ]
+        key = "card.incomplete" if absent else "card.complete"
+        detail = self.say(key, entries=len(absent), names=", ".join(absent))
+        return self._provided("card.sections", not absent, detail)
+
+    def _rules(self) -> Iterator[ChecklistRow]:
+        gate = GateWording(self.evaluation)
+        for rule in self._requirements:
+            status = self.say("card.rule-passed" if rule.passed else "card.rule-failed")
+            tone = "low" if rule.passed else "critical"
+            yield ChecklistRow(gate.name(rule), status, tone, gate.measured(rule))
+
+    def _checks(self, model: ModelResult) -> Iterator[ChecklistRow]:
+        say, findings = self.say, FindingWording(self.evaluation)
+        for finding in model.findings:
+            status, title = say(f"severity.{finding.severity}"), findings.of(model, finding).title
+            yield ChecklistRow(finding.code, status, finding.severity, title)
+        if codes := self.check_codes(model, "passed"):
+            yield ChecklistRow(say("card.checks"), say("card.passed"), "low", codes)
+        if codes := self.check_codes(model, "not-applicable"):
+            yield ChecklistRow(say("card.checks"), say("card.not-applicable"), "unknown", codes)

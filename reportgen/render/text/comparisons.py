@@ -1,0 +1,114 @@
+"""One model against another, or against its baseline."""
+
+from collections.abc import Iterator
+
+from reportgen.render.text import numbers
+from reportgen.render.text.wording import Wording
+from reportgen.results.evaluation import Change, Churn, Comparison, Estimate
+
+_MOST_NAMED_METRICS = 3  # a sentence counts them when there are more
+_MOST_EXTRA_ROWS = 2  # enough to show what "worse" refers to, and keep notes on one page
+
+
+class ComparisonWording(Wording):
+    def heading(self, pair: Churn) -> str:
+        return self.say("comparison.pair", model=pair.model, against=pair.against)
+
+    def difference(self, item: Comparison) -> tuple[str, str]:
+        """The change and its interval."""
+        info, estimate = self.metric_info[item.metric], item.difference
+        width = numbers.interval_width(estimate)
+        value, low, high = (
+            numbers.change(x or 0, info, width)
+            for x in (estimate.value, estimate.low, estimate.high)
+        )
+        change = self.say("comparison.points", value=value) if info.percent else value
+        return change, self.say("page.range", low=low, high=high)
+
+    def _compared(self, pair: Churn) -> dict[str, Comparison]:
+        return {
+            item.metric: item
+            for item in self.evaluation.comparisons
+            if (item.model, item.against) == (pair.model, pair.against)
+            if item.metric in self.evaluation.shown.table
+        }
+
+    def _names(self, compared: dict[str, Comparison], verdict: str) -> str:
+        keys = [key for key, item in compared.items() if item.verdict == verdict]
+        if len(keys) > _MOST_NAMED_METRICS:
+            return self.say("comparison.many-metrics", metrics=len(keys), compared=len(compared))
+        keys.sort(key=lambda key: key not in self.evaluation.shown.headline)
+        return ", ".join(map(self.metric_in_sentence, keys))
+
+    def standing(self, pair: Churn) -> str:
+        """One sentence on how a model stands against another."""
+        compared = self._compared(pair)
+        better, worse = self._names(compared, "better"), self._names(compared, "worse")
+        place = self._where_it_fell(pair)
+        if worse:
+            key = "comparison.is-mixed" if better else "comparison.is-worse"
+        elif better:
+            key = "comparison.is-better-but-fell" if place else "comparison.is-better"
+        elif compared:
+            key = "comparison.is-close-but-fell" if place else "comparison.is-close"
+        else:
+            key = "comparison.shares-nothing-but-fell" if place else "comparison.shares-nothing"
+        return self.say(
+            key, model=pair.model, against=pair.against, better=better, worse=worse, place=place
+        )
+
+    def _where_it_fell(self, pair: Churn) -> str | None:
+        fallen = [change for change in pair.changes if change.regressed]
+        if not fallen:
+            return None
+        place = self.place(fallen[0])
+        return self.say("comparison.and-elsewhere", place=place) if fallen[1:] else place
+
+    def turnover(self, pair: Churn) -> str:
+        """How many rows were fixed and broken, or why that is unknown."""
+        if self.evaluation.baseline and self.evaluation.baseline.saved:
+            return self.say("baseline.unpaired")
+        return self.say("comparison.turnover", **dict(pair.changes[0])) if pair.changes else ""
+
+    def place(self, change: Change) -> str:
+        if change.label is None:
+            return self.say.where(change.where)
+        key = "comparison.class-in-slice" if change.where else "comparison.class"
+        return self.say(key, label=change.label, where=change.where)
+
+    def metric_changes(self, pair: Churn) -> Iterator[tuple[str, str, str, Comparison | None]]:
+        """The main metrics, with the old and the new value; and others if only they are worse."""
+        evaluation, compared = self.evaluation, self._compared(pair)
+        by_name = {model.name: model for model in evaluation.models}
+        new, old = by_name[pair.model], evaluation.baseline_model or by_name[pair.against]
+        keys = [*evaluation.shown.headline, *(["expected_cost"] if evaluation.costs else [])]
+        worse = [key for key, item in compared.items() if item.verdict == "worse"]
+        if set(worse).isdisjoint(keys):
+            keys += worse[:_MOST_EXTRA_ROWS]
+        for key in keys:
+            before, after = old.metrics.get(key, Estimate(value=None)), new.metrics[key]
+            if (before.value, after.value) != (None, None):
+                yield key, self.value(key, before), self.value(key, after), compared.get(key)
+
+    def notable_changes(self, pair: Churn) -> list[Change]:
+        """Regressions, worst first; then the classes; then the slices. None if no row moved."""
+        fallen = _worst_first(pair)
+        if not fallen and pair.changes and pair.changes[0].fixed == pair.changes[0].broken == 0:
+            return []
+        rest = [c for c in pair.changes if not c.regressed and (c.label is None) == bool(c.where)]
+        return fallen + sorted(rest, key=lambda change: bool(change.where))
+
+    def regressions(self, pair: Churn) -> list[str]:
+        return [
+            self.say(
+                "baseline.regression" if change.fixed is None else "baseline.regression-counted",
+                place=self.place(change),
+                **dict(change),
+            )
+            for change in _worst_first(pair)
+        ]
+
+
+def _worst_first(pair: Churn) -> list[Change]:
+    fallen = (change for change in pair.changes if change.regressed)
+    return sorted(fallen, key=lambda change: change.after - change.before)

@@ -1,0 +1,195 @@
+"""
+A finding's title, detail and action. By default each is the message of that name, filled with the
+finding's figures. Only a finding that has a choice of sentences needs a function here.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from reportgen.render.text.catalogue import sentences
+from reportgen.render.text.wording import Wording
+from reportgen.results.evaluation import Finding, ModelResult
+
+_LABELS_IN_TITLE, _LABELS_IN_DETAIL = 2, 5  # a title may become the page's headline
+
+
+class FindingText(NamedTuple):
+    title: str
+    detail: str
+    action: str
+
+
+@dataclass(frozen=True)
+class _Case:
+    """One finding of one model."""
+
+    words: Wording
+    model: ModelResult
+    finding: Finding
+
+    def __getitem__(self, figure: str) -> Any:
+        return self.finding.figures[figure]
+
+    def say(self, name: str, /, **values: Any) -> str:
+        key = f"finding.{self.finding.code}.{name}"
+        return self.words.say(key, **self.finding.figures | values)
+
+    def text(
+        self, title: str | None = None, detail: str | None = None, action: str | None = None
+    ) -> FindingText:
+        return FindingText(
+            title or self.say("title"), detail or self.say("detail"), action or self.say("action")
+        )
+
+
+_Chooser = Callable[[_Case], FindingText]
+_CHOOSERS: dict[str, _Chooser] = {}
+
+
+def _chooses(function: _Chooser) -> _Chooser:
+    """The function is named after the finding's code, as its check is."""
+    _CHOOSERS[function.__name__.replace("_", "-")] = function
+    return function
+
+
+class FindingWording(Wording):
+    def of(self, model: ModelResult, finding: Finding) -> FindingText:
+        case, chooser = _Case(self, model, finding), _CHOOSERS.get(finding.code)
+        return chooser(case) if chooser else case.text()
+
+
+def _classes_title(case: _Case) -> str:
+    classes = len(case["listed"]) + case["more"]
+    if classes == 1:
+        return case.say("title", **case["listed"][0])
+    return case.say("title-several", classes=classes)
+
+
+def _classes_detail(case: _Case, items: list[str] | None = None) -> str:
+    items = items or [case.say("item", **item) for item in case["listed"]]
+    return case.say("detail-more" if case["more"] else "detail", items=", ".join(items))
+
+
+@_chooses
+def accuracy_paradox(case: _Case) -> FindingText:
+    paradox, is_critical = case.model.paradox, case.finding.severity == "critical"
+    assert paradox.minority
+    detail = "detail-no-gain" if paradox.reason == "no-gain-over-majority" else "detail"
+    warning = case.say("action-critical" if is_critical else "action")
+    return case.text(
+        case.say("title-critical" if is_critical else "title"),
+        case.say(detail, share=paradox.minority.share, missed=case["rows"] - case["found"]),
+        sentences(warning, case.say("action-instead")),
+    )
+
+
+@_chooses
+def no_skill(case: _Case) -> FindingText:
+    if labels := case["labels"]:
+        quotes = case.words.say.quotes
+        return case.text(
+            case.say("title-labels", labels=quotes(labels, _LABELS_IN_TITLE)),
+            case.say("detail-labels", labels=quotes(labels, _LABELS_IN_DETAIL)),
+            case.say("action-labels"),
+        )
+    detail = sentences(
+        None if case["balanced_accuracy"] is None else case.say("balanced-accuracy"),
+        None if case["roc_auc"] is None else case.say("roc-auc"),
+        case.say("detail-below-chance" if case["below_chance"] else "detail"),
+    )
+    if case["below_chance"]:
+        return case.text(case.say("title-below-chance"), detail, case.say("action-below-chance"))
+    if case["few_rows"]:
+        return case.text(case.say("title-few-rows"), detail, case.say("action-few-rows"))
+    return case.text(detail=detail)
+
+
+@_chooses
+def costlier_than_constant(case: _Case) -> FindingText:
+    return case.text(
+        detail=case.say("detail-at-prevalence" if case.model.at_prevalence else "detail"),
+        action=case.say("action" if case.model.recommended else "action-no-scores"),
+    )
+
+
+@_chooses
+def prevalence_shift(case: _Case) -> FindingText:
+    return case.text(detail=case.say("detail-no-alarms" if case["precision"] is None else "detail"))
+
+
+@_chooses
+def never_predicted(case: _Case) -> FindingText:
+    area = case.model.metrics.get("roc_auc")  # only a binary model has it, and has one threshold
+    has_signal = area is not None and (area.low or 0) > 0.5
+    action = case.say("action-threshold" if has_signal else "action")
+    return case.text(_classes_title(case), _classes_detail(case), action)
+
+
+@_chooses
+def weak_class(case: _Case) -> FindingText:
+    return case.text(_classes_title(case), _classes_detail(case))
+
+
+@_chooses
+def threshold_too_strict(case: _Case) -> FindingText:
+    alarms = case["more_false_alarms"]
+    now = case.say("detail" if case["caught"] else "detail-none-caught")
+    advised = case.say("more-alarms" if alarms >= 0 else "fewer-alarms", alarms=abs(alarms))
+    return case.text(detail=sentences(now, advised))
+
+
+@_chooses
+def roc_optimistic(case: _Case) -> FindingText:
+    figures = case.say("detail-no-scores" if case["roc_auc"] is None else "detail")
+    return case.text(detail=sentences(figures, case.say("why")))
+
+
+@_chooses
+def few_examples(case: _Case) -> FindingText:
+    items = [
+        case.say("item" if item["effective"] == item["rows"] else "item-effective", **item)
+        for item in case["listed"]
+    ]
+    return case.text(detail=_classes_detail(case, items))
+
+
+@_chooses
+def scores_inverted(case: _Case) -> FindingText:
+    return case.text(case.say("title" if case["label"] is None else "title-class"))
+
+
+@_chooses
+def miscalibrated(case: _Case) -> FindingText:
+    fault = case["fault"]
+    if fault in ("too-extreme", "too-timid"):
+        return case.text(case.say(f"title-{fault}"), case.say(f"detail-{fault}"))
+    if case["of"] == "top-class":  # the top answer's probability is the model's confidence
+        fault = "too-timid" if fault == "too-low" else "too-extreme"
+    return case.text(case.say(f"title-{fault}"), case.say(f"detail-{case['of']}"))
+
+
+@_chooses
+def slice_gap(case: _Case) -> FindingText:
+    gaps = case["listed"]
+    is_one_slice = all(gap["where"] == gaps[0]["where"] for gap in gaps)
+    detail = sentences(
+        *(case.say("item", **gap) for gap in gaps),
+        case.say("more") if case["more"] else None,
+        case.say("adjusted"),
+    )
+    return case.text(case.say("title" if is_one_slice else "title-several", **gaps[0]), detail)
+
+
+@_chooses
+def regression(case: _Case) -> FindingText:
+    falls, names = case["listed"], ", ".join(map(case.words.metric_in_sentence, case["metrics"]))
+    detail = sentences(
+        names and case.say("metrics", names=names),
+        *(case.say("item-in-slice" if fall["where"] else "item", **fall) for fall in falls),
+        case.say("more") if case["more"] else None,
+    )
+    if names:
+        return case.text(detail=detail)
+    title = "title-class-in-slice" if falls[0]["where"] else "title-class"
+    return case.text(case.say(title, **falls[0]), detail)

@@ -1,0 +1,100 @@
+"""
+The data, and how they were read. A note is the message named after its code, filled with its
+details. Only one that has a choice of sentences needs a case in `note_text`.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from reportgen.render.text.catalogue import Catalogue, printable, sentences
+from reportgen.render.text.wording import Wording
+from reportgen.results.evaluation import ColumnUse, Input, Note
+
+_MOST_SPELLINGS = 6  # of one label; a note may list ten labels
+_MOST_CLASSES = 20  # in what `inspect` prints, which is a few lines of a terminal
+
+
+def note_text(say: Catalogue, note: Note) -> str:
+    key, details = f"note.{note.code}", dict(note.details)
+    match note.code:
+        case "text" if details["separator"]:
+            key = "note.text-separated"
+            details["separator"] = say(f"separator.{details['separator']}")
+        case "score-type":
+            key = "note.score-type-given" if details["given"] else key
+            details["type"] = say(f"score-type.{details['type']}")
+        case "only-predicted" | "undefined-as-zero":
+            details["more"] = details["count"] - len(details["labels"])
+            key = f"{key}-more" if details["more"] else key
+        case "spellings-merged":
+            details["more"] = details["count"] - len(details["groups"])
+            details["groups"] = "; ".join(_merged(say, **group) for group in details["groups"])
+            key = f"{key}-more" if details["more"] else key
+    return say(key, **details)
+
+
+def _merged(say: Catalogue, label: str, spellings: list[str]) -> str:
+    listed = say.quotes(spellings, _MOST_SPELLINGS)
+    return say("note.spellings-merged-item", label=label, spellings=listed)
+
+
+def column_use(say: Catalogue, use: ColumnUse) -> str:
+    role, why = say(f"role.{use.role}"), say(f"reason.{use.reason}")
+    return say("inspect.column", role=role, columns=use.columns, why=why)
+
+
+def describe_input(say: Catalogue, key: str, source: Input) -> str:
+    return say(key, name=source.name, format=say(f"format.{source.format}"), rows=source.rows)
+
+
+def describe_task(say: Catalogue, task: str, rows: int, classes: Mapping[str, int]) -> str:
+    sizes = list(classes.items())
+    listed = (say("inspect.class", label=label, rows=n) for label, n in sizes[:_MOST_CLASSES])
+    key = "inspect.task-capped" if sizes[_MOST_CLASSES:] else "inspect.task"
+    return say(key, kind=say(f"task.{task}"), rows=rows, classes=", ".join(listed))
+
+
+def describe_model(say: Catalogue, name: str, has_labels: bool, scale: str | None) -> str:
+    if not scale:
+        return say("inspect.labels", name=name)
+    key = "inspect.labels-and-scores" if has_labels else "inspect.scores"
+    return say(key, name=name, scale=scale)
+
+
+class NoteWording(Wording):
+    def all_of(self, notes: tuple[Note, ...]) -> str:
+        return sentences(*(note_text(self.say, note) for note in notes))
+
+    def column(self, use: ColumnUse) -> str:
+        return column_use(self.say, use)
+
+    def inputs(self) -> list[tuple[Input, str]]:
+        """Each file, with its format, size and purpose."""
+        data = self.evaluation.data
+        kinds = {"data.input": data.inputs, "data.tuning-input": data.tuning_inputs}
+        return [
+            (source, describe_input(self.say, key, source))
+            for key, sources in kinds.items()
+            for source in sources
+        ]
+
+    def about_the_data(self) -> str:
+        data, say = self.evaluation.data, self.say
+        parts = [say("data.rows", rows=data.rows)]
+        if data.majority_label is not None:
+            parts.append(say("data.majority", label=data.majority_label, rate=data.majority_rate))
+        if data.positive is not None:
+            why = say(f"positive.{data.positive_reason}")
+            parts.append(say("data.positive", base_rate=data.base_rate, why=why))
+        if data.weight:
+            parts.append(say("data.weight", weight=data.weight, effective_rows=data.effective_rows))
+        if data.group:
+            parts.append(say("data.group", group=data.group, groups=data.groups))
+        return sentences(*parts, self.all_of(data.notes))
+
+    def warnings(self) -> Iterator[str]:
+        data = self.evaluation.data
+        yield from (note_text(self.say, note) for note in data.notes if note.warning)
+        for source in (*data.inputs, *data.tuning_inputs):
+            for note in source.notes:
+                if note.warning:
+                    yield printable(f"{source.name}: {note_text(self.say, note)}")

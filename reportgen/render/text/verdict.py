@@ -1,0 +1,91 @@
+"""What a first page says of a model: its headline, the verdict on accuracy, and cautions."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from reportgen.render.text import numbers
+from reportgen.render.text.card import CardWording
+from reportgen.render.text.catalogue import sentences
+from reportgen.render.text.findings import FindingWording
+from reportgen.render.text.notes import NoteWording
+from reportgen.render.text.wording import Wording
+from reportgen.results.evaluation import Minority, ModelResult, Paradox
+
+
+class VerdictWording(Wording):
+    def headline(self, model: ModelResult) -> str:
+        """The worst finding leads, so a coin toss on balanced data never reads as all clear."""
+        if model.findings:
+            return FindingWording(self.evaluation).of(model, model.findings[0]).title
+        return self.say("verdict.unjudged" if model.paradox.risk == "unknown" else "verdict.clear")
+
+    def tone(self, model: ModelResult) -> str:
+        """The severity or the risk that colours the headline."""
+        return model.findings[0].severity if model.findings else model.paradox.risk
+
+    def risk(self, paradox: Paradox) -> str:
+        return self.say("verdict.risk", risk=self.say(f"risk.{paradox.risk}"))
+
+    def explanation(self, paradox: Paradox) -> str:
+        values = dict(paradox)
+        if paradox.minority:
+            values["found"] = self._of_minority(
+                paradox.minority, "verdict.found", "verdict.found-pooled"
+            )
+        subject = ["verdict.label"] if paradox.label else []
+        return sentences(*(self.say(key, **values) for key in subject + _reasons(paradox)))
+
+    def found_label(self, minority: Minority) -> str:
+        return self._of_minority(minority, "verdict.bar.found", "verdict.bar.found-pooled")
+
+    def found_count(self, minority: Minority) -> str:
+        return self.say("verdict.bar.count", **dict(minority))
+
+    def _of_minority(self, minority: Minority, one_class: str, pooled: str) -> str:
+        labels = minority.labels
+        key = one_class if len(labels) == 1 else pooled
+        return self.say(key, label=labels[0], classes=len(labels), **dict(minority))
+
+    def next_step(self, model: ModelResult) -> str | None:
+        """Findings have their own actions, so this is for a report that found nothing."""
+        if model.findings or model.paradox.risk != "low" or self.evaluation.document != "report":
+            return None
+        return self.say("verdict.next" if model.slices else "verdict.next-unsliced")
+
+    def label_risks(self, model: ModelResult) -> str | None:
+        if self.evaluation.task != "multilabel" or model.paradox.risk == "unknown":
+            return None
+        labels: Counter[str] = Counter(item.paradox.risk for item in model.classes if item.paradox)
+        tallies = (
+            self.say("verdict.tally", labels=labels[risk], risk=self.say(f"risk.{risk}"))
+            for risk in ("high", "moderate", "low", "unknown")
+            if labels[risk]
+        )
+        return self.say("verdict.labels", tallies=", ".join(tallies))
+
+    def cautions(self) -> list[str]:
+        """Doubts about the inputs and unmet requirements, which belong on the first page."""
+        return [*self._about_the_release(), *NoteWording(self.evaluation).warnings()]
+
+    def _about_the_release(self) -> Iterator[str]:
+        evaluation, baseline = self.evaluation, self.evaluation.baseline
+        if baseline and baseline.data != "same":
+            key = f"baseline.{baseline.data}"
+            yield self.say(key, rows=evaluation.data.rows, baseline_rows=baseline.rows)
+        if evaluation.document == "card" and (unmet := CardWording(evaluation).unmet()):
+            yield unmet
+
+
+def _reasons(paradox: Paradox) -> list[str]:
+    """The keys of the sentences that explain a verdict."""
+    accuracy, majority = paradox.accuracy or 0, paradox.majority_rate or 0
+    if paradox.reason == "minority-missed":
+        finds_some = paradox.minority and paradox.minority.found
+        reads_the_same = numbers.percent(accuracy) == numbers.percent(majority)
+        return [
+            "verdict.minority-missed" if finds_some else "verdict.minority-all-missed",
+            "verdict.majority-scores-the-same" if reads_the_same else "verdict.majority-scores",
+        ]
+    if paradox.reason == "no-gain-over-majority" and accuracy > majority:
+        return ["verdict.no-clear-gain-over-majority"]
+    return [f"verdict.{paradox.reason}"]

@@ -1,0 +1,226 @@
+"""Which rows, columns and curves a page shows, and in what order. Templates only lay them out."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from reportgen.results.evaluation import (
+    AVERAGES,
+    ClassCount,
+    ClassResult,
+    ConfusedPair,
+    Confusion,
+    Estimate,
+    Evaluation,
+    Finding,
+    ModelResult,
+    RuleResult,
+    Slice,
+)
+
+# Limits that keep a page readable. report.json holds everything.
+_MOST_CLASS_ROWS = 40
+_MOST_SLICE_ROWS = 60
+_MOST_CLASS_BARS = 12
+_LARGEST_MATRIX = 12  # classes whose columns fit across a page
+_PAIRS_BESIDE_A_MATRIX, _PAIRS_INSTEAD_OF_A_MATRIX = 5, 10
+_MOST_CURVES = 8  # one for each of the figures' colours
+_SLICES_IN_A_FIGURE = 20  # a figure cannot break across pages
+_PANELS_IN_A_FIGURE = 3  # they share the page's width with the slices' names
+_MARKDOWN_CLASS_COLUMNS = 3  # a cell holds its interval on the same line there
+_MOST_GATE_ROWS = 200  # GitHub limits the size of a step summary
+_MOST_VERDICT_CARDS = 4  # more would push the first page's contents onto a second
+_MOST_DETAILED_PAIRS = 6  # each takes two tables
+_CHANGE_ROWS_ALONE, _CHANGE_ROWS_AMONG_PAIRS = 12, 6
+
+
+class SliceFigure(NamedTuple):
+    slices: Sequence[Slice]
+    keys: Sequence[str]
+
+
+class LivePanel(NamedTuple):
+    """The threshold slider: its positions, and what its script reads."""
+
+    steps: int
+    start: int
+    negative: str
+    script_data: dict[str, Any]
+
+
+def _is_average(key: str) -> bool:
+    return key.rpartition("_")[2] in AVERAGES
+
+
+def _weakest(classes: Sequence[ClassResult], most: int) -> list[tuple[int, ClassResult]]:
+    """With their positions: all in their own order if they fit, or else the weakest first."""
+
+    def strength(item: ClassResult) -> tuple[float, int]:
+        values = (item.metrics[key].value for key in ("f1", "average_precision"))
+        missed = item.outcomes.missed if item.outcomes else 0
+        return next((value for value in values if value is not None), 1.0), -missed
+
+    numbered = list(enumerate(classes))
+    return (
+        numbered if len(classes) <= most else sorted(numbered, key=lambda p: strength(p[1]))[:most]
+    )
+
+
+def _lacks_scores_for(model: ModelResult, key: str) -> bool:
+    """Whether a column of this metric would only say, in every cell, that there are no scores."""
+    cells = [model.metrics.get(f"{key}_{how}") for how in AVERAGES]
+    cells += [item.metrics.get(key) for item in model.classes]
+    return model.score_type is None and any(cell and cell.reason == "no-scores" for cell in cells)
+
+
+class Layout:
+    def __init__(self, evaluation: Evaluation) -> None:
+        self._evaluation, self._shown = evaluation, evaluation.shown
+        models, pairs = evaluation.models, len(evaluation.churn)
+        self.is_compared = len(models) > 1 or pairs > 0
+        # With many models the first page is a table, and findings move to each one's section.
+        self.is_crowded = len(models) > _MOST_VERDICT_CARDS
+        self.has_findings_section = not self.is_crowded and any(m.findings for m in models)
+        self.has_curves = any(model.curve for model in models)
+        self.has_scores = any(model.score_type for model in models)
+        self.details_each_pair = pairs <= _MOST_DETAILED_PAIRS
+        self.change_rows = _CHANGE_ROWS_ALONE if pairs == 1 else _CHANGE_ROWS_AMONG_PAIRS
+
+    # Tables of metrics
+
+    def metrics(self, model: ModelResult) -> list[str]:
+        return [key for key in self._shown.table if key in model.metrics]
+
+    def unaveraged_metrics(self, model: ModelResult) -> list[str]:
+        return [key for key in self.metrics(model) if not _is_average(key)]
+
+    def average_columns(self, model: ModelResult) -> list[str]:
+        averaged = (key.rpartition("_")[0] for key in self.metrics(model) if _is_average(key))
+        return [key for key in dict.fromkeys(averaged) if not _lacks_scores_for(model, key)]
+
+    def average_cells(self, model: ModelResult, how: str) -> list[tuple[str, Estimate | None]]:
+        """The row of one kind of average, which a metric may not have."""
+        keys, shown = (f"{key}_{how}" for key in self.average_columns(model)), self.metrics(model)
+        return [(key, model.metrics[key] if key in shown else None) for key in keys]
+
+    def prevalence_metrics(self, model: ModelResult) -> list[str]:
+        """Those restated, apart from any that the model's own table leaves out."""
+        assert model.at_prevalence
+        restated = model.at_prevalence.metrics
+        return [key for key in restated if key in self._shown.table or key not in model.metrics]
+
+    def point_columns(self, model: ModelResult) -> list[str]:
+        """Recall, precision and the aim. A cost at another base rate has a table of its own."""
+        if self._evaluation.costs and not model.at_prevalence:
+            return ["recall", "precision", "expected_cost"]
+        return ["recall", "precision", "f_beta" if self._evaluation.beta else "f1"]
+
+    def shared_no_skill(self, key: str) -> float | None:
+        """The no-skill level, if it is the same for every model."""
+        levels = {model.metrics[key].no_skill for model in self._evaluation.models} - {None}
+        return levels.pop() if len(levels) == 1 else None
+
+    # Classes
+
+    def class_columns(self, model: ModelResult) -> list[str]:
+        return [key for key in self._shown.classes if not _lacks_scores_for(model, key)]
+
+    def markdown_class_columns(self, model: ModelResult) -> list[str]:
+        return self.class_columns(model)[:_MARKDOWN_CLASS_COLUMNS]
+
+    def class_rows(self, model: ModelResult) -> list[tuple[ClassCount, ClassResult]]:
+        sizes = self._evaluation.data.classes
+        return [(sizes[at], item) for at, item in _weakest(model.classes, _MOST_CLASS_ROWS)]
+
+    def class_bars(self) -> Sequence[ClassCount]:
+        classes = self._evaluation.data.classes
+        if len(classes) <= _MOST_CLASS_BARS:
+            return classes
+        return sorted(classes, key=lambda item: -item.count)[:_MOST_CLASS_BARS]
+
+    def fits_on_a_page(self, matrix: Confusion) -> bool:
+        return len(matrix.labels) <= _LARGEST_MATRIX
+
+    def confused_pairs(self, matrix: Confusion) -> Sequence[ConfusedPair]:
+        most = _PAIRS_BESIDE_A_MATRIX if self.fits_on_a_page(matrix) else _PAIRS_INSTEAD_OF_A_MATRIX
+        return matrix.most_confused[:most]
+
+    # Curves, each with the number of its line style
+
+    def curved_classes(self, model: ModelResult) -> list[ClassResult]:
+        return [item for item in model.classes if item.curve]
+
+    def class_curves(self, model: ModelResult) -> list[tuple[int, ClassResult]]:
+        weakest = _weakest(self.curved_classes(model), _MOST_CURVES)
+        return list(enumerate(item for _, item in weakest))
+
+    def model_curves(self) -> list[tuple[int, ModelResult]]:
+        return [(at, model) for at, model in enumerate(self._evaluation.models) if model.curve]
+
+    def card_curve(self, model: ModelResult) -> Sequence[tuple[int, ModelResult | ClassResult]]:
+        """The one curve of a Markdown card: the model's, or its weakest class's."""
+        if self._evaluation.task == "binary":
+            return [(0, model)] if model.curve else []
+        return _weakest(self.curved_classes(model), 1)
+
+    def live_panel(self, model: ModelResult) -> LivePanel:
+        data, curve = self._evaluation.data, model.curve
+        assert curve
+        steps, now = len(curve.thresholds), model.threshold
+        series = {"thresholds", "threshold_texts", "caught", "false_alarms"}
+        if data.weight:  # shares no longer follow from the counts
+            series |= {"recall", "false_positive_rate", "precision"}
+        return LivePanel(
+            steps,
+            start=steps // 2 if now is None else sum(step < now for step in curve.thresholds),
+            negative=next(item.label for item in data.classes if item.label != data.positive),
+            script_data={
+                "curve": curve.model_dump(include=series),
+                "positives": curve.caught[-1],
+                "negatives": curve.false_alarms[-1],
+                "baseRate": at.prevalence if (at := model.at_prevalence) else data.base_rate,
+                "weighted": data.weight is not None,
+            },
+        )
+
+    # Slices
+
+    def slice_columns(self, model: ModelResult) -> list[str]:
+        shown = self._shown
+        keys = shown.slices_without_decisions if model.decision == "none" else shown.slices
+        return [key for key in keys if model.metrics[key].value is not None]
+
+    def slice_rows(self, model: ModelResult) -> Sequence[Slice]:
+        return model.slices[:_MOST_SLICE_ROWS]
+
+    def slice_figures(self, model: ModelResult) -> list[SliceFigure]:
+        rows, keys = self.slice_rows(model), self.slice_columns(model)[:_PANELS_IN_A_FIGURE]
+        starts = range(0, len(rows), _SLICES_IN_A_FIGURE) if keys else ()
+        return [SliceFigure(rows[start : start + _SLICES_IN_A_FIGURE], keys) for start in starts]
+
+    def positives_in(self, item: Slice) -> int:
+        data = self._evaluation.data
+        return item.class_counts[[size.label for size in data.classes].index(data.positive or "")]
+
+    # The rest
+
+    def gate_rows(self) -> list[RuleResult]:
+        """Failures first."""
+        return sorted(self._evaluation.gate, key=lambda result: result.passed)[:_MOST_GATE_ROWS]
+
+    def findings_besides_regression(self, model: ModelResult) -> list[Finding]:
+        """Markdown notes give regressions a list of their own."""
+        return [finding for finding in model.findings if finding.code != "regression"]
+
+    def glossary_terms(self) -> Iterator[str]:
+        yield from ("paradox", "base-rate", "errors", "interval", "no-skill")
+        if self.has_scores:
+            yield "threshold"
+        yield "undefined"
+
+    def methods(self) -> Iterator[str]:
+        yield from ("verdict", "intervals")
+        if self.has_scores:
+            yield "ranking"
+        if self._evaluation.data.weight or self._evaluation.data.group:
+            yield "design"
+        yield "scope"
