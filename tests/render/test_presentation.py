@@ -4,17 +4,14 @@ import json
 import re
 from pathlib import Path
 
-import jinja2
 import numpy as np
 import pandas as pd
 import pypdfium2
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from jinja2 import meta
 from PIL import Image
 
 import reportgen
-from reportgen.render.text.catalogue import FILTERS, _messages
 from tests.analysis.test_findings import FAULTS
 from tests.support import FRAUD, RELEASES, ROOT, SAMPLES, calibrated, model, run, values, write
 
@@ -136,22 +133,6 @@ def test_the_pdfs_structure(paper, size):
     document.close()
 
 
-def test_every_message_is_in_korean_and_asks_for_no_other_value():
-    english, korean = _messages("en"), _messages("ko")
-    environment = jinja2.Environment()
-    environment.filters.update(FILTERS)
-
-    def needs(message):
-        return meta.find_undeclared_variables(environment.parse(message))
-
-    assert korean.keys() == english.keys()
-    assert [
-        key for key in korean if needs(korean[key]) - needs(english[key]) - {"weighted", "task"}
-    ] == []
-    same = [key for key in korean if korean[key] == english[key] and " " in korean[key]]
-    assert same == ["format.jsonl"]
-
-
 @pytest.mark.parametrize("code", FAULTS)
 def test_each_finding_reads_in_korean(code):
     text = reportgen.evaluate(**FAULTS[code][0], lang="ko").save("a.md").read_text("utf-8")
@@ -206,8 +187,8 @@ def test_names_that_the_analysis_made_are_translated_and_users_own_are_not():
 )
 def test_every_documented_block_can_be_wrapped(command, template, page):
     rows = (ROOT / "docs/presentation.md").read_text("utf-8").splitlines()
-    own = [row.split("|")[2] for row in rows if re.match(rf"\| [^|]*`{template}`", row)]
-    blocks = re.findall(r"`(\w+)`", " ".join(own))
+    cells = [row.split("|")[2] for row in rows if re.match(rf"\| [^|]*`{template}`", row)]
+    blocks = re.findall(r"`(\w+)`", " ".join(cells))
     wrapped = "".join(f"{{% block {b} %}}/*{b}*/{{{{ super() }}}}{{% endblock %}}" for b in blocks)
     write(f"house/{template}", f'{{% extends "builtin/{template}" %}}{wrapped}')
     run(*command, "-f html -o plain")
@@ -223,7 +204,7 @@ def test_house_style_and_one_block_of_ones_own(browser):
     write(
         "house/report.html",
         '{% extends "builtin/report.html" %}'
-        '{% block glossary %}<p id="own">{{ models[0].name }}</p>{% endblock %}',
+        '{% block glossary %}<p id="ours">{{ models[0].name }}</p>{% endblock %}',
     )
     write(
         "reportgen.toml",
@@ -233,7 +214,7 @@ def test_house_style_and_one_block_of_ones_own(browser):
     assert run("report", Path(f"<i>={FRAUD[2]}")).exit_code == 0
 
     page = opened(browser, "report/report.html")
-    assert (page.title(), page.inner_text("#own")) == ("Ours", "<i>")
+    assert (page.title(), page.inner_text("#ours")) == ("Ours", "<i>")
     assert page.locator(".logo").evaluate("logo => logo.naturalWidth") == 40
     assert (
         page.locator("h2").first.evaluate("h => getComputedStyle(h).borderBottomColor")
@@ -269,7 +250,9 @@ def test_a_bad_house_style_is_refused(template, options, words):
 
 def test_no_row_or_id_gets_into_a_report():
     ids = [f"secret-{row}" for row in range(4000)]
-    frame = pd.DataFrame({"id": ids, "truth": Y, "score": P, "person": [f"{own}x" for own in ids]})
+    frame = pd.DataFrame(
+        {"id": ids, "truth": Y, "score": P, "person": [f"{name}x" for name in ids]}
+    )
     report = reportgen.evaluate(frame, id="id", group="person")
     for name in ("a.html", "a.md", "a.json"):
         assert "secret" not in report.save(name).read_text("utf-8")
@@ -285,6 +268,8 @@ def test_a_long_name_wraps_beside_the_risk_tag():
         ]
         left, bottom, _, top = text.get_charbox(text.search("Accuracy-paradox").get_next()[0])
     beside = [
-        box[2] for own, box in letters if own in "가나다라" and box[1] < top and box[3] > bottom
+        box[2]
+        for letter, box in letters
+        if letter in "가나다라" and box[1] < top and box[3] > bottom
     ]
     assert beside and max(beside) < left

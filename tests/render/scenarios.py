@@ -1,0 +1,221 @@
+"""Results that between them take every choice of sentence. Rare ones are made by editing others."""
+
+from itertools import product
+
+import numpy as np
+from scipy import special
+
+import reportgen
+from reportgen.analysis.derive import board_with_derived
+from reportgen.render import read_saved
+from reportgen.results.evaluation import Finding, Goal, Note, RuleResult
+from reportgen.results.leaderboard import Failure
+from tests.analysis.test_findings import FAULTS
+from tests.support import RELEASES, ROOT, calibrated, from_counts
+
+Y, P = calibrated(0, rows=1500, separation=3.5)
+WEIGHT = 1 + np.arange(1500) % 3
+BINARY = {"y_true": Y, "y_score": P}
+WEST = {"region": "west"}
+
+
+def evaluation(*data, **options):
+    return reportgen.evaluate(*data, **options)._evaluation
+
+
+def edited(record, **changes):
+    return record.model_copy(update=changes)
+
+
+def with_model(result, **changes):
+    return edited(result, models=(edited(result.models[0], **changes), *result.models[1:]))
+
+
+def combinations(**choices):
+    """A list holds alternatives. Any other value is fixed."""
+    lists = (value if isinstance(value, list) else [value] for value in choices.values())
+    return [dict(zip(choices, values, strict=True)) for values in product(*lists)]
+
+
+def listings(*items, **figures):
+    """Each item alone, and then a list of them with and without more."""
+    alone = combinations(listed=[(item,) for item in items], more=0, **figures)
+    return alone + combinations(listed=2 * items, more=[0, 2], **figures)
+
+
+FALL = {"label": "a", "before": 0.9, "after": 0.5}
+GAP = {"label": "a", "rows": 50, "missed": 20, "inside": 0.4, "outside": 0.1}
+FIGURES = {
+    "no-skill": combinations(
+        labels=[(), ("a",)],
+        balanced_accuracy=0.4,
+        chance=0.5,
+        roc_auc=0.5,
+        below_chance=[False, True],
+        few_rows=[False, True],
+    ),
+    "costlier-than-constant": combinations(cost=1.2, constant=0.3),
+    "prevalence-shift": combinations(
+        prevalence=0.01, accuracy=0.9, majority_rate=0.99, precision=[None, 0.1], recall=0.8
+    ),
+    "never-predicted": listings({"label": "a", "rows": 12}),
+    "weak-class": listings({"label": "a", "rows": 50, "found": 2, "recall": 0.04}),
+    "threshold-too-strict": combinations(
+        roc_auc=0.9,
+        threshold_text="0.2",
+        caught=[0, 4],
+        rows=90,
+        more_caught=40,
+        more_false_alarms=[-5, 7],
+    ),
+    "roc-optimistic": combinations(
+        false_positive_rate=0.01, precision=0.2, roc_auc=[None, 0.95], false_alarms=80, alarms=100
+    ),
+    "few-examples": listings(
+        *combinations(label="a", rows=9, effective=[9, 4]), enough=100, needed=12000
+    ),
+    "scores-inverted": combinations(label=[None, "a"], roc_auc=0.2, reversed=0.8),
+    "miscalibrated": combinations(
+        fault=["too-low", "too-high", "too-extreme", "too-timid"],
+        of=["positive-class", "top-class", "all-labels"],
+        observed=0.1,
+        expected=0.3,
+        slope=0.5,
+    ),
+    "slice-gap": listings(GAP | {"where": WEST}, GAP | {"where": {"age": "<30"}}),
+    "regression": listings(
+        FALL | {"where": {}}, FALL | {"where": WEST}, baseline="old", metrics=[(), ("mcc",)]
+    ),
+}
+FINDINGS = tuple(
+    Finding(code=code, severity="warning", figures=figures)
+    for code in FIGURES
+    for figures in FIGURES[code]
+)
+MERGED = {"label": "a", "spellings": ["A", "a"]}
+DETAILS = {
+    "text": combinations(encoding="utf-8", separator=[None, "tab"]),
+    "score-type": combinations(type="logit", given=[False, True]),
+    "only-predicted": combinations(labels=tuple("abcde"), count=[5, 7]),
+    "undefined-as-zero": combinations(labels=tuple("abcde"), count=[5, 7]),
+    "spellings-merged": combinations(groups=(MERGED,), count=[1, 3]),
+}
+NOTES = tuple(Note(code=code, details=details) for code in DETAILS for details in DETAILS[code])
+
+
+def _single_models():
+    classes = np.arange(1500) % 3
+    marks = np.c_[Y, classes == 0]
+    scores = np.eye(3)[np.where(np.arange(1500) % 11, classes, 0)] * 0.7 + 0.1
+    varied = special.softmax(np.random.default_rng(0).normal(3 * scores), axis=1)
+    pooled = from_counts([[500, 0, 0], [3, 0, 0], [3, 0, 0]])
+    unproven = from_counts([[9790, 110], [10, 90]])
+    halves = {"half": np.arange(1500) % 2}
+    for options in (
+        *(arrays for arrays, _ in FAULTS.values()),
+        BINARY | {"slice": {"part": [f"p{row % 70}" for row in range(1500)]}},
+        BINARY | {"weight": WEIGHT, "group": np.arange(1500) // 2, "min_recall": 0.9},
+        BINARY | {"cost_fn": 9, "prevalence": 0.01, "min_precision": 0.5},
+        BINARY | {"beta": 2, "threshold": 1.0},
+        {"y_true": Y, "y_score": 900 * P},
+        {"y_true": Y, "y_score": np.full(1500, 0.3)},
+        {"y_true": [1, 1], "y_pred": [1, 0]},
+        {"y_true": Y, "y_pred": P > 0.5, "y_score": P},
+        {"y_true": classes, "y_score": varied},
+        {"y_true": classes, "y_score": scores, "slice": halves},
+        {"y_true": np.arange(100) % 50, "y_pred": np.arange(100) % 49},
+        {"y_true": marks, "y_score": np.c_[P, P]},
+        pooled,
+        pooled | {"weight": np.full(506, 2.0) + np.arange(506) % 2},
+        unproven | {"weight": 1 + np.arange(10000) % 2},
+        from_counts([[970, 0], [29, 1]]) | {"weight": 1 + np.arange(1000) % 2},
+        from_counts([[9890, 10], [40, 60]]),
+        from_counts([[9815, 85], [10, 90]]),
+        {"data": RELEASES / "v2.csv", "tune_on": RELEASES / "v1.csv", "min_recall": 0.8},
+    ):
+        result = evaluation(**options)
+        yield result
+        yield with_model(result, findings=())
+        if result.task == "binary" or "y_score" in options:
+            noted = edited(result, data=edited(result.data, notes=NOTES))
+            yield with_model(noted, findings=FINDINGS)
+
+
+def _advice():
+    result = evaluation(**BINARY, cost_fn=9)
+    model = result.models[0]
+    goal = Goal(aim="cost", min_recall=0.9, min_precision=0.5)
+    for changes in combinations(
+        reachable=[False, True], threshold=[None, 0.2], more_caught=[None, -3], outcomes=None
+    ):
+        point = edited(model.recommended, goal=goal, more_false_alarms=-3, **changes)
+        yield with_model(result, recommended=edited(point, beats_current=False))
+    yield with_model(result, decision_curve=edited(model.decision_curve, helps=None))
+    yield with_model(result, threshold=None, decision="labels")
+    yield with_model(result, threshold=2.0)
+    for of in ("top-class", "all-labels"):
+        yield with_model(result, calibration=edited(model.calibration, of=of))
+
+
+def _releases():
+    new, old = RELEASES / "v2.csv", RELEASES / "v1.csv"
+    rules = {"max_drop": ["recall=0", "recall[channel=*]=0"], "require": ["recall>0.99"]}
+    paired = evaluation(new, baseline=old, slice="channel", **rules)
+    saved = evaluation(new, baseline=reportgen.evaluate(old, slice="channel"), slice="channel")
+    yield paired
+    for likeness in ("different", "same-counts"):
+        yield edited(saved, baseline=edited(saved.baseline, data=likeness))
+    (pair,) = paired.churn
+    for verdicts, fell in product(
+        [[], ["better"], ["worse"], ["better", "worse"], ["too-close"]], [False, True]
+    ):
+        changes = (edited(c, regressed=fell and c.label is not None) for c in pair.changes)
+        comparisons = zip(paired.comparisons, verdicts, strict=False)
+        yield edited(
+            paired,
+            comparisons=tuple(edited(item, verdict=verdict) for item, verdict in comparisons),
+            churn=(edited(pair, changes=tuple(changes)),),
+        )
+    undefined = RuleResult(model="a", kind="require", rule="r", passed=False, reason="no-scores")
+    found = RuleResult(model="a", kind="fail-on", rule="warning", passed=False, findings=("f",))
+    yield edited(paired, gate=(undefined, found))
+    yield evaluation(new, config=RELEASES / "reportgen.toml", require=["recall>0"])
+    yield evaluation(y_true=Y, y_score={f"m{power}": P**power for power in range(1, 6)})
+
+
+def evaluations():
+    return [*_single_models(), *_advice(), *_releases()]
+
+
+def boards():
+    board = board_with_derived(read_saved(ROOT / "tests/formats/1/zoo.json"))
+    (group, *_), best = board.groups, board.models[0]
+    files = ("m/report.html", "m/card.html")
+    findings = {"a": "critical", "b": "warning"}
+    for size, tied in ((1, 0), (5, 0), (5, 1), (5, 2), (120, 3)):
+        models = [
+            edited(best, name=f"m{at}", rank=at + 1, tied_with_best=at <= tied, p_adjusted=0.5)
+            for at in range(size)
+        ]
+        models[0] = edited(models[0], files=files, findings=findings)
+        models.append(edited(best, name="unranked", rank=None, tied_with_best=False))
+        leader = edited(group, best="m0", most_accurate=models[-1 if tied else size - 1].name)
+        yield edited(board, groups=(leader,), models=tuple(models))
+    absent = dict.fromkeys(("positive", "base_rate", "majority_label", "best"))
+    labels = edited(group, task="multilabel", **absent)
+    models = (*board.models, *(edited(model, group=1) for model in board.models))
+    failure = Failure(name="bad", message="It is empty.")
+    yield edited(board, title=None, groups=(group, labels), models=models, failures=(failure,))
+
+
+def readings():
+    return combinations(
+        task="binary",
+        rows=50,
+        classes=[{"a": 25, "b": 25}, dict.fromkeys(map(str, range(25)), 2)],
+        positive="a",
+        positive_reason="rarer",
+        models=(("m", True, None), ("m", False, "logit"), ("m", True, "logit")),
+        inputs=evaluation(RELEASES / "v1.csv").data.inputs,
+        notes=(),
+    )

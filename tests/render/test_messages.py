@@ -1,0 +1,156 @@
+"""The catalogues hold sentences, placeholders and plurals, and Python supplies all they ask for."""
+
+import re
+
+import pytest
+from markupsafe import Markup
+
+from reportgen.render import Catalogue, Renderer, describe_reading, gate_text, summary
+from reportgen.render.figures import canvas
+from reportgen.render.text import catalogue
+from reportgen.render.text.catalogue import Placeholder, messages, parse
+from reportgen.render.text.findings import FindingWording
+from reportgen.render.text.notes import note_text
+from reportgen.render.writers import zoo_index
+from reportgen.results.evaluation import Estimate, Finding, Note, Style
+from tests.render import scenarios
+from tests.render.scenarios import edited
+from tests.support import ROOT, from_counts
+
+ENGLISH, KOREAN = messages("en"), messages("ko")
+SOURCE = "".join(
+    path.read_text("utf-8")
+    for folder, pattern in (("reportgen", "*.py"), ("templates", "*.html"))
+    for path in (ROOT / folder).rglob(pattern)
+)
+# Messages that are looked up by a code, which is the group.
+BY_CODE = re.compile(
+    r"(?:note|undefined|format|role|reason|positive|separator|score-type|zoo\.reason)\.([\w-]+)"
+    r"|figure\.(\w+)\.[xy]|card\.(\w+)\.prompt"
+)
+
+
+def placeholders(message):
+    return {piece for piece in (*message.other, *message.one) if isinstance(piece, Placeholder)}
+
+
+def names(message):
+    return {piece.name for piece in placeholders(message)} | ({message.by} - {None})
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "{% if rows %}some{% endif %}",
+        "{{ rows }}",
+        "{data.rows}",
+        "{labels[0]}",
+        "{rows - found}",
+        "{rows!r}",
+        "{rows:.2f}",
+        "{rows:{width}}",
+        "{}",
+        "{rows",
+        {"one": "a row", "other": "rows"},
+        {"by": "rows > 1", "one": "a row", "other": "rows"},
+        {"by": "rows", "one": "{a.b}", "other": "rows"},
+    ],
+)
+def test_logic_cannot_get_into_a_catalogue(entry):
+    with pytest.raises(ValueError, match=r"The message note\.new is not valid"):
+        dict(parse({"note": {"new": entry}}))
+
+
+def test_korean_has_every_key_and_asks_for_no_other_value():
+    assert KOREAN.keys() == ENGLISH.keys()
+    assert [key for key in KOREAN if names(KOREAN[key]) - names(ENGLISH[key])] == []
+    assert [key for key in KOREAN if KOREAN[key].by] == []
+    same = (key for key in KOREAN if KOREAN[key] == ENGLISH[key])
+    assert [key for key in same if " " in str(KOREAN[key].other[0])] == ["format.jsonl"]
+
+
+def test_korean_leaves_out_no_figure_and_writes_each_as_english_does():
+    def figures(message):
+        return {piece for piece in placeholders(message) if piece.format in catalogue.FORMATS}
+
+    assert [key for key in KOREAN if figures(KOREAN[key]) != figures(ENGLISH[key])] == []
+
+
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("language", ["en", "ko"])
+def test_every_message_renders(language, count):
+    samples = dict.fromkeys(catalogue.FORMATS, count) | {
+        "share": Estimate(value=0.5),
+        "shortened": "text",
+        "where": {"region": "west"},
+    }
+    for key, message in messages(language).items():
+        values = {message.by: count} if message.by else {}
+        values |= {piece.name: samples.get(piece.format, "text") for piece in placeholders(message)}
+        text = Catalogue(language)(key, **values)
+        assert text or key == "page.proper-nouns"
+        assert not re.search("[{}]", text), key
+
+
+@pytest.fixture(scope="module")
+def said():
+    """The keys that the scenarios reach. A value that Python does not supply would raise."""
+    keys, fill = set(), Catalogue._fill
+
+    def recorded(self, key, values):
+        keys.add(key)
+        return fill(self, key, values)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Catalogue, "_fill", recorded)
+        patch.setattr(canvas, "draw", lambda *_: Markup(""))  # drawing takes most of the time
+        for result in scenarios.evaluations():
+            summary(result), gate_text(result), Renderer(result).gate_summary()
+            for document in ("report", "card", "notes"):
+                for format in ("html", "md", "svg"):
+                    Renderer(edited(result, document=document)).make(format)
+        for board in scenarios.boards():
+            for in_print in (False, True):
+                zoo_index._page(board, None, in_print)
+        for reading in scenarios.readings():
+            describe_reading(reading, "en")
+    return keys
+
+
+def test_every_message_is_used_and_is_given_its_values(said):
+    def is_named_in_the_source(key):
+        if key.startswith("metric."):
+            return True  # a metric's key may be built where it is declared
+        if found := BY_CODE.fullmatch(key):
+            return bool(re.search(rf"""["' ]{found[found.lastindex]}["':]""", SOURCE))
+        return not placeholders(ENGLISH[key]) and bool(re.search(f"[\"']{key}[\"']", SOURCE))
+
+    # A finding whose sentences only need its figures is reached through its fault.
+    unused = [key for key in ENGLISH if key not in said and not is_named_in_the_source(key)]
+    assert not unused, f"Remove these, or add a scenario that says them: {', '.join(unused)}"
+
+
+def test_a_new_finding_or_note_needs_only_its_sentences(monkeypatch):
+    plural = {"by": "rows", "one": "One row repeats.", "other": "{rows:count} rows repeat."}
+    finding = {"title": "{label:quote} drifts", "detail": "By {gap:percent}.", "action": "Look."}
+    added = dict(parse({"finding": {"drift": finding}, "note": {"repeats": plural}}))
+    monkeypatch.setattr(catalogue, "messages", lambda _: ENGLISH | added)
+    result = scenarios.evaluation(**from_counts([[4, 1], [1, 4]]))
+    drift = Finding(code="drift", severity="warning", figures={"label": "a", "gap": 0.25})
+
+    assert FindingWording(result).of(result.models[0], drift) == (
+        "‘a’ drifts",
+        "By 25.0%.",
+        "Look.",
+    )
+    notes = (Note(code="repeats", details={"rows": rows}) for rows in (1, 1200))
+    texts = [note_text(Catalogue(), note) for note in notes]
+    assert texts == ["One row repeats.", "1,200 rows repeat."]
+
+
+@pytest.mark.parametrize("language", ["en", "ko"])
+@pytest.mark.parametrize("label", ["{rows:count}", "{", "{0.__class__}"])
+def test_braces_in_a_label_stay_text(label, language):
+    result = scenarios.evaluation(y_true=["a"] * 990 + [label] * 10, y_pred=["a"] * 1000)
+    # The verdict puts one message inside another, and the finding puts a list inside one.
+    assert summary(edited(result, style=Style(lang=language))).count(f"‘{label}’") == 2
