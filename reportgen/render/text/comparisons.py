@@ -91,7 +91,7 @@ class ComparisonWording(Wording):
                 yield key, self.value(key, before), self.value(key, after), compared.get(key)
 
     def notable_changes(self, pair: Churn) -> list[Change]:
-        """Regressions, worst first; then the classes; then the slices. None if no row moved."""
+        """Regressions, worst first; then the classes; then the slices; or none if no row moved."""
         fallen = _worst_first(pair)
         if not fallen and pair.changes and pair.changes[0].fixed == pair.changes[0].broken == 0:
             return []
