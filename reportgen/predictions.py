@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.results.evaluation import Input, Note, Scale, Task
+from reportgen.results.reading import ModelReading, Reading
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
@@ -63,19 +64,21 @@ class Predictions:
     inputs: tuple[Input, ...] = ()
     notes: tuple[Note, ...] = ()
 
-    def summary(self) -> dict[str, Any]:
-        """How the data were read, without the rows."""
+    def reading(self) -> Reading:
         multilabel = self.task == "multilabel"
         counts = (
             self.truth.sum(0) if multilabel else np.bincount(self.truth, None, len(self.classes))
         )
-        return {
-            "task": self.task,
-            "rows": len(self.truth),
-            "classes": dict(zip(self.classes, counts.tolist(), strict=True)),
-            "positive": None if self.positive is None else self.classes[self.positive],
-            "positive_reason": self.positive_reason,
-            "models": [(m.name, m.predicted is not None, m.scale) for m in self.models],
-            "inputs": self.inputs,
-            "notes": self.notes,
-        }
+        return Reading(
+            task=self.task,
+            rows=len(self.truth),
+            classes=dict(zip(self.classes, counts.tolist(), strict=True)),
+            positive=None if self.positive is None else self.classes[self.positive],
+            positive_reason=self.positive_reason,
+            models=tuple(
+                ModelReading(name=m.name, has_labels=m.predicted is not None, scale=m.scale)
+                for m in self.models
+            ),
+            inputs=self.inputs,
+            notes=self.notes,
+        )

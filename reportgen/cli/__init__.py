@@ -138,7 +138,7 @@ def inspect(files: Sequence[str], **options: Any) -> None:
     from reportgen.pipeline.reading import read
     from reportgen.render import describe_reading
 
-    show(describe_reading(read(request.sources, request.settings).summary(), request.settings.lang))
+    show(describe_reading(read(request.sources, request.settings).reading(), request.settings.lang))
 
 
 @with_options(Command.INIT)

@@ -7,8 +7,8 @@ from scipy import special
 
 import reportgen
 from reportgen.analysis.derive import board_with_derived
-from reportgen.render import read_saved
 from reportgen.results.evaluation import Finding, Goal, Note, RuleResult
+from reportgen.results.json_file import read_saved
 from reportgen.results.leaderboard import Failure
 from tests.analysis.test_findings import FAULTS
 from tests.support import RELEASES, ROOT, calibrated, from_counts

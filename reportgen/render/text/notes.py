@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from reportgen.render.text.catalogue import Catalogue, printable, sentences
 from reportgen.render.text.wording import Wording
 from reportgen.results.evaluation import ColumnUse, Input, Note
+from reportgen.results.reading import ModelReading
 
 _MOST_SPELLINGS = 6  # of one label; a note may list ten labels
 _MOST_CLASSES = 20  # in what `inspect` prints, which is a few lines of a terminal
@@ -53,11 +54,11 @@ def describe_task(say: Catalogue, task: str, rows: int, classes: Mapping[str, in
     return say(key, kind=say(f"task.{task}"), rows=rows, classes=", ".join(listed))
 
 
-def describe_model(say: Catalogue, name: str, has_labels: bool, scale: str | None) -> str:
-    if not scale:
-        return say("inspect.labels", name=name)
-    key = "inspect.labels-and-scores" if has_labels else "inspect.scores"
-    return say(key, name=name, scale=scale)
+def describe_model(say: Catalogue, model: ModelReading) -> str:
+    if not model.scale:
+        return say("inspect.labels", name=model.name)
+    key = "inspect.labels-and-scores" if model.has_labels else "inspect.scores"
+    return say(key, name=model.name, scale=model.scale)
 
 
 class NoteWording(Wording):

@@ -1,8 +1,7 @@
 """Plain text for a terminal: the verdict, and how files were read."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from reportgen.render.text import notes
 from reportgen.render.text.advice import AdviceWording
@@ -11,6 +10,7 @@ from reportgen.render.text.comparisons import ComparisonWording
 from reportgen.render.text.findings import FindingWording
 from reportgen.render.text.verdict import VerdictWording
 from reportgen.results.evaluation import Evaluation, ModelResult
+from reportgen.results.reading import Reading
 
 _COLUMNS = 100  # fixed, so that a terminal and a CI log show the same lines
 
@@ -47,17 +47,17 @@ def reading_warnings(evaluation: Evaluation) -> list[str]:
     return VerdictWording(evaluation).cautions()
 
 
-def describe_reading(reading: Mapping[str, Any], language: str) -> str:
-    say = Catalogue(language, positive=reading["positive"])
+def describe_reading(reading: Reading, language: str) -> str:
+    say = Catalogue(language, positive=reading.positive)
     lines = []
-    for source in reading["inputs"]:
+    for source in reading.inputs:
         lines.append(_wrap(notes.describe_input(say, "inspect.file", source), 0))
         lines += [_wrap(notes.column_use(say, use), 2, 2) for use in source.columns]
         lines += [_wrap(notes.note_text(say, note), 2, 2) for note in source.notes]
         lines.append("")
-    overall = [notes.describe_task(say, reading["task"], reading["rows"], reading["classes"])]
-    if reading["positive"] is not None:
-        overall.append(say("inspect.positive", why=say(f"positive.{reading['positive_reason']}")))
-    overall += [notes.describe_model(say, *model) for model in reading["models"]]
-    overall += [notes.note_text(say, note) for note in reading["notes"]]
+    overall = [notes.describe_task(say, reading.task, reading.rows, reading.classes)]
+    if reading.positive is not None:
+        overall.append(say("inspect.positive", why=say(f"positive.{reading.positive_reason}")))
+    overall += [notes.describe_model(say, model) for model in reading.models]
+    overall += [notes.note_text(say, note) for note in reading.notes]
     return "\n".join(lines + [_wrap(line, 0, 2) for line in overall])

@@ -22,11 +22,6 @@ _RISK_ORDER = ("low", "unknown", "moderate", "high")
 _ABOVE_ANY_P_VALUE = 2
 
 
-def file_names(formats: Sequence[str]) -> list[str]:
-    pages = [f"index.{name}" for name in ("html", "pdf") if not formats or name in formats]
-    return [*pages, "leaderboard.csv", "zoo.json"]
-
-
 def make(
     board: Leaderboard, name: str, warn: Callable[[str], None], templates: str | None
 ) -> bytes:
