@@ -43,6 +43,7 @@ BY_PLACEHOLDER = {"COL": "str | int", "NAME": "str | int", "LABEL": "str | float
 PLAIN = {bool: "bool", int: "int", float: "float", datetime.date: "datetime.date | str"}
 IN_MEMORY = {
     "table": "Frame | Array",
+    "named-tables": "Mapping[str, Any]",
     "table-or-report": "Frame | Array | Evaluated",
     "array": "Array",
     "arrays": "Mapping[str, Array] | Frame",

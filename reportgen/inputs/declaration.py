@@ -46,7 +46,7 @@ class Option:
     path: Literal["read", "written"] | None = None
     takes_name: bool = False  # as NAME=FILE
     # What Python may give instead: a table for a path, or beside arrays, a column's values.
-    in_memory: Literal["table", "table-or-report", "array", "arrays"] | None = None
+    in_memory: Literal["table", "named-tables", "table-or-report", "array", "arrays"] | None = None
     names_header: bool = False  # its value helps to find a file's header
     tasks: tuple[Task, ...] = get_args(Task)
     needs_scores: bool = False

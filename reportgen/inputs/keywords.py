@@ -1,4 +1,4 @@
-"""The options as typed keywords. scripts/write_keywords.py makes this file from settings.py."""
+"""The options as typed keywords. Do not edit: scripts/write_keywords.py makes it."""
 
 import datetime
 from collections.abc import Iterable, Mapping
@@ -57,8 +57,23 @@ class EvaluateOptions(TypedDict, total=False):
     """Read each label cell as a list of labels."""
     na_labels: Literal["auto", "class", "missing"] | None
     """What NA and None mean. auto: a class among words, else missing. The default is 'auto'."""
+    ignore: str | float | Iterable[str | float] | None
+    """A truth that means unlabelled. Its rows are left out. It takes a list."""
     missing: Literal["error", "drop"] | None
     """What to do with rows that have no prediction or score. The default is 'error'."""
+    where: str | Iterable[str] | None
+    """Keep only these rows. COL=a,b and COL!=a work too. It takes a list."""
+    dataset: str | PathLike[str] | Iterable[str | PathLike[str]] | Mapping[str, Any] | None
+    """A data set's predictions, in place of FILES. The first leads. It takes a list. {name: path
+    or frame} will do."""
+    dataset_column: str | int | Array | None
+    """The column that says which data set a row is in. Beside arrays, an array."""
+    fold: str | int | Array | None
+    """The column of folds: parts that share no example. Beside arrays, an array."""
+    run: str | int | Array | None
+    """The column of runs: the same examples again, by seed or repeat. Beside arrays, an array."""
+    flat: bool | None
+    """Work out no data sets, folds, runs or stacked models: one row is one example."""
     slice: str | int | Iterable[str | int] | Mapping[str, Array] | Frame | None
     """Subgroups: a column, a crossing a+b, or bins such as age:30,60. It takes a list. Beside
     arrays, {name: array}."""
@@ -147,8 +162,20 @@ class ZooOptions(TypedDict, total=False):
     """Read each label cell as a list of labels."""
     na_labels: Literal["auto", "class", "missing"] | None
     """What NA and None mean. auto: a class among words, else missing. The default is 'auto'."""
+    ignore: str | float | Iterable[str | float] | None
+    """A truth that means unlabelled. Its rows are left out. It takes a list."""
     missing: Literal["error", "drop"] | None
     """What to do with rows that have no prediction or score. The default is 'error'."""
+    where: str | Iterable[str] | None
+    """Keep only these rows. COL=a,b and COL!=a work too. It takes a list."""
+    dataset_column: str | int | None
+    """The column that says which data set a row is in. Beside arrays, an array."""
+    fold: str | int | None
+    """The column of folds: parts that share no example. Beside arrays, an array."""
+    run: str | int | None
+    """The column of runs: the same examples again, by seed or repeat. Beside arrays, an array."""
+    flat: bool | None
+    """Work out no data sets, folds, runs or stacked models: one row is one example."""
     slice: str | int | Iterable[str | int] | None
     """Subgroups: a column, a crossing a+b, or bins such as age:30,60. It takes a list. Beside
     arrays, {name: array}."""

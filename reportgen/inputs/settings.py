@@ -129,10 +129,75 @@ class Settings(BaseModel):
         Literal["auto", "class", "missing"],
         Option(_READING, "", "What NA and None mean. auto: a class among words, else missing."),
     ] = "auto"
+    ignore: Annotated[
+        Texts, Option(_READING, "LABEL", "A truth that means unlabelled. Its rows are left out.")
+    ] = ()
     missing: Annotated[
         Literal["error", "drop"],
         Option(_READING, "", "What to do with rows that have no prediction or score."),
     ] = "error"
+    where: Annotated[
+        Texts,
+        Option(
+            _READING,
+            "COL=VALUE",
+            "Keep only these rows. COL=a,b and COL!=a work too.",
+            example=["split=test"],
+            scope="model",
+        ),
+    ] = ()
+    dataset: Annotated[
+        Sources,
+        Option(
+            _READING,
+            "NAME=FILE",
+            "A data set's predictions, in place of FILES. The first leads.",
+            not_for=Command.ZOO | Command.INIT,
+            path="read",
+            takes_name=True,
+            in_memory="named-tables",
+            example=["external=external.csv", "test=test.csv"],
+        ),
+    ] = ()
+    dataset_column: Annotated[
+        Text | None,
+        Option(
+            _READING,
+            "COL",
+            "The column that says which data set a row is in.",
+            in_memory="array",
+            scope="model",
+        ),
+    ] = None
+    fold: Annotated[
+        Text | None,
+        Option(
+            _READING,
+            "COL",
+            "The column of folds: parts that share no example.",
+            in_memory="array",
+            scope="model",
+        ),
+    ] = None
+    run: Annotated[
+        Text | None,
+        Option(
+            _READING,
+            "COL",
+            "The column of runs: the same examples again, by seed or repeat.",
+            in_memory="array",
+            scope="model",
+        ),
+    ] = None
+    flat: Annotated[
+        bool,
+        Option(
+            _READING,
+            "",
+            "Work out no data sets, folds, runs or stacked models: one row is one example.",
+            scope="model",
+        ),
+    ] = False
     slice: Annotated[
         Texts,
         Option(

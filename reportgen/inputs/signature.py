@@ -11,6 +11,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 _ALSO = {
     None: "",
     "table": " A frame will do.",
+    "named-tables": " {name: path or frame} will do.",
     "table-or-report": " A frame or a Report will do.",
     "array": " Beside arrays, an array.",
     "arrays": " Beside arrays, {name: array}.",

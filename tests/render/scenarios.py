@@ -10,6 +10,7 @@ from reportgen.analysis.derive import board_with_derived
 from reportgen.results.evaluation import Finding, Goal, Note, RuleResult
 from reportgen.results.json_file import read_saved
 from reportgen.results.leaderboard import Failure
+from reportgen.results.reading import ModelReading, Reading
 from tests.analysis.test_findings import FAULTS
 from tests.support import RELEASES, ROOT, calibrated, from_counts
 
@@ -209,13 +210,15 @@ def boards():
 
 
 def readings():
-    return combinations(
+    kinds = (True, None), (False, "logit"), (True, "logit")
+    choices = combinations(
         task="binary",
         rows=50,
         classes=[{"a": 25, "b": 25}, dict.fromkeys(map(str, range(25)), 2)],
         positive="a",
         positive_reason="rarer",
-        models=(("m", True, None), ("m", False, "logit"), ("m", True, "logit")),
+        models=tuple(ModelReading(name="m", has_labels=h, scale=scale) for h, scale in kinds),
         inputs=evaluation(RELEASES / "v1.csv").data.inputs,
         notes=(),
     )
+    return [Reading(**choice) for choice in choices]
