@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FRAUD := sample_data/fraud
 RELEASES := sample_data/releases
+STUDY := sample_data/study
 
 .PHONY: demo test test-slow lint wheel-check oldest-check benchmark
 
@@ -10,6 +11,8 @@ demo: .venv/.installed
 	$(BIN)/reportgen report $(FRAUD)/always_normal.csv $(FRAUD)/timid_logistic.csv \
 		$(FRAUD)/boosted_trees.csv --slice region -o report/fraud
 	$(BIN)/reportgen report sample_data/tickets/forest.csv -o report/tickets
+	$(BIN)/reportgen report --dataset external=$(STUDY)/external.csv \
+		--dataset internal=$(STUDY)/cross_validation.csv -o report/study
 	$(BIN)/reportgen card $(RELEASES)/v2.csv --config $(RELEASES)/reportgen.toml -o report/card
 	$(BIN)/reportgen notes $(RELEASES)/v2.csv --baseline $(RELEASES)/v1.csv --slice channel -o report/notes
 	$(BIN)/reportgen zoo sample_data/zoo -o report/zoo

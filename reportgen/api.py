@@ -12,6 +12,7 @@ from reportgen.errors import InputError, option, quoted
 from reportgen.inputs.config import Config, resolve
 from reportgen.inputs.declaration import Command, InMemory
 from reportgen.inputs.keywords import EvaluateOptions, ZooOptions
+from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.model_names import name_models
 from reportgen.inputs.request import Request
 from reportgen.inputs.settings import OPTIONS, repeats
@@ -123,7 +124,7 @@ def evaluate(
     'high'
 
     Args:
-        data: A path, a frame, a list of paths, or {name: path or frame}.
+        data: A path, a frame, a list of paths, or {name: path or frame}. `dataset` may replace it.
         y_true: The truth as an array, in place of `data`.
         y_pred: Predicted labels as an array, or {name: array}.
         y_score: Scores as an array, or {name: array}.
@@ -132,7 +133,9 @@ def evaluate(
     given = {key: value for key, value in options.items() if value is not None}
     if given.get("update"):
         raise InputError('update needs a document: use report.save(path, "notes", update=True).')
-    if data is None:
+    if data is None and y_true is None and (given.get("dataset") or config):
+        tables: dict[str, Any] = {}
+    elif data is None:
         tables, columns = from_arrays(y_true, y_pred, y_score, given)
         given |= columns
     elif any(array is not None for array in (y_true, y_pred, y_score)):
@@ -203,9 +206,16 @@ def _held(key: str, value: Any) -> Any:
     """A keyword's value, with any table in it marked as such."""
     if key not in OPTIONS or not (OPTIONS[key].path and OPTIONS[key].in_memory):
         return value
+    if OPTIONS[key].in_memory == "named-tables" and isinstance(value, Mapping):
+        return [file for name, data in value.items() for file in _of_dataset(str(name), data)]
     if repeats(key) and isinstance(value, list | tuple):
         return [_source(item) for item in value]
     return _source(value)
+
+
+def _of_dataset(name: str, data: Any) -> list[InMemory]:
+    sources = {"": data} if _is_path(data) else _name_sources(data)
+    return [InMemory(ModelFile(model, _source(table), name)) for model, table in sources.items()]
 
 
 def _name_sources(data: Any) -> dict[str, Any]:

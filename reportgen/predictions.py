@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.results.evaluation import Input, Note, Scale, Task
+from reportgen.results.evaluation import Input, Note, Scale, Stage, Task
 from reportgen.results.reading import ModelReading, Reading
 
 Floats = NDArray[np.float64]
@@ -15,19 +15,6 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 # A class number for each row; for multilabel data, a boolean for each row and label.
 Labels = NDArray[Any]
-
-
-@dataclass(frozen=True, eq=False)
-class Model:
-    """
-    Scores are the positive class's for a binary task. Otherwise they are a column for each class,
-    and may be float32.
-    """
-
-    name: str
-    predicted: Labels | None = None
-    scores: Floats | None = None
-    scale: Scale | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +37,36 @@ class Partition:
 
 
 @dataclass(frozen=True, eq=False)
+class Model:
+    """
+    Scores are the positive class's for a binary task. Otherwise they are a column for each class,
+    and may be float32.
+    """
+
+    name: str
+    predicted: Labels | None = None
+    scores: Floats | None = None
+    scale: Scale | None = None
+    folds: Partition | None = None
+    # Where there are several, each is a Model named after its run, and the above is the first's.
+    runs: tuple["Model", ...] = ()
+    run_column: str | None = None
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """How many of a data set's examples are among the training rows too."""
+
+    column: str
+    shared: int
+    examples: int
+    listed: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Predictions:
+    """One data set."""
+
     task: Task
     classes: tuple[str, ...]
     truth: Labels
@@ -63,6 +79,11 @@ class Predictions:
     partitions: tuple[Partition, ...] = ()
     inputs: tuple[Input, ...] = ()
     notes: tuple[Note, ...] = ()
+    group_column: str | None = None
+    name: str | None = None
+    stage: Stage | None = None
+    family: tuple[str, ...] = ()  # the same for data sets that are stages of one task
+    overlap: Overlap | None = None
 
     def reading(self) -> Reading:
         multilabel = self.task == "multilabel"
@@ -70,6 +91,7 @@ class Predictions:
             self.truth.sum(0) if multilabel else np.bincount(self.truth, None, len(self.classes))
         )
         return Reading(
+            name=self.name,
             task=self.task,
             rows=len(self.truth),
             classes=dict(zip(self.classes, counts.tolist(), strict=True)),

@@ -9,7 +9,7 @@ from sklearn.datasets import make_classification
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import RepeatedStratifiedKFold, train_test_split
 from sklearn.tree import DecisionTreeClassifier
 
 REGIONS = ["north", "south", "east", "west"]
@@ -122,9 +122,56 @@ def write_zoo(folder):
         frame.to_csv(folder / f"{name}.csv", index=False, float_format="%.4g")
 
 
+def patients(random, rows, relapse_rate, clarity=1.0):
+    """Relapse shows in five measurements, two of them in either direction."""
+    relapses = random.random(rows) < relapse_rate
+    features = random.normal(size=(rows, 8))
+    features[:, :3] += 0.9 * clarity * relapses[:, None]
+    features[:, 3:5] += 1.7 * clarity * relapses[:, None] * random.choice([-1, 1], (rows, 2))
+    return features, np.where(relapses, "relapse", "well")
+
+
+def write_study(folder):
+    """Two models, cross-validated three times over and then tried at another hospital."""
+    random = np.random.default_rng(13)
+    own, truth = patients(random, 900, relapse_rate=0.2)
+    elsewhere, truth_elsewhere = patients(random, 700, relapse_rate=0.11, clarity=0.7)
+    models = {
+        "forest": RandomForestClassifier(100, min_samples_leaf=3, random_state=0),
+        "logistic": LogisticRegression(),
+    }
+
+    def scored(fitted, ids, features, truth, **columns):
+        scores = fitted.predict_proba(features)[:, 0]
+        return pd.DataFrame({"patient_id": ids} | columns | {"truth": truth, "p_relapse": scores})
+
+    ids = np.char.add("A", np.arange(1, 901).astype(str))
+    ids_elsewhere = np.char.add("B", np.arange(1, 701).astype(str))
+    tables = {"cross_validation": [], "external": []}
+    for name, model in models.items():
+        rounds = RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=0)
+        for index, (train, test) in enumerate(rounds.split(own, truth)):
+            model.fit(own[train], truth[train])
+            place = {"model": name, "repeat": index // 5 + 1, "fold": index % 5 + 1}
+            tables["cross_validation"].append(
+                scored(model, ids[test], own[test], truth[test], **place)
+            )
+        model.fit(own, truth)
+        tables["external"].append(
+            scored(model, ids_elsewhere, elsewhere, truth_elsewhere, model=name)
+        )
+    forest = models["forest"].fit(own[:600], truth[:600])
+    split = np.where(np.arange(900) < 600, "train", "test")
+    tables["splits"] = [scored(forest, ids, own, truth, split=split)]
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, parts in tables.items():
+        pd.concat(parts).to_csv(folder / f"{name}.csv", index=False, float_format="%.4g")
+
+
 if __name__ == "__main__":
     root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
     write_fraud(root / "fraud")
     write_tickets(root / "tickets")
     write_releases(root / "releases")
     write_zoo(root / "zoo")
+    write_study(root / "study")

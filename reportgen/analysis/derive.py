@@ -10,11 +10,18 @@ _ROUNDING = 1e-12
 
 
 def with_derived(evaluation: Evaluation) -> Evaluation:
+    lead, *rest = map(_of_dataset, evaluation.datasets)
+    pairs = zip(evaluation.other_datasets, rest, strict=True)
+    others = tuple(dataset.model_copy(update=derived) for dataset, derived in pairs)
+    return evaluation.model_copy(update=lead | {"other_datasets": others})
+
+
+def _of_dataset(evaluation: Evaluation) -> dict[str, object]:
     models = tuple(
         model.model_copy(update={"landmarks": _landmarks(model, evaluation.data.base_rate)})
         for model in evaluation.models
     )
-    return evaluation.model_copy(update={"models": models, "shown": _shown(evaluation)})
+    return {"models": models, "shown": _shown(evaluation)}
 
 
 def _shown(evaluation: Evaluation) -> ShownMetrics:
@@ -45,7 +52,7 @@ def _landmarks(model: ModelResult, base_rate: float | None) -> Landmarks | None:
     return Landmarks(
         best_f1_threshold=thresholds[f1.index(max(f1))],
         cheapest_threshold=thresholds[cost.index(min(cost))] if cost else None,
-        average_precision_lift=(model.metrics["average_precision"].value or 0) / base_rate,
+        average_precision_lift=(model.shown_metrics["average_precision"].value or 0) / base_rate,
     )
 
 

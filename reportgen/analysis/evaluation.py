@@ -1,144 +1,110 @@
-"""The whole analysis: each model, then their comparisons, then the checks."""
+"""The whole analysis: each data set, and then the checks, which may look at the others."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
 
-import numpy as np
-
-from reportgen.analysis.compare import churn, comparison
 from reportgen.analysis.compare.baselines import PairedBaseline, SavedBaseline
-from reportgen.analysis.compare.comparison import Contender, Contrast
+from reportgen.analysis.dataset import Field, analyse_dataset
 from reportgen.analysis.decisions import prevalence, workload
-from reportgen.analysis.decisions.thresholds import Advisor, goal_of
 from reportgen.analysis.diagnostics import calibration
 from reportgen.analysis.findings import checked
-from reportgen.analysis.findings.evidence import AgainstBaseline, Evidence
-from reportgen.analysis.inference.influence import effective_count
+from reportgen.analysis.findings.evidence import AgainstBaseline, Elsewhere, Evidence
 from reportgen.analysis.metrics.registry import Registry
-from reportgen.analysis.model import Analysed, analyse_model
-from reportgen.analysis.rows.model_rows import rows_of_model
+from reportgen.analysis.model import Analysed
 from reportgen.analysis.rows.truth import truth_rows
 from reportgen.errors import InputError, option, quoted
 from reportgen.inputs.settings import Settings
 from reportgen.predictions import Predictions
-from reportgen.results.evaluation import Baseline, Churn, ClassCount, Data, Evaluation
+from reportgen.results.evaluation import DataSet, Evaluation, ModelResult, Stage
 from reportgen.version import VERSION
 
-
-@dataclass
-class _Field:
-    """The models of one data set, and each pair's differences."""
-
-    models: list[Analysed] = field(default_factory=list)
-    contrasts: list[Contrast] = field(default_factory=list)
-    churn: list[Churn] = field(default_factory=list)
+# What a data set is set against: the first of these that is there.
+_EARLIER: dict[Stage | None, tuple[Stage, ...]] = {
+    "external": ("test", "validation", "training"),
+    "test": ("training",),
+    "validation": ("training",),
+    None: ("training",),
+    "training": (),
+}
 
 
 def analyse(
-    predictions: Predictions,
+    datasets: Sequence[Predictions],
     settings: Settings,
     tuning: Predictions | None,
     follows: PairedBaseline | SavedBaseline | None,
     announce: Callable[[str], None],
 ) -> Evaluation:
-    _refuse_unusable_options(predictions, settings, tuning)
-    registry, task = Registry.of(settings), predictions.task
-    data = _describe(predictions, settings, tuning)
-    baseline = None
-    if isinstance(follows, SavedBaseline):
-        baseline = follows.beside(predictions.models[0].name, task, data, registry)
-    elif follows:
-        baseline = Baseline(name=follows.name, rows=data.rows)
-    measured = _measure(predictions, settings, registry, tuning, baseline, announce)
-    results = {item.result.name: item.result for item in measured.models}
-    if baseline and baseline.saved:
-        (new,) = results.values()
-        changes = churn.unpaired_changes(new, baseline.saved, data.positive)
-        measured.contrasts += comparison.compare_with_saved(new, baseline.saved, registry)
-        measured.churn.append(Churn(model=new.name, against=baseline.name, changes=changes))
-    comparisons = comparison.conclude(measured.contrasts, registry)
-
-    def evidence(model: Analysed) -> Evidence:
-        release = None
-        if baseline and (baseline.saved or model.result.name != baseline.name):
-            old = baseline.saved or results[baseline.name]
-            release = AgainstBaseline(old, comparisons, measured.churn[0].changes)
-        return Evidence(task, data, registry, model.result, model.advice, model.gaps, release)
-
+    """The first data set leads."""
+    for predictions in datasets:
+        _refuse_unusable_options(predictions, settings, tuning)
+    fields = [
+        analyse_dataset(
+            predictions,
+            settings,
+            tuning if predictions.classes == datasets[0].classes else None,
+            follows and follows.on(predictions, is_leading=predictions is datasets[0]),
+            announce,
+        )
+        for predictions in datasets
+    ]
+    registry = Registry.of(settings)
+    lead, *others = (_concluded(field, fields, registry) for field in fields)
+    tasks = {predictions.task for predictions in datasets}
     return Evaluation(
         reportgen_version=VERSION,
         date=settings.dated().isoformat(),
         title=settings.title,
-        task=task,
         costs=registry.costs,
         beta=settings.beta,
-        data=data,
-        models=tuple(checked(evidence(model)) for model in measured.models),
-        comparisons=comparisons,
-        churn=tuple(measured.churn),
-        baseline=baseline,
+        **dict(lead),
+        other_datasets=tuple(others),
         card=settings.card,
-        metric_info=registry.info([task]) | prevalence.INFO | workload.INFO | calibration.INFO,
+        metric_info=registry.info(tasks) | prevalence.INFO | workload.INFO | calibration.INFO,
     )
 
 
-def _measure(
-    predictions: Predictions,
-    settings: Settings,
-    registry: Registry,
-    tuning: Predictions | None,
-    baseline: Baseline | None,
-    announce: Callable[[str], None],
-) -> _Field:
-    """A model's rows are kept only while a later one is still to be compared with it."""
-    goal = goal_of(settings, registry.costs)
-    advisor = Advisor(registry.metrics, registry.costs, settings.prevalence, goal)
-    measured, references, count = _Field(), list[Contender](), len(predictions.models)
-    for index, model in enumerate(predictions.models):
-        announce(f"Analysing model {index + 1} of {count}, {len(predictions.truth):,} rows")
-        model_rows = rows_of_model(predictions, model, settings.threshold)
-        tuned = None
-        if tuning and index < len(tuning.models):
-            tuned = rows_of_model(tuning, tuning.models[index], None).binary
-        analysed, contender = analyse_model(
-            model.name, model_rows, predictions.partitions, advisor, tuned
+def _concluded(field: Field, fields: Sequence[Field], registry: Registry) -> DataSet:
+    predictions, baseline = field.predictions, field.baseline
+
+    def with_findings(model: Analysed) -> ModelResult:
+        name, release = model.result.name, None
+        if baseline and (baseline.saved or name != baseline.name):
+            old = baseline.saved or field.result(baseline.name)
+            assert old
+            release = AgainstBaseline(old, field.comparisons, field.churn[0].changes)
+        evidence = Evidence(
+            predictions.task,
+            field.data,
+            registry,
+            model.result,
+            field.with_means(model.result).metrics,
+            model.advice,
+            model.gaps,
+            release,
+            model.pooling,
+            next(_earlier(name, field, fields), None),
+            predictions.overlap,
         )
-        measured.models.append(analysed)
-        is_baseline = baseline is not None and model.name == baseline.name
-        for reference in references:
-            new, old = (reference, contender) if is_baseline else (contender, reference)
-            changes = churn.paired_changes(new.model_rows, old.model_rows, predictions.partitions)
-            measured.contrasts += comparison.compare(new, old, registry)
-            measured.churn.append(Churn(model=new.name, against=old.name, changes=changes))
-        if comparison.is_reference(index, count):
-            references.append(contender)
-    return measured
+        return field.with_means(checked(evidence))
 
-
-def _describe(predictions: Predictions, settings: Settings, tuning: Predictions | None) -> Data:
-    labels, positive, weights = predictions.classes, predictions.positive, predictions.weights
-    truth, groups = truth_rows(predictions), predictions.groups
-    shares, rows = truth.class_shares, len(predictions.truth)
-    sizes = zip(labels, truth.class_counts, shares, truth.effective_counts, strict=True)
-    return Data(
-        rows=rows,
-        classes=tuple(
-            ClassCount(label=label, count=count, share=share, effective_count=effective)
-            for label, count, share, effective in sizes
-        ),
-        positive=None if positive is None else labels[positive],
-        positive_reason=predictions.positive_reason,
-        base_rate=None if positive is None else shares[positive],
-        majority_label=None if truth.task == "multilabel" else labels[int(shares.argmax())],
-        majority_rate=truth.commonest_answer_rate,
-        weight=None if weights is None else settings.weight,
-        group=settings.group,
-        groups=None if groups is None else int(np.count_nonzero(np.bincount(groups))),
-        effective_rows=rows if weights is None else effective_count(weights),
-        inputs=predictions.inputs,
-        tuning_inputs=tuning.inputs if tuning else (),
-        notes=predictions.notes,
+    return DataSet(
+        task=predictions.task,
+        data=field.data,
+        models=tuple(map(with_findings, field.models)),
+        comparisons=field.comparisons,
+        churn=tuple(field.churn),
+        baseline=baseline,
     )
+
+
+def _earlier(model: str, field: Field, fields: Sequence[Field]) -> Iterator[Elsewhere]:
+    ours = field.predictions
+    for stage in _EARLIER[ours.stage]:
+        for other in fields:
+            theirs = other.predictions
+            is_kin = theirs.stage == stage and theirs.family in (ours.family, ())
+            if is_kin and (result := other.result(model)):
+                yield Elsewhere(other.data, result.metrics)
 
 
 def _refuse_unusable_options(

@@ -12,6 +12,7 @@ from reportgen.analysis.decisions.prevalence import restate
 from reportgen.analysis.decisions.thresholds import BEST_F1, MENU, Advisor
 from reportgen.analysis.diagnostics import paradox
 from reportgen.analysis.diagnostics.calibration import calibrate
+from reportgen.analysis.diagnostics.folds import Pooling, measure_folds
 from reportgen.analysis.diagnostics.slices import Gap, measure_slices
 from reportgen.analysis.inference.intervals import Measured
 from reportgen.analysis.metrics import curves
@@ -40,6 +41,7 @@ class Analysed:
 
     result: ModelResult
     gaps: Sequence[Gap]
+    pooling: Pooling | None
 
     @property
     def advice(self) -> OperatingPoint | None:
@@ -51,6 +53,7 @@ def analyse_model(
     name: str,
     model_rows: ModelRows,
     partitions: Sequence[Partition],
+    folding: Partition | None,
     advisor: Advisor,
     tuning: OneVsRest | None,
 ) -> tuple[Analysed, Contender]:
@@ -60,6 +63,7 @@ def analyse_model(
     calibration = calibrate(model_rows)
     measured, classes = _score_with_classes(model_rows, advisor.metrics)
     slices, gaps = measure_slices(model_rows, partitions, advisor.metrics)
+    folds, pooling = measure_folds(model_rows, folding, advisor.metrics, measured)
     verdicts = [item.paradox for item in classes if item.paradox]
     result = ModelResult(
         name=name,
@@ -74,9 +78,10 @@ def analyse_model(
         classes=classes,
         calibration=calibration,
         slices=slices,
+        folds=folds,
         **decisions,
     )
-    return Analysed(result, gaps), Contender(name, model_rows, measured)
+    return Analysed(result, gaps, pooling), Contender(name, model_rows, measured)
 
 
 def _score_with_classes(

@@ -46,7 +46,7 @@ def main() -> None:
 
 @with_options(Command.REPORT)
 @main.command()
-@click.argument("files", nargs=-1, required=True)
+@click.argument("files", nargs=-1)
 def report(files: Sequence[str], **options: Any) -> None:
     """
     Evaluate predictions and write a report.
@@ -58,18 +58,18 @@ def report(files: Sequence[str], **options: Any) -> None:
 
 @with_options(Command.CARD)
 @main.command()
-@click.argument("file")
-def card(file: str, **options: Any) -> None:
+@click.argument("file", required=False)
+def card(file: str | None, **options: Any) -> None:
     """Write a model card. Its prose is the [card] table of reportgen.toml."""
-    _write(request_from(Command.CARD, [file], options))
+    _write(request_from(Command.CARD, [file] if file else [], options))
 
 
 @with_options(Command.NOTES)
 @main.command()
-@click.argument("file")
-def notes(file: str, **options: Any) -> None:
+@click.argument("file", required=False)
+def notes(file: str | None, **options: Any) -> None:
     """Write release notes: what changed since the baseline."""
-    _write(request_from(Command.NOTES, [file], options))
+    _write(request_from(Command.NOTES, [file] if file else [], options))
 
 
 def _write(request: Request) -> None:
@@ -83,14 +83,14 @@ def _write(request: Request) -> None:
 
 @with_options(Command.CHECK)
 @main.command()
-@click.argument("file")
-def check(file: str, **options: Any) -> None:
+@click.argument("file", required=False)
+def check(file: str | None, **options: Any) -> None:
     """
     Pass or fail a model, for CI. Exit code 1 means that a rule failed.
 
     FILE holds predictions, or is a report.json.
     """
-    request = request_from(Command.CHECK, [file], options)
+    request = request_from(Command.CHECK, [file] if file else [], options)
     from reportgen.cli.outcomes import tell_gate
     from reportgen.pipeline.running import run
 
@@ -131,14 +131,15 @@ def render(file: str, **options: Any) -> None:
 
 @with_options(Command.INSPECT)
 @main.command()
-@click.argument("files", nargs=-1, required=True)
+@click.argument("files", nargs=-1)
 def inspect(files: Sequence[str], **options: Any) -> None:
     """Show how files would be read, and why."""
     request = request_from(Command.INSPECT, files, options)
     from reportgen.pipeline.reading import read
-    from reportgen.render import describe_reading
+    from reportgen.render import describe_readings
 
-    show(describe_reading(read(request.sources, request.settings).reading(), request.settings.lang))
+    datasets = read(request.files, request.settings)
+    show(describe_readings([item.reading() for item in datasets], request.settings.lang))
 
 
 @with_options(Command.INIT)
@@ -155,6 +156,6 @@ def init(file: str | None, **options: Any) -> None:
         raise InputError(f"{CONFIG_NAME} is already here. Edit it, or move it away first.")
     request = request_from(Command.INIT, [file] if file else [], options)
     settings = request.settings
-    found = decided(read(request.sources, settings), settings) if file else {}
+    found = decided(read(request.files, settings)[0], settings) if file else {}
     atomic.write_all({target: config_text(settings, found).encode()})
     show(CONFIG_NAME)

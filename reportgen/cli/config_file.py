@@ -13,13 +13,15 @@ from reportgen.results.evaluation import Card
 if TYPE_CHECKING:
     from reportgen.predictions import Predictions
 
+_KEY_OF_ROLE = {"model": "model_column", "dataset": "dataset_column"}
+
 
 def decided(predictions: "Predictions", settings: Settings) -> dict[str, tuple[Any, str]]:
     """Each setting that the files decided, with the message key of the reason."""
     found: dict[str, tuple[Any, str]] = {}
     # A labels file comes last, and --truth names its column.
     for use in (use for source in predictions.inputs for use in source.columns):
-        key, columns = {"model": "model_column"}.get(use.role, use.role), list(use.columns)
+        key, columns = _KEY_OF_ROLE.get(use.role, use.role), list(use.columns)
         if use.reason == "option" or (use.role == "pred" and use.reason == "beside-truth"):
             continue
         if key == "score" and use.reason != "numbered":

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from reportgen.inputs.config import Config
 from reportgen.inputs.declaration import Command, InMemory
+from reportgen.inputs.model_files import ModelFile, model_files
 from reportgen.inputs.model_names import split_name
 from reportgen.inputs.settings import OPTIONS, Settings
 from reportgen.results.evaluation import Document
@@ -19,6 +20,11 @@ class Request:
     sources: Mapping[str, str | InMemory]  # each model's name, and its predictions
     settings: Settings
     config: Config = None
+    tree: tuple[ModelFile, ...] = ()  # a zoo's files, in place of `sources`
+
+    @property
+    def files(self) -> list[ModelFile]:
+        return list(self.tree) or model_files(self.sources, self.settings.dataset)
 
     @property
     def document(self) -> Document:
@@ -34,5 +40,8 @@ class Request:
             for value in self.settings.values(key)
             if isinstance(value, str)
         ]
-        files = (*self.sources.values(), *named, self.config)
+        sources = (
+            [file.source for file in self.files] if self.settings.dataset else self.sources.values()
+        )
+        files = (*sources, *named, self.config)
         return tuple(Path(f).absolute() for f in files if f and not isinstance(f, InMemory))

@@ -1,11 +1,13 @@
 """From a request to a judged Evaluation."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.declaration import Command, InMemory
+from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.model_names import split_name, with_baseline
 from reportgen.inputs.request import Request
 from reportgen.inputs.settings import Settings
@@ -16,6 +18,7 @@ from reportgen.results.json_file import is_saved_report
 
 if TYPE_CHECKING:
     from reportgen.analysis.compare.baselines import SavedBaseline
+    from reportgen.predictions import Predictions
 
 
 def silent(step: str) -> None:
@@ -67,7 +70,7 @@ def check_rank_by(settings: Settings) -> None:
 
 def finished_report(request: Request) -> Evaluation | None:
     """`check` takes a report.json in place of predictions."""
-    file = next(iter(request.sources.values()))
+    file = next(iter(request.sources.values()), None)
     if request.command != Command.CHECK or not (isinstance(file, str) and is_saved_report(file)):
         return None
     if request.settings.baseline:
@@ -86,28 +89,46 @@ def _saved_baseline(baseline: str | InMemory | None) -> "SavedBaseline | None":
     return SavedBaseline(open_report(Path(path)), name) if path and is_saved_report(path) else None
 
 
+def _beside_baseline(files: Sequence[ModelFile], baseline: str | InMemory) -> list[ModelFile]:
+    """Its file goes with the first data set. A model may be renamed to differ from it."""
+    first = {file.model: file.source for file in files if file.dataset == files[0].dataset}
+    *renamed, (name, source) = with_baseline(first, baseline).items()
+    new_names = dict(zip(first, dict(renamed), strict=True))
+    models = [replace(file, model=new_names[file.model]) for file in files]
+    return [*models, ModelFile(name, source, files[0].dataset)]
+
+
+def _how_to_choose(predictions: "Predictions") -> str:
+    stacked = (
+        use for source in predictions.inputs for use in source.columns if use.role == "model"
+    )
+    use = next(stacked, None)
+    return f" with {option('where')} on {listed(use.columns)}" if use else ""
+
+
 def _from_predictions(request: Request, announce: Callable[[str], None]) -> Evaluation:
     from reportgen.analysis.compare.baselines import PairedBaseline
     from reportgen.analysis.derive import with_derived
     from reportgen.analysis.evaluation import analyse
     from reportgen.pipeline.reading import read, read_tuning
 
-    settings, sources = request.settings, request.sources
+    settings, files = request.settings, request.files
     saved = _saved_baseline(settings.baseline)
-    everything: Mapping[str, str | InMemory] = sources
-    if settings.baseline and not saved:
-        everything = with_baseline(sources, settings.baseline)
-    is_paired = len(everything) > len(sources)
+    judged = list(dict.fromkeys(file.model for file in files))
+    is_paired = bool(settings.baseline and not saved)
+    if settings.baseline and is_paired:
+        files = _beside_baseline(files, settings.baseline)
+        judged = list(dict.fromkeys(file.model for file in files))[:-1]
     announce("Reading the predictions")
-    predictions = read(everything, settings)
-    names = [model.name for model in predictions.models]
+    datasets = read(files, settings)
+    names = [model.name for model in datasets[0].models]
     takes_one = settings.baseline or request.command in Command.CARD | Command.NOTES | Command.ZOO
     if takes_one and len(names) != 1 + is_paired:
         raise InputError(
             f"This takes one model, but found {listed(names)}. "
-            "Choose one, or compare them with reportgen report."
+            f"Choose one{_how_to_choose(datasets[0])}, or compare them with reportgen report."
         )
-    tuning = read_tuning(list(everything)[: len(sources)], predictions, settings)
+    tuning = read_tuning(judged, datasets[0], settings)
     follows = PairedBaseline(names[-1]) if is_paired else saved
-    evaluation = analyse(predictions, settings, tuning, follows, announce)
+    evaluation = analyse(datasets, settings, tuning, follows, announce)
     return with_derived(evaluation.model_copy(update={"document": request.document}))

@@ -1,24 +1,19 @@
 """The evaluated rows, and those that a threshold is chosen on."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from reportgen import loader
 from reportgen.errors import InputError, listed, option
-from reportgen.inputs.declaration import InMemory
+from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.settings import Settings
 from reportgen.predictions import Predictions
 
 
-def _unwrapped(source: str | InMemory | None) -> Any:
-    return source.value if isinstance(source, InMemory) else source
-
-
-def read(sources: Mapping[str, str | InMemory], settings: Settings) -> Predictions:
-    tables = {name: _unwrapped(source) for name, source in sources.items()}
-    return loader.load(tables, _unwrapped(settings.labels), settings)
+def read(files: Sequence[ModelFile], settings: Settings) -> list[Predictions]:
+    """Each data set, with the leading one first."""
+    return loader.load(files, settings)
 
 
 def read_tuning(
@@ -34,9 +29,9 @@ def read_tuning(
         )
     positive = evaluated.classes[evaluated.positive]
     changes = {"positive": positive, "labels": None, "slice": (), "group": None}
-    tuning = read(
-        dict(zip(names, settings.tune_on, strict=True)), settings.model_copy(update=changes)
-    )
+    files = [ModelFile(*pair) for pair in zip(names, settings.tune_on, strict=True)]
+    datasets = loader.load(files, settings.model_copy(update=changes), for_tuning=True)
+    tuning = next((item for item in datasets if item.stage == "validation"), datasets[0])
     chosen_on, measured_on = (side.models[0].scores for side in (tuning, evaluated))
     if (
         chosen_on is not None

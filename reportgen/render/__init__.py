@@ -11,7 +11,7 @@ from reportgen.render.documents import (
 )
 from reportgen.render.text.catalogue import Catalogue
 from reportgen.render.writers.gate import gate_text, to_junit
-from reportgen.render.writers.terminal import describe_reading, reading_warnings, summary
+from reportgen.render.writers.terminal import describe_readings, reading_warnings, summary
 
 __all__ = [
     "DEFAULT_FORMATS",
@@ -19,7 +19,7 @@ __all__ = [
     "Catalogue",
     "Renderer",
     "ZooRenderer",
-    "describe_reading",
+    "describe_readings",
     "file_name",
     "formats_of",
     "gate_text",

@@ -15,6 +15,7 @@ Risk = Literal["high", "moderate", "unknown", "low"]
 Severity = Literal["critical", "warning"]
 FailOn = Literal["critical", "warning", "never"]
 Decision = Literal["labels", "threshold", "largest-score", "none"]
+Stage = Literal["training", "validation", "test", "external"]
 Document = Literal["report", "card", "notes"]
 Language = Literal["en", "ko"]
 Paper = Literal["a4", "letter"]
@@ -98,6 +99,8 @@ class ClassCount(Record):
 
 
 class Data(Record):
+    name: str | None = None  # where the rows are one data set of several, or were given a name
+    stage: Stage | None = None  # what its name says of it
     rows: int
     classes: tuple[ClassCount, ...]
     positive: str | None
@@ -307,6 +310,44 @@ class Slice(Record):
     paradox: Paradox
 
 
+class Fold(Record):
+    label: str
+    rows: int
+    metrics: Metrics
+
+
+class Folds(Record):
+    """`mean` counts every fold alike. `sd` is the spread between them, and no standard error."""
+
+    column: str
+    count: int
+    mean: Metrics
+    sd: dict[str, float]
+    parts: tuple[Fold, ...]
+
+    def gaps(self) -> list[str]:
+        return self._uneven("parts") + self._uneven("mean")
+
+
+class Run(Record):
+    label: str
+    metrics: Metrics
+    risk: Risk
+
+
+class Runs(Record):
+    """The model's `metrics` are means over these. All else in it is of the run that is `shown`."""
+
+    column: str | None
+    count: int
+    shown: str
+    sd: dict[str, float]
+    parts: tuple[Run, ...]
+
+    def gaps(self) -> list[str]:
+        return [] if any(part.label == self.shown for part in self.parts) else ["parts"]
+
+
 class Landmarks(Record):
     """What the captions of a binary model's curves point out."""
 
@@ -338,7 +379,17 @@ class ModelResult(Record):
     calibration: Calibration | None = None
     decision_curve: DecisionCurve | None = None
     slices: tuple[Slice, ...] = ()
+    folds: Folds | None = None
+    runs: Runs | None = None
     landmarks: Landmarks | None = derived(None)
+
+    @property
+    def shown_metrics(self) -> Metrics:
+        """Those that go with its counts and curves, which are one run's."""
+        runs = self.runs
+        return (
+            next(r.metrics for r in runs.parts if r.label == runs.shown) if runs else self.metrics
+        )
 
 
 class Costs(Record):
@@ -397,6 +448,7 @@ class RuleResult(Record):
     rule: str
     passed: bool
     scope: str | None = None  # which of the classes or slices that a * stands for
+    dataset: str | None = None  # where there are several
     measured: float | None = None
     before: float | None = None
     drop: float | None = None
@@ -450,6 +502,18 @@ class ShownMetrics(Record):
     slices_without_decisions: tuple[str, ...] = ()
 
 
+class DataSet(Record):
+    """What an Evaluation holds of its leading data set, for one of the others."""
+
+    task: Task
+    data: Data
+    models: tuple[ModelResult, ...]
+    comparisons: tuple[Comparison, ...] = ()
+    churn: tuple[Churn, ...] = ()
+    baseline: Baseline | None = None
+    shown: ShownMetrics = derived(ShownMetrics())
+
+
 class Evaluation(Record):
     schema_version: int = SCHEMA_VERSION
     document: Document = "report"
@@ -464,12 +528,21 @@ class Evaluation(Record):
     comparisons: tuple[Comparison, ...] = ()
     churn: tuple[Churn, ...] = ()
     baseline: Baseline | None = None
+    other_datasets: tuple[DataSet, ...] = ()
     gate_rules: GateRules = GateRules()
     gate: tuple[RuleResult, ...] = ()
     card: Card = Card()
     style: Style = Style()
     metric_info: dict[str, MetricInfo]
     shown: ShownMetrics = derived(ShownMetrics())
+
+    @property
+    def datasets(self) -> tuple["Evaluation", ...]:
+        """Each data set as if it had been evaluated alone, with the leading one first."""
+        if not self.other_datasets:
+            return (self,)
+        alone = self.model_copy(update={"other_datasets": ()})
+        return (alone, *(alone.model_copy(update=dict(item)) for item in self.other_datasets))
 
     @property
     def baseline_model(self) -> ModelResult | None:

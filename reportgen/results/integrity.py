@@ -12,7 +12,14 @@ from reportgen.results.leaderboard import Leaderboard
 def gaps_in(saved: Evaluation | Leaderboard) -> Iterator[str]:
     """The places where something is missing."""
     yield from _in_any_part(saved, "", saved.metric_info.keys())
-    yield from _in_report(saved) if isinstance(saved, Evaluation) else _in_leaderboard(saved)
+    if isinstance(saved, Leaderboard):
+        yield from _in_leaderboard(saved)
+        return
+    for index, dataset in enumerate(saved.datasets):
+        place = f"other_datasets.{index - 1}." if index else ""
+        yield from (place + name for name in _in_report(dataset))
+        if saved.other_datasets and not dataset.data.name:
+            yield f"{place}data.name"
 
 
 def _in_any_part(part: object, place: str, known: Collection[str]) -> Iterator[str]:
@@ -56,6 +63,10 @@ def _in_model(model: ModelResult, report: Evaluation) -> Iterator[str]:
         if any(len(items) != len(report.data.classes) for items in lists):
             yield name
     alike = [item.metrics for item in model.slices] + [item.metrics for item in report.models]
+    alike += [part.metrics for part in model.runs.parts] if model.runs else []
+    alike += (
+        [model.folds.mean, *(part.metrics for part in model.folds.parts)] if model.folds else []
+    )
     if any(metrics.keys() != model.metrics.keys() for metrics in alike):
         yield "metrics"
     found = {code for code, outcome in model.checks.items() if outcome == "found"}

@@ -10,6 +10,7 @@ class ModelReading(Record):
 
 
 class Reading(Record):
+    name: str | None = None  # its data set's
     task: Task
     rows: int
     classes: dict[str, int]

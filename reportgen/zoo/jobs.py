@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from reportgen.errors import InputError
 from reportgen.inputs.declaration import Command
+from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.request import Request
 from reportgen.inputs.settings import Settings
 from reportgen.zoo.store import digest, product_digest
@@ -92,7 +93,7 @@ def write_report(job: ModelJob) -> Written:
 def _read(job: ModelJob) -> "Predictions":
     from reportgen.pipeline.reading import read
 
-    predictions = read({job.name: job.file}, job.settings.model_copy(update={"slice": ()}))
+    predictions = read([ModelFile(job.name, job.file)], job.settings)[0]
     if predictions.inputs[0].sha256 != job.sha256:
         raise InputError("The file changed during the run. Run again.")
     return predictions

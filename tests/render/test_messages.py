@@ -5,7 +5,7 @@ import re
 import pytest
 from markupsafe import Markup
 
-from reportgen.render import Catalogue, Renderer, describe_reading, gate_text, summary
+from reportgen.render import Catalogue, Renderer, describe_readings, gate_text, summary
 from reportgen.render.figures import canvas
 from reportgen.render.text import catalogue
 from reportgen.render.text.catalogue import Placeholder, messages, parse
@@ -113,7 +113,7 @@ def said():
             for in_print in (False, True):
                 zoo_index._page(board, None, in_print)
         for reading in scenarios.readings():
-            describe_reading(reading, "en")
+            describe_readings([reading], "en")
     return keys
 
 

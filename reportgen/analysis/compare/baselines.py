@@ -1,10 +1,11 @@
 """The two kinds of baseline that a release can follow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.errors import InputError, listed, option, quoted
+from reportgen.predictions import Predictions
 from reportgen.results.evaluation import Baseline, Data, Evaluation, ModelResult, Task
 
 
@@ -14,6 +15,9 @@ class PairedBaseline:
 
     name: str
 
+    def on(self, dataset: Predictions, is_leading: bool) -> "PairedBaseline | None":
+        return self if any(model.name == self.name for model in dataset.models) else None
+
 
 @dataclass(frozen=True)
 class SavedBaseline:
@@ -21,6 +25,12 @@ class SavedBaseline:
 
     evaluation: Evaluation
     name: str | None = None
+
+    def on(self, dataset: Predictions, is_leading: bool) -> "SavedBaseline | None":
+        """Its data set of the same name. Failing that, the leading ones are set side by side."""
+        namesakes = (item for item in self.evaluation.datasets if item.data.name == dataset.name)
+        found = next(namesakes, self.evaluation if is_leading else None)
+        return replace(self, evaluation=found) if found else None
 
     def beside(self, release: str, task: Task, data: Data, registry: Registry) -> Baseline:
         """What the new report keeps of it."""
@@ -46,6 +56,7 @@ class SavedBaseline:
             paradox=model.paradox,
             classes=model.classes,
             slices=model.slices,
+            runs=model.runs,
         )
         return Baseline(
             name=name, saved=kept, rows=saved.data.rows, data=_likeness(data, saved.data)

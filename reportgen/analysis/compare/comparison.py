@@ -54,7 +54,7 @@ def difference(
         rarest = max(rarest, min(_ROWS_FOR_NORMALITY, len(model_rows.truth) / 2))
     of_counts = metric.needs == "decisions"
     result = differences.paired(ours, theirs, rarest, of_counts, crossings or Crossings())
-    if key != metric.key or not metric.right_among:
+    if key != metric.key or not metric.right_among or ours.luck or theirs.luck:
         return result
     rows = None
     if metric.right_among != "all":

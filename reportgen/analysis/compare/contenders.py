@@ -3,10 +3,11 @@
 import numpy as np
 
 from reportgen.analysis.compare.comparison import Contender
+from reportgen.analysis.diagnostics.runs import over_runs
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.metrics.scorecard import score
-from reportgen.analysis.rows.model_rows import rows_of_model
+from reportgen.analysis.rows.model_rows import ModelRows, rows_of_model
 from reportgen.analysis.rows.truth import truth_rows
 from reportgen.predictions import Model, Predictions
 from reportgen.results.evaluation import Metrics
@@ -15,10 +16,17 @@ from reportgen.results.evaluation import Metrics
 def contender(predictions: Predictions, threshold: float | None, metric: Metric) -> Contender:
     """Its rows are in the order of their ids, which is the same in every file."""
     (model,) = predictions.models
-    model_rows = rows_of_model(predictions, model, threshold)
-    if predictions.id_order is not None:
-        model_rows = model_rows.subset(predictions.id_order)
-    return Contender(model.name, model_rows, score(model_rows, [metric]))
+    order = predictions.id_order
+
+    def rows_of(run: Model) -> ModelRows:
+        model_rows = rows_of_model(predictions, run, threshold)
+        return model_rows if order is None else model_rows.subset(order)
+
+    model_rows = rows_of(model)
+    measured = (
+        over_runs(model, rows_of, [metric]).means if model.runs else score(model_rows, [metric])
+    )
+    return Contender(model.name, model_rows, measured)
 
 
 def commonest_answer(predictions: Predictions, registry: Registry) -> Metrics:

@@ -3,7 +3,7 @@
 import math
 import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.results.evaluation import Estimate, Evaluation, Metrics, ModelResult, RuleResult
@@ -12,6 +12,8 @@ _SUBJECT = r"\s*(?P<metric>\w+)(?P<early>\.\w+)?(?:\[(?P<scope>.*)\])?(?P<late>\
 _LIMIT = r"\s*(?P<limit>[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?)\s*(?P<percent>%?)\s*"
 _REQUIRE = re.compile(_SUBJECT + r"(?P<sign>>=|<=|>|<)" + _LIMIT)
 _MAX_DROP = re.compile(_SUBJECT + "=" + _LIMIT)
+_DATASET = re.compile(r"(?P<subject>[^\[]*)\[\s*dataset\s*=\s*")
+_Judge = Callable[[str, ModelResult, Evaluation], Iterator[RuleResult]]
 _SIGNS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _ABSENT = Estimate(value=None, reason="not-in-baseline")
 
@@ -25,24 +27,66 @@ def judge(evaluation: Evaluation) -> tuple[RuleResult, ...]:
             f"{option('baseline')}."
         )
     results: list[RuleResult] = []
-    for model in evaluation.judged_models:
+    for name in (model.name for model in evaluation.judged_models):
         for rule in dict.fromkeys(rules.require):
-            results += _require(rule, model, evaluation)
+            results += _on_its_datasets(_require, rule, name, evaluation)
         for rule in dict.fromkeys(rules.max_drop):
-            results += _max_drop(rule, model, evaluation)
+            results += _on_its_datasets(_max_drop, rule, name, evaluation)
         if rules.fail_on != "never":
-            barred = ("critical", rules.fail_on)
-            found = tuple(item.code for item in model.findings if item.severity in barred)
-            results.append(
-                RuleResult(
-                    model=model.name,
-                    kind="fail-on",
-                    rule=rules.fail_on,
-                    passed=not found,
-                    findings=found,
-                )
-            )
+            results += _on_each(_fail_on, rules.fail_on, name, _held_out(evaluation), evaluation)
     return tuple(results)
+
+
+def _held_out(evaluation: Evaluation) -> list[Evaluation]:
+    lead, *others = evaluation.datasets
+    return [lead, *(item for item in others if item.data.stage != "training")]
+
+
+def _on_its_datasets(
+    judge_rule: _Judge, rule: str, model: str, evaluation: Evaluation
+) -> Iterator[RuleResult]:
+    """The leading one, unless the rule names another, or * for all but the training rows."""
+    by_name = {item.data.name: item for item in evaluation.datasets if item.data.name}
+    is_a_slice = any("dataset" in item.where for item in evaluation.models[0].slices)
+    if is_a_slice or not (opening := _DATASET.match(rule)):
+        yield from _on_each(judge_rule, rule, model, evaluation.datasets[:1], evaluation)
+        return
+    rest = rule[opening.end() :]
+    # A name may itself hold a comma, so the longest that fits is taken.
+    fitting = (name for name in (*by_name, "*") if re.match(re.escape(name) + r"\s*[,\]]", rest))
+    if not (name := max(fitting, key=len, default=None)):
+        raise InputError(
+            f"The rule {quoted(rule)} names no data set."
+            + (
+                f" There are {listed(by_name)}."
+                if by_name
+                else f" Give some with {option('dataset')}."
+            )
+        )
+    after = rest[len(name) :].lstrip()
+    within = opening["subject"] + ("[" + after[1:].lstrip() if after[0] == "," else after[1:])
+    datasets = _held_out(evaluation) if name == "*" else [by_name[name]]
+    for result in _on_each(judge_rule, within, model, datasets, evaluation):
+        yield result.model_copy(update={"rule": rule.strip()})
+
+
+def _on_each(
+    judge_rule: _Judge, rule: str, model: str, datasets: Sequence[Evaluation], whole: Evaluation
+) -> Iterator[RuleResult]:
+    for dataset in datasets:
+        name = dataset.data.name if whole.other_datasets else None
+        namesakes = [item for item in dataset.judged_models if item.name == model]
+        if not namesakes and judge_rule is not _fail_on:
+            raise InputError(f"The data set {quoted(name)} has no model {quoted(model)} to judge.")
+        for result in judge_rule(rule, namesakes[0], dataset) if namesakes else ():
+            yield result.model_copy(update={"dataset": name})
+
+
+def _fail_on(severity: str, model: ModelResult, evaluation: Evaluation) -> Iterator[RuleResult]:
+    found = tuple(item.code for item in model.findings if item.severity in ("critical", severity))
+    yield RuleResult(
+        model=model.name, kind="fail-on", rule=severity, passed=not found, findings=found
+    )
 
 
 def _parse(
@@ -139,7 +183,11 @@ def _max_drop(rule: str, model: ModelResult, evaluation: Evaluation) -> Iterator
         )
     estimates, key, baseline = _estimates(match, model), match["metric"], evaluation.baseline_model
     _check_range(match, limit, evaluation)
-    assert baseline
+    if not baseline:
+        raise InputError(
+            f"The baseline has no data set {quoted(evaluation.data.name)}, so {option('max_drop')} "
+            "has nothing to drop from there."
+        )
     direction = 1 if evaluation.metric_info[key].better == "higher" else -1
     for scope, after in estimates.items():
         before = _scopes(baseline, scope).get(scope, {}).get(key, _ABSENT)

@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Final, Literal
 
+from reportgen.analysis.diagnostics.folds import Pooling
 from reportgen.analysis.diagnostics.slices import Gap
 from reportgen.analysis.metrics.registry import Registry
+from reportgen.predictions import Overlap
 from reportgen.results.evaluation import (
     Change,
     ClassCount,
@@ -13,6 +15,7 @@ from reportgen.results.evaluation import (
     Comparison,
     Data,
     Estimate,
+    Metrics,
     ModelResult,
     OperatingPoint,
     Severity,
@@ -33,14 +36,26 @@ class AgainstBaseline:
 
 
 @dataclass(frozen=True)
+class Elsewhere:
+    """The same model on another data set."""
+
+    data: Data
+    metrics: Metrics
+
+
+@dataclass(frozen=True)
 class Evidence:
     task: Task
     data: Data
     registry: Registry
-    model: ModelResult
+    model: ModelResult  # where it has runs, the one that is shown
+    over_runs: Metrics  # the means over them; without runs, the model's own
     advice: OperatingPoint | None  # the recommended threshold, or else the best for F1
     gaps: Sequence[Gap]
     release: AgainstBaseline | None
+    pooling: Pooling | None
+    earlier: Elsewhere | None  # the training rows for a test set, the test set for external data
+    overlap: Overlap | None
 
     def defined(self, *keys: str) -> Estimate | None:
         found = (self.model.metrics.get(key) for key in keys)

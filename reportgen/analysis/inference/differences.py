@@ -7,7 +7,14 @@ import numpy as np
 from scipy import special
 
 from reportgen.analysis.inference.influence import Cells, Influence, Z
-from reportgen.analysis.inference.intervals import Measured, Proportion, bounded, unpack
+from reportgen.analysis.inference.intervals import (
+    Luck,
+    Measured,
+    Proportion,
+    bounded,
+    degrees_of_freedom,
+    unpack,
+)
 from reportgen.chunks import largest, mapped, whole
 from reportgen.results.evaluation import Estimate
 
@@ -71,6 +78,15 @@ def _unseen_variance(measured: Measured) -> float:
     return max(0.0, (max(value - low, high - value) / Z) ** 2 - measured.influence.variance)
 
 
+def _lucks(*sides: Measured) -> list[Luck]:
+    """A model with one run is taken to depend on its seed as much as the other does."""
+    known = [side.luck for side in sides if side.luck]
+    if len(known) != 1:
+        return known
+    (luck,) = known
+    return [Luck(luck.variance * (1 + luck.runs), luck.runs, luck.spread * (1 + luck.runs))]
+
+
 def paired(
     new: Measured, old: Measured, rarest_rows: float, of_counts: bool, crossings: Crossings
 ) -> Difference:
@@ -87,7 +103,10 @@ def paired(
             max(largest(mapped(np.abs, side.effect)) for side in (new.influence, old.influence))
             ** 2
         )
-    freedom = max(1.0, rarest_rows - 1)
+    lucks = _lucks(new, old)
+    cautious += sum(luck.variance for luck in lucks)
+    freedom = degrees_of_freedom(cautious, lucks, max(1.0, rarest_rows - 1))
+    method = "paired-runs" if lucks else method
     margin = float(special.stdtrit(freedom, 0.975)) * math.sqrt(cautious)
     p_cautious = _two_sided(change, cautious, freedom)
     p_value = _two_sided(change, variance) if method == "delong" and variance else p_cautious

@@ -20,6 +20,15 @@ _FEW_EVENTS = 3.5  # Brown, Cai and DasGupta (2001) move the bound for up to thr
 _GROUPS_FOR_HALF_TRUST = 20
 
 
+@dataclass(frozen=True)
+class Luck:
+    """The variance that the choice of seeds adds to a mean over so many runs."""
+
+    variance: float
+    runs: int
+    spread: float  # the runs' whole variance over their number, of which `variance` is a part
+
+
 @dataclass(frozen=True, eq=False)
 class Measured:
     """An estimate, with the influence that averages and comparisons build on."""
@@ -27,6 +36,7 @@ class Measured:
     estimate: Estimate
     influence: Influence | None = None
     optimism: float = 0.0  # how far a small sample raises the value; it adds up in an average
+    luck: Luck | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,13 @@ class Undefined:
 
 def undefined(reason: str) -> Measured:
     return Measured(Estimate(value=None, reason=reason))
+
+
+def degrees_of_freedom(variance: float, lucks: Sequence[Luck], most: float = 1e9) -> float:
+    """Satterthwaite's (1946), for a variance that rests in part on a few runs."""
+    unsteady = sum(luck.spread**2 / (luck.runs - 1) for luck in lucks)
+    fewest = min((luck.runs - 1.0 for luck in lucks), default=most)
+    return min(most, max(fewest, variance**2 / unsteady)) if unsteady > 1e-300 else most
 
 
 def bounded(value: float, low: float, high: float, method: str) -> Estimate:

@@ -111,10 +111,13 @@ class Metric:
     def every_key(self) -> list[str]:
         return list(dict.fromkeys(key for task in get_args(Task) for key in self.keys(task)))
 
+    def limits_in(self, task: Task) -> Limits:
+        form = self.form(task)
+        return (isinstance(form, WholeRows) and form.limits) or self.limits
+
     def info(self, tasks: Iterable[Task]) -> MetricInfo:
         """With a range that holds for all of these tasks."""
-        forms = (self.form(task) for task in tasks)
-        ranges = [(isinstance(form, WholeRows) and form.limits) or self.limits for form in forms]
+        ranges = [self.limits_in(task) for task in tasks]
         lowest = min((low for low, _ in ranges), default=self.limits[0])
         highest = max((high for _, high in ranges), default=self.limits[1])
         return MetricInfo(
@@ -148,3 +151,7 @@ class Metric:
 
 def estimates(metrics: Iterable[Metric], binary: OneVsRest) -> Metrics:
     return {metric.key: metric.measure(binary).estimate for metric in metrics}
+
+
+def limits_by_key(metrics: Iterable[Metric], task: Task) -> dict[str, Limits]:
+    return {key: metric.limits_in(task) for metric in metrics for key in metric.keys(task)}

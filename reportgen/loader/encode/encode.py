@@ -30,6 +30,7 @@ _MANY_VALUES, _SELDOM_RIGHT, _CORRELATED = 20, 0.25, 0.5
 class Encoded:
     predictions: Predictions
     ids: Column | None  # of the rows that were kept
+    kept: Ints | None  # those rows, unless they are all
 
 
 def encode(gathered: Gathered, settings: Settings) -> Encoded:
@@ -127,7 +128,7 @@ class _Rows:
             partitions=self.partitions,
             notes=tuple(self.notes),
         )
-        return Encoded(predictions, self._ids)
+        return Encoded(predictions, self._ids, self.kept)
 
 
 def _gaps(column_set: ColumnSet, gaps: Bools, what: str, settings: Settings) -> Bools:

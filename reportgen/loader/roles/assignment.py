@@ -42,6 +42,7 @@ class Output:
     truth: ColumnSet | None = None
     pred_is_a_guess: bool = False
     rows: Ints | None = None  # its part of a long table
+    run: str | None = None
 
     def mapped(self, change: Callable[[ColumnSet], ColumnSet]) -> "Output":
         pred, scores, truth = (old and change(old) for old in (self.pred, self.scores, self.truth))

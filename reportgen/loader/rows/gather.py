@@ -1,9 +1,9 @@
 """From tables to the truth and each model's columns, all on the same rows."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from reportgen.loader.roles.outputs import OutputFinder
 from reportgen.loader.roles.truth import find_truth
 from reportgen.loader.rows import joins
 from reportgen.loader.rows.joins import IdPair, Part
+from reportgen.loader.rows.stack import Stack
 from reportgen.loader.rows.subgroups import SlicePart, parse_slice
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import label_key
@@ -62,14 +63,13 @@ class Gathered:
         return part.column(found)
 
 
-def gather(tables: Mapping[str, Table], labels: Table | None, settings: Settings) -> Gathered:
-    everything = [*([labels] if labels else []), *tables.values()]
+def gather(stacks: Sequence[Stack], labels: Table | None, settings: Settings) -> Gathered:
+    everything = [*([labels] if labels else []), *(stack.table for stack in stacks)]
     arrays = {name for table in everything for name in table.slices}
     known = arrays.union(*(table.names for table in everything))
     slices = [parse_slice(spec, known) for spec in settings.slice]
     descriptive = {part.name for parts in slices for part in parts} - arrays
     descriptive |= {settings.group} if settings.group else set()
-    extras = descriptive | {name for name in (settings.weight, settings.id) if name}
     uses = ColumnUses()
     reference = labels or everything[0]
     asked = [name for name in (settings.pred, *settings.score, *settings.model) if name]
@@ -85,38 +85,35 @@ def gather(tables: Mapping[str, Table], labels: Table | None, settings: Settings
 
     truth = find_truth(candidates(labels), settings, alone=True) if labels else None
     outputs: list[Output] = []
-    for name, table in tables.items():
-        model_column = joins.find_model_column(table, settings, extras)
+    is_among_others = len({stack.name for stack in stacks}) > 1
+    for stack in stacks:
+        table = stack.table
         ids = joins.find_ids(Part(labels), Part(table), settings) if labels else None
-        columns = candidates(table, model_column, ids.other if ids else None, *asked)
+        columns = candidates(table, stack.example, ids.other if ids else None, *asked)
         if labels and truth:
             file_truth = _copy_of_truth(
-                columns, labels, truth, None if model_column else ids, settings
+                columns, labels, truth, None if stack.is_stacked else ids, settings
             )
         else:
             file_truth = find_truth(columns, settings, alone=False)
         truth = truth or file_truth
         assert truth
-        for output in OutputFinder(columns, file_truth or truth, settings).find(name):
-            prefix = f"{name}: " if len(tables) > 1 and (settings.model or model_column) else ""
-            output = replace(output, truth=file_truth, name=prefix + output.name)
-            if not model_column:
-                outputs.append(output)
-                continue
-            uses.record(table, (model_column,), "model", _reason(settings.model_column))
-            for model, rows in joins.split_models(table[model_column]).items():
-                outputs.append(replace(output, name=prefix + model, rows=rows))
-    if len({output.name for output in outputs}) < len(outputs):
+        found = OutputFinder(columns, file_truth or truth, settings).find(stack.name)
+        for output, block in product(found, stack.blocks):
+            own = [output.name] * (output.name != stack.name) + [block.model] * bool(block.model)
+            name = ": ".join(filter(None, [stack.name] * (is_among_others or not own) + own))
+            outputs.append(
+                replace(output, truth=file_truth, name=name, run=block.run, rows=block.rows)
+            )
+    if len({(output.name, output.run) for output in outputs}) < len(outputs):
         raise InputError(f"Models share a name: {listed(o.name for o in outputs)}. Name each once.")
     assert truth
     anchor = Part(reference, None if labels else outputs[0].rows)
     parts, aligned = [anchor], []
     for output in outputs:
-        rows_in_order = _rows_of(output, anchor, settings, uses)
+        rows_in_order = _rows_of(output, anchor, stacks, settings, uses)
         parts.append(Part(output.table, rows_in_order))
         aligned.append(output.mapped(partial(ColumnSet.take, rows=rows_in_order)))
-    if len(parts) == 2 and not (labels or settings.group or settings.id):
-        joins.note_repeated_ids(reference)
     return Gathered(truth.take(anchor.rows), aligned, parts, slices, uses)
 
 
@@ -154,7 +151,9 @@ def _copy_of_truth(
     return columns.claim(names[:1], "truth", "name") if np.array_equal(copied, original) else None
 
 
-def _rows_of(output: Output, anchor: Part, settings: Settings, uses: ColumnUses) -> Ints | None:
+def _rows_of(
+    output: Output, anchor: Part, stacks: Sequence[Stack], settings: Settings, uses: ColumnUses
+) -> Ints | None:
     part = Part(output.table, output.rows)
     if output.table is anchor.table and output.rows is anchor.rows:
         if settings.id:
@@ -162,7 +161,20 @@ def _rows_of(output: Output, anchor: Part, settings: Settings, uses: ColumnUses)
             joins.check_ids(part.column(name))
             uses.record(output.table, (name,), "id", "option")
         return output.rows
-    ids = joins.find_ids(anchor, part, settings)
+    stack = next(stack for stack in stacks if stack.table is output.table)
+    is_beside = output.table is anchor.table
+    if is_beside and stack.is_lined_up:
+        return output.rows
+    if (
+        stack.example
+        and (example := anchor.table.find(stack.example))
+        and (is_beside or not settings.by_line)
+    ):
+        ids: IdPair | None = IdPair(example, stack.example)
+    else:
+        ids = joins.find_ids(anchor, part, settings)
     joins.record_match(anchor.table, output.table, ids, _reason(settings.id), uses)
     name = output.table.name if output.rows is None else f"The model {quoted(output.name)}"
+    if output.rows is not None and output.run:
+        name += f" in the run {quoted(output.run)}"
     return joins.match_rows(anchor, part, ids, name, settings)

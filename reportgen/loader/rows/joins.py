@@ -11,7 +11,6 @@ from reportgen.inputs.settings import Settings
 from reportgen.loader import conventions
 from reportgen.loader.roles.assignment import ColumnUses
 from reportgen.loader.roles.candidates import is_row_counter
-from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column, as_text
 from reportgen.loader.table.hashing import surely_distinct
 from reportgen.loader.table.spelling import tidy
@@ -133,16 +132,6 @@ def _ids_by_values(reference: Part, other: Part) -> list[IdPair]:
     ]
 
 
-def note_repeated_ids(table: Table) -> None:
-    """Ids that join nothing are not checked, but repeats make every interval too narrow."""
-    for name in table.names:
-        if conventions.plain_name(name) != "id" or (column := table[name]).is_unique:
-            continue
-        if repeats := len(column) - column.data.null_count - column.distinct:
-            details = {"column": name, "rows": repeats}
-            table.notes.append(Note(code="ids-repeat", details=details, warning=True))
-
-
 def _joinable_indexes(reference: Part, other: Part) -> IdPair | None:
     """A fresh 0, 1, 2 index says nothing about which row is which; two shuffled ones do."""
     left, right = reference.table, other.table
@@ -217,32 +206,15 @@ def record_match(
         other.notes.append(Note(code="matched-by-line", details={"other": reference.name}))
 
 
-def find_model_column(table: Table, settings: Settings, reserved: set[str]) -> str | None:
+def check_model_column(table: Table, name: str, settings: Settings, not_ids: set[str]) -> None:
     """A column called model may be a car's. It counts if every model has about the same rows."""
-    if settings.model_column:
-        return table.require(settings.model_column, "model_column")
-    taken = {table.find(name) for name in reserved}
-    roles = {name: conventions.role_of_name(name) for name in table.names if name not in taken}
-    names = [name for role in ("model", "maybe-model") for name in roles if roles[name] == role]
-    if not names or settings.model or (column := table[names[0]]).distinct < 2:
-        return None
-    sizes = np.bincount(column.codes[column.codes >= 0])
-    ids = [table.require(settings.id, "id")] if settings.id else id_names(table)[:1]
-    if roles[names[0]] == "maybe-model":
-        return names[0] if ids and np.all(sizes == table[ids[0]].distinct) else None
-    if (not table[ids[0]].is_unique) if ids else sizes.min() == sizes.max() > 1:
-        return names[0]
-    raise InputError(
-        f"{table.name}: the rows differ between the values of {quoted(names[0])}, so it may not "
-        "name models. If it does, give each the same rows and add "
-        f"{option('model_column', names[0])}. "
-        f"If it describes the examples, add {option('slice', names[0])}."
-    )
-
-
-def split_models(column: Column) -> dict[str, Ints]:
-    limits.check_count(column.source, column.distinct, limits.MODELS_IN_A_TABLE, "models")
-    names = np.array([*column.spellings, ""], dtype=object)[column.codes]
-    if (names == "").any():
-        raise column.error("the model's name is missing. Fill it in.", int((names == "").argmax()))
-    return {name: np.flatnonzero(names == name) for name in dict.fromkeys(names)}
+    sizes = table[name].counts
+    ids = [table.require(settings.id, "id")] if settings.id else id_names(table)
+    ids = [other for other in ids if other not in not_ids]
+    if not ((not table[ids[0]].is_unique) if ids else sizes.min() == sizes.max() > 1):
+        raise InputError(
+            f"{table.name}: the rows differ between the values of {quoted(name)}, so it may not "
+            "name models. If it does, give each the same rows and add "
+            f"{option('model_column', name)}. "
+            f"If it describes the examples, add {option('slice', name)}."
+        )

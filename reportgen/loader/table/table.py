@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,10 +12,12 @@ from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.loader.conventions import plain_name
 from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column, is_list, is_number
+from reportgen.predictions import Ints
 from reportgen.results.evaluation import Note
 
 HEAD_ROWS = 300  # the first rows, by which a column is judged before it is read
 _LONG = 500_000  # rows; a shorter column frees too little to be worth returning
+_FEW_CELLS = 100_000  # reading any column of so small a table whole costs next to nothing
 
 
 def release_memory() -> None:
@@ -51,13 +53,14 @@ class Table:
     empty_rows: int = 0  # how many of those skipped had the table's separators
     # Arrays given as slices. They are no columns, so whatever their names, they take no role.
     slices: Mapping[str, pa.Array] = field(default_factory=dict)
+    parent: "Table | None" = None  # that it was selected from
 
     def __post_init__(self) -> None:
         limits.check_count(self.name, len(self.names), limits.COLUMNS, "columns")
         cleaned = (" ".join(unicodedata.normalize("NFC", name).split()) for name in self.names)
         self.names = [name or unnamed(position) for position, name in enumerate(cleaned)]
         self._positions = {name: position for position, name in enumerate(self.names)}
-        self._repeated = {name for name, count in Counter(self.names).items() if count > 1}
+        self.repeated_names = {name for name, count in Counter(self.names).items() if count > 1}
         self._columns: dict[str, Column] = {}
         self._previews: dict[str, Column] = {}
 
@@ -100,7 +103,7 @@ class Table:
         """Reads all that are missing in one pass."""
         names = list(names)
         if wanted := [name for name in dict.fromkeys(names) if name not in self._columns]:
-            if repeated := self._repeated.intersection(wanted):
+            if repeated := self.repeated_names.intersection(wanted):
                 raise InputError(
                     f"{self.name} has several columns called {listed(repeated)}. Rename them."
                 )
@@ -117,6 +120,8 @@ class Table:
         """Columns and their table refer to each other, so they would outlive their use."""
         self._columns.clear()
         self._previews.clear()
+        if self.parent:
+            self.parent.release()
 
     def __getitem__(self, name: str) -> Column:
         return self.load([name])[0]
@@ -131,6 +136,40 @@ class Table:
         if name not in self._previews:
             self._previews[name] = self._wrap(name, self.head(self._positions[name]))
         return self._previews[name]
+
+    def opening(self, name: str) -> Column:
+        """Its first rows, and never more."""
+        column = self.preview(name)
+        return column if len(column) <= HEAD_ROWS else replace(column, data=column.data[:HEAD_ROWS])
+
+    @property
+    def whole(self) -> "Table":
+        """The file or frame as it was opened."""
+        return self.parent.whole if self.parent else self
+
+    def select(self, rows: Ints | None, without: Collection[str] = ()) -> "Table":
+        """Some rows, in ascending order. Errors still give the file's own line numbers."""
+        names = [name for name in self.names if name not in without]
+
+        def read(positions: Sequence[int]) -> list[pa.Array]:
+            return [column.take(rows).data for column in self.load(names[at] for at in positions)]
+
+        def head(position: int) -> pa.Array:
+            column = self.preview(names[position])
+            if rows is None:
+                return column.data
+            at_hand = rows[:HEAD_ROWS][rows[:HEAD_ROWS] < len(column)]
+            # Where its own first rows are not at hand, the file's tell a column's kind as well.
+            is_enough = len(at_hand) >= min(len(rows), HEAD_ROWS // 3)
+            return column.take(at_hand).data if is_enough else column.data
+
+        view = replace(self, names=names, read=read, head=head, notes=[], parent=self)
+        if rows is not None:
+            view.place, view.blank_rows = lambda row: self.place(int(rows[row])), []
+            view.slices = {name: values.take(rows) for name, values in self.slices.items()}
+            if self.rows * len(names) <= _FEW_CELLS:
+                view.head = None
+        return view
 
     def find(self, wanted: str) -> str | None:
         """The column of that name; or the only one that differs from it in case or punctuation."""

@@ -182,6 +182,25 @@ def slice_gap(case: _Case) -> FindingText:
 
 
 @_chooses
+def dataset_drop(case: _Case) -> FindingText:
+    source = "training" if case["from_training"] else "internal"
+    return FindingText(
+        case.say(f"title-{source}"),
+        case.say("detail", name=case.words.metric_in_sentence(case["metric"])),
+        case.say(f"action-{source}"),
+    )
+
+
+@_chooses
+def pooling_misleads(case: _Case) -> FindingText:
+    side = "below" if case["pooled"] < case["mean"] else "above"
+    detail = case.say("detail", name=case.words.metric_in_sentence(case["metric"]))
+    return case.text(
+        detail=sentences(detail, case.say(f"why-{side}")), action=case.say(f"action-{side}")
+    )
+
+
+@_chooses
 def regression(case: _Case) -> FindingText:
     falls, names = case["listed"], ", ".join(map(case.words.metric_in_sentence, case["metrics"]))
     detail = sentences(

@@ -14,6 +14,8 @@ class GateWording(Wording):
         name = f"{result.kind} {result.rule}"
         if result.scope is not None:
             name = self.say("gate.scoped", rule=name, scope=result.scope)
+        if result.dataset is not None:
+            name = self.say("gate.on-dataset", rule=name, dataset=result.dataset)
         is_one_model = len(self.evaluation.judged_models) == 1
         return one_line(name if is_one_model else f"{result.model}: {name}")
 

@@ -20,6 +20,8 @@ def note_text(say: Catalogue, note: Note) -> str:
         case "text" if details["separator"]:
             key = "note.text-separated"
             details["separator"] = say(f"separator.{details['separator']}")
+        case "ids-repeat" if "groups" in details:
+            key = "note.ids-repeat-grouped" if details["column"] else "note.order-repeats"
         case "score-type":
             key = "note.score-type-given" if details["given"] else key
             details["type"] = say(f"score-type.{details['type']}")

@@ -1,7 +1,7 @@
 """Plain text for a terminal: the verdict, and how files were read."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from reportgen.render.text import notes
 from reportgen.render.text.advice import AdviceWording
@@ -45,6 +45,10 @@ def summary(evaluation: Evaluation) -> str:
 
 def reading_warnings(evaluation: Evaluation) -> list[str]:
     return VerdictWording(evaluation).cautions()
+
+
+def describe_readings(readings: Sequence[Reading], language: str) -> str:
+    return "\n\n".join(describe_reading(reading, language) for reading in readings)
 
 
 def describe_reading(reading: Reading, language: str) -> str:

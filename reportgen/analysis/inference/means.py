@@ -1,0 +1,126 @@
+"""A metric's mean over runs, which share their rows, and over folds, which share none."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import special
+
+from reportgen.analysis.inference.influence import Design, Influence, Z
+from reportgen.analysis.inference.intervals import (
+    Luck,
+    Measured,
+    bounded,
+    degrees_of_freedom,
+    undefined,
+    unpack,
+)
+from reportgen.chunks import whole
+from reportgen.predictions import Floats, Ints
+from reportgen.results.evaluation import Estimate
+
+Limits = tuple[float, float]
+_UNCERTAIN_FOLDS = 3  # as for the classes of a macro average; benchmarks/study.py bears it out
+
+
+@dataclass(eq=False)
+class Mean:
+    """Gathered a part at a time, so that only one part's rows need be in memory."""
+
+    design: Design
+    rows: int
+    estimates: list[Estimate] = field(default_factory=list)
+    _variances: list[float] = field(default_factory=list)
+    _optimism: float = 0.0
+    _effects: Floats | None = None
+    _base: Floats | None = None
+
+    def add(self, measured: Measured, rows: Ints | slice = slice(None)) -> None:
+        self.estimates.append(measured.estimate)
+        self._optimism += measured.optimism
+        if not (influence := measured.influence):
+            return
+        self._variances.append(influence.variance)
+        if self._effects is None:
+            self._effects = np.zeros(self.rows)
+        self._effects[rows] += whole(influence.row_effects)
+        if influence.base is not None and not self.design.plain:
+            if self._base is None:
+                self._base = np.zeros(self.rows)
+            self._base[rows] = np.maximum(self._base[rows], whole(influence.by_row(influence.base)))
+
+    @property
+    def is_defined(self) -> bool:
+        return all(estimate.value is not None for estimate in self.estimates)
+
+    @property
+    def sd(self) -> float:
+        return float(np.std([unpack(estimate)[0] for estimate in self.estimates], ddof=1))
+
+    @property
+    def _influence(self) -> Influence | None:
+        if self._effects is None or len(self._variances) < len(self.estimates):
+            return None
+        return Influence(self.design, self._effects / len(self.estimates), None, self._base)
+
+    def _undefined(self, reason: str) -> Measured:
+        """A mean of the others alone would flatter a model that sometimes flags nobody."""
+        if any(estimate.value is not None for estimate in self.estimates):
+            return undefined(reason)
+        return Measured(self.estimates[0])
+
+    def _estimate(self, down: float, up: float, limits: Limits, method: str) -> Estimate:
+        value = float(np.mean([unpack(estimate)[0] for estimate in self.estimates]))
+        low, high = max(limits[0], value - down), min(limits[1], value + up)
+        levels = [item.no_skill for item in self.estimates if item.no_skill is not None]
+        no_skill = float(np.mean(levels)) if levels else None
+        return bounded(value, low, high, method).model_copy(update={"no_skill": no_skill})
+
+    def over_runs(self, limits: Limits) -> Measured:
+        """
+        An example's repeats count as one row, with their mean influence. What the runs differ by
+        beyond their rows' own noise is the luck of the seed, and widens the interval.
+        """
+        if not self.is_defined:
+            return self._undefined("undefined-in-a-run")
+        values, lows, highs = np.array([unpack(estimate) for estimate in self.estimates]).T
+        runs, influence = len(values), self._influence
+        of_one = float(np.mean(self._variances)) if influence else 0.0
+        of_mean = min(of_one, influence.variance) if influence else 0.0
+        spread = self.sd**2 / runs
+        luck = Luck(max(0.0, spread - (of_one - of_mean) / (runs - 1)), runs, spread)
+
+        def margin(of_each: Floats) -> float:
+            # One run's interval, with its allowance for a small sample, less what averaging saves.
+            variance = float(np.mean(of_each) / Z) ** 2
+            if of_one:
+                variance = max(variance - (of_one - of_mean), variance * of_mean / of_one)
+            total = variance + luck.variance
+            return float(special.stdtrit(degrees_of_freedom(total, [luck]), 0.975)) * math.sqrt(
+                total
+            )
+
+        estimate = self._estimate(margin(values - lows), margin(highs - values), limits, "runs")
+        return Measured(estimate, influence, luck=luck)
+
+    def over_folds(self, limits: Limits) -> Measured:
+        """
+        From each row's influence within its fold (LeDell, Petersen and van der Laan 2015). The
+        folds' own spread is no guide: it rests on few values, and their models share training rows.
+        """
+        if not self.is_defined:
+            return self._undefined("undefined-in-a-fold")
+        values, lows, highs = np.array([unpack(estimate) for estimate in self.estimates]).T
+        folds, influence = len(values), self._influence
+        optimism = self._optimism / folds
+
+        def margin(of_each: Floats) -> float:
+            variances = (of_each / Z) ** 2
+            if not influence:
+                return Z * math.sqrt(variances.sum()) / folds
+            # Each fold's interval allows for its being small, which their mean needs less often.
+            excess = np.sort(np.maximum(variances - self._variances, 0))[-_UNCERTAIN_FOLDS:].sum()
+            return Z * math.sqrt(influence.variance + excess / folds**2)
+
+        down = margin(np.maximum(values - lows - optimism, 0)) + optimism
+        return Measured(self._estimate(down, margin(highs - values), limits, "folds"), influence)

@@ -1,0 +1,138 @@
+"""One data set, from its tables to its Predictions. It reads as its rows alone would."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.inputs.settings import Settings
+from reportgen.loader.encode.encode import Encoded, encode
+from reportgen.loader.rows.fingerprint import fingerprint
+from reportgen.loader.rows.gather import Gathered, gather
+from reportgen.loader.rows.joins import Part
+from reportgen.loader.rows.stack import Stack
+from reportgen.loader.structure.codes import Codes, crossed
+from reportgen.loader.structure.datasets import DataSet
+from reportgen.loader.table.table import Table
+from reportgen.predictions import Ints, Model, Partition, Predictions
+from reportgen.results.evaluation import Input, Note
+
+
+def assemble(dataset: DataSet, settings: Settings, short_names: dict[str, str]) -> Predictions:
+    labels, portion = _one_copy(dataset), dataset.portion
+    gathered = gather(dataset.stacks, labels.table if labels else None, settings)
+    encoded = encode(gathered, settings)
+    stacks = {stack.table: stack for stack in (*dataset.stacks, *([labels] if labels else []))}
+    order, digest = fingerprint(encoded.predictions, encoded.ids)
+    notes = [*dataset.notes, *(note for stack in stacks.values() for note in stack.notes)]
+    predictions = replace(
+        encoded.predictions,
+        models=_with_runs_and_folds(gathered, encoded, stacks),
+        id_order=order,
+        notes=_once_each([*notes, *encoded.predictions.notes]),
+        group_column=settings.group,
+        name=portion.name,
+        stage=portion.stage,
+        family=portion.family,
+    )
+    predictions = _with_groups(predictions, gathered.parts, encoded.kept, stacks)
+
+    def described(stack: Stack) -> Input:
+        table, whole = stack.table, stack.table.whole
+        dividing = (use for use in portion.divided_by if whole.find(use.columns[0]))
+        return Input(
+            name=short_names[table.name],
+            sha256=table.sha256,
+            format=table.format,
+            rows=whole.rows,
+            truth_sha256=digest if table is gathered.parts[0].table else None,
+            columns=(*gathered.uses.by_table.get(table, ()), *dividing, *stack.uses),
+            notes=_once_each(
+                [
+                    note.model_copy(
+                        update={"details": {"other": short_names[note.details["other"]]}}
+                    )
+                    if note.code == "matched-by-line"
+                    else note
+                    for note in (*whole.notes, *table.notes)
+                ]
+            ),
+        )
+
+    return replace(predictions, inputs=tuple(map(described, stacks.values())))
+
+
+def _once_each(notes: Sequence[Note]) -> tuple[Note, ...]:
+    return tuple(note for index, note in enumerate(notes) if note not in notes[:index])
+
+
+def _one_copy(dataset: DataSet) -> Stack | None:
+    """A labels file may repeat the truth for every model and run, as the predictions do."""
+    labels, first = dataset.labels, dataset.stacks[0]
+    if not labels:
+        return None
+    rows = labels.blocks[0].rows
+    if rows is None and first.is_stacked and dataset.survey.lines_up_with(first.table):
+        rows = first.blocks[0].rows
+    if rows is None:
+        return labels
+    folds = labels.folds and replace(labels.folds, codes=labels.folds.codes[rows])
+    return Stack("", labels.table.select(rows), folds=folds)
+
+
+def _in_table(part: Part, kept: Ints | None) -> Ints | slice:
+    """Where the evaluated rows stand in a part's table."""
+    if part.rows is None:
+        return slice(None) if kept is None else kept
+    return part.rows if kept is None else part.rows[kept]
+
+
+def _with_runs_and_folds(
+    gathered: Gathered, encoded: Encoded, stacks: dict[Table, Stack]
+) -> tuple[Model, ...]:
+    def folds_of(part: Part) -> Partition | None:
+        folds = stacks[part.table].folds
+        return folds and replace(folds, codes=folds.codes[_in_table(part, encoded.kept)])
+
+    truth_part, *parts = gathered.parts
+    is_labels_file = truth_part.table is not parts[0].table
+    runs: dict[str, list[Model]] = defaultdict(list)
+    columns: dict[str, str | None] = {}
+    for output, part, model in zip(
+        gathered.outputs, parts, encoded.predictions.models, strict=True
+    ):
+        folds = folds_of(part) or (folds_of(truth_part) if is_labels_file else None)
+        runs[model.name].append(replace(model, name=output.run or "", folds=folds))
+        columns[model.name] = stacks[part.table].run_column
+    return tuple(
+        replace(own[0], name=name, runs=tuple(own) if own[1:] else (), run_column=columns[name])
+        for name, own in runs.items()
+    )
+
+
+def _with_groups(
+    predictions: Predictions, parts: Sequence[Part], kept: Ints | None, stacks: dict[Table, Stack]
+) -> Predictions:
+    part = next((part for part in parts if stacks[part.table].together), None)
+    if not part or not (together := stacks[part.table].together):
+        return predictions
+    details = {"column": together.column, "rows": together.repeats}
+    if together.groups is not None:
+        groups = Codes.of(together.groups[_in_table(part, kept)])
+        if not groups.repeats or groups.size < 2:
+            return predictions
+        copies = crossed([groups, *_outcomes(predictions)], len(groups)).repeats
+        details |= {"rows": groups.repeats, "groups": groups.size, "copies": copies}
+        predictions = replace(predictions, groups=groups.of_row, group_column=together.column)
+    stacks[part.table].table.notes.append(Note(code="ids-repeat", details=details, warning=True))
+    return predictions
+
+
+def _outcomes(predictions: Predictions) -> Iterator[Codes]:
+    """The truth and all that was predicted, so that rows alike in these are exact copies."""
+    arrays = [array for model in predictions.models for array in (model.predicted, model.scores)]
+    for array in (predictions.truth, *arrays):
+        if array is not None:
+            rows = np.ascontiguousarray(array.reshape(len(array), -1))
+            yield Codes.of(rows.view(f"V{rows[0].nbytes}").ravel())

@@ -1,0 +1,1 @@
+"""What a row is: its data set, model, run, fold and example."""

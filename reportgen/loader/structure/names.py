@@ -1,0 +1,91 @@
+"""Looks names and values up in `structure.toml`."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import resources
+
+from reportgen.loader.conventions import plain_name
+from reportgen.results.evaluation import Stage
+
+_DATA = tomllib.loads(
+    resources.files("reportgen.loader").joinpath("structure.toml").read_text("utf-8")
+)
+_OF_AN_ID = re.compile(r"_(id|idx|index|name|path|file|text|no|number|key)$")
+_FOLD = re.compile(r"(fold|resample|bootstrap|split)_?\d+(_rep\d+)?")
+_REPEAT = re.compile(r"(seed|repeat|rep)_?\d+")
+_NUMBERED_RUN = re.compile(r"((seed|repeat|rep|run|trial|iter|r|s)_?)?\d+(_0)?")
+
+
+def _squeezed(name: str) -> str:
+    return plain_name(name).replace("_", "")
+
+
+_NAMES = {kind: set(map(_squeezed, names)) for kind, names in _DATA["names"].items()}
+
+
+@dataclass(frozen=True)
+class Flag:
+    """The data sets of a yes-or-no column."""
+
+    yes: str
+    no: str
+    is_doubtful: bool
+
+
+_FLAGS = {
+    _squeezed(name): Flag(yes, no, table == "doubtful_flags")
+    for table in ("flags", "doubtful_flags")
+    for name, (yes, no) in _DATA[table].items()
+}
+
+
+def is_named(name: str, *kinds: str) -> bool:
+    return any(_squeezed(name) in _NAMES[kind] for kind in kinds)
+
+
+def identifies(name: str, kind: str) -> bool:
+    """
+    >>> identifies("ImagePath", "example"), identifies("image_width", "example")
+    (True, False)
+    """
+    return is_named(name, kind) or is_named(_OF_AN_ID.sub("", plain_name(name)), kind)
+
+
+def is_within_an_example(name: str) -> bool:
+    return not set(plain_name(name).split("_")).isdisjoint(_DATA["words"]["within"])
+
+
+def flag_named(name: str) -> Flag | None:
+    return _FLAGS.get(_squeezed(name))
+
+
+def stage_of(mark: str) -> Stage | None:
+    """
+    >>> [stage_of(mark) for mark in ("Train", "test2", "external validation", "internal", "bus")]
+    ['training', 'test', 'external', 'test', None]
+    """
+    plain = plain_name(re.sub(r"\d+|(?i:set\b)|(?<=[가-힣])(용|셋|세트|데이터)\b", " ", mark))
+    words = {plain, *plain.split("_")}
+    stages: list[Stage] = [stage for stage, known in _DATA["marks"].items() if words & set(known)]
+    return stages[0] if stages else "test" if words & {"internal", "내부"} else None
+
+
+def _all_match(pattern: re.Pattern[str], values: Sequence[str]) -> bool:
+    return bool(values) and all(pattern.fullmatch(plain_name(value)) for value in values)
+
+
+def spell_folds(values: Sequence[str]) -> bool:
+    """As Fold01 does, under any name."""
+    return _all_match(_FOLD, values)
+
+
+def spell_repeats(values: Sequence[str]) -> bool:
+    """As Repeat1 does, under any name."""
+    return _all_match(_REPEAT, values)
+
+
+def number_runs(values: Sequence[str]) -> bool:
+    """A column called run may hold 1, 2 and 3, or the names of different systems."""
+    return _all_match(_NUMBERED_RUN, values)

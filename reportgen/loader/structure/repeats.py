@@ -1,0 +1,154 @@
+"""Where examples repeat, the columns that explain it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from reportgen.loader.structure import examples as finding
+from reportgen.loader.structure.codes import (
+    NEARLY_ALL,
+    Codes,
+    Levels,
+    crossed,
+    crosses,
+    keeps_truth,
+    rounds_of,
+)
+from reportgen.loader.structure.coordinates import (
+    Coordinate,
+    Kind,
+    unnamed_candidates,
+    with_unnamed,
+)
+from reportgen.loader.structure.examples import FEWEST_UNNAMED, Clue, Examples
+from reportgen.loader.structure.survey import Survey
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    examples: Examples | None = None
+    columns: list[Coordinate] = field(default_factory=list)  # of models and of runs
+    rounds: Codes | None = None  # runs that only the folds show
+    datasets: Levels | None = None  # under which the examples have other truths
+
+    @property
+    def copies(self) -> Codes:
+        """A number for each model and run."""
+        assert self.examples
+        rounds = [self.rounds] if self.rounds else []
+        columns = [item.levels.codes for item in self.columns]
+        return crossed(columns + rounds, len(self.examples.codes))
+
+    @property
+    def repeats_left(self) -> int:
+        return (self.examples.codes * self.copies).repeats if self.examples else 0
+
+    @property
+    def is_whole(self) -> bool:
+        """A few examples may well stand twice in a test set."""
+        assert self.examples
+        is_nearly_unique = self.repeats_left <= (1 - NEARLY_ALL) * len(self.examples.codes)
+        return bool(self.datasets) or (bool(self.columns or self.rounds) and is_nearly_unique)
+
+
+def explain(survey: Survey, named: list[Coordinate]) -> Explanation:
+    """By the first kind of example whose repeats are all explained; or else by the likeliest."""
+    ids = finding.named_columns(survey)
+    has_unique_id = finding.tells_rows_apart(ids)
+    unnamed = unnamed_candidates(survey, named)
+    partial: list[Explanation] = []
+
+    def candidates() -> Iterator[Examples]:
+        yield from finding.repeating(ids)
+        if (named or unnamed) and not has_unique_id:
+            yield from finding.by_values(survey, ids)
+        yield from _in_order(survey.truth, named, has_unique_id)
+        if not (named or unnamed or has_unique_id):
+            yield from finding.by_values(survey, ids)
+
+    for examples in candidates():
+        could_cross = examples.is_regular or examples.counted_from_the_start is not None
+        if not examples.is_named and (not could_cross or _is_too_few(examples)):
+            continue
+        if could_cross or named:
+            columns = with_unnamed(survey, named, unnamed if could_cross else [])
+            may_split = examples.clue in (Clue.ID, Clue.EXAMPLE) or (
+                examples.clue in (Clue.SUBJECT, Clue.SOME_ID) and not has_unique_id
+            )
+            found = _cross(examples, columns, survey.truth, may_split)
+            if found and found.is_whole:
+                return found
+            if not found or _restarts(examples, columns, survey.truth):
+                continue
+        partial.append(_cross(examples, named, survey.truth, False) or Explanation(examples))
+    return max(partial, key=lambda item: len(item.columns), default=Explanation())
+
+
+def _is_too_few(examples: Examples) -> bool:
+    return examples.clue != Clue.ORDER and examples.codes.size < FEWEST_UNNAMED
+
+
+def _in_order(
+    truth: Codes | None, named: Sequence[Coordinate], has_unique_id: bool
+) -> Iterator[Examples]:
+    plain = [item.levels for item in named if item.kind == Kind.RUN or item.is_asked]
+    plain = [levels for levels in plain if all(levels is not i.levels for i in _folds(named))]
+    likely = [item.levels for item in named if item.kind != Kind.FOLD]
+    found = [
+        *([finding.by_period(truth), finding.by_stretch(truth)] if truth else []),
+        likely and finding.by_place(truth, likely, bool(plain) and not has_unique_id),
+        plain and finding.by_place(truth, plain, not has_unique_id),
+    ]
+    return (examples for examples in found if examples)
+
+
+def _folds(columns: Sequence[Coordinate]) -> list[Coordinate]:
+    return [item for item in columns if item.kind == Kind.FOLD]
+
+
+def _cross(
+    examples: Examples, columns: Sequence[Coordinate], truth: Codes | None, may_split: bool
+) -> Explanation | None:
+    """Nothing where the truth shows that these are not the same examples after all."""
+    codes, taken = examples.codes, list[Coordinate]()
+    copies = Codes.constant(len(codes))
+    for column in sorted(columns, key=lambda item: item.kind.value):
+        if column.kind == Kind.FOLD and (column.is_asked or examples.clue == Clue.ORDER):
+            continue
+        finer = copies * column.levels.codes
+        if column.is_asked or (finer.size > copies.size and crosses(codes, finer)):
+            taken.append(column)
+            copies = finer
+    found = Explanation(examples, taken)
+    if found.repeats_left and examples.column:
+        folds = [item for item in _folds(columns) if item not in taken]
+        rounds = rounds_of(codes * copies, folds[0].levels.codes) if folds else None
+        found = replace(found, rounds=rounds)
+    if not truth:
+        return found
+    restarting = _restarts(examples, columns, truth) if may_split else None
+    if restarting and restarting.kind == Kind.UNKNOWN:
+        return Explanation(examples, datasets=restarting.levels)
+    differing = [item for item in taken if not keeps_truth(codes, item.levels.codes, truth)]
+    for column in differing:
+        if column.kind == Kind.UNKNOWN and may_split and found.is_whole:
+            return Explanation(examples, datasets=column.levels)
+    # Between models, another truth is a fault in the file, which the join will name.
+    if any(not (item.is_asked or item.kind == Kind.MODEL) for item in differing):
+        return Explanation(examples) if examples.clue == Clue.SUBJECT else None
+    return None if found.rounds and not codes.decides(truth) else found
+
+
+def _restarts(
+    examples: Examples, columns: Sequence[Coordinate], truth: Codes | None
+) -> Coordinate | None:
+    """The column under each of whose values a counter starts again, for other examples."""
+    codes = examples.codes
+    if not truth or examples.counted_from_the_start is None or codes.decides(truth):
+        return None
+
+    def restarts_under(column: Coordinate) -> bool:
+        levels = column.levels.codes
+        settles_truth = (codes * levels).decides(truth) and not levels.decides(truth)
+        return column.kind != Kind.MODEL and settles_truth and examples.restart_under(levels)
+
+    return next(filter(restarts_under, columns), None)

@@ -1,0 +1,128 @@
+"""Picking rows in one table, and the same examples in the tables beside it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from reportgen.errors import InputError, listed, option, quoted, suggestion
+from reportgen.inputs.settings import Settings
+from reportgen.loader.rows import joins
+from reportgen.loader.rows.joins import Part
+from reportgen.loader.structure import names
+from reportgen.loader.table.column import Column
+from reportgen.loader.table.spelling import label_key
+from reportgen.loader.table.table import Table
+from reportgen.predictions import Bools, Ints
+
+_CONDITION = re.compile(r"\s*(?P<column>.+?)\s*(?P<sign>!=|==?)\s*(?P<values>.*?)\s*", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Condition:
+    column: str
+    values: str
+    is_negated: bool
+
+    @classmethod
+    def parse(cls, text: str) -> "Condition":
+        match = _CONDITION.fullmatch(text)
+        if not match or match["column"][-1] in "<>":
+            raise InputError(
+                f"{option('where')} {quoted(text)} is not a condition. Write it like split=test, "
+                "split!=train or region=east,west."
+            )
+        return cls(match["column"], match["values"], match["sign"] == "!=")
+
+    @property
+    def names_a_stage(self) -> bool:
+        return all(map(names.stage_of, self.values.split(",")))
+
+    def holds(self, column: Column) -> Bools:
+        """A value that no row has is refused, since split!=trian would keep the training rows."""
+        keys = [*map(label_key, column.texts.to_pylist()), ""]
+        is_one_value = label_key(self.values) in keys
+        wanted = [self.values] if is_one_value else self.values.split(",")
+        for value in wanted:
+            if label_key(value) not in keys:
+                present = column.texts[:1_000].to_pylist()
+                raise column.error(
+                    f"no row has {quoted(value.strip())}.{suggestion(value, present)} Its values "
+                    f"are {listed(present)}. Check {option('where')}."
+                )
+        wanted_keys = set(map(label_key, wanted))
+        matches: Bools = np.array([key in wanted_keys for key in keys])[column.codes]
+        return ~matches if self.is_negated else matches
+
+
+def column_in(table: Table, name: str) -> Column | None:
+    if name in table.slices:
+        return table.slice(name)
+    return table[found] if (found := table.find(name)) else None
+
+
+def where(
+    tables: Sequence[Table], conditions: Sequence[Condition], settings: Settings
+) -> list[Table]:
+    """A table that lacks a condition's column follows the first one that has it."""
+    for condition in conditions:
+        columns = [column_in(table, condition.column) for table in tables]
+        if not any(columns):
+            tables[0].require(condition.column, "where")
+        kept = [np.flatnonzero(condition.holds(column)) if column else None for column in columns]
+        leader, rows = next((t, k) for t, k in zip(tables, kept, strict=True) if k is not None)
+        selected = [
+            follow(table, leader, rows, settings) if own is None else some_of(table, own)
+            for table, own in zip(tables, kept, strict=True)
+        ]
+        for table, part in zip(tables, selected, strict=True):
+            if part is None:
+                raise InputError(
+                    f"{option('where')} leaves no rows of {table.name} to match those of the "
+                    f"others. Check the condition on {quoted(condition.column)}."
+                    if len(tables) > 1
+                    else f"{option('where')} leaves no rows of {table.name}. Check its conditions."
+                )
+        tables = list(filter(None, selected))
+    return list(tables)
+
+
+def some_of(table: Table, rows: Ints, without: Sequence[str] = ()) -> Table | None:
+    return table.select(rows, without) if len(rows) else None
+
+
+def follow(table: Table, leader: Table, rows: Ints, settings: Settings) -> Table | None:
+    """The part of a table that goes with some of the leader's rows, if it has any."""
+    if not len(rows):
+        return None
+    ids = joins.find_ids(Part(table), Part(leader), settings)
+    if ids is None:
+        if table.rows == leader.rows:
+            return table.select(rows)
+        return table.select(None) if table.rows == len(rows) else None
+    offered, all_wanted = joins.id_keys(table[ids.reference]), joins.id_keys(leader[ids.other])
+    if offered.equals(all_wanted):
+        return table.select(rows)
+    is_wanted = pc.is_in(offered, all_wanted.take(rows)).to_numpy(zero_copy_only=False)
+    # An id that the leader lacks altogether stays, so that the join can name it.
+    is_stray = ~pc.is_in(offered, all_wanted).to_numpy(zero_copy_only=False)
+    return table.select(np.flatnonzero(is_wanted | is_stray)) if is_wanted.any() else None
+
+
+def labels_for(labels: Table, own: Table, others: Sequence[Table], settings: Settings) -> Table:
+    """Of one labels file for several data sets, all but the rows that are only the others'."""
+
+    def is_in(table: Table) -> Bools:
+        if not (ids := joins.find_ids(Part(labels), Part(table), settings)):
+            raise InputError(
+                f"No id joins {table.name} to {labels.name}, which holds the truth of several data "
+                f"sets. Name the column with {option('id')}."
+            )
+        keys = joins.id_keys(labels[ids.reference]), joins.id_keys(table[ids.other])
+        found: Bools = pc.is_in(*keys).to_numpy(zero_copy_only=False)
+        return found
+
+    elsewhere = np.any([is_in(table) for table in others], axis=0)
+    return some_of(labels, np.flatnonzero(is_in(own) | ~elsewhere)) or labels

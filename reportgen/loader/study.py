@@ -1,0 +1,171 @@
+"""Every data set of some files, with the one that leads first."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any
+
+from reportgen.errors import InputError, quoted
+from reportgen.inputs.declaration import InMemory
+from reportgen.inputs.model_files import ModelFile
+from reportgen.inputs.settings import Settings
+from reportgen.loader.assembly import assemble
+from reportgen.loader.formats import open_table
+from reportgen.loader.structure import selection
+from reportgen.loader.structure.datasets import (
+    Absent,
+    DataSet,
+    ModelTable,
+    Portion,
+    divide,
+    place_among,
+)
+from reportgen.loader.structure.overlap import overlap
+from reportgen.loader.structure.selection import Condition
+from reportgen.loader.table.table import Table
+from reportgen.predictions import Predictions
+from reportgen.results.evaluation import Note
+
+_COLUMN_OPTIONS = ("dataset_column", "fold", "run", "model_column")
+
+
+def read_study(
+    files: Sequence[ModelFile], settings: Settings, for_tuning: bool
+) -> list[Predictions]:
+    portions = _open(files, settings)
+    tables = [table for portion in portions for table in portion.every_table]
+    for key in _COLUMN_OPTIONS if not for_tuning else ():
+        if (name := getattr(settings, key)) and not any(table.find(name) for table in tables):
+            tables[0].require(name, key)
+    datasets: list[DataSet] = []
+    notes: list[Note] = []
+    for portion in portions:
+        selected, stated = _selected(portion, settings, for_tuning)
+        found = list(divide(selected, settings))
+        notes += [
+            Note(
+                code="dataset-absent",
+                details={"name": item.name, "file": PurePath(item.file).name},
+                warning=True,
+            )
+            for item in found
+            if isinstance(item, Absent)
+        ]
+        present = (replace(i, notes=(*stated, *i.notes)) for i in found if isinstance(i, DataSet))
+        datasets += sorted(
+            present, key=lambda i: place_among(i.portion.name or "", i.portion.stage)
+        )
+    if not datasets:
+        raise InputError(
+            f"The files share no data set: {notes[0].details['file']} has no rows of "
+            f"{quoted(notes[0].details['name'])}. Give them the same rows."
+        )
+    datasets.sort(key=lambda item: item.portion.stage == "training")
+    try:
+        lead, *others = _read_each(datasets, settings, _short_names(tables), notes)
+    finally:
+        for dataset in datasets:
+            for stack in (*dataset.stacks, *([dataset.labels] if dataset.labels else [])):
+                stack.table.release()
+    stated_first = [*_about(datasets, lead), *notes]
+    return [replace(lead, notes=(*stated_first, *lead.notes)), *others]
+
+
+def _open(files: Sequence[ModelFile], settings: Settings) -> list[Portion]:
+    def opened(source: str | InMemory, name: str) -> Table:
+        data: Any = source.value if isinstance(source, InMemory) else source
+        return open_table(data, name, settings)
+
+    labels = None if settings.labels is None else opened(settings.labels, "labels")
+    by_name: dict[str | None, list[ModelTable]] = {}
+    for file in files:
+        table = opened(file.source, ", ".join(filter(None, (file.model, file.dataset))))
+        by_name.setdefault(file.dataset, []).append(ModelTable(file.model, table, file.run))
+    portions = []
+    for name, tables in by_name.items():
+        others = [rest[0].table for rest in by_name.values() if rest is not tables]
+        own = labels
+        if labels and others:
+            own = selection.labels_for(labels, tables[0].table, others, settings)
+        portions.append(Portion(tables, own, () if name is None else (name,)))
+    return portions
+
+
+def _selected(portion: Portion, settings: Settings, for_tuning: bool) -> tuple[Portion, list[Note]]:
+    conditions, tables = [Condition.parse(text) for text in settings.where], portion.every_table
+    if for_tuning:  # split=test is no condition on the rows that choose a threshold
+        conditions = [
+            condition
+            for condition in conditions
+            if not condition.names_a_stage and any(t.find(condition.column) for t in tables)
+        ]
+    if not conditions:
+        return portion, []
+    kept = selection.where(tables, conditions, settings)
+    details = {"conditions": list(settings.where), "rows": kept[0].rows, "of": tables[0].rows}
+    return portion.with_tables(kept), [Note(code="where", details=details)]
+
+
+def _short_names(tables: Sequence[Table]) -> dict[str, str]:
+    """Reports are passed around, so they name a file without the folders above it."""
+    short = {table.name: PurePath(table.name).name for table in tables}
+    if len(set(short.values())) == len(short):
+        return short
+    return {name: PurePath(*PurePath(name).parts[-2:]).as_posix().lstrip("/") for name in short}
+
+
+def _read_each(
+    datasets: Sequence[DataSet], settings: Settings, short_names: dict[str, str], notes: list[Note]
+) -> list[Predictions]:
+    """One that has no truth, or training rows that cannot be judged, do not stop the others."""
+    read: list[Predictions] = []
+    training = {d.portion.family: d for d in datasets if d.portion.stage == "training"}
+    for dataset in datasets:
+        portion = dataset.portion
+        if dataset.survey.has_no_truth and not all(d.survey.has_no_truth for d in datasets):
+            notes.append(
+                Note(code="dataset-unlabelled", details={"name": portion.name}, warning=True)
+            )
+            continue
+        try:
+            predictions = _beside(read[0] if read else None, dataset, settings, short_names)
+        except InputError as error:
+            if read and portion.stage == "training" and portion.divided_by:
+                notes.append(
+                    Note(code="dataset-unread", details={"name": portion.name}, warning=True)
+                )
+                continue
+            if len(datasets) == 1:
+                raise
+            raise InputError(f"In the data set {quoted(portion.name)}: {error}") from None
+        partner = training.get(portion.family) or training.get(())
+        if partner and portion.stage != "training":
+            predictions = replace(predictions, overlap=overlap(dataset.survey, partner.survey))
+        read.append(predictions)
+    return read
+
+
+def _beside(
+    lead: Predictions | None, dataset: DataSet, settings: Settings, short_names: dict[str, str]
+) -> Predictions:
+    """The positive class is the leading data set's, wherever it is a class of this one."""
+    if lead is None or lead.positive is None:
+        return assemble(dataset, settings, short_names)
+    with suppress(InputError):
+        alike = settings.model_copy(update={"positive": lead.classes[lead.positive]})
+        return replace(assemble(dataset, alike, short_names), positive_reason=lead.positive_reason)
+    return assemble(dataset, settings.model_copy(update={"positive": None}), short_names)
+
+
+def _about(datasets: Sequence[DataSet], lead: Predictions) -> Iterator[Note]:
+    columns = [use.columns[0] for item in datasets for use in item.portion.divided_by]
+    if columns and len(datasets) > 1:
+        details = {
+            "columns": list(dict.fromkeys(columns)),
+            "count": len(datasets),
+            "lead": lead.name,
+        }
+        yield Note(code="datasets", details=details)
+    if lead.stage == "training":
+        yield Note(code="only-training", details={"rows": len(lead.truth)}, warning=True)
