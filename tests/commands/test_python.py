@@ -47,7 +47,7 @@ def test_the_typed_keywords_follow_the_declarations():
     assert script["source"]() == script["TARGET"].read_text("utf-8"), "Run that script again."
 
 
-def test_mypy_checks_the_keywords():
+def test_mypy_checks_the_keywords(tmp_path):
     calls = [
         "import numpy, pathlib, reportgen",
         "old = reportgen.evaluate(y_true=[0], weight=numpy.ones(1), slice={'a': [1]}, positive=1)",
@@ -57,9 +57,11 @@ def test_mypy_checks_the_keywords():
         "reportgen.evaluate('a', fail_on='always')",
         "reportgen.build_zoo('a', require='f1>0')",
     ]
-    command = [sys.executable, "-m", "mypy", "-c", "\n".join(calls)]
-    shown = subprocess.run(command, capture_output=True, text=True, cwd=ROOT).stdout
-    assert set(re.findall(r"<string>:(\d+): error", shown)) == {"4", "5", "6", "7"}, shown
+    # A file, since mypy refuses -c beside the `files` in pyproject.toml.
+    command = [sys.executable, "-m", "mypy", tmp_path / write("calls.py", " / ".join(calls))]
+    result = subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
+    refused = set(re.findall(r"calls\.py:(\d+): error", result.stdout))
+    assert refused == {"4", "5", "6", "7"}, result.stdout + result.stderr
 
 
 @pytest.mark.parametrize(
