@@ -3,6 +3,9 @@ BIN := .venv/bin
 FRAUD := sample_data/fraud
 RELEASES := sample_data/releases
 
+# Without cached bytecode, every process that a test starts would compile reportgen again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-slow lint wheel-check oldest-check benchmark
 
 demo: .venv/.installed

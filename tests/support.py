@@ -28,6 +28,11 @@ def public(name):
     return str(PUBLIC / name)
 
 
+def slow(*values, **how):
+    """A case of a parametrized test that is left to `make test-slow`."""
+    return pytest.param(*values, marks=pytest.mark.slow, **how)
+
+
 def run(*arguments, stdin=None):
     words = [w for a in arguments for w in (shlex.split(a) if isinstance(a, str) else [str(a)])]
     return CliRunner().invoke(main, words, input=stdin, catch_exceptions=False)

@@ -91,6 +91,7 @@ def test_many_models_are_compared_with_the_first_only():
     ]
 
 
+@pytest.mark.slow
 def test_equal_models_are_seldom_called_different():
     assert false_calls(next(iter(SCENARIOS)), 150) <= 0.05
 

@@ -86,6 +86,7 @@ def test_cross_fitting_does_not_flatter_a_useless_score():
     assert np.mean(stated) == pytest.approx(0.5, abs=0.03)
 
 
+@pytest.mark.slow
 def test_a_recommended_points_intervals_hold_what_its_threshold_really_does():
     truth, scores = calibrated(0, rows=400_000, base_rate=0.5)
     held = []

@@ -99,6 +99,7 @@ def test_top_k_needs_more_classes_than_k_and_settles_ties_as_the_top_score_does(
 
 
 @pytest.mark.parametrize("suffix", ["html", "md"])
+@pytest.mark.usefixtures("without_figures")
 def test_only_top_k_joins_the_main_table(suffix):
     def page(task):
         return reportgen.evaluate(**TASKS[task]).save(f"a.{suffix}").read_text("utf-8")
@@ -112,6 +113,7 @@ def test_only_top_k_joins_the_main_table(suffix):
     ("file", "key"),
     [(FRAUD[2], "ks"), (FRAUD[2], "gini"), (TICKETS, "jaccard_micro"), (TICKETS, "top_3_accuracy")],
 )
+@pytest.mark.usefixtures("without_workers")
 def test_a_new_metric_gates_and_ranks(file, key):
     value = values(model(file))[key]
     for limit, passes in ((value - 0.001, True), (value + 0.001, False)):

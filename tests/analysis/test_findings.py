@@ -115,6 +115,7 @@ def test_intervals_hold_the_truth(population):
     assert population.positives < 1000 or max(shares) <= 0.97
 
 
+@pytest.mark.slow
 def test_findings_seldom_fire_on_a_sound_model():
     name = next(name for name in SCENARIOS if "200 rows" in name)
     assert max(fire_rates(name, 150).values(), default=0) <= 0.05

@@ -64,6 +64,7 @@ def test_without_pango_the_rest_is_written():
 @pytest.mark.parametrize(
     ("failure", "code"), [(OSError(28, "No space left"), 2), (KeyboardInterrupt(), 130)]
 )
+@pytest.mark.usefixtures("without_figures")
 def test_a_failed_run_leaves_the_previous_report_whole(monkeypatch, failure, code):
     run("report -f html,json", write("a.csv", TINY))
     before, calls = contents("report"), []

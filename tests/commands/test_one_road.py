@@ -158,8 +158,8 @@ def emptied(value, path=()):
 
 
 @pytest.mark.parametrize("name", ["report.json", "zoo.json"])
-def test_a_saved_result_with_a_part_emptied_is_refused_or_still_whole(name, monkeypatch):
-    monkeypatch.setattr("reportgen.render.figures.canvas.draw", lambda *_: "")  # for speed
+@pytest.mark.usefixtures("without_figures")
+def test_a_saved_result_with_a_part_emptied_is_refused_or_still_whole(name):
     stored = json.loads((ROOT / "tests/formats/1" / name).read_text("utf-8"))
     refused, seen = set(), set()
     for place, damaged in emptied(stored):

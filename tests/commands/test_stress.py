@@ -16,7 +16,17 @@ import pyarrow as pa
 import pytest
 
 import reportgen
-from tests.support import FRAUD, RELEASES, TINY, calibrated, contents, run, saved_report, write
+from tests.support import (
+    FRAUD,
+    RELEASES,
+    TINY,
+    calibrated,
+    contents,
+    run,
+    saved_report,
+    slow,
+    write,
+)
 
 QUICK = ("-f", "html,json")
 
@@ -64,11 +74,11 @@ def test_a_read_only_folder_is_refused_before_the_work(monkeypatch):
 @pytest.mark.parametrize(
     ("stage", "call"),
     [
-        ("reportgen.loader.load", 1),
-        ("reportgen.analysis.evaluation.analyse", 1),
-        ("reportgen.render.Renderer.make", 2),
-        ("os.fsync", 1),
-        ("os.fsync", 2),
+        slow("reportgen.loader.load", 1),
+        slow("reportgen.analysis.evaluation.analyse", 1),
+        slow("reportgen.render.Renderer.make", 2),
+        slow("os.fsync", 1),
+        slow("os.fsync", 2),
         ("pathlib.Path.replace", 2),
     ],
 )
@@ -117,7 +127,9 @@ def test_a_closed_pipe_does_not_change_the_exit_code(arguments, code):
     os.close(writer)
 
 
-@pytest.mark.parametrize("locale", [{}, {"LC_ALL": "C", "PYTHONUTF8": "0"}], ids=["UTF-8", "ASCII"])
+@pytest.mark.parametrize(
+    "locale", [slow({}), {"LC_ALL": "C", "PYTHONUTF8": "0"}], ids=["UTF-8", "ASCII"]
+)
 def test_hangul_and_spaces_in_paths_and_labels(locale):
     write(
         "내 자료/모델 하나.csv", "정답,예측,지역 / 사기,정상,서울 / 정상,정상,부산 / 정상,정상,서울"
@@ -163,21 +175,23 @@ def test_progress_shows_on_a_terminal_and_is_wiped():
     assert command(*arguments).stderr == b""
 
 
-def test_threads_give_the_bytes_that_one_does():
+@pytest.mark.parametrize(("threads", "with_pdf"), [(2, 0), slow(4, 2)])
+def test_threads_give_the_bytes_that_one_does(threads, with_pdf):
     def saved(seed, folder):
         truth, scores = calibrated(seed, 600)
         report = reportgen.evaluate(
             y_true=truth, y_score={"a": scores, "b": scores**2}, lang=("en", "ko")[seed % 2]
         )
-        suffixes = ("json", "html", "pdf") if seed < 2 else ("json", "html")
+        suffixes = ("json", "html", "pdf") if seed < with_pdf else ("json", "html")
         return [report.save(f"{folder}/{seed}.{suffix}").read_bytes() for suffix in suffixes]
 
-    with ThreadPoolExecutor(4) as pool:
-        together = list(pool.map(saved, range(4), ["together"] * 4))
-    assert together == [saved(seed, "alone") for seed in range(4)]
+    with ThreadPoolExecutor(threads) as pool:
+        together = list(pool.map(saved, range(threads), ["together"] * threads))
+    assert together == [saved(seed, "alone") for seed in range(threads)]
 
 
-def test_a_thousand_evaluations_leave_nothing_behind():
+@pytest.mark.parametrize("times", [50, slow(1000)])
+def test_many_evaluations_leave_nothing_behind(times):
     def held():
         gc.collect()
         process = psutil.Process()
@@ -186,5 +200,5 @@ def test_a_thousand_evaluations_leave_nothing_behind():
     write("a.csv", "truth,pred / 1,1 / 1,0 / 0,0 / 0,0")
     first = reportgen.evaluate("a.csv").to_dict()
     objects, files = held()
-    assert all(reportgen.evaluate("a.csv").to_dict() == first for _ in range(1000))
+    assert all(reportgen.evaluate("a.csv").to_dict() == first for _ in range(times))
     assert held() == (pytest.approx(objects, abs=500), files)

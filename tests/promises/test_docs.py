@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT, SAMPLES
+from tests.support import ROOT, SAMPLES, slow
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUNNERS = {"sh": ["sh", "-ec"], "python": [sys.executable, "-c"]}
 EXAMPLES = [
-    pytest.param([*RUNNERS[language], code], id=page.name)
+    # Most examples make PDFs, which takes seconds each.
+    (pytest.param if page.name == "README.md" else slow)([*RUNNERS[language], code], id=page.name)
     for page in PAGES
     for language, code in re.findall(r"```(sh|python)\n(.*?)```", page.read_text("utf-8"), re.S)
     if "reportgen" in code  # the rest install it

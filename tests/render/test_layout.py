@@ -4,12 +4,10 @@ import re
 
 import numpy as np
 import pytest
-from markupsafe import Markup
 
 import reportgen
 from reportgen.errors import options_as_flags
 from reportgen.render import Renderer, reading_warnings
-from reportgen.render.figures import canvas
 from reportgen.render.text import catalogue
 from reportgen.render.writers import zoo_index
 from reportgen.results.evaluation import Landmarks, RuleResult
@@ -17,11 +15,7 @@ from tests.render.scenarios import BINARY, P, Y, boards, edited, evaluation, wit
 from tests.support import from_counts
 
 THREE_CLASSES = from_counts([[50, 5, 0], [3, 40, 2], [1, 4, 30]])
-
-
-@pytest.fixture(autouse=True)
-def without_figures(monkeypatch):
-    monkeypatch.setattr(canvas, "draw", lambda *_: Markup(""))
+pytestmark = pytest.mark.usefixtures("without_figures")
 
 
 def page(result, format="html", document="report"):

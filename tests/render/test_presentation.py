@@ -97,6 +97,7 @@ def test_a_report_works_inside_a_notebooks_frame(browser):
         (["zoo --cards", SAMPLES / "zoo"], "index.html"),
     ],
 )
+@pytest.mark.usefixtures("without_workers")
 def test_axe_finds_no_serious_violation_in_light_or_dark(browser, command, name):
     assert run(*command, "-f html").exit_code == 0
     grounds = set()
@@ -139,12 +140,13 @@ def test_each_finding_reads_in_korean(code):
     assert "정밀도" in text and not re.search(r"\b(the|of|is|rows)\b", text)
 
 
+@pytest.mark.usefixtures("without_workers")
 def test_every_document_can_be_korean_and_render_can_switch():
     new, old = RELEASES / "v2.csv", RELEASES / "v1.csv"
     assert "통과" in run("check --lang ko --max-drop f1=0 --baseline", old, new).stdout
     assert "실제값" in run("inspect --lang ko", new).stdout
     run("card --lang ko -f md,html -o card", new)
-    run("zoo --lang ko -f html -o zoo", SAMPLES / "zoo")
+    run("zoo --lang ko -f html -o zoo", RELEASES)
     run("report -f json --slice channel --min-recall 0.9", old, new)
     assert run("render report/report.json --lang ko").stderr == ""  # no want of a font
     for path, word in (
@@ -185,6 +187,7 @@ def test_names_that_the_analysis_made_are_translated_and_users_own_are_not():
         (["zoo", SAMPLES / "zoo"], "zoo.html", "index.html"),
     ],
 )
+@pytest.mark.usefixtures("without_figures", "without_workers")
 def test_every_documented_block_can_be_wrapped(command, template, page):
     rows = (ROOT / "docs/presentation.md").read_text("utf-8").splitlines()
     cells = [row.split("|")[2] for row in rows if re.match(rf"\| [^|]*`{template}`", row)]
@@ -199,6 +202,7 @@ def test_every_documented_block_can_be_wrapped(command, template, page):
     assert re.sub(r"/\*\w+\*/", "", house) == plain
 
 
+@pytest.mark.usefixtures("without_figures")
 def test_house_style_and_one_block_of_ones_own(browser):
     Image.new("RGB", (40, 20), "red").save("logo.png")
     write(
@@ -258,6 +262,7 @@ def test_no_row_or_id_gets_into_a_report():
         assert "secret" not in report.save(name).read_text("utf-8")
 
 
+@pytest.mark.usefixtures("without_figures")
 def test_a_long_name_wraps_beside_the_risk_tag():
     scores = {"가나다라 " * 16: P, "b": P**2}
     path = reportgen.evaluate(y_true=Y, y_score=scores).save("a.pdf")

@@ -19,7 +19,7 @@ from sklearn.metrics import average_precision_score
 
 import reportgen
 from reportgen.zoo.store import product_digest
-from tests.support import ROOT, SAMPLES, calibrated, evaluate, run, write
+from tests.support import ROOT, SAMPLES, calibrated, evaluate, run, slow, write
 
 Y, P = calibrated(0, rows=3000, base_rate=0.05, separation=2.5)
 ZOO = "zoo zoo -f json"
@@ -71,17 +71,12 @@ def has_a_report(folder="report"):
 
 
 def test_the_sample_zoo_is_a_site_with_a_live_table(browser):
-    result = run("zoo -f html,pdf --cards", SAMPLES / "zoo")
+    result = run("zoo -f html --cards", SAMPLES / "zoo")
     assert (result.exit_code, result.stderr) == (0, "")
     assert "Ranking by accuracy would have picked boosted_trees" in result.stdout
     assert "Boosted trees" in Path("report/models/boosted_trees/card.md").read_text("utf-8")
     assert not any(str(SAMPLES).encode() in content for content in site().values())
-    document = pypdfium2.PdfDocument("report/index.pdf")
-    assert "Baseline: always ‘normal’" in " ".join(
-        document[0].get_textpage().get_text_range().split()
-    )
-    document.close()
-    assert run("render report/zoo.json -o again").exit_code == 0
+    assert run("render report/zoo.json -o again -f html").exit_code == 0
     assert site("again").items() <= site().items()
 
     def names():
@@ -106,6 +101,20 @@ def test_the_sample_zoo_is_a_site_with_a_live_table(browser):
     assert page.title() == "Evaluation of forest"
 
 
+def test_a_zoo_makes_its_pdfs_by_default():
+    write("zoo/a.csv", "truth,pred / normal,normal / normal,fraud / fraud,fraud")
+    result = run("zoo zoo --cards")
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert {"models/a/report.pdf", "models/a/card.pdf"} <= site().keys()
+    assert not any(bytes(Path.cwd()) in content for content in site().values())
+    with pypdfium2.PdfDocument("report/index.pdf") as document:
+        words = document[0].get_textpage().get_text_range().split()
+    assert "Baseline: always ‘normal’" in " ".join(words)
+    assert run("render report/zoo.json -o again").exit_code == 0
+    assert "index.pdf" in site("again") and site("again").items() <= site().items()
+
+
+@pytest.mark.usefixtures("without_workers")
 def test_ranks_ties_and_groups():
     areas = {
         "best": save("best.csv"),
@@ -141,6 +150,7 @@ def test_ranks_ties_and_groups():
     assert found["poor"]["behind_best"] == pytest.approx(expected)
 
 
+@pytest.mark.usefixtures("without_workers")
 def test_the_metric_to_rank_by():
     save_many(2)
     run(ZOO, "--rank-by log_loss")
@@ -154,6 +164,7 @@ def test_the_metric_to_rank_by():
     assert board()["groups"][0]["rank_by"] == "accuracy"
 
 
+@pytest.mark.usefixtures("without_workers")
 def test_only_what_changed_is_redone_and_only_our_files_are_removed(monkeypatch):
     save_many(3)
     assert ran(ZOO) == 3
@@ -201,6 +212,7 @@ def test_an_unreadable_model_costs_only_itself():
     assert "is not a number" in Path("report/index.html").read_text("utf-8")
 
 
+@pytest.mark.usefixtures("without_figures", "without_workers")
 def test_odd_names_stay_inside_the_folder_and_out_of_formulas():
     names = [
         "=1+1.csv",
@@ -224,6 +236,7 @@ def test_odd_names_stay_inside_the_folder_and_out_of_formulas():
     assert "<b>모델" not in Path("report/index.html").read_text("utf-8")
 
 
+@pytest.mark.usefixtures("without_workers")
 def test_models_listed_in_the_config():
     for name in ("runs/one/test.csv", "runs/two/test.csv", "runs/two/train.csv"):
         save(name)
@@ -258,7 +271,7 @@ def workers_of(process):
     ]
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("ending", [signal.SIGINT, slow(signal.SIGKILL)])
 def test_a_rerun_resumes_and_gives_the_same_bytes(expected, ending):
     process = start()
     wait_until(has_a_report)
@@ -283,6 +296,7 @@ def test_a_worker_that_dies_costs_one_model(expected):
     assert site() == expected
 
 
+@pytest.mark.slow
 def test_two_runs_at_once(expected):
     assert [process.wait() for process in [start(), start()]] == [0, 0]
     assert site() == expected
