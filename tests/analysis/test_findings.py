@@ -10,7 +10,7 @@ from benchmarks.coverage import coverage
 from benchmarks.false_findings import SCENARIOS, fire_rates
 from benchmarks.simulate import Population
 from reportgen.analysis.findings import CHECKS
-from tests.support import ROOT, calibrated, codes, from_counts, model
+from tests.support import ROOT, calibrated, codes, from_counts, model, slow
 
 Y, P = calibrated(0, separation=3.5)
 SOUND = {"y_true": Y, "y_score": P}
@@ -102,10 +102,10 @@ def test_small_minorities_are_judged_together():
     "population",
     [
         Population("near-perfect", 0.02, 10),
-        Population("wide positives", 0.05, 30),
-        Population("tied", 0.5, 1000),
-        Population("good", 0.05, 30, "oversampled"),
-        Population("good", 0.05, 30, "grouped"),
+        slow(Population("wide positives", 0.05, 30)),
+        slow(Population("tied", 0.5, 1000)),
+        slow(Population("good", 0.05, 30, "oversampled")),
+        slow(Population("good", 0.05, 30, "grouped")),
     ],
     ids=repr,
 )

@@ -10,7 +10,7 @@ from scipy import special
 
 import reportgen
 from reportgen.render.text import numbers
-from tests.support import FRAUD, ROOT, TICKETS, calibrated, from_counts
+from tests.support import FRAUD, ROOT, TICKETS, calibrated, from_counts, slow
 
 HOSTILE = '<script>alert("x")</script> $a_b_c$ _x |*y* {{ 7*7 }}\x01'
 Y, P = calibrated(0, rows=800)
@@ -58,9 +58,12 @@ REPORTS = {
 }
 
 
-@pytest.mark.parametrize(("language", "heading"), [("en", "Verdict"), ("ko", "판정")])
-@pytest.mark.parametrize("name", REPORTS)
-def test_a_page_stands_alone_and_fits_a_phone(browser, name, language, heading):
+@pytest.mark.parametrize(
+    ("name", "language"),
+    [(name, "en") for name in REPORTS]
+    + [(name, "ko") if name in ("decisions", "tickets") else slow(name, "ko") for name in REPORTS],
+)
+def test_a_page_stands_alone_and_fits_a_phone(browser, name, language):
     path = reportgen.evaluate(**REPORTS[name], lang=language).save("a.html").absolute()
     page = browser.new_page(viewport={"width": 375, "height": 800})
     events = []
@@ -71,7 +74,7 @@ def test_a_page_stands_alone_and_fits_a_phone(browser, name, language, heading):
     page.goto(path.as_uri())
 
     assert events == [path.as_uri()]
-    assert page.locator("h2").first.inner_text() == heading
+    assert page.locator("h2").first.inner_text() == {"en": "Verdict", "ko": "판정"}[language]
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     assert page.locator("script").count() == min(1, page.locator(".live").count())
     ids = page.eval_on_selector_all("[id]", "found => found.map(element => element.id)")

@@ -198,6 +198,7 @@ def test_only_what_changed_is_redone_and_only_our_files_are_removed(monkeypatch)
     )  # redone, by a worker that differs
 
 
+@pytest.mark.usefixtures("without_figures", "without_workers")
 def test_an_unreadable_model_costs_only_itself():
     save_many(2)
     write("zoo/broken.csv", "truth,score / 1,high / 0,.2 / 1,.4")
@@ -302,6 +303,20 @@ def test_two_runs_at_once(expected):
     assert site() == expected
 
 
+def test_a_dask_cluster_gives_the_local_results():
+    code = """
+import distributed, reportgen
+local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+with distributed.LocalCluster(n_workers=1, processes=False, **local) as cluster:
+    reportgen.build_zoo("zoo", format="json", output="there", scheduler=cluster.scheduler_address)
+    assert cluster.scheduler.n_tasks >= 2
+"""
+    save_many(2)
+    subprocess.run([sys.executable, "-c", code], check=True)
+    assert ran(ZOO, "--jobs 1") == 2 and site("there") == site()
+
+
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(expected):
     def dask(*arguments):
         command = [
