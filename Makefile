@@ -4,6 +4,9 @@ FRAUD := sample_data/fraud
 RELEASES := sample_data/releases
 STUDY := sample_data/study
 
+# Without cached bytecode, every process that a test starts would compile reportgen again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-slow lint wheel-check oldest-check benchmark
 
 demo: .venv/.installed
