@@ -6,6 +6,7 @@ import pytest
 from scipy import special
 
 import reportgen
+from benchmarks import study
 from benchmarks.coverage import coverage
 from benchmarks.false_findings import SCENARIOS, fire_rates
 from benchmarks.simulate import Population
@@ -15,7 +16,18 @@ from tests.support import ROOT, calibrated, codes, from_counts, model, slow
 Y, P = calibrated(0, separation=3.5)
 SOUND = {"y_true": Y, "y_score": P}
 REGION = np.array(["north", "south"])[np.arange(len(Y)) % 2]
+
+
+def splits(test_ids, test_scores):
+    table = pd.DataFrame({"id": np.arange(len(Y)), "truth": Y, "score": P})
+    return {"dataset": {"test": table.assign(id=test_ids, score=test_scores), "train": table}}
+
+
+NEW_IDS, FOLD = np.arange(len(Y)) + len(Y), np.arange(len(Y)) % 5
 FAULTS = {
+    "train-test-overlap": (splits(np.r_[:500, NEW_IDS[500:]], P), "500"),
+    "dataset-drop": (splits(NEW_IDS, np.where(FOLD, P, P[::-1])), "train"),
+    "pooling-misleads": (SOUND | {"y_score": (P + FOLD) / 5, "fold": FOLD}, "folds"),
     "accuracy-paradox": (from_counts([[9900, 0], [100, 0]]), "finds 0 of 100"),
     "no-skill": (from_counts([[250, 250], [250, 250]]), "No better than guessing"),
     "never-predicted": (from_counts([[50, 0, 0], [0, 50, 0], [40, 0, 0]]), "40 of ‘2’"),
@@ -43,8 +55,10 @@ FAULTS = {
 
 
 def test_a_sound_model_has_no_finding():
-    same = pd.DataFrame({"truth": Y, "score": P})
-    result = model(**SOUND, slice={"region": REGION}, cost_fn=1, prevalence=0.1, baseline=same)
+    test, train = splits(NEW_IDS, P)["dataset"].values()
+    same = pd.concat([test.assign(split="test"), train.assign(split="train")])
+    same = same.assign(region=np.tile(REGION, 2), fold=np.tile(FOLD, 2))
+    result = model(same, slice="region", cost_fn=1, prevalence=0.1, baseline=same)
     assert result["checks"] == dict.fromkeys(CHECKS, "passed")
 
 
@@ -119,3 +133,20 @@ def test_intervals_hold_the_truth(population):
 def test_findings_seldom_fire_on_a_sound_model():
     name = next(name for name in SCENARIOS if "200 rows" in name)
     assert max(fire_rates(name, 150).values(), default=0) <= 0.05
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "3 runs, much luck, 30 positives in 600",
+        slow("10 runs, some luck, 100 positives in 2,000"),
+        slow("5 folds, 100 positives in 2,000"),
+    ],
+)
+def test_intervals_over_runs_and_folds_hold_the_truth(name):
+    assert study.rate(name, 500) >= study.LEAST_COVERAGE
+
+
+@pytest.mark.slow
+def test_lucky_seeds_are_seldom_called_a_better_model():
+    assert study.rate("Equal models, 3 seeds, much luck, 1,000 positives in 2,000", 200) <= 0.05

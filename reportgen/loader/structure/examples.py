@@ -151,8 +151,15 @@ def by_values(survey: Survey, named: Sequence[tuple[Clue, Column]]) -> Iterator[
     for examples in repeating(columns):
         codes = examples.codes
         keeps_one = not truth or (2 <= truth.size <= codes.size / 2 and codes.decides(truth))
-        if examples.is_regular and keeps_one:
+        if examples.is_regular and keeps_one and not _merely_keeps_time(examples, truth):
             yield examples
+
+
+def _merely_keeps_time(examples: Examples, truth: Codes | None) -> bool:
+    """An hour keeps one truth wherever the classes take turns."""
+    if not names.is_within_an_example(examples.name or ""):
+        return False
+    return not (truth and _is_irregular(truth.of_row[examples.codes.first_rows], truth.size))
 
 
 def _is_irregular(truth: Ints, classes: int) -> bool:
