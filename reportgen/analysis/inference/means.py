@@ -11,7 +11,6 @@ from reportgen.analysis.inference.intervals import (
     Luck,
     Measured,
     bounded,
-    degrees_of_freedom,
     undefined,
     unpack,
 )
@@ -20,7 +19,6 @@ from reportgen.predictions import Floats, Ints
 from reportgen.results.evaluation import Estimate
 
 Limits = tuple[float, float]
-_UNCERTAIN_FOLDS = 3  # as for the classes of a macro average; benchmarks/study.py bears it out
 
 
 @dataclass(eq=False)
@@ -31,6 +29,7 @@ class Mean:
     rows: int
     estimates: list[Estimate] = field(default_factory=list)
     _variances: list[float] = field(default_factory=list)
+    _understated: float = 0.0  # a variance from n rows is too small by 1 / (n - 1)
     _optimism: float = 0.0
     _effects: Floats | None = None
     _base: Floats | None = None
@@ -41,6 +40,7 @@ class Mean:
         if not (influence := measured.influence):
             return
         self._variances.append(influence.variance)
+        self._understated += influence.variance / max(1.0, influence.carriers - 1)
         if self._effects is None:
             self._effects = np.zeros(self.rows)
         self._effects[rows] += whole(influence.row_effects)
@@ -89,16 +89,15 @@ class Mean:
         of_mean = min(of_one, influence.variance) if influence else 0.0
         spread = self.sd**2 / runs
         luck = Luck(max(0.0, spread - (of_one - of_mean) / (runs - 1)), runs, spread)
+        student = float(special.stdtrit(runs - 1, 0.975))
 
         def margin(of_each: Floats) -> float:
             # One run's interval, with its allowance for a small sample, less what averaging saves.
             variance = float(np.mean(of_each) / Z) ** 2
             if of_one:
                 variance = max(variance - (of_one - of_mean), variance * of_mean / of_one)
-            total = variance + luck.variance
-            return float(special.stdtrit(degrees_of_freedom(total, [luck]), 0.975)) * math.sqrt(
-                total
-            )
+            # Each part takes its own quantile (Banerjee 1961): a few runs can agree by chance.
+            return math.sqrt(Z**2 * variance + luck.variance * student**2)
 
         estimate = self._estimate(margin(values - lows), margin(highs - values), limits, "runs")
         return Measured(estimate, influence, luck=luck)
@@ -118,8 +117,8 @@ class Mean:
             variances = (of_each / Z) ** 2
             if not influence:
                 return Z * math.sqrt(variances.sum()) / folds
-            # Each fold's interval allows for its being small, which their mean needs less often.
-            excess = np.sort(np.maximum(variances - self._variances, 0))[-_UNCERTAIN_FOLDS:].sum()
+            # Each fold's own interval allows for its being small.
+            excess = max(self._understated, np.maximum(variances - self._variances, 0).sum())
             return Z * math.sqrt(influence.variance + excess / folds**2)
 
         down = margin(np.maximum(values - lows - optimism, 0)) + optimism
