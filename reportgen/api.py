@@ -19,7 +19,7 @@ from reportgen.inputs.settings import OPTIONS, repeats
 from reportgen.inputs.signature import with_keywords
 from reportgen.loader.formats.arrays import from_arrays
 from reportgen.loader.formats.frames import is_frame
-from reportgen.pipeline.evaluating import check_rank_by, passes
+from reportgen.pipeline.judging import passes
 from reportgen.pipeline.running import run
 from reportgen.pipeline.saved import open_report
 from reportgen.publish.documents import Published, publish
@@ -144,9 +144,9 @@ def evaluate(
         tables = _name_sources(data)
     given = {key: _held(key, value) for key, value in given.items()}
     settings = resolve(Command.EVALUATE, given, config)
-    _warn_of_unused(given, config)
+    _warn_of_unused(given)
     sources = {name: _source(table) for name, table in tables.items()}
-    request = Request(Command.EVALUATE, sources, settings, config)
+    request = Request(Command.EVALUATE, sources, settings, config, given=frozenset(given))
     outcome = run(request)
     _pass_on(outcome.published)
     return Report(outcome.evaluation, request.inputs, settings.templates)
@@ -182,11 +182,9 @@ def _pass_on(published: Published) -> None:
         raise published.failures[0].error
 
 
-def _warn_of_unused(given: Mapping[str, Any], config: Config) -> None:
+def _warn_of_unused(given: Mapping[str, Any]) -> None:
     """Version 0.1 accepted the zoo's keywords here, so they are not refused."""
     unused = [key for key in given if key in OPTIONS and not OPTIONS[key].goes_to(Command.EVALUATE)]
-    if "rank_by" in unused:
-        check_rank_by(resolve(Command.ZOO, given, config))
     for key in unused:
         if given[key]:
             warnings.warn(f"{option(key)} has no effect here. It is for build_zoo.", stacklevel=3)

@@ -45,6 +45,7 @@ IN_MEMORY = {
     "table": "Frame | Array",
     "named-tables": "Mapping[str, Any]",
     "table-or-report": "Frame | Array | Evaluated",
+    "report": "Iterable[Evaluated]",
     "array": "Array",
     "arrays": "Mapping[str, Array] | Frame",
 }
@@ -54,7 +55,9 @@ def annotation(key, command):
     if key not in OPTIONS:
         return "Mapping[str, str | float] | None"
     declared, stored = OPTIONS[key], Settings.model_fields[key].annotation
-    if declared.path:
+    if declared.by_model:
+        kind = "float"
+    elif declared.path:
         kind = "str | PathLike[str]"
     elif choices(key) and not declared.placeholder:
         kind = f"Literal{choices(key)}"
@@ -62,6 +65,8 @@ def annotation(key, command):
         plain = (PLAIN[part] for part in (stored, *get_args(stored)) if part in PLAIN)
         kind = BY_PLACEHOLDER.get(declared.placeholder) or next(plain, "str")
     kinds = [kind, *([f"Iterable[{kind}]"] if repeats(key) else [])]
+    if declared.by_model:
+        kinds += ["Mapping[str, float]", "Iterable[str]"]
     if declared.in_memory and command == Command.EVALUATE:
         kinds.append(IN_MEMORY[declared.in_memory])
     return " | ".join([*kinds, "None"])

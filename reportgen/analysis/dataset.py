@@ -1,20 +1,25 @@
 """The analysis of one data set: each model, and then their comparisons."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from reportgen.analysis.compare import churn, comparison
+from reportgen.analysis.compare import churn, comparison, primary
 from reportgen.analysis.compare.baselines import PairedBaseline, SavedBaseline
 from reportgen.analysis.compare.comparison import Contender, Contrast
-from reportgen.analysis.decisions.thresholds import Advisor, goal_of
+from reportgen.analysis.decisions.thresholds import Advisor
+from reportgen.analysis.decisions.tuning import score_with_tuned
 from reportgen.analysis.diagnostics.runs import OverRuns, over_runs
 from reportgen.analysis.inference.influence import effective_count
+from reportgen.analysis.inference.intervals import Measured
+from reportgen.analysis.inference.several import among
+from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.model import Analysed, analyse_model
-from reportgen.analysis.rows.model_rows import rows_of_model
+from reportgen.analysis.rows.model_rows import ModelRows, rows_of_model
+from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.rows.truth import truth_rows
 from reportgen.inputs.settings import Settings
 from reportgen.predictions import Model, Predictions
@@ -34,12 +39,22 @@ class Field:
     """The models of one data set, and each pair's differences, before the checks."""
 
     predictions: Predictions
+    settings: Settings
+    tuning: Predictions | None
     data: Data
-    baseline: Baseline | None
+    baseline: Baseline | None = None
     models: list[Analysed] = field(default_factory=list)  # each as the run that is shown
     runs: dict[str, OverRuns] = field(default_factory=dict)
-    comparisons: tuple[Comparison, ...] = ()
+    contrasts: list[Contrast] = field(default_factory=list)
     churn: list[Churn] = field(default_factory=list)
+
+    @cached_property
+    def registry(self) -> Registry:
+        return Registry.of(self.settings)
+
+    @cached_property
+    def advisor(self) -> Advisor:
+        return Advisor(self.registry, self.settings.prevalence)
 
     def with_means(self, model: ModelResult) -> ModelResult:
         if not (runs := self.runs.get(model.name)):
@@ -51,6 +66,74 @@ class Field:
         found = (item.result for item in self.models if item.result.name == name)
         return next(map(self.with_means, found), None)
 
+    @property
+    def _rows(self) -> primary.Rows:
+        shares = [item.share for item in self.data.classes]
+        return primary.Rows(self.predictions.task, shares, self.data.base_rate)
+
+    @cached_property
+    def primary_metric(self) -> tuple[str, str]:
+        """Its key and the reason."""
+        each = [self.with_means(item.result).metrics for item in self.models]
+
+        def having(key: str) -> int:
+            return sum(key in own and own[key].value is not None for own in each)
+
+        return primary.primary_metric(self._rows, self.registry, self.settings.rank_by, having)
+
+    def comparisons(self, decided: Mapping[Contrast, float]) -> tuple[Comparison, ...]:
+        """`decided` holds the adjusted p-values that a choice has already given."""
+        keys: tuple[str, ...] = self.primary_metric[:1]
+        known = {item.metric for item in self.contrasts}
+        if self.baseline:
+            rank_by = self.settings.rank_by
+            keys = primary.release_metrics(self._rows, self.registry, rank_by, known.__contains__)
+        named = {
+            item: decided.get(item, among(item.difference.p_cautious, max(2, len(self.models))))
+            for item in self.contrasts
+            if item.metric in keys
+        }
+        return comparison.conclude(self.contrasts, self.registry, self.data.rows, named)
+
+    def rows_of(self, model: Model, run: Model) -> ModelRows:
+        return rows_of_model(self.predictions, run, self.settings.threshold_of(model.name))
+
+    def tuning_rows(self, model: Model, run: Model) -> OneVsRest | None:
+        index = self.predictions.models.index(model)
+        if not self.tuning or index >= len(self.tuning.models):
+            return None
+        return rows_of_model(self.tuning, _same_run(self.tuning.models[index], run), None).binary
+
+    def over_runs(self, model: Model, metrics: Sequence[Metric]) -> OverRuns:
+        def measure(run: Model, model_rows: ModelRows) -> dict[str, Measured]:
+            return score_with_tuned(self.advisor, metrics, model_rows, self.tuning_rows(model, run))
+
+        return over_runs(model, partial(self.rows_of, model), metrics, measure)
+
+    def against(self, leader: str, others: Sequence[str]) -> dict[str, Contrast]:
+        """In the primary metric. Many models were compared only with the first."""
+        key, kept = self.primary_metric[0], {}
+        metric, models = self.registry.by_key[key], {m.name: m for m in self.predictions.models}
+        for item in self.contrasts:
+            if item.metric == key and leader in (item.model, item.against):
+                kept[item.against if item.model == leader else item.model] = item
+
+        def again(name: str) -> Contender:
+            model = models[name]
+            model_rows, tuning = self.rows_of(model, model), self.tuning_rows(model, model)
+            if model.runs:
+                return Contender(name, model_rows, self.over_runs(model, [metric]).means)
+            return Contender(
+                name, model_rows, score_with_tuned(self.advisor, [metric], model_rows, tuning)
+            )
+
+        if missing := [name for name in others if name not in kept]:
+            best = again(leader)
+            for name in missing:
+                found = comparison.compare(again(name), best, self.registry, [key])
+                kept.update((name, item) for item in found if item.metric == key)
+        return {name: kept[name] for name in others if name in kept}
+
 
 def analyse_dataset(
     predictions: Predictions,
@@ -59,40 +142,39 @@ def analyse_dataset(
     follows: PairedBaseline | SavedBaseline | None,
     announce: Callable[[str], None],
 ) -> Field:
-    registry, data = Registry.of(settings), _describe(predictions, settings, tuning)
-    baseline = None
+    measured = Field(predictions, settings, tuning, _describe(predictions, settings, tuning))
+    registry, data, task = measured.registry, measured.data, predictions.task
     if isinstance(follows, SavedBaseline):
-        baseline = follows.beside(predictions.models[0].name, predictions.task, data, registry)
+        measured.baseline = follows.beside(predictions.models[0].name, task, data, registry)
     elif follows:
-        baseline = Baseline(name=follows.name, rows=data.rows)
-    measured = Field(predictions, data, baseline)
-    contrasts = _measure(measured, settings, tuning, announce)
-    if baseline and (old := baseline.saved):
+        measured.baseline = Baseline(name=follows.name, rows=data.rows)
+    _measure(measured, announce)
+    if measured.baseline and (old := measured.baseline.saved):
         new = measured.with_means(measured.models[0].result)
         changes = () if new.runs or old.runs else churn.unpaired_changes(new, old, data.positive)
-        contrasts += comparison.compare_with_saved(new, old, registry)
-        measured.churn.append(Churn(model=new.name, against=baseline.name, changes=changes))
-    measured.comparisons = comparison.conclude(contrasts, registry)
+        measured.contrasts += comparison.compare_with_saved(
+            new, old, task, registry, [settings.rank_by]
+        )
+        measured.churn.append(Churn(model=new.name, against=old.name, changes=changes))
     return measured
 
 
-def _measure(
-    measured: Field, settings: Settings, tuning: Predictions | None, announce: Callable[[str], None]
-) -> list[Contrast]:
+def _measure(measured: Field, announce: Callable[[str], None]) -> None:
     """A model's rows are kept only while a later one is still to be compared with it."""
-    predictions, baseline, registry = measured.predictions, measured.baseline, Registry.of(settings)
-    goal = goal_of(settings, registry.costs)
-    advisor = Advisor(registry.metrics, registry.costs, settings.prevalence, goal)
-    rows_of = partial(rows_of_model, predictions, threshold=settings.threshold)
-    contrasts, references, count = list[Contrast](), list[Contender](), len(predictions.models)
+    predictions, baseline, registry = measured.predictions, measured.baseline, measured.registry
+    references, count = list[Contender](), len(predictions.models)
+    also = [measured.settings.rank_by, registry.tuned.key if registry.tuned else None]
     for index, model in enumerate(predictions.models):
         announce(f"Analysing model {index + 1} of {count}, {len(predictions.truth):,} rows")
-        runs = over_runs(model, rows_of, registry.metrics) if model.runs else None
-        shown, tuned = runs.shown if runs else model, None
-        if tuning and index < len(tuning.models):
-            tuned = rows_of_model(tuning, _same_run(tuning.models[index], shown), None).binary
+        runs = measured.over_runs(model, registry.with_tuned) if model.runs else None
+        shown = runs.shown if runs else model
         analysed, contender = analyse_model(
-            model.name, rows_of(shown), predictions.partitions, shown.folds, advisor, tuned
+            model.name,
+            measured.rows_of(model, shown),
+            predictions.partitions,
+            shown.folds,
+            measured.advisor,
+            measured.tuning_rows(model, shown),
         )
         measured.models.append(analysed)
         if runs:
@@ -108,11 +190,10 @@ def _measure(
                 changes = churn.paired_changes(
                     new.model_rows, old.model_rows, predictions.partitions
                 )
-            contrasts += comparison.compare(new, old, registry)
+            measured.contrasts += comparison.compare(new, old, registry, also)
             measured.churn.append(Churn(model=new.name, against=old.name, changes=changes))
         if comparison.is_reference(index, count):
             references.append(contender)
-    return contrasts
 
 
 def _same_run(tuning: Model, shown: Model) -> Model:

@@ -8,13 +8,20 @@ from reportgen.analysis.decisions import prevalence, workload
 from reportgen.analysis.diagnostics import calibration
 from reportgen.analysis.findings import checked
 from reportgen.analysis.findings.evidence import AgainstBaseline, Elsewhere, Evidence
-from reportgen.analysis.metrics.registry import Registry
+from reportgen.analysis.judgement.choice import choose
 from reportgen.analysis.model import Analysed
 from reportgen.analysis.rows.truth import truth_rows
-from reportgen.errors import InputError, option, quoted
+from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.settings import Settings
 from reportgen.predictions import Predictions
-from reportgen.results.evaluation import DataSet, Evaluation, ModelResult, Stage
+from reportgen.results.evaluation import (
+    DataSet,
+    Estimate,
+    Evaluation,
+    ModelResult,
+    PastRelease,
+    Stage,
+)
 from reportgen.version import VERSION
 
 # What a data set is set against: the first of these that is there.
@@ -25,6 +32,7 @@ _EARLIER: dict[Stage | None, tuple[Stage, ...]] = {
     None: ("training",),
     "training": (),
 }
+_ABSENT = Estimate(value=None, reason="not-in-baseline")
 
 
 def analyse(
@@ -32,9 +40,11 @@ def analyse(
     settings: Settings,
     tuning: Predictions | None,
     follows: PairedBaseline | SavedBaseline | None,
+    earlier: Sequence[SavedBaseline],
     announce: Callable[[str], None],
 ) -> Evaluation:
-    """The first data set leads."""
+    """The first data set leads. `earlier` are the releases of its history."""
+    _refuse_unknown_models(datasets, settings)
     for predictions in datasets:
         _refuse_unusable_options(predictions, settings, tuning)
     fields = [
@@ -47,8 +57,15 @@ def analyse(
         )
         for predictions in datasets
     ]
-    registry = Registry.of(settings)
-    lead, *others = (_concluded(field, fields, registry) for field in fields)
+    first, registry = fields[0], fields[0].registry
+    history = _history(first, earlier)
+    lead, *others = (_concluded(f, fields, history if f is first else ()) for f in fields)
+    choice = None
+    if len(lead.models) > 1 and not lead.baseline:
+        choice, decided = choose(
+            lead.models, first.primary_metric, registry, lead.data.rows, first.against
+        )
+        lead = lead.model_copy(update={"comparisons": first.comparisons(decided)})
     tasks = {predictions.task for predictions in datasets}
     return Evaluation(
         reportgen_version=VERSION,
@@ -58,24 +75,44 @@ def analyse(
         beta=settings.beta,
         **dict(lead),
         other_datasets=tuple(others),
+        choice=choice,
+        history=history,
         card=settings.card,
         metric_info=registry.info(tasks) | prevalence.INFO | workload.INFO | calibration.INFO,
     )
 
 
-def _concluded(field: Field, fields: Sequence[Field], registry: Registry) -> DataSet:
-    predictions, baseline = field.predictions, field.baseline
+def _history(field: Field, earlier: Sequence[SavedBaseline]) -> tuple[PastRelease, ...]:
+    """Only the metrics that judge a release are kept."""
+    if not earlier:
+        return ()
+    predictions, keys = field.predictions, [c.metric for c in field.comparisons({}) if c.primary]
+    releases = (
+        (item.on(predictions, is_leading=True) or item).in_history(
+            predictions.models[0].name, predictions.task, field.data, field.registry
+        )
+        for item in earlier
+    )
+    return tuple(
+        item.model_copy(update={"metrics": {k: item.metrics.get(k, _ABSENT) for k in keys}})
+        for item in releases
+        if keys
+    )
+
+
+def _concluded(field: Field, fields: Sequence[Field], history: Sequence[PastRelease]) -> DataSet:
+    predictions, baseline, comparisons = field.predictions, field.baseline, field.comparisons({})
 
     def with_findings(model: Analysed) -> ModelResult:
         name, release = model.result.name, None
         if baseline and (baseline.saved or name != baseline.name):
             old = baseline.saved or field.result(baseline.name)
             assert old
-            release = AgainstBaseline(old, field.comparisons, field.churn[0].changes)
+            release = AgainstBaseline(old, comparisons, field.churn[0].changes)
         evidence = Evidence(
             predictions.task,
             field.data,
-            registry,
+            field.registry,
             model.result,
             field.with_means(model.result).metrics,
             model.advice,
@@ -84,6 +121,7 @@ def _concluded(field: Field, fields: Sequence[Field], registry: Registry) -> Dat
             model.pooling,
             next(_earlier(name, field, fields), None),
             predictions.overlap,
+            history,
         )
         return field.with_means(checked(evidence))
 
@@ -91,7 +129,7 @@ def _concluded(field: Field, fields: Sequence[Field], registry: Registry) -> Dat
         task=predictions.task,
         data=field.data,
         models=tuple(map(with_findings, field.models)),
-        comparisons=field.comparisons,
+        comparisons=comparisons,
         churn=tuple(field.churn),
         baseline=baseline,
     )
@@ -107,11 +145,21 @@ def _earlier(model: str, field: Field, fields: Sequence[Field]) -> Iterator[Else
                 yield Elsewhere(other.data, result.metrics)
 
 
+def _refuse_unknown_models(datasets: Sequence[Predictions], settings: Settings) -> None:
+    names = list(dict.fromkeys(model.name for item in datasets for model in item.models))
+    for name in settings.thresholds:
+        if name is not None and name not in names:
+            raise InputError(
+                f"{option('threshold')} names {quoted(name)}, which is no model here."
+                f"{suggestion(name, names)} There are {listed(names)}."
+            )
+
+
 def _refuse_unusable_options(
     predictions: Predictions, settings: Settings, tuning: Predictions | None
 ) -> None:
     """An option that would be ignored is refused, so that nobody believes it was applied."""
-    task, threshold = predictions.task, settings.threshold
+    task = predictions.task
     has_scores = any(model.scores is not None for model in predictions.models)
     for key, declared in settings.in_use().items():
         if task not in declared.tasks:
@@ -125,6 +173,12 @@ def _refuse_unusable_options(
                 f"Name the score column with {option('score')}, or leave the option out."
             )
     for model in predictions.models:
+        if model.name in settings.thresholds and model.scores is None:
+            raise InputError(
+                f"{option('threshold')} names {quoted(model.name)}, which has no scores to cut. "
+                "Leave its threshold out."
+            )
+        threshold = settings.threshold_of(model.name)
         if model.scale == "probability" and threshold is not None and not 0 <= threshold <= 1:
             raise InputError(
                 f"{option('threshold')} is {threshold:g}, but the scores of {quoted(model.name)} "

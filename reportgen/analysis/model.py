@@ -9,7 +9,8 @@ import numpy as np
 from reportgen.analysis.compare.comparison import Contender
 from reportgen.analysis.decisions import workload
 from reportgen.analysis.decisions.prevalence import restate
-from reportgen.analysis.decisions.thresholds import BEST_F1, MENU, Advisor
+from reportgen.analysis.decisions.thresholds import BEST_F1, Advisor
+from reportgen.analysis.decisions.tuning import at_own_threshold
 from reportgen.analysis.diagnostics import paradox
 from reportgen.analysis.diagnostics.calibration import calibrate
 from reportgen.analysis.diagnostics.folds import Pooling, measure_folds
@@ -59,11 +60,12 @@ def analyse_model(
 ) -> tuple[Analysed, Contender]:
     # These two need much memory for a moment, so they come before the influences that are kept.
     is_binary = model_rows.task == "binary"
-    decisions = _decisions(model_rows, advisor, tuning) if is_binary else {}
-    calibration = calibrate(model_rows)
-    measured, classes = _score_with_classes(model_rows, advisor.metrics)
-    slices, gaps = measure_slices(model_rows, partitions, advisor.metrics)
-    folds, pooling = measure_folds(model_rows, folding, advisor.metrics, measured)
+    decisions, tuned = _decisions(model_rows, advisor, tuning) if is_binary else ({}, {})
+    calibration, metrics = calibrate(model_rows), advisor.registry.metrics
+    measured, classes = _score_with_classes(model_rows, metrics)
+    measured |= tuned
+    slices, gaps = measure_slices(model_rows, partitions, metrics)
+    folds, pooling = measure_folds(model_rows, folding, metrics, measured)
     verdicts = [item.paradox for item in classes if item.paradox]
     result = ModelResult(
         name=name,
@@ -115,15 +117,18 @@ def _score_with_classes(
     return overall, tuple(classes)
 
 
-def _decisions(model_rows: ModelRows, advisor: Advisor, tuning: OneVsRest | None) -> dict[str, Any]:
-    binary, costs, goal = model_rows.binary, advisor.costs, advisor.goal
+def _decisions(
+    model_rows: ModelRows, advisor: Advisor, tuning: OneVsRest | None
+) -> tuple[dict[str, Any], dict[str, Measured]]:
+    """The parts of the result that follow from thresholds, and the metric at the chosen one."""
+    binary, costs, goal = model_rows.binary, advisor.registry.costs, advisor.registry.goal
+    trials = advisor.trials(binary, tuning)
+    tuned = at_own_threshold(advisor, binary, trials)
     parts: dict[str, Any] = {"at_prevalence": restate(binary, advisor.prevalence, costs)}
     if binary.scores is None or not binary.has_both_classes:
-        return parts
+        return parts, tuned
     lowest, highest = binary.sweep.span
-    points = (
-        advisor.advise(binary, [goal] if goal else MENU, tuning) if goal or lowest < highest else []
-    )
+    points = [advisor.describe(binary, trial) for trial in trials]
     cuts = [model_rows.threshold, *(point.threshold for point in points)]
     curve = curves.curve(
         binary, _CURVE_POINTS, [cut for cut in cuts if cut is not None], spelt=True
@@ -137,7 +142,7 @@ def _decisions(model_rows: ModelRows, advisor: Advisor, tuning: OneVsRest | None
         "cost_curve": costs and workload.cost_curve(binary, curve, costs, advisor.prevalence),
         "capacity": workload.capacity(binary) if lowest < highest else (),
         "decision_curve": workload.decision_curve(binary),
-    }
+    }, tuned
 
 
 def _notes(model_rows: ModelRows, classes: Sequence[ClassResult]) -> tuple[Note, ...]:

@@ -26,11 +26,12 @@ def with_options(command: Command) -> Callable[[click.Command], click.Command]:
         for key, declared in OPTIONS.items():
             if not declared.goes_to(command):
                 continue
-            shape: dict[str, Any] = {"metavar": placeholder(key), "multiple": repeats(key)}
+            is_multiple = repeats(key) or declared.by_model
+            shape: dict[str, Any] = {"metavar": placeholder(key), "multiple": is_multiple}
             parser.params.append(
                 click.Option(
                     [*filter(None, [declared.short]), flag(key)],
-                    help=declared.about + (" Repeats." if repeats(key) else ""),
+                    help=declared.about + (" Repeats." if is_multiple else ""),
                     **({"is_flag": True} if default(key) is False else shape),
                 )
             )
@@ -47,4 +48,5 @@ def request_from(command: Command, files: Sequence[str], options: Mapping[str, A
     if config is None and command != Command.INIT and Path(CONFIG_NAME).is_file():
         config = CONFIG_NAME
         remark(f"Using the settings in {CONFIG_NAME}.")
-    return Request(command, name_models(files), resolve(command, given, config), config)
+    settings = resolve(command, given, config)
+    return Request(command, name_models(files), settings, config, given=frozenset(given))

@@ -36,7 +36,9 @@ def resolve(command: Command, options: Mapping[str, Any], config: Config = None)
 def read_settings(options: Mapping[str, Any], config: Config = None) -> Settings:
     """Options win over the config file. An option that is None is not given."""
     given = {key: value for key, value in options.items() if value is not None}
-    stored = _read_config(Path(config)) if config else {}
+    if config == "":  # as from a variable that was never set
+        raise InputError(f"{option('config')} is empty. Name a file, or leave it out.")
+    stored = read_config(Path(config)) if config else {}
     for key in stored | given:
         if key not in Settings.model_fields:
             where = "" if key in given else f"{config}: "
@@ -58,7 +60,7 @@ def read_settings(options: Mapping[str, Any], config: Config = None) -> Settings
     raise InputError(f"{subject} {wanted}, but is {quoted(problem['input'])}.")
 
 
-def _read_config(path: Path) -> dict[str, Any]:
+def read_config(path: Path) -> dict[str, Any]:
     try:
         stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:

@@ -1,13 +1,18 @@
 """What an option's declaration says, and the types of its values."""
 
+import math
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Flag, auto
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, InstanceOf
+from pydantic_core import PydanticCustomError
 
 from reportgen.results.evaluation import Task
+
+InMemoryKind = Literal["table", "named-tables", "table-or-report", "report", "array", "arrays"]
 
 
 class Command(Flag):
@@ -45,8 +50,9 @@ class Option:
     # A path starts from its config's folder, and one that is read is never overwritten.
     path: Literal["read", "written"] | None = None
     takes_name: bool = False  # as NAME=FILE
+    by_model: bool = False  # one number for all, or NAME=NUMBER for each
     # What Python may give instead: a table for a path, or beside arrays, a column's values.
-    in_memory: Literal["table", "named-tables", "table-or-report", "array", "arrays"] | None = None
+    in_memory: InMemoryKind | None = None
     names_header: bool = False  # its value helps to find a file's header
     tasks: tuple[Task, ...] = get_args(Task)
     needs_scores: bool = False
@@ -89,6 +95,29 @@ def split_all_commas(value: Any) -> Any:
     return items
 
 
+def _number_or_named(value: Any) -> Any:
+    """
+    Of several plain numbers, the last counts.
+
+    >>> _number_or_named(["0.3", "0.5"]), _number_or_named({"a": 0.3})
+    (0.5, ('a=0.3',))
+    """
+    if isinstance(value, Mapping):
+        value = [f"{name}={number}" for name, number in value.items()]
+    items = _as_list(value)
+    if not isinstance(items, list | tuple):
+        return value
+    parts = [str(item).rpartition("=") for item in items]
+    try:
+        numbers = [float(number) for _, _, number in parts]
+    except ValueError:
+        numbers = [math.nan]
+    if not numbers or not all(map(math.isfinite, numbers)):
+        raise PydanticCustomError("number", "Input should be a finite number, or NAME=NUMBER")
+    return tuple(map(str, items)) if any(sign for _, sign, _ in parts) else numbers[-1]
+
+
+NumberOrNamed = Annotated[float | tuple[str, ...] | None, BeforeValidator(_number_or_named)]
 Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
 Source = Text | InstanceOf[InMemory]

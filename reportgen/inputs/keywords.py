@@ -82,8 +82,8 @@ class EvaluateOptions(TypedDict, total=False):
     group: str | int | Array | None
     """The column that marks rows that belong together, such as a patient's. Beside arrays, an
     array."""
-    threshold: float | None
-    """Positive when score >= T."""
+    threshold: float | Mapping[str, float] | Iterable[str] | None
+    """Positive when score >= T. NAME=T sets one model's."""
     cost_fp: float | None
     """The cost of a false alarm."""
     cost_fn: float | None
@@ -94,6 +94,10 @@ class EvaluateOptions(TypedDict, total=False):
     """The least recall, 0 to 1."""
     min_precision: float | None
     """The least precision, 0 to 1."""
+    assure: float | None
+    """Meet the least recall or precision with this confidence, such as 0.95."""
+    rank_by: str | None
+    """The metric that chooses between models. The default suits the data."""
     tune_on: str | PathLike[str] | Iterable[str | PathLike[str]] | Frame | Array | None
     """Rows to choose the threshold on: one file for each input. It takes a list. A frame will
     do."""
@@ -121,12 +125,16 @@ class EvaluateOptions(TypedDict, total=False):
     """Log the metrics and the files to an MLflow run."""
     baseline: str | PathLike[str] | Frame | Array | Evaluated | None
     """The last release: its predictions, or its report.json. A frame or a Report will do."""
+    history: str | PathLike[str] | Iterable[str | PathLike[str]] | Iterable[Evaluated] | None
+    """An earlier release's report.json, with the oldest first. It takes a list. Reports will do."""
     require: str | Iterable[str] | None
     """A rule such as 'recall>=0.8' or 'recall[region=west].low>=0.7'. It takes a list."""
     max_drop: str | Iterable[str] | None
     """How much worse than the baseline a metric may be: recall=0.02. It takes a list."""
     fail_on: Literal["critical", "warning", "never"] | None
     """The least severe finding that fails the gate. The default is 'critical'."""
+    allow: str | Iterable[str] | None
+    """A finding that the gate accepts, on the record. It takes a list."""
     junit: str | PathLike[str] | None
     """Write the outcome as JUnit XML."""
     step_summary: bool | None
@@ -184,8 +192,8 @@ class ZooOptions(TypedDict, total=False):
     group: str | int | None
     """The column that marks rows that belong together, such as a patient's. Beside arrays, an
     array."""
-    threshold: float | None
-    """Positive when score >= T."""
+    threshold: float | Mapping[str, float] | Iterable[str] | None
+    """Positive when score >= T. NAME=T sets one model's."""
     cost_fp: float | None
     """The cost of a false alarm."""
     cost_fn: float | None
@@ -196,6 +204,10 @@ class ZooOptions(TypedDict, total=False):
     """The least recall, 0 to 1."""
     min_precision: float | None
     """The least precision, 0 to 1."""
+    assure: float | None
+    """Meet the least recall or precision with this confidence, such as 0.95."""
+    rank_by: str | None
+    """The metric that chooses between models. The default suits the data."""
     prevalence: float | None
     """The base rate expected in production, 0 to 1."""
     output: str | PathLike[str] | None
@@ -218,8 +230,6 @@ class ZooOptions(TypedDict, total=False):
     """The report's date. The default is SOURCE_DATE_EPOCH, or today."""
     models: str | Iterable[str] | None
     """The models' files or folders, from the zoo's folder. It takes a list."""
-    rank_by: str | None
-    """What to rank by. The default suits the data."""
     cards: bool | None
     """Write each model's card too."""
     jobs: int | None

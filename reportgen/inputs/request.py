@@ -21,6 +21,7 @@ class Request:
     settings: Settings
     config: Config = None
     tree: tuple[ModelFile, ...] = ()  # a zoo's files, in place of `sources`
+    given: frozenset[str] = frozenset()  # the options that did not come from the config
 
     @property
     def files(self) -> list[ModelFile]:

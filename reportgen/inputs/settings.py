@@ -13,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from reportgen.errors import InputError, option, quoted
 from reportgen.inputs.declaration import (
     Command,
+    NumberOrNamed,
     Option,
     Section,
     Source,
@@ -221,12 +222,13 @@ class Settings(BaseModel):
     ] = None
 
     threshold: Annotated[
-        float | None,
+        NumberOrNamed,
         Option(
             _DECIDING,
             "T",
-            "Positive when score >= T.",
+            "Positive when score >= T. NAME=T sets one model's.",
             example=0.5,
+            by_model=True,
             tasks=("binary", "multilabel"),
             needs_scores=True,
             scope="model",
@@ -269,6 +271,29 @@ class Settings(BaseModel):
             example=0.9,
             tasks=("binary",),
             needs_scores=True,
+        ),
+    ] = None
+    assure: Annotated[
+        float | None,
+        Field(ge=0.5, lt=1),
+        Option(
+            _DECIDING,
+            "P",
+            "Meet the least recall or precision with this confidence, such as 0.95.",
+            example=0.95,
+            tasks=("binary",),
+            needs_scores=True,
+        ),
+    ] = None
+    rank_by: Annotated[
+        str | None,
+        Option(
+            _DECIDING,
+            "METRIC",
+            "The metric that chooses between models. The default suits the data.",
+            not_for=Command.CARD,
+            example="average_precision",
+            scope="run",
         ),
     ] = None
     tune_on: Annotated[
@@ -372,6 +397,18 @@ class Settings(BaseModel):
             in_memory="table-or-report",
         ),
     ] = None
+    history: Annotated[
+        Sources,
+        Option(
+            _RELEASING,
+            "FILE",
+            "An earlier release's report.json, with the oldest first.",
+            also_for=Command.CHECK | Command.EVALUATE,
+            path="read",
+            takes_name=True,
+            in_memory="report",
+        ),
+    ] = ()
     update: Annotated[
         Text | None,
         Option(
@@ -389,7 +426,7 @@ class Settings(BaseModel):
             _GATING,
             "RULE",
             "A rule such as 'recall>=0.8' or 'recall[region=west].low>=0.7'.",
-            also_for=Command.CARD,
+            also_for=Command.CARD | Command.NOTES,
             example=["recall>=0.8"],
         ),
     ] = ()
@@ -399,12 +436,26 @@ class Settings(BaseModel):
             _GATING,
             "RULE",
             "How much worse than the baseline a metric may be: recall=0.02.",
+            also_for=Command.NOTES,
             example=["recall=0.02"],
         ),
     ] = ()
     fail_on: Annotated[
-        FailOn, Option(_GATING, "", "The least severe finding that fails the gate.")
+        FailOn,
+        Option(
+            _GATING, "", "The least severe finding that fails the gate.", also_for=Command.NOTES
+        ),
     ] = "critical"
+    allow: Annotated[
+        Texts,
+        Option(
+            _GATING,
+            "CODE",
+            "A finding that the gate accepts, on the record.",
+            also_for=Command.NOTES,
+            example=["accuracy-paradox"],
+        ),
+    ] = ()
     junit: Annotated[
         Text | None, Option(_GATING, "PATH", "Write the outcome as JUnit XML.", path="written")
     ] = None
@@ -416,10 +467,6 @@ class Settings(BaseModel):
         Texts,
         Option(_ZOO, "GLOB", "The models' files or folders, from the zoo's folder.", scope="run"),
     ] = ()
-    rank_by: Annotated[
-        str | None,
-        Option(_ZOO, "METRIC", "What to rank by. The default suits the data.", scope="run"),
-    ] = None
     cards: Annotated[bool, Option(_ZOO, "", "Write each model's card too.")] = False
     jobs: Annotated[
         int | None,
@@ -444,11 +491,28 @@ class Settings(BaseModel):
                 f"{option('model')} names each model's column, so leave out {option('pred')}, "
                 f"{option('score')} and {option('model_column')}"
             )
+        if self.assure and not (self.min_recall or self.min_precision):
+            raise ValueError(
+                f"{option('assure')} needs a target. Add {option('min_recall')} or "
+                f"{option('min_precision')}"
+            )
+        for key in ("baseline", "history"):
+            if "" in self.values(key):  # as from a variable that was never set
+                raise ValueError(f"{option(key)} is empty. Name a file, or leave it out")
         if self.by_line and self.id:
             raise ValueError(
                 f"{option('id')} joins files by id and {option('by_line')} by line. Keep only one"
             )
         return self
+
+    @property
+    def thresholds(self) -> dict[str | None, float]:
+        """By the model's name. The one under None is for all the others."""
+        parts = (str(item).rpartition("=") for item in self.values("threshold"))
+        return {name.strip() if sign else None: float(number) for name, sign, number in parts}
+
+    def threshold_of(self, model: str) -> float | None:
+        return self.thresholds.get(model, self.thresholds.get(None))
 
     def in_use(self) -> dict[str, Option]:
         """The options that are not at their defaults."""
@@ -488,6 +552,11 @@ def default(key: str) -> object:
 
 def repeats(key: str) -> bool:
     return default(key) == ()
+
+
+def shapes_the_figures(key: str) -> bool:
+    """Whether it acts on predictions, and so can no longer act on a finished report."""
+    return key in OPTIONS and OPTIONS[key].section in (_READING, _DECIDING, _RELEASING)
 
 
 def choices(key: str) -> list[str]:

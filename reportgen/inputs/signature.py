@@ -13,6 +13,7 @@ _ALSO = {
     "table": " A frame will do.",
     "named-tables": " {name: path or frame} will do.",
     "table-or-report": " A frame or a Report will do.",
+    "report": " Reports will do.",
     "array": " Beside arrays, an array.",
     "arrays": " Beside arrays, {name: array}.",
 }

@@ -10,10 +10,11 @@ from reportgen.inputs.declaration import Command, InMemory
 from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.model_names import split_name, with_baseline
 from reportgen.inputs.request import Request
-from reportgen.inputs.settings import Settings
+from reportgen.inputs.settings import Settings, shapes_the_figures
 from reportgen.inputs.style import style_of
+from reportgen.pipeline.judging import judged
 from reportgen.pipeline.saved import open_report
-from reportgen.results.evaluation import Evaluation, GateRules
+from reportgen.results.evaluation import Evaluation
 from reportgen.results.json_file import is_saved_report
 
 if TYPE_CHECKING:
@@ -31,29 +32,7 @@ def evaluate(
     settings = request.settings
     style = style_of(settings, saved.style if saved else None)
     evaluation = saved or _from_predictions(request, announce)
-    rules = GateRules(**{key: getattr(settings, key) for key in GateRules.model_fields})
-    evaluation = evaluation.model_copy(update={"style": style, "gate_rules": rules})
-    is_gated = rules != GateRules() or settings.junit or settings.step_summary
-    return (
-        _with_gate(evaluation, request)
-        if is_gated or request.command == Command.CHECK
-        else evaluation
-    )
-
-
-def passes(evaluation: Evaluation) -> bool:
-    from reportgen.analysis.compare.gate import judge
-
-    return all(result.passed for result in judge(evaluation))
-
-
-def _with_gate(evaluation: Evaluation, request: Request) -> Evaluation:
-    from reportgen.analysis.compare.gate import judge
-
-    results = judge(evaluation)
-    if request.command == Command.CARD:  # a card lists its findings by themselves
-        results = tuple(result for result in results if result.kind != "fail-on")
-    return evaluation.model_copy(update={"gate": results})
+    return judged(evaluation.model_copy(update={"style": style}), request)
 
 
 def check_rank_by(settings: Settings) -> None:
@@ -73,11 +52,24 @@ def finished_report(request: Request) -> Evaluation | None:
     file = next(iter(request.sources.values()), None)
     if request.command != Command.CHECK or not (isinstance(file, str) and is_saved_report(file)):
         return None
-    if request.settings.baseline:
+    too_late = sorted(filter(shapes_the_figures, request.given))
+    if too_late := too_late or [key for key in ("baseline",) if request.settings.baseline]:
         raise InputError(
-            f"{file} is a finished report. To use {option('baseline')}, give the predictions."
+            f"{file} is a finished report. To use {', '.join(map(option, too_late))}, give the "
+            "predictions."
         )
     return open_report(Path(file))
+
+
+def _history(settings: Settings) -> "list[SavedBaseline]":
+    releases = []
+    for source in settings.history:
+        if not (saved := _saved_baseline(source)):
+            if isinstance(source, str):
+                open_report(Path(split_name(source)[1]))  # for its account of what is wrong
+            raise InputError(f"{option('history')} takes saved reports. Give a report.json.")
+        releases.append(replace(saved, key="history"))
+    return releases
 
 
 def _saved_baseline(baseline: str | InMemory | None) -> "SavedBaseline | None":
@@ -113,22 +105,26 @@ def _from_predictions(request: Request, announce: Callable[[str], None]) -> Eval
     from reportgen.pipeline.reading import read, read_tuning
 
     settings, files = request.settings, request.files
-    saved = _saved_baseline(settings.baseline)
-    judged = list(dict.fromkeys(file.model for file in files))
+    check_rank_by(settings)
+    earlier = _history(settings)
+    saved = (
+        _saved_baseline(settings.baseline) if settings.baseline else next(iter(earlier[-1:]), None)
+    )
+    own = list(dict.fromkeys(file.model for file in files))
     is_paired = bool(settings.baseline and not saved)
     if settings.baseline and is_paired:
         files = _beside_baseline(files, settings.baseline)
-        judged = list(dict.fromkeys(file.model for file in files))[:-1]
+        own = list(dict.fromkeys(file.model for file in files))[:-1]
     announce("Reading the predictions")
     datasets = read(files, settings)
     names = [model.name for model in datasets[0].models]
-    takes_one = settings.baseline or request.command in Command.CARD | Command.NOTES | Command.ZOO
+    takes_one = saved or is_paired or request.command in Command.CARD | Command.NOTES | Command.ZOO
     if takes_one and len(names) != 1 + is_paired:
         raise InputError(
             f"This takes one model, but found {listed(names)}. "
             f"Choose one{_how_to_choose(datasets[0])}, or compare them with reportgen report."
         )
-    tuning = read_tuning(judged, datasets[0], settings)
+    tuning = read_tuning(own, datasets[0], settings)
     follows = PairedBaseline(names[-1]) if is_paired else saved
-    evaluation = analyse(datasets, settings, tuning, follows, announce)
+    evaluation = analyse(datasets, settings, tuning, follows, earlier, announce)
     return with_derived(evaluation.model_copy(update={"document": request.document}))

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from reportgen.inputs.request import Request
 from reportgen.pipeline.evaluating import evaluate, finished_report, silent
+from reportgen.pipeline.judging import doubts
 from reportgen.publish.documents import Published, publish
 from reportgen.publish.plan import plan_for
-from reportgen.results.evaluation import Evaluation, GateRules
+from reportgen.results.evaluation import Evaluation
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,5 @@ def run(request: Request, announce: Callable[[str], None] = silent) -> Outcome:
     saved = finished_report(request)
     evaluation = evaluate(request, announce, saved)
     published = publish(evaluation, plan, announce)
-    if saved and saved.gate_rules not in (GateRules(), evaluation.gate_rules):
-        # A file under judgement must not set its own bar.
-        published.warnings.append("The report was saved with other rules, which are not applied.")
+    published.warnings.extend(doubts(request, evaluation, saved))
     return Outcome(evaluation, published)

@@ -8,6 +8,7 @@ SCHEMA_VERSION = 1
 AVERAGES = ("macro", "micro", "weighted")
 MISSING = "(missing)"  # the slice of rows that have no value
 NEGATION = "not "  # before a label, it names the rows that lack it
+TUNED = "tuned_"  # before a metric's key: at the model's own recommended threshold
 
 Task = Literal["binary", "multiclass", "multilabel"]
 Scale = Literal["probability", "logit", "margin", "rank"]
@@ -233,12 +234,14 @@ class Goal(Record):
     beta: float | None = None
     min_recall: float | None = None
     min_precision: float | None = None
+    assure: float | None = None  # the confidence with which the minimums are to be met
 
 
 class OperatingPoint(Record):
     """
     A chosen threshold; none means that flagging nobody is best. `outcomes` and `metrics` come from
-    rows that did not choose it. `outcomes_here` is what it gives on the evaluated rows.
+    rows that did not choose it. `outcomes_here` is what it gives on the evaluated rows, and the two
+    counts after it are how that differs from the current decisions.
     """
 
     goal: Goal
@@ -253,6 +256,7 @@ class OperatingPoint(Record):
     beats_current: bool | None  # on its aim, where that is a cost or an F score alone
     metrics: Metrics
     at_prevalence: AtPrevalence | None
+    positives_needed: int | None = None  # to assure a goal that these rows are too few for
 
 
 class CostCurve(Record):
@@ -397,6 +401,14 @@ class Costs(Record):
     miss: float
 
 
+class Unsettled(Record):
+    """A difference that is too close to call: the loss that it may hide, and what would show it."""
+
+    possible_loss: float
+    gap: float  # the one seen, or the least that matters
+    more_rows: int | None  # to find that gap four times in five; none where rows cannot settle it
+
+
 class Comparison(Record):
     model: str
     against: str
@@ -405,6 +417,45 @@ class Comparison(Record):
     p_value: float
     p_adjusted: float
     verdict: Literal["better", "worse", "too-close"]
+    primary: bool = False  # it was named beforehand, and so is tested apart from the other metrics
+    unsettled: Unsettled | None = None
+
+
+class Placing(Record):
+    """A model's place in a choice. `behind` is its value less the leader's."""
+
+    name: str
+    unfit: str | None = None  # a finding's code, or why its primary metric cannot serve
+    behind: Estimate | None = None
+    p_adjusted: float | None = None
+    unsettled: Unsettled | None = None
+
+
+class Choice(Record):
+    """`model` leads among those that are fit, even where it is tied."""
+
+    model: str | None
+    metric: str
+    reason: str
+    tied_with: tuple[str, ...] = ()
+    point: OperatingPoint | None = None  # the threshold to ship, unless that is today's
+    weakness: str | None = None  # the code of its first finding that this threshold does not cure
+    weakest_class: str | None = None
+    placings: tuple[Placing, ...]  # the best value first
+
+    def gaps(self) -> list[str]:
+        names = {None, *(item.name for item in self.placings)}
+        return self._uneven("placings") + (
+            [] if {self.model, *self.tied_with} <= names else ["model"]
+        )
+
+
+class PastRelease(Record):
+    name: str
+    date: str
+    rows: int
+    data: Literal["same", "same-counts", "different"]
+    metrics: Metrics
 
 
 class Change(Record):
@@ -440,6 +491,7 @@ class GateRules(Record):
     require: tuple[str, ...] = ()
     max_drop: tuple[str, ...] = ()
     fail_on: FailOn = "critical"
+    allow: tuple[str, ...] = ()
 
 
 class RuleResult(Record):
@@ -452,8 +504,33 @@ class RuleResult(Record):
     measured: float | None = None
     before: float | None = None
     drop: float | None = None
+    least_drop: float | None = None  # the drop's 95% interval
+    most_drop: float | None = None
     reason: str | None = None
     findings: tuple[str, ...] = ()
+    allowed: tuple[str, ...] = ()  # findings that would have failed it
+
+
+class Unjudged(Record):
+    """A class or slice that a rule's * passed over."""
+
+    model: str
+    kind: Literal["require", "max-drop"]
+    rule: str
+    scope: str
+    dataset: str | None = None
+    reason: Literal["small", "vanished"]
+
+
+class Release(Record):
+    """`metrics` are those behind the reason, and `failed` the requirements that were not met."""
+
+    advice: Literal["ship", "trade", "hold", "unclear"]
+    reason: str
+    metrics: tuple[str, ...] = ()
+    finding: str | None = None
+    failed: tuple[RuleResult, ...] = ()
+    accepted: tuple[str, ...] = ()  # findings that would have held it
 
 
 class Card(Record):
@@ -531,6 +608,10 @@ class Evaluation(Record):
     other_datasets: tuple[DataSet, ...] = ()
     gate_rules: GateRules = GateRules()
     gate: tuple[RuleResult, ...] = ()
+    gate_unjudged: tuple[Unjudged, ...] = ()
+    choice: Choice | None = None
+    release: Release | None = None
+    history: tuple[PastRelease, ...] = ()
     card: Card = Card()
     style: Style = Style()
     metric_info: dict[str, MetricInfo]
@@ -542,7 +623,9 @@ class Evaluation(Record):
         if not self.other_datasets:
             return (self,)
         alone = self.model_copy(update={"other_datasets": ()})
-        return (alone, *(alone.model_copy(update=dict(item)) for item in self.other_datasets))
+        of_the_lead = {"choice": None, "release": None, "history": ()}
+        others = (alone.model_copy(update=of_the_lead | dict(item)) for item in self.other_datasets)
+        return (alone, *others)
 
     @property
     def baseline_model(self) -> ModelResult | None:

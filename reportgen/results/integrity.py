@@ -5,7 +5,7 @@ edit or another tool has removed, before a gate passes on it or a page fails.
 
 from collections.abc import Collection, Iterator, Sized
 
-from reportgen.results.evaluation import Evaluation, ModelResult, Record
+from reportgen.results.evaluation import TUNED, Evaluation, ModelResult, Record
 from reportgen.results.leaderboard import Leaderboard
 
 
@@ -50,6 +50,11 @@ def _in_report(report: Evaluation) -> Iterator[str]:
         yield "churn"
     if any(item.metric not in report.metric_info for item in report.comparisons):
         yield "comparisons"
+    if (choice := report.choice) and not all(
+        any(model.name == item.name and choice.metric in model.metrics for model in report.models)
+        for item in choice.placings
+    ):
+        yield "choice"
     for index, model in enumerate(report.models):
         yield from (f"models.{index}.{name}" for name in _in_model(model, report))
 
@@ -67,7 +72,9 @@ def _in_model(model: ModelResult, report: Evaluation) -> Iterator[str]:
     alike += (
         [model.folds.mean, *(part.metrics for part in model.folds.parts)] if model.folds else []
     )
-    if any(metrics.keys() != model.metrics.keys() for metrics in alike):
+    # A part of the rows has no recommended threshold of its own.
+    own = {key for key in model.metrics if not key.startswith(TUNED)}
+    if any(not own <= metrics.keys() <= model.metrics.keys() for metrics in alike):
         yield "metrics"
     found = {code for code, outcome in model.checks.items() if outcome == "found"}
     if not model.checks or found != {finding.code for finding in model.findings}:

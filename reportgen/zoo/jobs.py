@@ -103,7 +103,9 @@ def _contender(job: ModelJob, key: str) -> "Contender":
     from reportgen.analysis.compare.contenders import contender
     from reportgen.analysis.metrics.registry import Registry
 
-    return contender(_read(job), job.settings.threshold, Registry.of(job.settings).by_key[key])
+    return contender(
+        _read(job), job.settings.threshold_of(job.name), Registry.of(job.settings).by_key[key]
+    )
 
 
 _best = lru_cache(maxsize=1)(_contender)  # every test in a group needs it

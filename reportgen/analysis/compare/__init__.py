@@ -1,1 +1,1 @@
-"""Models against each other, a release against its baseline, and the gate."""
+"""Models against each other, and a release against its baseline and its history."""

@@ -6,7 +6,16 @@ from typing import Literal
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.errors import InputError, listed, option, quoted
 from reportgen.predictions import Predictions
-from reportgen.results.evaluation import Baseline, Data, Evaluation, ModelResult, Task
+from reportgen.results.evaluation import (
+    TUNED,
+    Baseline,
+    Data,
+    Evaluation,
+    Metrics,
+    ModelResult,
+    PastRelease,
+    Task,
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,7 @@ class SavedBaseline:
 
     evaluation: Evaluation
     name: str | None = None
+    key: str = "baseline"  # the option that gave it
 
     def on(self, dataset: Predictions, is_leading: bool) -> "SavedBaseline | None":
         """Its data set of the same name. Failing that, the leading ones are set side by side."""
@@ -40,11 +50,6 @@ class SavedBaseline:
         name = self.name or (
             f"{model.name} ({saved.date})" if model.name == release else model.name
         )
-        # These mean something else under other options.
-        changed = {
-            "expected_cost": saved.costs != registry.costs,
-            "f_beta": saved.beta != registry.beta,
-        }
         kept = ModelResult(
             name=name,
             decision=model.decision,
@@ -52,7 +57,7 @@ class SavedBaseline:
             score_type=model.score_type,
             confusion=model.confusion,
             outcomes=model.outcomes,
-            metrics={key: item for key, item in model.metrics.items() if not changed.get(key)},
+            metrics=self._comparable(model, registry),
             paradox=model.paradox,
             classes=model.classes,
             slices=model.slices,
@@ -62,12 +67,37 @@ class SavedBaseline:
             name=name, saved=kept, rows=saved.data.rows, data=_likeness(data, saved.data)
         )
 
+    def in_history(self, release: str, task: Task, data: Data, registry: Registry) -> PastRelease:
+        saved, model = self.evaluation, self._model(release)
+        self._refuse_another_task(task, data)
+        return PastRelease(
+            name=self.name or model.name,
+            date=saved.date,
+            rows=saved.data.rows,
+            data=_likeness(data, saved.data),
+            metrics=self._comparable(model, registry),
+        )
+
+    def _comparable(self, model: ModelResult, registry: Registry) -> Metrics:
+        """Some metrics mean something else under other options."""
+        saved, goal = self.evaluation, model.recommended and model.recommended.goal
+
+        def is_alike(key: str) -> bool:
+            if key.startswith(TUNED):
+                return (goal, saved.costs) == (registry.goal, registry.costs)
+            if key.startswith("f_beta"):
+                return saved.beta == registry.beta
+            return key != "expected_cost" or saved.costs == registry.costs
+
+        return {key: item for key, item in model.metrics.items() if is_alike(key)}
+
     def _model(self, release: str) -> ModelResult:
         by_name = {model.name: model for model in self.evaluation.judged_models}
         wanted = next(iter(by_name)) if len(by_name) == 1 else self.name or release
         if wanted not in by_name:
             raise InputError(
-                f"The baseline holds the models {listed(by_name)}. Choose with NAME=FILE."
+                f"The report in {option(self.key)} holds the models {listed(by_name)}. "
+                "Choose with NAME=FILE."
             )
         return by_name[wanted]
 
@@ -78,8 +108,8 @@ class SavedBaseline:
                 kind + (f" with {quoted(label)} positive" if label else "") for kind, label in kinds
             )
             raise InputError(
-                f"The baseline's task is {before}, but this one's is {now}, so their metrics "
-                f"cannot be compared. Check {option('baseline')} and {option('positive')}."
+                f"The saved report's task is {before}, but this one's is {now}, so their metrics "
+                f"cannot be compared. Check {option(self.key)} and {option('positive')}."
             )
 
 

@@ -1,22 +1,26 @@
 """Better, worse or too close to call, metric by metric."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from reportgen.analysis.compare import churn
+from reportgen.analysis.compare.primary import loss_that_matters
 from reportgen.analysis.inference import differences
 from reportgen.analysis.inference.differences import Crossings, Difference
-from reportgen.analysis.inference.intervals import SIGNIFICANCE, Measured, holm
+from reportgen.analysis.inference.influence import Z
+from reportgen.analysis.inference.intervals import SIGNIFICANCE, Measured, holm, rounded_up, unpack
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.rows.model_rows import ModelRows
-from reportgen.results.evaluation import Comparison, ModelResult
+from reportgen.results.evaluation import Comparison, Estimate, ModelResult, Task, Unsettled
 
 _MOST_FOR_ALL_PAIRS = 4  # six pairs; five models would make ten
 _ROWS_FOR_NORMALITY = 30  # where Student's t has come within 5% of the normal
+_FOUR_IN_FIVE = Z + 0.8416  # standard errors that a gap needs, to be found that often
+Keys = Collection[str | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +30,7 @@ class Contender:
     measured: Mapping[str, Measured]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Contrast:
     """One metric of `model` less that of `against`, before allowing for the number of tests."""
 
@@ -34,6 +38,13 @@ class Contrast:
     against: str
     metric: str
     difference: Difference
+    before: float  # the value of `against`
+
+    @property
+    def likeness(self) -> object:
+        """The same for recall and the false negative rate, or accuracy and a micro average."""
+        value, low, high = unpack(self.difference.estimate)
+        return self.model, self.against, f"{abs(value):.9g}", f"{high - low:.9g}"
 
 
 def is_reference(index: int, models: int) -> bool:
@@ -54,6 +65,7 @@ def difference(
         rarest = max(rarest, min(_ROWS_FOR_NORMALITY, len(model_rows.truth) / 2))
     of_counts = metric.needs == "decisions"
     result = differences.paired(ours, theirs, rarest, of_counts, crossings or Crossings())
+    result = result.within(metric.limits_in(model_rows.task))
     if key != metric.key or not metric.right_among or ours.luck or theirs.luck:
         return result
     rows = None
@@ -63,39 +75,82 @@ def difference(
     return Difference(result.estimate, p_value, p_value)
 
 
-def compare(new: Contender, old: Contender, registry: Registry) -> list[Contrast]:
+def compare(new: Contender, old: Contender, registry: Registry, also: Keys) -> list[Contrast]:
+    """In the metrics of the table, and `also` in these."""
     crossings = Crossings()
     return [
-        Contrast(new.name, old.name, key, found)
-        for key in filter(registry.is_in_table, new.measured)
+        Contrast(new.name, old.name, key, found, unpack(old.measured[key].estimate)[0])
+        for key in new.measured
+        if registry.is_in_table(key) or key in also
         if (found := difference(new, old, key, registry.by_key[key], crossings))
     ]
 
 
-def compare_with_saved(new: ModelResult, old: ModelResult, registry: Registry) -> list[Contrast]:
+def compare_with_saved(
+    new: ModelResult, old: ModelResult, task: Task, registry: Registry, also: Keys
+) -> list[Contrast]:
+    def contrast(key: str) -> Contrast:
+        before = old.metrics[key]
+        found = differences.unpaired(new.metrics[key], before).within(
+            registry.by_key[key].limits_in(task)
+        )
+        return Contrast(new.name, old.name, key, found, unpack(before)[0])
+
     return [
-        Contrast(new.name, old.name, key, differences.unpaired(estimate, old.metrics[key]))
+        contrast(key)
         for key, estimate in new.metrics.items()
-        if key in old.metrics and registry.is_in_table(key)
+        if key in old.metrics and (registry.is_in_table(key) or key in also)
         if estimate.value is not None and old.metrics[key].value is not None
     ]
 
 
-def conclude(contrasts: Sequence[Contrast], registry: Registry) -> tuple[Comparison, ...]:
-    """One adjustment covers every metric and pair, so any false call has a chance of 5% at most."""
+def conclude(
+    contrasts: Sequence[Contrast],
+    registry: Registry,
+    rows: int,
+    primary: Mapping[Contrast, float],
+) -> tuple[Comparison, ...]:
+    """
+    `primary` holds the adjusted p-values of the contrasts that were named beforehand. The rest are
+    detail, and share one adjustment, in which a metric and its complement count once.
+    """
+    firsts: dict[object, Contrast] = {}
+    for contrast in (*primary, *contrasts):
+        firsts.setdefault(contrast.likeness, contrast)
+    detail = [item for item in firsts.values() if item not in primary]
+    by_holm = holm([item.difference.p_cautious for item in detail])
+    adjusted = {**dict(zip(detail, by_holm, strict=True)), **primary}
 
-    def judged(contrast: Contrast, p_adjusted: float) -> Comparison:
-        rose = (contrast.difference.estimate.value or 0) > 0
-        improved = rose == (registry.by_key[contrast.metric].better == "higher")
+    def judged(contrast: Contrast) -> Comparison:
+        metric, found = registry.by_key[contrast.metric], contrast.difference
+        p_adjusted = max(found.p_value, primary.get(contrast, adjusted[firsts[contrast.likeness]]))
+        improved = ((found.estimate.value or 0) > 0) == (metric.better == "higher")
         direction: Literal["better", "worse"] = "better" if improved else "worse"
+        is_close, is_primary = p_adjusted > SIGNIFICANCE, contrast in primary
         return Comparison(
             model=contrast.model,
             against=contrast.against,
             metric=contrast.metric,
-            difference=contrast.difference.estimate,
-            p_value=contrast.difference.p_value,
+            difference=found.estimate,
+            p_value=found.p_value,
             p_adjusted=p_adjusted,
-            verdict="too-close" if p_adjusted > SIGNIFICANCE else direction,
+            verdict="too-close" if is_close else direction,
+            primary=is_primary,
+            unsettled=unsettled(found.estimate, metric, contrast.before, rows)
+            if is_close and is_primary
+            else None,
         )
 
-    return tuple(map(judged, contrasts, holm([item.difference.p_cautious for item in contrasts])))
+    return tuple(map(judged, contrasts))
+
+
+def unsettled(change: Estimate, metric: Metric, before: float, rows: int) -> Unsettled:
+    value, low, high = unpack(change)
+    gap = max(abs(value), loss_that_matters(metric, before))
+    more_rows = None
+    # More rows do nothing for the luck of a seed, or for a baseline whose rows are gone.
+    if gap and change.method not in ("paired-runs", "unpaired"):
+        needed = rows * (_FOUR_IN_FIVE * (high - low) / (2 * Z) / gap) ** 2
+        more_rows = rounded_up(needed - rows) if needed > rows else 0
+    loss = max(0.0, -low if metric.better == "higher" else high)
+    return Unsettled(possible_loss=loss, gap=gap, more_rows=more_rows)

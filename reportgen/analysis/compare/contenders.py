@@ -24,7 +24,9 @@ def contender(predictions: Predictions, threshold: float | None, metric: Metric)
 
     model_rows = rows_of(model)
     measured = (
-        over_runs(model, rows_of, [metric]).means if model.runs else score(model_rows, [metric])
+        over_runs(model, rows_of, [metric], lambda _, rows: score(rows, [metric])).means
+        if model.runs
+        else score(model_rows, [metric])
     )
     return Contender(model.name, model_rows, measured)
 

@@ -9,7 +9,6 @@ from reportgen.analysis.diagnostics import paradox
 from reportgen.analysis.inference.intervals import Measured, unpack
 from reportgen.analysis.inference.means import Mean
 from reportgen.analysis.metrics.declaration import Metric, limits_by_key
-from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.predictions import Model
 from reportgen.results.evaluation import Run, Runs
@@ -23,13 +22,16 @@ class OverRuns:
 
 
 def over_runs(
-    model: Model, rows_of: Callable[[Model], ModelRows], metrics: Sequence[Metric]
+    model: Model,
+    rows_of: Callable[[Model], ModelRows],
+    metrics: Sequence[Metric],
+    measure: Callable[[Model, ModelRows], dict[str, Measured]],
 ) -> OverRuns:
     means: dict[str, Mean] = {}
     parts = []
     for run in model.runs:
         model_rows = rows_of(run)
-        measured = score(model_rows, metrics)
+        measured = measure(run, model_rows)
         for key, item in measured.items():
             means.setdefault(key, Mean(model_rows.design, len(model_rows.truth))).add(item)
         estimates = {key: item.estimate for key, item in measured.items()}

@@ -20,7 +20,7 @@ from reportgen.results.evaluation import Severity
 _WIDE_GAP, _LEAST_GAP = 0.1, 0.01  # in error rate; the narrow one counts if it doubles the errors
 
 
-@check(priority=30)
+@check(priority=30, of_the_threshold=True)
 def accuracy_paradox(evidence: Evidence) -> Outcome:
     verdict = evidence.model.paradox
     if verdict.risk in ("unknown", "low"):
@@ -38,7 +38,7 @@ def accuracy_paradox(evidence: Evidence) -> Outcome:
     )
 
 
-@check(priority=50)
+@check(priority=50, of_the_threshold=True)
 def never_predicted(evidence: Evidence) -> Outcome:
     if not evidence.true_classes:
         return NOT_APPLICABLE
@@ -52,7 +52,7 @@ def never_predicted(evidence: Evidence) -> Outcome:
     )
 
 
-@check(priority=100)
+@check(priority=100, of_the_threshold=True)
 def weak_class(evidence: Evidence) -> Outcome:
     weak: list[dict[str, Any]] = []
     predicted = [c for c in evidence.true_classes if c.metrics["precision"].value is not None]

@@ -17,7 +17,7 @@ _HIGH_RECALL, _LOW_ALARM_RATE, _MODEST_ALARM_RATE = 0.7, 0.05, 0.25
 _SEVERAL_FALSE_ALARMS = 10
 
 
-@check(priority=60)
+@check(priority=60, of_the_threshold=True)
 def threshold_too_strict(evidence: Evidence) -> Outcome:
     advice, area, now = evidence.advice, evidence.area, evidence.model.outcomes
     if not (advice and advice.outcomes and area and now):
@@ -50,7 +50,7 @@ def threshold_too_strict(evidence: Evidence) -> Outcome:
     )
 
 
-@check(priority=70)
+@check(priority=70, of_the_threshold=True)
 def costlier_than_constant(evidence: Evidence) -> Outcome:
     cost = (evidence.model.at_prevalence or evidence.model).metrics.get("expected_cost")
     if not cost or cost.low is None or cost.no_skill is None:
@@ -62,7 +62,7 @@ def costlier_than_constant(evidence: Evidence) -> Outcome:
     )
 
 
-@check(priority=80)
+@check(priority=80, of_the_threshold=True)
 def prevalence_shift(evidence: Evidence) -> Outcome:
     """The paradox that a rebalanced test set hides."""
     restated = evidence.model.at_prevalence
@@ -89,7 +89,7 @@ def prevalence_shift(evidence: Evidence) -> Outcome:
     )
 
 
-@check(priority=110)
+@check(priority=110, of_the_threshold=True)
 def roc_optimistic(evidence: Evidence) -> Outcome:
     precision, alarm_rate = evidence.defined("precision"), evidence.defined("false_positive_rate")
     recall, outcomes, area = evidence.defined("recall"), evidence.model.outcomes, evidence.area

@@ -18,6 +18,7 @@ from reportgen.results.evaluation import (
     Metrics,
     ModelResult,
     OperatingPoint,
+    PastRelease,
     Severity,
     Task,
 )
@@ -56,6 +57,7 @@ class Evidence:
     pooling: Pooling | None
     earlier: Elsewhere | None  # the training rows for a test set, the test set for external data
     overlap: Overlap | None
+    history: Sequence[PastRelease]
 
     def defined(self, *keys: str) -> Estimate | None:
         found = (self.model.metrics.get(key) for key in keys)
@@ -89,11 +91,14 @@ class Check:
     code: str
     priority: int
     judge: Callable[[Evidence], Outcome]
+    of_the_threshold: bool  # in a binary model with scores, another threshold would change it
 
 
-def check(priority: int) -> Callable[[Callable[[Evidence], Outcome]], Check]:
+def check(
+    priority: int, of_the_threshold: bool = False
+) -> Callable[[Callable[[Evidence], Outcome]], Check]:
     """Among findings of equal severity, the lowest number comes first."""
-    return lambda judge: Check(judge.__name__.replace("_", "-"), priority, judge)
+    return lambda judge: Check(judge.__name__.replace("_", "-"), priority, judge, of_the_threshold)
 
 
 def rows_of(result: ClassResult) -> int:

@@ -1,7 +1,7 @@
 """The difference between two models' values of a metric, on the same rows or on different ones."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -29,6 +29,12 @@ class Difference:
     estimate: Estimate
     p_value: float
     p_cautious: float
+
+    def within(self, limits: tuple[float, float]) -> "Difference":
+        """Two values between these limits cannot differ by more than the limits do."""
+        (value, low, high), widest = unpack(self.estimate), limits[1] - limits[0]
+        ends = {"low": min(value, max(low, -widest)), "high": max(value, min(high, widest))}
+        return replace(self, estimate=self.estimate.model_copy(update=ends))
 
 
 def _two_sided(difference: float, variance: float, freedom: float = math.inf) -> float:
@@ -97,7 +103,10 @@ def paired(
     variance, method = influence.variance, "paired-influence"
     if new.estimate.standard_error is not None and new.influence.base is not None:
         variance, method = _delong(influence, new.influence), "delong"
+    variance += new.own_variance + old.own_variance
     cautious = variance + _unseen_variance(new) + _unseen_variance(old)
+    if not of_counts:  # a few rows carry most of a ranking's variance, and so understate it
+        cautious += variance / max(1.0, influence.carriers - 1)
     if of_counts or not variance:  # one more row could have gone either way
         cautious += (
             max(largest(mapped(np.abs, side.effect)) for side in (new.influence, old.influence))
@@ -124,6 +133,14 @@ def _delong(difference: Influence, area: Influence) -> float:
     ]
     variance = sum(side.row_variance * side.base_rows / (side.base_rows - 1) for side in sides)
     return variance * difference.design_effect
+
+
+def of_discordant(fixed: int, broken: int, rows: int) -> Estimate:
+    """The change in a share of plain rows, allowing for one more that went either way."""
+    change = (fixed - broken) / rows
+    variance = (fixed + broken + 1 - rows * change**2) / rows**2
+    margin = float(special.stdtrit(max(1, rows - 1), 0.975)) * math.sqrt(variance)
+    return bounded(change, change - margin, change + margin, "paired-influence")
 
 
 def mcnemar(discordant: Proportion) -> float:

@@ -37,6 +37,7 @@ class Measured:
     influence: Influence | None = None
     optimism: float = 0.0  # how far a small sample raises the value; it adds up in an average
     luck: Luck | None = None
+    own_variance: float = 0.0  # that no other model on these rows shares, as from cross-fitting
 
 
 @dataclass(frozen=True)
@@ -210,6 +211,17 @@ def gamma_interval(mean: float, variance: float, one_more: float) -> Estimate:
 
     low = quantile(mean, variance, 0.025)
     return bounded(mean, low, quantile(mean + one_more, variance + one_more**2, 0.975), "gamma")
+
+
+def rounded_up(rows: float) -> int:
+    """
+    To two digits, for a number of rows to collect.
+
+    >>> rounded_up(28.4), rounded_up(1234), rounded_up(0.2)
+    (29, 1300, 1)
+    """
+    step: int = 10 ** max(0, math.floor(math.log10(rows) + 1e-9) - 1)
+    return max(1, math.ceil(rows / step - 1e-9)) * step
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -6,8 +6,9 @@ from functools import cached_property
 
 from reportgen.analysis.metrics import agreement, areas, losses, ranks, rates
 from reportgen.analysis.metrics.declaration import Averaged, Metric, Use
+from reportgen.analysis.metrics.tuned import aim_of, goal_of, tuned
 from reportgen.inputs.settings import Settings
-from reportgen.results.evaluation import Costs, MetricInfo, Task
+from reportgen.results.evaluation import Costs, Evaluation, Goal, MetricInfo, Task
 
 # In the order of the main table.
 STANDARD = (*rates.METRICS, *agreement.METRICS, *areas.METRICS, *ranks.METRICS, *losses.METRICS)
@@ -15,17 +16,23 @@ STANDARD = (*rates.METRICS, *agreement.METRICS, *areas.METRICS, *ranks.METRICS, 
 
 @dataclass(frozen=True)
 class Registry:
-    """The standard metrics, and those that a beta or costs call for."""
+    """The standard metrics, and those that a beta, costs or a goal call for."""
 
     beta: float | None = None
     costs: Costs | None = None
+    goal: Goal | None = None
 
     @classmethod
     def of(cls, settings: Settings) -> "Registry":
         given = (settings.cost_fp, settings.cost_fn)
         false_alarm, miss = (1 if cost is None else cost for cost in given)
         costs = None if given == (None, None) else Costs(false_alarm=false_alarm, miss=miss)
-        return cls(settings.beta, costs)
+        return cls(settings.beta, costs, goal_of(settings, costs))
+
+    @classmethod
+    def behind(cls, evaluation: Evaluation) -> "Registry":
+        points = (model.recommended for model in evaluation.models if model.recommended)
+        return cls(evaluation.beta, evaluation.costs, next((p.goal for p in points), None))
 
     @cached_property
     def metrics(self) -> tuple[Metric, ...]:
@@ -33,9 +40,17 @@ class Registry:
         return (*STANDARD, *f_beta, *([rates.expected_cost(self.costs)] if self.costs else []))
 
     @cached_property
+    def tuned(self) -> Metric | None:
+        return tuned(aim_of(self.goal, self.costs)) if self.goal else None
+
+    @property
+    def with_tuned(self) -> tuple[Metric, ...]:
+        return (*self.metrics, *filter(None, [self.tuned]))
+
+    @cached_property
     def by_key(self) -> dict[str, Metric]:
         """An average's key leads to the metric that is averaged."""
-        return {key: metric for metric in self.metrics for key in metric.every_key}
+        return {key: metric for metric in self.with_tuned for key in metric.every_key}
 
     def info(self, tasks: Collection[Task]) -> dict[str, MetricInfo]:
         return {key: metric.info(tasks) for key, metric in self.by_key.items()}

@@ -1,0 +1,88 @@
+"""The metrics that decide, named before any result is seen, and how much of each matters."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from reportgen.analysis.diagnostics.paradox import MINORITY_SIZE
+from reportgen.analysis.metrics.declaration import Metric
+from reportgen.analysis.metrics.registry import Registry
+from reportgen.results.evaluation import Task
+
+# By task and skew, in order of preference. The first that the most models have is taken.
+_SUITABLE = {
+    ("binary", True): ("average_precision", "mcc"),
+    ("binary", False): ("roc_auc", "accuracy"),
+    ("multiclass", True): ("f1_macro",),
+    ("multiclass", False): ("accuracy",),
+    ("multilabel", True): ("f1_macro", "average_precision_macro"),
+    ("multilabel", False): ("f1_macro", "average_precision_macro"),
+}
+_LOSS_THAT_MATTERS, _SHARE_THAT_MATTERS, _LEAST_THAT_MATTERS = 0.02, 0.05, 0.005
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What the choice of metric rests on."""
+
+    task: Task
+    shares: Sequence[float]
+    base_rate: float | None
+
+    @property
+    def is_skewed(self) -> bool:
+        shares = [share for share in self.shares if share] or [1]
+        return len(shares) == 1 or min(shares) <= MINORITY_SIZE * max(shares)
+
+    @property
+    def suitable(self) -> tuple[str, ...]:
+        if self.is_skewed and (self.base_rate or 0) > 0.5:
+            return "roc_auc", "mcc"  # a common class's average precision is always near 1
+        return _SUITABLE[self.task, self.is_skewed]
+
+
+def primary_metric(
+    rows: Rows, registry: Registry, rank_by: str | None, having: Callable[[str], int]
+) -> tuple[str, str]:
+    """Its key and the reason. `having` counts the models that have a metric."""
+    if rank_by and having(rank_by):
+        return rank_by, "option"
+    if registry.tuned and having(registry.tuned.key):
+        return registry.tuned.key, "costs" if registry.costs else "target"
+    if having("expected_cost"):
+        return "expected_cost", "costs"
+    metric = max(rows.suitable, key=having)
+    if rows.task == "multilabel":
+        return metric, "multilabel"
+    return metric, "skewed" if rows.is_skewed else "balanced"
+
+
+def release_metrics(
+    rows: Rows, registry: Registry, rank_by: str | None, is_known: Callable[[str], bool]
+) -> tuple[str, ...]:
+    """A release ships at its threshold, so one metric is of its decisions and one of its scores."""
+    if rows.task == "binary":
+        decisions = ["expected_cost", "f_beta", "mcc"]
+        ranking = [rows.suitable[0]]
+    else:
+        decisions = ["f_beta_macro", "f1_macro"]
+        ranking = ["roc_auc_macro" if rows.task == "multiclass" else "average_precision_macro"]
+    if rank_by in registry.by_key:
+        (decisions if is_of_decisions(rank_by, registry) else ranking).insert(0, rank_by)
+    return tuple(key for keys in (decisions, ranking) for key in [*filter(is_known, keys)][:1])
+
+
+def is_of_decisions(key: str, registry: Registry) -> bool:
+    """At today's threshold."""
+    metric = registry.by_key[key]
+    return metric.needs == "decisions" and metric is not registry.tuned
+
+
+def loss_that_matters(metric: Metric, value: float) -> float:
+    """
+    Two points, or less where they would add half to the errors or take a tenth of the value.
+    A cost or a loss has no such scale, so there it is a twentieth.
+    """
+    if metric.better == "lower":
+        return _SHARE_THAT_MATTERS * abs(value)
+    scaled = min((metric.limits[1] - value) / 2, 2 * _SHARE_THAT_MATTERS * abs(value))
+    return min(_LOSS_THAT_MATTERS, max(_LEAST_THAT_MATTERS, scaled))

@@ -1,0 +1,126 @@
+"""Thresholds that meet a least recall or precision with a stated confidence, not just here."""
+
+import bisect
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy import special
+
+from reportgen.analysis.inference.influence import effective_count, sum_by
+from reportgen.analysis.rows.one_vs_rest import OneVsRest
+from reportgen.predictions import Bools, Floats
+from reportgen.results.evaluation import Goal
+
+_STARTS = 4  # of the sequence of tests on precision; each takes its part of the risk
+_LEAST_GROWTH = 1.5  # where the approximation says that rows suffice, and the test has said no
+
+
+@dataclass(frozen=True)
+class Worth:
+    """How many independent rows one unit of weight is worth. A group counts as one row."""
+
+    positive: float = 1.0
+    negative: float = 1.0
+
+    @classmethod
+    def of(cls, binary: OneVsRest) -> "Worth":
+        def of_side(rows: Bools) -> float:
+            design = binary.design.subset(rows)
+            weights = design.weigh(np.ones(np.count_nonzero(rows)))
+            units = weights if design.groups is None else sum_by(design.groups, weights)
+            return effective_count(units) / float(weights.sum())
+
+        if binary.design.plain:
+            return cls()
+        return cls(of_side(binary.is_positive), of_side(~binary.is_positive))
+
+
+def _risk(goal: Goal) -> float:
+    """Two minimums share it."""
+    assert goal.assure
+    return (1 - goal.assure) / (2 if goal.min_recall and goal.min_precision else 1)
+
+
+def _p_value(hits: Floats | float, misses: Floats | float, least: float) -> Floats:
+    """The exact binomial test that the true share is above `least`."""
+    return np.asarray(special.betainc(hits, misses + 1, least))
+
+
+def _fewest_without_a_miss(least: float, risk: float) -> float:
+    """
+    >>> math.ceil(_fewest_without_a_miss(0.9, 0.05))
+    29
+    """
+    return math.log(risk) / math.log(least) if least < 1 else math.inf
+
+
+def _sure_of_recall(recall: Floats, positives: float, least: float, risk: float) -> Bools:
+    """`recall` falls from level to level. This is the bound that order statistics give."""
+
+    def is_unsure(share: float) -> bool:
+        return bool(_p_value(share * positives, (1 - share) * positives, least) > risk)
+
+    return np.arange(len(recall)) < bisect.bisect_left(recall, True, key=is_unsure)
+
+
+def _sure_of_precision(caught: Floats, false_alarms: Floats, least: float, risk: float) -> Bools:
+    """
+    Levels are tested from the highest threshold down, until one fails. A few alarms prove nothing,
+    so the sequence starts at several places, and one that reaches the next hands on its risk
+    (the fallback procedure of Wiens 2003).
+    """
+    caught, false_alarms = caught[::-1], false_alarms[::-1]
+    sure, fewest = np.zeros(len(caught), dtype=bool), _fewest_without_a_miss(least, risk / _STARTS)
+    if not fewest < caught[-1] + false_alarms[-1]:
+        return sure
+    alarms = np.geomspace(fewest, max(fewest, caught[-1]), _STARTS + 1)[:-1]
+    starts = [*np.searchsorted(caught + false_alarms, alarms).tolist(), len(caught)]
+    in_hand = 0.0
+    for start, end in pairwise(starts):
+        in_hand += risk / _STARTS
+        passes = _p_value(caught[start:end], false_alarms[start:end], least) <= in_hand
+        sure[start:end] = np.logical_and.accumulate(passes)
+        in_hand *= bool(passes.all())
+    return sure[::-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """The independent rows behind each threshold, from the lowest threshold to the highest."""
+
+    recall: Floats
+    positives: float
+    caught: Floats
+    false_alarms: Floats
+    least_precision: float | None  # at these rows' own base rate
+
+    def assured(self, goal: Goal) -> Bools:
+        sure, risk = np.ones(len(self.recall), dtype=bool), _risk(goal)
+        if goal.min_recall:
+            sure &= _sure_of_recall(self.recall, self.positives, goal.min_recall, risk)
+        if self.least_precision:
+            sure &= _sure_of_precision(self.caught, self.false_alarms, self.least_precision, risk)
+        return sure
+
+    def growth(self, goal: Goal) -> float:
+        """About how many times as many rows would assure the goal, if the rates hold."""
+        risk, floor, by_level = _risk(goal), 1.0, np.zeros(len(self.recall))
+        if goal.min_recall:
+            floor = max(1, _fewest_without_a_miss(goal.min_recall, risk) / self.positives)
+        if self.least_precision:
+            alarms = self.caught + self.false_alarms
+            needed = _rows_to_show(self.caught / alarms, self.least_precision, risk / _STARTS)
+            by_level = needed / alarms
+            if goal.min_recall:
+                needed = _rows_to_show(self.recall, goal.min_recall, risk)
+                by_level = np.maximum(by_level, needed / self.positives)
+            floor = max(floor, _LEAST_GROWTH)
+        return max(floor, float(by_level.min()))
+
+
+def _rows_to_show(share: Floats, least: float, risk: float) -> Floats:
+    lead = np.where(share > least, share - least, np.nan)
+    needed = special.ndtri(risk) ** 2 * least * (1 - least) / lead**2
+    return np.where(share > least, np.maximum(needed, _fewest_without_a_miss(least, risk)), np.inf)

@@ -1,0 +1,134 @@
+"""What a model achieves at its own recommended threshold, so that models can be compared there."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.analysis.decisions.choosing import ROUNDING
+from reportgen.analysis.decisions.thresholds import TOO_FEW, Advisor, Trial
+from reportgen.analysis.inference.influence import Influence, Z
+from reportgen.analysis.inference.intervals import Measured, spanning, undefined
+from reportgen.analysis.metrics.declaration import Metric
+from reportgen.analysis.metrics.formulas import OfCounts, OfOutcomes, with_no_skill
+from reportgen.analysis.metrics.rates import PRECISION, RECALL
+from reportgen.analysis.metrics.scorecard import score
+from reportgen.analysis.rows.model_rows import ModelRows
+from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest, hit_cells, one_sided
+from reportgen.chunks import whole
+from reportgen.results.evaluation import TUNED, Goal
+
+MISSES_TARGET = "misses-target"
+_LEAST_STEP = 0.005  # by which a minimum is moved, to see what it costs
+
+
+def score_with_tuned(
+    advisor: Advisor, metrics: Sequence[Metric], model_rows: ModelRows, tuning: OneVsRest | None
+) -> dict[str, Measured]:
+    standard = [metric for metric in metrics if not metric.key.startswith(TUNED)]
+    measured = score(model_rows, standard)
+    if len(standard) == len(metrics) or model_rows.task != "binary":
+        return measured
+    binary = model_rows.binary
+    return measured | at_own_threshold(advisor, binary, advisor.trials(binary, tuning))
+
+
+def at_own_threshold(
+    advisor: Advisor, binary: OneVsRest, trials: Sequence[Trial]
+) -> dict[str, Measured]:
+    """Nothing without a goal. A model with no scores keeps the decisions that it has."""
+    metric, goal = advisor.registry.tuned, advisor.registry.goal
+    if not (metric and goal):
+        return {}
+    if not binary.has_both_classes:
+        return {metric.key: undefined(one_sided(binary.positive_rows).reason)}
+    if trials:
+        return {metric.key: _tuned(advisor, metric, binary, trials[0])}
+    if binary.flagged is None:
+        return {metric.key: metric.measure(binary)}
+    meets = all(
+        _value(advisor, limit, binary.counts) >= least - ROUNDING
+        for _, limit, least in _minimums(goal)
+    )
+    return {metric.key: _measure(advisor, metric, binary) if meets else undefined(MISSES_TARGET)}
+
+
+def _minimums(goal: Goal) -> Iterator[tuple[str, Metric, float]]:
+    for name, metric in (("min_recall", RECALL), ("min_precision", PRECISION)):
+        if least := getattr(goal, name):
+            yield name, metric, least
+
+
+def _value(advisor: Advisor, metric: Metric, counts: Counts) -> float:
+    assert metric.binary and isinstance(metric.binary.formula, OfOutcomes)
+    return metric.binary.formula.of(advisor.restated(counts)) or 0.0
+
+
+def _measure(advisor: Advisor, metric: Metric, binary: OneVsRest) -> Measured:
+    if not advisor.prevalence:
+        return metric.measure(binary)
+    measured = OfCounts(lambda counts: _value(advisor, metric, counts), metric.limits)(binary)
+    counts = advisor.restated(binary.counts)
+    return with_no_skill(measured, metric.no_skill(advisor.prevalence, counts.tp + counts.fp))
+
+
+def _tuned(advisor: Advisor, metric: Metric, binary: OneVsRest, trial: Trial) -> Measured:
+    """The value is of the held-out decisions. Rows pair with another model's by the fitted ones."""
+    if not trial.cut.meets_here:
+        return undefined(MISSES_TARGET)
+    if not trial.held_out:
+        return undefined(TOO_FEW)
+    held_out = _measure(advisor, metric, trial.held_out)
+    if trial.tuning or not held_out.influence:
+        return held_out
+    assert binary.scores is not None
+    decided = binary.deciding(binary.scores >= trial.cut.threshold)
+    fitted = _measure(advisor, metric, decided)
+    if not fitted.influence:
+        return fitted
+    effect = whole(fitted.influence.effect)
+    for name, limit, least in _minimums(trial.goal):
+        # A threshold that holds a minimum follows the luck of the rows, and takes the aim with it.
+        if influence := _measure(advisor, limit, decided).influence:
+            step = max(_LEAST_STEP, Z * influence.variance**0.5)
+            price = _price(advisor, metric, binary, trial.goal, name, (least - step, least + step))
+            effect = effect - price * whole(influence.effect)
+    return Measured(
+        spanning({"": held_out.estimate}, {"": fitted.estimate})[""],
+        Influence(binary.design, effect, decided.cells),
+        own_variance=_of_the_folds(trial, held_out.influence),
+    )
+
+
+def _price(
+    advisor: Advisor,
+    metric: Metric,
+    binary: OneVsRest,
+    goal: Goal,
+    minimum: str,
+    ends: tuple[float, float],
+) -> float:
+    """How the aim changes for each unit of a minimum. It is 0 for one that does not bind."""
+    sweep, (low, high) = binary.sweep, np.clip(ends, _LEAST_STEP, 1).tolist()
+    cuts = advisor.chooser(binary).choose(
+        sweep, [goal.model_copy(update={minimum: end}) for end in (low, high)]
+    )
+    thresholds = np.array([cut.threshold for cut in cuts])
+    caught, alarms = (side.weight_at_least(thresholds) for side in sweep.sides)
+    positives, negatives = (side.total for side in sweep.sides)
+    lax, strict = (
+        _value(advisor, metric, Counts(fp, negatives - fp, positives - tp, tp))
+        for tp, fp in zip(caught, alarms, strict=True)
+    )
+    return float((strict - lax) / (high - low)) if high > low else 0.0
+
+
+def _of_the_folds(trial: Trial, influence: Influence) -> float:
+    """The variance from rows that their fold's threshold decides otherwise than the final one."""
+    rows = trial.held_out
+    assert rows and rows.scores is not None and rows.flagged is not None
+    moved = np.not_equal(rows.flagged, rows.scores >= trial.cut.threshold)
+    cells = hit_cells(rows.is_positive, moved, 2, rows.design)
+    effect = whole(influence.effect)
+    steps = np.array([0, effect[0] - effect[1], 0, effect[2] - effect[3]])
+    return replace(influence, effect=steps, cells=cells, base=None).row_variance

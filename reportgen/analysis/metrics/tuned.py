@@ -1,0 +1,42 @@
+"""What a goal aims at, at the model's own recommended threshold."""
+
+from dataclasses import replace
+
+from reportgen.analysis.metrics import rates
+from reportgen.analysis.metrics.declaration import Metric, Use
+from reportgen.inputs.settings import Settings
+from reportgen.results.evaluation import TUNED, Costs, Goal
+
+
+def goal_of(settings: Settings, costs: Costs | None) -> Goal | None:
+    limits = settings.model_dump(include={"min_recall", "min_precision", "assure"})
+    if costs:
+        return Goal(aim="cost", **limits)
+    if settings.beta:
+        return Goal(aim="f-score", beta=settings.beta, **limits)
+    if settings.min_recall:
+        return Goal(aim="fewest-false-alarms", **limits)
+    return Goal(aim="most-caught", **limits) if settings.min_precision else None
+
+
+def aim_of(goal: Goal, costs: Costs | None) -> Metric:
+    if goal.aim == "cost":
+        assert costs
+        return rates.expected_cost(costs)
+    if goal.beta:
+        return rates.f_score("f_beta", goal.beta)
+    return rates.RECALL if goal.aim == "most-caught" else rates.PRECISION
+
+
+def tuned(aim: Metric) -> Metric:
+    """`decisions/tuning.py` measures it, since its formula applies once a threshold is chosen."""
+    assert aim.binary
+    return replace(
+        aim,
+        key=TUNED + aim.key.removeprefix("expected_"),
+        binary=replace(aim.binary, uses=Use.NONE),
+        multiclass=None,
+        multilabel=None,
+        in_table=False,
+        right_among=None,
+    )
