@@ -1,27 +1,56 @@
 """What pages state beyond the stored figures. New and saved results both come through here."""
 
+from collections.abc import Sequence
+
 from reportgen.analysis.metrics.declaration import Use
+from reportgen.analysis.metrics.rates import ACCURACY
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.results.evaluation import Evaluation, Landmarks, ModelResult, ShownMetrics
 from reportgen.results.leaderboard import Group, Leaderboard, Standing
 
 _MOST_COLUMNS = 5
+_MOST_DATASET_COLUMNS = 4  # their table has a column of findings too
 _ROUNDING = 1e-12
 
 
 def with_derived(evaluation: Evaluation) -> Evaluation:
-    lead, *rest = map(_of_dataset, evaluation.datasets)
+    datasets = evaluation.datasets
+    in_common = _in_common(datasets)
+    lead, *rest = (_of_dataset(dataset, in_common) for dataset in datasets)
     pairs = zip(evaluation.other_datasets, rest, strict=True)
     others = tuple(dataset.model_copy(update=derived) for dataset, derived in pairs)
     return evaluation.model_copy(update=lead | {"other_datasets": others})
 
 
-def _of_dataset(evaluation: Evaluation) -> dict[str, object]:
+def _of_dataset(evaluation: Evaluation, in_common: tuple[str, ...]) -> dict[str, object]:
     models = tuple(
         model.model_copy(update={"landmarks": _landmarks(model, evaluation.data.base_rate)})
         for model in evaluation.models
     )
-    return {"models": models, "shown": _shown(evaluation)}
+    shown = _shown(evaluation).model_copy(update={"datasets": in_common})
+    return {"models": models, "shown": shown}
+
+
+def _in_common(datasets: Sequence[Evaluation]) -> tuple[str, ...]:
+    """The main metrics that every data set's task has, and that some model has a value of."""
+    registry = Registry(datasets[0].beta, datasets[0].costs)
+    models = [model for dataset in datasets for model in dataset.models]
+    tasks = dict.fromkeys(dataset.task for dataset in datasets)
+    headline, in_slices = (
+        [key for task in tasks for key in registry.used_for(use, task)]
+        for use in (Use.HEADLINE, Use.SLICES)
+    )
+    # Data sets are parts of the rows, as slices are. Then an area, which needs no threshold.
+    main = sorted(
+        headline, key=lambda key: (key not in in_slices, registry.by_key[key].needs == "decisions")
+    )
+    keys = [
+        key
+        for key in dict.fromkeys((ACCURACY.key, *main))
+        if all(key in model.metrics for model in models)
+        if any(model.metrics[key].value is not None for model in models)
+    ]
+    return tuple(keys[:_MOST_DATASET_COLUMNS])
 
 
 def _shown(evaluation: Evaluation) -> ShownMetrics:

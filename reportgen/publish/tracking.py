@@ -3,13 +3,13 @@
 import os
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError
-from reportgen.results.evaluation import Evaluation
+from reportgen.results.evaluation import Evaluation, ModelResult
 
 
 def import_mlflow() -> Any:
@@ -23,16 +23,32 @@ def import_mlflow() -> Any:
     return mlflow
 
 
+def _folders(names: Sequence[str]) -> list[str]:
+    """In the characters that MLflow allows, and still apart."""
+    safe = [re.sub(r"[^\w\- ]", "_", name)[:100] for name in names]
+    return [
+        f"{name}/" if safe.count(name) == 1 else f"{name}-{index + 1}/"
+        for index, name in enumerate(safe)
+    ]
+
+
+def _with_prefixes(evaluation: Evaluation) -> Iterator[tuple[str, ModelResult]]:
+    """The leading data set's names are those of an evaluation that has no other."""
+    others = _folders([item.data.name or "" for item in evaluation.other_datasets])
+    leading = [model.name for model in evaluation.judged_models]
+    for folder, dataset in zip(("", *others), evaluation.datasets, strict=True):
+        names = [model.name for model in dataset.judged_models]
+        is_one_model = len(leading) == 1 and names == leading
+        for own, model in zip(_folders(names), dataset.judged_models, strict=True):
+            yield folder + ("" if is_one_model else own), model
+
+
 def log_run(evaluation: Evaluation, files: Mapping[str, bytes]) -> str:
     """Logs to the active run, or else to a new one, and returns its id."""
     mlflow = import_mlflow()
     metrics: dict[str, float | None] = {}
-    tags: dict[str, str] = {}
-    models = evaluation.judged_models
-    names = [re.sub(r"[^\w\- ]", "_", model.name)[:100] for model in models]
-    for index, (name, model) in enumerate(zip(names, models, strict=True)):
-        unique = name if names.count(name) == 1 else f"{name}-{index + 1}"
-        prefix = f"{unique}/" if len(models) > 1 else ""
+    tags = {"dataset": evaluation.data.name} if evaluation.data.name else {}
+    for prefix, model in _with_prefixes(evaluation):
         tags[f"{prefix}paradox_risk"] = model.paradox.risk
         tags[f"{prefix}findings"] = ",".join(finding.code for finding in model.findings)
         for key, estimate in model.metrics.items():

@@ -11,7 +11,8 @@ from reportgen.render.documents import (
 )
 from reportgen.render.text.catalogue import Catalogue
 from reportgen.render.writers.gate import gate_text, to_junit
-from reportgen.render.writers.terminal import describe_readings, reading_warnings, summary
+from reportgen.render.writers.inspection import describe_readings
+from reportgen.render.writers.terminal import reading_warnings, summary
 
 __all__ = [
     "DEFAULT_FORMATS",

@@ -500,6 +500,7 @@ class ShownMetrics(Record):
     classes: tuple[str, ...] = ()
     slices: tuple[str, ...] = ()
     slices_without_decisions: tuple[str, ...] = ()
+    datasets: tuple[str, ...] = ()  # those that several data sets can be set side by side in
 
 
 class DataSet(Record):

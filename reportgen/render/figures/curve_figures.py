@@ -18,6 +18,7 @@ from reportgen.render.figures.canvas import (
     line_style,
     one_plot,
 )
+from reportgen.render.text.captions import metrics_of
 from reportgen.render.text.catalogue import printable, shortened
 from reportgen.render.text.metrics import MetricWording
 from reportgen.results.evaluation import ClassResult, Estimate, ModelResult
@@ -82,7 +83,7 @@ class CurveFigures:
                 # Rows before the first catch have no recall, and would draw a spike at zero.
                 steps = [(r, p) for r, p in zip(curve.recall, curve.precision, strict=True) if r]
                 axes.step(*zip((0, steps[0][1]), *steps, strict=True), where="pre", **style)
-                recall, precision = (item.metrics[key].value for key in ("recall", "precision"))
+                recall, precision = (metrics_of(item)[key].value for key in ("recall", "precision"))
                 mark(axes, recall, precision, style["color"])
             axes.set(xlim=UNIT, ylim=UNIT)
 
@@ -95,9 +96,9 @@ class CurveFigures:
                 assert item.curve
                 style = _style(index, items)
                 axes.plot((0, *item.curve.false_positive_rate), (0, *item.curve.recall), **style)
-                cleared = item.metrics["specificity"].value
+                cleared = metrics_of(item)["specificity"].value
                 alarmed = None if cleared is None else 1 - cleared
-                mark(axes, alarmed, item.metrics["recall"].value, style["color"])
+                mark(axes, alarmed, metrics_of(item)["recall"].value, style["color"])
             axes.set(xlim=UNIT, ylim=UNIT)
 
         return self._plot("roc", paint, "xy")
@@ -123,15 +124,18 @@ class CurveFigures:
         return self._draw("standings", paint, (FULL_WIDTH, 0.5 + 0.18 * len(models)))
 
 
-def intervals(axes: Axes, by_row: dict[int, Estimate], colour: str, filled: bool) -> None:
+def intervals(
+    axes: Axes, by_row: dict[int, Estimate], colour: str, filled: bool, offset: float = 0
+) -> None:
     rows = [row for row, item in by_row.items() if item.value is not None]
     lows, values, highs = (
         [getattr(by_row[r], end) for r in rows] for end in ("low", "value", "high")
     )
-    axes.hlines(rows, lows, highs, colour, linewidth=1.2)
+    heights = [row + offset for row in rows]
+    axes.hlines(heights, lows, highs, colour, linewidth=1.2)
     axes.plot(
         values,
-        rows,
+        heights,
         "o",
         color=colour,
         markerfacecolor=colour if filled else "white",

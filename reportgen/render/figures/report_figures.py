@@ -7,7 +7,15 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from reportgen.render.figures.canvas import INK, MUTED, PALE, REFERENCE, as_percent, line_style
+from reportgen.render.figures.canvas import (
+    GRID,
+    INK,
+    MUTED,
+    PALE,
+    REFERENCE,
+    as_percent,
+    line_style,
+)
 from reportgen.render.figures.curve_figures import (
     FULL_WIDTH,
     UNIT,
@@ -18,12 +26,20 @@ from reportgen.render.figures.curve_figures import (
 )
 from reportgen.render.text.captions import is_rare
 from reportgen.render.text.metrics import MetricWording
-from reportgen.results.evaluation import Calibration, ClassResult, Evaluation, ModelResult, Slice
+from reportgen.results.evaluation import (
+    Calibration,
+    ClassResult,
+    Evaluation,
+    Metrics,
+    ModelResult,
+    Slice,
+)
 
 _DOTTED: dict[str, Any] = REFERENCE | {"dashes": (1, 2)}
 # Below this base rate a gain curve rises at once, so only its start is drawn.
 _RARE_FOR_GAIN, _START_OF_GAIN = 0.05, 0.2
 _DEAREST_DRAWN = 4  # in times the cheaper constant policy; a dearer one would flatten the curve
+_BAND = 0.8  # of a data set's row, over which its models are spread
 
 
 class Figures(CurveFigures):
@@ -174,7 +190,7 @@ class Figures(CurveFigures):
             panels = rows_of_labels(figure, labels, [self.words.metric_name(key) for key in keys])
             colour = line_style(index)["color"]
             for axes, key in zip(panels, keys, strict=True):
-                if (overall := model.metrics[key].value) is not None:
+                if (overall := model.shown_metrics[key].value) is not None:
                     axes.axvline(overall, **REFERENCE)
                 for small in (False, True):
                     by_row = {r: s.metrics[key] for r, s in enumerate(chosen) if s.small == small}
@@ -184,3 +200,30 @@ class Figures(CurveFigures):
                     as_percent(axes.xaxis, 4)
 
         return self._draw("slices", paint, (FULL_WIDTH, 0.5 + 0.2 * len(chosen)))
+
+    def datasets(
+        self,
+        chosen: Sequence[Evaluation],
+        series: Sequence[dict[int, Metrics]],
+        keys: Sequence[str],
+    ) -> Markup:
+        """A row for each data set, and within it a point for each model that has one."""
+        is_training = [item.data.stage == "training" for item in chosen]
+
+        def paint(figure: Figure) -> None:
+            labels = [item.data.name or "" for item in chosen]
+            panels = rows_of_labels(figure, labels, [self.words.metric_name(key) for key in keys])
+            for axes, key in zip(panels, keys, strict=True):
+                for index, metrics in enumerate(series):
+                    offset = _BAND * ((index + 0.5) / len(series) - 0.5)
+                    for hollow in (False, True):
+                        by_row = {r: m[key] for r, m in metrics.items() if is_training[r] == hollow}
+                        intervals(axes, by_row, line_style(index)["color"], not hollow, offset)
+                for row in range(1, len(chosen)):
+                    axes.axhline(row - 0.5, color=GRID, linewidth=0.6)
+                axes.locator_params(axis="x", nbins=3)
+                if self.evaluation.metric_info[key].percent:
+                    as_percent(axes.xaxis, 4)
+
+        height = 0.5 + (0.07 + 0.1 * len(series)) * len(chosen)
+        return self._draw("datasets", paint, (FULL_WIDTH, height))

@@ -103,7 +103,9 @@ class AdviceWording(Wording):
         if model.outcomes:
             now = model.threshold
             threshold = say("advice.labels") if now is None else numbers.exact(now)
-            yield PointRow(say("advice.current"), None, threshold, model.outcomes, model.metrics)
+            yield PointRow(
+                say("advice.current"), None, threshold, model.outcomes, model.shown_metrics
+            )
         for point in [model.recommended] if model.recommended else model.menu:
             if model.recommended:
                 name, about = say("advice.recommended"), None

@@ -9,6 +9,7 @@ from reportgen.results.evaluation import (
     ClassResult,
     DecisionCurve,
     Distribution,
+    Metrics,
     ModelResult,
     Slice,
 )
@@ -27,34 +28,41 @@ def name_of(item: Curved) -> str:
     return item.name if isinstance(item, ModelResult) else item.label
 
 
+def metrics_of(item: Curved) -> Metrics:
+    """Those that go with its curve."""
+    return item.shown_metrics if isinstance(item, ModelResult) else item.metrics
+
+
 class CaptionWording(MetricWording):
     """It needs no evaluation, so that a leaderboard can use it too."""
 
     def precision_recall(self, model: ModelResult) -> str:
         assert model.landmarks
-        area = self.value("average_precision", model.metrics["average_precision"])
+        area = self.value("average_precision", model.shown_metrics["average_precision"])
         lift = model.landmarks.average_precision_lift
-        has_dot = model.metrics["precision"].value is not None
+        has_dot = model.shown_metrics["precision"].value is not None
         return sentences(
             self.say("figure.precision_recall.caption", area=area, lift=lift),
             self.say("figure.precision_recall.dot") if has_dot else None,
         )
 
     def roc(self, model: ModelResult) -> str:
-        return self.say("figure.roc.caption", roc_auc=model.metrics["roc_auc"])
+        return self.say("figure.roc.caption", roc_auc=model.shown_metrics["roc_auc"])
 
     def overlaid(self, curves: Sequence[tuple[int, Curved]], key: str, legend: str) -> str:
         """The two ends of the metric `key` among several curves, and then the message `legend`."""
         if len(curves) < 2:
             return self.say(legend)
-        order = sorted((item for _, item in curves), key=lambda item: item.metrics[key].value or 0)
+        order = sorted(
+            (item for _, item in curves), key=lambda item: metrics_of(item)[key].value or 0
+        )
         ends = self.say(
             "figure.ends",
             metric=self.metric_in_sentence(key),
             first=name_of(order[-1]),
-            highest=self.value(key, order[-1].metrics[key]),
+            highest=self.value(key, metrics_of(order[-1])[key]),
             last=name_of(order[0]),
-            lowest=self.value(key, order[0].metrics[key]),
+            lowest=self.value(key, metrics_of(order[0])[key]),
         )
         return sentences(ends, self.say(legend))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reportgen.render.text.catalogue import sentences
+from reportgen.render.text.datasets import DataSetWording
 from reportgen.render.text.findings import FindingWording
 from reportgen.render.text.gate import GateWording
 from reportgen.render.text.wording import Wording
@@ -73,6 +74,8 @@ class CardWording(Wording):
         for finding in model.findings:
             status, title = say(f"severity.{finding.severity}"), findings.of(model, finding).title
             yield ChecklistRow(finding.code, status, finding.severity, title)
+        for line in DataSetWording(self.evaluation).critical_elsewhere():
+            yield ChecklistRow(say("datasets.others"), say("severity.critical"), "critical", line)
         if codes := self.check_codes(model, "passed"):
             yield ChecklistRow(say("card.checks"), say("card.passed"), "low", codes)
         if codes := self.check_codes(model, "not-applicable"):

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from reportgen.render.text import numbers
+from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.wording import Wording
-from reportgen.results.evaluation import Change, Churn, Comparison, Estimate
+from reportgen.results.evaluation import Change, Churn, Comparison, Estimate, ModelResult
 
 _MOST_NAMED_METRICS = 3  # a sentence counts them when there are more
 _MOST_EXTRA_ROWS = 2  # enough to show what "worse" refers to, and keep notes on one page
@@ -67,8 +68,21 @@ class ComparisonWording(Wording):
     def turnover(self, pair: Churn) -> str:
         """How many rows were fixed and broken, or why that is unknown."""
         if self.evaluation.baseline and self.evaluation.baseline.saved:
-            return self.say("baseline.unpaired")
-        return self.say("comparison.turnover", **dict(pair.changes[0])) if pair.changes else ""
+            return sentences(self.say("baseline.unpaired"), self.over_runs(pair))
+        if not pair.changes:
+            return self.over_runs(pair)
+        return self.say("comparison.turnover", **dict(pair.changes[0]))
+
+    def over_runs(self, pair: Churn) -> str:
+        with_runs = sum(model.runs is not None for model in self._models(pair))
+        if not with_runs:
+            return ""
+        return self.say("runs.paired" if with_runs == 2 else "runs.paired-with-one")
+
+    def _models(self, pair: Churn) -> tuple[ModelResult, ModelResult]:
+        """The new one and the old one."""
+        by_name = {model.name: model for model in self.evaluation.models}
+        return by_name[pair.model], self.evaluation.baseline_model or by_name[pair.against]
 
     def place(self, change: Change) -> str:
         if change.label is None:
@@ -79,8 +93,7 @@ class ComparisonWording(Wording):
     def metric_changes(self, pair: Churn) -> Iterator[tuple[str, str, str, Comparison | None]]:
         """The main metrics, with the old and the new value; and others if only they are worse."""
         evaluation, compared = self.evaluation, self._compared(pair)
-        by_name = {model.name: model for model in evaluation.models}
-        new, old = by_name[pair.model], evaluation.baseline_model or by_name[pair.against]
+        new, old = self._models(pair)
         keys = [*evaluation.shown.headline, *(["expected_cost"] if evaluation.costs else [])]
         worse = [key for key, item in compared.items() if item.verdict == "worse"]
         if set(worse).isdisjoint(keys):

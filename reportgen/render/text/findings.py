@@ -120,7 +120,8 @@ def prevalence_shift(case: _Case) -> FindingText:
 
 @_chooses
 def never_predicted(case: _Case) -> FindingText:
-    area = case.model.metrics.get("roc_auc")  # only a binary model has it, and has one threshold
+    # Only a binary model has this area, and has one threshold.
+    area = case.model.shown_metrics.get("roc_auc")
     has_signal = area is not None and (area.low or 0) > 0.5
     action = case.say("action-threshold" if has_signal else "action")
     return case.text(_classes_title(case), _classes_detail(case), action)

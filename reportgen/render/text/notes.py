@@ -3,15 +3,20 @@ The data, and how they were read. A note is the message named after its code, fi
 details. Only one that has a choice of sentences needs a case in `note_text`.
 """
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from reportgen.render.text.catalogue import Catalogue, printable, sentences
 from reportgen.render.text.wording import Wording
-from reportgen.results.evaluation import ColumnUse, Input, Note
+from reportgen.results.evaluation import ColumnUse, Evaluation, Input, Note
 from reportgen.results.reading import ModelReading
 
 _MOST_SPELLINGS = 6  # of one label; a note may list ten labels
 _MOST_CLASSES = 20  # in what `inspect` prints, which is a few lines of a terminal
+_MOST_OF_A_KIND = 2  # a hundred data sets may each have the same note with other figures
+_OF_STRUCTURE = ("where", "datasets", "stacked-models", "runs", "folds")
+# The leading data set holds these on behalf of all.
+OF_A_STUDY = ("datasets", "dataset-absent", "dataset-unlabelled", "dataset-unread")
 
 
 def note_text(say: Catalogue, note: Note) -> str:
@@ -94,10 +99,62 @@ class NoteWording(Wording):
             parts.append(say("data.group", group=data.group, groups=data.groups))
         return sentences(*parts, self.all_of(data.notes))
 
+    def other_files(self) -> list[tuple[Input, str]]:
+        """Those that only the other data sets were read from, each with their names."""
+        known = {(source.name, source.sha256) for source in self.evaluation.data.inputs}
+        files: dict[tuple[str, str | None], tuple[Input, list[str | None]]] = {}
+        for dataset in self.evaluation.other_datasets:
+            for source in dataset.data.inputs:
+                if (file := (source.name, source.sha256)) not in known:
+                    files.setdefault(file, (source, []))[1].append(dataset.data.name)
+        return [(file, self.say("datasets.file", names=names)) for file, names in files.values()]
+
+    def structure(self) -> list[str]:
+        """What the rows were taken to be, with the options that say otherwise."""
+
+        def stated(dataset: Evaluation) -> Iterator[tuple[str, str]]:
+            notes = (note for note in dataset.data.notes if note.code in _OF_STRUCTURE)
+            return ((note.code, note_text(self.say, note)) for note in notes)
+
+        is_explained = any(note.code == "datasets" for note in self.evaluation.data.notes)
+        is_by_files = self.evaluation.other_datasets and not is_explained
+        leader = [self.say("datasets.first-leads")] if is_by_files else []
+        return [*leader, *self.across_datasets(stated, names_the_shared=False)]
+
     def warnings(self) -> Iterator[str]:
-        data = self.evaluation.data
-        yield from (note_text(self.say, note) for note in data.notes if note.warning)
+        return self.across_datasets(self._warnings_of)
+
+    def _warnings_of(self, dataset: Evaluation) -> Iterator[tuple[str, str]]:
+        data, say = dataset.data, Wording(dataset).say
+        yield from ((note.code, note_text(say, note)) for note in data.notes if note.warning)
         for source in (*data.inputs, *data.tuning_inputs):
             for note in source.notes:
                 if note.warning:
-                    yield printable(f"{source.name}: {note_text(self.say, note)}")
+                    yield note.code, printable(f"{source.name}: {note_text(say, note)}")
+
+    def across_datasets(
+        self,
+        remarks: Callable[[Evaluation], Iterable[tuple[str, str]]],
+        names_the_shared: bool = True,
+    ) -> Iterator[str]:
+        """
+        `remarks` gives a data set's sentences, each after its kind. Those of the other data sets
+        say whose they are, and many of one kind share a line.
+        """
+        lead, *others = self.evaluation.datasets
+        leading = list(remarks(lead))
+        holders: dict[tuple[str, str], list[str | None]] = defaultdict(list)
+        for dataset in others:
+            for remark in dict.fromkeys(remarks(dataset)):
+                holders[remark].append(dataset.data.name)
+        for kind, text in leading:
+            also = holders.pop((kind, text), None)
+            is_named = also and (names_the_shared or len(also) < len(others))
+            names = [lead.data.name, *(also or ())]
+            yield self.say("datasets.note", names=names, text=text) if is_named else text
+        for kind in dict.fromkeys(kind for kind, _ in holders):
+            alike = [(text, names) for (own, text), names in holders.items() if own == kind]
+            for text, names in alike[:_MOST_OF_A_KIND]:
+                yield self.say("datasets.note", names=names, text=text)
+            if rest := [name for _, names in alike[_MOST_OF_A_KIND:] for name in names]:
+                yield self.say("datasets.more-notes", names=dict.fromkeys(rest))

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from reportgen.render.text import numbers
 from reportgen.render.text.card import CardWording
 from reportgen.render.text.catalogue import sentences
+from reportgen.render.text.datasets import DataSetWording
 from reportgen.render.text.findings import FindingWording
 from reportgen.render.text.notes import NoteWording
 from reportgen.render.text.wording import Wording
-from reportgen.results.evaluation import Minority, ModelResult, Paradox
+from reportgen.results.evaluation import Evaluation, Minority, ModelResult, Paradox
 
 
 class VerdictWording(Wording):
@@ -17,7 +18,11 @@ class VerdictWording(Wording):
         """The worst finding leads, so a coin toss on balanced data never reads as all clear."""
         if model.findings:
             return FindingWording(self.evaluation).of(model, model.findings[0]).title
-        return self.say("verdict.unjudged" if model.paradox.risk == "unknown" else "verdict.clear")
+        if model.paradox.risk == "unknown":
+            return self.say("verdict.unjudged")
+        if self.evaluation.other_datasets:
+            return self.say("datasets.clear", name=self.evaluation.data.name)
+        return self.say("verdict.clear")
 
     def tone(self, model: ModelResult) -> str:
         """The severity or the risk that colours the headline."""
@@ -55,25 +60,27 @@ class VerdictWording(Wording):
     def label_risks(self, model: ModelResult) -> str | None:
         if self.evaluation.task != "multilabel" or model.paradox.risk == "unknown":
             return None
-        labels: Counter[str] = Counter(item.paradox.risk for item in model.classes if item.paradox)
-        tallies = (
-            self.say("verdict.tally", labels=labels[risk], risk=self.say(f"risk.{risk}"))
-            for risk in ("high", "moderate", "low", "unknown")
-            if labels[risk]
-        )
-        return self.say("verdict.labels", tallies=", ".join(tallies))
+        risks = Counter(item.paradox.risk for item in model.classes if item.paradox)
+        return self.say("verdict.labels", tallies=self.risk_tallies(risks))
 
     def cautions(self) -> list[str]:
-        """Doubts about the inputs and unmet requirements, which belong on the first page."""
+        """What belongs on the first page, though it is no part of a model's verdict."""
+        return [*DataSetWording(self.evaluation).critical_elsewhere(), *self.doubts()]
+
+    def doubts(self) -> list[str]:
+        """Doubts about the inputs, and unmet requirements."""
         return [*self._about_the_release(), *NoteWording(self.evaluation).warnings()]
 
     def _about_the_release(self) -> Iterator[str]:
-        evaluation, baseline = self.evaluation, self.evaluation.baseline
-        if baseline and baseline.data != "same":
-            key = f"baseline.{baseline.data}"
-            yield self.say(key, rows=evaluation.data.rows, baseline_rows=baseline.rows)
+        evaluation = self.evaluation
+        yield from NoteWording(evaluation).across_datasets(self._about_the_baseline)
         if evaluation.document == "card" and (unmet := CardWording(evaluation).unmet()):
             yield unmet
+
+    def _about_the_baseline(self, dataset: Evaluation) -> Iterator[tuple[str, str]]:
+        if (baseline := dataset.baseline) and baseline.data != "same":
+            key = f"baseline.{baseline.data}"
+            yield key, self.say(key, rows=dataset.data.rows, baseline_rows=baseline.rows)
 
 
 def _reasons(paradox: Paradox) -> list[str]:

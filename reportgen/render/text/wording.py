@@ -1,8 +1,12 @@
 """What every topic knows of an evaluation, and the few sentences that belong to no topic."""
 
+from collections import Counter
+
 from reportgen.render.text.catalogue import Catalogue, sentences
 from reportgen.render.text.metrics import MetricWording
-from reportgen.results.evaluation import Evaluation, ModelResult
+from reportgen.results.evaluation import Evaluation, ModelResult, Risk
+
+_WORST_FIRST: tuple[Risk, ...] = ("high", "moderate", "low", "unknown")
 
 
 def makeup(say: Catalogue, base_rate: float | None, classes: int) -> str:
@@ -43,12 +47,20 @@ class Wording(MetricWording):
     @property
     def subtitle(self) -> str:
         data = self.evaluation.data
-        return self.say(
+        text = self.say(
             "page.subtitle",
             kind=self.say(f"task.{self.evaluation.task}"),
             rows=data.rows,
             makeup=makeup(self.say, data.base_rate, len(data.classes)),
             date=self.evaluation.date,
+        )
+        return self.say("datasets.subtitle", name=data.name, rest=text) if data.name else text
+
+    def risk_tallies(self, counts: Counter[Risk]) -> str:
+        return ", ".join(
+            self.say("verdict.tally", labels=counts[risk], risk=self.say(f"risk.{risk}"))
+            for risk in _WORST_FIRST
+            if counts[risk]
         )
 
     def outcome(self, truth: str, predicted: str, rows: int) -> str:

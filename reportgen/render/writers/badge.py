@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from reportgen.render.text.datasets import DataSetWording
 from reportgen.render.text.wording import Wording
 from reportgen.results.evaluation import ModelResult
 
@@ -39,6 +40,9 @@ def badge(words: Wording) -> Badge:
         colour = _BY_SEVERITY[severity]
         if risk in ("low", "unknown"):  # the risk alone would not explain the colour
             verdict += f" · {say(f'severity.{severity}').lower()}"
+    if colour != _BY_SEVERITY["critical"] and DataSetWording(words.evaluation).critical_elsewhere():
+        colour = _BY_SEVERITY["critical"]
+        verdict += f" · {say('badge.critical-elsewhere')}"
     return Badge(model.name, Half(figure), Half(verdict), colour)
 
 

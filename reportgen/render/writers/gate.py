@@ -4,6 +4,9 @@ from xml.etree import ElementTree
 
 from reportgen.render.text.catalogue import printable
 from reportgen.render.text.gate import GateWording
+from reportgen.render.text.notes import NoteWording
+from reportgen.render.text.repeats import RepeatWording
+from reportgen.render.writers.terminal import wrap
 from reportgen.results.evaluation import Evaluation
 
 
@@ -13,7 +16,9 @@ def gate_text(evaluation: Evaluation) -> str:
         f"{words.mark(result)}  {words.name(result)}: {words.measured(result)}"
         for result in evaluation.gate
     ]
-    return printable("\n".join([*lines, words.conclusion()]))
+    remarks = [*NoteWording(evaluation).structure(), RepeatWording(evaluation).in_the_gate()]
+    wrapped = (wrap(remark, 0, 2) for remark in remarks if remark)
+    return printable("\n".join([*wrapped, *lines, words.conclusion()]))
 
 
 def to_junit(evaluation: Evaluation) -> bytes:

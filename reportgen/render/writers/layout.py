@@ -81,6 +81,7 @@ class Layout:
         self.is_crowded = len(models) > _MOST_VERDICT_CARDS
         self.has_findings_section = not self.is_crowded and any(m.findings for m in models)
         self.has_curves = any(model.curve for model in models)
+        self.has_runs = any(model.runs for model in models)
         self.has_scores = any(model.score_type for model in models)
         self.details_each_pair = pairs <= _MOST_DETAILED_PAIRS
         self.change_rows = _CHANGE_ROWS_ALONE if pairs == 1 else _CHANGE_ROWS_AMONG_PAIRS
@@ -187,7 +188,7 @@ class Layout:
     def slice_columns(self, model: ModelResult) -> list[str]:
         shown = self._shown
         keys = shown.slices_without_decisions if model.decision == "none" else shown.slices
-        return [key for key in keys if model.metrics[key].value is not None]
+        return [key for key in keys if model.shown_metrics[key].value is not None]
 
     def slice_rows(self, model: ModelResult) -> Sequence[Slice]:
         return model.slices[:_MOST_SLICE_ROWS]
@@ -223,4 +224,11 @@ class Layout:
             yield "ranking"
         if self._evaluation.data.weight or self._evaluation.data.group:
             yield "design"
+        datasets = self._evaluation.datasets
+        if any(model.folds for item in datasets for model in item.models):
+            yield "folds"
+        if with_runs := [item for item in datasets if any(model.runs for model in item.models)]:
+            yield "runs"
+        if any(item.churn and not (item.baseline and item.baseline.saved) for item in with_runs):
+            yield "paired-runs"
         yield "scope"

@@ -11,15 +11,18 @@ from reportgen.render.text.advice import AdviceWording
 from reportgen.render.text.captions import CaptionWording, name_of
 from reportgen.render.text.card import CardWording
 from reportgen.render.text.comparisons import ComparisonWording
+from reportgen.render.text.datasets import DataSetWording
 from reportgen.render.text.findings import FindingWording
 from reportgen.render.text.gate import GateWording
 from reportgen.render.text.notes import NoteWording
+from reportgen.render.text.repeats import RepeatWording
 from reportgen.render.text.verdict import VerdictWording
 from reportgen.render.text.wording import Wording
 from reportgen.render.writers.badge import badge
 from reportgen.render.writers.environment import fill, for_markdown
 from reportgen.render.writers.layout import Layout
 from reportgen.render.writers.prose import Markdown
+from reportgen.render.writers.study_layout import StudyLayout
 from reportgen.results.evaluation import Evaluation
 
 # A template reaches a topic's sentences as `text.verdict.headline(model)`.
@@ -27,9 +30,11 @@ _TOPICS = {
     "advice": AdviceWording,
     "card": CardWording,
     "comparisons": ComparisonWording,
+    "datasets": DataSetWording,
     "findings": FindingWording,
     "gate": GateWording,
     "notes": NoteWording,
+    "repeats": RepeatWording,
     "verdict": VerdictWording,
 }
 _PIXELS_A_POINT = 1.6  # two half-width figures then fit side by side in a README
@@ -50,6 +55,8 @@ def _context(evaluation: Evaluation, words: Wording) -> dict[str, Any]:
         "text": {name: topic(evaluation) for name, topic in _TOPICS.items()},
         "captions": CaptionWording(words.say, words.metric_info),
         "layout": Layout(evaluation),
+        "study": StudyLayout(evaluation),
+        "context_of": lambda dataset: _context(dataset, Wording(dataset)),
     }
 
 

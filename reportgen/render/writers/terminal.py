@@ -1,21 +1,24 @@
-"""Plain text for a terminal: the verdict, and how files were read."""
+"""Plain text for a terminal: the verdict, the other data sets, and how the rows were read."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from reportgen.render.text import notes
 from reportgen.render.text.advice import AdviceWording
-from reportgen.render.text.catalogue import Catalogue, printable
+from reportgen.render.text.catalogue import printable
 from reportgen.render.text.comparisons import ComparisonWording
+from reportgen.render.text.datasets import DataSetWording
 from reportgen.render.text.findings import FindingWording
+from reportgen.render.text.notes import NoteWording
+from reportgen.render.text.repeats import RepeatWording
 from reportgen.render.text.verdict import VerdictWording
+from reportgen.render.writers.study_layout import StudyLayout
 from reportgen.results.evaluation import Evaluation, ModelResult
-from reportgen.results.reading import Reading
 
 _COLUMNS = 100  # fixed, so that a terminal and a CI log show the same lines
+_MOST_OTHER_RESULTS = 8  # each is one model on one data set
 
 
-def _wrap(text: str, indent: int, hanging: int = 0) -> str:
+def wrap(text: str, indent: int, hanging: int = 0) -> str:
     first, rest = " " * indent, " " * (indent + hanging)
     return textwrap.fill(
         printable(text),
@@ -26,42 +29,50 @@ def _wrap(text: str, indent: int, hanging: int = 0) -> str:
     )
 
 
+def _paragraphs(texts: Iterable[str | None]) -> str:
+    return "\n".join(wrap(text, 0, 2) for text in texts if text)
+
+
 def summary(evaluation: Evaluation) -> str:
+    comparisons, pairs = ComparisonWording(evaluation), evaluation.churn
+    blocks = [
+        _paragraphs([DataSetWording(evaluation).scope()]),
+        *("\n".join(_of_model(evaluation, model)) for model in evaluation.judged_models),
+        _paragraphs(
+            [*map(comparisons.standing, pairs), *dict.fromkeys(map(comparisons.over_runs, pairs))]
+        ),
+        "\n".join(_of_other_datasets(evaluation)),
+        _paragraphs(NoteWording(evaluation).structure()),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _of_model(evaluation: Evaluation, model: ModelResult) -> Iterator[str]:
     verdict, findings = VerdictWording(evaluation), FindingWording(evaluation)
-    advice, comparisons = AdviceWording(evaluation), ComparisonWording(evaluation)
+    repeats = RepeatWording(evaluation)
+    yield wrap(f"{model.name}: {verdict.headline(model)}", 0)
+    yield wrap(f"{verdict.risk(model.paradox)}. {verdict.explanation(model.paradox)}", 2)
+    for finding in model.findings:
+        severity = findings.say(f"severity.{finding.severity}")
+        yield wrap(f"- {severity}: {findings.of(model, finding).title} [{finding.code}]", 2, 2)
+    further = (
+        *AdviceWording(evaluation).outlook(model),
+        repeats.beside_the_verdict(model),
+        repeats.run_means(model),
+        repeats.fold_mean(model),
+    )
+    yield from (wrap(line, 2) for line in further if line)
 
-    def lines(model: ModelResult) -> Iterator[str]:
-        yield _wrap(f"{model.name}: {verdict.headline(model)}", 0)
-        yield _wrap(f"{verdict.risk(model.paradox)}. {verdict.explanation(model.paradox)}", 2)
-        for finding in model.findings:
-            severity = findings.say(f"severity.{finding.severity}")
-            yield _wrap(f"- {severity}: {findings.of(model, finding).title} [{finding.code}]", 2, 2)
-        yield from (_wrap(line, 2) for line in advice.outlook(model))
 
-    blocks = ["\n".join(lines(model)) for model in evaluation.judged_models]
-    standings = "\n".join(_wrap(comparisons.standing(pair), 0, 2) for pair in evaluation.churn)
-    return "\n\n".join(filter(None, [*blocks, standings]))
+def _of_other_datasets(evaluation: Evaluation) -> Iterator[str]:
+    words, layout = DataSetWording(evaluation), StudyLayout(evaluation)
+    shown = layout.others(_MOST_OTHER_RESULTS)
+    for dataset in shown:
+        yield wrap(words.introduction(dataset), 0, 2)
+        yield from (wrap(words.in_brief(dataset, model), 2, 2) for model in layout.models(dataset))
+    if left_out := words.left_out(shown):
+        yield _paragraphs([left_out, *words.critical_elsewhere()])
 
 
 def reading_warnings(evaluation: Evaluation) -> list[str]:
-    return VerdictWording(evaluation).cautions()
-
-
-def describe_readings(readings: Sequence[Reading], language: str) -> str:
-    return "\n\n".join(describe_reading(reading, language) for reading in readings)
-
-
-def describe_reading(reading: Reading, language: str) -> str:
-    say = Catalogue(language, positive=reading.positive)
-    lines = []
-    for source in reading.inputs:
-        lines.append(_wrap(notes.describe_input(say, "inspect.file", source), 0))
-        lines += [_wrap(notes.column_use(say, use), 2, 2) for use in source.columns]
-        lines += [_wrap(notes.note_text(say, note), 2, 2) for note in source.notes]
-        lines.append("")
-    overall = [notes.describe_task(say, reading.task, reading.rows, reading.classes)]
-    if reading.positive is not None:
-        overall.append(say("inspect.positive", why=say(f"positive.{reading.positive_reason}")))
-    overall += [notes.describe_model(say, model) for model in reading.models]
-    overall += [notes.note_text(say, note) for note in reading.notes]
-    return "\n".join(lines + [_wrap(line, 0, 2) for line in overall])
+    return VerdictWording(evaluation).doubts()
