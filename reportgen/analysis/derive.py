@@ -50,7 +50,7 @@ def _in_common(datasets: Sequence[Evaluation]) -> tuple[str, ...]:
         if all(key in model.metrics for model in models)
         if any(model.metrics[key].value is not None for model in models)
     ]
-    return tuple(keys[:_MOST_DATASET_COLUMNS])
+    return tuple(sorted(keys[:_MOST_DATASET_COLUMNS], key=headline.index))
 
 
 def _shown(evaluation: Evaluation) -> ShownMetrics:

@@ -6,12 +6,13 @@ import numpy as np
 from scipy import special
 
 import reportgen
-from reportgen.analysis.derive import board_with_derived
-from reportgen.results.evaluation import Finding, Goal, Note, RuleResult
+from reportgen.analysis.derive import board_with_derived, with_derived
+from reportgen.results.evaluation import DataSet, Finding, Goal, Note, RuleResult
 from reportgen.results.json_file import read_saved
 from reportgen.results.leaderboard import Failure
 from reportgen.results.reading import ModelReading, Reading
 from tests.analysis.test_findings import FAULTS
+from tests.render import studies
 from tests.support import RELEASES, ROOT, calibrated, from_counts
 
 Y, P = calibrated(0, rows=1500, separation=3.5)
@@ -87,6 +88,20 @@ FIGURES = {
     "regression": listings(
         FALL | {"where": {}}, FALL | {"where": WEST}, baseline="old", metrics=[(), ("mcc",)]
     ),
+    "train-test-overlap": combinations(
+        column="id", shared=2, examples=90, dataset="test", listed=("a", "b")
+    ),
+    "dataset-drop": combinations(
+        metric="roc_auc",
+        dataset="new",
+        against="old",
+        from_training=[False, True],
+        before=0.9,
+        after=0.7,
+        least_drop=0.1,
+        most_drop=0.3,
+    ),
+    "pooling-misleads": combinations(metric="roc_auc", pooled=[0.7, 0.9], mean=0.8, folds=5),
 }
 FINDINGS = tuple(
     Finding(code=code, severity="warning", figures=figures)
@@ -100,6 +115,7 @@ DETAILS = {
     "only-predicted": combinations(labels=tuple("abcde"), count=[5, 7]),
     "undefined-as-zero": combinations(labels=tuple("abcde"), count=[5, 7]),
     "spellings-merged": combinations(groups=(MERGED,), count=[1, 3]),
+    "ids-repeat": combinations(column=["id", None], rows=9, groups=40, copies=2),
 }
 NOTES = tuple(Note(code=code, details=details) for code in DETAILS for details in DETAILS[code])
 
@@ -184,8 +200,27 @@ def _releases():
     yield evaluation(y_true=Y, y_score={f"m{power}": P**power for power in range(1, 6)})
 
 
+def _studies():
+    yield evaluation(studies.with_runs(), slice="region", require=["recall>0.1"])
+    yield evaluation(studies.one_seed(), baseline=reportgen.evaluate(studies.with_runs("steady")))
+    yield evaluation(studies.with_folds(25))
+    yield evaluation(dataset=studies.DEMO, require=["recall>0.1"])
+    yield evaluation(studies.splits())
+    yield evaluation(studies.many_tasks())
+    classes = np.arange(60) % 3
+    for truth in (classes, np.eye(3, dtype=bool)[classes]):
+        yield _beside_itself(evaluation(y_true=truth, y_pred=np.roll(truth, 1, axis=0)))
+    powers = {f"m{power}": P[:200] ** power for power in range(1, 10)}
+    yield _beside_itself(evaluation(y_true=Y[:200], y_score=powers))
+
+
+def _beside_itself(result):
+    other = DataSet(task=result.task, data=edited(result.data, name="b"), models=result.models)
+    return with_derived(edited(result, data=edited(result.data, name="a"), other_datasets=(other,)))
+
+
 def evaluations():
-    return [*_single_models(), *_advice(), *_releases()]
+    return [*_single_models(), *_advice(), *_releases(), *_studies()]
 
 
 def boards():
@@ -221,4 +256,6 @@ def readings():
         inputs=evaluation(RELEASES / "v1.csv").data.inputs,
         notes=(),
     )
-    return [Reading(**choice) for choice in choices]
+    alone = [Reading(**choice) for choice in choices]
+    elsewhere = edited(alone[0], name="b", inputs=evaluation(RELEASES / "v2.csv").data.inputs)
+    return [*([reading] for reading in alone), [edited(alone[0], name="a"), elsewhere]]

@@ -112,8 +112,8 @@ def said():
         for board in scenarios.boards():
             for in_print in (False, True):
                 zoo_index._page(board, None, in_print)
-        for reading in scenarios.readings():
-            describe_readings([reading], "en")
+        for readings in scenarios.readings():
+            describe_readings(readings, "en")
     return keys
 
 

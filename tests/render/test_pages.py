@@ -10,6 +10,7 @@ from scipy import special
 
 import reportgen
 from reportgen.render.text import numbers
+from tests.render import studies
 from tests.support import FRAUD, ROOT, TICKETS, calibrated, from_counts, slow
 
 HOSTILE = '<script>alert("x")</script> $a_b_c$ _x |*y* {{ 7*7 }}\x01'
@@ -41,6 +42,13 @@ REPORTS = {
             f"{'model_' * 13}{n:02}": P ** (1 + n / 4) * RANDOM.uniform(0.9, 1, 800)
             for n in range(12)
         },
+    },
+    "study": {"dataset": studies.DEMO},
+    "hostile study": {
+        "data": studies.with_runs("steady")
+        .assign(seed=lambda rows: HOSTILE + rows.seed.astype(str))
+        .assign(part=lambda rows: np.array([HOSTILE, "b" * 90])[rows.id % 2]),
+        "dataset_column": "part",
     },
     "hostile text": {
         "data": {
@@ -82,7 +90,7 @@ def test_a_page_stands_alone_and_fits_a_phone(browser, name, language):
     text = page.inner_text("body")
     assert not re.search(r"\b(None|nan|inf)\b", text)
     assert not re.search(r"</?(span|td|svg)|&\w+;|&#", text)  # no markup escaped twice
-    assert (HOSTILE[:-1] in text) == (name == "hostile text")
+    assert (HOSTILE[:-1] in text) == name.startswith("hostile")
     page.close()
 
 
@@ -108,8 +116,9 @@ def test_korean_labels_have_a_font_and_text_with_none_is_reported():
         save("\U0010fffd")
 
 
-def test_users_text_stays_text_in_markdown():
-    text = reportgen.evaluate(**REPORTS["hostile text"]).save("a.md").read_text("utf-8")
+@pytest.mark.parametrize("name", ["hostile text", "hostile study"])
+def test_users_text_stays_text_in_markdown(name):
+    text = reportgen.evaluate(**REPORTS[name]).save("a.md").read_text("utf-8")
     assert r"\<script\>" in text and not re.search(r"(?<!\\)<|\x01|\b49\b \}", text)
 
 
