@@ -208,7 +208,7 @@ def _studies():
     yield evaluation(studies.splits())
     yield evaluation(studies.many_tasks())
     classes = np.arange(60) % 3
-    for truth in (classes, np.eye(3, dtype=bool)[classes]):
+    for truth in (classes, np.c_[classes < 2, classes > 0]):
         yield _beside_itself(evaluation(y_true=truth, y_pred=np.roll(truth, 1, axis=0)))
     powers = {f"m{power}": P[:200] ** power for power in range(1, 10)}
     yield _beside_itself(evaluation(y_true=Y[:200], y_score=powers))
