@@ -113,7 +113,7 @@ def called_different(random, draws, population, runs, luck, loss=0.0):
             for name, lost in (("old", 0.0), ("new", loss))
         }
         comparisons = _evaluated(tables, population)["comparisons"]
-        return any(item["verdict"] != "too-close" for item in comparisons)
+        return any(item["primary"] and item["verdict"] != "too-close" for item in comparisons)
 
     return np.mean([is_called() for _ in range(draws)])
 

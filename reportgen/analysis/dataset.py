@@ -10,7 +10,7 @@ from reportgen.analysis.compare import churn, comparison, primary
 from reportgen.analysis.compare.baselines import PairedBaseline, SavedBaseline
 from reportgen.analysis.compare.comparison import Contender, Contrast
 from reportgen.analysis.decisions.thresholds import Advisor
-from reportgen.analysis.decisions.tuning import score_with_tuned
+from reportgen.analysis.decisions.tuning import MISSES_TARGET, score_with_tuned
 from reportgen.analysis.diagnostics.runs import OverRuns, over_runs
 from reportgen.analysis.inference.influence import effective_count
 from reportgen.analysis.inference.intervals import Measured
@@ -77,7 +77,8 @@ class Field:
         each = [self.with_means(item.result).metrics for item in self.models]
 
         def having(key: str) -> int:
-            return sum(key in own and own[key].value is not None for own in each)
+            found = (own[key] for own in each if key in own)
+            return sum(item.value is not None or item.reason == MISSES_TARGET for item in found)
 
         return primary.primary_metric(self._rows, self.registry, self.settings.rank_by, having)
 

@@ -63,7 +63,7 @@ def analyse(
     choice = None
     if len(lead.models) > 1 and not lead.baseline:
         choice, decided = choose(
-            lead.models, first.primary_metric, registry, lead.data.rows, first.against
+            lead.models, first.primary_metric, registry, lead.data, first.against
         )
         lead = lead.model_copy(update={"comparisons": first.comparisons(decided)})
     tasks = {predictions.task for predictions in datasets}

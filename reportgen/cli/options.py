@@ -43,7 +43,7 @@ def with_options(command: Command) -> Callable[[click.Command], click.Command]:
 
 
 def request_from(command: Command, files: Sequence[str], options: Mapping[str, Any]) -> Request:
-    given = {key: value for key, value in options.items() if value not in ((), False)}
+    given = {key: value for key, value in options.items() if value not in ((), False, None)}
     config = given.pop("config", None)
     if config is None and command != Command.INIT and Path(CONFIG_NAME).is_file():
         config = CONFIG_NAME

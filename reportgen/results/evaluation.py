@@ -429,6 +429,9 @@ class Placing(Record):
     behind: Estimate | None = None
     p_adjusted: float | None = None
     unsettled: Unsettled | None = None
+    today: Estimate | None = None  # where the metric is tuned, its figure at today's threshold
+    total: float | None = None  # where it is a cost, for as many rows as were evaluated
+    total_today: float | None = None
 
 
 class Choice(Record):
@@ -440,7 +443,7 @@ class Choice(Record):
     tied_with: tuple[str, ...] = ()
     point: OperatingPoint | None = None  # the threshold to ship, unless that is today's
     weakness: str | None = None  # the code of its first finding that this threshold does not cure
-    weakest_class: str | None = None
+    weakest_class: str | None = None  # of two, the one whose errors count for more there
     placings: tuple[Placing, ...]  # the best value first
 
     def gaps(self) -> list[str]:

@@ -23,6 +23,10 @@ def splits(test_ids, test_scores):
     return {"dataset": {"test": table.assign(id=test_ids, score=test_scores), "train": table}}
 
 
+def history(*powers):
+    return [reportgen.evaluate(y_true=Y, y_score=P**power) for power in powers]
+
+
 NEW_IDS, FOLD = np.arange(len(Y)) + len(Y), np.arange(len(Y)) % 5
 FAULTS = {
     "train-test-overlap": (splits(np.r_[:500, NEW_IDS[500:]], P), "500"),
@@ -47,6 +51,10 @@ FAULTS = {
         SOUND | {"y_score": P**4, "baseline": pd.DataFrame({"truth": Y, "score": P})},
         "down from",
     ),
+    "slow-slide": (
+        SOUND | {"y_score": P**8, "history": history(1, 2, 3, 4, 5, 6, 7)},
+        "sliding since",
+    ),
     "slice-gap": (
         SOUND | {"y_score": np.where(REGION == "south", P / 1.9, P), "slice": {"region": REGION}},
         "does worse on region = south",
@@ -58,7 +66,9 @@ def test_a_sound_model_has_no_finding():
     test, train = splits(NEW_IDS, P)["dataset"].values()
     same = pd.concat([test.assign(split="test"), train.assign(split="train")])
     same = same.assign(region=np.tile(REGION, 2), fold=np.tile(FOLD, 2))
-    result = model(same, slice="region", cost_fn=1, prevalence=0.1, baseline=same)
+    result = model(
+        same, slice="region", cost_fn=1, prevalence=0.1, baseline=same, history=history(1, 1)
+    )
     assert result["checks"] == dict.fromkeys(CHECKS, "passed")
 
 

@@ -27,6 +27,7 @@ def look_up(report, dataset, first, key):
         "task": dataset["task"],
         "models": len(dataset["models"]),
         "datasets": 1 + len(report["other_datasets"]),
+        "choice": report["choice"] and report["choice"]["model"],
         "risk": first["paradox"]["risk"],
     }
     if key in special:
@@ -50,8 +51,12 @@ def test_case(case):
     words = case.get("args", "a.csv").split()
     arguments = [located(word) for word in words]
 
-    result = run("report -f json,html,md", *arguments)
+    result = run("check" if "gate" in case else "report -f json,html,md", *arguments)
 
+    assert [word for word in case.get("says", []) if word not in result.output] == []
+    if "gate" in case:
+        assert result.exit_code == case["gate"]
+        return
     if "error" in case:
         assert result.exit_code == 2
         assert [word for word in case["error"] if word not in result.stderr] == []
@@ -64,8 +69,11 @@ def test_case(case):
         for dataset in (report, *report["other_datasets"])
         for model in dataset["models"]
     ]
-    assert pytest.approx(case["expect"], abs=1e-4) in (found if case.get("among") else found[:1])
-    assert [word for word in case.get("says", []) if word not in result.output] == []
+    expected = {
+        key: found[0][key] if isinstance(value, list) and found[0][key] in value else value
+        for key, value in case["expect"].items()
+    }
+    assert pytest.approx(expected, abs=1e-4) in (found if case.get("among") else found[:1])
     first = report["models"][0]
     assert set(case.get("findings", [])) <= set(codes(first))
     if case.get("quiet"):

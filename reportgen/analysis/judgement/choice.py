@@ -9,9 +9,12 @@ from reportgen.analysis.findings import CHECKS
 from reportgen.analysis.inference.intervals import SIGNIFICANCE, bounded, unpack
 from reportgen.analysis.inference.several import against_the_best
 from reportgen.analysis.metrics.registry import Registry
+from reportgen.analysis.metrics.tuned import aim_of
 from reportgen.results.evaluation import (
     TUNED,
     Choice,
+    Costs,
+    Data,
     Estimate,
     Finding,
     ModelResult,
@@ -20,6 +23,7 @@ from reportgen.results.evaluation import (
 )
 
 _ROUNDING = 1e-12
+_COSTS = ("expected_cost", f"{TUNED}cost")
 Against = Callable[[str, Sequence[str]], Mapping[str, Contrast]]
 
 
@@ -27,11 +31,11 @@ def choose(
     models: Sequence[ModelResult],
     primary: tuple[str, str],
     registry: Registry,
-    rows: int,
+    data: Data,
     against: Against,
 ) -> tuple[Choice, dict[Contrast, float]]:
     """With the adjusted p-value of each model's contrast with the leader."""
-    key, reason = primary
+    (key, reason), rows = primary, data.rows
     metric = registry.by_key[key]
     sign = -1 if metric.better == "higher" else 1
 
@@ -43,31 +47,26 @@ def choose(
     ranked = sorted(models, key=order)
     points = {model.name: _threshold_to_ship(model, key, registry) for model in ranked}
     unfit = {model.name: _unfit(model, key, points[model.name]) for model in ranked}
+    unplaced = tuple(_figures(model, key, registry, rows, unfit[model.name]) for model in ranked)
     leader = next((model for model in ranked if not unfit[model.name]), None)
     if leader is None:
-        placings = tuple(Placing(name=name, unfit=why) for name, why in unfit.items())
-        return Choice(model=None, metric=key, reason=reason, placings=placings), {}
+        return Choice(model=None, metric=key, reason=reason, placings=unplaced), {}
     rivals = [m.name for m in ranked if m is not leader and m.metrics[key].value is not None]
     contrasts = against(leader.name, rivals)
     p_values = against_the_best([item.difference.p_cautious for item in contrasts.values()])
     adjusted = dict(zip(contrasts.values(), p_values, strict=True))
 
-    def placing(name: str) -> Placing:
-        if not (contrast := contrasts.get(name)):
-            return Placing(name=name, unfit=unfit[name])
+    def placing(item: Placing) -> Placing:
+        if not (contrast := contrasts.get(item.name)):
+            return item
         change, open_question = contrast.difference.estimate, None
-        behind, ahead = (change, _reversed(change))[:: 1 if contrast.model == name else -1]
+        behind, ahead = (change, _reversed(change))[:: 1 if contrast.model == item.name else -1]
         if adjusted[contrast] > SIGNIFICANCE:
             open_question = unsettled(ahead, metric, unpack(leader.metrics[key])[0], rows)
-        return Placing(
-            name=name,
-            unfit=unfit[name],
-            behind=behind,
-            p_adjusted=adjusted[contrast],
-            unsettled=open_question,
-        )
+        tested = {"behind": behind, "p_adjusted": adjusted[contrast], "unsettled": open_question}
+        return item.model_copy(update=tested)
 
-    placings, point = tuple(map(placing, unfit)), points[leader.name]
+    placings, point = tuple(map(placing, unplaced)), points[leader.name]
     weakness = next(iter(_lasting(leader, point)), None)
     choice = Choice(
         model=leader.name,
@@ -76,10 +75,24 @@ def choose(
         tied_with=tuple(item.name for item in placings if item.unsettled and not item.unfit),
         point=point,
         weakness=weakness.code if weakness else None,
-        weakest_class=_weakest_class(leader),
+        weakest_class=_weakest_class(leader, point, data, registry.costs),
         placings=placings,
     )
     return choice, adjusted
+
+
+def _figures(
+    model: ModelResult, key: str, registry: Registry, rows: int, unfit: str | None
+) -> Placing:
+    today = None
+    if registry.goal and key.startswith(TUNED):
+        restated = model.at_prevalence.metrics if model.at_prevalence else {}
+        today = (model.metrics | restated)[aim_of(registry.goal, registry.costs).key]
+    total, total_today = (
+        item.value * rows if key in _COSTS and item and item.value is not None else None
+        for item in (model.metrics[key], today)
+    )
+    return Placing(name=model.name, unfit=unfit, today=today, total=total, total_today=total_today)
 
 
 def _reversed(change: Estimate) -> Estimate:
@@ -113,13 +126,20 @@ def _unfit(model: ModelResult, key: str, point: OperatingPoint | None) -> str | 
     estimate = model.metrics[key]
     if estimate.value is None:
         return estimate.reason
-    is_cost = key in ("expected_cost", f"{TUNED}cost")
     is_forced = point and (point.goal.min_recall or point.goal.min_precision)
-    if is_cost and not is_forced and estimate.value >= (estimate.no_skill or 0) - _ROUNDING:
+    if key in _COSTS and not is_forced and estimate.value >= (estimate.no_skill or 0) - _ROUNDING:
         return "no-saving"
     return None
 
 
-def _weakest_class(model: ModelResult) -> str | None:
+def _weakest_class(
+    model: ModelResult, point: OperatingPoint | None, data: Data, costs: Costs | None
+) -> str | None:
+    if there := point.outcomes_here if point else model.outcomes:
+        costs = costs or Costs(false_alarm=1, miss=1)
+        missed, alarms = there.missed * costs.miss, there.false_alarms * costs.false_alarm
+        labels = (c.label for c in data.classes if (c.label == data.positive) == (missed >= alarms))
+        return next(labels, None) if missed or alarms else None
     recalls = ((item.metrics["recall"].value, item.label) for item in model.classes)
-    return min(((v, label) for v, label in recalls if v is not None), default=(0, None))[1]
+    missing_some = ((value, label) for value, label in recalls if value is not None and value < 1)
+    return min(missing_some, default=(0, None))[1]

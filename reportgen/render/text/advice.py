@@ -19,6 +19,11 @@ class PointRow(NamedTuple):
     metrics: Metrics
 
 
+def _is_an_even_chance(point: OperatingPoint) -> bool:
+    """Where a minimum alone sets the threshold, these rows only just meet it."""
+    return point.reachable and not point.goal.assure and point.goal.aim not in ("cost", "f-score")
+
+
 class AdviceWording(Wording):
     def decision(self, model: ModelResult) -> str:
         if model.decision == "labels" and model.threshold is not None:
@@ -33,6 +38,8 @@ class AdviceWording(Wording):
             limits = self.say("goal.recall-and-precision", **dict(goal))
         elif goal.min_recall or goal.min_precision:
             limits = self.say("goal.recall" if goal.min_recall else "goal.precision", **dict(goal))
+        if goal.assure:
+            limits = self.say("goal.assured", limits=limits, assure=goal.assure)
         if aim and limits:
             return self.say("goal.aim-with-limits", aim=aim, limits=limits)
         return aim or limits
@@ -46,7 +53,9 @@ class AdviceWording(Wording):
 
     def summary(self, point: OperatingPoint) -> str:
         effect = self._effect(point)
-        if not point.reachable:
+        if point.positives_needed:
+            key = "advice.unassured-with-effect" if effect else "advice.unassured"
+        elif not point.reachable:
             key = "advice.nearest-with-effect" if effect else "advice.nearest"
         elif point.threshold is None:
             key = "advice.use-nobody-with-effect" if effect else "advice.use-nobody"
@@ -54,27 +63,32 @@ class AdviceWording(Wording):
             key = "advice.use-with-effect" if effect else "advice.use"
         goal = self.goal(point.goal)
         return sentences(
-            self.say(key, goal=goal, threshold=point.threshold_text, effect=effect),
+            self.say(
+                key,
+                goal=goal,
+                threshold=point.threshold_text,
+                effect=effect,
+                needed=point.positives_needed,
+            ),
+            self._on_new_rows(point),
             self.say("advice.no-better") if point.beats_current is False else None,
-            self._against_the_minimums(point),
+            self.say("advice.even-chance") if _is_an_even_chance(point) else None,
         )
 
     def _effect(self, point: OperatingPoint) -> str | None:
         caught, alarms = point.more_caught, point.more_false_alarms
-        if caught is None or alarms is None:
+        if caught is None or alarms is None or caught == alarms == 0:
             return None
         caught_key = "advice.more-caught" if caught >= 0 else "advice.fewer-caught"
         alarms_key = "advice.more-alarms" if alarms >= 0 else "advice.fewer-alarms"
-        # Weights and another base rate change the shares around it, but these stay plain counts.
-        is_restated = self.evaluation.data.weight is not None or point.at_prevalence
         return self.say(
-            "advice.effect-here" if is_restated else "advice.effect",
+            "advice.effect",
             caught=self.say(caught_key, rows=abs(caught)),
             alarms=self.say(alarms_key, rows=abs(alarms)),
         )
 
-    def _against_the_minimums(self, point: OperatingPoint) -> str | None:
-        if not (point.outcomes and (point.goal.min_recall or point.goal.min_precision)):
+    def _on_new_rows(self, point: OperatingPoint) -> str | None:
+        if not point.outcomes or point.threshold is None:
             return None
         at = point.at_prevalence
         recall, precision = point.metrics["recall"], (at or point).metrics["precision"]
@@ -114,7 +128,7 @@ class AdviceWording(Wording):
                 name, about = goal[:1].upper() + goal[1:], self._suits(point.goal)
             about = about if point.reachable else say("advice.unreachable")
             threshold = point.threshold_text or say("advice.nobody")
-            yield PointRow(name, about, threshold, point.outcomes, point.metrics)
+            yield PointRow(name, about, threshold, point.outcomes_here, point.metrics)
 
     def basis(self, model: ModelResult) -> str:
         """Which rows chose the thresholds, and which measured them."""
@@ -123,8 +137,6 @@ class AdviceWording(Wording):
             parts = [self.say("advice.tuning-rows")]
         else:
             parts = [self.say("advice.cross-fitted" if point.outcomes else "advice.too-few-rows")]
-            if model.recommended and point.threshold is not None:
-                parts.append(self.say("advice.here", **dict(point.outcomes_here)))
         if at:
             parts.append(self.say("advice.at-prevalence", prevalence=at.prevalence))
         return sentences(*parts)

@@ -1,13 +1,13 @@
 """One model against another, or against its baseline."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.wording import Wording
-from reportgen.results.evaluation import Change, Churn, Comparison, Estimate, ModelResult
+from reportgen.results.evaluation import Change, Churn, Comparison, Estimate, ModelResult, Unsettled
 
-_MOST_NAMED_METRICS = 3  # a sentence counts them when there are more
+_MOST_NAMED_METRICS = 3
 _MOST_EXTRA_ROWS = 2  # enough to show what "worse" refers to, and keep notes on one page
 
 
@@ -16,9 +16,11 @@ class ComparisonWording(Wording):
         return self.say("comparison.pair", model=pair.model, against=pair.against)
 
     def difference(self, item: Comparison) -> tuple[str, str]:
-        """The change and its interval."""
-        info, estimate = self.metric_info[item.metric], item.difference
-        width = numbers.interval_width(estimate)
+        return self.change(item.metric, item.difference)
+
+    def change(self, key: str, estimate: Estimate) -> tuple[str, str]:
+        """A difference and its interval."""
+        info, width = self.metric_info[key], numbers.interval_width(estimate)
         value, low, high = (
             numbers.change(x or 0, info, width)
             for x in (estimate.value, estimate.low, estimate.high)
@@ -26,25 +28,39 @@ class ComparisonWording(Wording):
         change = self.say("comparison.points", value=value) if info.percent else value
         return change, self.say("page.range", low=low, high=high)
 
+    def size(self, key: str, gap: float, width: float = 0.0) -> str:
+        """A difference without its sign."""
+        info = self.metric_info[key]
+        size = numbers.metric(abs(gap), info, width).removesuffix("%")
+        return self.say("comparison.in-points", value=size) if info.percent else size
+
     def _compared(self, pair: Churn) -> dict[str, Comparison]:
         return {
             item.metric: item
             for item in self.evaluation.comparisons
             if (item.model, item.against) == (pair.model, pair.against)
-            if item.metric in self.evaluation.shown.table
+            if item.primary or item.metric in self.evaluation.shown.table
         }
 
-    def _names(self, compared: dict[str, Comparison], verdict: str) -> str:
-        keys = [key for key, item in compared.items() if item.verdict == verdict]
-        if len(keys) > _MOST_NAMED_METRICS:
-            return self.say("comparison.many-metrics", metrics=len(keys), compared=len(compared))
-        keys.sort(key=lambda key: key not in self.evaluation.shown.headline)
-        return ", ".join(map(self.metric_in_sentence, keys))
+    def named(self, keys: Sequence[str]) -> str:
+        """The main metrics first. The rest are not counted, since many say the same."""
+        ordered = sorted(keys, key=lambda key: key not in self.evaluation.shown.headline)
+        names = list(map(self.metric_in_sentence, ordered[:_MOST_NAMED_METRICS]))
+        if ordered[_MOST_NAMED_METRICS:]:
+            return self.say("comparison.and-others", names=", ".join(names))
+        if names[1:]:
+            return self.say("comparison.and", first=", ".join(names[:-1]), last=names[-1])
+        return "".join(names)
+
+    def _by_verdict(self, items: Sequence[Comparison]) -> list[str]:
+        verdicts = ("better", "worse", "too-close")
+        return [self.named([i.metric for i in items if i.verdict == v]) for v in verdicts]
 
     def standing(self, pair: Churn) -> str:
-        """One sentence on how a model stands against another."""
-        compared = self._compared(pair)
-        better, worse = self._names(compared, "better"), self._names(compared, "worse")
+        """How a model stands against another in the primary metrics, and then in the rest."""
+        compared = list(self._compared(pair).values())
+        primary = [item for item in compared if item.primary]
+        better, worse, close = self._by_verdict(primary or compared)
         place = self._where_it_fell(pair)
         if worse:
             key = "comparison.is-mixed" if better else "comparison.is-worse"
@@ -54,9 +70,37 @@ class ComparisonWording(Wording):
             key = "comparison.is-close-but-fell" if place else "comparison.is-close"
         else:
             key = "comparison.shares-nothing-but-fell" if place else "comparison.shares-nothing"
-        return self.say(
-            key, model=pair.model, against=pair.against, better=better, worse=worse, place=place
-        )
+        names = {"model": pair.model, "against": pair.against, "place": place}
+        said = self.say(key, better=better, worse=worse, close=close, **names)
+        return sentences(said, self._detail([i for i in compared if primary and not i.primary]))
+
+    def _detail(self, items: Sequence[Comparison]) -> str | None:
+        """A gain in the detail is named only beside a loss, as the other side of a trade."""
+        better, worse, _ = self._by_verdict(items)
+        key = "comparison.detail-mixed" if better else "comparison.detail-worse"
+        return self.say(key, better=better, worse=worse) if worse else None
+
+    def unsettled(self, pair: Churn, keys: Sequence[str] | None = None) -> str:
+        """The loss that each primary metric could hide. The advice may have named some already."""
+        release = self.evaluation.release
+        told = release.metrics if release and release.reason == "noise" else ()
+        parts = []
+        for key, item in self._compared(pair).items():
+            is_wanted = key not in told if keys is None else key in keys
+            if is_wanted and item.unsettled and item.unsettled.possible_loss:
+                loss = self.size(key, item.unsettled.possible_loss)
+                name = self.metric_in_sentence(key)
+                parts.append(self.say("comparison.could-hide", loss=loss, metric=name))
+                parts.append(self.to_settle(key, item.unsettled, item.difference))
+        return sentences(*parts)
+
+    def to_settle(self, key: str, unsettled: Unsettled, difference: Estimate) -> str:
+        if difference.method == "paired-runs":
+            return self.say("comparison.more-runs")
+        if not unsettled.more_rows:
+            return ""
+        gap = self.size(key, unsettled.gap)
+        return self.say("comparison.more-rows", rows=unsettled.more_rows, gap=gap)
 
     def _where_it_fell(self, pair: Churn) -> str | None:
         fallen = [change for change in pair.changes if change.regressed]
@@ -95,9 +139,11 @@ class ComparisonWording(Wording):
         evaluation, compared = self.evaluation, self._compared(pair)
         new, old = self._models(pair)
         keys = [*evaluation.shown.headline, *(["expected_cost"] if evaluation.costs else [])]
+        keys += [key for key, item in compared.items() if item.primary and key not in keys]
         worse = [key for key, item in compared.items() if item.verdict == "worse"]
         if set(worse).isdisjoint(keys):
             keys += worse[:_MOST_EXTRA_ROWS]
+        keys.sort(key=lambda key: not (key in compared and compared[key].primary))
         for key in keys:
             before, after = old.metrics.get(key, Estimate(value=None)), new.metrics[key]
             if (before.value, after.value) != (None, None):

@@ -202,6 +202,19 @@ def pooling_misleads(case: _Case) -> FindingText:
 
 
 @_chooses
+def slow_slide(case: _Case) -> FindingText:
+    key, words = case["metric"], case.words
+    was, now = (words.number(key, case[when]) for when in ("before", "after"))
+    return case.text(
+        case.say("title", name=words.metric_in_sentence(key)),
+        sentences(
+            case.say("detail", was=was, now=now),
+            None if case["same_data"] else case.say("other-data"),
+        ),
+    )
+
+
+@_chooses
 def regression(case: _Case) -> FindingText:
     falls, names = case["listed"], ", ".join(map(case.words.metric_in_sentence, case["metrics"]))
     detail = sentences(

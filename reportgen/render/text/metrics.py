@@ -22,6 +22,13 @@ class MetricWording:
         return self.say(f"metric.{key}.name")
 
     def metric_in_sentence(self, key: str) -> str:
+        base, _, how = key.rpartition("_")
+        if how in AVERAGES:  # "F1, macro" would read as two in a list
+            return self.say(
+                "average.in-sentence",
+                how=self.say(f"average.{how}-word"),
+                name=self.metric_in_sentence(base),
+            )
         name = self.metric_name(key)
         keeps_capital = not name[1].islower() or name.startswith(
             tuple(self.say("page.proper-nouns").split())

@@ -1,40 +1,45 @@
 """The gate's outcome for a terminal and for JUnit."""
 
+from collections import Counter
 from xml.etree import ElementTree
 
 from reportgen.render.text.catalogue import printable
 from reportgen.render.text.gate import GateWording
 from reportgen.render.text.notes import NoteWording
 from reportgen.render.text.repeats import RepeatWording
-from reportgen.render.writers.terminal import wrap
+from reportgen.render.writers.terminal import decision, wrap
 from reportgen.results.evaluation import Evaluation
 
 
 def gate_text(evaluation: Evaluation) -> str:
     words = GateWording(evaluation)
-    lines = [
-        f"{words.mark(result)}  {words.name(result)}: {words.measured(result)}"
-        for result in evaluation.gate
-    ]
+    lines = [f"{line.mark}  {line.name}: {line.outcome}" for line in words.lines()]
     remarks = [*NoteWording(evaluation).structure(), RepeatWording(evaluation).in_the_gate()]
     wrapped = (wrap(remark, 0, 2) for remark in remarks if remark)
-    return printable("\n".join([*wrapped, *lines, words.conclusion()]))
+    rules = "\n".join([*wrapped, *lines, words.conclusion()])
+    return printable("\n\n".join(filter(None, [decision(evaluation, is_a_gate=True), rules])))
 
 
 def to_junit(evaluation: Evaluation) -> bytes:
-    words, results = GateWording(evaluation), evaluation.gate
-    counts = {"tests": str(len(results)), "failures": str(sum(not r.passed for r in results))}
+    """A finding is no test, so those go in the suite's output."""
+    lines = list(GateWording(evaluation).lines())
+    cases = [line for line in lines if line.state != "warned"]
+    states = Counter(line.state for line in cases)
+    counts = {"tests": str(len(cases)), "failures": str(states["failed"])}
     suites = ElementTree.Element("testsuites", counts)
     suite = ElementTree.SubElement(
         suites, "testsuite", counts, name="reportgen", errors="0", time="0"
     )
-    for result in results:
-        name, outcome = words.name(result), words.measured(result)
+    suite.set("skipped", str(states["skipped"]))
+    for line in cases:
         case = ElementTree.SubElement(
-            suite, "testcase", classname=printable(result.model), name=name, time="0"
+            suite, "testcase", classname=printable(line.model), name=line.name, time="0"
         )
         # Some CI systems show the message and others the body.
-        detail = ("system-out", {}) if result.passed else ("failure", {"message": outcome})
-        ElementTree.SubElement(case, *detail).text = outcome
+        tag = {"passed": "system-out", "failed": "failure"}.get(line.state, "skipped")
+        message = {} if line.state == "passed" else {"message": line.outcome}
+        ElementTree.SubElement(case, tag, message).text = line.outcome
+    if found := [f"{line.name}: {line.outcome}" for line in lines if line.state == "warned"]:
+        ElementTree.SubElement(suite, "system-out").text = "\n".join(found)
     ElementTree.indent(suites)
     return bytes(ElementTree.tostring(suites, encoding="utf-8", xml_declaration=True)) + b"\n"

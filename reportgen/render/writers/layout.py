@@ -1,8 +1,9 @@
 """Which rows, columns and curves a page shows, and in what order. Templates only lay them out."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, get_args
 
+from reportgen.render.text.gate import GateLine, State
 from reportgen.results.evaluation import (
     AVERAGES,
     ClassCount,
@@ -13,7 +14,6 @@ from reportgen.results.evaluation import (
     Evaluation,
     Finding,
     ModelResult,
-    RuleResult,
     Slice,
 )
 
@@ -204,9 +204,9 @@ class Layout:
 
     # The rest
 
-    def gate_rows(self) -> list[RuleResult]:
+    def gate_rows(self, lines: Iterable[GateLine]) -> list[GateLine]:
         """Failures first."""
-        return sorted(self._evaluation.gate, key=lambda result: result.passed)[:_MOST_GATE_ROWS]
+        return sorted(lines, key=lambda line: get_args(State).index(line.state))[:_MOST_GATE_ROWS]
 
     def findings_besides_regression(self, model: ModelResult) -> list[Finding]:
         """Markdown notes give regressions a list of their own."""

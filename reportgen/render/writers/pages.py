@@ -10,11 +10,13 @@ from markupsafe import Markup
 from reportgen.render.text.advice import AdviceWording
 from reportgen.render.text.captions import CaptionWording, name_of
 from reportgen.render.text.card import CardWording
+from reportgen.render.text.choice import ChoiceWording
 from reportgen.render.text.comparisons import ComparisonWording
 from reportgen.render.text.datasets import DataSetWording
 from reportgen.render.text.findings import FindingWording
 from reportgen.render.text.gate import GateWording
 from reportgen.render.text.notes import NoteWording
+from reportgen.render.text.release import ReleaseWording
 from reportgen.render.text.repeats import RepeatWording
 from reportgen.render.text.verdict import VerdictWording
 from reportgen.render.text.wording import Wording
@@ -29,11 +31,13 @@ from reportgen.results.evaluation import Evaluation
 _TOPICS = {
     "advice": AdviceWording,
     "card": CardWording,
+    "choice": ChoiceWording,
     "comparisons": ComparisonWording,
     "datasets": DataSetWording,
     "findings": FindingWording,
     "gate": GateWording,
     "notes": NoteWording,
+    "release": ReleaseWording,
     "repeats": RepeatWording,
     "verdict": VerdictWording,
 }

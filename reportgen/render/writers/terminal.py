@@ -1,14 +1,16 @@
-"""Plain text for a terminal: the verdict, the other data sets, and how the rows were read."""
+"""Plain text for a terminal: the decision, the verdict, and the other data sets."""
 
 import textwrap
 from collections.abc import Iterable, Iterator
 
 from reportgen.render.text.advice import AdviceWording
 from reportgen.render.text.catalogue import printable
+from reportgen.render.text.choice import ChoiceWording
 from reportgen.render.text.comparisons import ComparisonWording
 from reportgen.render.text.datasets import DataSetWording
 from reportgen.render.text.findings import FindingWording
 from reportgen.render.text.notes import NoteWording
+from reportgen.render.text.release import ReleaseWording
 from reportgen.render.text.repeats import RepeatWording
 from reportgen.render.text.verdict import VerdictWording
 from reportgen.render.writers.study_layout import StudyLayout
@@ -33,14 +35,26 @@ def _paragraphs(texts: Iterable[str | None]) -> str:
     return "\n".join(wrap(text, 0, 2) for text in texts if text)
 
 
+def decision(evaluation: Evaluation, is_a_gate: bool = False) -> str:
+    """The choice among several models, or the advice on a release."""
+    choice, release = ChoiceWording(evaluation), ReleaseWording(evaluation)
+    if evaluation.choice:
+        return _paragraphs([f"{choice.headline()}. {choice.explanation()} {choice.reason()}"])
+    if not (release.leads or (is_a_gate and evaluation.release)):
+        return ""
+    rows = release.history().rows if evaluation.history else []
+    trend = (f"{name}: {' -> '.join(values)}" for name, values in rows)
+    return _paragraphs([f"{release.headline()}. {release.explanation()}", *trend])
+
+
 def summary(evaluation: Evaluation) -> str:
     comparisons, pairs = ComparisonWording(evaluation), evaluation.churn
+    standings = [] if evaluation.choice else list(map(comparisons.standing, pairs))
     blocks = [
+        decision(evaluation),
         _paragraphs([DataSetWording(evaluation).scope()]),
         *("\n".join(_of_model(evaluation, model)) for model in evaluation.judged_models),
-        _paragraphs(
-            [*map(comparisons.standing, pairs), *dict.fromkeys(map(comparisons.over_runs, pairs))]
-        ),
+        _paragraphs([*standings, *dict.fromkeys(map(comparisons.over_runs, pairs))]),
         "\n".join(_of_other_datasets(evaluation)),
         _paragraphs(NoteWording(evaluation).structure()),
     ]

@@ -1,0 +1,108 @@
+"""The advice on a release, and the releases before it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reportgen.render.text.catalogue import sentences
+from reportgen.render.text.comparisons import ComparisonWording
+from reportgen.render.text.findings import FindingWording
+from reportgen.render.text.gate import GateWording
+from reportgen.results.evaluation import Finding, Release
+
+_TONES = {"ship": "low", "trade": "warning", "unclear": "unknown", "hold": "critical"}
+_MOST_FAILED = 3
+_MOST_PAST = 7  # columns beside the present one
+
+
+class History(NamedTuple):
+    releases: list[tuple[str, str]]  # each one's name and date
+    rows: list[tuple[str, list[str]]]  # each metric's name and values
+    note: str
+
+
+class ReleaseWording(ComparisonWording):
+    @property
+    def _release(self) -> Release:
+        assert self.evaluation.release
+        return self.evaluation.release
+
+    @property
+    def leads(self) -> bool:
+        """Whether a page of this kind opens with the advice."""
+        evaluation = self.evaluation
+        is_asked = evaluation.document == "notes" or evaluation.baseline
+        return bool(evaluation.release and is_asked and evaluation.document != "card")
+
+    def tone(self) -> str:
+        return _TONES[self._release.advice]
+
+    def headline(self) -> str:
+        name = self.evaluation.judged_models[0].name
+        return self.say(f"release.{self._release.advice}", model=name)
+
+    def explanation(self) -> str:
+        return sentences(*self._reason(), *self._requirements(), *self._also())
+
+    def _finding(self, code: str | None) -> Finding | None:
+        return next((f for f in self.evaluation.judged_models[0].findings if f.code == code), None)
+
+    def _title(self, finding: Finding) -> str:
+        return FindingWording(self.evaluation).of(self.evaluation.judged_models[0], finding).title
+
+    def _reason(self) -> Iterator[str]:
+        release, evaluation = self._release, self.evaluation
+        baseline = evaluation.baseline.name if evaluation.baseline else ""
+        values = {"baseline": baseline, "metrics": self.named(release.metrics)}
+        if finding := self._finding(release.finding):
+            yield self.say("release.reason.finding", title=self._title(finding))
+        elif release.reason != "requirement":
+            yield self.say(f"release.reason.{release.reason}", **values)
+        for pair in evaluation.churn if release.reason != "finding" else ():
+            if release.advice == "trade" or release.reason == "worse":
+                yield from (self.say("release.fall", fall=f) for f in self.regressions(pair)[:1])
+            if release.advice == "trade" and (lost := self._lost()):
+                yield self.say("release.also-worse", metrics=lost)
+            if release.reason == "noise":
+                yield self.unsettled(pair, release.metrics)
+            if release.advice != "hold" and evaluation.baseline and evaluation.baseline.saved:
+                yield self.say("release.keep-predictions")
+
+    def _lost(self) -> str:
+        regression = self._finding("regression")
+        return self.named(regression.figures["metrics"]) if regression else ""
+
+    def _requirements(self) -> Iterator[str]:
+        """A finding that is the reason has been named already."""
+        gate, release = GateWording(self.evaluation), self._release
+        is_told = release.reason in ("finding", "worse")
+        failed = [item for item in release.failed if item.kind != "fail-on" or not is_told]
+        for item in failed[:_MOST_FAILED]:
+            yield self.say("release.failed", rule=gate.name(item), measured=gate.measured(item))
+        if more := len(failed[_MOST_FAILED:]):
+            yield self.say("release.more-failed", count=more)
+
+    def _also(self) -> Iterator[str]:
+        if slide := self._finding("slow-slide"):
+            yield self.say("release.slide", title=self._title(slide))
+        if accepted := self._release.accepted:
+            yield self.say("release.accepted", codes=", ".join(accepted))
+
+    def history(self) -> History:
+        """The first release stays, since a slide is measured from far back."""
+        evaluation, model = self.evaluation, self.evaluation.judged_models[0]
+        every = evaluation.history
+        past = every if len(every) <= _MOST_PAST else (every[0], *every[1 - _MOST_PAST :])
+        figures = [*(item.metrics for item in past), model.metrics]
+        left_out = len(every) - len(past)
+        note = sentences(
+            self.say("history.left-out", count=left_out) if left_out else None,
+            self.say("history.other-data") if any(p.data == "different" for p in every) else None,
+        )
+        return History(
+            [*((item.name, item.date) for item in past), (model.name, evaluation.date)],
+            [
+                (self.metric_name(key), [self.value(key, own[key]) for own in figures])
+                for key in every[0].metrics
+            ],
+            note,
+        )
