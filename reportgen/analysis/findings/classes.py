@@ -46,7 +46,7 @@ def never_predicted(evidence: Evidence) -> Outcome:
     if not ignored:
         return PASSED
     ignored.sort(key=rows_of, reverse=True)
-    severity: Severity = "critical" if rows_of(ignored[0]) >= paradox.POOL_BELOW_ROWS else "warning"
+    severity: Severity = "critical" if rows_of(ignored[0]) >= paradox.HANDFUL else "warning"
     return Found(
         severity, listing([{"label": item.label, "rows": rows_of(item)} for item in ignored])
     )

@@ -30,7 +30,7 @@ def miscalibrated(evidence: Evidence) -> Outcome:
         return NOT_APPLICABLE
     answers_per_row = len(evidence.data.classes) if evidence.task == "multilabel" else 1
     rarer_share = min(calibration.observed, 1 - calibration.observed)
-    if rarer_share * (evidence.data.rows * answers_per_row) < paradox.POOL_BELOW_ROWS:
+    if rarer_share * (evidence.data.rows * answers_per_row) < paradox.HANDFUL:
         return NOT_APPLICABLE
     intercept, slope = calibration.metrics["intercept"], calibration.metrics["slope"]
 

@@ -20,7 +20,7 @@ from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest, one_sided
 from reportgen.analysis.rows.placements import Placements
 from reportgen.chunks import mapped, whole
-from reportgen.predictions import Bools
+from reportgen.predictions import Bools, Floats
 from reportgen.results.evaluation import Estimate
 
 NO_DECISIONS = "no-decision-rule"
@@ -66,6 +66,10 @@ class OfOutcomes(Poolable):
     @abstractmethod
     def of(self, counts: Counts) -> float | None: ...
 
+    def of_each(self, counts: Floats) -> Floats:
+        """For each row of four counts. An undefined value is 0, as in an average."""
+        return np.array([self.of(Counts(*row)) or 0.0 for row in counts])
+
     def from_accuracy(self, accuracy: Measured, classes: int) -> Measured:
         """
         The micro average where a row has one class. A right row is then one catch, and a wrong one
@@ -96,6 +100,10 @@ class Share(OfOutcomes):
         whole = float(np.dot(self.whole, counts))
         return float(np.dot(self.part, counts)) / whole if whole else None
 
+    def of_each(self, counts: Floats) -> Floats:
+        whole = counts @ self.whole
+        return np.asarray(counts @ self.part / np.where(whole, whole, 1))
+
     def __call__(self, binary: OneVsRest) -> Measured:
         if binary.flagged is None:
             return undefined(NO_DECISIONS)
@@ -120,6 +128,10 @@ class FScore(OfOutcomes):
     def of(self, counts: Counts) -> float | None:
         overlap = self._overlap.of(counts)
         return None if overlap is None else 2 * overlap / (1 + overlap)
+
+    def of_each(self, counts: Floats) -> Floats:
+        overlap = self._overlap.of_each(counts)
+        return 2 * overlap / (1 + overlap)
 
     def __call__(self, binary: OneVsRest) -> Measured:
         share = self._overlap(binary)

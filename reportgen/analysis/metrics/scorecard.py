@@ -9,6 +9,7 @@ from reportgen.analysis.inference.intervals import Measured, unpack
 from reportgen.analysis.metrics.averages import Average
 from reportgen.analysis.metrics.declaration import Averaged, MeanOfClasses, Metric, WholeRows
 from reportgen.analysis.metrics.formulas import OfOutcomes, OfRanking, with_no_skill
+from reportgen.analysis.metrics.jackknife import Jackknife
 from reportgen.analysis.metrics.rates import accuracy_of_rows
 from reportgen.analysis.rows.micro_placements import micro_placements
 from reportgen.analysis.rows.model_rows import ModelRows
@@ -87,14 +88,20 @@ def _average_over_classes(
     for index in range(len(model_rows.classes) if averages else 0):
         binary = model_rows.one_vs_rest(index)
         of_class = {metric.key: metric.measure(binary) for metric in averaged}
-        # As in scikit-learn, a class that is only predicted counts, and so does an absent label.
-        counted = model_rows.task == "multilabel" or binary.positive_rows or binary.counts.fp
+        jackknife = Jackknife(binary)
         for metric in averaged:
-            if binary.has_both_classes if metric.needs == "ranking" else counted:
-                averages[f"{metric.key}_macro"].add(binary, of_class[metric.key])
-                averages[f"{metric.key}_weighted"].add(binary, of_class[metric.key])
+            if metric.needs == "ranking":
+                counted, is_lone = binary.has_both_classes, jackknife.has_one_positive
+            elif model_rows.task == "multilabel":
+                counted, is_lone = True, False  # as in scikit-learn, an absent label counts
+            else:  # and so does a class that is only predicted
+                counted = bool(binary.positive_rows or binary.counts.fp)
+                is_lone = binary.flagged is not None and jackknife.has_one_unit
+            for how in ("macro", "weighted") if counted else ():
+                averages[f"{metric.key}_{how}"].add(jackknife, of_class[metric.key], is_lone)
         for key, metric in means.items() if binary.positive_rows else ():
-            averages[key].add(binary, of_class.get(metric.key) or metric.measure(binary))
+            measured = of_class.get(metric.key) or metric.measure(binary)
+            averages[key].add(jackknife, measured, jackknife.has_one_positive)
         if visit:
             visit(index, binary, {key: item.estimate for key, item in of_class.items()})
     return {key: average.result() for key, average in averages.items()}
