@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 from reportgen.analysis.diagnostics.paradox import judge
 from reportgen.analysis.inference.influence import Design
-from reportgen.analysis.metrics.averages import rest_on_lone_classes
+from reportgen.analysis.metrics.averages import lone_classes_note
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows
@@ -85,7 +85,7 @@ def simulated(classes, power, separation):
 
 
 @cache
-def trained(class_weight=None):
+def trained():
     """A logistic regression on 60 long-tailed classes. No method was tuned on it."""
     features, truth = datasets.make_classification(
         POOL_ROWS + 10_000,
@@ -97,7 +97,7 @@ def trained(class_weight=None):
         class_sep=2.0,
         random_state=0,
     )
-    model = LogisticRegression(max_iter=500, class_weight=class_weight)
+    model = LogisticRegression(max_iter=500)
     model.fit(features[:10_000], truth[:10_000])
     return Pool(truth[10_000:], model.predict_proba(features[10_000:]))
 
@@ -142,7 +142,7 @@ def coverage(name, draws, keys=tuple(AVERAGES)):
     for _ in range(draws):
         sample = pool.draw(random, rows, design)
         measured = score(sample, wanted)
-        warned += bool(rest_on_lone_classes(sample))
+        warned += bool(lone_classes_note(sample))
         for key in keys:
             estimate = measured[key].estimate
             held[key] += estimate.low <= true_averages(pool)[key] <= estimate.high
@@ -163,9 +163,9 @@ def tail(classes, recall, last=0, their_recall=0.0, design="plain"):
     return partial(with_recalls, sizes=sizes, recalls=recalls, design=design)
 
 
-def resampled(random, rows, class_weight=None, lost=0, shuffled=False):
+def resampled(random, rows, lost=0, shuffled=False):
     """`shuffled` deals the trained model's errors out evenly, and `lost` drops its last classes."""
-    sample = trained(class_weight).draw(random, rows, "plain")
+    sample = trained().draw(random, rows, "plain")
     right = random.permutation(sample.is_right) if shuffled else sample.is_right
     right = right & (sample.truth < len(sample.classes) - lost)
     return hit_cells(sample.truth, right, len(sample.classes), sample.design)
@@ -176,14 +176,38 @@ FALLING[-1] = 0.3
 EITHER, HIGH = ("moderate", "high"), ("high",)
 # The risks that count, and then a model that does not deserve them and one that does.
 VERDICTS = {
-    "100 classes with recall 0.8; the last 30 at 0.45": (EITHER, tail(100, 0.8), tail(100, 0.8, 30, 0.45)),
+    "100 classes with recall 0.8; the last 30 at 0.45": (
+        EITHER,
+        tail(100, 0.8),
+        tail(100, 0.8, 30, 0.45),
+    ),
     "The same; the last one at 0.1": (EITHER, tail(100, 0.8), tail(100, 0.8, 1, 0.1)),
-    "The same, weighted; the last 30 at 0.45": (EITHER, tail(100, 0.8, design="weighted"), tail(100, 0.8, 30, 0.45, "weighted")),
-    "The same, in groups; the last 30 at 0.45": (EITHER, tail(100, 0.8, design="grouped"), tail(100, 0.8, 30, 0.45, "grouped")),
+    "The same, weighted; the last 30 at 0.45": (
+        EITHER,
+        tail(100, 0.8, design="weighted"),
+        tail(100, 0.8, 30, 0.45, "weighted"),
+    ),
+    "The same, in groups; the last 30 at 0.45": (
+        EITHER,
+        tail(100, 0.8, design="grouped"),
+        tail(100, 0.8, 30, 0.45, "grouped"),
+    ),
     "10 classes with recall 0.6; the last 3 at 0.2": (EITHER, tail(10, 0.6), tail(10, 0.6, 3, 0.2)),
-    "200 classes, 90% accurate and 79% balanced; the last 60 at 0.35": (HIGH, tail(200, FALLING), tail(200, FALLING, 60, 0.35)),
-    "Trained, 2,000 rows, its errors dealt evenly; its last 3 classes lost": (EITHER, partial(resampled, rows=2_000, shuffled=True), partial(resampled, rows=2_000, shuffled=True, lost=3)),
-    "Trained, 2,000 rows; its last 15 classes lost": (HIGH, partial(resampled, rows=2_000), partial(resampled, rows=2_000, lost=15)),
+    "200 classes, 90% accurate and 79% balanced; the last 60 at 0.35": (
+        HIGH,
+        tail(200, FALLING),
+        tail(200, FALLING, 60, 0.35),
+    ),
+    "Trained, 2,000 rows, its errors dealt evenly; its last 3 classes lost": (
+        EITHER,
+        partial(resampled, rows=2_000, shuffled=True),
+        partial(resampled, rows=2_000, shuffled=True, lost=3),
+    ),
+    "Trained, 2,000 rows; its last 15 classes lost": (
+        HIGH,
+        partial(resampled, rows=2_000),
+        partial(resampled, rows=2_000, lost=15),
+    ),
 }
 
 

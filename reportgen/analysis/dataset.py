@@ -12,6 +12,7 @@ from reportgen.analysis.compare.comparison import Contender, Contrast
 from reportgen.analysis.decisions.thresholds import Advisor, goal_of
 from reportgen.analysis.diagnostics.runs import OverRuns, over_runs
 from reportgen.analysis.inference.influence import effective_count
+from reportgen.analysis.metrics.averages import lone_classes_note
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.model import Analysed, analyse_model
 from reportgen.analysis.rows.model_rows import rows_of_model
@@ -143,5 +144,5 @@ def _describe(predictions: Predictions, settings: Settings, tuning: Predictions 
         effective_rows=rows if weights is None else effective_count(weights),
         inputs=predictions.inputs,
         tuning_inputs=tuning.inputs if tuning else (),
-        notes=predictions.notes,
+        notes=predictions.notes + lone_classes_note(truth),
     )

@@ -84,6 +84,7 @@ def _concluded(field: Field, fields: Sequence[Field], registry: Registry) -> Dat
             model.pooling,
             next(_earlier(name, field, fields), None),
             predictions.overlap,
+            advice_for_negatives=model.advice_for_negatives,
         )
         return field.with_means(checked(evidence))
 

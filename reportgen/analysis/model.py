@@ -9,6 +9,7 @@ import numpy as np
 from reportgen.analysis.compare.comparison import Contender
 from reportgen.analysis.decisions import workload
 from reportgen.analysis.decisions.prevalence import restate
+from reportgen.analysis.decisions.rare_negatives import best_for_negatives
 from reportgen.analysis.decisions.thresholds import BEST_F1, MENU, Advisor
 from reportgen.analysis.diagnostics import paradox
 from reportgen.analysis.diagnostics.calibration import calibrate
@@ -42,6 +43,7 @@ class Analysed:
     result: ModelResult
     gaps: Sequence[Gap]
     pooling: Pooling | None
+    advice_for_negatives: OperatingPoint | None = None  # where they are rare and there is no goal
 
     @property
     def advice(self) -> OperatingPoint | None:
@@ -60,6 +62,11 @@ def analyse_model(
     # These two need much memory for a moment, so they come before the influences that are kept.
     is_binary = model_rows.task == "binary"
     decisions = _decisions(model_rows, advisor, tuning) if is_binary else {}
+    for_negatives = None
+    if decisions.get("menu") and model_rows.decided is not None:
+        binary = model_rows.binary
+        if paradox.negatives_are_rare(advisor.prevalence or binary.base_rate):
+            for_negatives = best_for_negatives(advisor, binary, tuning)
     calibration = calibrate(model_rows)
     measured, classes = _score_with_classes(model_rows, advisor.metrics)
     slices, gaps = measure_slices(model_rows, partitions, advisor.metrics)
@@ -81,7 +88,7 @@ def analyse_model(
         folds=folds,
         **decisions,
     )
-    return Analysed(result, gaps, pooling), Contender(name, model_rows, measured)
+    return Analysed(result, gaps, pooling, for_negatives), Contender(name, model_rows, measured)
 
 
 def _score_with_classes(

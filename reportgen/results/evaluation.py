@@ -294,6 +294,9 @@ class DecisionCurve(Record):
     net_benefit: Series
     flag_everybody: Series
     helps: tuple[float, float] | None  # the longest run of thresholds where it beats both constants
+    tested: bool = (
+        False  # whether `helps` allows for luck, as it does in all but the oldest reports
+    )
 
     def gaps(self) -> list[str]:
         return self._uneven("thresholds", "net_benefit", "flag_everybody")

@@ -4,12 +4,15 @@ import bisect
 
 import numpy as np
 
-from reportgen.analysis.inference.intervals import bounded, unpack
+from reportgen.analysis.inference.influence import Cells
+from reportgen.analysis.inference.intervals import ONE_SIDED, Proportion, bounded, unpack
 from reportgen.analysis.metrics.curves import series
 from reportgen.analysis.metrics.declaration import estimates
 from reportgen.analysis.metrics.rates import PRECISION, RECALL
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.rows.sweep import Side, Sweep
+from reportgen.chunks import computed
+from reportgen.predictions import Bools, Floats
 from reportgen.results.evaluation import (
     CostCurve,
     Costs,
@@ -86,12 +89,47 @@ def decision_curve(binary: OneVsRest) -> DecisionCurve | None:
     benefit = sweep.positives.weight_at_least(cuts) - odds * sweep.negatives.weight_at_least(cuts)
     benefit /= sweep.positives.total + sweep.negatives.total
     everybody = binary.base_rate - odds * (1 - binary.base_rate)
-    ahead = np.concatenate([[False], benefit > np.maximum(everybody, 0) + 1e-12, [False]])
-    runs = np.flatnonzero(np.diff(ahead)).reshape(-1, 2)
-    spans = [(_RISK_THRESHOLDS[start], _RISK_THRESHOLDS[end - 1]) for start, end in runs]
+    ahead = benefit > np.maximum(everybody, 0) + 1e-12
+    clearly_ahead = ahead & _clearly_beats_both(binary, cuts, ahead)
     return DecisionCurve(
         thresholds=series(_RISK_THRESHOLDS),
         net_benefit=series(benefit),
         flag_everybody=series(everybody),
-        helps=max(spans, key=lambda span: span[1] - span[0], default=None),
+        helps=_longest_run(clearly_ahead),
+        tested=True,
     )
+
+
+def _longest_run(chosen: Bools) -> tuple[float, float] | None:
+    runs = np.flatnonzero(np.diff(np.concatenate([[False], chosen, [False]]))).reshape(-1, 2)
+    spans = [(_RISK_THRESHOLDS[start], _RISK_THRESHOLDS[end - 1]) for start, end in runs]
+    return max(spans, key=lambda span: span[1] - span[0], default=None)
+
+
+def _clearly_beats_both(binary: OneVsRest, cuts: Floats, wanted: Bools) -> Bools:
+    """
+    It beats flagging nobody where the flagged rows are positive more often than the risk, and
+    flagging everybody where the others are so less often. Both get an exact binomial test. Noise
+    can pass the two only near the base rate, so the number of risks needs no allowance.
+    """
+    assert binary.scores is not None
+    scores, clear = binary.scores, np.zeros(len(cuts), dtype=bool)
+    # Cell 2k holds the negatives that reach k of the cuts, and cell 2k + 1 the positives.
+    codes = computed(
+        lambda chunk, is_positive: (2 * cuts.searchsorted(chunk, "right") + is_positive).astype(
+            "u1"
+        ),
+        scores,
+        binary.is_positive,
+    )
+    cells = Cells.from_codes(codes, 2 * len(cuts) + 2, binary.design)
+    reached, is_positive = np.divmod(np.arange(len(cells.rows)), 2)
+    for index in np.flatnonzero(wanted):
+        flagged, risk = (reached > index).astype(np.float64), float(_RISK_THRESHOLDS[index])
+        real = Proportion(cells, flagged * is_positive, flagged)
+        rightly_cleared = Proportion(cells, (1 - flagged) * (1 - is_positive), 1 - flagged)
+        clear[index] = all(
+            share.total and share.p_value_above(level) <= ONE_SIDED
+            for share, level in ((real, risk), (rightly_cleared, 1 - risk))
+        )
+    return clear

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.analysis.inference.influence import Cells
-from reportgen.analysis.inference.intervals import ONE_SIDED, SIGNIFICANCE, Proportion, unpack
+from reportgen.analysis.inference.intervals import ONE_SIDED, SIGNIFICANCE, Proportion
 from reportgen.analysis.metrics.formulas import NO_DECISIONS
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
@@ -25,9 +25,14 @@ BALANCED_GAP = 0.05  # accuracy above balanced accuracy
 # The first three, eased. What meets only these is moderate, so that high never borders on low.
 SMALLER_SIZE, _NEARLY_MISSED, _NEAR_GAP = 0.8, 0.55, 0.2
 HANDFUL = 10  # rows; a class with fewer says little by itself
+_TAIL_MARGIN = 20  # times the evidence, since one row can move a whole class into or out of a tail
 _ROUNDING = 1e-9  # so that a figure exactly on a cut-off falls the same way under any weights
 
 _WORST_FIRST = get_args(Risk)
+
+
+def negatives_are_rare(base_rate: float) -> bool:
+    return 1 - base_rate <= SMALLER_SIZE * base_rate + _ROUNDING
 
 
 def judge_model(model_rows: ModelRows) -> Paradox:
@@ -60,12 +65,12 @@ def worst(verdicts: Sequence[Paradox]) -> Paradox:
 
     weakest = min(judged, key=lambda verdict: (_WORST_FIRST.index(verdict.risk), recall(verdict)))
     lost = sum((item.accuracy or 0) - recall(item) for item in judged if item.risk == "high")
-    if weakest.risk == "high" and not _weighs(lost, len(judged)):
+    if weakest.risk == "high" and not weighs(lost, len(judged)):
         return weakest.model_copy(update={"risk": "moderate", "reason": "minority-lags"})
     return weakest
 
 
-def _weighs(lost: float, classes: int) -> bool:
+def weighs(lost: float, classes: int) -> bool:
     """Whether so much recall, summed over some classes, makes a wide gap in the mean over all."""
     return lost / classes >= BALANCED_GAP - _ROUNDING
 
@@ -149,12 +154,15 @@ class _Suspects:
     def lags(self, gap: float, under: float = np.inf) -> Bools:
         return (self.accuracy - self.recall >= gap - _ROUNDING) & (self.recall < under - _ROUNDING)
 
-    def clear(self, chosen: Bools, spare_rows: int = 0) -> list[int]:
+    def clear(self, chosen: Bools, strictly: bool = False) -> list[int]:
         """
         The classes that are too far below accuracy for luck, allowing for their number, and then
-        the most telling tail, if it is too. They must be so with `spare_rows` more found.
+        the most telling tail, if it is too. `strictly`, no one row may decide it.
         """
-        tails = np.count_nonzero(self.is_tail)
+        if not chosen.any():
+            return []
+        tails = np.count_nonzero(self.is_tail) * (_TAIL_MARGIN if strictly else 1)
+        spare_rows = int(strictly)
         level = ONE_SIDED / np.where(self.is_tail, tails, len(self.classes))
 
         def is_clear(index: int) -> bool:
@@ -219,8 +227,8 @@ def _hidden(suspects: _Suspects, classes: int) -> list[int]:
     """The minorities that are mostly missed, if together they are enough of the classes."""
     missed = suspects.is_minority & suspects.lags(RECALL_GAP, under=MOSTLY_MISSED)
     missed &= ~suspects.is_tail | (suspects.lost / classes >= BALANCED_GAP - _ROUNDING)
-    clear = suspects.clear(missed, spare_rows=1)  # a critical verdict never hangs on one row
-    is_enough = suspects.is_tail[clear].any() or _weighs(suspects.lost[clear].sum(), classes)
+    clear = suspects.clear(missed, strictly=True)
+    is_enough = suspects.is_tail[clear].any() or weighs(suspects.lost[clear].sum(), classes)
     return clear if is_enough else []
 
 
@@ -235,7 +243,7 @@ def _to_blame(suspects: _Suspects, guilty: Sequence[int], classes: int) -> int |
         index
         for index in guilty
         if not suspects.is_tail[index] and suspects.rows[index] >= HANDFUL
-        if _weighs(suspects.lost[index], classes)
+        if weighs(suspects.lost[index], classes)
     ]
     return suspects.weakest(alone) if alone else suspects.most_telling(guilty)
 

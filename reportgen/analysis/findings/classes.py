@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from scipy import special
+
 from reportgen.analysis.diagnostics import paradox
 from reportgen.analysis.diagnostics.slices import Gap
 from reportgen.analysis.findings.evidence import (
+    FEW_ROWS,
     NOT_APPLICABLE,
     PASSED,
     Evidence,
@@ -14,8 +17,9 @@ from reportgen.analysis.findings.evidence import (
     listing,
     rows_of,
 )
-from reportgen.analysis.inference.intervals import ONE_SIDED, unpack
-from reportgen.results.evaluation import Severity
+from reportgen.analysis.inference.influence import Z
+from reportgen.analysis.inference.intervals import ONE_SIDED, unpack, wilson
+from reportgen.results.evaluation import Estimate, Severity
 
 _WIDE_GAP, _LEAST_GAP = 0.1, 0.01  # in error rate; the narrow one counts if it doubles the errors
 
@@ -46,19 +50,35 @@ def never_predicted(evidence: Evidence) -> Outcome:
     if not ignored:
         return PASSED
     ignored.sort(key=rows_of, reverse=True)
-    severity: Severity = "critical" if rows_of(ignored[0]) >= paradox.HANDFUL else "warning"
+    # Among hundreds of classes, a good model may well pass over one small one.
+    sizeable = sum(rows_of(item) >= paradox.HANDFUL for item in ignored)
+    matters = rows_of(ignored[0]) >= FEW_ROWS or paradox.weighs(
+        sizeable, len(evidence.true_classes)
+    )
+    severity: Severity = "critical" if matters else "warning"
     return Found(
         severity, listing([{"label": item.label, "rows": rows_of(item)} for item in ignored])
     )
+
+
+def _is_mostly_missed(recall: Estimate, looks: int) -> bool:
+    """By Wilson's upper bound, widened for the number of classes that were looked at."""
+    value, _, high = unpack(recall)
+    if high >= paradox.MOSTLY_MISSED:
+        return False
+    rows = Z**2 * high * (1 - high) / (high - value) ** 2  # the effective rows behind that bound
+    widened = wilson(value, rows, float(special.ndtri(1 - ONE_SIDED / looks)))
+    return unpack(widened)[2] < paradox.MOSTLY_MISSED
 
 
 @check(priority=100)
 def weak_class(evidence: Evidence) -> Outcome:
     weak: list[dict[str, Any]] = []
     predicted = [c for c in evidence.true_classes if c.metrics["precision"].value is not None]
+    looks = 1 if evidence.task == "binary" else max(1, len(predicted))
     for item in predicted:
-        recall, _, high = unpack(item.metrics["recall"])
-        if item.outcomes and high < paradox.MOSTLY_MISSED:
+        recall = unpack(item.metrics["recall"])[0]
+        if item.outcomes and _is_mostly_missed(item.metrics["recall"], looks):
             counts = {"rows": rows_of(item), "found": item.outcomes.caught}
             weak.append({"label": item.label, "recall": recall} | counts)
     if weak:

@@ -1,5 +1,7 @@
 """Are the decisions as good as the scores allow, at the costs and base rate given?"""
 
+from typing import Any
+
 from reportgen.analysis.diagnostics import paradox
 from reportgen.analysis.findings.evidence import (
     NOT_APPLICABLE,
@@ -9,44 +11,127 @@ from reportgen.analysis.findings.evidence import (
     Outcome,
     check,
 )
+from reportgen.analysis.findings.focus import Focus, focus_of
+from reportgen.analysis.findings.skill import shows_skill
 from reportgen.analysis.inference.intervals import unpack
 
 _GOOD_AREA, _EXCELLENT_AREA = 0.7, 0.9  # Hosmer and Lemeshow's "acceptable" and "outstanding"
 _WORTHWHILE_GAIN, _WORTHWHILE_SAVING = 0.1, 0.2  # in F or recall; as a share of the cost
 _HIGH_RECALL, _LOW_ALARM_RATE, _MODEST_ALARM_RATE = 0.7, 0.05, 0.25
 _SEVERAL_FALSE_ALARMS = 10
+_MANY_ALARMED, _MOST_ALARMED, _NEARLY_ALL = 0.4, 0.5, 2 / 3  # false positive rates
+_NEARLY_NONE = 0.1  # recall
+
+
+def _is_worthwhile(evidence: Evidence, focus: Focus) -> bool:
+    """Whether a good ranking does clearly better at the advice, on rows that did not choose it."""
+    advice, area = focus.advice, evidence.area
+    if not (advice and advice.outcomes and area) or unpack(area)[1] < _GOOD_AREA:
+        return False
+    current, goal = evidence.model.metrics if focus.is_positive else focus.metrics, advice.goal
+    if goal.aim == "cost":
+        restated = evidence.model.at_prevalence or evidence.model
+        before = unpack(restated.metrics["expected_cost"])[0]
+        after, _, high = unpack((advice.at_prevalence or advice).metrics["expected_cost"])
+        return high < before and after <= (1 - _WORTHWHILE_SAVING) * before
+    key = "f_beta" if "f_beta" in current else "f1"
+    if focus.advised and focus.advised.caught > focus.now.caught:
+        key = "recall" if goal.min_recall else key
+    elif goal.min_recall or goal.min_precision:
+        key = "precision"
+    if current[key].value is None or advice.metrics[key].value is None:
+        return False
+    before, (after, low, _) = unpack(current[key])[0], unpack(advice.metrics[key])
+    return low > before and after >= before + _WORTHWHILE_GAIN
+
+
+def _of_threshold(evidence: Evidence, focus: Focus, with_advice: bool) -> dict[str, Any]:
+    """The counts beside a threshold are what it gives on these rows."""
+    now, area = focus.now, evidence.area
+    figures = {
+        "label": focus.label,
+        "roc_auc": area.value if area else None,
+        "caught": now.caught,
+        "rows": now.caught + now.missed,
+        "threshold": None,
+    }
+    if with_advice and focus.advice and focus.advised:
+        figures |= {
+            "threshold": focus.advice.threshold,
+            "threshold_text": focus.advice.threshold_text,
+            "more_caught": focus.advised.caught - now.caught,
+            "more_false_alarms": focus.advised.false_alarms - now.false_alarms,
+        }
+    return figures
+
+
+def _advises_one_answer(focus: Focus) -> bool:
+    """Whether it flags nearly every row, or nearly none, for which no ranking is needed."""
+    assert focus.advice and focus.advised
+    here, held_out = focus.advised, focus.advice.metrics
+    rates = [
+        (
+            here.caught / (here.caught + here.missed),
+            here.cleared / (here.cleared + here.false_alarms),
+        )
+    ]
+    if focus.advice.outcomes:  # the counts know no weights, and these do
+        recall, cleared = (unpack(held_out[key])[0] for key in ("recall", "specificity"))
+        is_swapped = not focus.is_positive and focus.advice.goal.aim == "cost"
+        rates.append((cleared, recall) if is_swapped else (recall, cleared))
+    return any(found < _NEARLY_NONE or 1 - cleared > _NEARLY_ALL for found, cleared in rates)
 
 
 @check(priority=60)
 def threshold_too_strict(evidence: Evidence) -> Outcome:
-    advice, area, now = evidence.advice, evidence.area, evidence.model.outcomes
-    if not (advice and advice.outcomes and area and now):
+    focus = focus_of(evidence)
+    if not (focus and focus.advice and focus.advice.outcomes and focus.advised):
         return NOT_APPLICABLE
-    if (advice.more_caught or 0) <= 0 or unpack(area)[1] < _GOOD_AREA:
+    catches_more = focus.advised.caught > focus.now.caught and focus.advice.threshold is not None
+    if catches_more and not _advises_one_answer(focus) and _is_worthwhile(evidence, focus):
+        return Found("warning", _of_threshold(evidence, focus, with_advice=True))
+    return PASSED
+
+
+def _is_meant(evidence: Evidence, focus: Focus) -> bool:
+    """Whether the user's costs or goal call for so many alarms."""
+    model = evidence.model
+    if model.recommended and focus.advised:
+        return focus.advised.false_alarms >= (1 - _WORTHWHILE_SAVING) * focus.now.false_alarms
+    cost = (model.at_prevalence or model).metrics.get("expected_cost")
+    return bool(cost and cost.value is not None and cost.value <= (cost.no_skill or 0))
+
+
+@check(priority=62)
+def threshold_too_lax(evidence: Evidence) -> Outcome:
+    focus = focus_of(evidence)
+    if not focus or not (shows_skill(evidence) and focus.now.false_alarms):
+        return PASSED if focus else NOT_APPLICABLE
+    alarm_rate, surely, _ = unpack(focus.alarm_rate)
+    floods = (
+        surely > _MANY_ALARMED
+        and focus.size <= paradox.SMALLER_SIZE
+        and unpack(focus.metrics["recall"])[0] > 1 - alarm_rate
+        and not _is_meant(evidence, focus)
+    )
+    advised = focus.advised
+    has_remedy = bool(
+        advised and advised.false_alarms < focus.now.false_alarms and not _advises_one_answer(focus)
+    )
+    if not (floods or (has_remedy and _is_worthwhile(evidence, focus))):
         return PASSED
-    current = evidence.model.metrics
-    if advice.goal.aim == "cost":
-        restated = evidence.model.at_prevalence or evidence.model
-        before = unpack(restated.metrics["expected_cost"])[0]
-        after, _, high = unpack((advice.at_prevalence or advice).metrics["expected_cost"])
-        wasted = high < before and after <= (1 - _WORTHWHILE_SAVING) * before
-    else:
-        key = "recall" if advice.goal.min_recall else "f_beta" if "f_beta" in current else "f1"
-        before, (after, low, _) = unpack(current[key])[0], unpack(advice.metrics[key])
-        wasted = low > before and after >= before + _WORTHWHILE_GAIN
-    if not wasted:
-        return PASSED
+    is_critical = floods and surely > _MOST_ALARMED and focus.size <= paradox.MINORITY_SIZE
+    figures = {
+        "floods": floods,
+        "false_positive_rate": alarm_rate,
+        "precision": focus.metrics["precision"].value,
+        "base_rate": focus.metrics["precision"].no_skill,
+        "false_alarms": focus.now.false_alarms,
+        "others": focus.now.false_alarms + focus.now.cleared,
+    }
     return Found(
-        "warning",
-        {
-            "roc_auc": area.value,
-            "threshold": advice.threshold,
-            "threshold_text": advice.threshold_text,
-            "caught": now.caught,
-            "rows": now.caught + now.missed,
-            "more_caught": advice.more_caught,
-            "more_false_alarms": advice.more_false_alarms,
-        },
+        "critical" if is_critical else "warning",
+        _of_threshold(evidence, focus, has_remedy) | figures,
     )
 
 
@@ -70,9 +155,8 @@ def prevalence_shift(evidence: Evidence) -> Outcome:
         return NOT_APPLICABLE
     accuracy, _, high = unpack(restated.metrics["accuracy"])
     baseline = max(restated.prevalence, 1 - restated.prevalence)
-    found = unpack(
-        evidence.model.metrics["recall" if restated.prevalence < 0.5 else "specificity"]
-    )[0]
+    is_rare = restated.prevalence < 0.5
+    found = unpack(evidence.model.metrics["recall" if is_rare else "specificity"])[0]
     is_skewed = 1 - baseline <= paradox.MINORITY_SIZE * baseline
     misleads = high <= baseline or accuracy - found >= paradox.RECALL_GAP
     if evidence.model.paradox.risk != "low" or not (is_skewed and misleads):
@@ -83,18 +167,24 @@ def prevalence_shift(evidence: Evidence) -> Outcome:
             "prevalence": restated.prevalence,
             "accuracy": accuracy,
             "majority_rate": baseline,
-            "precision": restated.metrics["precision"].value,
-            "recall": evidence.model.metrics["recall"].value,
+            "label": next(
+                item.label
+                for item in evidence.data.classes
+                if (item.label == evidence.data.positive) == is_rare
+            ),
+            "precision": restated.metrics["precision" if is_rare else "npv"].value,
+            "recall": found,
         },
     )
 
 
 @check(priority=110)
 def roc_optimistic(evidence: Evidence) -> Outcome:
-    precision, alarm_rate = evidence.defined("precision"), evidence.defined("false_positive_rate")
-    recall, outcomes, area = evidence.defined("recall"), evidence.model.outcomes, evidence.area
-    if not (precision and alarm_rate and recall and outcomes):
+    focus = focus_of(evidence)
+    if not focus or focus.metrics["precision"].value is None:
         return NOT_APPLICABLE
+    precision, recall = focus.metrics["precision"], focus.metrics["recall"]
+    alarm_rate, outcomes, area = focus.alarm_rate, focus.now, evidence.area
     good_point = unpack(alarm_rate)[0] <= _LOW_ALARM_RATE and unpack(recall)[0] >= _HIGH_RECALL
     looks_excellent = good_point or (
         area and unpack(area)[0] >= _EXCELLENT_AREA and unpack(alarm_rate)[0] <= _MODEST_ALARM_RATE
@@ -108,6 +198,7 @@ def roc_optimistic(evidence: Evidence) -> Outcome:
     return Found(
         "warning",
         {
+            "label": focus.label,
             "false_positive_rate": alarm_rate.value,
             "precision": precision.value,
             "roc_auc": area.value if area else None,

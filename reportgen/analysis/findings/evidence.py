@@ -56,6 +56,7 @@ class Evidence:
     pooling: Pooling | None
     earlier: Elsewhere | None  # the training rows for a test set, the test set for external data
     overlap: Overlap | None
+    advice_for_negatives: OperatingPoint | None = None  # the best for their F1, where they are rare
 
     def defined(self, *keys: str) -> Estimate | None:
         found = (self.model.metrics.get(key) for key in keys)

@@ -2,6 +2,7 @@
 
 from scipy import special
 
+from reportgen.analysis.diagnostics import paradox
 from reportgen.analysis.findings.evidence import (
     FEW_ROWS,
     NOT_APPLICABLE,
@@ -16,6 +17,10 @@ from reportgen.analysis.inference.intervals import ONE_SIDED, unpack
 from reportgen.results.evaluation import Estimate
 
 _ROWS_TO_SUSPECT = 200  # fewer are often separated by luck
+# Shares of the way from guessing to perfect: a ROC-AUC of 0.6 and 0.65.
+_SLIGHT, _MODEST = 0.2, 0.3
+_USEFUL_ODDS = 3  # of an alarm being real, in times those of a row taken at random
+_USEFUL_SAVING = 0.1  # of the cost of the cheaper constant answer
 
 
 @check(priority=20)
@@ -41,18 +46,27 @@ def _beats_chance(estimate: Estimate) -> bool:
     return estimate.low is not None and estimate.low > (estimate.no_skill or 0) + 1e-12
 
 
-@check(priority=40)
-def no_skill(evidence: Evidence) -> Outcome:
-    area, balanced = evidence.area, evidence.defined("balanced_accuracy")
+def _skills(evidence: Evidence) -> list[Estimate]:
     if evidence.task == "multilabel":
         decisions = [evidence.defined("precision_macro")]
     else:
-        decisions = [balanced, evidence.defined("mcc")] if evidence.defined("mcc") else []
-    if not (skills := [item for item in (area, *decisions) if item]):
+        mcc = evidence.defined("mcc")
+        decisions = [evidence.defined("balanced_accuracy"), mcc] if mcc else []
+    return [item for item in (evidence.area, *decisions) if item]
+
+
+def shows_skill(evidence: Evidence) -> bool:
+    return any(map(_beats_chance, _skills(evidence)))
+
+
+@check(priority=40)
+def no_skill(evidence: Evidence) -> Outcome:
+    area, balanced = evidence.area, evidence.defined("balanced_accuracy")
+    if not _skills(evidence):
         return NOT_APPLICABLE
     if area and unpack(area)[2] < 0.5:
         return PASSED  # inverted scores do hold a signal, and have their own finding
-    if not any(map(_beats_chance, skills)):
+    if not shows_skill(evidence):
         return Found(
             "critical",
             {
@@ -71,6 +85,52 @@ def no_skill(evidence: Evidence) -> Outcome:
         if not any(_beats_chance(item.metrics[key]) for key in ("precision", "roc_auc"))
     ]
     return Found("warning", {"labels": labels}) if labels else PASSED
+
+
+def _has_a_use(evidence: Evidence) -> bool:
+    """A model that is weak on the whole may still pick out a few rows well, or save money."""
+    model = evidence.model
+    cost = (model.at_prevalence or model).metrics.get("expected_cost")
+    if cost and cost.high is not None and cost.high < (1 - _USEFUL_SAVING) * (cost.no_skill or 0):
+        return True
+    precisions = [model.metrics.get("precision_macro")]
+    if evidence.task == "binary":
+        precisions = [item.metrics["precision"] for item in model.classes]
+        precisions += [level.metrics["precision"] for level in model.capacity]
+
+    def is_useful(precision: Estimate) -> bool:
+        low, base = precision.low or 0, precision.no_skill or 1
+        # Being sure of a class that nearly every row has is of little use.
+        is_common = paradox.negatives_are_rare(base)
+        return not is_common and low * (1 - base) >= _USEFUL_ODDS * base * (1 - low)
+
+    return any(is_useful(precision) for precision in precisions if precision)
+
+
+@check(priority=45)
+def slight_skill(evidence: Evidence) -> Outcome:
+    """With enough rows any skill is significant, which must not pass for a usable model."""
+    area, balanced = evidence.area, evidence.defined("balanced_accuracy")
+    skills = [area] if evidence.task == "multilabel" else _skills(evidence)
+    if not (any(skills) and shows_skill(evidence)):
+        return NOT_APPLICABLE
+
+    def share_of_the_way(estimate: Estimate) -> tuple[float, float]:
+        (value, _, high), chance = unpack(estimate), estimate.no_skill or 0
+        return (value - chance) / (1 - chance), (high - chance) / (1 - chance)
+
+    values, highs = zip(*(share_of_the_way(item) for item in skills if item), strict=True)
+    if max(values) >= _SLIGHT or max(highs) >= _MODEST or _has_a_use(evidence):
+        return PASSED
+    return Found(
+        "critical" if max(highs) < _SLIGHT else "warning",
+        {
+            "balanced_accuracy": balanced.value if balanced else None,
+            "chance": balanced.no_skill if balanced else None,
+            "roc_auc": area.value if area else None,
+            "at_most": max(highs),
+        },
+    )
 
 
 @check(priority=90)

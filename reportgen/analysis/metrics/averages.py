@@ -11,6 +11,7 @@ from reportgen.analysis.metrics.formulas import OfOutcomes, with_no_skill
 from reportgen.analysis.metrics.jackknife import Jackknife
 from reportgen.analysis.rows.truth import TruthRows
 from reportgen.chunks import whole
+from reportgen.results.evaluation import Note
 
 # A class with 0 of 20 found shows no variance, yet its recall is uncertain. Averages allow for the
 # few classes whose own intervals most exceed their variance; allowing for hundreds would overstate.
@@ -94,11 +95,15 @@ class Average:
         return with_no_skill(Measured(estimate, influence), self._no_skill / self._total)
 
 
-def rest_on_lone_classes(truth: TruthRows) -> int:
+def lone_classes_note(truth: TruthRows) -> tuple[Note, ...]:
     """
-    How many classes have only one row or group, if so many do that the averages' intervals fail.
-    The sample has then missed many more, and nothing in it shows how the model does on those.
+    Where many classes have one row, the sample has missed many more. Nothing in it shows how the
+    model does on those, so no interval of an average can allow for them.
     """
-    present = [count for count in truth.effective_counts if count]
-    lone = sum(count < _LONE_BELOW for count in present)
-    return lone if lone >= max(_SEVERAL_LONE, _LONE_SHARE * len(present)) else 0
+    counts = [count for count in truth.effective_counts if count or truth.task == "multilabel"]
+    lone = sum(count < _LONE_BELOW for count in counts)
+    if lone < max(_SEVERAL_LONE, _LONE_SHARE * len(counts)):
+        return ()
+    return (
+        Note(code="lone-classes", details={"lone": lone, "classes": len(counts)}, warning=True),
+    )
