@@ -174,6 +174,11 @@ def _fired(draw, seed, draws):
     return {code: count / draws for code, count in fired.most_common()}
 
 
+def _for_power(draws):
+    """Power needs less precision than a false-alarm rate."""
+    return max(1, draws // 5)
+
+
 def fire_rates(name, draws):
     return _fired(SCENARIOS[name], name, draws)
 
@@ -187,7 +192,8 @@ def power(name, code, draws):
 
 def border_rates(border, draws):
     """The false-alarm rate and the power."""
-    return [_fired(draw, border, draws).get(border[0], 0) for draw in BORDERS[border]]
+    cases = zip(BORDERS[border], (draws, _for_power(draws)), strict=True)
+    return [_fired(draw, border, count).get(border[0], 0) for draw, count in cases]
 
 
 def caption_rates(base_rate, rows, draws):
@@ -205,15 +211,15 @@ CAPTIONS = [(0.5, 200), (0.1, 1_000), (0.01, 10_000)]
 
 
 def _row(key, draws):
-    """Its cells, and its false-alarm rates. Power needs less precision, and gets fewer samples."""
-    fewer = max(1, draws // 5)
+    """Its cells, and its false-alarm rates."""
+    fewer = _for_power(draws)
     if key in SCENARIOS:
         false = fire_rates(key, draws)
         cells = [f"{false.get(code, 0):.1%} | {power(key, code, fewer):.0%}" for code in PLANTED]
         others = [f"`{code}` {rate:.1%}" for code, rate in false.items() if code not in PLANTED]
         return [key, *cells, ", ".join(others) or "None"], list(false.values())
     if key in BORDERS:
-        cells, (false, found) = [f"`{key[0]}`", key[1]], border_rates(key, fewer)
+        cells, (false, found) = [f"`{key[0]}`", key[1]], border_rates(key, draws)
     else:
         cells = ["The decision curve's caption", f"{key[1]:,} rows, {key[0]:.0%} positives"]
         false, found = caption_rates(*key, draws)

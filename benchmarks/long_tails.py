@@ -226,7 +226,7 @@ def verdict_rates(name, draws):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=400)
+    parser.add_argument("--draws", type=int, default=300)
     draws, falls_short = parser.parse_args().draws, False
     print("| A sound model; and its fault | Risk | False | Power |\n|---|---|--:|--:|")
     for name, (risks, *_) in VERDICTS.items():

@@ -226,7 +226,11 @@ def judge(hits: Cells, labels: Sequence[str]) -> Paradox:
 def _hidden(suspects: _Suspects, classes: int) -> list[int]:
     """The minorities that are mostly missed, if together they are enough of the classes."""
     missed = suspects.is_minority & suspects.lags(RECALL_GAP, under=MOSTLY_MISSED)
-    missed &= ~suspects.is_tail | (suspects.lost / classes >= BALANCED_GAP - _ROUNDING)
+    # Of many tails, one may dip under the cut-off by luck, so a tail must clear a standard error.
+    missed &= ~suspects.is_tail | (
+        (suspects.lost / classes >= BALANCED_GAP - _ROUNDING)
+        & (suspects.recall + 0.5 / np.sqrt(suspects.rows) < MOSTLY_MISSED)
+    )
     clear = suspects.clear(missed, strictly=True)
     is_enough = suspects.is_tail[clear].any() or weighs(suspects.lost[clear].sum(), classes)
     return clear if is_enough else []
