@@ -33,6 +33,8 @@ FAULTS = {
     "never-predicted": (from_counts([[50, 0, 0], [0, 50, 0], [40, 0, 0]]), "40 of ‘2’"),
     "weak-class": (from_counts([[500, 0], [400, 100]]), "100 of 500"),
     "threshold-too-strict": (SOUND | {"threshold": 0.999}, "No retraining is needed"),
+    "threshold-too-lax": (SOUND | {"threshold": 1e-5}, "calls far too many rows ‘1’"),
+    "slight-skill": (from_counts([[2700, 2300], [2300, 2700]]), "Barely better than guessing"),
     "roc-optimistic": (from_counts([[9790, 110], [10, 90]]), "110 of 200 alarms are false"),
     "few-examples": (from_counts([[990, 0], [2, 8]]), "about 10,000 rows"),
     "scores-inverted": (SOUND | {"y_score": 1 - P}, "point the wrong way"),

@@ -28,7 +28,8 @@ class CardWording(Wording):
 
     def why_these_metrics(self, paradox: Paradox) -> str:
         if paradox.minority:
-            why = self.say("card.skewed", label=paradox.majority_label, rate=paradox.majority_rate)
+            key = "card.skewed-negatives" if self.has_rare_negatives(paradox) else "card.skewed"
+            why = self.say(key, label=paradox.majority_label, rate=paradox.majority_rate)
         else:
             why = "" if paradox.accuracy is None else self.say("card.balanced")
         return sentences(why, self.say("card.intervals"))

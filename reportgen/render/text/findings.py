@@ -31,6 +31,15 @@ class _Case:
     def __getitem__(self, figure: str) -> Any:
         return self.finding.figures[figure]
 
+    @property
+    def label(self) -> str:
+        """The class of a binary task that it speaks of. Older reports name none."""
+        return str(self.finding.figures.get("label", self.words.evaluation.data.positive))
+
+    @property
+    def is_about_negatives(self) -> bool:
+        return self.label != self.words.evaluation.data.positive
+
     def say(self, name: str, /, **values: Any) -> str:
         key = f"finding.{self.finding.code}.{name}"
         return self.words.say(key, **self.finding.figures | values)
@@ -77,11 +86,27 @@ def accuracy_paradox(case: _Case) -> FindingText:
     assert paradox.minority
     detail = "detail-no-gain" if paradox.reason == "no-gain-over-majority" else "detail"
     warning = case.say("action-critical" if is_critical else "action")
+    instead = (
+        "action-instead-negatives" if case.words.has_rare_negatives(paradox) else "action-instead"
+    )
     return case.text(
         case.say("title-critical" if is_critical else "title"),
         case.say(detail, share=paradox.minority.share, missed=case["rows"] - case["found"]),
-        sentences(warning, case.say("action-instead")),
+        sentences(warning, case.say(instead)),
     )
+
+
+def _beside_guessing(case: _Case, conclusion: str) -> str:
+    return sentences(
+        None if case["balanced_accuracy"] is None else case.say("balanced-accuracy"),
+        None if case["roc_auc"] is None else case.say("roc-auc"),
+        case.say(conclusion),
+    )
+
+
+@_chooses
+def slight_skill(case: _Case) -> FindingText:
+    return case.text(detail=_beside_guessing(case, "detail"))
 
 
 @_chooses
@@ -93,11 +118,7 @@ def no_skill(case: _Case) -> FindingText:
             case.say("detail-labels", labels=quotes(labels, _LABELS_IN_DETAIL)),
             case.say("action-labels"),
         )
-    detail = sentences(
-        None if case["balanced_accuracy"] is None else case.say("balanced-accuracy"),
-        None if case["roc_auc"] is None else case.say("roc-auc"),
-        case.say("detail-below-chance" if case["below_chance"] else "detail"),
-    )
+    detail = _beside_guessing(case, "detail-below-chance" if case["below_chance"] else "detail")
     if case["below_chance"]:
         return case.text(case.say("title-below-chance"), detail, case.say("action-below-chance"))
     if case["few_rows"]:
@@ -115,7 +136,8 @@ def costlier_than_constant(case: _Case) -> FindingText:
 
 @_chooses
 def prevalence_shift(case: _Case) -> FindingText:
-    return case.text(detail=case.say("detail-no-alarms" if case["precision"] is None else "detail"))
+    key = "detail-negatives" if case.is_about_negatives else "detail"
+    return case.text(detail=case.say(f"{key}-no-alarms" if case["precision"] is None else key))
 
 
 @_chooses
@@ -134,13 +156,30 @@ def weak_class(case: _Case) -> FindingText:
 @_chooses
 def threshold_too_strict(case: _Case) -> FindingText:
     alarms = case["more_false_alarms"]
-    now = case.say("detail" if case["caught"] else "detail-none-caught")
+    now = case.say("detail" if case["caught"] else "detail-none-caught", label=case.label)
     advised = case.say("more-alarms" if alarms >= 0 else "fewer-alarms", alarms=abs(alarms))
     return case.text(detail=sentences(now, advised))
 
 
 @_chooses
+def threshold_too_lax(case: _Case) -> FindingText:
+    title, now = case.say("title-floods" if case["floods"] else "title"), case.say("detail")
+    if case["threshold"] is None:
+        return FindingText(title, now, case.say("action-no-remedy"))
+    remedy = case.say(
+        "remedy",
+        alarms=case["false_alarms"] + case["more_false_alarms"],
+        then_caught=case["caught"] + case["more_caught"],
+    )
+    action = case.say("action-with-goal" if case.model.recommended else "action")
+    return FindingText(title, sentences(now, remedy), action)
+
+
+@_chooses
 def roc_optimistic(case: _Case) -> FindingText:
+    if case.is_about_negatives:
+        detail = sentences(case.say("detail-negatives"), case.say("why"))
+        return FindingText(case.say("title-negatives"), detail, case.say("action-negatives"))
     figures = case.say("detail-no-scores" if case["roc_auc"] is None else "detail")
     return case.text(detail=sentences(figures, case.say("why")))
 

@@ -33,7 +33,15 @@ class VerdictWording(Wording):
                 paradox.minority, "verdict.found", "verdict.found-pooled"
             )
         subject = ["verdict.label"] if paradox.label else []
-        return sentences(*(self.say(key, **values) for key in subject + _reasons(paradox)))
+        reasons = (self.say(key, **values) for key in subject + _reasons(paradox))
+        return sentences(*reasons, self._what_to_read(paradox))
+
+    def _what_to_read(self, paradox: Paradox) -> str | None:
+        if paradox.risk != "moderate" or not paradox.minority:
+            return None
+        if self.has_rare_negatives(paradox) or paradox.majority_label == paradox.label:
+            return self.say("verdict.read-negatives", label=paradox.minority.labels[0])
+        return self.say("verdict.read")
 
     def found_label(self, minority: Minority) -> str:
         return self._of_minority(minority, "verdict.bar.found", "verdict.bar.found-pooled")
@@ -50,7 +58,8 @@ class VerdictWording(Wording):
         """Findings have their own actions, so this is for a report that found nothing."""
         if model.findings or model.paradox.risk != "low" or self.evaluation.document != "report":
             return None
-        return self.say("verdict.next" if model.slices else "verdict.next-unsliced")
+        key = "verdict.next" if model.slices else "verdict.next-unsliced"
+        return self.say(f"{key}-negatives" if self.has_rare_negatives(model.paradox) else key)
 
     def label_risks(self, model: ModelResult) -> str | None:
         if self.evaluation.task != "multilabel" or model.paradox.risk == "unknown":

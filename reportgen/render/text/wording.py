@@ -2,7 +2,7 @@
 
 from reportgen.render.text.catalogue import Catalogue, sentences
 from reportgen.render.text.metrics import MetricWording
-from reportgen.results.evaluation import Evaluation, ModelResult
+from reportgen.results.evaluation import Evaluation, ModelResult, Paradox
 
 
 def makeup(say: Catalogue, base_rate: float | None, classes: int) -> str:
@@ -50,6 +50,10 @@ class Wording(MetricWording):
             makeup=makeup(self.say, data.base_rate, len(data.classes)),
             date=self.evaluation.date,
         )
+
+    def has_rare_negatives(self, paradox: Paradox) -> bool:
+        """Recall and precision then describe the common class, and are no remedy for accuracy."""
+        return bool(paradox.minority) and paradox.majority_label == self.evaluation.data.positive
 
     def outcome(self, truth: str, predicted: str, rows: int) -> str:
         """What a cell of a binary confusion matrix holds."""
