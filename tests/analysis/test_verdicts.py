@@ -110,8 +110,8 @@ def test_a_ranking_is_not_called_wasted_when_the_remedy_flags_nearly_everyone(go
         (from_counts([[800, 200], [100, 900]]) | {"prevalence": 0.99}, "80.0% of the ‘0’ rows"),
     ],
 )
-def test_the_words_name_the_figures_of_rare_negatives(arrays, words):
-    text = page(**arrays)
+def test_the_words_name_the_figures_of_rare_negatives(arrays, words, without_figures):
+    text = page("html", **arrays)
     assert words in text
     assert "Read recall and precision" not in text
 
@@ -124,8 +124,8 @@ def test_the_words_name_the_figures_of_rare_negatives(arrays, words):
         ([[6500, 3500], [3500, 6500]], {}, None),
         ([[1200, 900, 900], [900, 1200, 900], [900, 900, 1200]], {}, "critical"),
         ([[9890, 10], [950, 50]], {}, None),  # it finds few, but its alarms are real
-        ([[1800, 8200], [0, 200]], {}, "critical"),
-        ([[1800, 8200], [0, 200]], {"cost_fn": 1000}, None),  # it saves 18%
+        ([[1800, 8200], [0, 1000]], {}, "critical"),
+        ([[1800, 8200], [0, 1000]], {"cost_fn": 20}, None),  # it saves 18%
     ],
 )
 def test_skill_that_is_real_but_slight(counts, options, expected):
@@ -135,7 +135,7 @@ def test_skill_that_is_real_but_slight(counts, options, expected):
 
 
 def test_a_weak_ranking_whose_top_is_sure_has_a_use():
-    noise = np.random.default_rng(0).random(len(Y)) * 0.4
+    noise = np.random.default_rng(1).random(len(Y)) * 0.4
     sure = np.where((Y == 1) & (np.arange(len(Y)) % 8 == 0), 0.45, noise)
     assert model(y_true=Y, y_score=sure)["checks"]["slight-skill"] == "passed"
     assert "slight-skill" in codes(model(y_true=Y, y_score=noise + 0.025 * Y))

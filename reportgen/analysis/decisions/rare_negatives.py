@@ -29,8 +29,13 @@ def best_for_negatives(
     advisor: Advisor, binary: OneVsRest, tuning: OneVsRest | None
 ) -> OperatingPoint | None:
     """Its threshold is for the scores as they are. Its counts and metrics are the negatives'."""
-    advisor = replace(advisor, prevalence=advisor.prevalence and 1 - advisor.prevalence)
-    (point,) = advisor.advise(_mirrored(binary), [BEST_F1], tuning and _mirrored(tuning))
+    if advisor.registry.goal or binary.flagged is None or binary.unranked:
+        return None
+    prevalence = advisor.prevalence and 1 - advisor.prevalence
+    advisor = Advisor(replace(advisor.registry, goal=BEST_F1), prevalence)
+    mirrored = _mirrored(binary)
+    (trial,) = advisor.trials(mirrored, tuning and _mirrored(tuning))
+    point = advisor.describe(mirrored, trial)
     assert point.threshold is not None
     highest_negative = -point.threshold
     above = np.array([np.nextafter(highest_negative, np.inf)])

@@ -24,7 +24,7 @@ from reportgen.results.evaluation import Estimate, Severity
 _WIDE_GAP, _LEAST_GAP = 0.1, 0.01  # in error rate; the narrow one counts if it doubles the errors
 
 
-@check(priority=30)
+@check(priority=30, of_the_threshold=True)
 def accuracy_paradox(evidence: Evidence) -> Outcome:
     verdict = evidence.model.paradox
     if verdict.risk in ("unknown", "low"):
@@ -42,7 +42,7 @@ def accuracy_paradox(evidence: Evidence) -> Outcome:
     )
 
 
-@check(priority=50)
+@check(priority=50, of_the_threshold=True)
 def never_predicted(evidence: Evidence) -> Outcome:
     if not evidence.true_classes:
         return NOT_APPLICABLE
@@ -71,7 +71,7 @@ def _is_mostly_missed(recall: Estimate, looks: int) -> bool:
     return unpack(widened)[2] < paradox.MOSTLY_MISSED
 
 
-@check(priority=100)
+@check(priority=100, of_the_threshold=True)
 def weak_class(evidence: Evidence) -> Outcome:
     weak: list[dict[str, Any]] = []
     predicted = [c for c in evidence.true_classes if c.metrics["precision"].value is not None]

@@ -82,7 +82,7 @@ def _advises_one_answer(focus: Focus) -> bool:
     return any(found < _NEARLY_NONE or 1 - cleared > _NEARLY_ALL for found, cleared in rates)
 
 
-@check(priority=60)
+@check(priority=60, of_the_threshold=True)
 def threshold_too_strict(evidence: Evidence) -> Outcome:
     focus = focus_of(evidence)
     if not (focus and focus.advice and focus.advice.outcomes and focus.advised):
@@ -102,7 +102,7 @@ def _is_meant(evidence: Evidence, focus: Focus) -> bool:
     return bool(cost and cost.value is not None and cost.value <= (cost.no_skill or 0))
 
 
-@check(priority=62)
+@check(priority=62, of_the_threshold=True)
 def threshold_too_lax(evidence: Evidence) -> Outcome:
     focus = focus_of(evidence)
     if not focus or not (shows_skill(evidence) and focus.now.false_alarms):
@@ -135,7 +135,7 @@ def threshold_too_lax(evidence: Evidence) -> Outcome:
     )
 
 
-@check(priority=70)
+@check(priority=70, of_the_threshold=True)
 def costlier_than_constant(evidence: Evidence) -> Outcome:
     cost = (evidence.model.at_prevalence or evidence.model).metrics.get("expected_cost")
     if not cost or cost.low is None or cost.no_skill is None:
@@ -147,7 +147,7 @@ def costlier_than_constant(evidence: Evidence) -> Outcome:
     )
 
 
-@check(priority=80)
+@check(priority=80, of_the_threshold=True)
 def prevalence_shift(evidence: Evidence) -> Outcome:
     """The paradox that a rebalanced test set hides."""
     restated = evidence.model.at_prevalence
@@ -178,7 +178,7 @@ def prevalence_shift(evidence: Evidence) -> Outcome:
     )
 
 
-@check(priority=110)
+@check(priority=110, of_the_threshold=True)
 def roc_optimistic(evidence: Evidence) -> Outcome:
     focus = focus_of(evidence)
     if not focus or focus.metrics["precision"].value is None:
