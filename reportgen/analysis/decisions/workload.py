@@ -1,10 +1,11 @@
 """What acting on the scores costs and yields: review capacity, cost and net benefit."""
 
 import bisect
+from dataclasses import replace
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Cells
+from reportgen.analysis.inference.influence import Cells, Design
 from reportgen.analysis.inference.intervals import ONE_SIDED, Proportion, bounded, unpack
 from reportgen.analysis.metrics.curves import series
 from reportgen.analysis.metrics.declaration import estimates
@@ -123,13 +124,22 @@ def _clearly_beats_both(binary: OneVsRest, cuts: Floats, wanted: Bools) -> Bools
         binary.is_positive,
     )
     cells = Cells.from_codes(codes, 2 * len(cuts) + 2, binary.design)
-    reached, is_positive = np.divmod(np.arange(len(cells.rows)), 2)
+    ungrouped, groups = replace(cells, design=Design(binary.design.weights)), binary.design.groups
+    # No design effect is larger. It spares most risks a pass over the rows of each group.
+    most_inflation = 1 if groups is None else 2 * int(np.bincount(groups).max())
+
+    def is_above(part: Bools, whole: Bools, level: float) -> bool:
+        marks = (part & whole).astype(np.float64), whole.astype(np.float64)
+        share = Proportion(ungrouped, *marks)
+        if not share.total or share.p_value_above(level) > ONE_SIDED:
+            return False
+        if share.p_value_above(level, most_inflation) <= ONE_SIDED:
+            return True
+        return Proportion(cells, *marks).p_value_above(level) <= ONE_SIDED
+
+    reached, outcome = np.divmod(np.arange(len(cells.rows)), 2)
     for index in np.flatnonzero(wanted):
-        flagged, risk = (reached > index).astype(np.float64), float(_RISK_THRESHOLDS[index])
-        real = Proportion(cells, flagged * is_positive, flagged)
-        rightly_cleared = Proportion(cells, (1 - flagged) * (1 - is_positive), 1 - flagged)
-        clear[index] = all(
-            share.total and share.p_value_above(level) <= ONE_SIDED
-            for share, level in ((real, risk), (rightly_cleared, 1 - risk))
-        )
+        flagged, risk = reached > index, float(_RISK_THRESHOLDS[index])
+        beats_nobody = is_above(outcome == 1, flagged, risk)
+        clear[index] = beats_nobody and is_above(outcome == 0, ~flagged, 1 - risk)
     return clear

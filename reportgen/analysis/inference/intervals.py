@@ -170,12 +170,13 @@ class Proportion:
     def estimate(self) -> Estimate:
         return wilson(self.value, self.rows)
 
-    def p_value_above(self, share: float) -> float:
+    def p_value_above(self, share: float, inflation: float = 1.0) -> float:
         """The exact one-sided binomial test that the true proportion is above `share`."""
         if self.value <= 0:
             return 1.0
-        events = self.value * self.rows
-        return float(special.betainc(events, self.rows - events + 1, share))
+        rows = self.rows / inflation
+        events = self.value * rows
+        return float(special.betainc(events, rows - events + 1, share))
 
 
 def combine(value: float, shifts: Floats, parts: Sequence[Proportion]) -> tuple[float, float]:
