@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.analysis.inference.influence import Cells
-from reportgen.analysis.inference.intervals import ONE_SIDED, SIGNIFICANCE, Proportion
+from reportgen.analysis.inference.intervals import ONE_SIDED, SIGNIFICANCE, Proportion, unpack
 from reportgen.analysis.metrics.formulas import NO_DECISIONS
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
@@ -64,7 +64,12 @@ def worst(verdicts: Sequence[Paradox]) -> Paradox:
         return (verdict.minority.recall.value if verdict.minority else verdict.accuracy) or 0.0
 
     weakest = min(judged, key=lambda verdict: (_WORST_FIRST.index(verdict.risk), recall(verdict)))
-    lost = sum((item.accuracy or 0) - recall(item) for item in judged if item.risk == "high")
+    # By the upper bounds, since these labels were picked for their low recall.
+    lost = sum(
+        (item.accuracy or 0) - unpack(item.minority.recall)[2]
+        for item in judged
+        if item.risk == "high" and item.minority
+    )
     if weakest.risk == "high" and not weighs(lost, len(judged)):
         return weakest.model_copy(update={"risk": "moderate", "reason": "minority-lags"})
     return weakest
