@@ -361,6 +361,7 @@ class Landmarks(Record):
     best_f1_threshold: str
     cheapest_threshold: str | None
     average_precision_lift: float  # in times the base rate
+    lift_is_clear: bool  # whether its lower bound is above 1
 
 
 class ModelResult(Record):
@@ -580,6 +581,7 @@ class ShownMetrics(Record):
     classes: tuple[str, ...] = ()
     slices: tuple[str, ...] = ()
     slices_without_decisions: tuple[str, ...] = ()
+    datasets: tuple[str, ...] = ()  # those that several data sets can be set side by side in
 
 
 class DataSet(Record):

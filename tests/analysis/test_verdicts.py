@@ -298,3 +298,12 @@ def test_the_threshold_findings_tell_a_fault_from_a_sound_model(border):
     false, power = false_findings.border_rates(border, 60)
     assert false <= false_findings.MOST
     assert power >= 0.8
+
+
+def test_captions_claim_nothing_for_noise(without_figures):
+    noise = page("html", y_true=Y[:300], y_score=P[300:600])
+    assert "not clearly above the base rate" in noise
+    assert "At no risk does the model clearly beat" in noise
+    sound = page("html", y_true=Y, y_score=P)
+    assert "times the base rate" in sound
+    assert "clearly beats both" in sound

@@ -6,12 +6,13 @@ import numpy as np
 from scipy import special
 
 import reportgen
-from reportgen.analysis.derive import board_with_derived
-from reportgen.results.evaluation import Finding, Goal, Note, RuleResult
+from reportgen.analysis.derive import board_with_derived, with_derived
+from reportgen.results.evaluation import DataSet, Finding, Goal, Note, RuleResult
 from reportgen.results.json_file import read_saved
 from reportgen.results.leaderboard import Failure
 from reportgen.results.reading import ModelReading, Reading
 from tests.analysis.test_findings import FAULTS
+from tests.render import studies
 from tests.support import RELEASES, ROOT, calibrated, from_counts
 
 Y, P = calibrated(0, rows=1500, separation=3.5)
@@ -55,9 +56,15 @@ FIGURES = {
         below_chance=[False, True],
         few_rows=[False, True],
     ),
+    "slight-skill": combinations(balanced_accuracy=0.55, chance=0.5, roc_auc=0.56, at_most=0.15),
     "costlier-than-constant": combinations(cost=1.2, constant=0.3),
     "prevalence-shift": combinations(
-        prevalence=0.01, accuracy=0.9, majority_rate=0.99, precision=[None, 0.1], recall=0.8
+        label=["0", "1"],
+        prevalence=0.01,
+        accuracy=0.9,
+        majority_rate=0.99,
+        precision=[None, 0.1],
+        recall=0.8,
     ),
     "never-predicted": listings({"label": "a", "rows": 12}),
     "weak-class": listings({"label": "a", "rows": 50, "found": 2, "recall": 0.04}),
@@ -69,8 +76,28 @@ FIGURES = {
         more_caught=40,
         more_false_alarms=[-5, 7],
     ),
+    "threshold-too-lax": combinations(
+        label="a",
+        floods=[False, True],
+        false_alarms=600,
+        others=1000,
+        false_positive_rate=0.6,
+        precision=0.1,
+        base_rate=0.07,
+        caught=70,
+        rows=75,
+        threshold=[None, 0.2],
+        threshold_text="0.2",
+        more_caught=-20,
+        more_false_alarms=-550,
+    ),
     "roc-optimistic": combinations(
-        false_positive_rate=0.01, precision=0.2, roc_auc=[None, 0.95], false_alarms=80, alarms=100
+        label=["0", "1"],
+        false_positive_rate=0.01,
+        precision=0.2,
+        roc_auc=[None, 0.95],
+        false_alarms=80,
+        alarms=100,
     ),
     "few-examples": listings(
         *combinations(label="a", rows=9, effective=[9, 4]), enough=100, needed=12000
@@ -87,6 +114,20 @@ FIGURES = {
     "regression": listings(
         FALL | {"where": {}}, FALL | {"where": WEST}, baseline="old", metrics=[(), ("mcc",)]
     ),
+    "train-test-overlap": combinations(
+        column="id", shared=2, examples=90, dataset="test", listed=("a", "b")
+    ),
+    "dataset-drop": combinations(
+        metric="roc_auc",
+        dataset="new",
+        against="old",
+        from_training=[False, True],
+        before=0.9,
+        after=0.7,
+        least_drop=0.1,
+        most_drop=0.3,
+    ),
+    "pooling-misleads": combinations(metric="roc_auc", pooled=[0.7, 0.9], mean=0.8, folds=5),
 }
 FINDINGS = tuple(
     Finding(code=code, severity="warning", figures=figures)
@@ -100,6 +141,7 @@ DETAILS = {
     "only-predicted": combinations(labels=tuple("abcde"), count=[5, 7]),
     "undefined-as-zero": combinations(labels=tuple("abcde"), count=[5, 7]),
     "spellings-merged": combinations(groups=(MERGED,), count=[1, 3]),
+    "ids-repeat": combinations(column=["id", None], rows=9, groups=40, copies=2),
 }
 NOTES = tuple(Note(code=code, details=details) for code in DETAILS for details in DETAILS[code])
 
@@ -131,6 +173,12 @@ def _single_models():
         unproven | {"weight": 1 + np.arange(10000) % 2},
         from_counts([[970, 0], [29, 1]]) | {"weight": 1 + np.arange(1000) % 2},
         from_counts([[9890, 10], [40, 60]]),
+        from_counts([[55, 45], [0, 900]]),
+        from_counts([[85, 15], [5, 895]]),
+        from_counts([[85, 15], [5, 895]]) | {"slice": {"half": np.arange(1000) % 2}},
+        {"y_true": 1 - marks, "y_pred": 1 - marks * (np.arange(1500) % 5 > 1)[:, None]},
+        {"y_true": np.eye(6, dtype=int), "y_pred": np.eye(6, dtype=int)},
+        from_counts(np.eye(6, dtype=int)),
         from_counts([[9815, 85], [10, 90]]),
         {"data": RELEASES / "v2.csv", "tune_on": RELEASES / "v1.csv", "min_recall": 0.8},
     ):
@@ -152,6 +200,7 @@ def _advice():
         point = edited(model.recommended, goal=goal, more_false_alarms=-3, **changes)
         yield with_model(result, recommended=edited(point, beats_current=False))
     yield with_model(result, decision_curve=edited(model.decision_curve, helps=None))
+    yield with_model(result, decision_curve=edited(model.decision_curve, tested=False))
     yield with_model(result, threshold=None, decision="labels")
     yield with_model(result, threshold=2.0)
     for of in ("top-class", "all-labels"):
@@ -184,8 +233,27 @@ def _releases():
     yield evaluation(y_true=Y, y_score={f"m{power}": P**power for power in range(1, 6)})
 
 
+def _studies():
+    yield evaluation(studies.with_runs(), slice="region", require=["recall>0.1"])
+    yield evaluation(studies.one_seed(), baseline=reportgen.evaluate(studies.with_runs("steady")))
+    yield evaluation(studies.with_folds(25))
+    yield evaluation(dataset=studies.DEMO, require=["recall>0.1"])
+    yield evaluation(studies.splits())
+    yield evaluation(studies.many_tasks())
+    classes = np.arange(60) % 3
+    for truth in (classes, np.c_[classes < 2, classes > 0]):
+        yield _beside_itself(evaluation(y_true=truth, y_pred=np.roll(truth, 1, axis=0)))
+    powers = {f"m{power}": P[:200] ** power for power in range(1, 10)}
+    yield _beside_itself(evaluation(y_true=Y[:200], y_score=powers))
+
+
+def _beside_itself(result):
+    other = DataSet(task=result.task, data=edited(result.data, name="b"), models=result.models)
+    return with_derived(edited(result, data=edited(result.data, name="a"), other_datasets=(other,)))
+
+
 def evaluations():
-    return [*_single_models(), *_advice(), *_releases()]
+    return [*_single_models(), *_advice(), *_releases(), *_studies()]
 
 
 def boards():
@@ -221,4 +289,6 @@ def readings():
         inputs=evaluation(RELEASES / "v1.csv").data.inputs,
         notes=(),
     )
-    return [Reading(**choice) for choice in choices]
+    alone = [Reading(**choice) for choice in choices]
+    elsewhere = edited(alone[0], name="b", inputs=evaluation(RELEASES / "v2.csv").data.inputs)
+    return [*([reading] for reading in alone), [edited(alone[0], name="a"), elsewhere]]

@@ -1,4 +1,4 @@
-"""What is said under each figure."""
+"""What is said under each figure. A claim comes with its interval, or is of these rows alone."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,7 @@ from reportgen.results.evaluation import (
     ClassResult,
     DecisionCurve,
     Distribution,
+    Metrics,
     ModelResult,
     Slice,
 )
@@ -27,34 +28,45 @@ def name_of(item: Curved) -> str:
     return item.name if isinstance(item, ModelResult) else item.label
 
 
+def metrics_of(item: Curved) -> Metrics:
+    """Those that go with its curve."""
+    return item.shown_metrics if isinstance(item, ModelResult) else item.metrics
+
+
 class CaptionWording(MetricWording):
     """It needs no evaluation, so that a leaderboard can use it too."""
 
     def precision_recall(self, model: ModelResult) -> str:
         assert model.landmarks
-        area = self.value("average_precision", model.metrics["average_precision"])
+        area = self.with_interval("average_precision", model.shown_metrics["average_precision"])
         lift = model.landmarks.average_precision_lift
-        has_dot = model.metrics["precision"].value is not None
+        claim = "caption" if model.landmarks.lift_is_clear else "no-clear-lift"
+        has_dot = model.shown_metrics["precision"].value is not None
         return sentences(
-            self.say("figure.precision_recall.caption", area=area, lift=lift),
+            self.say(f"figure.precision_recall.{claim}", area=area, lift=lift),
             self.say("figure.precision_recall.dot") if has_dot else None,
         )
 
     def roc(self, model: ModelResult) -> str:
-        return self.say("figure.roc.caption", roc_auc=model.metrics["roc_auc"])
+        area = model.shown_metrics["roc_auc"]
+        return self.say(
+            "figure.roc.caption", roc_auc=area, area=self.with_interval("roc_auc", area)
+        )
 
     def overlaid(self, curves: Sequence[tuple[int, Curved]], key: str, legend: str) -> str:
         """The two ends of the metric `key` among several curves, and then the message `legend`."""
         if len(curves) < 2:
             return self.say(legend)
-        order = sorted((item for _, item in curves), key=lambda item: item.metrics[key].value or 0)
+        order = sorted(
+            (item for _, item in curves), key=lambda item: metrics_of(item)[key].value or 0
+        )
         ends = self.say(
             "figure.ends",
             metric=self.metric_in_sentence(key),
             first=name_of(order[-1]),
-            highest=self.value(key, order[-1].metrics[key]),
+            highest=self.with_interval(key, metrics_of(order[-1])[key]),
             last=name_of(order[0]),
-            lowest=self.value(key, order[0].metrics[key]),
+            lowest=self.with_interval(key, metrics_of(order[0])[key]),
         )
         return sentences(ends, self.say(legend))
 
@@ -84,12 +96,13 @@ class CaptionWording(MetricWording):
 
     def gain(self, model: ModelResult) -> str:
         level = model.capacity[-1]
-        recall = level.metrics["recall"]
+        recall = self.with_interval("recall", level.metrics["recall"])
         return self.say("figure.gain.caption", flagged=level.flagged, recall=recall)
 
     def reliability(self, calibration: Calibration) -> str:
         top = calibration.bins[-1]
-        figures = {"predicted": top.predicted, "observed": top.observed.value}
+        observed = self.with_interval("precision", top.observed)  # a share of rows, as that is
+        figures = {"predicted": top.predicted, "observed": observed}
         return sentences(
             self.say("figure.reliability.caption", **figures),
             self.say("figure.reliability.stretched") if is_rare(calibration) else None,
@@ -98,7 +111,8 @@ class CaptionWording(MetricWording):
     def net_benefit(self, curve: DecisionCurve) -> str:
         if not curve.helps:
             return self.say("figure.net_benefit.never-helps")
-        return self.say("figure.net_benefit.caption", low=curve.helps[0], high=curve.helps[1])
+        key = "figure.net_benefit.caption" if curve.tested else "figure.net_benefit.untested"
+        return self.say(key, low=curve.helps[0], high=curve.helps[1])
 
     def class_scores(self, classes: Sequence[tuple[int, ClassResult]]) -> str:
         medians = {
