@@ -15,6 +15,7 @@ from reportgen.analysis.diagnostics.runs import OverRuns, over_runs
 from reportgen.analysis.inference.influence import effective_count
 from reportgen.analysis.inference.intervals import Measured
 from reportgen.analysis.inference.several import among
+from reportgen.analysis.metrics.averages import lone_classes_note
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.model import Analysed, analyse_model
@@ -225,5 +226,5 @@ def _describe(predictions: Predictions, settings: Settings, tuning: Predictions 
         effective_rows=rows if weights is None else effective_count(weights),
         inputs=predictions.inputs,
         tuning_inputs=tuning.inputs if tuning else (),
-        notes=predictions.notes,
+        notes=predictions.notes + lone_classes_note(truth),
     )

@@ -78,10 +78,12 @@ def _landmarks(model: ModelResult, base_rate: float | None) -> Landmarks | None:
         return None
     thresholds, f1 = model.curve.threshold_texts, model.curve.f1
     cost = model.cost_curve.cost if model.cost_curve else None
+    area = model.shown_metrics["average_precision"]
     return Landmarks(
         best_f1_threshold=thresholds[f1.index(max(f1))],
         cheapest_threshold=thresholds[cost.index(min(cost))] if cost else None,
-        average_precision_lift=(model.shown_metrics["average_precision"].value or 0) / base_rate,
+        average_precision_lift=(area.value or 0) / base_rate,
+        lift_is_clear=(area.low or 0) > base_rate + _ROUNDING,
     )
 
 

@@ -122,6 +122,7 @@ def _concluded(field: Field, fields: Sequence[Field], history: Sequence[PastRele
             next(_earlier(name, field, fields), None),
             predictions.overlap,
             history,
+            advice_for_negatives=model.advice_for_negatives,
         )
         return field.with_means(checked(evidence))
 

@@ -9,6 +9,7 @@ import numpy as np
 from reportgen.analysis.compare.comparison import Contender
 from reportgen.analysis.decisions import workload
 from reportgen.analysis.decisions.prevalence import restate
+from reportgen.analysis.decisions.rare_negatives import best_for_negatives
 from reportgen.analysis.decisions.thresholds import BEST_F1, Advisor
 from reportgen.analysis.decisions.tuning import at_own_threshold
 from reportgen.analysis.diagnostics import paradox
@@ -43,6 +44,7 @@ class Analysed:
     result: ModelResult
     gaps: Sequence[Gap]
     pooling: Pooling | None
+    advice_for_negatives: OperatingPoint | None = None  # where they are rare and there is no goal
 
     @property
     def advice(self) -> OperatingPoint | None:
@@ -61,6 +63,9 @@ def analyse_model(
     # These two need much memory for a moment, so they come before the influences that are kept.
     is_binary = model_rows.task == "binary"
     decisions, tuned = _decisions(model_rows, advisor, tuning) if is_binary else ({}, {})
+    for_negatives = None
+    if is_binary and paradox.negatives_are_rare(advisor.prevalence or model_rows.binary.base_rate):
+        for_negatives = best_for_negatives(advisor, model_rows.binary, tuning)
     calibration, metrics = calibrate(model_rows), advisor.registry.metrics
     measured, classes = _score_with_classes(model_rows, metrics)
     measured |= tuned
@@ -83,7 +88,7 @@ def analyse_model(
         folds=folds,
         **decisions,
     )
-    return Analysed(result, gaps, pooling), Contender(name, model_rows, measured)
+    return Analysed(result, gaps, pooling, for_negatives), Contender(name, model_rows, measured)
 
 
 def _score_with_classes(

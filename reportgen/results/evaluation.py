@@ -298,6 +298,9 @@ class DecisionCurve(Record):
     net_benefit: Series
     flag_everybody: Series
     helps: tuple[float, float] | None  # the longest run of thresholds where it beats both constants
+    tested: bool = (
+        False  # whether `helps` allows for luck, as it does in all but the oldest reports
+    )
 
     def gaps(self) -> list[str]:
         return self._uneven("thresholds", "net_benefit", "flag_everybody")
@@ -358,6 +361,7 @@ class Landmarks(Record):
     best_f1_threshold: str
     cheapest_threshold: str | None
     average_precision_lift: float  # in times the base rate
+    lift_is_clear: bool  # whether its lower bound is above 1
 
 
 class ModelResult(Record):

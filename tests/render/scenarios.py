@@ -56,9 +56,15 @@ FIGURES = {
         below_chance=[False, True],
         few_rows=[False, True],
     ),
+    "slight-skill": combinations(balanced_accuracy=0.55, chance=0.5, roc_auc=0.56, at_most=0.15),
     "costlier-than-constant": combinations(cost=1.2, constant=0.3),
     "prevalence-shift": combinations(
-        prevalence=0.01, accuracy=0.9, majority_rate=0.99, precision=[None, 0.1], recall=0.8
+        label=["0", "1"],
+        prevalence=0.01,
+        accuracy=0.9,
+        majority_rate=0.99,
+        precision=[None, 0.1],
+        recall=0.8,
     ),
     "never-predicted": listings({"label": "a", "rows": 12}),
     "weak-class": listings({"label": "a", "rows": 50, "found": 2, "recall": 0.04}),
@@ -70,8 +76,28 @@ FIGURES = {
         more_caught=40,
         more_false_alarms=[-5, 7],
     ),
+    "threshold-too-lax": combinations(
+        label="a",
+        floods=[False, True],
+        false_alarms=600,
+        others=1000,
+        false_positive_rate=0.6,
+        precision=0.1,
+        base_rate=0.07,
+        caught=70,
+        rows=75,
+        threshold=[None, 0.2],
+        threshold_text="0.2",
+        more_caught=-20,
+        more_false_alarms=-550,
+    ),
     "roc-optimistic": combinations(
-        false_positive_rate=0.01, precision=0.2, roc_auc=[None, 0.95], false_alarms=80, alarms=100
+        label=["0", "1"],
+        false_positive_rate=0.01,
+        precision=0.2,
+        roc_auc=[None, 0.95],
+        false_alarms=80,
+        alarms=100,
     ),
     "few-examples": listings(
         *combinations(label="a", rows=9, effective=[9, 4]), enough=100, needed=12000
@@ -147,6 +173,12 @@ def _single_models():
         unproven | {"weight": 1 + np.arange(10000) % 2},
         from_counts([[970, 0], [29, 1]]) | {"weight": 1 + np.arange(1000) % 2},
         from_counts([[9890, 10], [40, 60]]),
+        from_counts([[55, 45], [0, 900]]),
+        from_counts([[85, 15], [5, 895]]),
+        from_counts([[85, 15], [5, 895]]) | {"slice": {"half": np.arange(1000) % 2}},
+        {"y_true": 1 - marks, "y_pred": 1 - marks * (np.arange(1500) % 5 > 1)[:, None]},
+        {"y_true": np.eye(6, dtype=int), "y_pred": np.eye(6, dtype=int)},
+        from_counts(np.eye(6, dtype=int)),
         from_counts([[9815, 85], [10, 90]]),
         {"data": RELEASES / "v2.csv", "tune_on": RELEASES / "v1.csv", "min_recall": 0.8},
     ):
@@ -168,6 +200,7 @@ def _advice():
         point = edited(model.recommended, goal=goal, more_false_alarms=-3, **changes)
         yield with_model(result, recommended=edited(point, beats_current=False))
     yield with_model(result, decision_curve=edited(model.decision_curve, helps=None))
+    yield with_model(result, decision_curve=edited(model.decision_curve, tested=False))
     yield with_model(result, threshold=None, decision="labels")
     yield with_model(result, threshold=2.0)
     for of in ("top-class", "all-labels"):

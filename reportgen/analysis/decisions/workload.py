@@ -1,15 +1,19 @@
 """What acting on the scores costs and yields: review capacity, cost and net benefit."""
 
 import bisect
+from dataclasses import replace
 
 import numpy as np
 
-from reportgen.analysis.inference.intervals import bounded, unpack
+from reportgen.analysis.inference.influence import Cells, Design
+from reportgen.analysis.inference.intervals import ONE_SIDED, Proportion, bounded, unpack
 from reportgen.analysis.metrics.curves import series
 from reportgen.analysis.metrics.declaration import estimates
 from reportgen.analysis.metrics.rates import PRECISION, RECALL
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.rows.sweep import Side, Sweep
+from reportgen.chunks import computed
+from reportgen.predictions import Bools, Floats
 from reportgen.results.evaluation import (
     CostCurve,
     Costs,
@@ -86,12 +90,56 @@ def decision_curve(binary: OneVsRest) -> DecisionCurve | None:
     benefit = sweep.positives.weight_at_least(cuts) - odds * sweep.negatives.weight_at_least(cuts)
     benefit /= sweep.positives.total + sweep.negatives.total
     everybody = binary.base_rate - odds * (1 - binary.base_rate)
-    ahead = np.concatenate([[False], benefit > np.maximum(everybody, 0) + 1e-12, [False]])
-    runs = np.flatnonzero(np.diff(ahead)).reshape(-1, 2)
-    spans = [(_RISK_THRESHOLDS[start], _RISK_THRESHOLDS[end - 1]) for start, end in runs]
+    ahead = benefit > np.maximum(everybody, 0) + 1e-12
+    clearly_ahead = ahead & _clearly_beats_both(binary, cuts, ahead)
     return DecisionCurve(
         thresholds=series(_RISK_THRESHOLDS),
         net_benefit=series(benefit),
         flag_everybody=series(everybody),
-        helps=max(spans, key=lambda span: span[1] - span[0], default=None),
+        helps=_longest_run(clearly_ahead),
+        tested=True,
     )
+
+
+def _longest_run(chosen: Bools) -> tuple[float, float] | None:
+    runs = np.flatnonzero(np.diff(np.concatenate([[False], chosen, [False]]))).reshape(-1, 2)
+    spans = [(_RISK_THRESHOLDS[start], _RISK_THRESHOLDS[end - 1]) for start, end in runs]
+    return max(spans, key=lambda span: span[1] - span[0], default=None)
+
+
+def _clearly_beats_both(binary: OneVsRest, cuts: Floats, wanted: Bools) -> Bools:
+    """
+    It beats flagging nobody where the flagged rows are positive more often than the risk, and
+    flagging everybody where the others are so less often. Both get an exact binomial test. Noise
+    can pass the two only near the base rate, so the number of risks needs no allowance.
+    """
+    assert binary.scores is not None
+    scores, clear = binary.scores, np.zeros(len(cuts), dtype=bool)
+    # Cell 2k holds the negatives that reach k of the cuts, and cell 2k + 1 the positives.
+    codes = computed(
+        lambda chunk, is_positive: (2 * cuts.searchsorted(chunk, "right") + is_positive).astype(
+            "u1"
+        ),
+        scores,
+        binary.is_positive,
+    )
+    cells = Cells.from_codes(codes, 2 * len(cuts) + 2, binary.design)
+    ungrouped, groups = replace(cells, design=Design(binary.design.weights)), binary.design.groups
+    # No design effect is larger. It spares most risks a pass over the rows of each group.
+    most_inflation = 1 if groups is None else 2 * int(np.bincount(groups).max())
+
+    def is_above(part: Bools, whole: Bools, level: float) -> bool:
+        marks = (part & whole).astype(np.float64), whole.astype(np.float64)
+        share = Proportion(ungrouped, *marks)
+        if not share.total or share.p_value_above(level) > ONE_SIDED:
+            return False
+        if share.p_value_above(level, most_inflation) <= ONE_SIDED:
+            return True
+        return Proportion(cells, *marks).p_value_above(level) <= ONE_SIDED
+
+    reached, outcome = np.divmod(np.arange(len(cells.rows)), 2)
+    for index in np.flatnonzero(wanted):
+        flagged, risk = reached > index, float(_RISK_THRESHOLDS[index])
+        beats_nobody = is_above(outcome == 1, flagged, risk)
+        clear[index] = beats_nobody and is_above(outcome == 0, ~flagged, 1 - risk)
+    return clear

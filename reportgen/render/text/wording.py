@@ -4,7 +4,7 @@ from collections import Counter
 
 from reportgen.render.text.catalogue import Catalogue, sentences
 from reportgen.render.text.metrics import MetricWording
-from reportgen.results.evaluation import Evaluation, ModelResult, Risk
+from reportgen.results.evaluation import Evaluation, ModelResult, Paradox, Risk
 
 _WORST_FIRST: tuple[Risk, ...] = ("high", "moderate", "low", "unknown")
 
@@ -62,6 +62,10 @@ class Wording(MetricWording):
             for risk in _WORST_FIRST
             if counts[risk]
         )
+
+    def has_rare_negatives(self, paradox: Paradox) -> bool:
+        """Recall and precision then describe the common class, and are no remedy for accuracy."""
+        return bool(paradox.minority) and paradox.majority_label == self.evaluation.data.positive
 
     def outcome(self, truth: str, predicted: str, rows: int) -> str:
         """What a cell of a binary confusion matrix holds."""
