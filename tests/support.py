@@ -18,6 +18,7 @@ FRAUD = [
 ]
 RELEASES = SAMPLES / "releases"
 TICKETS = SAMPLES / "tickets" / "forest.csv"
+LAYOUTS = ROOT / "tests" / "layouts"
 TINY = "truth,score / 1,.9 / 1,.4 / 0,.6 / 0,.1"
 PUBLIC = Path(os.environ.get("REPORTGEN_PUBLIC_DATA", ROOT.parent / "shared" / "public"))
 

@@ -18,11 +18,16 @@ def decided(predictions: "Predictions", settings: Settings) -> dict[str, tuple[A
     """Each setting that the files decided, with the message key of the reason."""
     found: dict[str, tuple[Any, str]] = {}
     # A labels file comes last, and --truth names its column.
-    for use in (use for source in predictions.inputs for use in source.columns):
+    uses = [use for source in predictions.inputs for use in source.columns]
+    # Naming one model's columns would leave out the others in its file.
+    is_wide = any(note.code == "several-models" for s in predictions.inputs for note in s.notes)
+    for use in uses:
         key, columns = {"model": "model_column"}.get(use.role, use.role), list(use.columns)
         if use.reason == "option" or (use.role == "pred" and use.reason == "beside-truth"):
             continue
-        if key == "score" and use.reason != "numbered":
+        if key in ("pred", "score") and is_wide:
+            continue
+        if key == "score" and use.reason not in ("numbered", "class-values"):
             found[key] = columns, f"reason.{use.reason}"
         elif key != "score" and len(columns) == 1:
             found[key] = columns[0], f"reason.{use.reason}"
@@ -32,7 +37,8 @@ def decided(predictions: "Predictions", settings: Settings) -> dict[str, tuple[A
     codes = {note.code for source in predictions.inputs for note in source.notes}
     scale = "confidence" if "confidence" in codes else predictions.models[0].scale
     # A stated type turns off the search for the class that a score belongs to.
-    if scale and scale != "margin" and not settings.score_type and "other-class" not in codes:
+    is_stated = scale != "margin" and not (settings.score_type or "other-class" in codes or is_wide)
+    if scale and is_stated:
         found["score_type"] = scale, "reason.values"
     return found
 

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from reportgen.errors import InputError, quoted, readable
 from reportgen.inputs.declaration import InMemory
 
-_PACKED = (".gz", ".bz2", ".xz")
+_PACKED = (".gz", ".bz2", ".xz", ".zst")
 
 
 def split_name(file: str, folder: Path = Path()) -> tuple[str | None, str]:

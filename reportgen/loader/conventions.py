@@ -9,13 +9,13 @@ from functools import lru_cache
 from importlib import resources
 
 _DATA = tomllib.loads(resources.files(__package__).joinpath("conventions.toml").read_text("utf-8"))
-_ROLES: dict[str, str] = {
-    name.replace("_", ""): role for role, names in _DATA["names"].items() for name in names
-}
 LABEL_PAIRS: list[list[str]] = _DATA["labels"]["pairs"]
 MISSING_WORDS = frozenset(_DATA["labels"]["missing"])
+UNLABELLED = frozenset(_DATA["labels"]["unlabelled"])
 # The most informative first
 SCORE_ROLES = ("probability", "log-probability", "score", "confidence", "logit", "margin", "rank")
+OUTPUT_ROLES = ("pred", *SCORE_ROLES)
+Words = tuple[str, ...]
 
 
 @lru_cache(maxsize=65_536)
@@ -28,13 +28,59 @@ def plain_name(name: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
+@lru_cache(maxsize=65_536)
+def _unaccented(name: str) -> str:
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", plain_name(name)))
+    return unicodedata.normalize("NFC", bare)
+
+
+_ROLES = {
+    _unaccented(name).replace("_", ""): role
+    for role, names in _DATA["names"].items()
+    for name in names
+}
+_WORDS, _CLUES = (
+    {kind: frozenset(map(_unaccented, words)) for kind, words in _DATA[table].items()}
+    for table in ("words", "clues")
+)
+_EMPTY_WORDS = _CLUES["filler"].union(*_WORDS.values())
+# Chinese, Japanese and Korean run their words together.
+_UNSPACED = "|".join(sorted(word for word in _EMPTY_WORDS if not word.isascii() and word[1:]))
+_NUMBERED = "|".join(sorted(_WORDS["pred"] | _WORDS["probability"] | _CLUES["model"]))
+
+
+@lru_cache(maxsize=65_536)
+def words_of(name: str) -> Words:
+    """
+    >>> words_of("Predicción_RF"), words_of("prob2"), words_of("流失预测概率")
+    (('prediccion', 'rf'), ('prob', '2'), ('流失', '预测', '概率'))
+    """
+    spaced = re.sub(f"({_UNSPACED})", r" \1 ", _unaccented(name).replace("_", " "))
+    return tuple(re.sub(rf"\b({_NUMBERED})(?=\d)", r"\1 ", spaced).split())
+
+
+def stem_of(name: str) -> Words:
+    """
+    What a name says beyond its role: which model, or which target.
+
+    >>> stem_of("y_pred_rf"), stem_of("is_fraud"), stem_of("predicted_label")
+    (('rf',), ('fraud',), ())
+    """
+    words = () if role_of_name(name) else words_of(name)
+    return tuple(word for word in words if word not in _EMPTY_WORDS)
+
+
 def role_of_name(name: str) -> str | None:
-    return _ROLES.get(plain_name(name).replace("_", ""))
+    return _ROLES.get(_unaccented(name).replace("_", ""))
 
 
+@lru_cache(maxsize=65_536)
 def role_of_words(name: str) -> str | None:
-    words = set(plain_name(name).split("_"))
-    return next((role for role, known in _DATA["words"].items() if words & set(known)), None)
+    return next((role for role, known in _WORDS.items() if known & set(words_of(name))), None)
+
+
+def has_clue(words: Iterable[str], kind: str) -> bool:
+    return not _CLUES[kind].isdisjoint(words)
 
 
 @dataclass(frozen=True)
@@ -42,12 +88,17 @@ class Tool:
     """A program whose column names mean something else."""
 
     name: str = ""
-    columns: Iterable[str] = ()  # it is recognised by all of these
+    header: str = ""
     roles: dict[str, str] = field(default_factory=dict)
     label_prefix: str | None = None  # a pattern for what it writes before each label
+    unbounded: str | None = None  # what its score vectors are, unless they are probabilities
+
+    def role(self, name: str) -> str | None:
+        found = (role for key, role in self.roles.items() if re.fullmatch(key, plain_name(name)))
+        return next(found, None)
 
 
 def tool_of(names: Iterable[str]) -> Tool:
-    present = {plain_name(name) for name in names}
+    header = " ".join(sorted(map(plain_name, names)))
     tools = (Tool(**entry) for entry in _DATA["tools"])
-    return next((tool for tool in tools if present >= set(tool.columns)), Tool())
+    return next((tool for tool in tools if re.search(tool.header, header)), Tool())

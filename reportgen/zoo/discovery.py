@@ -15,7 +15,7 @@ from reportgen.inputs.settings import OPTIONS, Settings
 
 _DATA_FILE = re.compile(
     r"(?P<stem>[^.~].*?)\.(csv|tsv|txt|parquet|pq|arrow|feather|json|jsonl|ndjson|xlsx|npy|npz)"
-    r"(\.gz|\.bz2|\.xz)?",
+    r"(\.gz|\.bz2|\.xz|\.zst)?",
     re.IGNORECASE | re.DOTALL,
 )
 _NOT_DATA = {"readme", "license", "requirements", "config", "report", "zoo", "leaderboard"}

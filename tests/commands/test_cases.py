@@ -6,9 +6,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import codes, from_counts, public, run, saved_report, write
+from tests.support import LAYOUTS, codes, from_counts, public, run, saved_report, write
 
 CASES = tomllib.loads(Path(__file__).with_name("cases.toml").read_text("utf-8"))
+
+
+def located(word):
+    folder, _, name = word.partition("/")
+    if folder == "layouts":
+        return LAYOUTS / name
+    return Path(public(name)) if folder == "public" else word
 
 
 def look_up(report, key):
@@ -18,6 +25,7 @@ def look_up(report, key):
         "classes": len(data["classes"]),
         "positive": data["positive"],
         "task": report["task"],
+        "models": len(report["models"]),
         "risk": first["paradox"]["risk"],
     }
     if key in special:
@@ -39,7 +47,7 @@ def test_case(case):
     for name, text in files.items():
         write(name, text, case.get("encoding", "utf-8"))
     words = case.get("args", "a.csv").split()
-    arguments = [Path(public(w[7:])) if w.startswith("public/") else w for w in words]
+    arguments = [located(word) for word in words]
 
     result = run("report -f json,html,md", *arguments)
 
@@ -52,6 +60,7 @@ def test_case(case):
     report = saved_report()
     found = {key: look_up(report, key) for key in case["expect"]}
     assert found == pytest.approx(case["expect"], abs=1e-4)
+    assert [word for word in case.get("says", []) if word not in result.output] == []
     first = report["models"][0]
     assert set(case.get("findings", [])) <= set(codes(first))
     if case.get("quiet"):

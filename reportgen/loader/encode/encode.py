@@ -11,6 +11,7 @@ from reportgen.inputs.settings import Settings
 from reportgen.loader.encode.indicators import as_single_label, indicators, positions
 from reportgen.loader.encode.labels import LabelBook
 from reportgen.loader.encode.scores import ScoreReader, in_range, raw_scores, scale_of
+from reportgen.loader.encode.unlabelled import without_unlabelled
 from reportgen.loader.roles.assignment import ColumnSet, Output
 from reportgen.loader.roles.multilabel import holds_label_lists, label_names
 from reportgen.loader.rows import subgroups
@@ -162,6 +163,7 @@ def _check_same_truth(
 
 
 def _single_label(gathered: Gathered, settings: Settings) -> Encoded:
+    gathered, notes = without_unlabelled(gathered, settings)
     outputs, truth = gathered.outputs, gathered.truth.first
     score_sets = [output.scores for output in outputs if output.scores]
     named = [label for scores in score_sets for label in scores.classes or ()]
@@ -198,7 +200,7 @@ def _single_label(gathered: Gathered, settings: Settings) -> Encoded:
         else Model(output.name, predicted)
         for output, (predicted, values) in zip(outputs, rows.read, strict=True)
     )
-    rows.notes += book.notes
+    rows.notes += notes + book.notes
     task: Task = "multiclass" if positive is None else "binary"
     return rows.encoded(task, book.classes, models, positive, reason)
 
@@ -221,8 +223,9 @@ def _refuse_whole_number_regression(
 
 
 def _multilabel(gathered: Gathered, settings: Settings) -> Encoded:
-    if settings.positive:
-        raise InputError(f"{option('positive')} does not apply to multilabel data. Leave it out.")
+    for key in ("positive", "ignore"):
+        if settings.values(key):
+            raise InputError(f"{option(key)} does not apply to multilabel data. Leave it out.")
     for table in (part.table for part in gathered.parts):
         if (
             table.empty_rows

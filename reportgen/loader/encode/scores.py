@@ -11,7 +11,6 @@ from reportgen.errors import InputError, listed, option
 from reportgen.inputs.settings import Settings
 from reportgen.loader.encode.labels import LabelBook, classes_option
 from reportgen.loader.roles.assignment import ColumnSet, Output
-from reportgen.loader.roles.candidates import suggested
 from reportgen.loader.table.spelling import is_numeric
 from reportgen.predictions import Bools, Floats, Ints, Model
 from reportgen.results.evaluation import Note, Scale
@@ -119,7 +118,7 @@ class ScoreReader:
             f"one score cannot decide between the {len(classes):,} classes {listed(classes)}. The "
             f"rarest is {self.book.locate_rarest()}. Give a score for each class or a predicted "
             "label. If there should be two classes, correct the stray labels, or add "
-            f"{option('na_labels', 'missing')}. If the truth is a measurement, this is a "
+            f"{option('ignore')} for those that mean no label. If the truth is a measurement, this is a "
             "regression's output, which reportgen does not evaluate."
         )
 
@@ -257,7 +256,7 @@ class ScoreReader:
             return "probability"
         row, names = int(off.argmax()), self.column_set.names
         if self.settings.score_type or off.mean() < 0.5 or values.shape[1] == 2:
-            models = f" If each column is a model, add {suggested('model', names)}."
+            models = f" If each column is a model, add {option('model', *names)}."
             raise self.column_set.first.error(
                 f"the classes' probabilities sum to {sums[row]:.3g}, not 1. Correct them, or add "
                 f"{option('score_type', 'rank')} to only rank by "

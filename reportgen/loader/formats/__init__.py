@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -16,7 +17,9 @@ from reportgen.inputs.settings import Settings
 from reportgen.loader.formats import binary
 from reportgen.loader.formats.delimited import read_delimited
 from reportgen.loader.formats.frames import read_frame
+from reportgen.loader.formats.parts import read_parts
 from reportgen.loader.formats.records import from_document, read_json
+from reportgen.loader.formats.scored_labels import spread
 from reportgen.loader.formats.source import Source
 from reportgen.loader.formats.text import Text
 from reportgen.loader.table.table import Table
@@ -58,10 +61,17 @@ def open_table(data: Any, name: str, settings: Settings) -> Table:
     if isinstance(data, Table):
         return data
     if isinstance(data, Sequence) and data and isinstance(data[0], Mapping | list):
-        return from_document(name, data)
-    if not isinstance(data, str | os.PathLike):
-        return read_frame(data, name)
-    path = os.fspath(data)
+        table = from_document(name, data)
+    elif not isinstance(data, str | os.PathLike):
+        table = read_frame(data, name)
+    elif os.path.isdir(data):  # noqa: PTH112 - never raises
+        table = read_parts(Path(data), lambda path: _open_file(path, settings))
+    else:
+        table = _open_file(os.fspath(data), settings)
+    return spread(table, settings.score)
+
+
+def _open_file(path: str, settings: Settings) -> Table:
     with _explaining_damage(path):
         source = Source(path)
         table = _read(source, settings)

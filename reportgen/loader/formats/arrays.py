@@ -5,7 +5,7 @@ from typing import Any
 
 from reportgen.errors import InputError
 from reportgen.inputs.settings import OPTIONS
-from reportgen.loader.formats.frames import is_frame, to_array
+from reportgen.loader.formats.frames import is_frame, note_index_orders, to_array
 from reportgen.loader.table.table import Table
 
 
@@ -19,11 +19,12 @@ def from_arrays(
     shared = {key: options[key] for key in keys if options.get(key) is not None}
     columns: dict[str, Any] = {key: key for key in shared} | {"by_line": True}
     asked: Any = options.get("slice")
-    slices = {}
+    sliced = {}
     if isinstance(asked, Mapping) or is_frame(asked):
         names = getattr(asked, "columns", asked)
-        slices = {str(name): to_array(asked[name], str(name)) for name in names}
-        columns["slice"] = list(slices)
+        sliced = {str(name): asked[name] for name in names}
+        columns["slice"] = list(sliced)
+    slices = {name: to_array(values, name) for name, values in sliced.items()}
     by_name = {"y_score"}
     if is_frame(y_true) and y_true.shape[1] > 1:
         by_name |= {"y_true", "y_pred"}
@@ -40,6 +41,8 @@ def from_arrays(
             elif array is not None:
                 arrays[key] = array
         converted = {key: to_array(values, key) for key, values in (arrays | shared).items()}
-        return Table.in_memory(str(model), "array", converted, slices)
+        table = Table.in_memory(str(model), "array", converted, slices)
+        note_index_orders(table, arrays | shared | {f"slice[{k!r}]": v for k, v in sliced.items()})
+        return table
 
     return {str(model): table(model) for model in dict.fromkeys(models or ["model"])}, columns

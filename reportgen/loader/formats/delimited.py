@@ -18,7 +18,7 @@ from reportgen.loader.conventions import plain_name, role_of_name
 from reportgen.loader.formats import header
 from reportgen.loader.formats.text import Text
 from reportgen.loader.table import limits
-from reportgen.loader.table.table import HEAD_ROWS, Table
+from reportgen.loader.table.table import HEAD_ROWS, NoRowsError, Table
 from reportgen.results.evaluation import Note
 
 _SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
@@ -99,12 +99,12 @@ class _Delimited:
         self._separator = _sniff(lines or [""])
         records = [r for r in _split(iter(lines), self._separator, False) if _holds_data(r[1])]
         if not records:
-            raise InputError(f"{text.name} is empty. Save the predictions again.")
+            raise NoRowsError(f"{text.name} is empty. Save the predictions again.")
         limits.check_count(text.name, len(records[-1][1]), limits.COLUMNS, "columns")
         start, has_header = header.find_start([cells for _, cells in records], named)
         self._head = [cells for _, cells in records[start + has_header :]]
         if not self._head:
-            raise InputError(f"{text.name} has column names but no rows. Save it again.")
+            raise NoRowsError(f"{text.name} has column names but no rows. Save it again.")
         self._header = records[start][1] if has_header else None
         self._first_line = records[start + has_header][0]
         self._lines_above = sum(line != "\n" for line in lines[: self._first_line - 1])
@@ -137,6 +137,8 @@ class _Delimited:
             self._head = [self._rejoin(row) for row in self._head]
         elif width == len(self._header) + 1 and self._starts_with_row_names():
             names = ["", *names]  # R leaves the row names' heading out
+        if self._joined_from is not None:
+            return names
         return names + [""] * (min(width, len(self._header)) - len(names))
 
     def _starts_with_row_names(self) -> bool:

@@ -1,7 +1,9 @@
 """Frames, arrays, tensors and lists that are already in memory."""
 
 import io
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ import pyarrow as pa
 
 from reportgen.errors import InputError
 from reportgen.loader.table.table import Table, unnamed
+from reportgen.results.evaluation import Note
 
 
 def is_frame(value: object) -> bool:
@@ -19,6 +22,8 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "detach") and hasattr(value, "cpu"):  # a tensor
         value = value.detach().cpu()
         return (value.double() if value.is_floating_point() else value).numpy()
+    if hasattr(value, "toArray"):  # a Spark vector
+        return value.toArray()
     return value.toarray() if hasattr(value, "toarray") else value
 
 
@@ -68,13 +73,32 @@ def _cell_text(value: Any) -> str | None:
     return None if missing or (isinstance(value, float) and np.isnan(value)) else str(_cell(value))
 
 
+def note_index_orders(table: Table, arrays: Mapping[Any, Any]) -> None:
+    """Rows are matched by position, where pandas' users may expect them to be by index."""
+    indexes = [(key, values.index) for key, values in arrays.items() if hasattr(values, "iloc")]
+    for (first, index), (second, other) in pairwise(indexes):
+        if not index.equals(other) and index.is_unique and index.isin(other).all():
+            details = {"first": str(first), "second": str(second)}
+            table.notes.append(Note(code="index-order", details=details, warning=True))
+            warnings.warn(
+                f"{first} and {second} have the same index in another order, and are matched by "
+                f"position. To match by index, pass {second}.reindex({first}.index).",
+                stacklevel=2,
+            )
+            return
+
+
 def read_frame(frame: Any, name: str) -> Table:
     """A pandas, polars or Arrow frame, a mapping of columns, or a bare array."""
     if isinstance(frame, np.ndarray) and frame.dtype.names:
         frame = {field: frame[field] for field in frame.dtype.names}
+    if hasattr(frame, "label_ids") and hasattr(frame, "predictions") and not is_frame(frame):
+        frame = {"label_ids": frame.label_ids, "predictions": frame.predictions}  # from a Trainer
     if isinstance(frame, Mapping):
         columns = {str(key): to_array(values, str(key)) for key, values in frame.items()}
-        return Table.in_memory(name, "frame", columns)
+        table = Table.in_memory(name, "frame", columns)
+        note_index_orders(table, frame)
+        return table
     if not is_frame(frame):
         table = Table.in_memory(name, "array", {unnamed(0): to_array(frame, name)})
         table.has_header = False

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from pyarrow import json as arrow_json
 
 from reportgen.errors import InputError
-from reportgen.loader.conventions import role_of_name
+from reportgen.loader.conventions import SCORE_ROLES, role_of_name
 from reportgen.loader.formats.frames import to_array
 from reportgen.loader.formats.source import CHUNK
 from reportgen.loader.formats.text import Text
@@ -104,7 +104,7 @@ def _records_of(document: dict[str, Any]) -> Sequence[Any]:
     ]
 
 
-def _flatten(value: Any, path: str, into: dict[str, Any]) -> dict[str, Any]:
+def flatten(value: Any, path: str, into: dict[str, Any]) -> dict[str, Any]:
     if isinstance(value, dict) and value.keys() >= _SPARK_VECTOR:
         value = _spark_vector(value)
     if isinstance(value, dict) and all(isinstance(value.get(key), list) for key in _ZERO_SHOT):
@@ -112,20 +112,34 @@ def _flatten(value: Any, path: str, into: dict[str, Any]) -> dict[str, Any]:
         if all(isinstance(label, str) for label in labels) and len(labels) == len(value["scores"]):
             rest = {key: item for key, item in value.items() if key not in _ZERO_SHOT}
             value = rest | {"score": dict(zip(labels, value["scores"], strict=True))}
-    if isinstance(value, list) and value and all(_is_scored_label(item) for item in value):
-        if len(value) == 1:
-            return _flatten(value[0], path, into)
-        return into | {f"score.{item['label']}": item["score"] for item in value}
+    if isinstance(value, list) and value and all(map(_score_key, value)):
+        if len(value) == 1 and _is_scored_label(value[0]):
+            return flatten(value[0], path, into)
+        key = _score_key(value[0])
+        stem = "score" if _is_scored_label(value[0]) else path or key
+        for item in value:
+            score, label = sorted(item, key=lambda name: name != _score_key(item))
+            into[f"{stem}.{item[label]}"] = item[score]
+        return into
     if not isinstance(value, dict):
         return into | {path or unnamed(0): value}
     if path and _is_scored_label(value):
         return into | {"predicted_label": value["label"], "confidence": value["score"]}
     for key, item in value.items():
         if isinstance(item, dict | list):
-            into = _flatten(item, f"{path}.{key}" if path else str(key), into)
+            into = flatten(item, f"{path}.{key}" if path else str(key), into)
         else:
             into[f"{path}.{key}" if path else str(key)] = item
     return into
+
+
+def _score_key(item: Any) -> str | None:
+    """In {label, score}, or BigQuery's {label, prob}, the key of the score."""
+    if not isinstance(item, dict) or len(item) != 2:
+        return None
+    keys = [key for key in item if role_of_name(str(key)) in SCORE_ROLES]
+    is_pair = len(keys) == 1 and not any(isinstance(v, dict | list) for v in item.values())
+    return keys[0] if is_pair else None
 
 
 def _is_scored_label(item: Any) -> bool:
@@ -187,7 +201,7 @@ def _from_records(
     """Arrow reads JSON `lines` that all have the first ones' keys and types; Python, the rest."""
 
     def rows() -> Iterator[dict[str, Any]]:
-        return (_flatten(record, "", {}) for _, record in numbered())
+        return (flatten(record, "", {}) for _, record in numbered())
 
     def head(position: int) -> pa.Array:
         return to_array([row.get(names[position]) for row in opening], name)

@@ -21,6 +21,7 @@ _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh91AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda stream: io.BufferedReader(pa.input_stream(stream, "zstd")),
 }
 CHUNK = 2**20  # read at a time, so that memory does not grow with the file
 
@@ -70,8 +71,6 @@ class Source:
 
 
 def _checked(path: Path) -> Path:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name the files in it, as in {path / '*.csv'}.")
     if not path.exists():
         nearby = [item.name for item in path.parent.iterdir()] if path.parent.is_dir() else []
         hint = suggestion(path.name, nearby) or (

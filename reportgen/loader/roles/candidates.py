@@ -8,11 +8,12 @@ import pyarrow.compute as pc
 
 from reportgen.chunks import summed
 from reportgen.errors import option
+from reportgen.inputs.settings import Settings
 from reportgen.loader import conventions
 from reportgen.loader.roles.assignment import ColumnSet, ColumnUses
 from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column, as_text
-from reportgen.loader.table.spelling import real_keys
+from reportgen.loader.table.spelling import label_key, real_keys
 from reportgen.loader.table.table import HEAD_ROWS, Table, is_unnamed
 
 _NEVER = ("id", "index", "model", "other")
@@ -20,6 +21,7 @@ _LONGEST_LABEL = 200  # characters; a longer cell is free text
 _FREE_TEXT_ROWS, _FREE_TEXT_SHARE = 30, 0.9  # as is a column of so many rows, so often distinct
 _MOST_FRACTIONAL_LABELS = 100  # such as half-star ratings; more values are scores
 OPENING_CELLS = 5_000  # enough to judge by, without a pass over millions
+_SAMPLED_ROWS = 20_000  # by which columns are compared with each other
 MOST_SUGGESTED = 20  # values that fit in a message
 
 
@@ -41,6 +43,20 @@ def label_keys(column: Column) -> set[str]:
     if len(np.unique(opening)) > _MOST_FRACTIONAL_LABELS:
         return set()
     return real_keys(column.spellings) if column.distinct <= limits.SPELLINGS else set()
+
+
+def sampled(column: Column) -> Column:
+    if len(column) <= _SAMPLED_ROWS:
+        return column
+    rows = np.random.default_rng(0).choice(len(column), _SAMPLED_ROWS, replace=False)
+    return column.take(np.sort(rows))
+
+
+def class_keys(spellings: Iterable[str], settings: Settings) -> set[str]:
+    """The labels that are surely classes, and so not -100 or the like."""
+    keys = real_keys(spellings) - set(map(label_key, settings.ignore))
+    surely = keys - conventions.UNLABELLED
+    return surely if len(surely) > 1 else keys
 
 
 def is_zero_or_one(column: Column) -> bool:
@@ -69,11 +85,12 @@ class Candidates:
         self.tool = conventions.tool_of(table.names)
         self._taken = {table.find(name) for name in reserved}
         self._descriptive = {table.find(name) for name in descriptive}
+        self._samples: dict[str, Column] = {}
 
     def role(self, name: str) -> str | None:
         if is_unnamed(name) and self.table.has_header and name == self.table.names[0]:
             return "index"
-        role = self.tool.roles.get(conventions.plain_name(name)) or conventions.role_of_name(name)
+        role = self.tool.role(name) or conventions.role_of_name(name)
         return None if role == "maybe-model" else role
 
     @property
@@ -87,6 +104,11 @@ class Candidates:
     def worded(self, *roles: str) -> list[str]:
         unknown = (name for name in self.free if not self.role(name))
         return [name for name in unknown if conventions.role_of_words(name) in roles]
+
+    def guessable(self) -> list[str]:
+        """Free columns that may be given a role on their values alone."""
+        names = self.short_valued()
+        return [n for n in names if not conventions.has_clue(conventions.stem_of(n), "feature")]
 
     def short_valued(self) -> list[str]:
         """Free columns whose first rows rule out neither labels nor scores, as long texts do."""
@@ -109,6 +131,12 @@ class Candidates:
                 column, data=pc.replace_substring_regex(as_text(column.data), prefix, "")
             )
         return column
+
+    def sample(self, name: str) -> Column:
+        """The same rows of every column, from all over the table."""
+        if name not in self._samples:
+            self._samples[name] = sampled(self.column(name))
+        return self._samples[name]
 
     def claim(
         self,

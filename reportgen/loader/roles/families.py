@@ -4,10 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 from reportgen.loader.conventions import (
     LABEL_PAIRS,
     MISSING_WORDS,
+    OUTPUT_ROLES,
     SCORE_ROLES,
     plain_name,
     role_of_name,
@@ -18,8 +20,10 @@ from reportgen.loader.table.spelling import label_key
 _BOUNDARY = re.compile(
     r"[\s_.:=(\[]+"
     r"|(?<=[^\s_.:=(\[])-"  # a hyphen, but not the sign in p_-1
-    r"|(?<=[^\W\d_])(?=\d)|(?<=[a-z])(?=[A-Z])|(?=확률|점수)|(?<=확률|점수)"  # words run together
+    r"|(?<=[^\W\d_])(?=\d)|(?<=[a-z])(?=[A-Z])"  # words run together
+    r"|(?=확률|점수|概率|確率)|(?<=확률|점수|概率|確率)"
 )
+_MOST_WORDS = 8  # of a name that are tried in pairs
 
 
 @dataclass(frozen=True)
@@ -46,13 +50,20 @@ class Family:
 
 def _splits(name: str) -> Iterator[tuple[str, str]]:
     yield "", name
-    for boundary in _BOUNDARY.finditer(name):
+    boundaries = list(_BOUNDARY.finditer(name))
+    for boundary in boundaries:
         before, after = name[: boundary.start()], name[boundary.end() :]
         if before and after:
             closed = after[:-1] if boundary[0][-1:] in ("(", "[") else after
             yield plain_name(before), re.sub(r"^\w+=", "", closed)
             if boundary[0] or not after[0].isdigit():
                 yield plain_name(after), before
+    if role_of_words(name) in OUTPUT_ROLES:  # the class may stand in the middle: prob_cat_forest
+        for left, right in combinations(boundaries[:_MOST_WORDS], 2):
+            before, after = name[: left.start()], name[right.end() :]
+            affix = plain_name(f"{before} {after}")
+            if before and after and role_of_words(affix) and not after.isdigit():
+                yield affix, name[left.end() : right.start()]
 
 
 def all_families(names: Iterable[str]) -> list[Family]:

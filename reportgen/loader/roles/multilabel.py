@@ -12,6 +12,7 @@ from reportgen.loader.table.column import Column, as_text, is_list
 from reportgen.loader.table.spelling import label_key, natural_order, tidy
 
 _SEPARATOR = re.compile(r"[|;,]")
+_MANY_COMBINATIONS = 30
 _MOST_COMBINATIONS = 100_000  # each is split in Python, so more would be slow
 
 
@@ -55,6 +56,18 @@ def _opening_cells(column: Column) -> list[list[str]]:
 
 def holds_whole_numbers(column: Column) -> bool:
     return all(key.isdigit() for cell in _opening_cells(column) for key in cell)
+
+
+def is_ragged(column: Column) -> bool:
+    return column.kind == "vector" and len({len(cell) for cell in _opening_cells(column)}) > 1
+
+
+def seems_joined(column: Column) -> bool:
+    """Are there far more `a|b|c` cells than parts to them, though none stands alone?"""
+    if column.kind != "words" or column.distinct < _MANY_COMBINATIONS:
+        return False
+    cells = column.texts[:OPENING_CELLS].to_pylist()
+    return 2 * len({part.strip() for cell in cells for part in _SEPARATOR.split(cell)}) < len(cells)
 
 
 def is_indicator_vector(column: Column) -> bool:

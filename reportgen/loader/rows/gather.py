@@ -62,7 +62,10 @@ class Gathered:
         return part.column(found)
 
 
-def gather(tables: Mapping[str, Table], labels: Table | None, settings: Settings) -> Gathered:
+def gather(
+    tables: Mapping[str, Table], labels: Table | None, settings: Settings, one_model: bool = False
+) -> Gathered:
+    """`one_model` is for a caller that describes one model a file: see `OutputFinder`."""
     everything = [*([labels] if labels else []), *tables.values()]
     arrays = {name for table in everything for name in table.slices}
     known = arrays.union(*(table.names for table in everything))
@@ -88,7 +91,8 @@ def gather(tables: Mapping[str, Table], labels: Table | None, settings: Settings
     for name, table in tables.items():
         model_column = joins.find_model_column(table, settings, extras)
         ids = joins.find_ids(Part(labels), Part(table), settings) if labels else None
-        columns = candidates(table, model_column, ids.other if ids else None, *asked)
+        reserved = model_column, ids.other if ids else None
+        columns = candidates(table, *reserved, *asked)
         if labels and truth:
             file_truth = _copy_of_truth(
                 columns, labels, truth, None if model_column else ids, settings
@@ -97,15 +101,19 @@ def gather(tables: Mapping[str, Table], labels: Table | None, settings: Settings
             file_truth = find_truth(columns, settings, alone=False)
         truth = truth or file_truth
         assert truth
-        for output in OutputFinder(columns, file_truth or truth, settings).find(name):
-            prefix = f"{name}: " if len(tables) > 1 and (settings.model or model_column) else ""
+        columns = candidates(table, *reserved, *(file_truth.names if file_truth else ()))
+        found = OutputFinder(columns, file_truth or truth, settings, one_model).find(name)
+        for output in found:
+            is_one_of_many = settings.model or model_column or len(found) > 1
+            prefix = f"{name}: " if len(tables) > 1 and is_one_of_many else ""
             output = replace(output, truth=file_truth, name=prefix + output.name)
             if not model_column:
                 outputs.append(output)
                 continue
             uses.record(table, (model_column,), "model", _reason(settings.model_column))
             for model, rows in joins.split_models(table[model_column]).items():
-                outputs.append(replace(output, name=prefix + model, rows=rows))
+                own = f"{output.name}: " if len(found) > 1 else prefix
+                outputs.append(replace(output, name=own + model, rows=rows))
     if len({output.name for output in outputs}) < len(outputs):
         raise InputError(f"Models share a name: {listed(o.name for o in outputs)}. Name each once.")
     assert truth

@@ -40,6 +40,9 @@ def is_number(kind: pa.DataType) -> bool:
 
 
 def as_text(values: pa.Array) -> pa.Array:
+    if pa.types.is_decimal(values.type):  # its zeros come from the type, as in 0E-9 and 1.500
+        text = pc.cast(values, pa.string())
+        return pc.replace_substring_regex(text, r"^(0)E-\d+$|\.0+$|(\.\d*[1-9])0+$", r"\1\2")
     if not isinstance(values.type, pa.BaseExtensionType):
         with suppress(pa.ArrowNotImplementedError, pa.ArrowInvalid):
             return pc.cast(values, pa.string())

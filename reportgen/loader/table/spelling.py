@@ -11,7 +11,7 @@ from reportgen.loader.table.numbers import WRAPPER
 
 _BOOLEANS = {"true": "1", "false": "0"}
 _FLOAT = re.compile(
-    r"[+-]?(\d{1,30}[.,]\d{1,30}|\d{1,30}\.)(e[+-]\d\d?)?|\+\d{1,30}|-0|\d{1,3}e\+0\d"
+    r"[+-]?(\d{1,30}[.,]\d{1,30}|\d{1,30}\.)(e[+-]\d\d?)?|\+\d{1,30}|-0|0e-\d\d?|\d{1,3}e\+0\d"
 )
 _NUMBER = re.compile(r"[+-]?(\d{1,30}\.?\d*|\.\d+)(e[+-]?\d\d?)?")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # typed with a CJK keyboard
@@ -37,7 +37,7 @@ def label_key(text: str) -> str:
     {'1'}
     """
     key = tidy(text.translate(_FULL_WIDTH)).casefold()
-    return _BOOLEANS.get(key) or re.sub(r"^label_(\d+)$", r"\1", key)
+    return _BOOLEANS.get(key) or re.sub(r"^label_(\d+)$|^__label__(.+)", r"\1\2", key)
 
 
 def is_numeric(key: str) -> bool:

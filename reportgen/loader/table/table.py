@@ -18,6 +18,10 @@ HEAD_ROWS = 300  # the first rows, by which a column is judged before it is read
 _LONG = 500_000  # rows; a shorter column frees too little to be worth returning
 
 
+class NoRowsError(InputError):
+    """An error in a file, but not in one of a folder's parts."""
+
+
 def release_memory() -> None:
     """Arrow keeps what it has freed for its own later use, where NumPy cannot have it."""
     pa.default_memory_pool().release_unused()
@@ -106,7 +110,7 @@ class Table:
                 )
             arrays = list(self.read([self._positions[name] for name in wanted]))
             if not len(arrays[0]):
-                raise InputError(f"{self.name} has column names but no rows. Save it again.")
+                raise NoRowsError(f"{self.name} has column names but no rows. Save it again.")
             for name in wanted:  # one by one, so that a column's chunks go once they are joined
                 self._columns[name] = column = self._wrap(name, arrays.pop(0))
                 if len(column) > _LONG or not arrays:

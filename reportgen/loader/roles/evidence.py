@@ -1,0 +1,129 @@
+"""What columns' values say of each other. Rows with a gap are passed over."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from reportgen.errors import InputError
+from reportgen.loader.table.column import Column
+from reportgen.loader.table.spelling import label_key
+from reportgen.predictions import Bools, Floats, Ints
+
+_SUM_SLACK, _FEW_ROWS = 1e-3, 0.05  # probabilities sum to 1 this nearly, in all but this share
+_ROUNDED, _FLOAT32_NOISE = 0.01, 1e-6  # how far copies differ at two places, and in float32
+
+
+def numbers(columns: Sequence[Column]) -> Floats:
+    """A row for each row. A faulty column is no evidence: it is refused only if it gets used."""
+    try:
+        return np.column_stack([column.numbers for column in columns]).astype(np.float64)
+    except InputError:
+        return np.full((len(columns[0]), len(columns)), np.nan)
+
+
+def label_codes(column: Column) -> tuple[list[str], Ints]:
+    """The labels whatever their spelling, and each row's place among them or -1."""
+    keys = [label_key(text) for text in column.texts.to_pylist()]
+    at = {key: index for index, key in enumerate(dict.fromkeys(filter(None, keys)))}
+    return list(at), np.array([*(at.get(key, -1) for key in keys), -1])[column.codes]
+
+
+def _whole_rows(values: Floats) -> Floats:
+    whole: Floats = values[~np.isnan(values).any(axis=1)]
+    return whole
+
+
+def are_shares(values: Floats) -> bool:
+    return not np.any((values < -_FLOAT32_NOISE) | (values > 1 + _FLOAT32_NOISE))
+
+
+def sum_to_one(values: Floats) -> bool:
+    whole = _whole_rows(values)
+    if not len(whole) or not are_shares(whole):
+        return False
+    slack = _SUM_SLACK + _ROUNDED * np.allclose(whole, whole.round(2))
+    return bool(np.mean(np.abs(whole.sum(axis=1) - 1) > slack) < _FEW_ROWS)
+
+
+def are_opposed(values: Floats) -> bool:
+    """Two classes' scores pull against each other, where two models' rise together."""
+    whole = _whole_rows(values)
+    if whole.shape[1] != 2 or len(whole) < 10 or not np.ptp(whole, axis=0).all():
+        return False
+    return bool(np.corrcoef(whole.T)[0, 1] < -0.8)
+
+
+def are_patchy(values: Floats) -> bool:
+    """Do most rows score only some of the classes?"""
+    gaps = np.isnan(values)
+    return bool(gaps.any(axis=1).mean() > 0.5 and not gaps.all(axis=1).mean() > 0.5)
+
+
+def restates(first: Floats, second: Floats) -> bool:
+    """Is the second score the first on another scale, its mirror image, or its confidence?"""
+    first, second = _whole_rows(np.column_stack([first, second])).T
+    if np.all(np.minimum(abs(first - second), abs(1 - first - second)) <= _ROUNDED):
+        return True
+    return bool(np.all(np.diff(first[np.lexsort((first, second))]) >= -_FLOAT32_NOISE))
+
+
+def is_recoding(first: Ints, second: Ints) -> bool:
+    """Does each value of one always go with one value of the other?"""
+    pairs = np.unique(first.astype(np.int64) * (int(second.max()) + 2) + second)
+    return len(pairs) == len(np.unique(first)) == len(np.unique(second)) > 1
+
+
+def is_crossed(first: Ints, second: Ints) -> bool:
+    """Does every value of the first meet just the same rows, as a tuning parameter's do?"""
+    counts = np.zeros((first.max() + 2, second.max() + 2), dtype=np.int64)
+    np.add.at(counts, (first, second), 1)
+    met = counts[counts.any(axis=1)]
+    return len(met) > 1 and met[0].sum() >= 20 and bool(np.all(met == met[0]))
+
+
+def separation(values: Floats, marked: Bools) -> tuple[float, float]:
+    """ROC-AUC in the better direction, and its standard errors above chance (Mann-Whitney)."""
+    known = ~np.isnan(values)
+    _, at, ties = np.unique(values[known], return_inverse=True, return_counts=True)
+    marked = marked[known]
+    rows, some = len(marked), int(marked.sum())
+    if len(ties) < 2 or some in (0, rows):
+        return 0.5, 0.0
+    ranks = (np.cumsum(ties) - (ties - 1) / 2)[at]
+    gap = abs(ranks[marked].mean() - ranks[~marked].mean())
+    error = ranks.std(ddof=1) * np.sqrt(1 / some + 1 / (rows - some))
+    return float(0.5 + gap / rows), float(gap / error)
+
+
+def share_decided(values: Floats, labels: Ints) -> float:
+    """The share of labels that follow from the scores, by some threshold or by the largest."""
+    known = (labels >= 0) & ~np.isnan(values).any(axis=1)
+    values, labels = values[known], labels[known]
+    if not len(labels):
+        return 0.0
+    if values.shape[1] > 2:
+        width = values.shape[1]
+        pairs, counts = np.unique(labels * width + values.argmax(axis=1), return_counts=True)
+        most = np.zeros((2, max(width, labels.max() + 1)))
+        np.maximum.at(most[0], pairs // width, counts)
+        np.maximum.at(most[1], pairs % width, counts)
+        return float(most.sum(axis=1).min() / len(labels))
+    scores = values[:, 0] if values.shape[1] == 1 else values[:, 1] - values[:, 0]
+    _, at = np.unique(scores, return_inverse=True)
+    marked = labels == labels[0]
+    # The rows that are right if the threshold comes after each score, and the marked lie below it
+    right = np.cumsum(np.bincount(at, 2.0 * marked - 1))[:-1] + np.count_nonzero(~marked)
+    if marked.all() or not len(right):
+        return float(marked.all())
+    return float(max(right.max(), len(labels) - right.min()) / len(labels))
+
+
+def leanings(values: Floats, labels: Column, classes: Sequence[str]) -> list[str] | None:
+    """For each score, the class on whose rows it is highest, if that gives every class one."""
+    keys, codes = label_codes(labels)
+    known = ~np.isnan(values).any(axis=1)
+    rows = [known & (codes == keys.index(key)) for key in classes if key in keys]
+    if not (len(rows) == len(classes) == values.shape[1] and all(map(np.any, rows))):
+        return None
+    best = np.argmax([values[marked].mean(axis=0) for marked in rows], axis=0)
+    return [classes[at] for at in best] if len(set(best)) == len(classes) else None

@@ -1,0 +1,158 @@
+"""What single columns offer to be, beside a given truth. Nothing is claimed here."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from reportgen.inputs.settings import Settings
+from reportgen.loader.conventions import (
+    OUTPUT_ROLES,
+    SCORE_ROLES,
+    Words,
+    has_clue,
+    role_of_words,
+    stem_of,
+    words_of,
+)
+from reportgen.loader.roles import evidence
+from reportgen.loader.roles.assignment import ColumnSet
+from reportgen.loader.roles.candidates import (
+    Candidates,
+    class_keys,
+    is_row_counter,
+    label_keys,
+    sampled,
+)
+from reportgen.loader.roles.multilabel import holds_label_lists, holds_whole_numbers, label_names
+from reportgen.loader.table.column import Column
+from reportgen.loader.table.spelling import real_keys
+from reportgen.predictions import Floats
+
+
+class Standing(IntEnum):
+    """How surely a name marks a prediction."""
+
+    PLAIN = 0  # y_pred, prob_cat
+    WORDED = 1  # forest_pred
+    FAINT = 2  # credit_score, label: the values must bear it out
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Columns that could be one model's labels, or its scores."""
+
+    names: tuple[str, ...]
+    is_labels: bool
+    owner: Words  # what the names say of the model, which may be nothing
+    standing: Standing
+    reason: str = "name"
+    classes: tuple[str, ...] | None = None
+    hint: str | None = None
+
+
+class Offers:
+    def __init__(self, columns: Candidates, truth: ColumnSet, settings: Settings) -> None:
+        self.columns, self.settings, self._truth = columns, settings, truth
+        self.multilabel = truth.classes is not None or holds_label_lists(truth.first, settings)
+        spellings = label_names(truth, settings) if self.multilabel else truth.first.spellings
+        self.spellings = [text for text in (*spellings, *settings.classes) if text]
+        self.keys = class_keys(self.spellings, settings)
+        self.target = () if truth.classes else stem_of(truth.first.name)
+
+    @property
+    def truth_beside(self) -> Column | None:
+        """The truth on the sampled rows, unless it is in a file of its own."""
+        column = self._truth.first
+        is_beside = column.source == self.columns.table.name and not self.multilabel
+        return sampled(column) if is_beside else None
+
+    def values(self, *names: str) -> Floats:
+        self.columns.table.load(names)
+        return evidence.numbers([self.columns.sample(name) for name in names])
+
+    def owner(self, name: str) -> Words:
+        return tuple(word for word in stem_of(name) if word not in self.target)
+
+    def is_labels(self, name: str) -> bool:
+        column = self.columns.column(name)
+        if self.multilabel:
+            if column.kind == "vector":
+                return holds_whole_numbers(column)
+            return column.kind in ("list", "words", "whole")
+        if column.kind == "fraction":
+            keys = label_keys(column)
+            return bool(keys) and keys <= real_keys(self.spellings)
+        if column.kind == "whole" and len(self.keys) == 2 and column.distinct > 3:
+            return len(label_keys(column)) <= 3 and bool(label_keys(column))
+        if column.kind == "whole" and self.columns.role(name) != "pred":
+            return bool(label_keys(column) & self.keys) and column.distinct <= 3 * len(self.keys)
+        return column.kind in ("words", "whole", "list")
+
+    def is_scores(self, name: str) -> bool:
+        return self.columns.column(name).kind in ("fraction", "whole", "vector")
+
+    def shares_labels(self, offer: Offer) -> bool:
+        return self.multilabel or bool(label_keys(self.columns.column(offer.names[0])) & self.keys)
+
+    def hint(self, name: str) -> str | None:
+        role = self.columns.role(name) or role_of_words(name)
+        if role == "pred" and self.columns.tool.unbounded and self.is_vector(name):
+            return None if evidence.are_shares(self.values(name)) else self.columns.tool.unbounded
+        return role if role in SCORE_ROLES else None
+
+    def is_vector(self, name: str) -> bool:
+        return self.columns.column(name).kind == "vector"
+
+    def as_labels(self, name: str, standing: Standing, reason: str = "name") -> Offer:
+        return Offer((name,), True, self.owner(name), standing, reason)
+
+    def as_scores(self, name: str, standing: Standing, reason: str = "name") -> Offer:
+        return Offer((name,), False, self.owner(name), standing, reason, hint=self.hint(name))
+
+    def as_either(self, name: str, reason: str) -> Offer:
+        is_scores = self.is_scores(name) and (self.settings.score_type or not self.is_labels(name))
+        return (self.as_scores if is_scores else self.as_labels)(name, Standing.PLAIN, reason)
+
+    def by_name(self) -> list[Offer]:
+        columns = self.columns
+        names = [n for n in columns.free if columns.role(n) in OUTPUT_ROLES or self._is_worded(n)]
+        columns.table.load(names)
+        return [offer for name in names if (offer := self._offer(name))]
+
+    def _is_worded(self, name: str) -> bool:
+        if self.columns.role(name):
+            return False
+        if role := role_of_words(name):
+            return role in OUTPUT_ROLES
+        words = words_of(name)
+        is_model = all(word.isdigit() or has_clue([word], "model") for word in words)
+        return has_clue(words, "model") if is_model else words[:1] == ("p",)
+
+    def _offer(self, name: str) -> Offer | None:
+        plain = self.columns.role(name)
+        role, standing = plain or role_of_words(name), Standing(not plain)
+        if role == "pred" and self.is_labels(name):
+            return self.as_labels(name, standing)
+        if not role and not self.could_be_output(name):
+            return None
+        if not role and self.is_labels(name):
+            return self.as_labels(name, Standing.FAINT) if words_of(name)[0] != "p" else None
+        if not self.is_scores(name):
+            return None
+        is_sure = role in ("probability", "logit") or (
+            role == "pred" and (self.is_vector(name) or evidence.are_shares(self.values(name)))
+        )
+        return self.as_scores(name, standing if plain or is_sure else Standing.FAINT)
+
+    def could_be_output(self, name: str) -> bool:
+        column = self.columns.column(name)
+        if column.kind == "fraction":
+            return evidence.are_shares(self.values(name))
+        keys = set() if is_row_counter(column) else label_keys(column)
+        return column.kind == "vector" or 2 * len(keys & self.keys) > len(keys)
+
+    def is_parameter(self, name: str) -> bool:
+        """A setting under which the same examples are repeated."""
+        truth, column = self.truth_beside, self.columns.sample(name)
+        if truth is None or not label_keys(column) or column.distinct > len(column) / 20:
+            return False
+        return evidence.is_crossed(self.columns.column(name).codes, self._truth.first.codes)
