@@ -118,8 +118,8 @@ class ScoreReader:
             f"one score cannot decide between the {len(classes):,} classes {listed(classes)}. The "
             f"rarest is {self.book.locate_rarest()}. Give a score for each class or a predicted "
             "label. If there should be two classes, correct the stray labels, or add "
-            f"{option('ignore')} for those that mean no label. If the truth is a measurement, this is a "
-            "regression's output, which reportgen does not evaluate."
+            f"{option('ignore')} for those that mean no label. If the truth is a measurement, "
+            "this is a regression's output, which reportgen does not evaluate."
         )
 
     def _disagree(self, rows: int, total: int) -> None:

@@ -82,7 +82,7 @@ def _widths(gathered: Gathered) -> set[int]:
 
 
 def _are_all_scored(classes: set[str], gathered: Gathered, settings: Settings) -> bool:
-    """-1, 0 and 1 may be three classes, of which the model never predicts one, unless it says so."""
+    """-1, 0 and 1 may be three classes, unless the model has scores for only two."""
     if settings.classes:
         return True
     return any(

@@ -36,7 +36,7 @@ def _files(folder: Path) -> list[Path]:
     for name, problem in _UNSAFE.items():
         if (folder / name).exists():
             raise InputError(f"{folder} {problem}. Save its rows to a new folder.")
-    files = []
+    files: list[Path] = []
     for path in folder.rglob("*"):
         file = path.relative_to(folder)
         if path.is_dir() or any(name[0] in "._" and "=" not in name for name in file.parts):

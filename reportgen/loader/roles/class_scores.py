@@ -24,6 +24,8 @@ class ClassScores:
         predicted = (self._columns.column(offer.names[0]) for offer in self._labels)
         spellings = [text for column in predicted for text in column.spellings if text]
         self._matcher = ClassMatcher([*offers.spellings, *spellings])
+        named = self._columns.named(*OUTPUT_ROLES) + self._columns.worded(*OUTPUT_ROLES)
+        self._is_unnamed = not (named or labels)
         self.spoken_for: set[str] = set()  # no member of a family is a model of its own
 
     def find(self) -> Iterator[Offer]:
@@ -152,10 +154,14 @@ class ClassScores:
     def _renamed(self, family: Family) -> Offer | None:
         """prob_benign and prob_malignant, beside a truth of 0 and 1."""
         is_output = family.role in OUTPUT_ROLES or family.affix == "p"
-        if not is_output or len(family.members) < 2 or not self._unmatched(family):
+        if len(family.members) < 2 or not (is_output or self._is_unnamed):
+            return None
+        if not self._unmatched(family):
             return None
         names = self._of_kind(list(family.members), "fraction")
         choices: list[Sequence[str]] = [names]
+        if not is_output and not (len(names) == len(self._keys) and self._sum_to_one(*names)):
+            return None
         if len(self._keys) == 2 and len(names) <= _MOST_PAIRED:
             choices += combinations(names, 2)
         for choice in choices:

@@ -10,6 +10,7 @@ from reportgen.loader.table.spelling import label_key
 from reportgen.predictions import Bools, Floats, Ints
 
 _SUM_SLACK, _FEW_ROWS = 1e-3, 0.05  # probabilities sum to 1 this nearly, in all but this share
+_OPPOSED = -0.8  # a correlation that two models of one target would not reach
 _ROUNDED, _FLOAT32_NOISE = 0.01, 1e-6  # how far copies differ at two places, and in float32
 
 
@@ -41,7 +42,8 @@ def sum_to_one(values: Floats) -> bool:
     whole = _whole_rows(values)
     if not len(whole) or not are_shares(whole):
         return False
-    slack = _SUM_SLACK + _ROUNDED * np.allclose(whole, whole.round(2))
+    is_rounded = np.allclose(whole, whole.round(2))
+    slack = _SUM_SLACK + _ROUNDED * is_rounded * np.sqrt(whole.shape[1] - 2)
     return bool(np.mean(np.abs(whole.sum(axis=1) - 1) > slack) < _FEW_ROWS)
 
 
@@ -50,7 +52,7 @@ def are_opposed(values: Floats) -> bool:
     whole = _whole_rows(values)
     if whole.shape[1] != 2 or len(whole) < 10 or not np.ptp(whole, axis=0).all():
         return False
-    return bool(np.corrcoef(whole.T)[0, 1] < -0.8)
+    return bool(np.min(np.corrcoef(whole.T)) < _OPPOSED)
 
 
 def are_patchy(values: Floats) -> bool:
@@ -65,6 +67,11 @@ def restates(first: Floats, second: Floats) -> bool:
     if np.all(np.minimum(abs(first - second), abs(1 - first - second)) <= _ROUNDED):
         return True
     return bool(np.all(np.diff(first[np.lexsort((first, second))]) >= -_FLOAT32_NOISE))
+
+
+def are_logits_of(logits: Floats, shares: Floats) -> bool:
+    expected = (1 + np.tanh(logits / 2)) / 2
+    return logits.shape == shares.shape and np.allclose(expected, shares, atol=_SUM_SLACK)
 
 
 def is_recoding(first: Ints, second: Ints) -> bool:

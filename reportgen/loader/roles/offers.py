@@ -8,7 +8,6 @@ from reportgen.loader.conventions import (
     OUTPUT_ROLES,
     SCORE_ROLES,
     Words,
-    has_clue,
     role_of_words,
     stem_of,
     words_of,
@@ -119,24 +118,16 @@ class Offers:
         return [offer for name in names if (offer := self._offer(name))]
 
     def _is_worded(self, name: str) -> bool:
-        if self.columns.role(name):
-            return False
-        if role := role_of_words(name):
-            return role in OUTPUT_ROLES
-        words = words_of(name)
-        is_model = all(word.isdigit() or has_clue([word], "model") for word in words)
-        return has_clue(words, "model") if is_model else words[:1] == ("p",)
+        role = role_of_words(name)
+        is_output = role in OUTPUT_ROLES if role else words_of(name)[:1] == ("p",)
+        return is_output and not self.columns.role(name)
 
     def _offer(self, name: str) -> Offer | None:
         plain = self.columns.role(name)
         role, standing = plain or role_of_words(name), Standing(not plain)
         if role == "pred" and self.is_labels(name):
             return self.as_labels(name, standing)
-        if not role and not self.could_be_output(name):
-            return None
-        if not role and self.is_labels(name):
-            return self.as_labels(name, Standing.FAINT) if words_of(name)[0] != "p" else None
-        if not self.is_scores(name):
+        if not self.is_scores(name) or (not role and self.is_labels(name)):
             return None
         is_sure = role in ("probability", "logit") or (
             role == "pred" and (self.is_vector(name) or evidence.are_shares(self.values(name)))

@@ -11,6 +11,7 @@ from reportgen.loader.conventions import (
     has_clue,
     role_of_words,
     stem_of,
+    words_of,
 )
 from reportgen.loader.roles import evidence
 from reportgen.loader.roles.assignment import ColumnSet, Output
@@ -25,7 +26,7 @@ _MOST_NAMED = 20  # columns in a note
 
 
 class OutputFinder:
-    """With `one_model`, a table that has a foremost model gives only that, and warns of the rest."""
+    """With `one_model`, a table's foremost model is taken alone, with a warning of the rest."""
 
     def __init__(
         self, columns: Candidates, truth: ColumnSet, settings: Settings, one_model: bool = False
@@ -45,24 +46,34 @@ class OutputFinder:
             named = [(model, self._asked_pair())]
         else:
             pairs = self._unasked_models()
-            named = [(_name(pair) if pairs[1:] else model, pair) for pair in pairs]
+            names = [_name(pair) for pair in pairs]
+            if len(set(names)) < len(names):
+                names = [pair.names[0] for pair in pairs]
+            named = list(zip(names if pairs[1:] else [model], pairs, strict=True))
             if pairs[1:]:
                 self._note("several-models", count=len(pairs))
         outputs = [self._claim(name, pair) for name, pair in named]
-        unused = self._columns.named(*OUTPUT_ROLES) + self._columns.worded(*OUTPUT_ROLES)
-        if unused := [name for name in unused if name not in self._explained]:
+        if unused := list(filter(self._looks_like_output, self._columns.free)):
             self._note("scores-unused", columns=unused[:_MOST_NAMED])
         return outputs
+
+    def _looks_like_output(self, name: str) -> bool:
+        if name in self._explained:
+            return False
+        if role := self._columns.role(name) or role_of_words(name):
+            return role in OUTPUT_ROLES
+        is_hinted = has_clue(stem_of(name), "model") or words_of(name)[:1] == ("p",)
+        return is_hinted and self._table.preview(name).kind in ("fraction", "vector")
 
     def _note(self, code: str, warning: bool = False, **details: object) -> None:
         self._table.notes.append(Note(code=code, details=details, warning=warning))
 
     def _claim(self, name: str, pair: Pair) -> Output:
-        pred, scores = (
-            offer
-            and self._columns.claim(offer.names, role, offer.reason, offer.classes, offer.hint)
-            for offer, role in ((pair.labels, "pred"), (pair.scores, "score"))
-        )
+        def claimed(offer: Offer, role: str) -> ColumnSet:
+            return self._columns.claim(offer.names, role, offer.reason, offer.classes, offer.hint)
+
+        pred = claimed(pair.labels, "pred") if pair.labels else None
+        scores = claimed(pair.scores, "score") if pair.scores else None
         is_guess = bool(pair.labels and pair.labels.reason == "beside-truth")
         if is_guess and not scores:
             self._note("output-assumed", True, column=pair.names[0])
@@ -220,17 +231,20 @@ class OutputFinder:
         alike = table.find(self._truth.first.name) if table.has_header else None
         if alike in columns.free:
             return [Pair.of(offers.as_either(alike, "named-like-truth"))]
-        worded = narrowed((pair.names[0] for pair in faint), offers.could_be_output)
-        names = [name for name in worded if offers.could_be_output(name)]
-        if len(names) > 1 and len(offers.keys) <= 2:
-            return [Pair.of(offers.as_either(name, "name")) for name in names]
+        worded = [pair.names[0] for pair in faint if role_of_words(pair.names[0])]
+        names = [pair.names[0] for pair in faint if offers.could_be_output(pair.names[0])]
+        is_each_a_model = bool(names)
         if not names:
-            names = columns.guessable()
-            table.load(names)
+            names = [c.name for c in table.load(columns.guessable())]
             names = [name for name in names if not offers.is_parameter(name)]
-        if len(names) > 1:
-            names = [name for name in names if offers.could_be_output(name)] or worded
+            if len(names) > 1:
+                names = [name for name in names if offers.could_be_output(name)]
+            is_each_a_model = all(has_clue(stem_of(name), "model") for name in names)
         found = [offers.as_either(name, "only-candidate") for name in names or worded]
+        if len(names) > 1 and is_each_a_model:
+            models = [Pair.of(replace(offer, reason="name")) for offer in found]
+            if len(offers.keys) <= 2 or all(pair.labels for pair in models):
+                return models
         if not found:
             raise InputError(
                 f"{table.name}: no column looks like predictions. The truth is in "

@@ -202,40 +202,53 @@ class Pairing:
         return fitting[0] if self._one_model else narrowed(fitting, cuts_at_half)[0]
 
     def models(self, pairs: list[Pair]) -> list[Pair]:
-        """The pairs that are models. There may be none, if every name is faint."""
+        """The pairs that are models. There are none if every name is faint."""
+        pairs = [pair for pair in pairs if not self._is_logit_of_another(pair, pairs)]
         sure = [pair for pair in pairs if pair.standing < Standing.FAINT]
         sure = narrowed(sure, lambda pair: not has_clue(pair.owner, "aside"), self._can_decide)
         if not sure:
-            return [pair for pair in pairs if has_clue(pair.owner, "model")]
-        lead = next((pair for pair in sure if not pair.owner), sure[0])
-        models = [lead]
+            return []
+        lead, models = sure[0], sure[:1]
         for pair in (pair for pair in pairs if pair is not lead):
             is_known = has_clue(pair.owner, "model") and not has_clue(pair.owner, "aside")
-            if not (pair in sure or is_known) or self._repeats(lead, pair):
+            if not (pair in sure or (is_known and self._can_decide(pair))):
                 continue
-            if not self._can_decide(pair) and self._can_decide(lead):
+            if self._repeats(lead, pair):
                 continue
-            is_doubtful = not (lead.owner or is_known or pair.labels)
-            # Gaps in a second model must not cost the first its rows.
-            if is_doubtful or ((not lead.owner or pair not in sure) and self._has_gaps(pair)):
-                self.passed_over += pair.offers
+            if pair in sure:
+                is_model = lead.owner or ((is_known or pair.labels) and self._is_sound(pair))
             else:
+                shares = evidence.are_shares(self._offers.values(*pair.names))
+                is_model = lead.owner and shares and self._is_sound(pair)
+            if is_model:
                 models.append(pair)
+            else:
+                self.passed_over += pair.offers
         return models
+
+    def _is_logit_of_another(self, pair: Pair, pairs: list[Pair]) -> bool:
+        if pair.labels or not pair.scores or pair.scores.hint != "logit":
+            return False
+        logits = self._offers.values(*pair.names)
+        others = (other.scores for other in pairs if other.scores and other is not pair)
+        return any(evidence.are_logits_of(logits, self._offers.values(*o.names)) for o in others)
 
     def _can_decide(self, pair: Pair) -> bool:
         if pair.labels or not pair.scores:
             return True
         return len(self._offers.keys) <= 2 or self.scores_each_class(pair.scores)
 
-    def _has_gaps(self, pair: Pair) -> bool:
+    def _is_sound(self, pair: Pair) -> bool:
+        """A fault in a model that nobody asked for must not stop the report on the first."""
         if pair.scores:
             values = evidence.numbers(self._columns.table.load(pair.scores.names))
             is_out = pair.scores.hint == "probability" and not evidence.are_shares(values)
             if is_out or np.isnan(values).any():
-                return True
-        columns = self._columns.table.load(pair.labels.names if pair.labels else ())
-        return any(np.any(evidence.label_codes(column)[1] < 0) for column in columns)
+                return False
+        if not pair.labels or self._offers.multilabel:
+            return True
+        keys, codes = evidence.label_codes(self._columns.column(pair.labels.names[0]))
+        return set(keys) <= self._offers.keys and not np.any(codes < 0)
 
     def _repeats(self, lead: Pair, pair: Pair) -> bool:
         """Is it only the first model in other words, or its runner-up?"""

@@ -191,10 +191,12 @@ class _Contest:
         is_predicted, is_target = stem in self._output_stems, has_clue(words, "target")
         if worded == "truth":
             return _NAMED_ALIKE if is_predicted else _USUAL
-        if worded or name.isdigit():
+        if (worded and words[0] != "correct") or name.isdigit():
             return 0
         if is_predicted and (is_target or words == stem):
             return _STEM
+        if worded:
+            return 0
         is_outcome = len(stem) == 1 and has_clue(stem, "outcome")
         is_mentioned = stem and any(set(stem) <= set(other) for other in self._output_stems)
         return _HINTED if is_target or is_outcome or is_mentioned else 0
@@ -229,6 +231,8 @@ class _Contest:
     def _could_be_predicted(self, name: str) -> bool:
         keys, predicted = self._keys(name), self._predicted
         if not predicted:
+            if self._name_points(name) and not self._outputs:
+                return len(keys) > 1
             return len(keys) == 2 or (
                 len(keys) <= len(self._table.names) and self._is_spelt_out(keys)
             )
@@ -249,9 +253,8 @@ class _Contest:
         one, other = map(self._columns.column, (first, second))
         if one.data.equals(other.data):
             return True
-        if not (
-            label_keys(one) and label_keys(other) and min(map(self._name_points, (first, second)))
-        ):
+        are_named = self._name_points(first) and self._name_points(second)
+        if not (are_named and label_keys(one) and label_keys(other)):
             return False
         (keys, codes), (other_keys, other_codes) = map(evidence.label_codes, (one, other))
         is_alike = keys == other_keys or set(keys).isdisjoint(other_keys)
