@@ -13,6 +13,8 @@ from reportgen.results.evaluation import Card
 if TYPE_CHECKING:
     from reportgen.predictions import Predictions
 
+_KEY_OF_ROLE = {"model": "model_column", "dataset": "dataset_column"}
+
 
 def decided(predictions: "Predictions", settings: Settings) -> dict[str, tuple[Any, str]]:
     """Each setting that the files decided, with the message key of the reason."""
@@ -22,7 +24,7 @@ def decided(predictions: "Predictions", settings: Settings) -> dict[str, tuple[A
     # Naming one model's columns would leave out the others in its file.
     is_wide = any(note.code == "several-models" for s in predictions.inputs for note in s.notes)
     for use in uses:
-        key, columns = {"model": "model_column"}.get(use.role, use.role), list(use.columns)
+        key, columns = _KEY_OF_ROLE.get(use.role, use.role), list(use.columns)
         if use.reason == "option" or (use.role == "pred" and use.reason == "beside-truth"):
             continue
         if key in ("pred", "score") and is_wide:

@@ -90,8 +90,7 @@ class Candidates:
     def role(self, name: str) -> str | None:
         if is_unnamed(name) and self.table.has_header and name == self.table.names[0]:
             return "index"
-        role = self.tool.role(name) or conventions.role_of_name(name)
-        return None if role == "maybe-model" else role
+        return self.tool.role(name) or conventions.role_of_name(name)
 
     @property
     def free(self) -> list[str]:
