@@ -93,7 +93,7 @@ def write_report(job: ModelJob) -> Written:
 def _read(job: ModelJob) -> "Predictions":
     from reportgen.pipeline.reading import read
 
-    predictions = read([ModelFile(job.name, job.file)], job.settings)[0]
+    predictions = read([ModelFile(job.name, job.file)], job.settings, one_model=True)[0]
     if predictions.inputs[0].sha256 != job.sha256:
         raise InputError("The file changed during the run. Run again.")
     return predictions

@@ -11,11 +11,11 @@ from reportgen.errors import InputError, listed, option
 from reportgen.inputs.settings import Settings
 from reportgen.loader.encode.labels import LabelBook, classes_option
 from reportgen.loader.roles.assignment import ColumnSet, Output
+from reportgen.loader.roles.evidence import STRAY
 from reportgen.loader.table.spelling import is_numeric
 from reportgen.predictions import Bools, Floats, Ints, Model
 from reportgen.results.evaluation import Note, Scale
 
-_SLACK = 1e-6  # float32 sums stray this far outside 0 to 1
 _SUM_SLACK = 0.02  # probabilities are often rounded to two places
 _ROUNDING = 0.005  # the most that two places are off by; k such errors add up as the root of k
 _FEW_DISAGREE = 0.01  # the share of rows that ties and rounding may explain
@@ -52,10 +52,10 @@ def scale_of(column_set: ColumnSet, values: Floats, settings: Settings) -> Scale
     hint = settings.score_type or column_set.hint
     if hint in ("logit", "margin", "rank"):
         return hint  # type: ignore[return-value]
-    if values.min() >= -_SLACK and values.max() <= 1 + _SLACK:
+    if values.min() >= -STRAY and values.max() <= 1 + STRAY:
         return "probability"
     if hint in ("probability", "confidence"):
-        row, *at = np.argwhere((values < -_SLACK) | (values > 1 + _SLACK))[0]
+        row, *at = np.argwhere((values < -STRAY) | (values > 1 + STRAY))[0]
         column = column_set.columns[at[0] if len(column_set.columns) > 1 else 0]
         raise column.error(
             f"{column.cell(row)} is no probability, which lies from 0 to 1. Divide percentages by "
@@ -251,7 +251,7 @@ class ScoreReader:
     def _check_sums(self, values: Floats) -> Scale:
         sums = values.sum(axis=1, dtype=np.float64)
         rounded = bool(np.allclose(values[:100], values[:100].round(2)))
-        slack = max(_SUM_SLACK, _ROUNDING * math.sqrt(values.shape[1]) * 2 * rounded) + _SLACK
+        slack = max(_SUM_SLACK, _ROUNDING * math.sqrt(values.shape[1]) * 2 * rounded) + STRAY
         if not (off := np.abs(sums - 1) > slack).any():
             return "probability"
         row, names = int(off.argmax()), self.column_set.names

@@ -9,6 +9,7 @@ from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import label_key
 from reportgen.predictions import Bools, Floats, Ints
 
+STRAY = 2e-5  # outside 0 to 1: float32 sums stray, and fastText adds 1e-5 to every probability
 _SUM_SLACK, _FEW_ROWS = 1e-3, 0.05  # probabilities sum to 1 this nearly, in all but this share
 _OPPOSED = -0.8  # a correlation that two models of one target would not reach
 _ROUNDED, _FLOAT32_NOISE = 0.01, 1e-6  # how far copies differ at two places, and in float32
@@ -35,7 +36,7 @@ def _whole_rows(values: Floats) -> Floats:
 
 
 def are_shares(values: Floats) -> bool:
-    return not np.any((values < -_FLOAT32_NOISE) | (values > 1 + _FLOAT32_NOISE))
+    return not np.any((values < -STRAY) | (values > 1 + STRAY))
 
 
 def sum_to_one(values: Floats) -> bool:
@@ -43,7 +44,7 @@ def sum_to_one(values: Floats) -> bool:
     if not len(whole) or not are_shares(whole):
         return False
     is_rounded = np.allclose(whole, whole.round(2))
-    slack = _SUM_SLACK + _ROUNDED * is_rounded * np.sqrt(whole.shape[1] - 2)
+    slack = _SUM_SLACK + _ROUNDED * is_rounded * np.sqrt(max(whole.shape[1] - 2, 0))
     return bool(np.mean(np.abs(whole.sum(axis=1) - 1) > slack) < _FEW_ROWS)
 
 

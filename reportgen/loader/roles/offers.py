@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
+import numpy as np
+
 from reportgen.inputs.settings import Settings
 from reportgen.loader.conventions import (
+    LABEL_PAIRS,
     OUTPUT_ROLES,
     SCORE_ROLES,
     Words,
@@ -23,7 +26,7 @@ from reportgen.loader.roles.candidates import (
 )
 from reportgen.loader.roles.multilabel import holds_label_lists, holds_whole_numbers, label_names
 from reportgen.loader.table.column import Column
-from reportgen.loader.table.spelling import real_keys
+from reportgen.loader.table.spelling import label_key, real_keys
 from reportgen.predictions import Floats
 
 
@@ -140,6 +143,21 @@ class Offers:
             return evidence.are_shares(self.values(name))
         keys = set() if is_row_counter(column) else label_keys(column)
         return column.kind == "vector" or 2 * len(keys & self.keys) > len(keys)
+
+    def runs_backwards(self, name: str) -> bool:
+        """Is this score highest on the rows of the negative class?"""
+        truth = self.truth_beside
+        pair = next((pair for pair in LABEL_PAIRS if set(pair) == self.keys), None)
+        if truth is None or len(self.keys) != 2 or self.is_vector(name):
+            return False
+        keys, codes = evidence.label_codes(truth)
+        sizes = {
+            key: np.count_nonzero(codes == keys.index(key)) for key in keys if key in self.keys
+        }
+        positive = label_key(self.settings.positive or "") or (pair and pair[1])
+        positive = positive or min(sizes, key=sizes.__getitem__, default="")
+        found = evidence.leanings(self.values(name) * [-1, 1], truth, sorted(self.keys))
+        return bool(found and found[0] == positive)
 
     def is_parameter(self, name: str) -> bool:
         """A setting under which the same examples are repeated."""

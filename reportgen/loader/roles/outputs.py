@@ -46,7 +46,7 @@ class OutputFinder:
             named = [(model, self._asked_pair())]
         else:
             pairs = self._unasked_models()
-            names = [_name(pair) for pair in pairs]
+            names = [pair.name for pair in pairs]
             if len(set(names)) < len(names):
                 names = [pair.names[0] for pair in pairs]
             named = list(zip(names if pairs[1:] else [model], pairs, strict=True))
@@ -174,7 +174,7 @@ class OutputFinder:
             pairs = self._pairing.pairs(self._all_offers())
         except InputError:  # the option is the answer to that question
             pairs = []
-        by_name = {_name(pair): pair for pair in pairs}
+        by_name = {pair.name: pair for pair in pairs}
         columns = {n: table.require(n, "model") for n in asked if table.find(n) or n not in by_name}
         named = []
         for name in asked:
@@ -233,15 +233,13 @@ class OutputFinder:
             return [Pair.of(offers.as_either(alike, "named-like-truth"))]
         worded = [pair.names[0] for pair in faint if role_of_words(pair.names[0])]
         names = [pair.names[0] for pair in faint if offers.could_be_output(pair.names[0])]
-        is_each_a_model = bool(names)
         if not names:
             names = [c.name for c in table.load(columns.guessable())]
             names = [name for name in names if not offers.is_parameter(name)]
             if len(names) > 1:
                 names = [name for name in names if offers.could_be_output(name)]
-            is_each_a_model = all(has_clue(stem_of(name), "model") for name in names)
         found = [offers.as_either(name, "only-candidate") for name in names or worded]
-        if len(names) > 1 and is_each_a_model:
+        if len(names) > 1 and all(map(_names_a_model, names)):
             models = [Pair.of(replace(offer, reason="name")) for offer in found]
             if len(offers.keys) <= 2 or all(pair.labels for pair in models):
                 return models
@@ -263,8 +261,11 @@ class OutputFinder:
         return [pair]
 
 
-def _name(pair: Pair) -> str:
-    return "_".join(pair.owner) if not all(map(str.isdigit, pair.owner)) else pair.names[0]
+def _names_a_model(name: str) -> bool:
+    """xgb, bert_score and score_2 do. credit_score may be a feature."""
+    stem = stem_of(name)
+    is_numbered = role_of_words(name) and all(word.lstrip("v").isdigit() for word in stem)
+    return bool(is_numbered) or has_clue(stem, "model")
 
 
 def _as_asked(pair: Pair) -> Pair:

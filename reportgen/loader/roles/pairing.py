@@ -38,6 +38,12 @@ class Pair:
         return cls(offer.owner, offer) if offer.is_labels else cls(offer.owner, None, offer)
 
     @property
+    def name(self) -> str:
+        """What its columns say of the model, or else its first column."""
+        owner = self.owner or max(offer.owner for offer in self.offers)
+        return self.names[0] if all(map(str.isdigit, owner)) else "_".join(owner)
+
+    @property
     def offers(self) -> list[Offer]:
         return [offer for offer in (self.labels, self.scores) if offer]
 
@@ -102,18 +108,27 @@ class Pairing:
         return best[0] if best else None
 
     def question(self, offers: Sequence[Offer]) -> InputError:
-        first, table = offers[0], self._columns.table
-        names = [offer.names[0] for offer in offers]
+        table, names = self._columns.table, [offer.names[0] for offer in offers]
         if any(len(offer.names) > 1 for offer in offers):
             return InputError(
                 f"{table.name} has several sets of class scores, such as {listed(names)}. Choose "
-                f"one set, as in {option('score', *first.names)}."
+                f"one set, as in {option('score', *offers[0].names)}."
             )
-        key = "pred" if first.is_labels else "score"
+        rivals = narrowed(offers, lambda offer: not self._is_derived(offer, offers))
+        first, models = rivals[0], [offer.names[0] for offer in rivals]
+        compare = f"To compare them, add {option('model', *models)}. " if models[1:] else ""
         return InputError(
-            f"{table.name}: {listed(names)} could each be the predictions. To compare them, add "
-            f"{option('model', *names)}. To use one, add {option(key, names[0])}."
+            f"{table.name}: {listed(names)} could each be the predictions. {compare}To use one, "
+            f"add {option('pred' if first.is_labels else 'score', models[0])}."
         )
+
+    def _is_derived(self, offer: Offer, offers: Sequence[Offer]) -> bool:
+        """Is it another offer's labels, or its score for the negative class?"""
+        scores = [other for other in offers if not other.is_labels and other is not offer]
+        if offer.is_labels:
+            return any(self._decides(other, offer) for other in scores)
+        pairs = (self._offers.values(*offer.names, *other.names) for other in scores)
+        return self._offers.runs_backwards(offer.names[0]) and any(map(evidence.sum_to_one, pairs))
 
     def scores_each_class(self, offer: Offer) -> bool:
         return len(offer.names) > 1 or self._offers.is_vector(offer.names[0])
@@ -145,9 +160,8 @@ class Pairing:
         keys, codes = evidence.label_codes(self._columns.sample(labels.names[0]))
         values = self._offers.values(*scores.names)
         is_telling = len(keys) > 1 and len(codes) >= _ENOUGH_ROWS
-        if (scores.standing == Standing.FAINT and not is_telling) or len(keys) > max(
-            2, values.shape[1]
-        ):
+        is_too_narrow = len(keys) > max(2, values.shape[1])
+        if is_too_narrow or (scores.standing == Standing.FAINT and not is_telling):
             return 0.0
         return evidence.share_decided(values, codes)
 
@@ -266,14 +280,8 @@ class Pairing:
 
     def foremost(self, models: list[Pair]) -> Pair | None:
         """The model to describe where only one can be: the plain one, or the first of a kind."""
-        if (
-            len(
-                surest := narrowed(
-                    models, lambda p: not p.owner, lambda p: p.standing < Standing.FAINT
-                )
-            )
-            == 1
-        ):
+        surest = narrowed(models, lambda p: not p.owner, lambda p: p.standing < Standing.FAINT)
+        if len(surest) == 1:
             return surest[0]
         scores = sorted((pair.scores for pair in surest if pair.scores), key=self.preference)
         if len(scores) < len(surest) or sum(bool(pair.labels) for pair in surest) > 1:

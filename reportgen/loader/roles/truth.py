@@ -141,7 +141,7 @@ class _Contest:
         best = max(points, key=lambda name: (points[name], is_zero_or_one(self._table[name])))
         close = [name for name in points if points[name] > points[best] - _CLEAR_LEAD]
         if any(not self._says_the_same(best, name) for name in close):
-            raise self._question(sorted(close, key=lambda n: (-points[n], -self._relation(n)[1])))
+            raise self._question(sorted(close, key=lambda n: (-self._relation(n)[1], -points[n])))
         if self._name_points(best) >= _USUAL:
             if self._fit(best) < 0:  # its twin may be coded as the predictions are
                 twins = (n for n in points if self._fit(n) >= 0 and self._says_the_same(best, n))
@@ -301,14 +301,20 @@ class _Contest:
                 is_constant = errors == 0 and len(self._predicted) == 1
                 is_related = errors >= 2 or is_constant or self._table.rows < _ENOUGH_ROWS
             else:  # features are somewhat related to the predictions that were made from them
-                is_related = auc >= 0.9 or (auc >= 0.65 and errors >= 2.5)
+                is_related = auc >= 0.9 or (auc >= 0.65 and errors >= 2.5 and self._is_placed(name))
             if not is_related:
                 raise InputError(
                     f"{self._table.name}: no column is named as the truth. {quoted(name)} has "
-                    "fitting values, but little to do with the predictions. Give the truth's file "
+                    "fitting values, but may be a feature. Give the truth's file "
                     f"with {option('labels')}. If it is the truth, add {option('truth', name)}."
                 )
         self._table.notes.append(Note(code="truth-assumed", details={"column": name}, warning=True))
+
+    def _is_placed(self, name: str) -> bool:
+        """A truth is kept at the end of the table or next to the predictions, not among features."""
+        names = self._columns.free
+        at, outputs = names.index(name), {*self._outputs, *self._preds}
+        return at == len(names) - 1 or not outputs.isdisjoint(names[max(at - 1, 0) : at + 2])
 
     def _predicted_labels(self) -> list[str]:
         """With no other prediction, `label` is one beside `target`, or beside its own scores."""
@@ -352,8 +358,11 @@ class _Contest:
         values = columns.column(scores[0]).numbers
         if np.isnan(values).all() or np.nanmin(values) < 0 or np.nanmax(values) > 1:
             return False
-        if len(keys) > 2 or np.nanmin(values) >= 0.5:
-            return len(keys) > 2 or len(values) >= 10 or has_rival()
+        if len(keys) > 2:  # the largest of k probabilities is at least 1/k, if all k are seen
+            is_too_low = len(values) >= 10 * len(keys) and np.nanmin(values) < 1 / len(keys)
+            return not is_too_low or has_rival()
+        if np.nanmin(values) >= 0.5:
+            return len(values) >= 10 or has_rival()
         return evidence.is_recoding(label.codes, (values >= 0.5).astype(np.int8)) and has_rival()
 
     def _question(self, names: list[str]) -> InputError:
