@@ -18,14 +18,15 @@ def located(word):
     return Path(public(name)) if folder == "public" else word
 
 
-def look_up(report, key):
-    first, data = report["models"][0], report["data"]
+def look_up(report, dataset, first, key):
+    data = dataset["data"]
     special = {
         "rows": data["rows"],
         "classes": len(data["classes"]),
         "positive": data["positive"],
-        "task": report["task"],
-        "models": len(report["models"]),
+        "task": dataset["task"],
+        "models": len(dataset["models"]),
+        "datasets": 1 + len(report["other_datasets"]),
         "risk": first["paradox"]["risk"],
     }
     if key in special:
@@ -58,8 +59,12 @@ def test_case(case):
         return
     assert result.exit_code == 0, result.stderr
     report = saved_report()
-    found = {key: look_up(report, key) for key in case["expect"]}
-    assert found == pytest.approx(case["expect"], abs=1e-4)
+    found = [
+        {key: look_up(report, dataset, model, key) for key in case["expect"]}
+        for dataset in (report, *report["other_datasets"])
+        for model in dataset["models"]
+    ]
+    assert pytest.approx(case["expect"], abs=1e-4) in (found if case.get("among") else found[:1])
     assert [word for word in case.get("says", []) if word not in result.output] == []
     first = report["models"][0]
     assert set(case.get("findings", [])) <= set(codes(first))
