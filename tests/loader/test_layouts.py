@@ -96,6 +96,21 @@ TOOLS = {
     "correct is a flag": {"label": Y, "pred": HARD, "correct": Y == HARD, "prob": P},
     "correct is the truth": {"correct": WORDS[Y], "pred": WORDS[HARD], "confidence": SURE},
     "numbered scores": {"truth": WORDS[Y], "pred": WORDS[HARD], "prob_0": 1 - P, "prob_1": P},
+    "CatBoost": {
+        "SampleId": ROW,
+        "Class": HARD,
+        "Probability": P,
+        "RawFormulaVal": LOGIT,
+        "Label": Y,
+    },
+    "CatBoost, raw": {"SampleId": ROW, "RawFormulaVal": LOGIT, "Label": Y},
+    "flags for each outcome": {"label": Y, "pred": HARD, "prob": P, "true_positive": Y & HARD},
+    "an outcome among flags": {"is_weekend": ROW % 2, "is_fraud": Y, "x": NOISE, "prob": P},
+    "a target among flags": {"target_relapse": Y, "smoker": ROW % 2, "prob": P},
+    "Japanese": {"正解ラベル": Y, "予測ラベル": HARD, "予測確率": P},
+    "Portuguese": {"Valor Real": Y, "Valor Previsto": HARD, "Probabilidade": P},
+    "German": {"Wahre Klasse": Y, "Vorhergesagte Klasse": HARD, "Wahrscheinlichkeit": P},
+    "French": {"Classe réelle": Y, "Classe prédite": HARD, "Probabilité": P},
     "Korean": {"정답": WORDS[Y], "예측 결과": WORDS[HARD], "확률_leave": P},
 }
 
@@ -121,7 +136,7 @@ def test_wekas_distribution():
         for i, (y, h, p) in enumerate(zip(Y, HARD, P, strict=True))
     ]
     assert_read_rightly(
-        model(write("a.csv", " / ".join(["inst#,actual,predicted,error,distribution", *rows])))
+        model(write("a.csv", " / ".join(["inst#,actual,predicted,error,distribution,", *rows])))
     )
 
 
@@ -186,6 +201,10 @@ def test_multilabel_frames_are_matched_by_name():
         ({"id": ROW // 2, "y": Y, "prob": P}, "ids-repeat"),
         ({"y": Y, "prob": 1 - P}, "runs-backwards"),
         ({"y": Y, "pred": HARD, "prob": NOISE}, "labels-disagree"),
+        (
+            {"y": Y, "score": NOISE, "prediction_label": HARD, "prediction_score": SURE},
+            "models-unused",
+        ),
     ],
 )
 def test_a_doubt_is_a_warning(columns, code):
@@ -309,14 +328,12 @@ def test_one_hot_truth_is_multiclass():
 @pytest.mark.parametrize(
     ("columns", "words"),
     [
-        ({"truth": Y, "pred_rf": P, "pred_xgb": NOISE}, ["--model pred_rf --model pred_xgb"]),
         ({"truth": Y, "prob": P, "score": NOISE}, ["--model prob --model score"]),
-        ({"truth": Y, "score_1": P, "score_2": NOISE}, ["--model score_1 --model score_2"]),
+        ({"truth": Y, "credit_score": P, "bureau_score": NOISE}, ["--model credit_score"]),
         ({"truth": Y, "pred_0": P, "pred_1": NOISE}, ["sum to", "--model"]),
         ({"label": WORDS[HARD], "score": SURE}, ["--labels", "--truth label"]),
-        ({"label": Y, "pred": HARD, "is_true": Y == HARD}, ["--truth is_true or --truth label"]),
+        ({"label": Y, "pred": HARD, "is_true": Y == HARD}, ["--truth label or --truth is_true"]),
         ({"class": ROW % 3, "survived": Y, "pred": HARD}, ["--truth survived"]),
-        ({"y": Y, "score": NOISE, "prediction_label": HARD, "prediction_score": SURE}, ["--score"]),
         ({"y": Y, "pred": HARD, "score": 100 * SURE}, ["in percent"]),
         ({"y_true": ROW, "y_pred": ROW + ROW % 5 - 5}, ["regression"]),
         ({"labels": ["a|b", "", "b"], "preds": ["a|b", "", "a"]}, ["every cell empty"]),
@@ -328,7 +345,7 @@ def test_one_hot_truth_is_multiclass():
         ({"truth": Y, "prob": 100 * P}, ["line 2", "--score-type"]),
         (
             {"truth": Y, "score": P, "model": np.where(ROW < 9, "a", "b")},
-            ["--model-column model", "--slice model"],
+            ["the same rows", "--slice model"],
         ),
         ({"y_true": ROW * 7, "y_pred": ROW * 7 + NOISE}, ["regression"]),
         ({"truth": ROW % 3, "p_0": P / 2, "p_1": P / 2}, ["none for the class '2'"]),

@@ -311,7 +311,7 @@ class _Contest:
         self._table.notes.append(Note(code="truth-assumed", details={"column": name}, warning=True))
 
     def _is_placed(self, name: str) -> bool:
-        """A truth is kept at the end of the table or next to the predictions, not among features."""
+        """A truth stands last or next to the predictions, and not among the features."""
         names = self._columns.free
         at, outputs = names.index(name), {*self._outputs, *self._preds}
         return at == len(names) - 1 or not outputs.isdisjoint(names[max(at - 1, 0) : at + 2])

@@ -54,7 +54,7 @@ def check_ids(column: Column) -> pa.Array:
     keys = id_keys(column)
     if (row := pc.index(keys, "").as_py()) >= 0:
         raise column.error(
-            f"the id is missing. Fill it in, or match rows with {option('by_line', True)}.", row
+            f"the id is missing. Fill it in, or use {option('by_line', True)} instead.", row
         )
     if surely_distinct(keys):
         return keys
@@ -64,7 +64,7 @@ def check_ids(column: Column) -> pa.Array:
         row = int(np.flatnonzero(pc.equal(keys, repeated[0]).to_numpy(zero_copy_only=False))[1])
         raise column.error(
             f"ids repeat: {_examples(repeated)}. Keep one row for each id, name a unique column "
-            f"with {option('id')}, or match rows with {option('by_line', True)}.",
+            f"with {option('id')}, or use {option('by_line', True)} instead.",
             row,
         )
     return keys
@@ -214,7 +214,6 @@ def check_model_column(table: Table, name: str, settings: Settings, not_ids: set
     if not ((not table[ids[0]].is_unique) if ids else sizes.min() == sizes.max() > 1):
         raise InputError(
             f"{table.name}: the rows differ between the values of {quoted(name)}, so it may not "
-            "name models. If it does, give each the same rows and add "
-            f"{option('model_column', name)}. "
+            "name models. If it does, give each the same rows. "
             f"If it describes the examples, add {option('slice', name)}."
         )
