@@ -128,8 +128,9 @@ def test_models_as_columns_keep_their_data_sets_and_folds():
 @pytest.mark.parametrize("command", ["card", "notes", "check"])
 def test_a_command_for_one_model_keeps_the_first_and_warns_of_the_other(command):
     saved({"y_true": Y, "raw_prob": P, "calibrated_prob": P**2})
-    result = run(command, "a.csv -f json -o report")
-    assert figures(saved_report()) == [FIRST]
+    result = run(command, "a.csv", "--require accuracy>=0.75" if command == "check" else "-f json")
+    assert result.exit_code == 0
+    assert command == "check" or figures(saved_report()) == [FIRST]
     assert "‘calibrated_prob’ may hold another model" in " ".join(result.output.split())
 
 

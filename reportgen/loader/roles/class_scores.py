@@ -24,8 +24,8 @@ class ClassScores:
         predicted = (self._columns.column(offer.names[0]) for offer in self._labels)
         spellings = [text for column in predicted for text in column.spellings if text]
         self._matcher = ClassMatcher([*offers.spellings, *spellings])
-        named = self._columns.named(*OUTPUT_ROLES) + self._columns.worded(*OUTPUT_ROLES)
-        self._is_unnamed = not (named or labels)
+        self._named = self._columns.named(*OUTPUT_ROLES) + self._columns.worded(*OUTPUT_ROLES)
+        self._is_unnamed = not (self._named or labels)
         self.spoken_for: set[str] = set()  # no member of a family is a model of its own
 
     def find(self) -> Iterator[Offer]:
@@ -68,13 +68,21 @@ class ClassScores:
 
     def _offer(self, family: Family, found: dict[str, str], reason: str = "class-names") -> Offer:
         owner = self._offers.owner(family.affix)
-        if family.role in OUTPUT_ROLES and (family.role != "score" or not owner):
+        if family.role in OUTPUT_ROLES and not self._may_be_features(family):
             standing = Standing.WORDED if owner else Standing.PLAIN
         else:
             is_sure = evidence.sum_to_one(self._offers.values(*found))
             standing = Standing.WORDED if is_sure else Standing.FAINT
         classes = None if reason == "numbered" else tuple(found.values())
         return Offer(tuple(found), False, owner, standing, reason, classes, family.hint)
+
+    def _may_be_features(self, family: Family) -> bool:
+        """As exam_score_1 may, or score_1 beside a plainer prediction."""
+        if family.role != "score" or self._offers.owner(family.affix):
+            return family.role == "score"
+        others = {*self._named} - {*family.members}
+        is_y = words_of(family.affix)[0] == "y"
+        return bool(others) and not is_y and self._columns.table.rows >= evidence.ENOUGH_ROWS
 
     def _of_kind(self, names: Sequence[str], *kinds: str) -> list[str]:
         return [column.name for column in self._columns.table.load(names) if column.kind in kinds]

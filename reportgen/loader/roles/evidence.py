@@ -9,6 +9,7 @@ from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import label_key
 from reportgen.predictions import Bools, Floats, Ints
 
+ENOUGH_ROWS = 10  # for one column to follow from another by more than luck
 STRAY = 2e-5  # outside 0 to 1: float32 sums stray, and fastText adds 1e-5 to every probability
 _SUM_SLACK, _FEW_ROWS = 1e-3, 0.05  # probabilities sum to 1 this nearly, in all but this share
 _OPPOSED = -0.8  # a correlation that two models of one target would not reach
@@ -41,17 +42,17 @@ def are_shares(values: Floats) -> bool:
 
 def sum_to_one(values: Floats) -> bool:
     whole = _whole_rows(values)
-    if not len(whole) or not are_shares(whole):
+    if not len(whole) or whole.shape[1] < 2 or not are_shares(whole):
         return False
     is_rounded = np.allclose(whole, whole.round(2))
-    slack = _SUM_SLACK + _ROUNDED * is_rounded * np.sqrt(max(whole.shape[1] - 2, 0))
+    slack = _SUM_SLACK + _ROUNDED * is_rounded * np.sqrt(whole.shape[1] - 2)
     return bool(np.mean(np.abs(whole.sum(axis=1) - 1) > slack) < _FEW_ROWS)
 
 
 def are_opposed(values: Floats) -> bool:
     """Two classes' scores pull against each other, where two models' rise together."""
     whole = _whole_rows(values)
-    if whole.shape[1] != 2 or len(whole) < 10 or not np.ptp(whole, axis=0).all():
+    if whole.shape[1] != 2 or len(whole) < ENOUGH_ROWS or not np.ptp(whole, axis=0).all():
         return False
     return bool(np.min(np.corrcoef(whole.T)) < _OPPOSED)
 
@@ -122,7 +123,7 @@ def share_decided(values: Floats, labels: Ints) -> float:
     # The rows that are right if the threshold comes after each score, and the marked lie below it
     right = np.cumsum(np.bincount(at, 2.0 * marked - 1))[:-1] + np.count_nonzero(~marked)
     if marked.all() or not len(right):
-        return float(marked.all())
+        return 0.0
     return float(max(right.max(), len(labels) - right.min()) / len(labels))
 
 

@@ -95,7 +95,7 @@ class OutputFinder:
         if any(offer.is_labels for offer in (*found, *sure)):
             found = [offer for offer in found if not self._is_partial(offer)]
         if not any(offer.is_labels and offer.standing < Standing.FAINT for offer in found):
-            found += (guess for guess in guesses if self._may_be_predicted(guess, found))
+            found += [guess for guess in guesses if self._may_be_predicted(guess, found)]
         return [*filter(None, [pred]), *found]
 
     def _for_this_target(self, offers: list[Offer]) -> list[Offer]:
@@ -119,7 +119,11 @@ class OutputFinder:
         scores = [o for o in others if not o.is_labels and o.standing < Standing.FAINT]
         if not scores or any(self._pairing.go_together(guess, offer) for offer in scores):
             return True
-        return self._offers.shares_labels(guess) and any(not offer.owner for offer in scores)
+        if not self._offers.shares_labels(guess) or all(offer.owner for offer in scores):
+            return False
+        if guess.reason == "beside-truth":
+            self._note("label-ignored", True, label=guess.names[0], column=scores[0].names[0])
+        return guess.reason != "beside-truth"
 
     def _is_partial(self, offer: Offer) -> bool:
         """Scores for only the predicted tags, or the top few classes, give no curves."""

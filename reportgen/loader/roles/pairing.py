@@ -13,7 +13,6 @@ from reportgen.loader.roles.offers import Offer, Offers, Standing
 
 # The share of labels that follow from scores: but for rounding; and after a few overrides.
 _EXACTLY, _MOSTLY = 0.995, 0.9
-_ENOUGH_ROWS = 10  # for labels to follow from a column by more than luck
 T = TypeVar("T")
 
 
@@ -159,7 +158,7 @@ class Pairing:
             return 0.0
         keys, codes = evidence.label_codes(self._columns.sample(labels.names[0]))
         values = self._offers.values(*scores.names)
-        is_telling = len(keys) > 1 and len(codes) >= _ENOUGH_ROWS
+        is_telling = len(keys) > 1 and len(codes) >= evidence.ENOUGH_ROWS
         is_too_narrow = len(keys) > max(2, values.shape[1])
         if is_too_narrow or (scores.standing == Standing.FAINT and not is_telling):
             return 0.0
@@ -276,7 +275,7 @@ class Pairing:
             for keys, codes in [evidence.label_codes(self._columns.sample(offer.names[0]))]
         )
         is_copy = np.all(first == second) and not (lead.owner or pair.scores)
-        return bool(is_copy or (len(first) >= _ENOUGH_ROWS and not np.any(first == second)))
+        return bool(is_copy or (len(first) >= evidence.ENOUGH_ROWS and not np.any(first == second)))
 
     def foremost(self, models: list[Pair]) -> Pair | None:
         """The model to describe where only one can be: the plain one, or the first of a kind."""

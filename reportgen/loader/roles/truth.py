@@ -15,6 +15,7 @@ from reportgen.loader.conventions import (
     SCORE_ROLES,
     Words,
     has_clue,
+    plain_name,
     role_of_words,
     stem_of,
     words_of,
@@ -38,6 +39,7 @@ from reportgen.results.evaluation import Note
 # Points for a name. Below _USUAL, the choice is a guess that the predictions must bear out.
 _NAMED_ALIKE = 14  # trend_true, beside trend_pred
 _PLAIN = 12  # y_true
+_EVERYDAY = 8  # real, reference
 _STEM = 6  # churn, beside churn_pred
 _USUAL = 4  # label, target, actual_state: features bear such names too
 _HINTED = 2  # is_fraud, target_relapse
@@ -167,7 +169,7 @@ class _Contest:
             names = [name for name in by_name if by_name[name] == tier]
             if tier < _USUAL:
                 names = self._guesses(names)
-            elif tier != _PLAIN:
+            elif tier not in (_PLAIN, _EVERYDAY):
                 names = [name for name in names if self._holds_labels(name)]
             points |= {name: tier + self._fit(name) for name in names}
         return points
@@ -185,6 +187,8 @@ class _Contest:
             keys = label_keys(self._columns.column(name))
             is_flag = any(keys <= set(pair) for pair in LABEL_PAIRS)
             return 0 if is_flag or self._columns.named("likely-truth", "either") else _USUAL
+        if plain == "truth" and has_clue([plain_name(name)], "everyday"):
+            return _EVERYDAY
         if plain:
             return {"truth": _PLAIN, "likely-truth": _USUAL, "either": _USUAL}.get(plain, 0)
         words, stem = words_of(name), stem_of(name)
