@@ -88,6 +88,7 @@ def test_other_columns_never_change_the_evaluation(case):
         (TWO, {"lr": FIRST, "rf": SECOND}),
         ({"y": Y, "pred_rf": P, "pred_xgb": Q}, {"rf": FIRST, "xgb": right(Q >= 0.5, Q)}),
         ({"y": Y, "score_1": P, "score_2": Q}, {"score_1": FIRST, "score_2": right(Q >= 0.5, Q)}),
+        ({"y": Y, "p_big": P, "p_small": Q}, {"big": FIRST, "small": right(Q >= 0.5, Q)}),
         ({"y": Y, "lr": P, "rf": Q}, {"lr": FIRST, "rf": right(Q >= 0.5, Q)}),
         (
             {"y": Y, "a_prob_0": 1 - P, "a_prob_1": P, "b_prob_0": 1 - Q, "b_prob_1": Q},
@@ -151,6 +152,13 @@ def test_a_feature_that_the_model_leans_on_is_not_the_truth():
     smoker = 1 * (P + NOISE > 0.9)
     scored = {"smoker": smoker, "income": 90 * NOISE, "probability": P, "prediction": HARD}
     assert "--labels" in refusal(saved(scored))
+
+
+def test_the_truth_of_a_perfect_model_is_not_its_prediction():
+    columns = {"label": WORDS[HARD], "call": WORDS[HARD], "old_call": WORDS[HARD_Q]}
+    report = evaluate(saved(columns | {"p_leave": P, "p_stay": 1 - P, "baseline_p_leave": Q}))
+    assert figures(report) == [(1, 1)]
+    assert notes(report)["models-unused"]["details"]["columns"] == ["baseline_p_leave"]
 
 
 KNOWN = ROW % 3 > 0

@@ -107,6 +107,12 @@ TOOLS = {
     "flags for each outcome": {"label": Y, "pred": HARD, "prob": P, "true_positive": Y & HARD},
     "an outcome among flags": {"is_weekend": ROW % 2, "is_fraud": Y, "x": NOISE, "prob": P},
     "a target among flags": {"target_relapse": Y, "smoker": ROW % 2, "prob": P},
+    "a finer target beside the classes": {
+        "target": np.array(list("abcd"))[2 * Y + ROW % 2],
+        "class_id": Y,
+        "prediction": HARD,
+        "prob": P,
+    },
     "Japanese": {"正解ラベル": Y, "予測ラベル": HARD, "予測確率": P},
     "Portuguese": {"Valor Real": Y, "Valor Previsto": HARD, "Probabilidade": P},
     "German": {"Wahre Klasse": Y, "Vorhergesagte Klasse": HARD, "Wahrscheinlichkeit": P},

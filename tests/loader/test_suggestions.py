@@ -134,6 +134,11 @@ CASES = {
         {"truth": ANIMALS[Y3], "pred": P3.argmax(1)},
         {"--classes cat,dog,fox": [right(P3.argmax(1), truth=Y3)]},
     ),
+    "names in no sorted order": case(
+        {"truth": np.array(["Well", "Mild", "Grave"])[Y3], "pred": P3.argmax(1)},
+        {"--classes Well,Mild,Grave": [right(P3.argmax(1), truth=Y3)]},
+    ),
+    "names that the numbers cannot all stand for": case({"truth": ANIMALS[Y3], "pred": HARD}, {}),
     "names with commas": case(
         {"truth": np.array(["a,x", "b,y"])[Y], "pred": HARD},
         {"--classes a,x --classes b,y": [right(HARD)]},

@@ -11,6 +11,7 @@ from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.settings import Settings
 from reportgen.loader.conventions import LABEL_PAIRS, MISSING_WORDS, plain_name
 from reportgen.loader.roles.candidates import MOST_SUGGESTED, suggested
+from reportgen.loader.roles.evidence import names_in_order
 from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import is_numeric, label_key, natural_order, tidy
@@ -116,18 +117,24 @@ class LabelBook:
             is_recoded = False
         is_pair = any(true_keys | predicted == set(pair) for pair in LABEL_PAIRS)
         if is_recoded or not (predicted & true_keys or is_pair):
-            words = ordered[0] if not all(map(is_numeric, true_keys)) else ordered[1]
             remedy = (
                 "Recode one to match the other. If these really are different classes, list them "
                 f"all with {option('classes')}."
                 if numeric or not any(all(map(is_numeric, keys)) for keys in ordered)
                 else "If the numbers stand for the names, list the names in their order, with "
-                f"{classes_option(words)}."
+                f"{self._decoding(pred, all(map(is_numeric, predicted)))}."
             )
             raise pred.error(
                 f"the predictions are {listed(ordered[1])}, but the truth is {listed(ordered[0])}. "
                 + remedy
             )
+
+    def _decoding(self, pred: Column, is_numbered: bool) -> str:
+        """A wrong order gives a wrong report, so one is offered only if the rows bear it out."""
+        numbered, named = (pred, self._truth) if is_numbered else (self._truth, pred)
+        keys = names_in_order(numbered, named) if named.distinct <= MOST_SUGGESTED else None
+        spelt = {label_key(text): tidy(text) for text in named.spellings}
+        return classes_option([spelt[key] for key in keys]) if keys else option("classes")
 
     def _choose_names(
         self, truth: Column, preds: Sequence[Column], named: Sequence[str]

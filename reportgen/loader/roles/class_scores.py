@@ -68,7 +68,7 @@ class ClassScores:
 
     def _offer(self, family: Family, found: dict[str, str], reason: str = "class-names") -> Offer:
         owner = self._offers.owner(family.affix)
-        if family.role in OUTPUT_ROLES and not self._may_be_features(family):
+        if family.role in OUTPUT_ROLES and not self._may_be_features(family, found):
             standing = Standing.WORDED if owner else Standing.PLAIN
         else:
             is_sure = evidence.sum_to_one(self._offers.values(*found))
@@ -76,11 +76,11 @@ class ClassScores:
         classes = None if reason == "numbered" else tuple(found.values())
         return Offer(tuple(found), False, owner, standing, reason, classes, family.hint)
 
-    def _may_be_features(self, family: Family) -> bool:
+    def _may_be_features(self, family: Family, found: dict[str, str]) -> bool:
         """As exam_score_1 may, or score_1 beside a plainer prediction."""
         if family.role != "score" or self._offers.owner(family.affix):
             return family.role == "score"
-        others = {*self._named} - {*family.members}
+        others = {*self._named} - {*found}
         is_y = words_of(family.affix)[0] == "y"
         return bool(others) and not is_y and self._columns.table.rows >= evidence.ENOUGH_ROWS
 

@@ -136,3 +136,13 @@ def leanings(values: Floats, labels: Column, classes: Sequence[str]) -> list[str
         return None
     best = np.argmax([values[marked].mean(axis=0) for marked in rows], axis=0)
     return [classes[at] for at in best] if len(set(best)) == len(classes) else None
+
+
+def names_in_order(numbered: Column, named: Column) -> list[str] | None:
+    """For 0, 1, 2 and so on, the name that each most often stands beside, if all differ."""
+    (numbers, rows), (names, codes) = label_codes(numbered), label_codes(named)
+    if set(numbers) != set(map(str, range(len(names)))) or len(rows) != len(codes):
+        return None
+    beside = (codes[(rows == numbers.index(str(at))) & (codes >= 0)] for at in range(len(names)))
+    found = [names[np.bincount(met, minlength=1).argmax()] for met in beside]
+    return found if len(set(found)) == len(names) else None

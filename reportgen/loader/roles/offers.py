@@ -11,6 +11,7 @@ from reportgen.loader.conventions import (
     OUTPUT_ROLES,
     SCORE_ROLES,
     Words,
+    has_clue,
     role_of_words,
     stem_of,
     words_of,
@@ -121,8 +122,9 @@ class Offers:
         return [offer for name in names if (offer := self._offer(name))]
 
     def _is_worded(self, name: str) -> bool:
-        role = role_of_words(name)
-        is_output = role in OUTPUT_ROLES if role else words_of(name)[:1] == ("p",)
+        role, words = role_of_words(name), words_of(name)
+        is_p = words[:1] == ("p",) or ("p" in words and has_clue(words, "model"))
+        is_output = role in OUTPUT_ROLES if role else is_p
         return is_output and not self.columns.role(name)
 
     def _offer(self, name: str) -> Offer | None:

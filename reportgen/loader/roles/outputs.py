@@ -266,10 +266,10 @@ class OutputFinder:
 
 
 def _names_a_model(name: str) -> bool:
-    """xgb, bert_score and score_2 do. credit_score may be a feature."""
+    """xgb, bert_score, score_2 and p_small do. credit_score may be a feature."""
     stem = stem_of(name)
     is_numbered = role_of_words(name) and all(word.lstrip("v").isdigit() for word in stem)
-    return bool(is_numbered) or has_clue(stem, "model")
+    return bool(is_numbered or (stem and words_of(name)[0] == "p")) or has_clue(stem, "model")
 
 
 def _as_asked(pair: Pair) -> Pair:

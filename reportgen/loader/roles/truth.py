@@ -343,9 +343,11 @@ class _Contest:
         label, keys = columns.column(name), self._keys(name)
 
         def has_rival() -> bool:
+            """Could another column be the truth? If one is its copy, the model is just right."""
             others = (other for other in columns.short_valued() if other != name)
-            found = (o for o in others if self._table.preview(o).kind != "fraction")
-            return any(label_keys(columns.column(other)) >= keys for other in found)
+            found = (columns.column(o) for o in others if self._table.preview(o).kind != "fraction")
+            rivals = [other for other in found if label_keys(other) >= keys]
+            return bool(rivals) and not any(other.data.equals(label.data) for other in rivals)
 
         if len(keys) > 1:
             for found in map(ClassMatcher(label.spellings).within, all_families(columns.free)):
