@@ -34,7 +34,8 @@ class EvaluateOptions(TypedDict, total=False):
     score: str | int | Iterable[str | int] | None
     """One score column, or one for each class. It takes a list."""
     model: str | int | Iterable[str | int] | None
-    """A column of one model's scores or labels, which names that model. It takes a list."""
+    """A model to take from a table's columns, by its name or one of its columns. It takes a
+    list."""
     model_column: str | int | None
     """In a long table, the column that says which model made each row."""
     labels: str | PathLike[str] | Frame | Array | None

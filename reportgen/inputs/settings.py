@@ -65,7 +65,7 @@ class Settings(BaseModel):
         Option(
             _READING,
             "COL",
-            "A column of one model's scores or labels, which names that model.",
+            "A model to take from a table's columns, by its name or one of its columns.",
             not_for=Command.ZOO,
             names_header=True,
         ),

@@ -113,6 +113,12 @@ TOOLS = {
         "prediction": HARD,
         "prob": P,
     },
+    "similarities": {
+        "y": Y,
+        "pred": HARD,
+        "score_0": NOISE / 9 + (1 - P) / 2,
+        "score_1": NOISE / 9 + P / 2,
+    },
     "Japanese": {"正解ラベル": Y, "予測ラベル": HARD, "予測確率": P},
     "Portuguese": {"Valor Real": Y, "Valor Previsto": HARD, "Probabilidade": P},
     "German": {"Wahre Klasse": Y, "Vorhergesagte Klasse": HARD, "Wahrscheinlichkeit": P},

@@ -255,7 +255,9 @@ class ScoreReader:
         if not (off := np.abs(sums - 1) > slack).any():
             return "probability"
         row, names = int(off.argmax()), self.column_set.names
-        if self.settings.score_type or off.mean() < 0.5 or values.shape[1] == 2:
+        is_decided = self.predicted is not None and self.column_set.hint == "score"
+        may_be_models = values.shape[1] == 2 and not is_decided
+        if self.settings.score_type or off.mean() < 0.5 or may_be_models:
             models = f" If each column is a model, add {option('model', *names)}."
             raise self.column_set.first.error(
                 f"the classes' probabilities sum to {sums[row]:.3g}, not 1. Correct them, or add "
