@@ -104,3 +104,10 @@ def test_fasttext_whose_probabilities_pass_one(labels_a_line):
     report = evaluate("a.txt", labels=write("gold.txt", " / ".join(WORDS[Y])))
     assert figures(report) == [right(HARD, P)]
     assert notes(report)["score-type"]["details"]["type"] == "probability"
+
+
+def test_datarobots_decimal_classes_beside_a_row_with_no_truth():
+    columns = {"sick_1.0_PREDICTION": P, "sick_0.0_PREDICTION": 1 - P, "sick_PREDICTION": HARD}
+    frame = pd.DataFrame(columns | {"sick": Y}).astype(str)
+    frame.iloc[0] = "-"
+    assert figures(evaluate(frame)) == [right(HARD[1:], P[1:], Y[1:])]

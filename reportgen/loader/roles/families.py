@@ -18,7 +18,7 @@ from reportgen.loader.conventions import (
 from reportgen.loader.table.spelling import label_key
 
 _BOUNDARY = re.compile(
-    r"[\s_.:=(\[]+"
+    r"(?!(?<=\d)\.\d)[\s_.:=(\[]+"  # but not the point in p_1.0
     r"|(?<=[^\s_.:=(\[])-"  # a hyphen, but not the sign in p_-1
     r"|(?<=[^\W\d_])(?=\d)|(?<=[a-z])(?=[A-Z])"  # words run together
     r"|(?=확률|점수|概率|確率)|(?<=확률|점수|概率|確率)"
