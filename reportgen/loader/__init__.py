@@ -10,9 +10,12 @@ from reportgen.predictions import Predictions
 
 
 def load(
-    files: Sequence[ModelFile], settings: Settings, for_tuning: bool = False
+    files: Sequence[ModelFile],
+    settings: Settings,
+    for_tuning: bool = False,
+    one_model: bool = False,
 ) -> list[Predictions]:
-    """The leading data set comes first."""
-    datasets = read_study(files, settings, for_tuning)
+    """The leading data set comes first. `one_model` prefers a file's foremost model to them all."""
+    datasets = read_study(files, settings, for_tuning, one_model)
     release_memory()
     return datasets

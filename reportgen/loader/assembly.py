@@ -21,7 +21,7 @@ from reportgen.results.evaluation import Input, Note
 
 def assemble(dataset: DataSet, settings: Settings, short_names: dict[str, str]) -> Predictions:
     labels, portion = _one_copy(dataset), dataset.portion
-    gathered = gather(dataset.stacks, labels.table if labels else None, settings)
+    gathered = gather(dataset.stacks, labels.table if labels else None, settings, dataset.one_model)
     encoded = encode(gathered, settings)
     stacks = {stack.table: stack for stack in (*dataset.stacks, *([labels] if labels else []))}
     order, digest = fingerprint(encoded.predictions, encoded.ids)

@@ -31,7 +31,7 @@ _COLUMN_OPTIONS = ("dataset_column", "fold", "run", "model_column")
 
 
 def read_study(
-    files: Sequence[ModelFile], settings: Settings, for_tuning: bool
+    files: Sequence[ModelFile], settings: Settings, for_tuning: bool, one_model: bool
 ) -> list[Predictions]:
     portions = _open(files, settings)
     tables = [table for portion in portions for table in portion.every_table]
@@ -52,7 +52,11 @@ def read_study(
             for item in found
             if isinstance(item, Absent)
         ]
-        present = (replace(i, notes=(*stated, *i.notes)) for i in found if isinstance(i, DataSet))
+        present = (
+            replace(i, notes=(*stated, *i.notes), one_model=one_model)
+            for i in found
+            if isinstance(i, DataSet)
+        )
         datasets += sorted(
             present, key=lambda i: place_among(i.portion.name or "", i.portion.stage)
         )

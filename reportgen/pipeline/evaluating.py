@@ -95,7 +95,12 @@ def _how_to_choose(predictions: "Predictions") -> str:
         use for source in predictions.inputs for use in source.columns if use.role == "model"
     )
     use = next(stacked, None)
-    return f" with {option('where')} on {listed(use.columns)}" if use else ""
+    if use:
+        return f" with {option('where')} on {listed(use.columns)}"
+    notes = (note for source in predictions.inputs for note in source.notes)
+    if len(predictions.inputs) == 1 and any(note.code == "several-models" for note in notes):
+        return f", as with {option('model', predictions.models[0].name)}"
+    return ""
 
 
 def _from_predictions(request: Request, announce: Callable[[str], None]) -> Evaluation:
@@ -116,15 +121,16 @@ def _from_predictions(request: Request, announce: Callable[[str], None]) -> Eval
         files = _beside_baseline(files, settings.baseline)
         own = list(dict.fromkeys(file.model for file in files))[:-1]
     announce("Reading the predictions")
-    datasets = read(files, settings)
-    names = [model.name for model in datasets[0].models]
     takes_one = saved or is_paired or request.command in Command.CARD | Command.NOTES | Command.ZOO
+    prefers_one = bool(takes_one) or request.command == Command.CHECK
+    datasets = read(files, settings, prefers_one)
+    names = [model.name for model in datasets[0].models]
     if takes_one and len(names) != 1 + is_paired:
         raise InputError(
             f"This takes one model, but found {listed(names)}. "
             f"Choose one{_how_to_choose(datasets[0])}, or compare them with reportgen report."
         )
-    tuning = read_tuning(own, datasets[0], settings)
+    tuning = read_tuning(own, datasets[0], settings, prefers_one)
     follows = PairedBaseline(names[-1]) if is_paired else saved
     evaluation = analyse(datasets, settings, tuning, follows, earlier, announce)
     return with_derived(evaluation.model_copy(update={"document": request.document}))

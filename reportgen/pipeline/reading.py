@@ -11,13 +11,15 @@ from reportgen.inputs.settings import Settings
 from reportgen.predictions import Predictions
 
 
-def read(files: Sequence[ModelFile], settings: Settings) -> list[Predictions]:
+def read(
+    files: Sequence[ModelFile], settings: Settings, one_model: bool = False
+) -> list[Predictions]:
     """Each data set, with the leading one first."""
-    return loader.load(files, settings)
+    return loader.load(files, settings, one_model=one_model)
 
 
 def read_tuning(
-    names: Sequence[str], evaluated: Predictions, settings: Settings
+    names: Sequence[str], evaluated: Predictions, settings: Settings, one_model: bool
 ) -> Predictions | None:
     """`names` are those of the evaluated files, which the tuning files follow in order."""
     if not settings.tune_on or evaluated.positive is None:
@@ -30,7 +32,9 @@ def read_tuning(
     positive = evaluated.classes[evaluated.positive]
     changes = {"positive": positive, "labels": None, "slice": (), "group": None}
     files = [ModelFile(*pair) for pair in zip(names, settings.tune_on, strict=True)]
-    datasets = loader.load(files, settings.model_copy(update=changes), for_tuning=True)
+    datasets = loader.load(
+        files, settings.model_copy(update=changes), for_tuning=True, one_model=one_model
+    )
     tuning = next((item for item in datasets if item.stage == "validation"), datasets[0])
     chosen_on, measured_on = (side.models[0].scores for side in (tuning, evaluated))
     if (

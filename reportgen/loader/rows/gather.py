@@ -63,7 +63,10 @@ class Gathered:
         return part.column(found)
 
 
-def gather(stacks: Sequence[Stack], labels: Table | None, settings: Settings) -> Gathered:
+def gather(
+    stacks: Sequence[Stack], labels: Table | None, settings: Settings, one_model: bool
+) -> Gathered:
+    """`one_model` is for a caller that describes one model a file: see `OutputFinder`."""
     everything = [*([labels] if labels else []), *(stack.table for stack in stacks)]
     arrays = {name for table in everything for name in table.slices}
     known = arrays.union(*(table.names for table in everything))
@@ -89,7 +92,8 @@ def gather(stacks: Sequence[Stack], labels: Table | None, settings: Settings) ->
     for stack in stacks:
         table = stack.table
         ids = joins.find_ids(Part(labels), Part(table), settings) if labels else None
-        columns = candidates(table, stack.example, ids.other if ids else None, *asked)
+        reserved = stack.example, ids.other if ids else None
+        columns = candidates(table, *reserved, *asked)
         if labels and truth:
             file_truth = _copy_of_truth(
                 columns, labels, truth, None if stack.is_stacked else ids, settings
@@ -98,7 +102,8 @@ def gather(stacks: Sequence[Stack], labels: Table | None, settings: Settings) ->
             file_truth = find_truth(columns, settings, alone=False)
         truth = truth or file_truth
         assert truth
-        found = OutputFinder(columns, file_truth or truth, settings).find(stack.name)
+        columns = candidates(table, *reserved, *(file_truth.names if file_truth else ()))
+        found = OutputFinder(columns, file_truth or truth, settings, one_model).find(stack.name)
         for output, block in product(found, stack.blocks):
             own = [output.name] * (output.name != stack.name) + [block.model] * bool(block.model)
             name = ": ".join(filter(None, [stack.name] * (is_among_others or not own) + own))

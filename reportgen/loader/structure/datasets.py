@@ -73,6 +73,7 @@ class DataSet:
     labels: Stack | None
     survey: Survey  # of the table that holds its truth
     notes: tuple[Note, ...]
+    one_model: bool = False  # of the models in a table's columns, only the foremost is wanted
 
 
 @dataclass(frozen=True)
