@@ -57,6 +57,13 @@ def _landmarks(model: ModelResult, base_rate: float | None) -> Landmarks | None:
 
 
 def board_with_derived(board: Leaderboard) -> Leaderboard:
+    lead, *rest = map(_of_board, board.datasets)
+    pairs = zip(board.other_datasets, rest, strict=True)
+    others = tuple(dataset.model_copy(update=derived) for dataset, derived in pairs)
+    return board.model_copy(update=lead | {"other_datasets": others})
+
+
+def _of_board(board: Leaderboard) -> dict[str, object]:
     def with_columns(group: Group) -> Group:
         brief = Registry(board.beta).used_for(Use.LEADERBOARD, group.task)
         stored = next(m.metrics for m in board.models if board.groups[m.group] is group)
@@ -75,4 +82,4 @@ def board_with_derived(board: Leaderboard) -> Leaderboard:
         return model.model_copy(update={"beats_baseline": beats})
 
     groups, models = map(with_columns, board.groups), map(against_baseline, board.models)
-    return board.model_copy(update={"groups": tuple(groups), "models": tuple(models)})
+    return {"groups": tuple(groups), "models": tuple(models)}

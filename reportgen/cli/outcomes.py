@@ -33,7 +33,7 @@ def tell_documents(result: Evaluation | Leaderboard, published: Published) -> No
 def tell_zoo(
     board: Leaderboard, redone: int, files: Iterable[Path], problems: Sequence[str]
 ) -> None:
-    reported, failed = len(board.models), len(board.failures)
+    reported, failed = board.model_count, len(board.failures)
     counts = f"Models: {reported:,} reported, {redone:,} run, {failed:,} failed."
     _summarise(f"{zoo_index.summary(board)}\n{counts}", files)
     _end([*(f"{item.name}: {item.message}" for item in board.failures), *problems])

@@ -217,7 +217,10 @@ class ZooOptions(TypedDict, total=False):
     date: datetime.date | str | None
     """The report's date. The default is SOURCE_DATE_EPOCH, or today."""
     models: str | Iterable[str] | None
-    """The models' files or folders, from the zoo's folder. It takes a list."""
+    """The models' files or folders, from the zoo's folder. It may name fields, as in
+    '{model}/{dataset}_seed{run}.csv'. It takes a list."""
+    facts: str | PathLike[str] | None
+    """A table with a model column, and others such as latency and size. A frame will do."""
     rank_by: str | None
     """What to rank by. The default suits the data."""
     cards: bool | None

@@ -414,8 +414,25 @@ class Settings(BaseModel):
 
     models: Annotated[
         Texts,
-        Option(_ZOO, "GLOB", "The models' files or folders, from the zoo's folder.", scope="run"),
+        Option(
+            _ZOO,
+            "GLOB",
+            "The models' files or folders, from the zoo's folder. It may name fields, as in "
+            "'{model}/{dataset}_seed{run}.csv'.",
+            scope="run",
+        ),
     ] = ()
+    facts: Annotated[
+        Source | None,
+        Option(
+            _ZOO,
+            "FILE",
+            "A table with a model column, and others such as latency and size.",
+            path="read",
+            in_memory="table",
+            scope="run",
+        ),
+    ] = None
     rank_by: Annotated[
         str | None,
         Option(_ZOO, "METRIC", "What to rank by. The default suits the data.", scope="run"),

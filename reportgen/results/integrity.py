@@ -13,7 +13,10 @@ def gaps_in(saved: Evaluation | Leaderboard) -> Iterator[str]:
     """The places where something is missing."""
     yield from _in_any_part(saved, "", saved.metric_info.keys())
     if isinstance(saved, Leaderboard):
-        yield from _in_leaderboard(saved)
+        for index, board in enumerate(saved.datasets):
+            place = f"other_datasets.{index - 1}." if index else ""
+            yield from (place + name for name in _in_leaderboard(board))
+        yield from _in_overall(saved)
         return
     for index, dataset in enumerate(saved.datasets):
         place = f"other_datasets.{index - 1}." if index else ""
@@ -90,3 +93,24 @@ def _in_leaderboard(board: Leaderboard) -> Iterator[str]:
             yield "models"
         if any(group.rank_by not in model.metrics for model in members):
             yield f"groups.{index}.rank_by"
+
+
+def _in_overall(board: Leaderboard) -> Iterator[str]:
+    basis, datasets = board.overall_basis, board.datasets
+    groups = [group for dataset in datasets for group in dataset.groups]
+    names = {model.name for dataset in datasets for model in dataset.models}
+    if basis:
+        if {model.name for model in board.overall} != names:
+            yield "overall"
+        if any(model.rank and not model.mean for model in board.overall):
+            yield "overall"
+        if {*basis.counted, *basis.uncounted} != {group.dataset for group in groups}:
+            yield "other_datasets"
+        if basis.rank_by not in board.metric_info:
+            yield "overall_basis.rank_by"
+    elif board.overall or board.other_datasets:
+        yield "overall_basis"
+    values = {fact.name: fact.values for fact in board.facts}
+    choices = [*(basis.cheapest if basis else ()), *(c for group in groups for c in group.cheapest)]
+    if any(c.fact not in values or (c.model and c.model not in values[c.fact]) for c in choices):
+        yield "facts"

@@ -1,5 +1,7 @@
 """The result of a zoo: plain, frozen data like an Evaluation. It is `zoo.json`."""
 
+from typing import Literal
+
 from reportgen.results.evaluation import (
     SCHEMA_VERSION,
     ClassResult,
@@ -28,12 +30,34 @@ class Standing(Record):
     findings: dict[str, Severity]
     metrics: Metrics
     files: tuple[str, ...]
+    runs: int = 1  # that its metrics are the mean of
     beats_baseline: bool | None = derived(None)  # unknown where the baseline has no value
+
+
+class Fact(Record):
+    """A column of the facts file. A model that has no value is left out of `values`."""
+
+    name: str
+    better: Literal["higher", "lower"] | None
+    values: dict[str, float | str]
+
+    @property
+    def is_number(self) -> bool:
+        return not any(isinstance(value, str) for value in self.values.values())
+
+
+class Cheapest(Record):
+    """Of the models that are tied with the best, the one that does best on a fact."""
+
+    fact: str
+    model: str | None
+    unknown: tuple[str, ...]  # tied too, but with no value
 
 
 class Group(Record):
     """Models that were evaluated on the same rows."""
 
+    dataset: str | None = None
     task: Task
     rows: int
     classes: int
@@ -47,7 +71,48 @@ class Group(Record):
     baseline: Metrics  # of always giving the commonest answer
     curve_class: str | None
     leaders: tuple[ClassResult, ...]  # each labelled with its model's name
+    runs: int = 1  # the usual number for a model
+    has_training_rows: bool = False  # among the others, as when their column is a slice
+    cheapest: tuple[Cheapest, ...] = ()
     columns: tuple[str, ...] = derived(())  # the metrics in its table
+
+
+class DataSetBoard(Record):
+    """What a Leaderboard holds of its leading data set, for one of the others."""
+
+    groups: tuple[Group, ...]
+    models: tuple[Standing, ...]
+
+
+class Lack(Record):
+    """What a model lacks on a data set. With `fewer-runs` it is ranked all the same."""
+
+    dataset: str | None
+    kind: Literal["absent", "other-rows", "undefined", "fewer-runs"]
+
+
+class OverallStanding(Record):
+    """A model has a rank only if it has a value on every data set that counts."""
+
+    name: str
+    rank: int | None
+    tied_with_best: bool | None
+    mean: Estimate | None = None
+    behind_best: Estimate | None = None
+    p_adjusted: float | None = None
+    lacks: tuple[Lack, ...] = ()
+    files: tuple[str, ...]
+
+
+class OverallBasis(Record):
+    """The overall standing is by the mean of `rank_by` over the data sets that are `counted`."""
+
+    rank_by: str
+    rank_reason: str
+    counted: tuple[str | None, ...]
+    uncounted: tuple[str | None, ...]  # fewer than half of the models have a value on these
+    mixes_base_rates: bool  # and the metric depends on them
+    cheapest: tuple[Cheapest, ...] = ()
 
 
 class Failure(Record):
@@ -56,6 +121,8 @@ class Failure(Record):
 
 
 class Leaderboard(Record):
+    """With several data sets, `groups` and `models` describe the leading one."""
+
     schema_version: int = SCHEMA_VERSION
     document: str = "zoo"
     reportgen_version: str
@@ -66,4 +133,19 @@ class Leaderboard(Record):
     groups: tuple[Group, ...]
     models: tuple[Standing, ...]
     failures: tuple[Failure, ...]
+    overall: tuple[OverallStanding, ...] = ()
+    overall_basis: OverallBasis | None = None
+    other_datasets: tuple[DataSetBoard, ...] = ()
+    training_datasets: tuple[str, ...] = ()  # in the models' own reports, and in no ranking
+    facts: tuple[Fact, ...] = ()
     metric_info: dict[str, MetricInfo]
+
+    @property
+    def datasets(self) -> tuple["Leaderboard", ...]:
+        """Each data set's ranking by itself, with the leading one first."""
+        alone = self.model_copy(update={"other_datasets": ()})
+        return (alone, *(alone.model_copy(update=dict(item)) for item in self.other_datasets))
+
+    @property
+    def model_count(self) -> int:
+        return len(self.overall or self.models)

@@ -1,9 +1,10 @@
 """One run over a zoo: redo what has changed, rank, and write the index."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +18,19 @@ from reportgen.pipeline.evaluating import check_rank_by, silent
 from reportgen.publish.documents import make
 from reportgen.publish.plan import Plan, plan_for
 from reportgen.results.evaluation import ClassResult
-from reportgen.results.leaderboard import Failure, Leaderboard
+from reportgen.results.leaderboard import Fact, Failure, Leaderboard
 from reportgen.version import VERSION
-from reportgen.zoo import discovery, jobs
+from reportgen.zoo import discovery, facts, jobs
 from reportgen.zoo.executors import DaskCluster, Executor, LocalPool, Lost
-from reportgen.zoo.jobs import FloorJob, ModelJob, TieJob
+from reportgen.zoo.jobs import Measurement, ModelJob, Test
 from reportgen.zoo.store import Store, digest, file_digest, folder_digest, product_digest
-from reportgen.zoo.summary import Floor, Summary, Tie
+from reportgen.zoo.summary import Summary
 
-# A report depends on what these files hold, and not on where they are.
-_SHARED_FILES = [key for key, declared in OPTIONS.items() if declared.path == "read"]
 _OF_THE_RUN = {key for key, declared in OPTIONS.items() if declared.scope == "run"}
+# A report depends on what these files hold, and not on where they are.
+_SHARED_FILES = [
+    key for key, declared in OPTIONS.items() if declared.path == "read" and key not in _OF_THE_RUN
+]
 
 
 @dataclass
@@ -55,6 +58,9 @@ def build(
     style_of(settings)  # a bad logo is one error, not one for each model
     shared = _for_every_model(root, settings)
     entries = discovery.discover(root, shared, warn)
+    known = facts.read(settings.facts, [entry.name for entry in entries], warn)
+    # Workers need no facts, which may be a whole frame.
+    entries = [replace(e, settings=e.settings.model_copy(update={"facts": None})) for e in entries]
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     executor = (
         DaskCluster(settings.scheduler)
@@ -63,8 +69,11 @@ def build(
     )
     store = Store(plan.folder)
     with closing(executor), store.locked(warn):
-        run = _Run(settings, plan, store, executor, warn, announce)
-        return run.finish(entries, _shared_digest(shared))
+        run = _Run(root.absolute(), settings, known, plan, store, executor, warn, announce)
+        outcome = run.finish(entries, _shared_digest(shared))
+    if hint := discovery.hint(root, shared, entries, run.rows_of_files()):
+        warn(hint)
+    return outcome
 
 
 def _for_every_model(root: Path, settings: Settings) -> Settings:
@@ -95,7 +104,9 @@ def _record_name(job: ModelJob) -> str:
 
 @dataclass
 class _Run:
+    root: Path
     settings: Settings
+    facts: tuple[Fact, ...]
     plan: Plan
     store: Store
     executor: Executor
@@ -107,13 +118,20 @@ class _Run:
 
     def finish(self, entries: Sequence[discovery.Entry], shared_digest: str) -> Outcome:
         redone = self._report_on_each(list(self._jobs(entries, shared_digest)))
-        of_index = (self.settings.rank_by, self.settings.title, self.settings.format)
+        of_index = (self.settings.rank_by, self.settings.title, self.settings.format, self.facts)
         dated = sorted((job.key, summary.date) for job, summary in self.summaries.items())
         key = digest(shared_digest, dated, self.failures, of_index)
         names = self.store.read("tests") and self.store.current("index", key)
         files = [self.plan.folder / name for name in names or self._write_index(key)]
         board = Leaderboard.model_validate_json(self.plan.files["json"].read_bytes())
         return Outcome(board, files, redone, list(self.problems))
+
+    def rows_of_files(self) -> dict[Path, str]:
+        """The fingerprint of each file that was a model by itself."""
+        return {
+            Path(str(job.files[0].source)): summary.results[0].rows.fingerprint
+            for job, summary in self.summaries.items()
+        }
 
     def _each(
         self, doing: str, function: Callable[[Any], Any], todo: Sequence[Any]
@@ -126,30 +144,39 @@ class _Run:
     def _fail(self, job: ModelJob, message: str) -> None:
         # The site is published, so its messages name no folder of this machine.
         message = readable(message)
-        for path in (readable(str(path)) for path in (job.file, job.settings.labels) if path):
+        if len(job.files) > 1:  # their folders may be all that tells them apart
+            message = message.replace(readable(str(self.root)) + os.sep, "")
+        paths = (*(file.source for file in job.files), job.settings.labels)
+        for path in (readable(str(path)) for path in paths if path):
             message = message.replace(path, Path(path).name)
             message = message.replace(str(Path(path).parent) + os.sep, "")
         self.failures[job.name] = message
 
     def _jobs(self, entries: Sequence[discovery.Entry], shared_digest: str) -> Iterator[ModelJob]:
         for entry in entries:
-            if entry.file is None:
+            if not entry.files:
                 self.failures[entry.name] = entry.problem
                 continue
-            sha256 = file_digest(entry.file)
+            files = tuple(
+                replace(f, source=str(Path(str(f.source)).absolute())) for f in entry.files
+            )
+            digests = [file_digest(str(file.source)) for file in files]
+            # A report names a file by its folder too, where several have one name.
+            named = slice(-2 if len(files) > 1 else -1, None)
+            places = [(Path(str(f.source)).parts[named], f.dataset, f.run) for f in files]
             options = entry.settings.model_dump(exclude={*_OF_THE_RUN, *_SHARED_FILES})
             yield ModelJob(
-                digest(shared_digest, entry.name, entry.folder, entry.file.name, sha256, options),
+                digest(shared_digest, entry.name, entry.folder, places, digests, options),
                 entry.name,
                 entry.folder,
-                str(entry.file.absolute()),
-                sha256,
+                files,
+                frozenset(digests),
                 entry.settings.model_copy(update={"date": entry.settings.dated()}),
                 product_digest(),
             )
 
     def _keep(self, job: ModelJob, summary: Summary) -> None:
-        self.summaries[job] = summary.model_copy(update={"curve": None})
+        self.summaries[job] = summary.without_curves()
 
     def _report_on_each(self, every_job: Sequence[ModelJob]) -> int:
         todo = []
@@ -174,20 +201,25 @@ class _Run:
             self.store.remove(name)
         return len(todo)
 
-    def _run_tests(self, tests: Sequence[TieJob | FloorJob]) -> dict[str, Tie | Floor]:
+    def _run_tests(self, tests: Sequence[Test]) -> dict[str, Measurement]:
         earlier = self.store.current("tests", product_digest()) or {}
-        results: dict[str, Tie | Floor] = {
-            test.key: (Tie if isinstance(test, TieJob) else Floor).model_validate(earlier[test.key])
+        results: dict[str, Measurement] = {
+            test.key: test.gives.model_validate(earlier[test.key])
             for test in tests
             if test.key in earlier
         }
+        # A worker keeps the last best in memory, and reads a model once for all its tests.
+        by_pair = defaultdict(list)
+        for test in tests:
+            if test.key not in results:
+                by_pair[test.best.job.name, test.model.job.name].append(test)
         try:
-            todo = [test for test in tests if test.key not in results]
-            for test, result in self._each("Ties", jobs.measure, todo):
+            todo = [tuple(by_pair[pair]) for pair in sorted(by_pair)]
+            for batch, result in self._each("Ties", jobs.measure, todo):
                 if isinstance(result, Lost):
-                    self._fail(test.model, f"It could not be compared. {result.message}")
+                    self._fail(batch[0].model.job, f"It could not be compared. {result.message}")
                 else:
-                    results[test.key] = result
+                    results |= zip((test.key for test in batch), result, strict=True)
         finally:
             stored = {key: results[key].model_dump(mode="json") for key in sorted(results)}
             self.store.write("tests", product_digest(), stored, {})
@@ -196,34 +228,40 @@ class _Run:
     def _rank(self) -> Leaderboard:
         from reportgen.analysis.derive import board_with_derived
         from reportgen.analysis.metrics.registry import Registry
-        from reportgen.zoo.ranking import Member, contests
+        from reportgen.zoo.ranking import Member
+        from reportgen.zoo.tournament import Tournament
 
-        def curve_of(job: ModelJob) -> ClassResult | None:
-            return Summary.model_validate(self.store.read(_record_name(job))["value"]).curve
+        def curve_of(member: Member) -> ClassResult | None:
+            summary = Summary.model_validate(self.store.read(_record_name(member.job))["value"])
+            return next(r.curve for r in summary.results if r.dataset == member.result.dataset)
 
-        groups = contests([Member(*item) for item in self.summaries.items()], self.settings)
-        results = self._run_tests([test for contest in groups for test in contest.tests()])
-        tasks = {summary.rows.task for summary in self.summaries.values()}
+        summaries = self.summaries.values()
+        tournament = Tournament(self.summaries, self.settings)
+        results = self._run_tests(tournament.tests())
+        lead, *others = tournament.boards(results, curve_of)
+        overall = tournament.overall
+        tasks = {result.rows.task for summary in summaries for result in summary.results}
         board = Leaderboard(
             reportgen_version=VERSION,
-            date=max((summary.date for summary in self.summaries.values()), default=None),
+            date=max((summary.date for summary in summaries), default=None),
             title=self.settings.title,
             beta=self.settings.beta,
             style=style_of(self.settings),
-            groups=tuple(contest.group(results, curve_of) for contest in groups),
-            models=tuple(
-                standing
-                for index, contest in enumerate(groups)
-                for standing in contest.standings(index, results)
-            ),
+            groups=lead.groups,
+            models=lead.models,
             failures=tuple(Failure(name=n, message=m) for n, m in sorted(self.failures.items())),
+            overall=overall.standings(results) if overall else (),
+            overall_basis=overall.basis() if overall else None,
+            other_datasets=tuple(others),
+            training_datasets=tuple(sorted({name for s in summaries for name in s.training})),
             metric_info=Registry.of(self.settings).info(tasks),
         )
-        return board_with_derived(board)
+        return board_with_derived(facts.with_facts(board, self.facts))
 
     def _write_index(self, key: str) -> list[str]:
         failed_before, board = len(self.failures), self._rank()
-        if self.settings.rank_by and any(group.rank_reason != "option" for group in board.groups):
+        groups = (group for dataset in board.datasets for group in dataset.groups)
+        if self.settings.rank_by and any(group.rank_reason != "option" for group in groups):
             self.warn(
                 f"{self.settings.rank_by} is undefined for a group, which is ranked otherwise."
             )

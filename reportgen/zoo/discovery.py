@@ -4,14 +4,18 @@ import glob
 import hashlib
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
-from reportgen.errors import InputError, listed, option, quoted, readable
+from reportgen.errors import InputError, listed, option, options_as_flags, quoted, readable
 from reportgen.inputs.config import CONFIG_NAME, read_settings
+from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.settings import OPTIONS, Settings
+from reportgen.zoo import hints, patterns
+from reportgen.zoo.patterns import Fields, Pattern
 
 _DATA_FILE = re.compile(
     r"(?P<stem>[^.~].*?)\.(csv|tsv|txt|parquet|pq|arrow|feather|json|jsonl|ndjson|xlsx|npy|npz)"
@@ -21,15 +25,16 @@ _DATA_FILE = re.compile(
 _NOT_DATA = {"readme", "license", "requirements", "config", "report", "zoo", "leaderboard"}
 _KEYS_OF_A_MODEL = {"card", *(key for key, item in OPTIONS.items() if item.scope == "model")}
 _RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")  # on Windows
+_MOST_FOR_A_HINT = 20_000  # paths to look through, since the folder may hold anything
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A model's file and settings; or, with no file, why it cannot be read."""
+    """A model's files and settings; or, with no files, why it cannot be read."""
 
     name: str
     folder: str
-    file: Path | None
+    files: tuple[ModelFile, ...]
     settings: Settings
     problem: str = ""
 
@@ -44,43 +49,102 @@ def shared_labels(root: Path) -> Path | None:
     return found[0] if len(found) == 1 else None
 
 
+def _wanted(settings: Settings) -> Callable[[Path], bool]:
+    others = (settings.output, settings.labels, settings.templates, settings.facts)
+    apart = {Path(path).resolve() for path in others if isinstance(path, str)}
+    return lambda path: not apart & {path.resolve(), *path.resolve().parents}
+
+
 def discover(root: Path, settings: Settings, warn: Callable[[str], None]) -> list[Entry]:
-    output = Path(settings.output).resolve()
-    apart = {
-        output,
-        *(
-            Path(str(path)).resolve()
-            for path in filter(None, [settings.labels, settings.templates])
-        ),
-    }
-
-    def is_wanted(path: Path) -> bool:
-        return not apart & {path.resolve(), *path.resolve().parents}
-
-    found = _listed(root, settings.models) if settings.models else _contents(root, is_wanted, warn)
-    paths = sorted({path for path in found if is_wanted(path)})
-    if not paths:
-        raise InputError(
-            f"{root} holds no predictions. Give each model a file, or a folder with one."
-        )
-    names = _names(paths, root)
-    folders = _folders(names)
+    is_wanted = _wanted(settings)
+    with_fields = [text for text in settings.models if patterns.has_fields(text, root)]
+    tree = _tree(root, with_fields, is_wanted, warn)
+    in_tree = {path for files in tree.values() for path in files}
+    globs = [text for text in settings.models if text not in with_fields]
+    found = _listed(root, globs) if settings.models else _contents(root, is_wanted, warn)
+    paths = sorted({path for path in found if is_wanted(path)} - in_tree)
+    if not paths and not tree:
+        remedy = hint(root, settings, [], {}) or "Give each model a file, or a folder with one."
+        raise InputError(f"{root} holds no predictions. {remedy}")
+    names = [*_names(paths, root), *tree]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"Several models would be called {listed(repeated)}. Rename them.")
     shared = Counter(path.parent for path in paths)
-    return [
-        _entry(name, folder, path, path.parent != root and shared[path.parent] == 1, settings)
-        for name, folder, path in zip(names, folders, paths, strict=True)
-    ]
+    alone = {folder for folder, count in shared.items() if count == 1 and folder != root}
+    homes = [p if p.is_dir() else p.parent if p.parent in alone else None for p in paths]
+    files = [*({path: Fields("")} for path in paths), *tree.values()]
+    described = zip(names, _folders(names), files, [*homes, *_homes(tree, root)], strict=True)
+    return [_entry(*model, settings) for model in described]
 
 
-def _listed(root: Path, patterns: Sequence[str]) -> Iterator[Path]:
-    for pattern in patterns:
-        # Path.glob would refuse an absolute pattern.
-        found = glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
-        found = [pattern] if (root / pattern).exists() else found
-        if not found:
-            raise InputError(
-                f"Nothing in {root} matches {quoted(pattern)}. Check {option('models')}."
-            )
+def hint(
+    root: Path, settings: Settings, entries: Sequence[Entry], rows: Mapping[Path, str]
+) -> str | None:
+    """For a tree of data sets or seeds that was not read as one. `rows` are files' fingerprints."""
+    if any(patterns.has_fields(text, root) for text in settings.models):
+        return None
+    root, is_wanted = root.absolute(), _wanted(settings)
+    paths = [Path(str(file.source)).absolute() for entry in entries for file in entry.files]
+    if not settings.models and 2 * len(paths) <= len(entries):
+        everything = islice(root.rglob("*"), _MOST_FOR_A_HINT)
+        paths = [p for p in everything if _stem(p) and p.parent != root and is_wanted(p)]
+    inside = (path for path in paths if path.is_relative_to(root))
+    named = {path.relative_to(root).as_posix(): rows.get(path) for path in inside}
+    return hints.advice({name: seen for name, seen in named.items() if "/." not in f"/{name}"})
+
+
+def _tree(
+    root: Path, texts: Sequence[str], is_wanted: Callable[[Path], bool], warn: Callable[[str], None]
+) -> dict[str, dict[Path, Fields]]:
+    """Each model's files. A file that fits several patterns takes the one with most fields."""
+    found: dict[Path, Fields] = {}
+    beside: set[Path] = set()
+    for pattern in sorted(map(Pattern, texts), key=lambda pattern: -len(pattern.fields)):
+        names = [
+            name
+            for name in _glob(root, pattern.glob)
+            if is_wanted(root / name) and (pattern.has_suffix or _holds_data(root / name))
+        ]
+        if not (read := pattern.read(names)):
+            raise _no_match(root, pattern.text)
+        found = {root / name: fields for name, fields in read.items()} | found
+        if "{model}" in pattern.text.rpartition("/")[0]:
+            beside |= {root / name for name in _glob(root, pattern.glob.rpartition("/")[0])}
+    for folder in sorted(beside - {path.parent for path in found}):
+        if is_wanted(folder) and _data_files(folder):
+            warn(f"No file in {quoted(folder)} fits {option('models')}, so it is left out.")
+    tree: dict[str, dict[Path, Fields]] = defaultdict(dict)
+    for path, fields in sorted(found.items()):
+        tree[fields.model or readable(root.resolve().name)][path] = fields
+    return dict(sorted(tree.items()))
+
+
+def _holds_data(path: Path) -> bool:
+    return bool(_data_files(path) if path.is_dir() else _stem(path))
+
+
+def _homes(tree: Mapping[str, Mapping[Path, Fields]], root: Path) -> Iterator[Path | None]:
+    """For each model, a folder with a config that holds all its files and no other model's."""
+    above = {name: [{path, *path.parents} for path in files] for name, files in tree.items()}
+    owners = Counter(folder for chains in above.values() for folder in set().union(*chains))
+    for chains in above.values():
+        own = (f for f in set.intersection(*chains) if owners[f] == 1 and root in f.parents)
+        yield max((folder for folder in own if (folder / CONFIG_NAME).is_file()), default=None)
+
+
+def _glob(root: Path, pattern: str) -> list[str]:
+    # Path.glob would refuse an absolute pattern.
+    return glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
+
+
+def _no_match(root: Path, pattern: str) -> InputError:
+    return InputError(f"Nothing in {root} matches {quoted(pattern)}. Check {option('models')}.")
+
+
+def _listed(root: Path, globs: Sequence[str]) -> Iterator[Path]:
+    for pattern in globs:
+        if not (found := [pattern] if (root / pattern).exists() else _glob(root, pattern)):
+            raise _no_match(root, pattern)
         yield from (root / name for name in found)
 
 
@@ -125,8 +189,6 @@ def _names(paths: Sequence[Path], root: Path) -> list[str]:
             texts[level] if uses[name] > 1 else name
             for name, texts in zip(names, options, strict=True)
         ]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"Several models would be called {listed(repeated)}. Rename them.")
     return names
 
 
@@ -143,22 +205,40 @@ def _folders(names: Sequence[str]) -> list[str]:
     return [folder(name) for name in names]
 
 
-def _entry(name: str, folder: str, path: Path, has_own_folder: bool, shared: Settings) -> Entry:
-    files = _data_files(path) if path.is_dir() else [path]
-    config = (path if path.is_dir() else path.parent) / CONFIG_NAME
-    try:
+def _model_files(name: str, paths: Mapping[Path, Fields]) -> tuple[ModelFile, ...]:
+    seen: dict[Fields, Path] = {}
+    found = []
+    for path, fields in paths.items():
+        files = _data_files(path) if path.is_dir() else [path]
         if len(files) != 1:
             held = f"holds {listed(file.name for file in files)}" if files else "has no data file"
             raise InputError(f"Its folder {held}. Call the one with predictions predictions.csv.")
-        if not ((path.is_dir() or has_own_folder) and config.exists()):
-            return Entry(name, folder, files[0], shared)
+        if (other := seen.setdefault(fields, path)) != path:
+            both = listed("/".join(item.parts[-2:]) for item in (other, path))
+            raise InputError(
+                f"Two of its files, {both}, are the same data set and run. Remove one, or add "
+                f"{{dataset}} or {{run}} to {option('models')}."
+            )
+        found.append(ModelFile(name, str(files[0]), fields.dataset, fields.run))
+    return tuple(found)
+
+
+def _entry(
+    name: str, folder: str, paths: Mapping[Path, Fields], home: Path | None, shared: Settings
+) -> Entry:
+    config = (home or Path()) / CONFIG_NAME
+    try:
+        with options_as_flags():  # the site reads the same, whoever built it
+            files = _model_files(name, paths)
+        if not (home and config.exists()):
+            return Entry(name, folder, files, shared)
         of_model = read_settings({}, config)
         if others := sorted(of_model.model_fields_set - _KEYS_OF_A_MODEL):
             raise InputError(
                 f"{CONFIG_NAME} sets {listed(others)}, which is for the zoo's own config."
             )
     except InputError as error:
-        return Entry(name, folder, None, shared, str(error).replace(str(config), CONFIG_NAME))
+        return Entry(name, folder, (), shared, str(error).replace(str(config), CONFIG_NAME))
     changes = {key: getattr(of_model, key) for key in of_model.model_fields_set}
     changes["card"] = shared.card.model_copy(update=of_model.card.model_dump(exclude_defaults=True))
-    return Entry(name, folder, files[0], shared.model_copy(update=changes))
+    return Entry(name, folder, files, shared.model_copy(update=changes))

@@ -1,20 +1,23 @@
 """What a worker does. It reads inputs and returns bytes; only the coordinator writes."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, listed
 from reportgen.inputs.declaration import Command
 from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.request import Request
 from reportgen.inputs.settings import Settings
+from reportgen.results.evaluation import Input
 from reportgen.zoo.store import digest, product_digest
-from reportgen.zoo.summary import Floor, Summary, Tie, summarise
+from reportgen.zoo.summary import Floor, Overall, Summary, Tie, summarise
 
 if TYPE_CHECKING:
-    from reportgen.analysis.compare.comparison import Contender
+    from reportgen.analysis.compare.contenders import Entrant
+    from reportgen.analysis.inference.differences import Difference
     from reportgen.predictions import Predictions
 
 
@@ -25,32 +28,67 @@ class ModelJob:
     key: str
     name: str = field(compare=False)
     folder: str = field(compare=False)
-    file: str = field(compare=False)
-    sha256: str | None = field(compare=False)
+    files: tuple[ModelFile, ...] = field(compare=False)
+    digests: frozenset[str | None] = field(compare=False)
     settings: Settings = field(compare=False)
     product: str = field(compare=False)
 
 
 @dataclass(frozen=True)
+class Entered:
+    """A model on some of its data sets, by its own names for them."""
+
+    job: ModelJob
+    datasets: tuple[str | None, ...]
+
+    @property
+    def key(self) -> str:
+        return digest(self.job.key, self.datasets)
+
+
+@dataclass(frozen=True)
 class TieJob:
-    model: ModelJob
-    best: ModelJob
+    gives: ClassVar = Tie
+    model: Entered
+    best: Entered
     metric: str
 
     @property
     def key(self) -> str:
-        return digest(self.model.key, self.best.key, self.metric)
+        return digest("tie", self.model.key, self.best.key, self.metric)
+
+
+@dataclass(frozen=True)
+class OverallJob:
+    gives: ClassVar = Overall
+    model: Entered
+    best: Entered
+    metric: str
+    examples: tuple[str, ...]  # the fingerprint of each data set
+
+    @property
+    def key(self) -> str:
+        return digest("overall", self.model.key, self.best.key, self.metric)
 
 
 @dataclass(frozen=True)
 class FloorJob:
-    """The commonest answer, on this model's rows."""
+    """The commonest answer, on the rows of the group that this model leads."""
 
-    model: ModelJob
+    gives: ClassVar = Floor
+    model: Entered
+
+    @property
+    def best(self) -> Entered:
+        return self.model
 
     @property
     def key(self) -> str:
-        return digest(self.model.key)
+        return digest("floor", self.model.key)
+
+
+Test = TieJob | OverallJob | FloorJob
+Measurement = Tie | Overall | Floor
 
 
 @dataclass(frozen=True)
@@ -70,9 +108,14 @@ def write_report(job: ModelJob) -> Written:
     if job.product != product_digest():
         raise InputError("The worker has another version of reportgen. Install the same one.")
     settings, folder = job.settings, Path("models", job.folder)
-    evaluation = evaluate(Request(Command.ZOO, {job.name: job.file}, settings))
-    if evaluation.data.inputs[0].sha256 != job.sha256:
+    evaluation = evaluate(Request(Command.ZOO, {}, settings, tree=_leading_first(job.files)))
+    if _has_changed(job, (item.data.inputs for item in evaluation.datasets)):
         raise InputError("The file changed during the run, or the worker sees another. Run again.")
+    if evaluation.data.stage == "training":
+        raise InputError(
+            f"It has only training rows, in {listed([evaluation.data.name])}, and those are never "
+            "ranked. Add its predictions on held-out rows."
+        )
     formats = {"report": render.formats_of("report", settings.format)}
     if settings.cards:
         formats["card"] = tuple(sorted({*formats["report"], "md"} - {"json", "svg"}))
@@ -90,34 +133,72 @@ def write_report(job: ModelJob) -> Written:
     return Written(summary, files, list(dict.fromkeys(warnings)), problems)
 
 
-def _read(job: ModelJob) -> "Predictions":
-    from reportgen.pipeline.reading import read
+def _leading_first(files: Sequence[ModelFile]) -> tuple[ModelFile, ...]:
+    from reportgen.loader.structure.datasets import place_among
+    from reportgen.loader.structure.names import stage_of
 
-    predictions = read([ModelFile(job.name, job.file)], job.settings)[0]
-    if predictions.inputs[0].sha256 != job.sha256:
-        raise InputError("The file changed during the run. Run again.")
-    return predictions
-
-
-def _contender(job: ModelJob, key: str) -> "Contender":
-    from reportgen.analysis.compare.contenders import contender
-    from reportgen.analysis.metrics.registry import Registry
-
-    return contender(_read(job), job.settings.threshold, Registry.of(job.settings).by_key[key])
+    return tuple(
+        sorted(
+            files, key=lambda file: place_among(file.dataset or "", stage_of(file.dataset or ""))
+        )
+    )
 
 
-_best = lru_cache(maxsize=1)(_contender)  # every test in a group needs it
+def _has_changed(job: ModelJob, of_datasets: Iterable[Sequence[Input]]) -> bool:
+    own = slice(-1 if job.settings.labels else None)  # the labels come last
+    return any(item.sha256 not in job.digests for inputs in of_datasets for item in inputs[own])
 
 
-def measure(job: TieJob | FloorJob) -> Tie | Floor:
-    from reportgen.analysis.compare import comparison, contenders
-    from reportgen.analysis.metrics.registry import Registry
+class _Opened:
+    """A model's files, read once for all the tests that need them."""
 
-    registry = Registry.of(job.model.settings)
-    if isinstance(job, FloorJob):
-        return Floor(metrics=contenders.commonest_answer(_read(job.model), registry))
-    model, best = _contender(job.model, job.metric), _best(job.best, job.metric)
-    found = comparison.difference(model, best, job.metric, registry.by_key[job.metric])
+    def __init__(self, job: ModelJob) -> None:
+        from reportgen.analysis.metrics.registry import Registry
+        from reportgen.pipeline.reading import read
+
+        self._threshold, self.registry = job.settings.threshold, Registry.of(job.settings)
+        datasets = read(_leading_first(job.files), job.settings)
+        if _has_changed(job, (item.inputs for item in datasets)):
+            raise InputError("The file changed during the run. Run again.")
+        self.datasets: dict[str | None, Predictions] = {item.name: item for item in datasets}
+        self._entrants: dict[tuple[str | None, str], Entrant] = {}
+
+    def entrants(self, datasets: Sequence[str | None], key: str) -> "list[Entrant]":
+        from reportgen.analysis.compare.contenders import contender
+
+        for name in datasets:
+            if (name, key) not in self._entrants:
+                metric = self.registry.by_key[key]
+                self._entrants[name, key] = contender(self.datasets[name], self._threshold, metric)
+        return [self._entrants[name, key] for name in datasets]
+
+
+_best = lru_cache(maxsize=1)(_Opened)  # every test in a group needs it
+
+
+def measure(tests: Sequence[Test]) -> list[Measurement]:
+    """The tests are all of one model, against one best."""
+    best, job = _best(tests[0].best.job), tests[0].model.job
+    model = best if job == tests[0].best.job else _Opened(job)
+    return [_measured(test, model, best) for test in tests]
+
+
+def _measured(test: Test, model: _Opened, best: _Opened) -> Measurement:
+    from reportgen.analysis.compare import comparison, contenders, overall
+
+    if isinstance(test, FloorJob):
+        rows = model.datasets[test.model.datasets[0]]
+        return Floor(metrics=contenders.commonest_answer(rows, model.registry))
+    key, metric = test.metric, model.registry.by_key[test.metric]
+    ours, theirs = model.entrants(test.model.datasets, key), best.entrants(test.best.datasets, key)
+    if isinstance(test, TieJob):
+        return _tie(comparison.difference(ours[0], theirs[0], key, metric), key)
+    new, old = (overall.Across(side, test.examples, key) for side in (ours, theirs))
+    tie = None if model is best else _tie(overall.difference(new, old, metric), key)
+    return Overall(mean=overall.mean(new, metric), tie=tie)
+
+
+def _tie(found: "Difference | None", key: str) -> Tie:
     if found is None:
-        raise InputError(f"{job.metric} has no paired test. Rank by another metric.")
+        raise InputError(f"{key} has no paired test. Rank by another metric.")
     return Tie(difference=found.estimate, p_value=found.p_cautious)

@@ -1,131 +1,142 @@
-"""From each model's summary to a leaderboard: groups, the metric to rank by, ranks and ties."""
+"""Models on the same rows: their ranks, and who is tied with the best."""
 
+import statistics
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from reportgen.analysis.diagnostics.paradox import MINORITY_SIZE
 from reportgen.analysis.inference.intervals import SIGNIFICANCE, holm
 from reportgen.analysis.metrics.declaration import Use
 from reportgen.analysis.metrics.registry import Registry
-from reportgen.inputs.settings import Settings
-from reportgen.results.evaluation import ClassResult
+from reportgen.results.evaluation import ClassResult, Estimate
 from reportgen.results.leaderboard import Group, Standing
-from reportgen.zoo.jobs import FloorJob, ModelJob, TieJob
-from reportgen.zoo.summary import Floor, Summary, Tie
+from reportgen.zoo.jobs import Entered, FloorJob, Measurement, ModelJob, Test, TieJob
+from reportgen.zoo.metric_choice import RankBy
+from reportgen.zoo.summary import Floor, Result, Tie
 
 _LEADERS = 5
-# By task and skew, in order of preference. The first that the most models have is taken.
-_SUITABLE = {
-    ("binary", True): ("average_precision", "mcc"),
-    ("binary", False): ("roc_auc", "accuracy"),
-    ("multiclass", True): ("f1_macro",),
-    ("multiclass", False): ("accuracy",),
-    ("multilabel", True): ("f1_macro", "average_precision_macro"),
-    ("multilabel", False): ("f1_macro", "average_precision_macro"),
-}
-Results = Mapping[str, Tie | Floor]  # by the keys of their jobs
+Measurements = Mapping[str, Measurement]  # by the keys of their jobs
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
     job: ModelJob
-    summary: Summary
+    files: tuple[str, ...]
+    result: Result
+
+    @property
+    def entered(self) -> Entered:
+        return Entered(self.job, (self.result.dataset,))
+
+
+@dataclass(frozen=True)
+class Place:
+    rank: int | None = None
+    tied_with_best: bool | None = False
+    behind_best: Estimate | None = None
+    p_adjusted: float | None = None
+
+
+def ranks(values: Mapping[str, float], better: str | None) -> dict[str, int]:
+    """
+    The best first. Equal values share a rank.
+
+    >>> ranks({"c": 0.2, "b": 0.9, "a": 0.9}, "higher")
+    {'a': 1, 'b': 1, 'c': 3}
+    """
+    sign = -1 if better == "higher" else 1
+    order = sorted((round(sign * value, 12), name) for name, value in values.items())
+    first: dict[float, int] = {}
+    return {name: first.setdefault(value, at) for at, (value, name) in enumerate(order, 1)}
+
+
+def places(ranked: Mapping[str, int], ties: Mapping[str, Tie]) -> dict[str, Place]:
+    """Whether a model is tied is unknown if its test was lost."""
+    adjusted = dict(zip(ties, holm([tie.p_value for tie in ties.values()]), strict=True))
+    return {
+        name: Place(
+            rank, rank == 1 or adjusted[name] > SIGNIFICANCE, tie.difference, adjusted[name]
+        )
+        if (tie := ties.get(name))
+        else Place(rank, rank == 1 or None)
+        for name, rank in ranked.items()
+    }
+
+
+def on_the_same_rows(members: Sequence[Member]) -> list[list[Member]]:
+    """The largest group first. Models on different data are never ranked together."""
+    groups = defaultdict(list)
+    for member in sorted(members, key=lambda member: member.job.name):
+        groups[member.result.rows.fingerprint].append(member)
+    return sorted(groups.values(), key=len, reverse=True)
 
 
 class Contest:
     """Models on the same rows. Each meets only the best, so work grows with their number."""
 
-    def __init__(self, members: Sequence[Member], settings: Settings) -> None:
-        self._rows, self._registry = members[0].summary.rows, Registry.of(settings)
-        self._metric, self._reason = self._choose_metric(members, settings)
-        sign = -1 if self._registry.by_key[self._metric].better == "higher" else 1
-        self._order = {
-            member: round(sign * value, 12)
+    def __init__(
+        self, members: Sequence[Member], dataset: str | None, rank_by: RankBy, registry: Registry
+    ) -> None:
+        self.dataset, self.rows = dataset, members[0].result.rows
+        self._registry, (self.metric, self._reason) = registry, rank_by
+        self.values = {
+            member.job.name: value
             for member in members
-            if (value := member.summary.value(self._metric)) is not None
+            if (value := member.result.value(self.metric)) is not None
         }
-        self._members = sorted(
-            members, key=lambda m: (self._order.get(m, float("inf")), m.job.name)
-        )
-        self._ranked = self._members[: len(self._order)]
-        self._floor = FloorJob(self._members[0].job)
-
-    def _choose_metric(self, members: Sequence[Member], settings: Settings) -> tuple[str, str]:
-        def having(key: str) -> int:
-            return sum(member.summary.value(key) is not None for member in members)
-
-        if settings.rank_by and having(settings.rank_by):
-            return settings.rank_by, "option"
-        if having("expected_cost"):
-            return "expected_cost", "costs"
-        shares = [share for share in self._rows.shares if share] or [1]
-        is_skewed = len(shares) == 1 or min(shares) <= MINORITY_SIZE * max(shares)
-        suitable = _SUITABLE[self._rows.task, is_skewed]
-        if is_skewed and (self._rows.base_rate or 0) > 0.5:
-            suitable = ("roc_auc", "mcc")  # a common class's average precision is always near 1
-        metric = max(suitable, key=having)
-        if self._rows.task == "multilabel":
-            return metric, "multilabel"
-        return metric, "skewed" if is_skewed else "balanced"
+        self._ranks = ranks(self.values, registry.by_key[self.metric].better)
+        self.members = {member.job.name: member for member in members}
+        self._ranked = [self.members[name] for name in self._ranks]
+        self._members = [*self._ranked, *(m for m in members if m.job.name not in self._ranks)]
+        self._floor = FloorJob(self._members[0].entered)
+        self.usual_runs = statistics.median_high(member.result.runs for member in members)
 
     def _test(self, member: Member) -> TieJob:
-        return TieJob(member.job, self._members[0].job, self._metric)
+        return TieJob(member.entered, self._members[0].entered, self.metric)
 
-    def tests(self) -> list[TieJob | FloorJob]:
+    def tests(self) -> list[Test]:
         return [self._floor, *map(self._test, self._ranked[1:])]
 
-    def standings(self, group: int, results: Results) -> list[Standing]:
-        found = {member: results.get(self._test(member).key) for member in self._ranked[1:]}
-        ties = {member: tie for member, tie in found.items() if isinstance(tie, Tie)}
-        adjusted = dict(zip(ties, holm([tie.p_value for tie in ties.values()]), strict=True))
-        keys = (self._metric, *self._registry.used_for(Use.HEADLINE, self._rows.task))
-        ranks: dict[float, int] = {}
-        standings = []
-        for place, member in enumerate(self._members, 1):
-            rank = ranks.setdefault(self._order[member], place) if member in self._order else None
-            tied = adjusted[member] > SIGNIFICANCE if member in adjusted else None
-            standings.append(
-                Standing(
-                    name=member.job.name,
-                    group=group,
-                    rank=rank,
-                    tied_with_best=rank is not None and (rank == 1 or tied),
-                    behind_best=ties[member].difference if member in ties else None,
-                    p_adjusted=adjusted.get(member),
-                    risk=member.summary.risk,
-                    findings=member.summary.findings,
-                    metrics={key: member.summary.metrics[key] for key in keys},
-                    files=member.summary.files,
-                )
+    def standings(self, group: int, results: Measurements) -> list[Standing]:
+        found = {m.job.name: results.get(self._test(m).key) for m in self._ranked[1:]}
+        placed = places(self._ranks, {name: t for name, t in found.items() if isinstance(t, Tie)})
+        keys = (self.metric, *self._registry.used_for(Use.HEADLINE, self.rows.task))
+        return [
+            Standing(
+                name=member.job.name,
+                group=group,
+                **vars(placed.get(member.job.name, Place())),
+                risk=member.result.risk,
+                findings=member.result.findings,
+                metrics={key: member.result.metrics[key] for key in keys},
+                files=member.files,
+                runs=member.result.runs,
             )
-        return standings
+            for member in self._members
+        ]
 
-    def group(self, results: Results, curve_of: Callable[[ModelJob], ClassResult | None]) -> Group:
+    def group(
+        self, results: Measurements, curve_of: Callable[[Member], ClassResult | None]
+    ) -> Group:
         # The best wins a tie on accuracy too, so another name means a real disagreement.
-        accurate = max(self._members, key=lambda member: member.summary.value("accuracy") or 0)
-        leaders = (curve_of(member.job) for member in self._ranked[:_LEADERS])
-        rows, floor = self._rows, results.get(self._floor.key)
+        accurate = max(self._members, key=lambda member: member.result.value("accuracy") or 0)
+        leaders = (curve_of(member) for member in self._ranked[:_LEADERS])
+        rows, floor = self.rows, results.get(self._floor.key)
         return Group(
+            dataset=self.dataset,
             task=rows.task,
             rows=rows.count,
             classes=len(rows.shares),
             positive=rows.positive,
             base_rate=rows.base_rate,
             majority_label=rows.majority_label,
-            rank_by=self._metric,
+            rank_by=self.metric,
             rank_reason=self._reason,
             best=self._ranked[0].job.name if self._ranked else None,
-            most_accurate=None if accurate.summary.value("accuracy") is None else accurate.job.name,
+            most_accurate=None if accurate.result.value("accuracy") is None else accurate.job.name,
             baseline=floor.metrics if isinstance(floor, Floor) else {},
             curve_class=rows.curve_class,
             leaders=tuple(leader for leader in leaders if leader and leader.curve),
+            runs=self.usual_runs,
+            has_training_rows=any(m.result.rows.has_training_rows for m in self._members),
         )
-
-
-def contests(members: Sequence[Member], settings: Settings) -> list[Contest]:
-    """The largest group first. Models on different data are never ranked together."""
-    groups = defaultdict(list)
-    for member in sorted(members, key=lambda member: member.job.name):
-        groups[member.summary.rows.fingerprint].append(member)
-    return [Contest(group, settings) for group in sorted(groups.values(), key=len, reverse=True)]

@@ -8,9 +8,12 @@ from reportgen.results.evaluation import (
     Record,
     Risk,
     Severity,
+    Stage,
     Task,
 )
 from reportgen.zoo.store import digest
+
+_OF_TRAINING_ROWS = ("with-training", "only-training")
 
 
 class Rows(Record):
@@ -24,19 +27,34 @@ class Rows(Record):
     base_rate: float | None
     majority_label: str | None
     curve_class: str
+    has_training_rows: bool
 
 
-class Summary(Record):
-    date: str
+class Result(Record):
+    """One model on one data set."""
+
+    dataset: str | None
+    stage: Stage | None
     rows: Rows
     risk: Risk
     findings: dict[str, Severity]
     metrics: Metrics
-    files: tuple[str, ...]
+    runs: int
     curve: ClassResult | None  # left in the store until a leader's is drawn
 
     def value(self, key: str) -> float | None:
         return self.metrics[key].value if key in self.metrics else None
+
+
+class Summary(Record):
+    date: str
+    files: tuple[str, ...]
+    results: tuple[Result, ...]  # on its held-out data sets
+    training: tuple[str, ...]
+
+    def without_curves(self) -> "Summary":
+        results = tuple(result.model_copy(update={"curve": None}) for result in self.results)
+        return self.model_copy(update={"results": results})
 
 
 class Tie(Record):
@@ -46,6 +64,13 @@ class Tie(Record):
     p_value: float
 
 
+class Overall(Record):
+    """A model's mean over the data sets, and unless it is the best, its test against the best."""
+
+    mean: Estimate
+    tie: Tie | None
+
+
 class Floor(Record):
     """What always giving the commonest answer scores."""
 
@@ -53,6 +78,16 @@ class Floor(Record):
 
 
 def summarise(evaluation: Evaluation, files: tuple[str, ...]) -> Summary:
+    datasets = evaluation.datasets
+    return Summary(
+        date=evaluation.date,
+        files=files,
+        results=tuple(_result(item) for item in datasets if item.data.stage != "training"),
+        training=tuple(item.data.name or "" for item in datasets if item.data.stage == "training"),
+    )
+
+
+def _result(evaluation: Evaluation) -> Result:
     data, (model,) = evaluation.data, evaluation.models
     rarest = min(range(len(data.classes)), key=lambda index: data.classes[index].count or data.rows)
     drawn = model if evaluation.task == "binary" else model.classes[rarest]
@@ -66,15 +101,20 @@ def summarise(evaluation: Evaluation, files: tuple[str, ...]) -> Summary:
         base_rate=data.base_rate,
         majority_label=data.majority_label,
         curve_class=data.positive or data.classes[rarest].label,
+        has_training_rows=any(note.code in _OF_TRAINING_ROWS for note in data.notes),
     )
-    return Summary(
-        date=evaluation.date,
+    return Result(
+        dataset=data.name,
+        stage=data.stage,
         rows=rows,
         risk=model.paradox.risk,
         findings={finding.code: finding.severity for finding in model.findings},
         metrics=model.metrics,
-        files=files,
+        runs=model.runs.count if model.runs else 1,
         curve=ClassResult(
-            label=model.name, outcomes=drawn.outcomes, metrics=drawn.metrics, curve=drawn.curve
+            label=model.name,
+            outcomes=drawn.outcomes,
+            metrics=model.shown_metrics if drawn is model else drawn.metrics,
+            curve=drawn.curve,
         ),
     )

@@ -1,5 +1,7 @@
 """One model of a zoo, ready to be set against a model from another file."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from reportgen.analysis.compare.comparison import Contender
@@ -10,10 +12,15 @@ from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows, rows_of_model
 from reportgen.analysis.rows.truth import truth_rows
 from reportgen.predictions import Model, Predictions
-from reportgen.results.evaluation import Metrics
+from reportgen.results.evaluation import Metrics, Run
 
 
-def contender(predictions: Predictions, threshold: float | None, metric: Metric) -> Contender:
+@dataclass(frozen=True, eq=False)
+class Entrant(Contender):
+    runs: tuple[Run, ...] = ()  # where `measured` holds their means
+
+
+def contender(predictions: Predictions, threshold: float | None, metric: Metric) -> Entrant:
     """Its rows are in the order of their ids, which is the same in every file."""
     (model,) = predictions.models
     order = predictions.id_order
@@ -23,10 +30,10 @@ def contender(predictions: Predictions, threshold: float | None, metric: Metric)
         return model_rows if order is None else model_rows.subset(order)
 
     model_rows = rows_of(model)
-    measured = (
-        over_runs(model, rows_of, [metric]).means if model.runs else score(model_rows, [metric])
-    )
-    return Contender(model.name, model_rows, measured)
+    if not model.runs:
+        return Entrant(model.name, model_rows, score(model_rows, [metric]))
+    runs = over_runs(model, rows_of, [metric])
+    return Entrant(model.name, model_rows, runs.means, runs.result.parts)
 
 
 def commonest_answer(predictions: Predictions, registry: Registry) -> Metrics:

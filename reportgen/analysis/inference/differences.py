@@ -78,7 +78,7 @@ def _unseen_variance(measured: Measured) -> float:
     return max(0.0, (max(value - low, high - value) / Z) ** 2 - measured.influence.variance)
 
 
-def _lucks(*sides: Measured) -> list[Luck]:
+def lucks_of(*sides: Measured) -> list[Luck]:
     """A model with one run is taken to depend on its seed as much as the other does."""
     known = [side.luck for side in sides if side.luck]
     if len(known) != 1:
@@ -103,7 +103,7 @@ def paired(
             max(largest(mapped(np.abs, side.effect)) for side in (new.influence, old.influence))
             ** 2
         )
-    lucks = _lucks(new, old)
+    lucks = lucks_of(new, old)
     cautious += sum(luck.variance for luck in lucks)
     freedom = degrees_of_freedom(cautious, lucks, max(1.0, rarest_rows - 1))
     method = "paired-runs" if lucks else method

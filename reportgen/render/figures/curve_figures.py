@@ -10,9 +10,7 @@ from matplotlib.figure import Figure
 
 from reportgen.render.figures import canvas
 from reportgen.render.figures.canvas import (
-    COLOURS,
     INK,
-    MUTED,
     REFERENCE,
     as_percent,
     line_style,
@@ -21,7 +19,6 @@ from reportgen.render.figures.canvas import (
 from reportgen.render.text.catalogue import printable, shortened
 from reportgen.render.text.metrics import MetricWording
 from reportgen.results.evaluation import ClassResult, Estimate, ModelResult
-from reportgen.results.leaderboard import Standing
 
 HALF_WIDTH, FULL_WIDTH, HEIGHT = 3.45, 7.1, 2.1  # inches
 UNIT = (-0.02, 1.02)  # a margin, so that a line along 0 or 1 is not cut in half
@@ -101,26 +98,6 @@ class CurveFigures:
             axes.set(xlim=UNIT, ylim=UNIT)
 
         return self._plot("roc", paint, "xy")
-
-    def standings(self, models: Sequence[Standing], key: str, baseline: float | None) -> Markup:
-        def paint(figure: Figure) -> None:
-            names = [model.name for model in models]
-            (axes,) = rows_of_labels(figure, names, [self.words.metric_name(key)])
-            for tied in (True, False):
-                by_row = {
-                    r: m.metrics[key]
-                    for r, m in enumerate(models)
-                    if bool(m.tied_with_best) == tied
-                }
-                intervals(axes, by_row, COLOURS[0] if tied else MUTED, filled=tied)
-            # A far-off baseline would squeeze the leaders together; the table still shows it.
-            low, high = axes.get_xlim()
-            if baseline is not None and 2 * low - high < baseline < 2 * high - low:
-                axes.axvline(baseline, **REFERENCE)
-            if self.words.metric_info[key].percent:
-                as_percent(axes.xaxis)
-
-        return self._draw("standings", paint, (FULL_WIDTH, 0.5 + 0.18 * len(models)))
 
 
 def intervals(axes: Axes, by_row: dict[int, Estimate], colour: str, filled: bool) -> None:

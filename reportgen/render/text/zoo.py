@@ -1,62 +1,83 @@
 """A leaderboard's sentences."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 from reportgen.render.text.catalogue import Catalogue, sentences
-from reportgen.render.text.metrics import MetricWording
 from reportgen.render.text.wording import makeup
+from reportgen.render.text.zoo_facts import FactWording
+from reportgen.render.text.zoo_field import FieldWording, Ranked
+from reportgen.results.evaluation import Severity
 from reportgen.results.leaderboard import Leaderboard, Standing
 
 
 def subtitle(say: Catalogue, board: Leaderboard) -> str:
-    groups = say("zoo.groups", groups=len(board.groups)) if len(board.groups) > 1 else None
-    return " · ".join(filter(None, [groups, board.date]))
+    scope = say("zoo.groups", groups=len(board.groups)) if len(board.groups) > 1 else None
+    if board.overall:
+        scope = say("zoo.overall.subtitle", datasets=len(board.datasets))
+    return " · ".join(filter(None, [scope, board.date]))
 
 
-class GroupWording(MetricWording):
+def is_flawed(model: Standing) -> bool:
+    return model.risk == "high" or "critical" in model.findings.values()
+
+
+def count_findings(say: Catalogue, findings: Mapping[str, Severity]) -> str:
+    found = Counter(findings.values())
+    counts = {"zoo.critical": found["critical"], "zoo.warning": found["warning"]}
+    return ", ".join(say(key, findings=count) for key, count in counts.items() if count)
+
+
+class GroupWording(FieldWording):
     """About the models that were evaluated on the same rows."""
 
     def __init__(self, board: Leaderboard, index: int) -> None:
         self.group = group = board.groups[index]
         self.models = [model for model in board.models if model.group == index]
-        self.ranked = [model for model in self.models if model.rank is not None]
-        self._number = index + 1 if len(board.groups) > 1 else None
+        self._board, self._number = board, index + 1 if len(board.groups) > 1 else None
         say = Catalogue(
             board.style.lang, variants=[group.task], positive=group.positive, beta=board.beta
         )
-        super().__init__(say, board.metric_info)
-        self._metric = self.metric_in_sentence(group.rank_by)
+        ranked = [
+            Ranked(
+                m.name,
+                m.metrics[group.rank_by],
+                bool(m.tied_with_best),
+                m.behind_best,
+                is_flawed(m),
+            )
+            for m in self.models
+            if m.rank is not None
+        ]
+        super().__init__(say, board, group.rank_by, ranked)
+        self.facts = FactWording(self, () if board.overall else board.facts, group.cheapest)
 
     def heading(self) -> str:
-        return self.say("zoo.group" if self._number else "zoo.ranking", number=self._number)
+        name = self.group.dataset
+        if self._board.overall:
+            key = "zoo.dataset" if (self._number or 1) == 1 else "zoo.dataset-other-rows"
+            return self.say(key, name=name or self.say("zoo.overall.unnamed"))
+        heading = self.say("zoo.group" if self._number else "zoo.ranking", number=self._number)
+        return f"{heading}: {name}" if name else heading
 
     def answer(self) -> list[str]:
         """The sentences that answer which model to take."""
         group, by_name = self.group, {model.name: model for model in self.models}
         if group.best is None:
-            return [self.say("zoo.unranked", metric=self._metric)]
-        best = by_name[group.best]
-        answer = [self._leader(best)]
+            return [self.say("zoo.unranked", metric=self.metric)]
+        best, answer = by_name[group.best], [self.leader()]
         if group.most_accurate is not None and group.most_accurate != group.best:
             answer.append(self._by_accuracy(by_name[group.most_accurate]))
-        if best.risk == "high" or "critical" in best.findings.values():
+        if is_flawed(best):
             answer.append(self.say("zoo.best-is-flawed"))
+        if best.runs < group.runs:
+            answer.append(self.say("zoo.best-has-fewer-runs"))
+        answer += self.facts.answer()
+        if short := [m.name for m in self.models if m.runs < group.runs and m is not best]:
+            answer.append(self.say("zoo.fewer-runs", names=short))
+        if group.has_training_rows:
+            answer.append(self.say("zoo.with-training"))
         return answer
-
-    def _leader(self, best: Standing) -> str:
-        value = self.with_interval(self.group.rank_by, best.metrics[self.group.rank_by])
-        lead = {"name": best.name, "metric": self._metric, "value": value}
-        if len(self.ranked) == 1:
-            return self.say("zoo.best-alone", **lead)
-        match [model.name for model in self.models if model.tied_with_best and model is not best]:
-            case []:
-                return self.say("zoo.best", **lead)
-            case [second]:
-                return self.say("zoo.best-tied-with-one", second=second, **lead)
-            case [second, third]:
-                return self.say("zoo.best-tied-with-two", second=second, third=third, **lead)
-            case others:
-                return self.say("zoo.best-tied-with-many", others=len(others), **lead)
 
     def _by_accuracy(self, model: Standing) -> str:
         return self.say(
@@ -77,13 +98,24 @@ class GroupWording(MetricWording):
             kind=self.say(f"task.{group.task}"),
             makeup=makeup(self.say, group.base_rate, group.classes),
         )
-        return sentences(data, self.say(f"zoo.reason.{group.rank_reason}", metric=self._metric))
+        basis, training = self._board.overall_basis, self._board.training_datasets
+        if basis and basis.rank_by == self.key:
+            return data  # the overall standing has said the rest
+        return sentences(
+            data,
+            self.say("zoo.runs", runs=group.runs) if group.runs > 1 else None,
+            self.say(f"zoo.reason.{group.rank_reason}", metric=self.metric),
+            self.say("zoo.training", datasets=training) if training else None,
+        )
 
     def baseline(self) -> str:
         label = self.group.majority_label
         return self.say("zoo.baseline-each-label" if label is None else "zoo.baseline", label=label)
 
-    def findings(self, model: Standing) -> str:
-        found = Counter(model.findings.values())
-        counts = {"zoo.critical": found["critical"], "zoo.warning": found["warning"]}
-        return ", ".join(self.say(key, findings=count) for key, count in counts.items() if count)
+    def remark(self, model: Standing) -> str:
+        """Under its name."""
+        usual, runs = self.group.runs, None
+        if model.runs != usual:
+            key = "zoo.runs-of" if model.runs < usual else "zoo.runs-more"
+            runs = self.say(key, runs=model.runs, usual=usual)
+        return " · ".join(filter(None, [runs, count_findings(self.say, model.findings)]))

@@ -1,21 +1,25 @@
 """A zoo's leaderboard as a page, a PDF, a CSV and a line for the terminal."""
 
-import csv
-import io
 from collections.abc import Callable, Sequence
+from typing import Any
 from urllib.parse import quote
 
 from markupsafe import Markup
 
 from reportgen.render.text.captions import CaptionWording, name_of
-from reportgen.render.text.catalogue import Catalogue, printable
+from reportgen.render.text.catalogue import Catalogue
 from reportgen.render.text.zoo import GroupWording, subtitle
+from reportgen.render.text.zoo_facts import amount
+from reportgen.render.text.zoo_overall import OverallWording
 from reportgen.render.writers.environment import fill
 from reportgen.render.writers.pdf import to_pdf
+from reportgen.render.writers.zoo_table import to_csv
 from reportgen.results.json_file import to_json
-from reportgen.results.leaderboard import Group, Leaderboard, Standing
+from reportgen.results.leaderboard import Group, Leaderboard, OverallStanding, Standing
 
 _ROWS_IN_PRINT = 100  # a table of 1,000 rows takes nine seconds to lay out
+_COLUMNS_IN_PRINT = 7  # of figures; a page has no scroll bar
+_MOST_WITH_CURVES = 6  # data sets
 _MOST_DRAWN = 15  # the figure of the ranking shares the first page with the answer
 # What the page's script sorts by. The best is not tested, so it goes above any p-value.
 _RISK_ORDER = ("low", "unknown", "moderate", "high")
@@ -30,12 +34,21 @@ def make(
         return to_pdf(page, ("zoo.json", to_json(board)), board.date, warn)
     if name == "index.html":
         return _page(board, templates).encode()
-    return (_table(board) if name == "leaderboard.csv" else to_json(board)).encode()
+    return (to_csv(board) if name == "leaderboard.csv" else to_json(board)).encode()
 
 
 def summary(board: Leaderboard) -> str:
+    if board.overall:
+        return _overall_summary(board)
     groups = (GroupWording(board, index) for index in range(len(board.groups)))
     return "\n".join(line for words in groups for line in words.answer())
+
+
+def _overall_summary(board: Leaderboard) -> str:
+    words = OverallWording(board)
+    each = (GroupWording(dataset, 0) for dataset in board.datasets)
+    leaders = (f"  {own.heading()}: {own.answer()[0]}" for own in each)
+    return "\n".join([*words.answer(), words.about(), *leaders])
 
 
 def _with_baseline(group: Group, models: Sequence[Standing]) -> list[Standing | None]:
@@ -47,35 +60,77 @@ def _with_baseline(group: Group, models: Sequence[Standing]) -> list[Standing | 
     return rows
 
 
-def _section(words: GroupWording, index: int, templates: str | None, in_print: bool) -> Markup:
-    from reportgen.render.figures.canvas import line_style
-    from reportgen.render.figures.curve_figures import CurveFigures
+def _context(words: GroupWording | OverallWording, prefix: str, in_print: bool) -> dict[str, Any]:
+    from reportgen.render.figures.zoo_figures import ZooFigures
 
-    def link(model: Standing, document: str) -> str | None:
+    def link(model: Standing | OverallStanding, document: str) -> str | None:
         found = (name for name in model.files if name.endswith(f"/{document}.html"))
         return None if in_print else next(map(quote, found), None)
 
-    group, shown = words.group, words.models[: _ROWS_IN_PRINT if in_print else None]
-    baseline, is_contest = group.baseline.get(group.rank_by), len(words.ranked) > 1
-    context = {
-        "group": group,
-        "models": words.models,
-        "shown": shown,
-        "rows": _with_baseline(group, shown),
-        "drawn": words.ranked[:_MOST_DRAWN] if is_contest else [],
-        "baseline_value": baseline.value if baseline else None,
-        "leaders": list(enumerate(group.leaders)) if is_contest else [],
+    return {
+        "shown": words.models[: _ROWS_IN_PRINT if in_print else None],
+        "drawn": words.ranked[:_MOST_DRAWN] if len(words.ranked) > 1 else [],
         "tie_order": lambda model: _ABOVE_ANY_P_VALUE if model.rank == 1 else model.p_adjusted,
-        "risk_order": _RISK_ORDER.index,
         "link": link,
+        "amount": amount,
         "say": words.say,
         "words": words,
+        "figures": ZooFigures(words, prefix),
+    }
+
+
+def _fitted(first: int, facts: int, room: int, in_print: bool) -> tuple[int, int]:
+    """How many columns of each kind a page has room for. The facts get up to half."""
+    if not in_print:
+        return first, facts
+    facts = min(facts, max(room // 2, room - first))
+    return min(first, room - facts), facts
+
+
+def _overall(board: Leaderboard, templates: str | None, in_print: bool) -> Markup:
+    words = OverallWording(board)
+    counted = words.basis.counted
+    datasets, facts = _fitted(len(counted), len(board.facts), _COLUMNS_IN_PRINT, in_print)
+    context = _context(words, "of", in_print) | {
+        "datasets": counted[:datasets],
+        "facts": board.facts[:facts],
+        "lacks_columns": (datasets, facts) != (len(counted), len(board.facts)),
+    }
+    return Markup(fill("partials/zoo-overall.html", context, templates))
+
+
+def _section(
+    board: Leaderboard, index: int, prefix: str, templates: str | None, in_print: bool
+) -> Markup:
+    from reportgen.render.figures.canvas import line_style
+
+    words, basis = GroupWording(board, index), board.overall_basis
+    group, context = words.group, _context(words, prefix, in_print)
+    baseline, every_fact = group.baseline.get(group.rank_by), () if basis else board.facts
+    columns, facts = _fitted(len(group.columns), len(every_fact), _COLUMNS_IN_PRINT - 1, in_print)
+    has_curves = len(words.ranked) > 1 and not (basis and len(basis.counted) > _MOST_WITH_CURVES)
+    context |= {
+        "group": group,
+        "models": words.models,
+        "rows": _with_baseline(group, context["shown"]),
+        "columns": group.columns[:columns],
+        "facts": every_fact[:facts],
+        "lacks_columns": (columns, facts) != (len(group.columns), len(every_fact)),
+        "drawn": [] if basis else context["drawn"],
+        "baseline_value": baseline.value if baseline else None,
+        "leaders": list(enumerate(group.leaders)) if has_curves else [],
+        "risk_order": _RISK_ORDER.index,
         "captions": CaptionWording(words.say, words.metric_info),
-        "figures": CurveFigures(words, f"g{index}f"),
         "line_style": line_style,
         "name_of": name_of,
     }
     return Markup(fill("partials/zoo-group.html", context, templates))
+
+
+def _sections(board: Leaderboard, templates: str | None, in_print: bool) -> list[Markup]:
+    groups = [(dataset, at) for dataset in board.datasets for at in range(len(dataset.groups))]
+    each = (_section(*group, f"g{at}f", templates, in_print) for at, group in enumerate(groups))
+    return [*([_overall(board, templates, in_print)] if board.overall else []), *each]
 
 
 def _page(board: Leaderboard, templates: str | None, in_print: bool = False) -> str:
@@ -83,49 +138,12 @@ def _page(board: Leaderboard, templates: str | None, in_print: bool = False) -> 
     context = {
         "board": board,
         "style": board.style,
-        "title": board.title or say("title.zoo", models=len(board.models)),
+        "title": board.title or say("title.zoo", models=board.model_count),
         "subtitle": subtitle(say, board),
         "version": board.reportgen_version,
-        "sections": [
-            _section(GroupWording(board, index), index, templates, in_print)
-            for index in range(len(board.groups))
-        ],
+        "sections": _sections(board, templates, in_print),
         "failures": board.failures[: _ROWS_IN_PRINT if in_print else None],
         "in_print": in_print,
         "say": say,
     }
     return fill("zoo.html", context, templates)
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    cell = printable(cell)
-    return f"'{cell}" if cell.lstrip()[:1] in tuple("=+-@") or cell[:1] in ("\t", "\n") else cell
-
-
-def _table(board: Leaderboard) -> str:
-    keys = list(dict.fromkeys(key for model in board.models for key in model.metrics))
-    ends = (("", "value"), ("_low", "low"), ("_high", "high"))
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    about = ["name", "group", "rank", "ranked_by", "tied_with_best", "p_adjusted", "paradox_risk"]
-    writer.writerow([*about, *(key + end for key in keys for end, _ in ends), "findings"])
-    for model in board.models:
-        standing = [
-            model.rank,
-            board.groups[model.group].rank_by,
-            model.tied_with_best,
-            model.p_adjusted,
-        ]
-        figures = (getattr(model.metrics.get(key), part, None) for key in keys for _, part in ends)
-        writer.writerow(
-            [
-                _as_text(model.name),
-                model.group,
-                *standing,
-                model.risk,
-                *figures,
-                " ".join(model.findings),
-            ]
-        )
-    return text.getvalue()

@@ -1,0 +1,153 @@
+"""
+A metric's mean over several data sets, and the difference between two models' means.
+
+The rows' noise is each data set's own, so it averages out. A seed that is lucky on one data set
+tends to be lucky on all, so its luck does not. `benchmarks/zoo_ties.py` measures the result.
+"""
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from reportgen.analysis.compare import comparison
+from reportgen.analysis.compare.contenders import Entrant
+from reportgen.analysis.inference.differences import Difference, lucks_of
+from reportgen.analysis.inference.influence import Influence, Z, sum_by
+from reportgen.analysis.inference.intervals import (
+    Luck,
+    Measured,
+    bounded,
+    degrees_of_freedom,
+    unpack,
+)
+from reportgen.analysis.metrics.declaration import Metric, limits_by_key
+from reportgen.chunks import whole
+from reportgen.predictions import Floats
+from reportgen.results.evaluation import Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Across:
+    """One model on each data set. Those with equal `examples` hold the same rows, in one order."""
+
+    entrants: Sequence[Entrant]
+    examples: Sequence[Hashable]
+    key: str
+
+    @property
+    def measured(self) -> list[Measured]:
+        return [entrant.measured[self.key] for entrant in self.entrants]
+
+    @property
+    def value(self) -> float:
+        return float(np.mean([unpack(item.estimate)[0] for item in self.measured]))
+
+    def effects(self, index: int) -> Floats:
+        """Each independent unit's influence on one data set's value."""
+        influence: Influence | None = self.measured[index].influence
+        assert influence
+        design = influence.design
+        effects = design.weigh(whole(influence.row_effects))
+        return effects if design.groups is None else sum_by(design.groups, effects)
+
+    @property
+    def luck(self) -> Luck | None:
+        lucks = [item.luck for item in self.measured]
+        known = [luck for luck in lucks if luck]
+        if not known:
+            return None
+        labels = {frozenset(run.label for run in entrant.runs) for entrant in self.entrants}
+        if len(labels) > 1:
+            return _wholly_shared(known, len(lucks))
+        by_run = np.mean([self._by_run(entrant) for entrant in self.entrants], axis=0)
+        spread = float(np.var(by_run, ddof=1)) / len(by_run)
+        of_rows = sum(luck.spread - luck.variance for luck in known) / len(known) ** 2
+        return Luck(max(0.0, spread - of_rows), len(by_run), spread)
+
+    def _by_run(self, entrant: Entrant) -> list[float]:
+        runs = sorted(entrant.runs, key=lambda run: run.label)
+        return [unpack(run.metrics[self.key])[0] for run in runs]
+
+
+def _wholly_shared(known: Sequence[Luck], datasets: int) -> Luck:
+    """
+    Runs that cannot be matched across the data sets are taken to share all their luck. A data set
+    with a single run is given the most that one run shows on any other.
+    """
+    of_one_run = max(luck.spread * luck.runs for luck in known)
+    deviations = sum(math.sqrt(luck.spread) for luck in known)
+    spread = ((deviations + (datasets - len(known)) * math.sqrt(of_one_run)) / datasets) ** 2
+    return Luck(spread, min(luck.runs for luck in known), spread)
+
+
+def _correlations(model: Across, other: Across | None = None) -> Floats:
+    """Between the data sets' errors. Clean and blurred copies of the same images err together."""
+    found = np.eye(len(model.examples))
+    for examples in set(model.examples):
+        alike = [at for at, own in enumerate(model.examples) if own == examples]
+        if len(alike) == 1:
+            continue
+        effects = [model.effects(at) - (other.effects(at) if other else 0) for at in alike]
+        block = np.ones((len(alike), len(alike)))
+        if len(set(map(len, effects))) == 1:
+            products = np.inner(effects, effects)
+            scale = np.sqrt(np.outer(products.diagonal(), products.diagonal()))
+            np.divide(products, scale, out=block, where=scale > 1e-28)
+        found[np.ix_(alike, alike)] = block.clip(0, 1)
+    return found
+
+
+def _error(margins: Floats, correlations: Floats, lucks: Sequence[Luck]) -> tuple[float, float]:
+    """
+    The mean's standard error and its degrees of freedom. Each data set's margin already allows for
+    its being small, so only the runs are counted here.
+    """
+    errors = margins / Z / len(margins)
+    variance = float(errors @ correlations @ errors) + sum(luck.variance for luck in lucks)
+    return math.sqrt(variance), degrees_of_freedom(variance, lucks)
+
+
+def _margin(error: float, freedom: float) -> float:
+    return float(special.stdtrit(freedom, 0.975)) * error
+
+
+def mean(model: Across, metric: Metric) -> Estimate:
+    def of_one_run(entrant: Entrant) -> Floats:
+        """Its interval holds no luck, which is added once for all the data sets."""
+        estimates = [run.metrics[model.key] for run in entrant.runs]
+        ends = np.array([unpack(e) for e in estimates or [entrant.measured[model.key].estimate]])
+        return np.asarray(np.abs(ends[:, 1:] - ends[:, :1]).mean(axis=0))
+
+    correlations, lucks = _correlations(model), list(filter(None, [model.luck]))
+    sides = np.array([of_one_run(entrant) for entrant in model.entrants]).T
+    down, up = (_margin(*_error(side, correlations, lucks)) for side in sides)
+    lowest, highest = zip(
+        *(limits_by_key([metric], item.model_rows.task)[model.key] for item in model.entrants),
+        strict=True,
+    )
+    value = model.value
+    return bounded(value, max(min(lowest), value - down), min(max(highest), value + up), "datasets")
+
+
+def difference(new: Across, old: Across, metric: Metric) -> Difference | None:
+    """The mean of the paired differences."""
+
+    def without_luck(entrant: Entrant) -> Entrant:
+        return replace(entrant, measured={new.key: replace(entrant.measured[new.key], luck=None)})
+
+    margins = []
+    for ours, theirs in zip(new.entrants, old.entrants, strict=True):
+        found = comparison.difference(without_luck(ours), without_luck(theirs), new.key, metric)
+        if found is None:
+            return None
+        value, _, high = unpack(found.estimate)
+        margins.append(high - value)
+    lucks = lucks_of(*(Measured(Estimate(value=side.value), luck=side.luck) for side in (new, old)))
+    error, freedom = _error(np.array(margins), _correlations(new, old), lucks)
+    change, margin = new.value - old.value, _margin(error, freedom)
+    p_value = 2 * float(special.stdtr(freedom, -abs(change) / error)) if error else 1.0
+    estimate = bounded(change, change - margin, change + margin, "paired-datasets")
+    return Difference(estimate, p_value, p_value)

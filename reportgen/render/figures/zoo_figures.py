@@ -1,0 +1,132 @@
+"""The figures of a leaderboard."""
+
+import itertools
+from collections.abc import Sequence
+
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.transforms import Bbox
+
+from reportgen.render.figures.canvas import (
+    COLOURS,
+    INK,
+    MUTED,
+    PALE,
+    REFERENCE,
+    as_percent,
+    one_plot,
+)
+from reportgen.render.figures.curve_figures import (
+    FULL_WIDTH,
+    HALF_WIDTH,
+    CurveFigures,
+    intervals,
+    rows_of_labels,
+)
+from reportgen.render.text.catalogue import printable, shortened
+from reportgen.render.text.zoo_facts import FactPlot, Point, amount
+from reportgen.render.text.zoo_field import Ranked
+
+_FACT_HEIGHT = 2.4  # inches
+_WIDE_RANGE = 20  # times; beyond it the cheap models would crowd against the axis
+_MOST_NAMED = 15  # and as many get their intervals
+_NAME_SIZE, _GAP = 6.5, 5.5  # points
+
+
+class ZooFigures(CurveFigures):
+    def standings(
+        self, models: Sequence[Ranked], key: str, title: str, baseline: float | None
+    ) -> Markup:
+        def paint(figure: Figure) -> None:
+            (axes,) = rows_of_labels(figure, [model.name for model in models], [title])
+            for tied in (True, False):
+                by_row = {r: m.estimate for r, m in enumerate(models) if m.is_tied == tied}
+                intervals(axes, by_row, COLOURS[0] if tied else MUTED, filled=tied)
+            # A far-off baseline would squeeze the leaders together; the table still shows it.
+            low, high = axes.get_xlim()
+            if baseline is not None and 2 * low - high < baseline < 2 * high - low:
+                axes.axvline(baseline, **REFERENCE)
+            if self.words.metric_info[key].percent:
+                as_percent(axes.xaxis)
+
+        return self._draw("standings", paint, (FULL_WIDTH, 0.5 + 0.18 * len(models)))
+
+    def against_fact(self, plot: FactPlot, key: str, title: str) -> Markup:
+        points = plot.points
+
+        def paint(figure: Figure) -> None:
+            axes = one_plot(figure, printable(shortened(plot.fact)), title)
+            _scale(axes, [point.amount for point in points])
+            for point in points[:_MOST_NAMED]:
+                low, high = point.model.estimate.low, point.model.estimate.high
+                if low is not None and high is not None:
+                    axes.plot((point.amount, point.amount), (low, high), color=PALE, linewidth=0.6)
+            for tied, colour, face in ((False, MUTED, "white"), (True, COLOURS[0], COLOURS[0])):
+                places = [_place(point) for point in points if point.model.is_tied == tied]
+                if places:
+                    xs, ys = zip(*places, strict=True)
+                    axes.plot(xs, ys, "o", color=colour, markerfacecolor=face, markersize=4.5)
+            for point in points:
+                if point.model.name == plot.chosen:
+                    axes.plot(*_place(point), "o", color=COLOURS[1], fillstyle="none", markersize=9)
+            if self.words.metric_info[key].percent:
+                as_percent(axes.yaxis)
+            _name(axes, points, plot.chosen)
+
+        return self._draw("against_fact", paint, (HALF_WIDTH, _FACT_HEIGHT))
+
+
+def _place(point: Point) -> tuple[float, float]:
+    return point.amount, point.model.estimate.value or 0.0
+
+
+def _scale(axes: Axes, amounts: Sequence[float]) -> None:
+    if 0 < _WIDE_RANGE * min(amounts) < max(amounts):
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(numticks=6))
+        axes.xaxis.set_minor_locator(NullLocator())
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: amount(value, brief=True)))
+    axes.margins(x=0.08)
+
+
+def _name(axes: Axes, points: Sequence[Point], chosen: str | None) -> None:
+    """The chosen and the best come first. A name that would cover something is left out."""
+    axes.autoscale_view()
+    to_points = 72 / axes.figure.dpi
+    frame = Bbox(axes.bbox.get_points() * to_points)
+    centres = axes.transData.transform([_place(point) for point in points]) * to_points
+    dots = [Bbox.from_bounds(x - 2.5, y - 2.5, 5, 5) for x, y in centres]
+    names: list[Bbox] = []
+    order = sorted(range(len(points)), key=lambda at: points[at].model.name != chosen)
+    for at in order[:_MOST_NAMED]:
+        text, (x, y) = printable(shortened(points[at].model.name, 18)), centres[at]
+        width = _NAME_SIZE * sum(0.56 if character.isascii() else 1 for character in text)
+        sides = [
+            *itertools.product((_GAP, -_GAP - width), (0, 5, -5)),
+            (-width / 2, 8),
+            (-width / 2, -8),
+        ]
+        boxes = [Bbox.from_bounds(x + dx, y + dy - 3.2, width, 6.4) for dx, dy in sides]
+        fitting = [
+            b for b in boxes if frame.x0 <= b.x0 and b.x1 <= frame.x1 + 8 and b.y1 <= frame.y1 + 4
+        ]
+        free = [box for box in fitting if not box.count_overlaps([*dots, *names])]
+        if not free and (at == 0 or points[at].model.name == chosen):
+            free = sorted(
+                fitting, key=lambda box: (box.count_overlaps(names), box.count_overlaps(dots))
+            )
+        if free:
+            names.append(box := free[0])
+            align, edge = ("right", box.x1) if box.x1 < x else ("left", box.x0)
+            axes.annotate(
+                text,
+                _place(points[at]),
+                (edge - x, (box.y0 + box.y1) / 2 - y),
+                textcoords="offset points",
+                ha=align,
+                va="center",
+                fontsize=_NAME_SIZE,
+                color=INK if points[at].model.is_tied else MUTED,
+            )

@@ -1,0 +1,109 @@
+"""The sentences of a standing over several data sets."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from reportgen.render.text.catalogue import Catalogue, sentences
+from reportgen.render.text.zoo import count_findings, is_flawed
+from reportgen.render.text.zoo_facts import FactWording
+from reportgen.render.text.zoo_field import FieldWording, Ranked
+from reportgen.results.leaderboard import Group, Lack, Leaderboard, OverallStanding, Standing
+
+_LACKS = {
+    "absent": "zoo.overall.absent",
+    "other-rows": "zoo.overall.other-rows",
+    "undefined": "zoo.overall.undefined",
+}
+
+
+class OverallWording(FieldWording):
+    def __init__(self, board: Leaderboard) -> None:
+        assert board.overall_basis
+        self.basis = basis = board.overall_basis
+        self.models, self._training = board.overall, board.training_datasets
+        # A data set's first group is on the rows that most models have.
+        self.groups = {item.groups[0].dataset: item.groups[0] for item in board.datasets}
+        self._standings: dict[str, dict[str | None, Standing]] = defaultdict(dict)
+        for item in board.datasets:
+            for model in item.models:
+                if model.group == 0:
+                    self._standings[model.name][item.groups[0].dataset] = model
+        ranked = [
+            Ranked(m.name, m.mean, bool(m.tied_with_best), m.behind_best, self._is_flawed(m.name))
+            for m in board.overall
+            if m.mean
+        ]
+        super().__init__(Catalogue(board.style.lang, beta=board.beta), board, basis.rank_by, ranked)
+        self.metric = self.say("zoo.overall.mean-of", metric=self.metric)
+        self.title = self.say("zoo.overall.mean-title", metric=self.metric_in_sentence(self.key))
+        self.facts = FactWording(self, board.facts, basis.cheapest)
+
+    def on(self, model: str, dataset: str | None) -> Standing | None:
+        return self._standings[model].get(dataset)
+
+    def _counted(self, model: str) -> list[Standing]:
+        return list(filter(None, (self.on(model, name) for name in self.basis.counted)))
+
+    def _is_flawed(self, model: str) -> bool:
+        return any(map(is_flawed, self._counted(model)))
+
+    def name_of(self, dataset: str | None) -> str:
+        return dataset or self.say("zoo.overall.unnamed")
+
+    def answer(self) -> list[str]:
+        if not self.ranked:
+            return [self.say("zoo.overall.nobody")]
+        best = self.ranked[0]
+        behind = [
+            self.name_of(name)
+            for name in self.basis.counted
+            if (own := self.on(best.name, name)) and own.tied_with_best is False
+        ]
+        caveats = sentences(
+            self.say("zoo.overall.behind-on", datasets=behind) if behind else None,
+            self.say("zoo.best-has-fewer-runs") if self.models[0].lacks else None,
+            self.say("zoo.best-is-flawed") if best.is_flawed else None,
+        )
+        return [self.leader(), *filter(None, [caveats]), *self.facts.answer(), *self._cautions()]
+
+    def _cautions(self) -> Iterator[str]:
+        unranked = [model.name for model in self.models if model.rank is None]
+        short = [model.name for model in self.models[1:] if model.rank and model.lacks]
+        uncounted = list(map(self.name_of, self.basis.uncounted))
+        mixed = any(self.groups[name].has_training_rows for name in self.basis.counted)
+        if found := sentences(
+            self.say("zoo.overall.unranked", names=unranked) if unranked else None,
+            self.say("zoo.fewer-runs", names=short) if short else None,
+            self.say("zoo.overall.uncounted", datasets=uncounted) if uncounted else None,
+            self.say("zoo.with-training") if mixed else None,
+        ):
+            yield found
+
+    def about(self) -> str:
+        say, basis, metric = self.say, self.basis, self.metric_in_sentence(self.key)
+        runs = {self.groups[name].runs for name in basis.counted} or {1}
+        averaged = say("zoo.runs", runs=max(runs)) if len(runs) == 1 else say("zoo.overall.runs")
+        return sentences(
+            say("zoo.overall.data", models=len(self.models), datasets=len(basis.counted)),
+            averaged if max(runs) > 1 else None,
+            say(f"zoo.reason.{basis.rank_reason}", metric=metric),
+            say("zoo.overall.base-rates", metric=metric) if basis.mixes_base_rates else None,
+            say("zoo.training", datasets=self._training) if self._training else None,
+        )
+
+    def size(self, group: Group) -> list[str]:
+        rows = self.say("capacity.rows", rows=group.rows)
+        if group.base_rate is None:
+            return [rows, self.say("page.classes", classes=group.classes)]
+        return [rows, self.say("zoo.overall.base-rate", base_rate=group.base_rate)]
+
+    def lack(self, model: OverallStanding, dataset: str | None) -> str:
+        """What stands in the cell of a data set where the model has no value to compare."""
+        absent = Lack(dataset=dataset, kind="absent")
+        found = (lack for lack in model.lacks if lack.dataset == dataset and lack.kind in _LACKS)
+        return self.say(_LACKS[next(found, absent).kind])
+
+    def findings(self, model: OverallStanding) -> str:
+        """Each counts once, at its worst."""
+        found = [item for own in self._counted(model.name) for item in own.findings.items()]
+        return count_findings(self.say, dict(sorted(found, reverse=True)))

@@ -1,0 +1,58 @@
+"""`leaderboard.csv`: a row for each model on each data set."""
+
+import csv
+import io
+
+from reportgen.render.text.catalogue import printable
+from reportgen.results.evaluation import Estimate
+from reportgen.results.leaderboard import Group, Leaderboard, Standing
+
+_ABOUT = ("name", "group", "rank", "ranked_by", "tied_with_best", "p_adjusted", "paradox_risk")
+_OVERALL = ("rank", "tied_with_best", "p_adjusted")
+_ENDS = {"": "value", "_low": "low", "_high": "high"}
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet would run a cell that starts like a formula."""
+    if not isinstance(cell, str) or not cell:
+        return cell
+    cell = printable(cell)
+    return f"'{cell}" if cell.lstrip()[:1] in tuple("=+-@") or cell[:1] in ("\t", "\n") else cell
+
+
+def _with_ends(key: str, estimate: Estimate | None) -> dict[str, object]:
+    return {key + end: getattr(estimate, part, None) for end, part in _ENDS.items()}
+
+
+def to_csv(board: Leaderboard) -> str:
+    entries = [(m, item.groups[m.group]) for item in board.datasets for m in item.models]
+    keys = dict.fromkeys(key for model, _ in entries for key in model.metrics)
+    overall = {model.name: model for model in board.overall}
+    order = {name: at for at, name in enumerate(overall)}
+    entries.sort(key=lambda entry: order.get(entry[0].name, 0))
+    has_datasets = any(group.dataset for _, group in entries)
+    has_runs = any(model.runs > 1 for model, _ in entries)
+
+    def row(model: Standing, group: Group) -> dict[str, object]:
+        standing = (model.rank, group.rank_by, model.tied_with_best, model.p_adjusted, model.risk)
+        cells: dict[str, object] = dict(
+            zip(_ABOUT, (model.name, model.group, *standing), strict=True)
+        )
+        for key in keys:
+            cells |= _with_ends(key, model.metrics.get(key))
+        cells["findings"] = " ".join(model.findings)
+        cells |= {"dataset": group.dataset} if has_datasets else {}
+        cells |= {"runs": model.runs} if has_runs else {}
+        if own := overall.get(model.name):
+            cells |= {f"overall_{name}": getattr(own, name) for name in _OVERALL}
+            cells |= _with_ends("overall_mean", own.mean)
+        for fact in board.facts:
+            cells["fact_" * (fact.name in cells) + fact.name] = fact.values.get(model.name)
+        return cells
+
+    rows = [row(*entry) for entry in entries]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(map(_as_text, rows[0] if rows else (*_ABOUT, "findings")))
+    writer.writerows(map(_as_text, cells.values()) for cells in rows)
+    return text.getvalue()

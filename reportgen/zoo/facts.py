@@ -1,0 +1,155 @@
+"""Facts about each model, such as its latency, and the cheapest that is tied with the best."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Literal
+
+from reportgen.errors import InputError, listed, option, quoted, suggestion
+from reportgen.inputs.declaration import InMemory
+from reportgen.inputs.settings import Settings
+from reportgen.results.leaderboard import Cheapest, Fact, Leaderboard, OverallStanding, Standing
+
+if TYPE_CHECKING:
+    from reportgen.loader.table.column import Column
+
+_BLANK = {"", "-", "?", "na", "n/a", "nan", "none", "null"}
+_MARK = re.compile(r"(?i)\s*(?:\((higher|lower)(?: is better)?\)|([↑↓]))\s*$")
+# Words of a column's name. The first that fits is taken, so that cost_per_second is a cost.
+_BETTER: tuple[tuple[Literal["higher", "lower"], str], ...] = (
+    ("lower", r"\b(latency|cost|price|usd|eur|krw|dollars?|time)\b|지연|비용|가격|시간"),
+    ("higher", r"\b(throughput|speedup|[fqrt]ps|per (s|sec|second|min|minute))\b|처리량"),
+    (
+        "lower",
+        r"\b(size|memory|v?ram|disk|params|parameters|[kmgt]?(flops?|macs)|energy|power|watts|co2"
+        r"|runtime|duration|ms|secs?|seconds|minutes|hours|bytes|[kmg]i?b)\b|크기|용량|메모리|파라미터",
+    ),
+)
+_NO_COST = r"\b(batch|context|window|vocab|vocabulary|sample|data|dataset|train|input|image) size\b"
+
+
+def read(
+    source: str | InMemory | None, models: Sequence[str], warn: Callable[[str], None]
+) -> tuple[Fact, ...]:
+    if source is None:
+        return ()
+    from reportgen.loader.formats import open_table
+
+    data = source.value if isinstance(source, InMemory) else source
+    table = open_table(data, "facts", Settings(id="model"))  # the name that marks its header
+    key = table.find("모델") or table.require("model", "facts")
+    names = _model_names(table[key], models)
+    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise InputError(
+            f"{table.name} has several rows for {listed(repeated)}. Keep one for each."
+        )
+    unknown = [name for name in names if name and name not in models]
+    if not set(names) & set(models):
+        raise InputError(
+            f"{table.name} names none of the zoo's models, which are {listed(models)}. "
+            f"Check {option('facts')}."
+        )
+    if unknown:
+        hint = suggestion(unknown[0], set(models) - set(names))
+        warn(f"{table.name} names {listed(unknown)}, which the zoo does not hold.{hint}")
+    if absent := [name for name in models if name not in names]:
+        warn(f"{table.name} has no row for {listed(absent)}.")
+    rows = {name: row for row, name in enumerate(names) if name in models}
+    columns = [table[name] for name in table.names if name != key and not _is_an_index(name)]
+    facts = tuple(fact for column in columns if (fact := _fact(column, rows, warn)).values)
+    if not facts:
+        raise InputError(f"{table.name} holds no facts. Add a column such as latency_ms.")
+    if repeated := [name for name, count in Counter(f.name for f in facts).items() if count > 1]:
+        raise InputError(f"{table.name} has several columns for {listed(repeated)}. Keep one.")
+    return facts
+
+
+def _is_an_index(name: str) -> bool:
+    """As pandas and R write before the first column."""
+    return name == "column 1"
+
+
+def _cells(column: "Column") -> list[str]:
+    texts = [*column.texts.to_pylist(), ""]
+    return [unicodedata.normalize("NFC", texts[code]) for code in column.codes]
+
+
+def _model_names(column: "Column", models: Sequence[str]) -> list[str]:
+    """A reader may have turned the name 007 into the number 7."""
+    from reportgen.loader.table.spelling import is_numeric, label_key
+
+    numbered = {label_key(name): name for name in models if is_numeric(label_key(name))}
+    return [c if c in models else numbered.get(label_key(c), c) for c in _cells(column)]
+
+
+def _number(text: str, decimal_comma: bool) -> float | None:
+    if decimal_comma:
+        text = text.replace(",", ".")
+    elif re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text):
+        text = text.replace(",", "")
+    is_number = re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", text)
+    return float(text) if is_number and math.isfinite(float(text)) else None
+
+
+def _better(name: str) -> Literal["higher", "lower"] | None:
+    """
+    >>> [_better(name) for name in ("p99LatencyMs", "tokens/s", "year", "batch_size", "stars ↑")]
+    ['lower', 'higher', None, None, 'higher']
+    """
+    if mark := _MARK.search(name):
+        return "higher" if (mark[1] or mark[2]).lower() in ("higher", "↑") else "lower"
+    spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z][a-z])", " ", name).replace("/", " per ")
+    words = re.sub(_NO_COST, "", re.sub(r"[\W_]+", " ", spaced).lower())
+    return next((better for better, known in _BETTER if re.search(known, words)), None)
+
+
+def _fact(column: "Column", rows: dict[str, int], warn: Callable[[str], None]) -> Fact:
+    cells, name = _cells(column), _MARK.sub("", column.name) or column.name
+    texts = {model: cells[row] for model, row in rows.items() if cells[row].lower() not in _BLANK}
+    parsed = {model: _number(text, column.decimal_comma) for model, text in texts.items()}
+    numbers: dict[str, float | str] = {m: value for m, value in parsed.items() if value is not None}
+    better = _better(column.name)
+    if len(numbers) < len(texts):
+        if better:
+            odd = next(text for model, text in texts.items() if model not in numbers)
+            warn(
+                f"The fact {quoted(name)} is shown as text, since {quoted(odd)} is not a number. "
+                "To have it plotted, give plain numbers, with the unit in the column's name."
+            )
+        return Fact(name=name, better=None, values=dict(texts))
+    if numbers and not better:
+        warn(
+            f"It is not known whether less {quoted(name)} is better, so no model is chosen by it. "
+            "To say, end the column's name with (lower is better) or (higher is better)."
+        )
+    return Fact(name=name, better=better, values=numbers)
+
+
+def _cheapest(
+    models: Sequence[Standing | OverallStanding], facts: Sequence[Fact]
+) -> Iterator[Cheapest]:
+    """Of equally cheap models, the one that ranks higher."""
+    tied = [model.name for model in models if model.tied_with_best]
+    for fact in facts:
+        if fact.better and tied:
+            sign = 1 if fact.better == "lower" else -1
+            costs = {name: sign * float(fact.values[name]) for name in tied if name in fact.values}
+            yield Cheapest(
+                fact=fact.name,
+                model=min(costs, key=costs.__getitem__, default=None),
+                unknown=tuple(name for name in tied if name not in costs),
+            )
+
+
+def with_facts(board: Leaderboard, facts: tuple[Fact, ...]) -> Leaderboard:
+    """With several data sets, a model is chosen by the overall standing alone."""
+    if basis := board.overall_basis:
+        chosen = basis.model_copy(update={"cheapest": tuple(_cheapest(board.overall, facts))})
+        return board.model_copy(update={"facts": facts, "overall_basis": chosen})
+    groups = []
+    for index, group in enumerate(board.groups):
+        models = [model for model in board.models if model.group == index]
+        groups.append(group.model_copy(update={"cheapest": tuple(_cheapest(models, facts))}))
+    return board.model_copy(update={"facts": facts, "groups": tuple(groups)})
