@@ -19,6 +19,8 @@ demo: .venv/.installed
 	$(BIN)/reportgen card $(RELEASES)/v2.csv --config $(RELEASES)/reportgen.toml -o report/card
 	$(BIN)/reportgen notes $(RELEASES)/v2.csv --baseline $(RELEASES)/v1.csv --slice channel -o report/notes
 	$(BIN)/reportgen zoo sample_data/zoo -o report/zoo
+	$(BIN)/reportgen zoo sample_data/seeds --models '{model}/{dataset}_seed{run}.csv' \
+		--facts sample_data/seeds/facts.csv -o report/seeds
 
 test: .venv/.dev-installed
 	@sh scripts/system-packages.sh pdf browser

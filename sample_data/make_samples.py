@@ -1,5 +1,6 @@
 """Makes the sample files: synthetic data, and the predictions of models really trained on it."""
 
+import pickle
 import sys
 from pathlib import Path
 
@@ -7,7 +8,11 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import make_classification
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import RepeatedStratifiedKFold, train_test_split
 from sklearn.tree import DecisionTreeClassifier
@@ -168,6 +173,45 @@ def write_study(folder):
         pd.concat(parts).to_csv(folder / f"{name}.csv", index=False, float_format="%.4g")
 
 
+def write_seeds(folder):
+    """Five models with three seeds each, at two hospitals. The facts are counted, not timed."""
+    random = np.random.default_rng(17)
+    train, train_truth = patients(random, 1_500, relapse_rate=0.25)
+    datasets = {
+        "internal": patients(random, 500, relapse_rate=0.25),
+        "external": patients(random, 400, relapse_rate=0.15, clarity=0.9),
+    }
+    models = {
+        "big_forest": RandomForestClassifier(200, min_samples_leaf=3),
+        "small_forest": RandomForestClassifier(30, min_samples_leaf=8),
+        "boosted_trees": GradientBoostingClassifier(max_depth=2, subsample=0.6),
+        "few_stumps": GradientBoostingClassifier(max_depth=1, n_estimators=5, subsample=0.9),
+        "tiny_forest": RandomForestClassifier(4, min_samples_leaf=8),
+    }
+    labels, facts = [], []
+    for index, (features, truth) in enumerate(datasets.values()):
+        labels.append(pd.DataFrame({"id": 500 * index + np.arange(len(features)), "truth": truth}))
+    for name, model in models.items():
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        for seed in (1, 2, 3):
+            model.set_params(random_state=seed).fit(train, train_truth)
+            for (dataset, (features, _)), rows in zip(datasets.items(), labels, strict=True):
+                frame = pd.DataFrame(
+                    {"id": rows["id"], "p_relapse": model.predict_proba(features)[:, 0]}
+                )
+                frame.to_csv(
+                    folder / name / f"{dataset}_seed{seed}.csv", index=False, float_format="%.3g"
+                )
+        trees = list(np.ravel(np.array([*model.estimators_], dtype=object)))
+        steps = sum(tree.decision_path(train).sum() / len(train) - 1 for tree in trees)
+        size = len(pickle.dumps(trees)) / 1000
+        facts.append(
+            {"model": name, "size_kb": round(size), "steps (lower is better)": round(steps)}
+        )
+    pd.concat(labels).to_csv(folder / "labels.csv", index=False)
+    pd.DataFrame(facts).to_csv(folder / "facts.csv", index=False)
+
+
 if __name__ == "__main__":
     root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
     write_fraud(root / "fraud")
@@ -175,3 +219,4 @@ if __name__ == "__main__":
     write_releases(root / "releases")
     write_zoo(root / "zoo")
     write_study(root / "study")
+    write_seeds(root / "seeds")

@@ -112,5 +112,5 @@ def _in_overall(board: Leaderboard) -> Iterator[str]:
         yield "overall_basis"
     values = {fact.name: fact.values for fact in board.facts}
     choices = [*(basis.cheapest if basis else ()), *(c for group in groups for c in group.cheapest)]
-    if any(c.fact not in values or (c.model and c.model not in values[c.fact]) for c in choices):
+    if any(c.fact not in values or {c.model, c.safer} - {None, *values[c.fact]} for c in choices):
         yield "facts"

@@ -52,6 +52,7 @@ class Cheapest(Record):
     fact: str
     model: str | None
     unknown: tuple[str, ...]  # tied too, but with no value
+    safer: str | None = None  # where `model` may be far worse: the choice among the close ties
 
 
 class Group(Record):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.declaration import InMemory
 from reportgen.inputs.settings import Settings
+from reportgen.results.evaluation import Estimate, MetricInfo
 from reportgen.results.leaderboard import Cheapest, Fact, Leaderboard, OverallStanding, Standing
 
 if TYPE_CHECKING:
@@ -127,29 +128,53 @@ def _fact(column: "Column", rows: dict[str, int], warn: Callable[[str], None]) -
     return Fact(name=name, better=better, values=numbers)
 
 
+def _close_ties(
+    tied: Sequence[Standing | OverallStanding], best: Estimate, info: MetricInfo
+) -> set[str]:
+    """
+    An unsteady model is tied with anything. A close tie cannot be worse than the best by more than
+    the best's own interval is wide.
+    """
+    width = (best.high or 0) - (best.low or 0)
+
+    def is_close(gap: Estimate) -> bool:
+        return abs((gap.low if info.better == "higher" else gap.high) or 0) <= width
+
+    return {m.name for m in tied if m.rank == 1 or (m.behind_best and is_close(m.behind_best))}
+
+
 def _cheapest(
-    models: Sequence[Standing | OverallStanding], facts: Sequence[Fact]
+    board: Leaderboard, models: Sequence[Standing | OverallStanding], key: str
 ) -> Iterator[Cheapest]:
     """Of equally cheap models, the one that ranks higher."""
-    tied = [model.name for model in models if model.tied_with_best]
-    for fact in facts:
-        if fact.better and tied:
-            sign = 1 if fact.better == "lower" else -1
-            costs = {name: sign * float(fact.values[name]) for name in tied if name in fact.values}
-            yield Cheapest(
-                fact=fact.name,
-                model=min(costs, key=costs.__getitem__, default=None),
-                unknown=tuple(name for name in tied if name not in costs),
-            )
+    if not (tied := [model for model in models if model.tied_with_best]):
+        return
+    best = tied[0].metrics[key] if isinstance(tied[0], Standing) else tied[0].mean
+    assert best
+    close = _close_ties(tied, best, board.metric_info[key])
+    for fact in filter(lambda fact: fact.better, board.facts):
+        known = (model.name for model in tied if model.name in fact.values)
+        in_order = sorted(known, key=fact.values.__getitem__, reverse=fact.better == "higher")
+        choice, safer = next(iter(in_order), None), next((n for n in in_order if n in close), None)
+        yield Cheapest(
+            fact=fact.name,
+            model=choice,
+            unknown=tuple(model.name for model in tied if model.name not in fact.values),
+            safer=None if safer == choice else safer,
+        )
 
 
 def with_facts(board: Leaderboard, facts: tuple[Fact, ...]) -> Leaderboard:
     """With several data sets, a model is chosen by the overall standing alone."""
+    board = board.model_copy(update={"facts": facts})
     if basis := board.overall_basis:
-        chosen = basis.model_copy(update={"cheapest": tuple(_cheapest(board.overall, facts))})
-        return board.model_copy(update={"facts": facts, "overall_basis": chosen})
+        chosen = tuple(_cheapest(board, board.overall, basis.rank_by))
+        basis = basis.model_copy(update={"cheapest": chosen})
+        return board.model_copy(update={"overall_basis": basis})
     groups = []
     for index, group in enumerate(board.groups):
-        models = [model for model in board.models if model.group == index]
-        groups.append(group.model_copy(update={"cheapest": tuple(_cheapest(models, facts))}))
-    return board.model_copy(update={"facts": facts, "groups": tuple(groups)})
+        chosen = tuple(
+            _cheapest(board, [m for m in board.models if m.group == index], group.rank_by)
+        )
+        groups.append(group.model_copy(update={"cheapest": chosen}))
+    return board.model_copy(update={"groups": tuple(groups)})

@@ -7,9 +7,17 @@ from scipy import special
 
 import reportgen
 from reportgen.analysis.derive import board_with_derived
-from reportgen.results.evaluation import Finding, Goal, Note, RuleResult
+from reportgen.results.evaluation import Estimate, Finding, Goal, Note, RuleResult
 from reportgen.results.json_file import read_saved
-from reportgen.results.leaderboard import Failure
+from reportgen.results.leaderboard import (
+    Cheapest,
+    DataSetBoard,
+    Fact,
+    Failure,
+    Lack,
+    OverallBasis,
+    OverallStanding,
+)
 from reportgen.results.reading import ModelReading, Reading
 from tests.analysis.test_findings import FAULTS
 from tests.support import RELEASES, ROOT, calibrated, from_counts
@@ -207,6 +215,74 @@ def boards():
     models = (*board.models, *(edited(model, group=1) for model in board.models))
     failure = Failure(name="bad", message="It is empty.")
     yield edited(board, title=None, groups=(group, labels), models=models, failures=(failure,))
+    yield from _boards_with_facts(board)
+    yield from _boards_of_datasets(board)
+
+
+def _boards_with_facts(board):
+    (group, *_), best = board.groups, board.models[0]
+    gap = Estimate(value=-0.1, low=-0.3, high=0.1)
+    facts = tuple(
+        Fact(name=name, better=better, values={"m0": 3.0, "m1": 1.0})
+        for name, better in (("ms", "lower"), ("qps", "higher"), ("mb", "lower"))
+    )
+    cheapest = (
+        Cheapest(fact="ms", model="m1", unknown=("m2",), safer="m0"),
+        Cheapest(fact="mb", model="m1", unknown=()),
+        Cheapest(fact="qps", model="m0", unknown=()),
+    )
+    for metric, tied in (("recall", True), ("roc_auc", True), ("roc_auc", False)):
+        alike = {"risk": "high", "behind_best": gap}
+        models = tuple(
+            edited(
+                best, name=f"m{at}", rank=at + 1, tied_with_best=tied or not at, runs=runs, **alike
+            )
+            for at, runs in enumerate((2, 1, 4))
+        )
+        own = edited(
+            group,
+            best="m0",
+            most_accurate=None,
+            rank_by=metric,
+            runs=3,
+            cheapest=cheapest,
+            has_training_rows=True,
+        )
+        yield edited(board, groups=(own,), models=models, facts=facts, training_datasets=("train",))
+
+
+def _boards_of_datasets(board):
+    (group, *_), best = board.groups, board.models[0]
+    models = tuple(
+        edited(best, name=name, rank=2, tied_with_best=False, group=int(name == "c"))
+        for name in "abc"
+    )
+    lead, other = (
+        DataSetBoard(
+            groups=(edited(group, dataset=name, best="a", most_accurate=None, runs=runs),) * 2,
+            models=models,
+        )
+        for name, runs in (("test", 3), (None, 2))
+    )
+    for counted, rank in ((("test", None), 1), (("test",), None)):
+        mean = best.metrics[group.rank_by] if rank else None
+        lacks = (Lack(dataset="test", kind="fewer-runs"),)
+        overall = tuple(
+            OverallStanding(
+                name=name, rank=rank, tied_with_best=True, mean=mean, lacks=lacks, files=()
+            )
+            for name in "abc"
+        )
+        basis = OverallBasis(
+            rank_by=group.rank_by,
+            rank_reason="mixed",
+            counted=counted,
+            uncounted=() if rank else (None,),
+            mixes_base_rates=True,
+        )
+        yield edited(
+            board, **dict(lead), other_datasets=(other,), overall=overall, overall_basis=basis
+        )
 
 
 def readings():

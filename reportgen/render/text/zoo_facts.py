@@ -1,5 +1,6 @@
 """The facts that the user gave, beside the ranking."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -71,18 +72,26 @@ class FactWording:
 
     def _of(self, model: Ranked) -> str:
         best, say = self._words.ranked[0], self._say
-        facts = [self._facts[c.fact] for c in self._cheapest if c.model == model.name]
+        choices = [choice for choice in self._cheapest if choice.model == model.name]
+        facts = [self._facts[choice.fact] for choice in choices]
         *others, merits = (self._merit(fact, model, best) for fact in facts)
         if others:
             merits = say("zoo.facts.and", others=", ".join(others), last=merits)
         if model is best:
             return say("zoo.facts.best", name=model.name, merits=merits)
-        above = self._words.ranked[: self._words.ranked.index(model)]
+        safer = defaultdict(list)
+        for choice in filter(lambda choice: choice.safer, choices):
+            value = amount(self._facts[choice.fact].values[choice.safer or ""])
+            safer[choice.safer].append(f"{choice.fact} {value}")
         return sentences(
             say("zoo.facts.cheapest", name=model.name, merits=merits),
             self._at_worst(model),
-            say("zoo.facts.unsure") if any(not other.is_tied for other in above) else None,
             say("zoo.facts.flawed") if model.is_flawed else None,
+            say("zoo.facts.loose") if safer else None,
+            *(
+                say("zoo.facts.safer", name=name, facts=", ".join(own))
+                for name, own in safer.items()
+            ),
         )
 
     def _merit(self, fact: Fact, model: Ranked, best: Ranked) -> str:

@@ -18,7 +18,7 @@ from reportgen.results.json_file import to_json
 from reportgen.results.leaderboard import Group, Leaderboard, OverallStanding, Standing
 
 _ROWS_IN_PRINT = 100  # a table of 1,000 rows takes nine seconds to lay out
-_COLUMNS_IN_PRINT = 7  # of figures; a page has no scroll bar
+_COLUMNS_IN_PRINT = 6  # of figures; a page has no scroll bar
 _MOST_WITH_CURVES = 6  # data sets
 _MOST_DRAWN = 15  # the figure of the ranking shares the first page with the answer
 # What the page's script sorts by. The best is not tested, so it goes above any p-value.
@@ -107,7 +107,7 @@ def _section(
     words, basis = GroupWording(board, index), board.overall_basis
     group, context = words.group, _context(words, prefix, in_print)
     baseline, every_fact = group.baseline.get(group.rank_by), () if basis else board.facts
-    columns, facts = _fitted(len(group.columns), len(every_fact), _COLUMNS_IN_PRINT - 1, in_print)
+    columns, facts = _fitted(len(group.columns), len(every_fact), _COLUMNS_IN_PRINT, in_print)
     has_curves = len(words.ranked) > 1 and not (basis and len(basis.counted) > _MOST_WITH_CURVES)
     context |= {
         "group": group,
