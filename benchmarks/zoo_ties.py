@@ -40,11 +40,11 @@ SCENARIOS = {
     "2 models, one lacks seeds": Zoo(2, last="ragged"),
     "2 models, data sets of the same examples": Zoo(2, luck=0, same_examples=True),
     "2 models, by MCC": Zoo(2, metric="mcc"),
+    "2 models, 10 seeds": Zoo(2, seeds=10),
     "12 models": Zoo(12),
     "12 models, no luck": Zoo(12, luck=0),
     "12 models, three times the luck": Zoo(12, luck=0.3),
     "12 models, by ROC-AUC": Zoo(12, metric="roc_auc"),
-    "12 models, 10 seeds": Zoo(12, seeds=10),
 }
 
 
@@ -97,7 +97,7 @@ def rates(name, draws):
     metric = Registry().by_key[zoo.metric]
     examples = [0 if zoo.same_examples else at for at in range(len(zoo.datasets))]
     behind, caught, means = [], [], []
-    for _ in range(draws):
+    for _ in range(draws if zoo.models == 2 else draws // 4):  # each draw is then much slower
         *equal, worse = (
             overall.Across([contender(own, None, metric) for own in datasets], examples, zoo.metric)
             for datasets in draw(random, zoo)

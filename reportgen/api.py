@@ -166,9 +166,9 @@ def build_zoo(
     """
     from reportgen.zoo.build import build
 
-    settings = resolve(
-        Command.ZOO, {**options, "facts": _held("facts", options.get("facts"))}, config
-    )
+    facts = options.get("facts")
+    held = {} if facts is None else {"facts": _held("facts", facts)}
+    settings = resolve(Command.ZOO, {**options, **held}, config)
     if others := options.keys() - ZooOptions.__annotations__.keys():
         raise InputError(f"{option(min(others))} does not apply to a zoo. Leave it out.")
     outcome = build(Path(folder), settings, warnings.warn)

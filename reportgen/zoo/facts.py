@@ -69,7 +69,7 @@ def read(
 
 def _is_an_index(name: str) -> bool:
     """As pandas and R write before the first column."""
-    return name == "column 1"
+    return name in ("column 1", "index")
 
 
 def _cells(column: "Column") -> list[str]:

@@ -260,7 +260,7 @@ def test_new_rows_narrow_the_interval_and_the_same_rows_do_not():
 
 @pytest.mark.parametrize(
     ("name", "draws"),
-    [("2 models, three times the luck", 60), slow("2 models", 400), slow("12 models", 60)],
+    [("2 models, three times the luck", 60), slow("2 models", 400), slow("12 models", 240)],
 )
 def test_a_best_model_is_seldom_called_behind(name, draws):
     behind, _, caught, covered = zoo_ties.rates(name, draws)
