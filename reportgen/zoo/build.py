@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen import render
-from reportgen.errors import InputError, option, quoted, readable
+from reportgen.errors import InputError, listed, option, quoted, readable, suggestion
 from reportgen.inputs.declaration import Command
 from reportgen.inputs.request import Request
 from reportgen.inputs.settings import OPTIONS, Settings
@@ -54,13 +54,12 @@ def build(
         raise InputError(
             f"The output folder holds {root} itself. Choose another with {option('output')}."
         )
-    check_rank_by(settings)
+    _check_rank_by(settings)
     style_of(settings)  # a bad logo is one error, not one for each model
     shared = _for_every_model(root, settings)
     entries = discovery.discover(root, shared, warn)
     known = facts.read(settings.facts, [entry.name for entry in entries], warn)
-    # Workers need no facts, which may be a whole frame.
-    entries = [replace(e, settings=e.settings.model_copy(update={"facts": None})) for e in entries]
+    entries = _with_own_settings(entries, settings)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     executor = (
         DaskCluster(settings.scheduler)
@@ -76,6 +75,18 @@ def build(
     return outcome
 
 
+def _check_rank_by(settings: Settings) -> None:
+    check_rank_by(settings)
+    if settings.rank_by:
+        from reportgen.analysis.metrics.registry import Registry
+
+        if (tuned := Registry.of(settings).tuned) and tuned.key == settings.rank_by:
+            raise InputError(
+                f"A zoo is ranked at the thresholds in use, so {option('rank_by', tuned.key)} will "
+                "not do. Name another metric, or compare the models with reportgen report."
+            )
+
+
 def _for_every_model(root: Path, settings: Settings) -> Settings:
     """With absolute paths, since a worker may start in another folder."""
     labels = settings.labels or discovery.shared_labels(root)
@@ -86,6 +97,24 @@ def _for_every_model(root: Path, settings: Settings) -> Settings:
     paths = {key: getattr(settings, key) for key in _SHARED_FILES} | {"labels": labels}
     absolute = {key: str(Path(str(path)).absolute()) for key, path in paths.items() if path}
     return settings.model_copy(update=absolute | {"title": None})
+
+
+def _with_own_settings(entries: Sequence[discovery.Entry], zoo: Settings) -> list[discovery.Entry]:
+    """Without what only the ranking needs, and without other models' thresholds."""
+    names = [entry.name for entry in entries]
+    for name in zoo.thresholds:
+        if name is not None and name not in names:
+            raise InputError(
+                f"{option('threshold')} names {quoted(name)}, which is no model of this zoo."
+                f"{suggestion(name, names)} They are {listed(names)}."
+            )
+
+    def own(entry: discovery.Entry) -> Settings:
+        threshold = zoo.thresholds.get(entry.name, entry.settings.threshold_of(entry.name))
+        changes = {"facts": None, "rank_by": None, "threshold": threshold}
+        return entry.settings.model_copy(update=changes)
+
+    return [replace(entry, settings=own(entry)) for entry in entries]
 
 
 def _shared_digest(shared: Settings) -> str:

@@ -156,7 +156,10 @@ class _Opened:
         from reportgen.analysis.metrics.registry import Registry
         from reportgen.pipeline.reading import read
 
-        self._threshold, self.registry = job.settings.threshold, Registry.of(job.settings)
+        self._threshold, self.registry = (
+            job.settings.threshold_of(job.name),
+            Registry.of(job.settings),
+        )
         datasets = read(_leading_first(job.files), job.settings)
         if _has_changed(job, (item.inputs for item in datasets)):
             raise InputError("The file changed during the run. Run again.")

@@ -1,21 +1,13 @@
-"""The one place that chooses what to rank by."""
+"""What a zoo ranks by: the primary metric of a report, made to suit all its data sets."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reportgen.analysis.diagnostics.paradox import MINORITY_SIZE
-from reportgen.zoo.summary import Result, Rows
+from reportgen.analysis.compare.primary import Rows, primary_metric
+from reportgen.analysis.metrics.registry import Registry
+from reportgen.zoo.summary import Result
 
-# By task and skew, in order of preference. The first that the most models have is taken.
-_SUITABLE = {
-    ("binary", True): ("average_precision", "mcc"),
-    ("binary", False): ("roc_auc", "accuracy"),
-    ("multiclass", True): ("f1_macro",),
-    ("multiclass", False): ("accuracy",),
-    ("multilabel", True): ("f1_macro", "average_precision_macro"),
-    ("multilabel", False): ("f1_macro", "average_precision_macro"),
-}
-_FOR_MIXED_TASKS = {True: ("mcc", "accuracy"), False: ("accuracy",)}
+_FOR_MIXED_TASKS = {True: ("mcc", "accuracy"), False: ("accuracy",)}  # by skew
 
 
 class RankBy(NamedTuple):
@@ -23,27 +15,16 @@ class RankBy(NamedTuple):
     reason: str
 
 
-def _is_skewed(rows: Rows) -> bool:
-    shares = [share for share in rows.shares if share] or [1]
-    return len(shares) == 1 or min(shares) <= MINORITY_SIZE * max(shares)
-
-
-def choose(results: Sequence[Result], asked: str | None) -> RankBy:
-    """One metric for all these results, which may be on several data sets."""
-
+def choose(results: Sequence[Result], registry: Registry, asked: str | None) -> RankBy:
     def having(key: str) -> int:
+        if registry.tuned and key == registry.tuned.key:
+            return 0  # a zoo's paired tests are at the thresholds in use
         return sum(result.value(key) is not None for result in results)
 
-    if asked and having(asked):
-        return RankBy(asked, "option")
-    if having("expected_cost"):
-        return RankBy("expected_cost", "costs")
-    skewed = [result.rows for result in results if _is_skewed(result.rows)]
-    task, *other_tasks = {result.rows.task for result in results}
-    if other_tasks:
-        return RankBy(max(_FOR_MIXED_TASKS[bool(skewed)], key=having), "mixed")
-    suitable = _SUITABLE[task, bool(skewed)]
-    if any((rows.base_rate or 0) > 0.5 for rows in skewed):
-        suitable = ("roc_auc", "mcc")  # a common class's average precision is always near 1
-    reason = "multilabel" if task == "multilabel" else "skewed" if skewed else "balanced"
-    return RankBy(max(suitable, key=having), reason)
+    every = [Rows(item.rows.task, item.rows.shares, item.rows.base_rate) for item in results]
+    # The most demanding data set decides: a skewed one, and above all a common positive class.
+    rows = max(every, key=lambda rows: (rows.is_skewed, (rows.base_rate or 0) > 0.5))
+    chosen = RankBy(*primary_metric(rows, registry, asked, having))
+    if len({item.task for item in every}) > 1 and chosen.reason not in ("option", "costs"):
+        return RankBy(max(_FOR_MIXED_TASKS[rows.is_skewed], key=having), "mixed")
+    return chosen

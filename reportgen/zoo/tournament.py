@@ -38,7 +38,7 @@ class Tournament:
         self.overall = OverallContest(self._datasets, rank_by, self._registry)
 
     def _choose(self, members: Sequence[Member]) -> RankBy:
-        return choose([member.result for member in members], self._asked)
+        return choose([member.result for member in members], self._registry, self._asked)
 
     def _contest(
         self, members: Sequence[Member], dataset: str | None, shared: RankBy | None = None

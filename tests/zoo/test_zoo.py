@@ -248,6 +248,18 @@ def test_models_listed_in_the_config():
     assert [report["models"][0]["threshold"] for report in reports] == [0.5, 0.1]
 
 
+@pytest.mark.usefixtures("without_workers")
+def test_a_threshold_for_one_model_and_costs():
+    save_many(2)
+    assert ran(ZOO) == 2 and ran(ZOO, "--threshold m01=0.2") == 1
+    reports = (json.loads(site()[f"models/{name}/report.json"]) for name in ("m00", "m01"))
+    assert [report["models"][0]["threshold"] for report in reports] == [0.5, 0.2]
+    assert "Did you mean 'm01'" in run(ZOO, "--threshold m011=0.2").stderr
+    assert run(ZOO, "--cost-fn 5").exit_code == 0
+    assert board()["groups"][0]["rank_by"] == "expected_cost"
+    assert run(ZOO, "--cost-fn 5 --rank-by tuned_cost").exit_code == 2
+
+
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory):
     """Eight models, and the site that an undisturbed run makes of them."""

@@ -32,7 +32,7 @@ def contender(predictions: Predictions, threshold: float | None, metric: Metric)
     model_rows = rows_of(model)
     if not model.runs:
         return Entrant(model.name, model_rows, score(model_rows, [metric]))
-    runs = over_runs(model, rows_of, [metric])
+    runs = over_runs(model, rows_of, [metric], lambda _, rows: score(rows, [metric]))
     return Entrant(model.name, model_rows, runs.means, runs.result.parts)
 
 

@@ -143,8 +143,8 @@ def difference(new: Across, old: Across, metric: Metric) -> Difference | None:
         found = comparison.difference(without_luck(ours), without_luck(theirs), new.key, metric)
         if found is None:
             return None
-        value, _, high = unpack(found.estimate)
-        margins.append(high - value)
+        value, low, high = unpack(found.estimate)
+        margins.append(max(high - value, value - low))
     lucks = lucks_of(*(Measured(Estimate(value=side.value), luck=side.luck) for side in (new, old)))
     error, freedom = _error(np.array(margins), _correlations(new, old), lucks)
     change, margin = new.value - old.value, _margin(error, freedom)
