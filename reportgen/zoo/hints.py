@@ -14,7 +14,10 @@ _DIVIDERS = "_-."
 
 def advice(rows: Mapping[str, str | None]) -> str | None:
     """`rows` holds each file's path, with its fingerprint if it has been read."""
+    is_one_dataset = len(set(rows.values())) == 1 and all(rows.values())
     for text in _candidates(list(rows)):
+        if is_one_dataset and "{dataset}" in text:
+            continue  # so that a plain zoo's rerun stays quick
         read = Pattern(text).read(list(rows))
         if len(read) == len(rows) and _is_a_grid(read, rows):
             counts = (len(set(values)) for values in zip(*read.values(), strict=True))

@@ -20,6 +20,7 @@ from sklearn.metrics import average_precision_score
 import reportgen
 from reportgen.zoo.store import product_digest
 from tests.support import ROOT, SAMPLES, calibrated, evaluate, run, slow, write
+from tests.zoo.trees import PATTERN, plant
 
 Y, P = calibrated(0, rows=3000, base_rate=0.05, separation=2.5)
 ZOO = "zoo zoo -f json"
@@ -320,11 +321,15 @@ def test_a_dask_cluster_gives_the_local_results():
 import distributed, reportgen
 local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
 with distributed.LocalCluster(n_workers=1, processes=False, **local) as cluster:
-    reportgen.build_zoo("zoo", format="json", output="there", scheduler=cluster.scheduler_address)
+    options = {"output": "there", "config": "zoo/reportgen.toml"}
+    reportgen.build_zoo("zoo", format="json", scheduler=cluster.scheduler_address, **options)
     assert cluster.scheduler.n_tasks >= 2
 """
-    save_many(2)
+    plant(models=("good", "poor"), seeds=(1, 2))
+    write("zoo/facts.csv", "model,ms / good,2 / poor,1")
+    write("zoo/reportgen.toml", f'models = "{PATTERN}" / facts = "facts.csv"')
     subprocess.run([sys.executable, "-c", code], check=True)
+    assert len(board("there")["overall"]) == 2
     assert ran(ZOO, "--jobs 1") == 2 and site("there") == site()
 
 
