@@ -302,7 +302,7 @@ def _boards_of_datasets(board):
         )
         for name, runs in (("test", 3), (None, 2))
     )
-    for counted, rank in ((("test", None), 1), (("test",), None)):
+    for counted, rank in ((("test", None), 1), (("test",), 1), (("test",), None)):
         mean = best.metrics[group.rank_by] if rank else None
         lacks = (Lack(dataset="test", kind="fewer-runs"),)
         overall = tuple(
@@ -311,11 +311,12 @@ def _boards_of_datasets(board):
             )
             for name in "abc"
         )
+        overall = (*overall[:2], edited(overall[2], rank=None, mean=None))
         basis = OverallBasis(
             rank_by=group.rank_by,
             rank_reason="mixed",
             counted=counted,
-            uncounted=() if rank else (None,),
+            uncounted=() if None in counted else (None,),
             mixes_base_rates=True,
         )
         yield edited(
