@@ -23,6 +23,7 @@ from reportgen.loader.structure.datasets import (
 )
 from reportgen.loader.structure.overlap import overlap
 from reportgen.loader.structure.selection import Condition
+from reportgen.loader.structure.stacking import named_alike
 from reportgen.loader.table.table import Table
 from reportgen.predictions import Predictions
 from reportgen.results.evaluation import Note
@@ -66,6 +67,8 @@ def read_study(
             f"{quoted(notes[0].details['name'])}. Give them the same rows."
         )
     datasets.sort(key=lambda item: item.portion.stage == "training")
+    stacks = [stack for item in datasets for stack in item.stacks]
+    datasets = [replace(d, stacks=[named_alike(s, stacks) for s in d.stacks]) for d in datasets]
     try:
         lead, *others = _read_each(datasets, settings, _short_names(tables), notes)
     finally:

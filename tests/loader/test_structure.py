@@ -152,6 +152,19 @@ def test_training_rows_never_lead(column, marks, lead):
     assert "dataset-drop" in codes(report["models"][0])
 
 
+@pytest.mark.parametrize("column", ["model", "arm"])
+def test_a_data_set_may_hold_only_some_of_the_models(column):
+    def of(split, model, skill):
+        ids = np.arange(ROWS) + ROWS * len(split)
+        return part(len(model), skill, other_truth(len(split)), id=ids, split=split, **{column: model})
+
+    table = stacked(of("test", "a", 2), of("test", "bb", 2), of("validation", "bb", 2))
+    assert list(areas(evaluate(table))) == [("test", "a"), ("test", "bb"), ("validation", "bb")]
+    table = stacked(of("test", "a", 2), of("validation", "a", 2), of("validation", "bb", 0))
+    failed = [r for r in evaluate(table, require="f1>0")["gate"] if not r["passed"]]
+    assert [(item["dataset"], item["model"]) for item in failed] == [("validation", "bb")]
+
+
 def test_a_counter_that_starts_again_with_other_truths_marks_data_sets():
     parts = [part(at, 1, other_truth(at), id=IDS["id"], topic=t) for at, t in enumerate("abc")]
     assert areas(evaluate(stacked(*parts))) == pytest.approx(

@@ -20,6 +20,7 @@ from sklearn.metrics import average_precision_score
 import reportgen
 from reportgen.zoo.store import product_digest
 from tests.support import ROOT, SAMPLES, calibrated, evaluate, run, slow, write
+from tests.zoo.trees import PATTERN, plant
 
 Y, P = calibrated(0, rows=3000, base_rate=0.05, separation=2.5)
 ZOO = "zoo zoo -f json"
@@ -248,6 +249,18 @@ def test_models_listed_in_the_config():
     assert [report["models"][0]["threshold"] for report in reports] == [0.5, 0.1]
 
 
+@pytest.mark.usefixtures("without_workers")
+def test_a_threshold_for_one_model_and_costs():
+    save_many(2)
+    assert ran(ZOO) == 2 and ran(ZOO, "--threshold m01=0.2") == 1
+    reports = (json.loads(site()[f"models/{name}/report.json"]) for name in ("m00", "m01"))
+    assert [report["models"][0]["threshold"] for report in reports] == [0.5, 0.2]
+    assert "Did you mean 'm01'" in run(ZOO, "--threshold m011=0.2").stderr
+    assert run(ZOO, "--cost-fn 5").exit_code == 0
+    assert board()["groups"][0]["rank_by"] == "expected_cost"
+    assert run(ZOO, "--cost-fn 5 --rank-by tuned_cost").exit_code == 2
+
+
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory):
     """Eight models, and the site that an undisturbed run makes of them."""
@@ -308,11 +321,15 @@ def test_a_dask_cluster_gives_the_local_results():
 import distributed, reportgen
 local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
 with distributed.LocalCluster(n_workers=1, processes=False, **local) as cluster:
-    reportgen.build_zoo("zoo", format="json", output="there", scheduler=cluster.scheduler_address)
+    options = {"output": "there", "config": "zoo/reportgen.toml"}
+    reportgen.build_zoo("zoo", format="json", scheduler=cluster.scheduler_address, **options)
     assert cluster.scheduler.n_tasks >= 2
 """
-    save_many(2)
+    plant(models=("good", "poor"), seeds=(1, 2))
+    write("zoo/facts.csv", "model,ms / good,2 / poor,1")
+    write("zoo/reportgen.toml", f'models = "{PATTERN}" / facts = "facts.csv"')
     subprocess.run([sys.executable, "-c", code], check=True)
+    assert len(board("there")["overall"]) == 2
     assert ran(ZOO, "--jobs 1") == 2 and site("there") == site()
 
 

@@ -1,19 +1,27 @@
 """One model of a zoo, ready to be set against a model from another file."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from reportgen.analysis.compare.comparison import Contender
 from reportgen.analysis.diagnostics.runs import over_runs
 from reportgen.analysis.metrics.declaration import Metric
-from reportgen.analysis.metrics.registry import Registry
-from reportgen.analysis.metrics.scorecard import score
+from reportgen.analysis.decisions.thresholds import Advisor
+from reportgen.analysis.decisions.tuning import score_with_tuned
+from reportgen.analysis.inference.intervals import Measured
 from reportgen.analysis.rows.model_rows import ModelRows, rows_of_model
 from reportgen.analysis.rows.truth import truth_rows
 from reportgen.predictions import Model, Predictions
-from reportgen.results.evaluation import Metrics
+from reportgen.results.evaluation import Metrics, Run
 
 
-def contender(predictions: Predictions, threshold: float | None, metric: Metric) -> Contender:
+@dataclass(frozen=True, eq=False)
+class Entrant(Contender):
+    runs: tuple[Run, ...] = ()  # where `measured` holds their means
+
+
+def contender(predictions: Predictions, threshold: float | None, metric: Metric, advisor: Advisor) -> Entrant:
     """Its rows are in the order of their ids, which is the same in every file."""
     (model,) = predictions.models
     order = predictions.id_order
@@ -22,16 +30,17 @@ def contender(predictions: Predictions, threshold: float | None, metric: Metric)
         model_rows = rows_of_model(predictions, run, threshold)
         return model_rows if order is None else model_rows.subset(order)
 
+    def measure(_: Model, model_rows: ModelRows) -> dict[str, Measured]:
+        return score_with_tuned(advisor, [metric], model_rows, None)
+
     model_rows = rows_of(model)
-    measured = (
-        over_runs(model, rows_of, [metric], lambda _, rows: score(rows, [metric])).means
-        if model.runs
-        else score(model_rows, [metric])
-    )
-    return Contender(model.name, model_rows, measured)
+    if not model.runs:
+        return Entrant(model.name, model_rows, measure(model, model_rows))
+    runs = over_runs(model, rows_of, [metric], measure)
+    return Entrant(model.name, model_rows, runs.means, runs.result.parts)
 
 
-def commonest_answer(predictions: Predictions, registry: Registry) -> Metrics:
+def commonest_answer(predictions: Predictions, advisor: Advisor) -> Metrics:
     """Of a model that gives each class's share as its probability, and decides by those."""
     shares, rows = truth_rows(predictions).class_shares, len(predictions.truth)
     predicted, scores = None, np.broadcast_to(shares, (rows, len(shares)))
@@ -39,5 +48,6 @@ def commonest_answer(predictions: Predictions, registry: Registry) -> Metrics:
         predicted = np.full(rows, shares.argmax())
         scores = np.full(rows, shares[predictions.positive])
     model = Model("commonest answer", predicted, scores, "probability")
-    measured = score(rows_of_model(predictions, model, None), registry.metrics)
+    model_rows = rows_of_model(predictions, model, None)
+    measured = score_with_tuned(advisor, advisor.registry.with_tuned, model_rows, None)
     return {key: item.estimate for key, item in measured.items()}

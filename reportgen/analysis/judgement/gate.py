@@ -28,17 +28,24 @@ def judge(evaluation: Evaluation) -> tuple[tuple[RuleResult, ...], tuple[Unjudge
                 f"There are {listed(CHECKS, len(CHECKS))}."
             )
     found: list[RuleResult | Unjudged] = []
-    for name in (model.name for model in evaluation.judged_models):
+    for name in (leading := [model.name for model in evaluation.judged_models]):
         for rule in dict.fromkeys(rules.require):
             found += _on_its_datasets(partial(measured_rule, "require"), rule, name, evaluation)
         for rule in dict.fromkeys(rules.max_drop):
             found += _on_its_datasets(partial(measured_rule, "max-drop"), rule, name, evaluation)
-        if rules.fail_on != "never":
-            found += _on_each(fail_on, rules.fail_on, name, _held_out(evaluation), evaluation)
+        found += _by_findings(name, evaluation)
+    elsewhere = (model.name for item in _held_out(evaluation) for model in item.judged_models)
+    for name in dict.fromkeys(elsewhere):
+        found += () if name in leading else _by_findings(name, evaluation)
     return (
         tuple(item for item in found if isinstance(item, RuleResult)),
         tuple(item for item in found if isinstance(item, Unjudged)),
     )
+
+
+def _by_findings(model: str, evaluation: Evaluation) -> Judged:
+    if (severity := evaluation.gate_rules.fail_on) != "never":
+        yield from _on_each(fail_on, severity, model, _held_out(evaluation), evaluation)
 
 
 def _held_out(evaluation: Evaluation) -> list[Evaluation]:

@@ -64,6 +64,19 @@ def stack_of(name: str, survey: Survey) -> Stack | Levels:
     )
 
 
+def named_alike(stack: Stack, others: Sequence[Stack]) -> Stack:
+    """A data set that holds just one of a file's stacked models calls it as the others do."""
+    uses = (use for other in others if other.name == stack.name for use in other.uses)
+    use = next((use for use in uses if use.role == "model"), None)
+    if not use or stack.blocks[0].model or not set(use.columns) <= set(stack.table.names):
+        return stack
+    columns = [Levels.of(stack.table[name]) for name in use.columns]
+    if any(levels.codes.size > 1 for levels in columns):
+        return stack
+    model = ", ".join(Coordinate(Kind.MODEL, levels).label(0) for levels in columns)
+    return replace(stack, blocks=tuple(replace(block, model=model) for block in stack.blocks))
+
+
 def _reason(column: Coordinate) -> str:
     return "option" if column.is_asked else "repeats" if column.kind == Kind.UNKNOWN else "name"
 

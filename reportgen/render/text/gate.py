@@ -81,7 +81,8 @@ class GateWording(Wording):
                 yield GateLine("warned", mark, model.name, self._of(model.name, name), title)
 
     def _of(self, model: str, name: str) -> str:
-        return one_line(name if len(self.evaluation.judged_models) == 1 else f"{model}: {name}")
+        models = {own.name for item in self.evaluation.datasets for own in item.judged_models}
+        return one_line(name if len(models) == 1 else f"{model}: {name}")
 
     def conclusion(self) -> str:
         results = self.evaluation.gate
