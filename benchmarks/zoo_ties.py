@@ -9,6 +9,7 @@ from scipy import special
 from benchmarks.simulate import over_scenarios
 from reportgen.analysis.compare import overall
 from reportgen.analysis.compare.contenders import contender
+from reportgen.analysis.decisions.thresholds import Advisor
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.predictions import Model, Predictions
 from reportgen.zoo.ranking import places, ranks
@@ -88,6 +89,10 @@ def standing(models, metric):
     return places(ranked, ties)
 
 
+def entrant(predictions, metric):
+    return contender(predictions, None, metric, Advisor(Registry(), None))
+
+
 def rates(name, draws):
     """
     The share of truly best models that are called behind; of zoos in which any is; of worse models
@@ -99,7 +104,7 @@ def rates(name, draws):
     behind, caught, means = [], [], []
     for _ in range(draws if zoo.models == 2 else draws // 4):  # each draw is then much slower
         *equal, worse = (
-            overall.Across([contender(own, None, metric) for own in datasets], examples, zoo.metric)
+            overall.Across([entrant(own, metric) for own in datasets], examples, zoo.metric)
             for datasets in draw(random, zoo)
         )
         models = {f"m{at}": model for at, model in enumerate(equal)}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from reportgen.analysis.metrics.declaration import Use
 from reportgen.analysis.metrics.rates import ACCURACY
 from reportgen.analysis.metrics.registry import Registry
+from reportgen.analysis.metrics.tuned import tuned_key
 from reportgen.results.evaluation import Evaluation, Landmarks, ModelResult, ShownMetrics
 from reportgen.results.leaderboard import Group, Leaderboard, Standing
 
@@ -98,7 +99,8 @@ def _of_board(board: Leaderboard) -> dict[str, object]:
     def with_columns(group: Group) -> Group:
         brief = Registry(board.beta).used_for(Use.LEADERBOARD, group.task)
         stored = next(m.metrics for m in board.models if board.groups[m.group] is group)
-        keys = (key for key in dict.fromkeys((group.rank_by, *brief)) if key in stored)
+        today = (key for key in stored if tuned_key(key) == group.rank_by)
+        keys = (key for key in dict.fromkeys((group.rank_by, *today, *brief)) if key in stored)
         columns = tuple(keys)[:_MOST_COLUMNS]
         return group.model_copy(update={"columns": columns})
 

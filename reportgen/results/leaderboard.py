@@ -31,6 +31,7 @@ class Standing(Record):
     metrics: Metrics
     files: tuple[str, ...]
     runs: int = 1  # that its metrics are the mean of
+    threshold: str | None = None  # the recommended one, where it is ranked at that
     beats_baseline: bool | None = derived(None)  # unknown where the baseline has no value
 
 

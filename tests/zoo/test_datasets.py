@@ -11,7 +11,6 @@ from scipy import stats
 
 from benchmarks import zoo_ties
 from reportgen.analysis.compare import overall
-from reportgen.analysis.compare.contenders import contender
 from reportgen.analysis.metrics.registry import Registry
 from tests.support import SAMPLES, run, slow, write
 from tests.zoo.test_zoo import ran, site
@@ -225,7 +224,7 @@ def test_a_saved_standing_that_lacks_a_part_is_refused(key):
 def across(zoo, examples, copies=None):
     metric = Registry().by_key[zoo.metric]
     models = list(zoo_ties.draw(np.random.default_rng(0), zoo))[:2]
-    entrants = ([contender(own, None, metric) for own in datasets] for datasets in models)
+    entrants = ([zoo_ties.entrant(own, metric) for own in datasets] for datasets in models)
     return [overall.Across(own * (copies or 1), examples, zoo.metric) for own in entrants], metric
 
 

@@ -257,8 +257,26 @@ def test_a_threshold_for_one_model_and_costs():
     assert [report["models"][0]["threshold"] for report in reports] == [0.5, 0.2]
     assert "Did you mean 'm01'" in run(ZOO, "--threshold m011=0.2").stderr
     assert run(ZOO, "--cost-fn 5").exit_code == 0
+    assert board()["groups"][0]["rank_by"] == "tuned_cost"
+    assert run(ZOO, "--cost-fn 5 --rank-by expected_cost").exit_code == 0
     assert board()["groups"][0]["rank_by"] == "expected_cost"
-    assert run(ZOO, "--cost-fn 5 --rank-by tuned_cost").exit_code == 2
+    assert run(ZOO, "--rank-by tuned_cost").exit_code == 2
+
+
+@pytest.mark.usefixtures("without_workers")
+def test_with_costs_each_model_is_ranked_at_its_own_threshold():
+    save("poor.csv", blur=1)
+    separating = {"id": np.arange(len(Y)), "truth": Y, "score": np.where(Y, 0.45, 0.3)}
+    pd.DataFrame(separating).to_csv("zoo/separating.csv", index=False)
+    assert "separating leads" in run("zoo zoo -f html,json --cost-fn 20").stdout
+    best, poor = board()["models"]
+    assert (best["name"], poor["tied_with_best"]) == ("separating", False)
+    assert best["metrics"]["tuned_cost"]["value"] == 0
+    assert best["metrics"]["expected_cost"]["value"] == pytest.approx(20 * Y.mean())
+    assert 0.3 < float(best["threshold"]) <= 0.45
+    assert f"at threshold {best['threshold']}" in site()["index.html"].decode()
+    first = next(csv.DictReader(site()["leaderboard.csv"].decode().splitlines()))
+    assert float(first["threshold"]) == float(best["threshold"])
 
 
 @pytest.fixture(scope="module")

@@ -28,12 +28,16 @@ def aim_of(goal: Goal, costs: Costs | None) -> Metric:
     return rates.RECALL if goal.aim == "most-caught" else rates.PRECISION
 
 
+def tuned_key(key: str) -> str:
+    return TUNED + key.removeprefix("expected_")
+
+
 def tuned(aim: Metric) -> Metric:
     """`decisions/tuning.py` measures it, since its formula applies once a threshold is chosen."""
     assert aim.binary
     return replace(
         aim,
-        key=TUNED + aim.key.removeprefix("expected_"),
+        key=tuned_key(aim.key),
         binary=replace(aim.binary, uses=Use.NONE),
         multiclass=None,
         multilabel=None,

@@ -118,4 +118,6 @@ class GroupWording(FieldWording):
         if model.runs != usual:
             key = "zoo.runs-of" if model.runs < usual else "zoo.runs-more"
             runs = self.say(key, runs=model.runs, usual=usual)
-        return " · ".join(filter(None, [runs, count_findings(self.say, model.findings)]))
+        threshold = model.threshold and self.say("zoo.at-threshold", threshold=model.threshold)
+        remarks = [threshold, runs, count_findings(self.say, model.findings)]
+        return " · ".join(filter(None, remarks))

@@ -31,6 +31,7 @@ def to_csv(board: Leaderboard) -> str:
     order = {name: at for at, name in enumerate(overall)}
     entries.sort(key=lambda entry: order.get(entry[0].name, 0))
     has_datasets = any(group.dataset for _, group in entries)
+    has_thresholds = any(model.threshold for model, _ in entries)
     has_runs = any(model.runs > 1 for model, _ in entries)
 
     def row(model: Standing, group: Group) -> dict[str, object]:
@@ -43,6 +44,8 @@ def to_csv(board: Leaderboard) -> str:
         cells["findings"] = " ".join(model.findings)
         cells |= {"dataset": group.dataset} if has_datasets else {}
         cells |= {"runs": model.runs} if has_runs else {}
+        if has_thresholds:
+            cells["threshold"] = float(model.threshold) if model.threshold else None
         if own := overall.get(model.name):
             cells |= {f"overall_{name}": getattr(own, name) for name in _OVERALL}
             cells |= _with_ends("overall_mean", own.mean)
