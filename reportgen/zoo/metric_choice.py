@@ -23,6 +23,10 @@ def choose(results: Sequence[Result], registry: Registry, asked: str | None) -> 
     # The most demanding data set decides: a skewed one, and above all a common positive class.
     rows = max(every, key=lambda rows: (rows.is_skewed, (rows.base_rate or 0) > 0.5))
     chosen = RankBy(*primary_metric(rows, registry, asked, having))
-    if len({item.task for item in every}) > 1 and chosen.reason not in ("option", "costs", "target"):
+    if len({item.task for item in every}) > 1 and chosen.reason not in (
+        "option",
+        "costs",
+        "target",
+    ):
         return RankBy(max(_FOR_MIXED_TASKS[rows.is_skewed], key=having), "mixed")
     return chosen

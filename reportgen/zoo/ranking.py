@@ -54,7 +54,9 @@ def ranks(values: Mapping[str, float], better: str | None) -> dict[str, int]:
 
 def places(ranked: Mapping[str, int], ties: Mapping[str, Tie]) -> dict[str, Place]:
     """Whether a model is tied is unknown if its test was lost."""
-    adjusted = dict(zip(ties, against_the_best([tie.p_value for tie in ties.values()]), strict=True))
+    adjusted = dict(
+        zip(ties, against_the_best([tie.p_value for tie in ties.values()]), strict=True)
+    )
     return {
         name: Place(
             rank, rank == 1 or adjusted[name] > SIGNIFICANCE, tie.difference, adjusted[name]

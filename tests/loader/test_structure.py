@@ -156,7 +156,9 @@ def test_training_rows_never_lead(column, marks, lead):
 def test_a_data_set_may_hold_only_some_of_the_models(column):
     def of(split, model, skill):
         ids = np.arange(ROWS) + ROWS * len(split)
-        return part(len(model), skill, other_truth(len(split)), id=ids, split=split, **{column: model})
+        return part(
+            len(model), skill, other_truth(len(split)), id=ids, split=split, **{column: model}
+        )
 
     table = stacked(of("test", "a", 2), of("test", "bb", 2), of("validation", "bb", 2))
     assert list(areas(evaluate(table))) == [("test", "a"), ("test", "bb"), ("validation", "bb")]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.analysis.compare.comparison import Contender
-from reportgen.analysis.diagnostics.runs import over_runs
-from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.decisions.thresholds import Advisor
 from reportgen.analysis.decisions.tuning import score_with_tuned
+from reportgen.analysis.diagnostics.runs import over_runs
 from reportgen.analysis.inference.intervals import Measured
+from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.rows.model_rows import ModelRows, rows_of_model
 from reportgen.analysis.rows.truth import truth_rows
 from reportgen.predictions import Model, Predictions
@@ -21,7 +21,9 @@ class Entrant(Contender):
     runs: tuple[Run, ...] = ()  # where `measured` holds their means
 
 
-def contender(predictions: Predictions, threshold: float | None, metric: Metric, advisor: Advisor) -> Entrant:
+def contender(
+    predictions: Predictions, threshold: float | None, metric: Metric, advisor: Advisor
+) -> Entrant:
     """Its rows are in the order of their ids, which is the same in every file."""
     (model,) = predictions.models
     order = predictions.id_order

@@ -150,4 +150,6 @@ def difference(new: Across, old: Across, metric: Metric) -> Difference | None:
     change, margin = new.value - old.value, _margin(error, freedom)
     p_value = 2 * float(special.stdtr(freedom, -abs(change) / error)) if error else 1.0
     estimate = bounded(change, change - margin, change + margin, "paired-datasets")
-    return Difference(estimate, p_value, p_value).within(metric.limits_in(new.entrants[0].model_rows.task))
+    return Difference(estimate, p_value, p_value).within(
+        metric.limits_in(new.entrants[0].model_rows.task)
+    )
