@@ -55,18 +55,23 @@ SCENARIOS = {
 
 
 def false_calls(name, draws):
-    """The share of samples in which any metric is called better or worse."""
+    """The shares of samples in which the primary metric is called, and in which any other is."""
     random = np.random.default_rng(list(name.encode()))
-    reports = (reportgen.evaluate(**SCENARIOS[name](random)).to_dict() for _ in range(draws))
-    return np.mean([any(c["verdict"] != "too-close" for c in r["comparisons"]) for r in reports])
+
+    def calls():
+        comparisons = reportgen.evaluate(**SCENARIOS[name](random)).to_dict()["comparisons"]
+        called = {item["primary"] for item in comparisons if item["verdict"] != "too-close"}
+        return True in called, False in called
+
+    return np.mean([calls() for _ in range(draws)], axis=0)
 
 
 def main():
     rates = over_scenarios(false_calls, SCENARIOS, __doc__)
-    print("| Two equally good models | Called different |\n|---|--:|")
-    for name, rate in zip(SCENARIOS, rates, strict=True):
-        print(f"| {name} | {rate:.1%} |")
-    return bool(max(rates) > MOST)
+    print("| Two equally good models | In the primary metric | In any other |\n|---|--:|--:|")
+    for name, (primary, detail) in zip(SCENARIOS, rates, strict=True):
+        print(f"| {name} | {primary:.1%} | {detail:.1%} |")
+    return bool(np.max(rates) > MOST)
 
 
 if __name__ == "__main__":

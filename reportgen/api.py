@@ -119,7 +119,7 @@ def evaluate(
     """
     Evaluates predictions, and writes nothing unless an option asks for it.
 
-    >>> report = evaluate(y_true=[0] * 99 + [1], y_pred=[0] * 100)
+    >>> report = evaluate(y_true=[0] * 990 + [1] * 10, y_pred=[0] * 1000)
     >>> report.to_dict()["models"][0]["paradox"]["risk"]
     'high'
 

@@ -58,6 +58,11 @@ def _in_report(report: Evaluation) -> Iterator[str]:
         for item in choice.placings
     ):
         yield "choice"
+    found = {(model.name, item.code) for model in report.models for item in model.findings}
+    if choice and choice.weakness and (choice.model, choice.weakness) not in found:
+        yield "choice.weakness"
+    if report.release and (code := report.release.finding):
+        yield from [] if any(code == own for _, own in found) else ["release.finding"]
     for index, model in enumerate(report.models):
         yield from (f"models.{index}.{name}" for name in _in_model(model, report))
 

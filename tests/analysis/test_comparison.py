@@ -93,7 +93,7 @@ def test_many_models_are_compared_with_the_first_only():
 
 @pytest.mark.slow
 def test_equal_models_are_seldom_called_different():
-    assert false_calls(next(iter(SCENARIOS)), 150) <= 0.05
+    assert max(false_calls(next(iter(SCENARIOS)), 150)) <= 0.05
 
 
 def test_a_worse_release_is_a_critical_regression():

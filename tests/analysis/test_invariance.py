@@ -54,7 +54,7 @@ def test_the_binary_task_has_every_declared_metric():
     arrays, options = binary(np.random.default_rng(0))
     found = values(model(**arrays, **options))
     declared = Registry(3, Costs(false_alarm=1, miss=4)).metrics
-    assert list(found) == [metric.key for metric in declared if metric.binary]
+    assert list(found) == [metric.key for metric in declared if metric.binary] + ["tuned_cost"]
     assert None not in found.values()
 
 
@@ -100,7 +100,13 @@ def test_whole_weights_give_the_values_of_repeated_rows(task):
     arrays, options = task
     weights = np.random.default_rng(4).integers(0, 4, ROWS)
     repeated = {key: np.repeat(array, weights, axis=0) for key, array in arrays.items()}
-    assert values(model(**arrays, **options, weight=weights)) == same_values(repeated, options)
+    weighted, copied = (
+        values(model(**arrays, **options, weight=weights)),
+        values(model(**repeated, **options)),
+    )
+    for found in (weighted, copied):  # cross-fitting deals a row's copies into different folds
+        found.pop("tuned_cost", None)
+    assert weighted == pytest.approx(copied, abs=1e-9)
 
 
 def same_values(arrays, options):

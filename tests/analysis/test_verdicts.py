@@ -5,6 +5,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import special
 from sklearn.metrics import f1_score
 
 import reportgen
@@ -138,7 +139,8 @@ def test_a_weak_ranking_whose_top_is_sure_has_a_use():
     noise = np.random.default_rng(1).random(len(Y)) * 0.4
     sure = np.where((Y == 1) & (np.arange(len(Y)) % 8 == 0), 0.45, noise)
     assert model(y_true=Y, y_score=sure)["checks"]["slight-skill"] == "passed"
-    assert "slight-skill" in codes(model(y_true=Y, y_score=noise + 0.025 * Y))
+    nowhere_sure = special.expit(special.ndtri(noise / 0.4) + 0.2 * Y - 2)  # ROC-AUC 0.56
+    assert "slight-skill" in codes(model(y_true=Y, y_score=nowhere_sure))
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,8 @@ GATES = [
     (FRAUD[0], {"fail_on": "never", "require": "accuracy>0.9"}, True),
     (V2, {"fail_on": "warning", "slice": "channel"}, False),
     (V2, {"fail_on": "critical", "slice": "channel"}, True),
+    (FRAUD[0], {"allow": "accuracy-paradox"}, False),
+    (V2, {"fail_on": "warning", "allow": "miscalibrated"}, True),
 ]
 
 

@@ -136,7 +136,7 @@ def test_release_notes():
 
 def test_notes_of_a_first_release_become_the_next_ones_baseline():
     run("notes v1.csv -f md,json")
-    assert "first release" in text("report/notes.md")
+    assert "no baseline to compare with" in text("report/notes.md")
 
     same = run("notes v2.csv --baseline report/report.json -o -").stdout
     assert "unpaired" in same and "v2 is better than v1" in same and "Warning:**" not in same

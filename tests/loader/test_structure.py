@@ -162,7 +162,7 @@ def test_a_data_set_may_hold_only_some_of_the_models(column):
 
     table = stacked(of("test", "a", 2), of("test", "bb", 2), of("validation", "bb", 2))
     assert list(areas(evaluate(table))) == [("test", "a"), ("test", "bb"), ("validation", "bb")]
-    table = stacked(of("test", "a", 2), of("validation", "a", 2), of("validation", "bb", 0))
+    table = stacked(of("test", "a", 2), of("validation", "a", 2), of("validation", "bb", -2))
     failed = [r for r in evaluate(table, require="f1>0")["gate"] if not r["passed"]]
     assert [(item["dataset"], item["model"]) for item in failed] == [("validation", "bb")]
 

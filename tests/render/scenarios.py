@@ -3,11 +3,21 @@
 from itertools import product
 
 import numpy as np
+import pytest
 from scipy import special
 
 import reportgen
 from reportgen.analysis.derive import board_with_derived, with_derived
-from reportgen.results.evaluation import DataSet, Estimate, Finding, Goal, Note, RuleResult
+from reportgen.results.evaluation import (
+    DataSet,
+    Estimate,
+    Finding,
+    Goal,
+    Note,
+    Release,
+    RuleResult,
+    Unjudged,
+)
 from reportgen.results.json_file import read_saved
 from reportgen.results.leaderboard import (
     Cheapest,
@@ -38,7 +48,9 @@ def edited(record, **changes):
 
 
 def with_model(result, **changes):
-    return edited(result, models=(edited(result.models[0], **changes), *result.models[1:]))
+    release = None if "findings" in changes else result.release  # it may rest on one of them
+    models = (edited(result.models[0], **changes), *result.models[1:])
+    return edited(result, models=models, release=release)
 
 
 def combinations(**choices):
@@ -135,6 +147,15 @@ FIGURES = {
         least_drop=0.1,
         most_drop=0.3,
     ),
+    "slow-slide": combinations(
+        metric="roc_auc",
+        before=0.9,
+        after=0.8,
+        since="v1",
+        date="2026-01-05",
+        steps=4,
+        same_data=[False, True],
+    ),
     "pooling-misleads": combinations(metric="roc_auc", pooled=[0.7, 0.9], mean=0.8, folds=5),
 }
 FINDINGS = tuple(
@@ -149,6 +170,7 @@ DETAILS = {
     "only-predicted": combinations(labels=tuple("abcde"), count=[5, 7]),
     "undefined-as-zero": combinations(labels=tuple("abcde"), count=[5, 7]),
     "spellings-merged": combinations(groups=(MERGED,), count=[1, 3]),
+    "lone-classes": combinations(lone=9, classes=20),
     "ids-repeat": combinations(column=["id", None], rows=9, groups=40, copies=2),
 }
 NOTES = tuple(Note(code=code, details=details) for code in DETAILS for details in DETAILS[code])
@@ -207,6 +229,10 @@ def _advice():
     ):
         point = edited(model.recommended, goal=goal, more_false_alarms=-3, **changes)
         yield with_model(result, recommended=edited(point, beats_current=False))
+    for caught in (None, 3):
+        needed = {"positives_needed": 29, "more_caught": caught, "more_false_alarms": 3}
+        point = edited(model.recommended, goal=edited(goal, assure=0.95), **needed)
+        yield with_model(result, recommended=point)
     yield with_model(result, decision_curve=edited(model.decision_curve, helps=None))
     yield with_model(result, decision_curve=edited(model.decision_curve, tested=False))
     yield with_model(result, threshold=None, decision="labels")
@@ -237,8 +263,77 @@ def _releases():
     undefined = RuleResult(model="a", kind="require", rule="r", passed=False, reason="no-scores")
     found = RuleResult(model="a", kind="fail-on", rule="warning", passed=False, findings=("f",))
     yield edited(paired, gate=(undefined, found))
-    yield evaluation(new, config=RELEASES / "reportgen.toml", require=["recall>0"])
+    with pytest.warns(UserWarning, match="replaces the config's"):
+        met = evaluation(new, config=RELEASES / "reportgen.toml", require=["recall>0"])
+    yield met
     yield evaluation(y_true=Y, y_score={f"m{power}": P**power for power in range(1, 6)})
+
+
+def _choices():
+    noise = np.random.default_rng(1).normal(size=1500)
+    blurred = special.expit(special.logit(P) + 0.1 * noise)
+    fair = {"y_true": Y, "y_score": {"a": P, "b": blurred, "c": special.expit(noise)}}
+    classes = np.arange(300) % 3
+    guesses = {name: np.where(np.arange(300) % n, classes, 0) for name, n in (("a", 11), ("b", 2))}
+    yield evaluation(y_true=Y, y_score={"a": 1 - P, "b": special.expit(noise)})
+    yield evaluation(y_true=classes, y_pred=guesses)
+    yield evaluation(y_true=classes, y_pred=guesses, rank_by="f1_weighted")
+    marks = np.c_[Y, noise > 0]
+    yield evaluation(y_true=marks, y_score={"a": np.c_[P, P], "b": np.c_[blurred, P]})
+    yield evaluation(
+        y_true=Y, y_pred={"a": P > 0.5, "b": P > 0.9}, rank_by="expected_cost", cost_fn=9
+    )
+    yield evaluation(**fair, min_recall=0.8)
+    yield evaluation({"a": studies.with_runs(), "b": studies.with_runs("steady")})
+    result = evaluation(**fair, cost_fn=9)
+    choice = result.choice
+    leader, rival, *_ = choice.placings
+    unfit = edited(rival, unfit="no-saving")
+    untested = edited(rival, behind=None, unsettled=None)
+    yield result
+    for changes in combinations(
+        placings=[(unfit, leader), (leader, untested)],
+        tied_with=(),
+        weakness=None,
+        weakest_class=["0", "1"],
+    ):
+        yield edited(result, choice=edited(choice, **changes))
+
+
+def _release_advice():
+    new, old = RELEASES / "v2.csv", RELEASES / "v1.csv"
+    earlier = reportgen.evaluate(old)
+    result = evaluation(new, baseline=old, history=[earlier], require=["recall>0.99"])
+    for advice, reasons in {
+        "ship": ("better", "no-worse", "first"),
+        "trade": ("gain", "no-gain"),
+        "hold": ("worse",),
+        "unclear": ("noise", "nothing-shared", "one-class", "no-decision-rule"),
+    }.items():
+        for reason in reasons:
+            release = Release(advice=advice, reason=reason, metrics=("mcc",))
+            yield edited(result, release=release)
+    failed = 5 * result.release.failed
+    burdened = Release(advice="trade", reason="gain", failed=failed, accepted=("too-good",))
+    yield edited(
+        with_model(result, findings=FINDINGS[::-1]),
+        release=burdened,
+        history=9 * (edited(result.history[0], data="different"),),
+    )
+    rule = {"model": result.models[0].name, "rule": "r"}
+    drop = RuleResult(**rule, kind="max-drop", passed=True, measured=0.8, before=0.9, drop=0.1)
+    allowed = RuleResult(**rule, kind="fail-on", passed=True, allowed=("too-good",))
+    yield edited(
+        result,
+        gate=(
+            *(edited(drop, least_drop=least, most_drop=least + 0.1) for least in (-1, -0.05, 1)),
+            *(edited(allowed, findings=codes) for codes in ((), ("no-skill",))),
+        ),
+        gate_unjudged=tuple(
+            Unjudged(**rule, kind="require", scope="a=b", reason=reason)
+            for reason in ("small", "vanished")
+        ),
+    )
 
 
 def _studies():
@@ -261,7 +356,8 @@ def _beside_itself(result):
 
 
 def evaluations():
-    return [*_single_models(), *_advice(), *_releases(), *_studies()]
+    kinds = _single_models, _advice, _choices, _releases, _release_advice, _studies
+    return [result for kind in kinds for result in kind()]
 
 
 def boards():
@@ -283,6 +379,8 @@ def boards():
     models = (*board.models, *(edited(model, group=1) for model in board.models))
     failure = Failure(name="bad", message="It is empty.")
     yield edited(board, title=None, groups=(group, labels), models=models, failures=(failure,))
+    tuned = tuple(edited(model, threshold="0.2") for model in board.models)
+    yield edited(board, groups=(edited(group, rank_reason="target"),), models=tuned)
     yield from _boards_with_facts(board)
     yield from _boards_of_datasets(board)
 
