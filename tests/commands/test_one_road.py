@@ -179,3 +179,14 @@ def test_a_saved_result_with_a_part_emptied_is_refused_or_still_whole(name):
             refused.add(place)
             assert run("check a.json").exit_code == 2, place
     assert {("models",), ("metric_info",), ("models", 0, "metrics")} <= refused
+
+
+@pytest.mark.parametrize(
+    ("files", "key", "field"), [(FRAUD, "choice", "weakness"), ([V2], "release", "finding")]
+)
+def test_a_saved_decision_that_rests_on_an_absent_finding_is_refused(files, key, field):
+    stored = evaluate(list(files))
+    stored[key][field] = "too-good"
+    write("a.json", json.dumps(stored))
+    result = run("render a.json -f md")
+    assert result.exit_code == 2 and f"{key}.{field}" in result.stderr

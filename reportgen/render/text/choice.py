@@ -55,6 +55,7 @@ class ChoiceWording(ComparisonWording):
         return sentences(
             self.say(f"choice.reason.{choice.reason}", metric=name),
             self.say("choice.each-tuned") if is_tuned else None,
+            self.say("choice.as-today") if choice.point and not is_tuned else None,
         )
 
     def _lead(self, model: ModelResult) -> Iterator[str]:
