@@ -233,3 +233,29 @@ def test_series_in_another_order_are_warned_of():
 
     for same in (scores.sort_index(), scores.sort_index().set_axis(ROW + 500)):
         assert figures(evaluate(y_true=truth, y_score=same)) == [FIRST]
+
+
+def test_initials_in_the_truth_name_the_columns_of_each_model():
+    words, other = ["home", "draw", "away"], np.roll(P3, 1, axis=1)  # worse than guessing
+    columns = {"y_true": np.array(["H", "D", "A"])[Y3]}
+    for name, scores in (("elo", P3), ("elo_tuned", other)):
+        columns |= {f"{name}_{word}": scores[:, at] for at, word in enumerate(words)}
+    expected = [right(scores.argmax(1), scores, Y3) for scores in (P3, other)]
+    assert figures(evaluate(saved(columns))) == expected
+
+
+def test_no_order_of_classes_is_suggested_by_luck():
+    random = np.random.default_rng(0)
+    for _ in range(20):
+        scores = random.dirichlet(np.ones(3), 90)
+        columns = {f"p_{word}": scores[:, at] for at, word in enumerate(["one", "two", "six"])}
+        message = refusal(saved({"y_true": ANIMALS[Y3], **columns}))
+        assert "may be in different orders" in message
+
+
+def test_a_list_of_one_label_is_that_label():
+    predicted = [[word] for word in ANIMALS[P3.argmax(1)].tolist()]
+    frame = pd.DataFrame({"y_true": ANIMALS[Y3], "y_pred": predicted})
+    frame.to_json("a.jsonl", orient="records", lines=True)
+    for source in (frame, "a.jsonl", saved(frame)):
+        assert figures(evaluate(source)) == [right(P3.argmax(1), truth=Y3)]

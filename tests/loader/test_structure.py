@@ -319,3 +319,11 @@ def test_a_flat_file_with_ordinary_columns_is_never_split(seed):
     report = evaluate(table[random.permutation(table.columns)])
     assert report["other_datasets"] == []
     assert leaves(report["models"]) == pytest.approx(leaves(evaluate(plain)["models"]))
+
+
+def test_a_column_that_gives_the_answer_away_makes_no_data_sets():
+    truth = np.arange(ROWS) % 2
+    table = part(0, 1, truth, row_id=np.arange(ROWS) // 2, query=np.array(["q1", "q2"])[truth])
+    report = evaluate(table)
+    assert (report["data"]["rows"], report["other_datasets"]) == (ROWS, [])
+    assert values(report["models"][0])["roc_auc"] == pytest.approx(area(table))

@@ -1,6 +1,6 @@
 """Offers of a column for each class. Names propose them, and features bear such names too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -13,6 +13,20 @@ from reportgen.loader.roles.offers import Offer, Offers, Standing
 from reportgen.loader.table.spelling import label_key, natural_order
 
 _MOST_PAIRED = 8  # members of a family among which two that sum to 1 are looked for
+
+
+def _abbreviating(keys: Sequence[str], names: Sequence[str]) -> list[str] | None:
+    """
+    The class that begins each name's own words, if that pairs them all off.
+
+    >>> _abbreviating(["a", "d", "h"], ["elo_Home", "elo_draw", "elo_away"])
+    ['h', 'd', 'a']
+    """
+    shared = set.intersection(*(set(words_of(name)) for name in names))
+    words = (" ".join(w for w in words_of(name) if w not in shared) for name in names)
+    starts = [[k for k in keys if k.isalpha() and label_key(w).startswith(k)] for w in words]
+    found = [own[0] for own in starts if len(own) == 1]
+    return found if len(found) == len(names) and sorted(found) == sorted(keys) else None
 
 
 class ClassScores:
@@ -38,11 +52,20 @@ class ClassScores:
         families.sort(key=lambda family: (family.role not in OUTPUT_ROLES, -len(family.members)))
         readings = [self._complete, self._numbered, self._renamed, self._partial]
         for reading in [self._per_label] if self._offers.multilabel else readings:
-            for family in families:
-                members = {n: c for n, c in family.members.items() if n not in self.spoken_for}
-                if members and (offer := reading(replace(family, members=members))):
-                    self.spoken_for.update(offer.names)
-                    yield offer
+            # The family lr_ holds lr_tuned_'s columns too, until those are taken.
+            while offers := list(self._read(reading, families)):
+                yield from offers
+                if reading != self._renamed:
+                    break
+
+    def _read(
+        self, reading: Callable[[Family], Offer | None], families: Sequence[Family]
+    ) -> Iterator[Offer]:
+        for family in families:
+            members = {n: c for n, c in family.members.items() if n not in self.spoken_for}
+            if members and (offer := reading(replace(family, members=members))):
+                self.spoken_for.update(offer.names)
+                yield offer
 
     def asked(self, names: Sequence[str]) -> Offer:
         offers, matcher, classes = self._offers, self._matcher, self._offers.settings.classes
@@ -197,9 +220,11 @@ class ClassScores:
             found = [pair[not is_negated] for is_negated in negated]
         truth = offers.truth_beside
         by_truth = None if truth is None else evidence.leanings(values, truth, classes)
-        if found := found or (classes if by_truth == classes else None):
+        by_name = _abbreviating(classes, names)
+        reason = "class-names" if by_name and not found else "class-values"
+        if found := found or by_name or (classes if by_truth == classes else None):
             spelt = [self._matcher(key) or key for key in found]
-            return self._offer(family, dict(zip(names, spelt, strict=True)), "class-values")
+            return self._offer(family, dict(zip(names, spelt, strict=True)), reason)
         if labels or len(names) != len(classes) or self._columns.named(*OUTPUT_ROLES):
             return None
         if pair and by_truth:
@@ -209,7 +234,10 @@ class ClassScores:
             spelt = [self._matcher(key) or key for key in classes]
             remedy = f"The values suggest {option('score', *ordered)} {option('classes', *spelt)}"
         else:
-            remedy = f"Name them with {option('score')}, in the order of {option('classes')}"
+            remedy = (
+                f"These two lists may be in different orders. Name the columns with "
+                f"{option('score')}, and the class of each in turn with {option('classes')}"
+            )
         raise InputError(
             f"{self._columns.table.name}: {listed(names)} score classes that the truth calls "
             f"{listed(classes)}. {remedy}."

@@ -13,6 +13,7 @@ ENOUGH_ROWS = 10  # for one column to follow from another by more than luck
 STRAY = 2e-5  # outside 0 to 1: float32 sums stray, and fastText adds 1e-5 to every probability
 _SUM_SLACK, _FEW_ROWS = 1e-3, 0.05  # probabilities sum to 1 this nearly, in all but this share
 _OPPOSED = -0.8  # a correlation that two models of one target would not reach
+_CLEAR_LEAD = 2  # standard errors; on a few rows, a weak model can lean to the wrong class
 _ROUNDED, _FLOAT32_NOISE = 0.01, 1e-6  # how far copies differ at two places, and in float32
 
 
@@ -128,14 +129,22 @@ def share_decided(values: Floats, labels: Ints) -> float:
 
 
 def leanings(values: Floats, labels: Column, classes: Sequence[str]) -> list[str] | None:
-    """For each score, the class on whose rows it is highest, if that gives every class one."""
+    """For each score, the class on whose rows it is clearly highest, if every class gets one."""
     keys, codes = label_codes(labels)
     known = ~np.isnan(values).any(axis=1)
     rows = [known & (codes == keys.index(key)) for key in classes if key in keys]
-    if not (len(rows) == len(classes) == values.shape[1] and all(map(np.any, rows))):
+    if not (len(rows) == len(classes) == values.shape[1] > 1 and all(map(np.any, rows))):
         return None
-    best = np.argmax([values[marked].mean(axis=0) for marked in rows], axis=0)
-    return [classes[at] for at in best] if len(set(best)) == len(classes) else None
+    means = np.array([values[marked].mean(axis=0) for marked in rows])
+    sizes = np.array([np.count_nonzero(marked) for marked in rows])
+    scatter = sum(
+        size * values[marked].var(axis=0) for size, marked in zip(sizes, rows, strict=True)
+    )
+    second, best = np.argsort(means, axis=0)[-2:]
+    lead = np.diff(np.sort(means, axis=0)[-2:], axis=0)[0]
+    variance = scatter / max(1, sizes.sum() - len(rows)) * (1 / sizes[best] + 1 / sizes[second])
+    is_clear = np.all(lead > _CLEAR_LEAD * np.sqrt(variance))
+    return [classes[at] for at in best] if is_clear and len(set(best)) == len(classes) else None
 
 
 def names_in_order(numbered: Column, named: Column) -> list[str] | None:

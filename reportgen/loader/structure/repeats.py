@@ -130,7 +130,8 @@ def _cross(
         return Explanation(examples, datasets=restarting.levels)
     differing = [item for item in taken if not keeps_truth(codes, item.levels.codes, truth)]
     for column in differing:
-        if column.kind == Kind.UNKNOWN and may_split and found.is_whole:
+        is_the_answer = column.levels.codes.decides(truth)  # each set would hold one class
+        if column.kind == Kind.UNKNOWN and may_split and found.is_whole and not is_the_answer:
             return Explanation(examples, datasets=column.levels)
     # Between models, another truth is a fault in the file, which the join will name.
     if any(not (item.is_asked or item.kind == Kind.MODEL) for item in differing):

@@ -23,6 +23,7 @@ def tidy(text: str) -> str:
     """A label without what saving it has added. 01 and 1 differ, as do 1.10 and 1.1."""
     text = " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
     text = re.sub(WRAPPER, r"\1", text)
+    text = re.sub(r"^\[ ?(['\"][^'\"]+['\"]) ?\]$", r"\1", text)  # a list of one label
     text = re.sub(r"^b?(['\"])(.*)\1$|^\[ ?([-\d.]+) ?\]$|^'([-\d.]+)$", r"\2\3\4", text)
     number = text.lower().replace("\N{MINUS SIGN}", "-")
     if _FLOAT.fullmatch(number) and not re.fullmatch(r"[1-9]\d{0,2},\d{3}", number):

@@ -62,7 +62,7 @@ def _heading(say: Catalogue, source: Input) -> str:
 
 def _about_file(say: Catalogue, source: Input) -> list[str]:
     uses = (notes.column_use(say, use) for use in source.columns)
-    return [*uses, *(notes.note_text(say, note) for note in source.notes)]
+    return [*uses, *dict.fromkeys(notes.note_text(say, note) for note in source.notes)]
 
 
 def _about_rows(reading: Reading, language: str) -> list[str]:
