@@ -240,8 +240,9 @@ def test_initials_in_the_truth_name_the_columns_of_each_model():
     columns = {"y_true": np.array(["H", "D", "A"])[Y3]}
     for name, scores in (("elo", P3), ("elo_tuned", other)):
         columns |= {f"{name}_{word}": scores[:, at] for at, word in enumerate(words)}
-    expected = [right(scores.argmax(1), scores, Y3) for scores in (P3, other)]
-    assert figures(evaluate(saved(columns))) == expected
+    report = evaluate(saved(columns))
+    assert [model["name"] for model in report["models"]] == ["elo", "elo_tuned"]
+    assert figures(report) == [right(scores.argmax(1), scores, Y3) for scores in (P3, other)]
 
 
 def test_no_order_of_classes_is_suggested_by_luck():

@@ -52,11 +52,10 @@ class ClassScores:
         families.sort(key=lambda family: (family.role not in OUTPUT_ROLES, -len(family.members)))
         readings = [self._complete, self._numbered, self._renamed, self._partial]
         for reading in [self._per_label] if self._offers.multilabel else readings:
-            # The family lr_ holds lr_tuned_'s columns too, until those are taken.
-            while offers := list(self._read(reading, families)):
-                yield from offers
-                if reading != self._renamed:
-                    break
+            found = list(self._read(reading, families))
+            yield from found
+            if found and reading == self._renamed:  # the family lr_ held lr_tuned_'s columns too
+                yield from self._read(reading, families[::-1])
 
     def _read(
         self, reading: Callable[[Family], Offer | None], families: Sequence[Family]
