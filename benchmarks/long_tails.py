@@ -240,7 +240,7 @@ def main():
         shares = " | ".join(f"{100 * share:.0f}" for share in (*held.values(), warned))
         print(f"| {name} | {shares} |", flush=True)
         falls_short |= min(held.values()) < LEAST_COVERAGE and warned < LEAST_COVERAGE
-    return falls_short
+    return bool(falls_short)
 
 
 if __name__ == "__main__":
