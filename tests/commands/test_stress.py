@@ -86,9 +86,9 @@ def test_a_kill_at_any_stage_leaves_whole_files_and_a_rerun_tidies_up(earlier, s
     kill = f"""
 import os, pathlib, reportgen.analysis.evaluation, reportgen.loader, reportgen.render
 real, calls = {stage}, []
-def dying(*arguments):
+def dying(*arguments, **keywords):
     calls.append(None)
-    return os.kill(os.getpid(), 9) if len(calls) == {call} else real(*arguments)
+    return os.kill(os.getpid(), 9) if len(calls) == {call} else real(*arguments, **keywords)
 {stage} = dying
 """
     assert command("report", "a.csv", *QUICK, before=kill).returncode == -signal.SIGKILL
