@@ -14,14 +14,8 @@ from reportgen.analysis.rows.truth import truth_rows
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.settings import Settings
 from reportgen.predictions import Predictions
-from reportgen.results.evaluation import (
-    DataSet,
-    Estimate,
-    Evaluation,
-    ModelResult,
-    PastRelease,
-    Stage,
-)
+from reportgen.results.estimates import Estimate
+from reportgen.results.evaluation import DataSet, Evaluation, ModelResult, PastRelease, Stage
 from reportgen.version import VERSION
 
 # What a data set is set against: the first of these that is there.

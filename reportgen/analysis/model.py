@@ -25,13 +25,8 @@ from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.predictions import Partition
-from reportgen.results.evaluation import (
-    ClassResult,
-    Metrics,
-    ModelResult,
-    Note,
-    OperatingPoint,
-)
+from reportgen.results.estimates import Metrics
+from reportgen.results.evaluation import ClassResult, ModelResult, Note, OperatingPoint
 
 _CURVE_POINTS = 280  # about one for each point of a figure's width
 _POINTS_FOR_ALL_CLASSES = 4_000  # so that the JSON of many classes stays small

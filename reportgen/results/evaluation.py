@@ -2,17 +2,26 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import ConfigDict, Field
+
+from reportgen.results.estimates import (
+    Estimate,
+    MetricInfo,
+    Metrics,
+    Outcomes,
+    Paradox,
+    Record,
+    derived,
+)
+from reportgen.results.parts import Folds, Runs, Slice
 
 SCHEMA_VERSION = 1
 AVERAGES = ("macro", "micro", "weighted")
-MISSING = "(missing)"  # the slice of rows that have no value
 NEGATION = "not "  # before a label, it names the rows that lack it
 TUNED = "tuned_"  # before a metric's key: at the model's own recommended threshold
 
 Task = Literal["binary", "multiclass", "multilabel"]
 Scale = Literal["probability", "logit", "margin", "rank"]
-Risk = Literal["high", "moderate", "unknown", "low"]
 Severity = Literal["critical", "warning"]
 FailOn = Literal["critical", "warning", "never"]
 Decision = Literal["labels", "threshold", "largest-score", "none"]
@@ -22,50 +31,6 @@ Language = Literal["en", "ko"]
 Paper = Literal["a4", "letter"]
 COLOUR = r"^#([0-9a-fA-F]{3}){1,2}$"
 Series = tuple[float, ...]
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
-
-    def gaps(self) -> list[str]:
-        """The fields of a saved record that lack something."""
-        return []
-
-    def _uneven(self, *names: str) -> list[str]:
-        """Of lists that run side by side, those that are short or empty."""
-        longest = max(1, *(len(getattr(self, name)) for name in names))
-        return [name for name in names if len(getattr(self, name)) < longest]
-
-
-def derived(default: Any) -> Any:
-    """A field that follows from the stored ones. `analysis.derive` fills it, so JSON omits it."""
-    return Field(default, exclude=True)
-
-
-class Estimate(Record):
-    """A value with its 95% interval, or no value and the reason."""
-
-    value: float | None
-    low: float | None = None
-    high: float | None = None
-    method: str | None = None
-    standard_error: float | None = None
-    no_skill: float | None = None
-    reason: str | None = None
-
-    @model_serializer(mode="wrap")
-    def _without_blanks(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        return {key: item for key, item in dump(self).items() if item is not None or key == "value"}
-
-
-Metrics = dict[str, Estimate]
-
-
-class MetricInfo(Record):
-    better: Literal["higher", "lower"] | None
-    lowest: float | None
-    highest: float | None
-    percent: bool
 
 
 class Note(Record):
@@ -137,39 +102,6 @@ class Confusion(Record):
         rows = (*self.counts, *(self.rates or ()))
         ragged = ["counts"] if any(len(row) != len(self.labels) for row in rows) else []
         return ragged + self._uneven("labels", "counts", *(() if self.rates is None else ["rates"]))
-
-
-class Outcomes(Record):
-    """Rows of one class against the rest."""
-
-    caught: int
-    missed: int
-    false_alarms: int
-    cleared: int
-
-
-class Minority(Record):
-    """A minority class, or several small ones pooled, and how much of it the model finds."""
-
-    labels: tuple[str, ...]
-    rows: int
-    found: int
-    share: float
-    recall: Estimate
-
-    def gaps(self) -> list[str]:
-        return self._uneven("labels")
-
-
-class Paradox(Record):
-    risk: Risk
-    reason: str
-    accuracy: float | None = None
-    majority_label: str | None = None
-    majority_rate: float | None = None
-    minority: Minority | None = None
-    p_value: float | None = None
-    label: str | None = None  # multilabel: the label that this verdict is about
 
 
 class Finding(Record):
@@ -304,55 +236,6 @@ class DecisionCurve(Record):
 
     def gaps(self) -> list[str]:
         return self._uneven("thresholds", "net_benefit", "flag_everybody")
-
-
-class Slice(Record):
-    where: dict[str, str]
-    rows: int
-    class_counts: tuple[int, ...]
-    base_rate: float | None
-    small: bool
-    outcomes: Outcomes | None
-    metrics: Metrics
-    paradox: Paradox
-
-
-class Fold(Record):
-    label: str
-    rows: int
-    metrics: Metrics
-
-
-class Folds(Record):
-    """`mean` counts every fold alike. `sd` is the spread between them, and no standard error."""
-
-    column: str
-    count: int
-    mean: Metrics
-    sd: dict[str, float]
-    parts: tuple[Fold, ...]
-
-    def gaps(self) -> list[str]:
-        return self._uneven("parts") + self._uneven("mean")
-
-
-class Run(Record):
-    label: str
-    metrics: Metrics
-    risk: Risk
-
-
-class Runs(Record):
-    """The model's `metrics` are means over these. All else in it is of the run that is `shown`."""
-
-    column: str | None
-    count: int
-    shown: str
-    sd: dict[str, float]
-    parts: tuple[Run, ...]
-
-    def gaps(self) -> list[str]:
-        return [] if any(part.label == self.shown for part in self.parts) else ["parts"]
 
 
 class Landmarks(Record):

@@ -5,7 +5,8 @@ edit or another tool has removed, before a gate passes on it or a page fails.
 
 from collections.abc import Collection, Iterator, Sized
 
-from reportgen.results.evaluation import TUNED, Evaluation, ModelResult, Record
+from reportgen.results.estimates import Record
+from reportgen.results.evaluation import TUNED, Evaluation, ModelResult
 from reportgen.results.leaderboard import Leaderboard
 
 

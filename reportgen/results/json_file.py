@@ -11,14 +11,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from reportgen.errors import InputError
-from reportgen.results.evaluation import (
-    SCHEMA_VERSION,
-    Evaluation,
-    FailOn,
-    GateRules,
-    Record,
-    RuleResult,
-)
+from reportgen.results.estimates import Record
+from reportgen.results.evaluation import SCHEMA_VERSION, Evaluation, FailOn, GateRules, RuleResult
 from reportgen.results.integrity import gaps_in
 from reportgen.results.leaderboard import Leaderboard
 

@@ -2,19 +2,8 @@
 
 from typing import Literal
 
-from reportgen.results.evaluation import (
-    SCHEMA_VERSION,
-    ClassResult,
-    Estimate,
-    MetricInfo,
-    Metrics,
-    Record,
-    Risk,
-    Severity,
-    Style,
-    Task,
-    derived,
-)
+from reportgen.results.estimates import Estimate, MetricInfo, Metrics, Record, Risk, derived
+from reportgen.results.evaluation import SCHEMA_VERSION, ClassResult, Severity, Style, Task
 
 
 class Standing(Record):

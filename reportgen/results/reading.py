@@ -1,6 +1,7 @@
 """How files would be read, without their rows. It is what `inspect` prints."""
 
-from reportgen.results.evaluation import Input, Note, Record, Scale, Task
+from reportgen.results.estimates import Record
+from reportgen.results.evaluation import Input, Note, Scale, Task
 
 
 class ModelReading(Record):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.declaration import InMemory
 from reportgen.inputs.settings import Settings
-from reportgen.results.evaluation import Estimate, MetricInfo
+from reportgen.results.estimates import Estimate, MetricInfo
 from reportgen.results.leaderboard import Cheapest, Fact, Leaderboard, OverallStanding, Standing
 
 if TYPE_CHECKING:

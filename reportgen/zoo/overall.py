@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 
 from reportgen.analysis.metrics.registry import Registry
-from reportgen.results.evaluation import Estimate
+from reportgen.results.estimates import Estimate
 from reportgen.results.leaderboard import Lack, OverallBasis, OverallStanding
 from reportgen.zoo.jobs import Entered, OverallJob, Test
 from reportgen.zoo.metric_choice import RankBy

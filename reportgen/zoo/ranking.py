@@ -10,7 +10,8 @@ from reportgen.analysis.inference.several import against_the_best
 from reportgen.analysis.metrics.declaration import Use
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.metrics.tuned import aim_of
-from reportgen.results.evaluation import TUNED, ClassResult, Estimate
+from reportgen.results.estimates import Estimate
+from reportgen.results.evaluation import TUNED, ClassResult
 from reportgen.results.leaderboard import Group, Standing
 from reportgen.zoo.jobs import Entered, FloorJob, Measurement, ModelJob, Test, TieJob
 from reportgen.zoo.metric_choice import RankBy

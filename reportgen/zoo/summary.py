@@ -1,16 +1,7 @@
 """What the ranking needs of one model. Workers make it, and the store keeps it."""
 
-from reportgen.results.evaluation import (
-    ClassResult,
-    Estimate,
-    Evaluation,
-    Metrics,
-    Record,
-    Risk,
-    Severity,
-    Stage,
-    Task,
-)
+from reportgen.results.estimates import Estimate, Metrics, Record, Risk
+from reportgen.results.evaluation import ClassResult, Evaluation, Severity, Stage, Task
 from reportgen.zoo.store import digest
 
 _OF_TRAINING_ROWS = ("with-training", "only-training")

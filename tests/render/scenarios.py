@@ -8,16 +8,8 @@ from scipy import special
 
 import reportgen
 from reportgen.analysis.derive import board_with_derived, with_derived
-from reportgen.results.evaluation import (
-    DataSet,
-    Estimate,
-    Finding,
-    Goal,
-    Note,
-    Release,
-    RuleResult,
-    Unjudged,
-)
+from reportgen.results.estimates import Estimate
+from reportgen.results.evaluation import DataSet, Finding, Goal, Note, Release, RuleResult, Unjudged
 from reportgen.results.json_file import read_saved
 from reportgen.results.leaderboard import (
     Cheapest,

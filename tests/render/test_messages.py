@@ -12,7 +12,8 @@ from reportgen.render.text.catalogue import Placeholder, messages, parse
 from reportgen.render.text.findings import FindingWording
 from reportgen.render.text.notes import note_text
 from reportgen.render.writers import zoo_index
-from reportgen.results.evaluation import Estimate, Finding, Note, Style
+from reportgen.results.estimates import Estimate
+from reportgen.results.evaluation import Finding, Note, Style
 from tests.render import scenarios
 from tests.render.scenarios import edited
 from tests.support import ROOT, from_counts

@@ -6,12 +6,12 @@ from typing import Literal
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.errors import InputError, listed, option, quoted
 from reportgen.predictions import Predictions
+from reportgen.results.estimates import Metrics
 from reportgen.results.evaluation import (
     TUNED,
     Baseline,
     Data,
     Evaluation,
-    Metrics,
     ModelResult,
     PastRelease,
     Task,

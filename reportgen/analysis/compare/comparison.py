@@ -15,7 +15,8 @@ from reportgen.analysis.inference.intervals import SIGNIFICANCE, Measured, holm,
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.rows.model_rows import ModelRows
-from reportgen.results.evaluation import Comparison, Estimate, ModelResult, Task, Unsettled
+from reportgen.results.estimates import Estimate
+from reportgen.results.evaluation import Comparison, ModelResult, Task, Unsettled
 
 _MOST_FOR_ALL_PAIRS = 4  # six pairs; five models would make ten
 _ROWS_FOR_NORMALITY = 30  # where Student's t has come within 5% of the normal

@@ -13,7 +13,8 @@ from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.rows.model_rows import ModelRows, rows_of_model
 from reportgen.analysis.rows.truth import truth_rows
 from reportgen.predictions import Model, Predictions
-from reportgen.results.evaluation import Metrics, Run
+from reportgen.results.estimates import Metrics
+from reportgen.results.parts import Run
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from scipy import special
 
 from reportgen.analysis.inference.influence import Z
 from reportgen.analysis.inference.intervals import unpack
-from reportgen.results.evaluation import Estimate
+from reportgen.results.estimates import Estimate
 
 FEWEST_RELEASES = 3
 

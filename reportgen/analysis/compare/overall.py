@@ -26,7 +26,7 @@ from reportgen.analysis.inference.intervals import (
 from reportgen.analysis.metrics.declaration import Metric, limits_by_key
 from reportgen.chunks import whole
 from reportgen.predictions import Floats
-from reportgen.results.evaluation import Estimate
+from reportgen.results.estimates import Estimate
 
 
 @dataclass(frozen=True, eq=False)

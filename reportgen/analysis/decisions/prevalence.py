@@ -12,7 +12,8 @@ from reportgen.analysis.metrics.rates import (
     expected_cost,
 )
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest
-from reportgen.results.evaluation import AtPrevalence, Costs, Estimate, MetricInfo
+from reportgen.results.estimates import Estimate, MetricInfo
+from reportgen.results.evaluation import AtPrevalence, Costs
 
 _PER = 10_000
 _ROWS_PER: dict[str, Callable[[Counts], float]] = {

@@ -18,7 +18,8 @@ from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.chunks import Values, computed, dot, mapped, summed
 from reportgen.predictions import Floats
-from reportgen.results.evaluation import Calibration, Estimate, MetricInfo, ReliabilityBin
+from reportgen.results.estimates import Estimate, MetricInfo
+from reportgen.results.evaluation import Calibration, ReliabilityBin
 
 _BINS = 10  # as in Hosmer and Lemeshow's test
 _POSITIVES_PER_BIN = 8  # their count is then known to about a third

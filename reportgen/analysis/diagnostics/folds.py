@@ -11,7 +11,7 @@ from reportgen.analysis.metrics.declaration import Metric, limits_by_key
 from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.predictions import Partition
-from reportgen.results.evaluation import Fold, Folds
+from reportgen.results.parts import Fold, Folds
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from reportgen.analysis.inference.influence import Design, Influence
 from reportgen.analysis.inference.intervals import normal
 from reportgen.chunks import computed, mapped, summed
 from reportgen.predictions import Bools, Floats
-from reportgen.results.evaluation import Estimate, Metrics
+from reportgen.results.estimates import Estimate, Metrics
 
 _EXTREME = 1e-6  # forests give exactly 0 and 1, whose logits are infinite
 _GRID_STEPS = 200  # to one unit of logit

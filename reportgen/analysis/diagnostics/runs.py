@@ -11,7 +11,7 @@ from reportgen.analysis.inference.means import Mean
 from reportgen.analysis.metrics.declaration import Metric, limits_by_key
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.predictions import Model
-from reportgen.results.evaluation import Run, Runs
+from reportgen.results.parts import Run, Runs
 
 
 @dataclass(frozen=True, eq=False)

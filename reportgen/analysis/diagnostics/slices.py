@@ -13,7 +13,8 @@ from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.predictions import Bools, Partition
-from reportgen.results.evaluation import Paradox, Slice
+from reportgen.results.estimates import Paradox
+from reportgen.results.parts import Slice
 
 SMALL_ROWS = 30  # below it, an accuracy's interval can be wider than ±17 points
 SMALL_CLASS = 10  # below it, a recall's can be wider than ±26

@@ -19,7 +19,8 @@ from reportgen.analysis.findings.evidence import (
 )
 from reportgen.analysis.inference.influence import Z
 from reportgen.analysis.inference.intervals import ONE_SIDED, unpack, wilson
-from reportgen.results.evaluation import Estimate, Severity
+from reportgen.results.estimates import Estimate
+from reportgen.results.evaluation import Severity
 
 _WIDE_GAP, _LEAST_GAP = 0.1, 0.01  # in error rate; the narrow one counts if it doubles the errors
 

@@ -8,14 +8,13 @@ from reportgen.analysis.diagnostics.folds import Pooling
 from reportgen.analysis.diagnostics.slices import Gap
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.predictions import Overlap
+from reportgen.results.estimates import Estimate, Metrics
 from reportgen.results.evaluation import (
     Change,
     ClassCount,
     ClassResult,
     Comparison,
     Data,
-    Estimate,
-    Metrics,
     ModelResult,
     OperatingPoint,
     PastRelease,

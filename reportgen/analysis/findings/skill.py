@@ -14,7 +14,7 @@ from reportgen.analysis.findings.evidence import (
 )
 from reportgen.analysis.inference.influence import Z
 from reportgen.analysis.inference.intervals import ONE_SIDED, unpack
-from reportgen.results.evaluation import Estimate
+from reportgen.results.estimates import Estimate
 
 _ROWS_TO_SUSPECT = 200  # fewer are often separated by luck
 # Shares of the way from guessing to perfect: a ROC-AUC of 0.6 and 0.65.

@@ -16,7 +16,7 @@ from reportgen.analysis.inference.intervals import (
     unpack,
 )
 from reportgen.chunks import largest, mapped, whole
-from reportgen.results.evaluation import Estimate
+from reportgen.results.estimates import Estimate
 
 _FEW_CARRIERS = 5  # the usual rule of thumb for trusting a normal approximation to a count
 _FEW_CELLS = 64  # crossed cells; their numbers must fit the rows' one-byte codes

@@ -10,7 +10,7 @@ from scipy import special
 
 from reportgen.analysis.inference.influence import Cells, Influence, Z
 from reportgen.predictions import Floats
-from reportgen.results.evaluation import Estimate, Metrics
+from reportgen.results.estimates import Estimate, Metrics
 
 SIGNIFICANCE = 0.05
 ONE_SIDED = SIGNIFICANCE / 2  # so that it asks as much as a two-sided test

@@ -16,7 +16,7 @@ from reportgen.analysis.inference.intervals import (
 )
 from reportgen.chunks import whole
 from reportgen.predictions import Floats, Ints
-from reportgen.results.evaluation import Estimate
+from reportgen.results.estimates import Estimate
 
 Limits = tuple[float, float]
 

@@ -10,12 +10,12 @@ from reportgen.analysis.inference.intervals import SIGNIFICANCE, bounded, unpack
 from reportgen.analysis.inference.several import against_the_best
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.metrics.tuned import aim_of
+from reportgen.results.estimates import Estimate
 from reportgen.results.evaluation import (
     TUNED,
     Choice,
     Costs,
     Data,
-    Estimate,
     Finding,
     ModelResult,
     OperatingPoint,

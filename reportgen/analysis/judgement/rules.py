@@ -14,7 +14,8 @@ from reportgen.analysis.judgement.scopes import Scope
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.errors import InputError, listed, option, quoted, suggestion
-from reportgen.results.evaluation import Estimate, Evaluation, ModelResult, RuleResult, Unjudged
+from reportgen.results.estimates import Estimate
+from reportgen.results.evaluation import Evaluation, ModelResult, RuleResult, Unjudged
 
 _SUBJECT = r"\s*(?P<metric>\w+)(?P<early>\.\w+)?(?:\[(?P<scope>.*)\])?(?P<late>\.\w+)?\s*"
 _LIMIT = r"\s*(?P<limit>[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?)\s*(?P<percent>%?)\s*"

@@ -11,7 +11,9 @@ from reportgen.analysis.diagnostics.slices import SMALL_CLASS, SMALL_ROWS
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.formulas import FScore, Share
 from reportgen.analysis.rows.one_vs_rest import Counts
-from reportgen.results.evaluation import Metrics, ModelResult, Slice
+from reportgen.results.estimates import Metrics
+from reportgen.results.evaluation import ModelResult
+from reportgen.results.parts import Slice
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest, one_sided
 from reportgen.analysis.rows.placements import Placements
 from reportgen.chunks import mapped, whole
 from reportgen.predictions import Bools, Floats
-from reportgen.results.evaluation import Estimate
+from reportgen.results.estimates import Estimate
 
 NO_DECISIONS = "no-decision-rule"
 _STEP = 1e-4  # of a central difference, whose error is then about 1e-8

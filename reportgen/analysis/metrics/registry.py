@@ -8,7 +8,8 @@ from reportgen.analysis.metrics import agreement, areas, losses, ranks, rates
 from reportgen.analysis.metrics.declaration import Averaged, Metric, Use
 from reportgen.analysis.metrics.tuned import aim_of, goal_of, tuned
 from reportgen.inputs.settings import Settings
-from reportgen.results.evaluation import Costs, Evaluation, Goal, MetricInfo, Task
+from reportgen.results.estimates import MetricInfo
+from reportgen.results.evaluation import Costs, Evaluation, Goal, Task
 
 # In the order of the main table.
 STANDARD = (*rates.METRICS, *agreement.METRICS, *areas.METRICS, *ranks.METRICS, *losses.METRICS)

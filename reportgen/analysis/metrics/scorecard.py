@@ -14,7 +14,7 @@ from reportgen.analysis.metrics.rates import accuracy_of_rows
 from reportgen.analysis.rows.micro_placements import micro_placements
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
-from reportgen.results.evaluation import Metrics
+from reportgen.results.estimates import Metrics
 
 ClassVisitor = Callable[[int, OneVsRest, Metrics], None]
 

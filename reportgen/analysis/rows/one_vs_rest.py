@@ -12,7 +12,8 @@ from reportgen.analysis.inference.intervals import Proportion, Undefined
 from reportgen.analysis.rows.placements import Placements, place
 from reportgen.analysis.rows.sweep import Side, Sweep
 from reportgen.predictions import Bools, Floats, Ints, Labels
-from reportgen.results.evaluation import Outcomes, Scale
+from reportgen.results.estimates import Outcomes
+from reportgen.results.evaluation import Scale
 
 
 class Counts(NamedTuple):

@@ -14,7 +14,7 @@ from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import label_key, natural_order, tidy
 from reportgen.predictions import Floats, Ints, Partition
-from reportgen.results.evaluation import MISSING
+from reportgen.results.parts import MISSING
 
 _MOST_UNBINNED = 12  # so that months stay apart
 _FEWEST_FOR_AN_ID = 20  # in fewer rows, an ordinary column may have no repeats

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import label_key, tidy
 from reportgen.predictions import Ints
-from reportgen.results.evaluation import MISSING
+from reportgen.results.parts import MISSING
 
 NEARLY_ALL = 0.9  # a model that failed on a few examples is still a model
 

@@ -19,7 +19,8 @@ from reportgen.render.figures.canvas import (
 from reportgen.render.text.captions import metrics_of
 from reportgen.render.text.catalogue import printable, shortened
 from reportgen.render.text.metrics import MetricWording
-from reportgen.results.evaluation import ClassResult, Estimate, ModelResult
+from reportgen.results.estimates import Estimate
+from reportgen.results.evaluation import ClassResult, ModelResult
 
 HALF_WIDTH, FULL_WIDTH, HEIGHT = 3.45, 7.1, 2.1  # inches
 UNIT = (-0.02, 1.02)  # a margin, so that a line along 0 or 1 is not cut in half

@@ -26,14 +26,9 @@ from reportgen.render.figures.curve_figures import (
 )
 from reportgen.render.text.captions import is_rare
 from reportgen.render.text.metrics import MetricWording
-from reportgen.results.evaluation import (
-    Calibration,
-    ClassResult,
-    Evaluation,
-    Metrics,
-    ModelResult,
-    Slice,
-)
+from reportgen.results.estimates import Metrics
+from reportgen.results.evaluation import Calibration, ClassResult, Evaluation, ModelResult
+from reportgen.results.parts import Slice
 
 _DOTTED: dict[str, Any] = REFERENCE | {"dashes": (1, 2)}
 # Below this base rate a gain curve rises at once, so only its start is drawn.

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.wording import Wording
-from reportgen.results.evaluation import Goal, Metrics, ModelResult, OperatingPoint, Outcomes
+from reportgen.results.estimates import Metrics, Outcomes
+from reportgen.results.evaluation import Goal, ModelResult, OperatingPoint
 
 
 class PointRow(NamedTuple):

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.metrics import MetricWording
+from reportgen.results.estimates import Metrics
 from reportgen.results.evaluation import (
     Calibration,
     ClassResult,
     DecisionCurve,
     Distribution,
-    Metrics,
     ModelResult,
-    Slice,
 )
+from reportgen.results.parts import Slice
 
 Curved = ModelResult | ClassResult
 _MEDIAN = 2  # its place among a distribution's five percentiles

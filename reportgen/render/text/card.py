@@ -8,7 +8,8 @@ from reportgen.render.text.datasets import DataSetWording
 from reportgen.render.text.findings import FindingWording
 from reportgen.render.text.gate import GateWording
 from reportgen.render.text.wording import Wording
-from reportgen.results.evaluation import Card, ModelResult, Paradox, RuleResult
+from reportgen.results.estimates import Paradox
+from reportgen.results.evaluation import Card, ModelResult, RuleResult
 
 
 class ChecklistRow(NamedTuple):

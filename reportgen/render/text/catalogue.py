@@ -13,7 +13,8 @@ from importlib import resources
 from typing import Any
 
 from reportgen.render.text import numbers
-from reportgen.results.evaluation import MISSING, NEGATION
+from reportgen.results.evaluation import NEGATION
+from reportgen.results.parts import MISSING
 
 VARIANT = "--"  # between a key and the kind of data that a wording is for
 # How many labels are named before the rest are counted: within a sentence, and as its subject.

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.wording import Wording
-from reportgen.results.evaluation import Change, Churn, Comparison, Estimate, ModelResult, Unsettled
+from reportgen.results.estimates import Estimate
+from reportgen.results.evaluation import Change, Churn, Comparison, ModelResult, Unsettled
 
 _MOST_NAMED_METRICS = 3
 _MOST_EXTRA_ROWS = 2  # enough to show what "worse" refers to, and keep notes on one page

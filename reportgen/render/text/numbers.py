@@ -2,7 +2,7 @@
 
 import math
 
-from reportgen.results.evaluation import Estimate, MetricInfo
+from reportgen.results.estimates import Estimate, MetricInfo
 
 _MINUS = "\N{MINUS SIGN}"
 _VAGUE = 0.1  # an interval this wide leaves the last digit meaningless

@@ -4,7 +4,8 @@ from collections import Counter
 
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.wording import Wording
-from reportgen.results.evaluation import Metrics, ModelResult, Risk
+from reportgen.results.estimates import Metrics, Risk
+from reportgen.results.evaluation import ModelResult
 
 
 class RepeatWording(Wording):

@@ -10,7 +10,8 @@ from reportgen.render.text.datasets import DataSetWording
 from reportgen.render.text.findings import FindingWording
 from reportgen.render.text.notes import NoteWording
 from reportgen.render.text.wording import Wording
-from reportgen.results.evaluation import Evaluation, Minority, ModelResult, Paradox
+from reportgen.results.estimates import Minority, Paradox
+from reportgen.results.evaluation import Evaluation, ModelResult
 
 
 class VerdictWording(Wording):

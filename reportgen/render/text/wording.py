@@ -4,7 +4,8 @@ from collections import Counter
 
 from reportgen.render.text.catalogue import Catalogue, sentences
 from reportgen.render.text.metrics import MetricWording
-from reportgen.results.evaluation import Evaluation, ModelResult, Paradox, Risk
+from reportgen.results.estimates import Paradox, Risk
+from reportgen.results.evaluation import Evaluation, ModelResult
 
 _WORST_FIRST: tuple[Risk, ...] = ("high", "moderate", "low", "unknown")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from reportgen.render.text.catalogue import Catalogue
 from reportgen.render.text.metrics import MetricWording
-from reportgen.results.evaluation import Estimate
+from reportgen.results.estimates import Estimate
 from reportgen.results.leaderboard import Leaderboard
 
 

@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, get_args
 
 from reportgen.render.text.gate import GateLine, State
+from reportgen.results.estimates import Estimate
 from reportgen.results.evaluation import (
     AVERAGES,
     ClassCount,
     ClassResult,
     ConfusedPair,
     Confusion,
-    Estimate,
     Evaluation,
     Finding,
     ModelResult,
-    Slice,
 )
+from reportgen.results.parts import Slice
 
 # Limits that keep a page readable. report.json holds everything.
 _MOST_CLASS_ROWS = 40

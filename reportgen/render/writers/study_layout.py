@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reportgen.results.evaluation import Evaluation, Fold, Metrics, ModelResult, Run
+from reportgen.results.estimates import Metrics
+from reportgen.results.evaluation import Evaluation, ModelResult
+from reportgen.results.parts import Fold, Run
 
 # Limits that keep a page readable. report.json holds everything.
 _LINES_IN_THE_TABLE = 40  # each is one model on one data set; their plot must fit a page

@@ -4,7 +4,7 @@ import csv
 import io
 
 from reportgen.render.text.catalogue import printable
-from reportgen.results.evaluation import Estimate
+from reportgen.results.estimates import Estimate
 from reportgen.results.leaderboard import Group, Leaderboard, Standing
 
 _ABOUT = ("name", "group", "rank", "ranked_by", "tied_with_best", "p_adjusted", "paradox_risk")

@@ -1,0 +1,84 @@
+"""What every result is built from: a record, a number with its interval, and a verdict."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
+
+Risk = Literal["high", "moderate", "unknown", "low"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    def gaps(self) -> list[str]:
+        """The fields of a saved record that lack something."""
+        return []
+
+    def _uneven(self, *names: str) -> list[str]:
+        """Of lists that run side by side, those that are short or empty."""
+        longest = max(1, *(len(getattr(self, name)) for name in names))
+        return [name for name in names if len(getattr(self, name)) < longest]
+
+
+def derived(default: Any) -> Any:
+    """A field that follows from the stored ones. `analysis.derive` fills it, so JSON omits it."""
+    return Field(default, exclude=True)
+
+
+class Estimate(Record):
+    """A value with its 95% interval, or no value and the reason."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    method: str | None = None
+    standard_error: float | None = None
+    no_skill: float | None = None
+    reason: str | None = None
+
+    @model_serializer(mode="wrap")
+    def _without_blanks(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {key: item for key, item in dump(self).items() if item is not None or key == "value"}
+
+
+Metrics = dict[str, Estimate]
+
+
+class MetricInfo(Record):
+    better: Literal["higher", "lower"] | None
+    lowest: float | None
+    highest: float | None
+    percent: bool
+
+
+class Outcomes(Record):
+    """Rows of one class against the rest."""
+
+    caught: int
+    missed: int
+    false_alarms: int
+    cleared: int
+
+
+class Minority(Record):
+    """A minority class, or several small ones pooled, and how much of it the model finds."""
+
+    labels: tuple[str, ...]
+    rows: int
+    found: int
+    share: float
+    recall: Estimate
+
+    def gaps(self) -> list[str]:
+        return self._uneven("labels")
+
+
+class Paradox(Record):
+    risk: Risk
+    reason: str
+    accuracy: float | None = None
+    majority_label: str | None = None
+    majority_rate: float | None = None
+    minority: Minority | None = None
+    p_value: float | None = None
+    label: str | None = None  # multilabel: the label that this verdict is about
