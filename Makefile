@@ -14,6 +14,8 @@ demo: .venv/.installed
 	$(BIN)/reportgen report $(FRAUD)/always_normal.csv $(FRAUD)/timid_logistic.csv \
 		$(FRAUD)/boosted_trees.csv --slice region -o report/fraud
 	$(BIN)/reportgen report sample_data/tickets/forest.csv -o report/tickets
+	$(BIN)/reportgen report sample_data/payments/year.csv --discover --time date \
+		--sensitive age:30,60 --mistakes 50 -o report/payments
 	$(BIN)/reportgen report --dataset external=$(STUDY)/external.csv \
 		--dataset internal=$(STUDY)/cross_validation.csv -o report/study
 	$(BIN)/reportgen card $(RELEASES)/v2.csv --config $(RELEASES)/reportgen.toml -o report/card

@@ -25,15 +25,21 @@ from reportgen.pipeline.saved import open_report
 from reportgen.publish.documents import Published, publish
 from reportgen.publish.plan import Plan
 from reportgen.results.evaluation import Document, Evaluation
+from reportgen.results.mistakes import Mistakes
 
 
 class Report:
     """An evaluation, ready to be saved or shown. Get one from `evaluate` or `load`."""
 
     def __init__(
-        self, evaluation: Evaluation, inputs: tuple[Path, ...] = (), templates: str | None = None
+        self,
+        evaluation: Evaluation,
+        inputs: tuple[Path, ...] = (),
+        templates: str | None = None,
+        mistakes: Mistakes | None = None,
     ) -> None:
         self._evaluation, self._inputs, self._templates = evaluation, inputs, templates
+        self._mistakes = mistakes
 
     def to_dict(self) -> dict[str, Any]:
         """What `report.json` holds."""
@@ -52,12 +58,19 @@ class Report:
         update: bool = False,
     ) -> Path:
         """
-        Writes the format that the suffix names: .html, .pdf, .md, .json, or .svg for the badge.
+        Writes the format that the suffix names: .html, .pdf, .md, .json, .svg for the badge, or
+        .csv for the rows that `mistakes` asked for.
         `document` is "report", "card" or "notes". `update` replaces only its block in a .md file.
         """
         target = Path(path)
         format = target.suffix.lower().removeprefix(".")
-        if format not in render.FORMATS:
+        if format == "csv" and not self._mistakes:
+            raise InputError(
+                f"Cannot save {quoted(target.name)}: this report holds no rows. Evaluate the "
+                f"predictions with {option('mistakes', 50)}, or end the name in .html, .pdf, .md "
+                "or .json."
+            )
+        if format not in (*render.FORMATS, "csv"):
             raise InputError(
                 f"Cannot save {quoted(target.name)}. End it in .html, .pdf, .md or .json."
             )
@@ -72,7 +85,7 @@ class Report:
             inputs=self._inputs,
         )
         plan.check()
-        _pass_on(publish(self._as(document), plan))
+        _pass_on(publish(self._as(document), plan, mistakes=self._mistakes))
         return target
 
     def log_to_mlflow(self) -> str:
@@ -149,7 +162,7 @@ def evaluate(
     request = Request(Command.EVALUATE, sources, settings, config, given=frozenset(given))
     outcome = run(request)
     _pass_on(outcome.published)
-    return Report(outcome.evaluation, request.inputs, settings.templates)
+    return Report(outcome.evaluation, request.inputs, settings.templates, outcome.mistakes)
 
 
 @with_keywords(ZooOptions)

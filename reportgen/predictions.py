@@ -1,6 +1,6 @@
 """What the loader hands to the analysis: aligned rows, with labels as class numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.results.evaluation import Input, Note, Scale, Stage, Task
+from reportgen.results.parts import PassedOver
 from reportgen.results.reading import ModelReading, Reading
 
 Floats = NDArray[np.float64]
@@ -34,6 +35,45 @@ class Partition:
         for values, rows in zip(self.values, pieces, strict=True):
             if len(rows):
                 yield dict(zip(self.columns, values, strict=True)), rows
+
+
+@dataclass(frozen=True, eq=False)
+class Sensitive:
+    partition: Partition
+    reference: int | None  # its place among the partition's values, if one was named
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    column: str
+    times: Floats  # NaN where there is none
+    has_dates: bool  # the times are then seconds since 1970, by the clock that the file used
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """
+    A column to search. With `categories`, its values index them, and -1 is any rarer one.
+    Otherwise they are numbers, and NaN where one is missing.
+    """
+
+    name: str
+    values: NDArray[Any]
+    categories: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    searched: tuple[Feature, ...]
+    passed_over: dict[str, PassedOver]
+
+
+@dataclass(frozen=True)
+class RowsAsSaved:
+    """Some rows as their files hold them, column by column."""
+
+    identity: dict[str, list[str]]  # their id, or else their line
+    others: dict[str, list[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +124,11 @@ class Predictions:
     stage: Stage | None = None
     family: tuple[str, ...] = ()  # the same for data sets that are stages of one task
     overlap: Overlap | None = None
+    sensitive: tuple[Sensitive, ...] = ()
+    timeline: Timeline | None = None
+    features: Features | None = None
+    searchable: tuple[str, ...] = ()  # without `features`: a few of the columns that could be some
+    look_up: Callable[[Ints], RowsAsSaved] | None = None
 
     def reading(self) -> Reading:
         multilabel = self.task == "multilabel"

@@ -212,6 +212,41 @@ def write_seeds(folder):
     pd.DataFrame(facts).to_csv(folder / "facts.csv", index=False)
 
 
+def payments(random, rows, months):
+    """
+    Fraud shows in five signals. They fade month by month as fraudsters adapt, and barely show in
+    large payments by app.
+    """
+    day = np.sort(random.integers(0, round(30.4 * months), rows))
+    frame = pd.DataFrame(
+        {
+            "date": np.datetime64("2026-01-01") + day,
+            "channel": random.choice(["app", "web", "store"], rows, p=[0.35, 0.4, 0.25]),
+            "amount": random.lognormal(4.2, 0.9, rows).round(),
+            "region": random.choice(REGIONS, rows),
+            "age": random.integers(18, 80, rows),
+        }
+    )
+    is_fraud = random.random(rows) < np.where(frame["age"] < 30, 0.09, 0.055)
+    is_hidden = (frame["channel"] == "app") & (frame["amount"] >= 120)
+    strength = is_fraud * np.where(is_hidden, 0.4, 1.0) * (1 - 0.3 * day / 365)
+    signals = random.normal(size=(rows, 5)) + 1.6 * strength[:, None]
+    features = np.column_stack([signals, frame["age"]])
+    return features, np.where(is_fraud, "fraud", "normal"), frame
+
+
+def write_payments(folder):
+    """A model trained on one month, and used for a year."""
+    random = np.random.default_rng(19)
+    train, train_truth, _ = payments(random, 20_000, months=1)
+    test, truth, frame = payments(random, 12_000, months=12)
+    model = HistGradientBoostingClassifier(max_depth=3, random_state=0).fit(train, train_truth)
+    frame.insert(0, "id", np.arange(1, len(frame) + 1))
+    frame = frame.assign(truth=truth, p_fraud=model.predict_proba(test)[:, 0])
+    folder.mkdir(parents=True, exist_ok=True)
+    frame.to_csv(folder / "year.csv", index=False, float_format="%.4g")
+
+
 if __name__ == "__main__":
     root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
     write_fraud(root / "fraud")
@@ -220,3 +255,4 @@ if __name__ == "__main__":
     write_zoo(root / "zoo")
     write_study(root / "study")
     write_seeds(root / "seeds")
+    write_payments(root / "payments")

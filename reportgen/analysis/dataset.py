@@ -11,6 +11,7 @@ from reportgen.analysis.compare.baselines import PairedBaseline, SavedBaseline
 from reportgen.analysis.compare.comparison import Contender, Contrast
 from reportgen.analysis.decisions.thresholds import Advisor
 from reportgen.analysis.decisions.tuning import MISSES_TARGET, score_with_tuned
+from reportgen.analysis.diagnostics.periods import calendar_of
 from reportgen.analysis.diagnostics.runs import OverRuns, over_runs
 from reportgen.analysis.inference.influence import effective_count
 from reportgen.analysis.inference.intervals import Measured
@@ -18,10 +19,11 @@ from reportgen.analysis.inference.several import among
 from reportgen.analysis.metrics.averages import lone_classes_note
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.registry import Registry
-from reportgen.analysis.model import Analysed, analyse_model
+from reportgen.analysis.model import Analysed, analyse_model, with_parts
 from reportgen.analysis.rows.model_rows import ModelRows, rows_of_model
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.rows.truth import truth_rows
+from reportgen.analysis.search.groups import broken_groups
 from reportgen.inputs.settings import Settings
 from reportgen.predictions import Model, Predictions
 from reportgen.results.evaluation import (
@@ -166,6 +168,8 @@ def _measure(measured: Field, announce: Callable[[str], None]) -> None:
     predictions, baseline, registry = measured.predictions, measured.baseline, measured.registry
     references, count = list[Contender](), len(predictions.models)
     also = [measured.settings.rank_by, registry.tuned.key if registry.tuned else None]
+    timeline = predictions.timeline
+    calendar = calendar_of(timeline, truth_rows(predictions)) if timeline else None
     for index, model in enumerate(predictions.models):
         announce(f"Analysing model {index + 1} of {count}, {len(predictions.truth):,} rows")
         runs = measured.over_runs(model, registry.with_tuned) if model.runs else None
@@ -178,7 +182,9 @@ def _measure(measured: Field, announce: Callable[[str], None]) -> None:
             measured.advisor,
             measured.tuning_rows(model, shown),
         )
-        measured.models.append(analysed)
+        measured.models.append(
+            with_parts(analysed, contender.model_rows, predictions, calendar, registry.metrics)
+        )
         if runs:
             contender = replace(contender, measured=runs.means)
             light = {key: replace(item, influence=None) for key, item in runs.means.items()}
@@ -192,10 +198,28 @@ def _measure(measured: Field, announce: Callable[[str], None]) -> None:
                 changes = churn.paired_changes(
                     new.model_rows, old.model_rows, predictions.partitions
                 )
+            if changes and is_baseline:
+                changes += _broken_groups(measured, new, old, changes)
             measured.contrasts += comparison.compare(new, old, registry, also)
             measured.churn.append(Churn(model=new.name, against=old.name, changes=changes))
         if comparison.is_reference(index, count):
             references.append(contender)
+
+
+def _broken_groups(
+    measured: Field, new: Contender, old: Contender, known: Sequence[Change]
+) -> tuple[Change, ...]:
+    """Those that no named slice has shown already. The release's search records the count tried."""
+    features, release = measured.predictions.features, measured.models[0]
+    if not (features and release.result.search):
+        return ()
+    found, tried = broken_groups(new.model_rows, old.model_rows, features)
+    search = release.result.search.model_copy(update={"tried_for_breaks": tried})
+    measured.models[0] = replace(
+        release, result=release.result.model_copy(update={"search": search})
+    )
+    shown = [(change.label, change.where) for change in known if change.regressed]
+    return tuple(change for change in found if (change.label, change.where) not in shown)
 
 
 def _same_run(tuning: Model, shown: Model) -> Model:

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from reportgen.analysis.compare.baselines import PairedBaseline, SavedBaseline
 from reportgen.analysis.dataset import Field, analyse_dataset
 from reportgen.analysis.decisions import prevalence, workload
-from reportgen.analysis.diagnostics import calibration
+from reportgen.analysis.diagnostics import calibration, parity
 from reportgen.analysis.findings import checked
 from reportgen.analysis.findings.evidence import AgainstBaseline, Elsewhere, Evidence
 from reportgen.analysis.judgement.choice import choose
 from reportgen.analysis.model import Analysed
+from reportgen.analysis.rows.model_rows import rows_of_model
 from reportgen.analysis.rows.truth import truth_rows
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.settings import Settings
@@ -72,7 +73,11 @@ def analyse(
         choice=choice,
         history=history,
         card=settings.card,
-        metric_info=registry.info(tasks) | prevalence.INFO | workload.INFO | calibration.INFO,
+        metric_info=registry.info(tasks)
+        | prevalence.INFO
+        | workload.INFO
+        | calibration.INFO
+        | (parity.INFO if settings.sensitive else {}),
     )
 
 
@@ -166,6 +171,14 @@ def _refuse_unusable_options(
             raise InputError(
                 f"{option(key)} needs scores, but only predicted labels were found. "
                 f"Name the score column with {option('score')}, or leave the option out."
+            )
+        if declared.needs_decisions and not any(
+            rows_of_model(predictions, model, settings.threshold_of(model.name)).decided is not None
+            for model in predictions.models
+        ):
+            raise InputError(
+                f"{option(key)} needs the model's decisions, but its scores have no natural "
+                f"threshold. Give one with {option('threshold')}."
             )
     for model in predictions.models:
         if model.name in settings.thresholds and model.scores is None:

@@ -1,7 +1,7 @@
 """Everything that is measured about one model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,10 @@ from reportgen.analysis.decisions.tuning import at_own_threshold
 from reportgen.analysis.diagnostics import paradox
 from reportgen.analysis.diagnostics.calibration import calibrate
 from reportgen.analysis.diagnostics.folds import Pooling, measure_folds
+from reportgen.analysis.diagnostics.parity import measure_parity
+from reportgen.analysis.diagnostics.periods import Calendar, measure_periods
 from reportgen.analysis.diagnostics.slices import Gap, measure_slices
+from reportgen.analysis.diagnostics.trends import measure_trend
 from reportgen.analysis.inference.intervals import Measured
 from reportgen.analysis.metrics import curves
 from reportgen.analysis.metrics.confusion import confusion
@@ -24,7 +27,8 @@ from reportgen.analysis.metrics.rates import ACCURACY, SPECIFICITY
 from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
-from reportgen.predictions import Partition
+from reportgen.analysis.search.groups import weak_groups
+from reportgen.predictions import Partition, Predictions
 from reportgen.results.estimates import Metrics
 from reportgen.results.evaluation import ClassResult, ModelResult, Note, OperatingPoint
 
@@ -84,6 +88,27 @@ def analyse_model(
         **decisions,
     )
     return Analysed(result, gaps, pooling, for_negatives), Contender(name, model_rows, measured)
+
+
+def with_parts(
+    analysed: Analysed,
+    model_rows: ModelRows,
+    predictions: Predictions,
+    calendar: Calendar | None,
+    metrics: Sequence[Metric],
+) -> Analysed:
+    """Where it fails, as far as that was asked for."""
+    parts: dict[str, Any] = {}
+    if calendar:
+        parts["periods"] = measure_periods(model_rows, calendar, metrics)
+        parts["trend"] = measure_trend(model_rows, calendar, parts["periods"])
+    if model_rows.decided is not None:
+        parts["parity"] = tuple(
+            measure_parity(model_rows, s, metrics) for s in predictions.sensitive
+        )
+        if features := predictions.features:
+            parts["weak_groups"], parts["search"] = weak_groups(model_rows, features, metrics)
+    return replace(analysed, result=analysed.result.model_copy(update=parts))
 
 
 def _score_with_classes(

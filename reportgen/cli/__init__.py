@@ -78,7 +78,7 @@ def _write(request: Request) -> None:
 
     with progress() as announce:
         outcome = run(request, announce)
-    tell_documents(outcome.evaluation, outcome.published)
+    tell_documents(outcome.evaluation, outcome.published, outcome.searchable)
 
 
 @with_options(Command.CHECK)

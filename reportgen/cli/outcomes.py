@@ -16,13 +16,15 @@ from reportgen.results.leaderboard import Leaderboard
 GATE_FAILED, PARTLY_DONE = 1, 3
 
 
-def tell_documents(result: Evaluation | Leaderboard, published: Published) -> None:
+def tell_documents(
+    result: Evaluation | Leaderboard, published: Published, searchable: Sequence[str] = ()
+) -> None:
     if published.printed is not None:
         show(published.printed)
     elif isinstance(result, Leaderboard):
         _summarise(zoo_index.summary(result), published.files)
     else:
-        _summarise(render.summary(result), published.files)
+        _summarise(render.summary(result, searchable), published.files)
     doubts = render.reading_warnings(result) if isinstance(result, Evaluation) else []
     warn(*doubts, *published.warnings)
     if published.mlflow_run:

@@ -56,6 +56,7 @@ class Option:
     names_header: bool = False  # its value helps to find a file's header
     tasks: tuple[Task, ...] = get_args(Task)
     needs_scores: bool = False
+    needs_decisions: bool = False
     # In a zoo: one value for all models, one that a model's config may set, or none of theirs.
     scope: Literal["shared", "model", "run"] = "shared"
 

@@ -83,6 +83,15 @@ class EvaluateOptions(TypedDict, total=False):
     group: str | int | Array | None
     """The column that marks rows that belong together, such as a patient's. Beside arrays, an
     array."""
+    discover: bool | Mapping[str, Array] | Frame | None
+    """Search the other columns for subgroups in which the model does far worse. Beside arrays,
+    {name: array}."""
+    time: str | int | Array | None
+    """Results over time, by a column of dates or numbers. COL:%d/%m/%Y gives their format.
+    Beside arrays, an array."""
+    sensitive: str | int | Iterable[str | int] | Mapping[str, Array] | Frame | None
+    """Compare how groups are treated. Bins are as for a slice, and COL=VALUE names the reference
+    group. It takes a list. Beside arrays, {name: array}."""
     threshold: float | Mapping[str, float] | Iterable[str] | None
     """Positive when score >= T. NAME=T sets one model's."""
     cost_fp: float | None
@@ -122,6 +131,8 @@ class EvaluateOptions(TypedDict, total=False):
     """Templates that override the built-in ones."""
     date: datetime.date | str | None
     """The report's date. The default is SOURCE_DATE_EPOCH, or today."""
+    mistakes: int | None
+    """Write mistakes.csv: the N most confident errors, and N rows that a release broke."""
     mlflow: bool | None
     """Log the metrics and the files to an MLflow run."""
     baseline: str | PathLike[str] | Frame | Array | Evaluated | None
@@ -193,6 +204,15 @@ class ZooOptions(TypedDict, total=False):
     group: str | int | None
     """The column that marks rows that belong together, such as a patient's. Beside arrays, an
     array."""
+    discover: bool | None
+    """Search the other columns for subgroups in which the model does far worse. Beside arrays,
+    {name: array}."""
+    time: str | int | None
+    """Results over time, by a column of dates or numbers. COL:%d/%m/%Y gives their format.
+    Beside arrays, an array."""
+    sensitive: str | int | Iterable[str | int] | None
+    """Compare how groups are treated. Bins are as for a slice, and COL=VALUE names the reference
+    group. It takes a list. Beside arrays, {name: array}."""
     threshold: float | Mapping[str, float] | Iterable[str] | None
     """Positive when score >= T. NAME=T sets one model's."""
     cost_fp: float | None
@@ -229,6 +249,8 @@ class ZooOptions(TypedDict, total=False):
     """Templates that override the built-in ones."""
     date: datetime.date | str | None
     """The report's date. The default is SOURCE_DATE_EPOCH, or today."""
+    mistakes: int | None
+    """Write mistakes.csv: the N most confident errors, and N rows that a release broke."""
     models: str | Iterable[str] | None
     """The models' files or folders, from the zoo's folder. It may name fields, as in
     '{model}/{dataset}_seed{run}.csv'. It takes a list."""

@@ -220,6 +220,37 @@ class Settings(BaseModel):
             in_memory="array",
         ),
     ] = None
+    discover: Annotated[
+        bool,
+        Option(
+            _READING,
+            "",
+            "Search the other columns for subgroups in which the model does far worse.",
+            in_memory="arrays",
+            needs_decisions=True,
+        ),
+    ] = False
+    time: Annotated[
+        Text | None,
+        Option(
+            _READING,
+            "COL",
+            "Results over time, by a column of dates or numbers. COL:%d/%m/%Y gives their format.",
+            in_memory="array",
+        ),
+    ] = None
+    sensitive: Annotated[
+        Texts,
+        Option(
+            _READING,
+            "COL",
+            "Compare how groups are treated. Bins are as for a slice, and COL=VALUE names the "
+            "reference group.",
+            in_memory="arrays",
+            tasks=("binary",),
+            needs_decisions=True,
+        ),
+    ] = ()
 
     threshold: Annotated[
         NumberOrNamed,
@@ -373,6 +404,18 @@ class Settings(BaseModel):
             "YYYY-MM-DD",
             "The report's date. The default is SOURCE_DATE_EPOCH, or today.",
             not_for=Command.RENDER,
+        ),
+    ] = None
+    mistakes: Annotated[
+        int | None,
+        Field(ge=1),
+        Option(
+            _WRITING,
+            "N",
+            "Write mistakes.csv: the N most confident errors, and N rows that a release broke.",
+            not_for=Command.RENDER,
+            example=50,
+            needs_decisions=True,
         ),
     ] = None
     mlflow: Annotated[
@@ -530,6 +573,11 @@ class Settings(BaseModel):
 
     def threshold_of(self, model: str) -> float | None:
         return self.thresholds.get(model, self.thresholds.get(None))
+
+    def without_parts(self) -> Self:
+        """For a reading that needs only the overall figures."""
+        keys = ("slice", "discover", "time", "sensitive", "mistakes")
+        return self.model_copy(update={key: default(key) for key in keys})
 
     def in_use(self) -> dict[str, Option]:
         """The options that are not at their defaults."""

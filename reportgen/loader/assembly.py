@@ -3,20 +3,28 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
+from reportgen.errors import option
 from reportgen.inputs.settings import Settings
 from reportgen.loader.encode.encode import Encoded, encode
+from reportgen.loader.rows import subgroups
+from reportgen.loader.rows.features import find_features, searchable
 from reportgen.loader.rows.fingerprint import fingerprint
 from reportgen.loader.rows.gather import Gathered, gather
 from reportgen.loader.rows.joins import Part
+from reportgen.loader.rows.lookup import as_saved
 from reportgen.loader.rows.stack import Stack
+from reportgen.loader.rows.times import read_timeline
 from reportgen.loader.structure.codes import Codes, crossed
 from reportgen.loader.structure.datasets import DataSet
 from reportgen.loader.table.table import Table
-from reportgen.predictions import Ints, Model, Partition, Predictions
+from reportgen.predictions import Ints, Model, Partition, Predictions, Sensitive
 from reportgen.results.evaluation import Input, Note
+from reportgen.results.parts import MISSING
 
 
 def assemble(dataset: DataSet, settings: Settings, short_names: dict[str, str]) -> Predictions:
@@ -37,6 +45,7 @@ def assemble(dataset: DataSet, settings: Settings, short_names: dict[str, str]) 
         family=portion.family,
     )
     predictions = _with_groups(predictions, gathered.parts, encoded.kept, stacks)
+    predictions = _with_context(predictions, gathered, encoded, settings)
 
     def described(stack: Stack) -> Input:
         table, whole = stack.table, stack.table.whole
@@ -61,6 +70,35 @@ def assemble(dataset: DataSet, settings: Settings, short_names: dict[str, str]) 
         )
 
     return replace(predictions, inputs=tuple(map(described, stacks.values())))
+
+
+def _with_context(
+    predictions: Predictions, gathered: Gathered, encoded: Encoded, settings: Settings
+) -> Predictions:
+    """What the other columns say of the rows, as far as it was asked for."""
+    kept, changes = encoded.kept, dict[str, Any]()
+
+    def sensitive(spec: str) -> Sensitive:
+        parts, reference = subgroups.parse_sensitive(spec, gathered.known_names)
+        columns = [(gathered.extra(p.name, "sensitive").take(kept), p.edges) for p in parts]
+        groups = subgroups.partition(columns, "sensitive")
+        if sum(MISSING not in values for values in groups.values) < 2:
+            raise columns[0][0].error(
+                f"it makes fewer than two groups to compare. Check {option('sensitive')}."
+            )
+        return Sensitive(groups, subgroups.find_reference(groups, reference) if reference else None)
+
+    changes["sensitive"] = tuple(map(sensitive, dict.fromkeys(settings.sensitive)))
+    if settings.time:
+        name, format = subgroups.parse_time(settings.time)
+        changes["timeline"] = read_timeline(gathered.extra(name, "time").take(kept), format)
+    if settings.mistakes:
+        changes["look_up"] = partial(as_saved, gathered, kept, gathered.ids(settings))
+    if settings.discover:
+        changes["features"] = find_features(gathered, kept, predictions, settings)
+    else:
+        changes["searchable"] = searchable(gathered, predictions)
+    return replace(predictions, **changes)
 
 
 def _once_each(notes: Sequence[Note]) -> tuple[Note, ...]:

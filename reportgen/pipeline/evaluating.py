@@ -1,7 +1,7 @@
 """From a request to a judged Evaluation."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,7 @@ from reportgen.pipeline.judging import judged
 from reportgen.pipeline.saved import open_report
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.json_file import is_saved_report
+from reportgen.results.mistakes import Mistakes
 
 if TYPE_CHECKING:
     from reportgen.analysis.compare.baselines import SavedBaseline
@@ -26,13 +27,23 @@ def silent(step: str) -> None:
     """Nobody is watching the progress."""
 
 
+@dataclass(frozen=True)
+class Evaluated:
+    """With what the rows gave besides, which no saved report holds."""
+
+    evaluation: Evaluation
+    mistakes: Mistakes | None = None
+    searchable: tuple[str, ...] = ()  # columns that a search could use, where none was asked for
+
+
 def evaluate(
     request: Request, announce: Callable[[str], None] = silent, saved: Evaluation | None = None
-) -> Evaluation:
+) -> Evaluated:
     settings = request.settings
     style = style_of(settings, saved.style if saved else None)
-    evaluation = saved or _from_predictions(request, announce)
-    return judged(evaluation.model_copy(update={"style": style}), request)
+    found = Evaluated(saved) if saved else _from_predictions(request, announce)
+    styled = found.evaluation.model_copy(update={"style": style})
+    return replace(found, evaluation=judged(styled, request))
 
 
 def check_rank_by(settings: Settings) -> None:
@@ -103,10 +114,11 @@ def _how_to_choose(predictions: "Predictions") -> str:
     return ""
 
 
-def _from_predictions(request: Request, announce: Callable[[str], None]) -> Evaluation:
+def _from_predictions(request: Request, announce: Callable[[str], None]) -> Evaluated:
     from reportgen.analysis.compare.baselines import PairedBaseline
     from reportgen.analysis.derive import with_derived
     from reportgen.analysis.evaluation import analyse
+    from reportgen.pipeline.mistakes import list_mistakes
     from reportgen.pipeline.reading import read, read_tuning
 
     settings, files = request.settings, request.files
@@ -133,4 +145,8 @@ def _from_predictions(request: Request, announce: Callable[[str], None]) -> Eval
     tuning = read_tuning(own, datasets[0], settings, prefers_one)
     follows = PairedBaseline(names[-1]) if is_paired else saved
     evaluation = analyse(datasets, settings, tuning, follows, earlier, announce)
-    return with_derived(evaluation.model_copy(update={"document": request.document}))
+    return Evaluated(
+        with_derived(evaluation.model_copy(update={"document": request.document})),
+        list_mistakes(datasets, evaluation, settings),
+        datasets[0].searchable,
+    )

@@ -76,9 +76,21 @@ def doubts(request: Request, evaluation: Evaluation, saved: Evaluation | None) -
     found = {f.code for d in evaluation.datasets for m in d.judged_models for f in m.findings}
     if needless := [code for code in rules.allow if code not in found]:
         yield f"{option('allow')} names {listed(needless)}, which was not found, so it can go."
+    if settings.mistakes:
+        yield from _of_the_mistakes(evaluation)
     yield from filter(None, [_unused_rank_by(request, evaluation)])
     if request.command == Command.CHECK:
         yield from _of_a_check(request, evaluation, saved, stored)
+
+
+def _of_the_mistakes(evaluation: Evaluation) -> Iterator[str]:
+    if not any(model.score_type for model in evaluation.judged_models):
+        yield f"With no scores to rank the errors by, {option('mistakes')} lists the first ones."
+    if evaluation.baseline and evaluation.baseline.saved:
+        yield (
+            f"A saved report has no rows, so {option('mistakes')} cannot list those that were "
+            "broken. Give the baseline's predictions."
+        )
 
 
 def _unused_rank_by(request: Request, evaluation: Evaluation) -> str | None:

@@ -30,10 +30,13 @@ def read_tuning(
             f"{option('tune_on')}. Give one for each, in the same order."
         )
     positive = evaluated.classes[evaluated.positive]
-    changes = {"positive": positive, "labels": None, "slice": (), "group": None}
+    changes = {"positive": positive, "labels": None, "group": None}
     files = [ModelFile(*pair) for pair in zip(names, settings.tune_on, strict=True)]
     datasets = loader.load(
-        files, settings.model_copy(update=changes), for_tuning=True, one_model=one_model
+        files,
+        settings.without_parts().model_copy(update=changes),
+        for_tuning=True,
+        one_model=one_model,
     )
     tuning = next((item for item in datasets if item.stage == "validation"), datasets[0])
     chosen_on, measured_on = (side.models[0].scores for side in (tuning, evaluated))

@@ -9,19 +9,23 @@ from reportgen.pipeline.judging import doubts
 from reportgen.publish.documents import Published, publish
 from reportgen.publish.plan import plan_for
 from reportgen.results.evaluation import Evaluation
+from reportgen.results.mistakes import Mistakes
 
 
 @dataclass(frozen=True)
 class Outcome:
     evaluation: Evaluation
     published: Published
+    mistakes: Mistakes | None
+    searchable: tuple[str, ...]
 
 
 def run(request: Request, announce: Callable[[str], None] = silent) -> Outcome:
     plan = plan_for(request, request.document)
     plan.check()  # before the work, which may take a while
     saved = finished_report(request)
-    evaluation = evaluate(request, announce, saved)
-    published = publish(evaluation, plan, announce)
+    found = evaluate(request, announce, saved)
+    evaluation = found.evaluation
+    published = publish(evaluation, plan, announce, found.mistakes)
     published.warnings.extend(doubts(request, evaluation, saved))
-    return Outcome(evaluation, published)
+    return Outcome(evaluation, published, found.mistakes, found.searchable)

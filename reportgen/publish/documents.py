@@ -11,6 +11,7 @@ from reportgen.publish import atomic, tracking
 from reportgen.publish.plan import Plan
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.leaderboard import Leaderboard
+from reportgen.results.mistakes import Mistakes
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,12 @@ def make(
 
 
 def publish(
-    result: Evaluation | Leaderboard, plan: Plan, announce: Callable[[str], None] | None = None
+    result: Evaluation | Leaderboard,
+    plan: Plan,
+    announce: Callable[[str], None] | None = None,
+    mistakes: Mistakes | None = None,
 ) -> Published:
-    renderer = render.renderer_of(result, plan.templates)
+    renderer = render.renderer_of(result, plan.templates, mistakes)
     made = make(renderer, plan, announce)
     if plan.junit and isinstance(result, Evaluation):
         made.files[plan.junit] = render.to_junit(result)
@@ -88,7 +92,8 @@ def _log_to_mlflow(renderer: render.Renderer, plan: Plan, made: Published) -> No
     evaluation = renderer.evaluation
     formats = {"html", "json", *filter(None, [plan.printed])}
     files = {render.file_name(evaluation.document, name): renderer.make(name) for name in formats}
-    files |= {path.name: made.files[path] for path in plan.files.values() if path in made.files}
+    pages = (path for format, path in plan.files.items() if format != "csv")  # rows stay here
+    files |= {path.name: made.files[path] for path in pages if path in made.files}
     try:
         made.mlflow_run = tracking.log_run(evaluation, files | renderer.linked)
     except tracking.import_mlflow().MlflowException as error:

@@ -65,7 +65,7 @@ def _formats(request: Request, document: str) -> tuple[str, ...]:
     is_asked = bool({"output", "format"} & settings.model_fields_set)
     if request.command in Command.CHECK | Command.EVALUATE and not is_asked:
         return ()
-    formats = render.formats_of(document, settings.format)
+    formats = render.formats_of(document, settings.format, bool(settings.mistakes))
     if request.command != Command.RENDER:
         return formats
     # The JSON is what was read. It is written again only on request, and only elsewhere.
@@ -80,6 +80,10 @@ def _printed_format(request: Request, document: str) -> str:
         raise InputError(f"{printing} is for the command. Name a folder, or use report.save.")
     if document == "zoo":
         raise InputError(f"A zoo is a folder of files, so {printing} will not do. Name a folder.")
+    if request.settings.mistakes:
+        raise InputError(
+            f"{option('mistakes')} writes a file, so {printing} will not do. Name a folder."
+        )
     if len(formats) > 1 or "pdf" in formats or request.settings.update or document == "card":
         raise InputError(
             f"{printing} prints one text format of a report or of notes. "

@@ -9,10 +9,12 @@ from reportgen.inputs.settings import Format
 from reportgen.render.writers import pages, zoo_index
 from reportgen.render.writers.front_matter import as_yaml, front_matter
 from reportgen.render.writers.pdf import to_pdf
+from reportgen.render.writers.spreadsheet import mistakes_csv
 from reportgen.render.writers.update import updated
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.json_file import to_json
 from reportgen.results.leaderboard import Leaderboard
+from reportgen.results.mistakes import Mistakes
 
 FORMATS = get_args(Format)
 DEFAULT_FORMATS = {
@@ -20,6 +22,7 @@ DEFAULT_FORMATS = {
     "card": ("html", "pdf", "md", "json"),
     "notes": ("md", "html", "pdf", "svg", "json"),
 }
+_SHARED_FILES = {"json": "report.json", "svg": "badge.svg", "csv": "mistakes.csv"}
 _ZOO_FILES = {
     "html": "index.html",
     "pdf": "index.pdf",
@@ -28,21 +31,23 @@ _ZOO_FILES = {
 }
 
 
-def formats_of(document: str, asked: Sequence[str]) -> tuple[str, ...]:
+def formats_of(document: str, asked: Sequence[str], mistakes: bool = False) -> tuple[str, ...]:
     if document != "zoo":
-        return tuple(asked) or DEFAULT_FORMATS[document]
+        return (*(asked or DEFAULT_FORMATS[document]), *["csv"] * mistakes)
     return (*(name for name in ("html", "pdf") if not asked or name in asked), "csv", "json")
 
 
 def file_name(document: str, format: str) -> str:
     if document == "zoo":
         return _ZOO_FILES[format]
-    return {"json": "report.json", "svg": "badge.svg"}.get(format, f"{document}.{format}")
+    return _SHARED_FILES.get(format, f"{document}.{format}")
 
 
 class Renderer:
-    def __init__(self, evaluation: Evaluation, templates: str | None = None) -> None:
-        self.evaluation, self._templates = evaluation, templates
+    def __init__(
+        self, evaluation: Evaluation, templates: str | None = None, mistakes: Mistakes | None = None
+    ) -> None:
+        self.evaluation, self._templates, self._mistakes = evaluation, templates, mistakes
         self.warnings: list[str] = []
         self.linked: dict[str, bytes] = {}  # the Markdown's figures, by relative path
 
@@ -64,6 +69,9 @@ class Renderer:
             return (
                 (f"---\n{as_yaml(keys)}---\n\n" if keys else "") + self._markdown(figure_folder)
             ).encode()
+        if format == "csv":
+            assert self._mistakes
+            return mistakes_csv(self._mistakes)
         if format == "svg":
             return pages.to_badge(evaluation, self._templates).encode()
         return (self._page if format == "html" else self._json).encode()
@@ -101,7 +109,9 @@ class ZooRenderer:
         return zoo_index.make(self._board, name, self.warnings.append, self._templates)
 
 
-def renderer_of(result: Evaluation | Leaderboard, templates: str | None) -> Renderer | ZooRenderer:
+def renderer_of(
+    result: Evaluation | Leaderboard, templates: str | None, mistakes: Mistakes | None = None
+) -> Renderer | ZooRenderer:
     if isinstance(result, Leaderboard):
         return ZooRenderer(result, templates)
-    return Renderer(result, templates)
+    return Renderer(result, templates, mistakes)

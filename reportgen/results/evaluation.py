@@ -13,7 +13,17 @@ from reportgen.results.estimates import (
     Record,
     derived,
 )
-from reportgen.results.parts import Folds, Runs, Slice
+from reportgen.results.parts import (
+    Condition,
+    Folds,
+    Parity,
+    Period,
+    Runs,
+    Search,
+    Slice,
+    Trend,
+    WeakGroup,
+)
 
 SCHEMA_VERSION = 1
 AVERAGES = ("macro", "micro", "weighted")
@@ -270,9 +280,21 @@ class ModelResult(Record):
     calibration: Calibration | None = None
     decision_curve: DecisionCurve | None = None
     slices: tuple[Slice, ...] = ()
+    weak_groups: tuple[WeakGroup, ...] = ()
+    search: Search | None = None
+    periods: tuple[Period, ...] = ()
+    trend: Trend | None = None
+    parity: tuple[Parity, ...] = ()
     folds: Folds | None = None
     runs: Runs | None = None
     landmarks: Landmarks | None = derived(None)
+
+    @property
+    def named_parts(self) -> tuple[Slice, ...]:
+        """The slices, sensitive groups and periods, each of which a rule can name."""
+        groups = (group for item in self.parity for group in item.groups)
+        parts = (*self.slices, *groups, *self.periods)
+        return tuple({tuple(part.where.items()): part for part in parts}.values())
 
     @property
     def shown_metrics(self) -> Metrics:
@@ -360,6 +382,7 @@ class Change(Record):
     after: float
     p_adjusted: float | None = None
     regressed: bool = False
+    conditions: tuple[Condition, ...] = ()  # where a search found these rows
 
 
 class Churn(Record):

@@ -71,12 +71,21 @@ def _in_report(report: Evaluation) -> Iterator[str]:
 def _in_model(model: ModelResult, report: Evaluation) -> Iterator[str]:
     for_each_class: dict[str, list[Sized]] = {
         "classes": [model.classes],
-        "slices": [item.class_counts for item in model.slices],
+        "slices": [item.class_counts for item in model.named_parts],
     }
     for name, lists in for_each_class.items():
         if any(len(items) != len(report.data.classes) for items in lists):
             yield name
-    alike = [item.metrics for item in model.slices] + [item.metrics for item in report.models]
+    if bool(model.periods) != bool(model.trend):
+        yield "periods"
+    if ("weak-subgroup" in model.checks) != bool(model.search) or bool(model.weak_groups) != (
+        model.checks.get("weak-subgroup") == "found"
+    ):
+        yield "weak_groups"
+    falls = [item for item in model.trend.falls if item.is_clear] if model.trend else []
+    if bool(falls) != (model.checks.get("decay") == "found"):
+        yield "trend"
+    alike = [item.metrics for item in model.named_parts] + [item.metrics for item in report.models]
     alike += [part.metrics for part in model.runs.parts] if model.runs else []
     alike += (
         [model.folds.mean, *(part.metrics for part in model.folds.parts)] if model.folds else []

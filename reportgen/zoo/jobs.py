@@ -108,7 +108,8 @@ def write_report(job: ModelJob) -> Written:
     if job.product != product_digest():
         raise InputError("The worker has another version of reportgen. Install the same one.")
     settings, folder = job.settings, Path("models", job.folder)
-    evaluation = evaluate(Request(Command.ZOO, {}, settings, tree=_leading_first(job.files)))
+    found = evaluate(Request(Command.ZOO, {}, settings, tree=_leading_first(job.files)))
+    evaluation = found.evaluation
     if _has_changed(job, (item.data.inputs for item in evaluation.datasets)):
         raise InputError("The file changed during the run, or the worker sees another. Run again.")
     if evaluation.data.stage == "training":
@@ -116,17 +117,18 @@ def write_report(job: ModelJob) -> Written:
             f"It has only training rows, in {listed([evaluation.data.name])}, and those are never "
             "ranked. Add its predictions on held-out rows."
         )
-    formats = {"report": render.formats_of("report", settings.format)}
+    formats = {"report": render.formats_of("report", settings.format, bool(settings.mistakes))}
     if settings.cards:
-        formats["card"] = tuple(sorted({*formats["report"], "md"} - {"json", "svg"}))
+        formats["card"] = tuple(sorted({*formats["report"], "md"} - {"json", "svg", "csv"}))
     files: dict[str, bytes] = {}
     pages, warnings, problems = [], render.reading_warnings(evaluation), []
     for document, names in formats.items():
         targets = {name: folder / render.file_name(document, name) for name in names}
         result = evaluation.model_copy(update={"document": document})
-        made = make(render.Renderer(result, settings.templates), Plan(files=targets, folder=folder))
+        renderer = render.Renderer(result, settings.templates, found.mistakes)
+        made = make(renderer, Plan(files=targets, folder=folder))
         files |= {path.as_posix(): content for path, content in (made.files | made.figures).items()}
-        pages += [path.as_posix() for path in made.files]
+        pages += [path.as_posix() for path in made.files if path.suffix != ".csv"]
         warnings += made.warnings
         problems += [failure.message for failure in made.failures]
     summary = summarise(evaluation, tuple(pages))
@@ -160,7 +162,8 @@ class _Opened:
         self._threshold = job.settings.threshold_of(job.name)
         self.advisor = Advisor(Registry.of(job.settings), job.settings.prevalence)
         self.registry = self.advisor.registry
-        datasets = read(_leading_first(job.files), job.settings, one_model=True)
+        settings = job.settings.model_copy(update={"discover": False, "mistakes": None})
+        datasets = read(_leading_first(job.files), settings, one_model=True)
         if _has_changed(job, (item.inputs for item in datasets)):
             raise InputError("The file changed during the run. Run again.")
         self.datasets: dict[str | None, Predictions] = {item.name: item for item in datasets}

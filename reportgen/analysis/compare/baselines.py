@@ -61,6 +61,8 @@ class SavedBaseline:
             paradox=model.paradox,
             classes=model.classes,
             slices=model.slices,
+            periods=model.periods,
+            parity=model.parity,
             runs=model.runs,
         )
         return Baseline(

@@ -110,13 +110,16 @@ def unpaired_changes(
     return _judged(tested)
 
 
+def has_fallen(change: Change) -> bool:
+    """By two points; or, for a class that is nearly always right, half as many errors again."""
+    return change.before - change.after >= min(_FALL_THAT_MATTERS, (1 - change.before) / 2)
+
+
 def _judged(tested: Sequence[Tested]) -> tuple[Change, ...]:
     adjusted = iter(holm([p_value for _, p_value in tested if p_value is not None]))
 
     def judge(change: Change, p_adjusted: float) -> Change:
-        # Two points; or, for a class that is nearly always right, half as many errors again.
-        matters = change.before - change.after >= min(_FALL_THAT_MATTERS, (1 - change.before) / 2)
-        regressed = p_adjusted <= ONE_SIDED and matters
+        regressed = p_adjusted <= ONE_SIDED and has_fallen(change)
         return change.model_copy(update={"p_adjusted": p_adjusted, "regressed": regressed})
 
     return tuple(change if p is None else judge(change, next(adjusted)) for change, p in tested)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
-from scipy import special
 
 from reportgen.analysis.diagnostics import paradox
-from reportgen.analysis.inference.influence import Cells
+from reportgen.analysis.inference.differences import fisher_greater
+from reportgen.analysis.inference.influence import Cells, Design
 from reportgen.analysis.inference.intervals import Proportion, holm
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.scorecard import score
@@ -18,6 +19,7 @@ from reportgen.results.parts import Slice
 
 SMALL_ROWS = 30  # below it, an accuracy's interval can be wider than ±17 points
 SMALL_CLASS = 10  # below it, a recall's can be wider than ±26
+_WIDE_GAP, _LEAST_GAP = 0.1, 0.01  # in error rate; the narrow one counts if it doubles the errors
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,32 @@ class Gap:
     p_adjusted: float = 1.0
 
 
+def is_far_worse(errors: float, elsewhere: float) -> bool:
+    excess = errors - elsewhere
+    return excess >= _WIDE_GAP or (excess >= _LEAST_GAP and errors >= 2 * elsewhere)
+
+
+def rate_of(model_rows: ModelRows, label: str) -> Literal["recall", "false_positive_rate"]:
+    """The metric that readers know a class's errors by."""
+    positive = model_rows.positive
+    is_negative = positive is not None and label != model_rows.classes[positive]
+    return "false_positive_rate" if is_negative else "recall"
+
+
+def ranking_weight(part: Slice) -> float:
+    """How much a part's ROC-AUC counts in a mean: about as much as the rows of its rarer side."""
+    largest = min(max(part.class_counts), part.rows - 1)
+    return max(1, largest) * (part.rows - largest) / part.rows
+
+
+def two_sides(events: Bools, inside: Bools, design: Design) -> tuple[Proportion, Proportion]:
+    """The share of rows with the event, inside and outside."""
+    cells = Cells.from_codes(2 * inside.view(np.int8) + events, 4, design)
+    within, is_event = np.array([0.0, 0, 1, 1]), np.array([0.0, 1, 0, 1])
+    first, second = (Proportion(cells, is_event * side, side) for side in (within, 1 - within))
+    return first, second
+
+
 def measure_slices(
     model_rows: ModelRows, partitions: Sequence[Partition], metrics: Sequence[Metric]
 ) -> tuple[tuple[Slice, ...], list[Gap]]:
@@ -40,7 +68,7 @@ def measure_slices(
     gaps: list[Gap] = []
     for partition in partitions:
         by_code = {
-            int(partition.codes[rows[0]]): _measure(model_rows.subset(rows), where, metrics)
+            int(partition.codes[rows[0]]): measure_part(model_rows.subset(rows), where, metrics)
             for where, rows in partition.parts()
         }
         slices += by_code.values()
@@ -53,7 +81,7 @@ def measure_slices(
     ]
 
 
-def _measure(model_rows: ModelRows, where: dict[str, str], metrics: Sequence[Metric]) -> Slice:
+def measure_part(model_rows: ModelRows, where: dict[str, str], metrics: Sequence[Metric]) -> Slice:
     counts, binary = model_rows.class_counts, model_rows.task == "binary"
     small = len(model_rows.truth) < SMALL_ROWS or (binary and counts.min() < SMALL_CLASS)
     return Slice(
@@ -70,7 +98,7 @@ def _measure(model_rows: ModelRows, where: dict[str, str], metrics: Sequence[Met
     )
 
 
-def _class_rows(model_rows: ModelRows) -> Iterator[tuple[str, Bools, Bools]]:
+def class_rows(model_rows: ModelRows) -> Iterator[tuple[str, Bools, Bools]]:
     """Each class's name, its rows and which of those were missed."""
     assert model_rows.decided is not None
     for index, label in enumerate(model_rows.classes):
@@ -88,7 +116,7 @@ def _gaps(model_rows: ModelRows, partition: Partition, judged: dict[int, Slice])
         return
     size = len(partition.values)
     is_miss = np.tile([0.0, 1.0], size)
-    for label, rows, missed in _class_rows(model_rows):
+    for label, rows, missed in class_rows(model_rows):
         codes = 2 * partition.codes[rows].astype(np.int32) + missed
         cells = Cells.from_codes(codes, 2 * size, model_rows.design.subset(rows))
         for code, item in judged.items():
@@ -103,16 +131,5 @@ def _gaps(model_rows: ModelRows, partition: Partition, judged: dict[int, Slice])
                 int(cells.rows[2 * code + 1]),
                 inside.value,
                 outside.value,
-                _fisher_greater(inside, outside),
+                fisher_greater(inside, outside),
             )
-
-
-def _fisher_greater(first: Proportion, second: Proportion) -> float:
-    """Fisher's exact one-sided test, on effective counts where there are weights or groups."""
-    rows, other_rows = round(first.rows), round(second.rows)
-    seen = round(first.value * rows)
-    events = seen + round(second.value * other_rows)
-    possible = np.arange(max(0, events - other_rows), min(rows, events) + 1)
-    table = (possible, rows - possible, events - possible, other_rows - events + possible)
-    chance = special.softmax(-sum(special.gammaln(cell + 1) for cell in table))
-    return min(1.0, float(chance[possible >= seen].sum()))

@@ -3,13 +3,21 @@ The findings, by topic. Their cut-offs say how much is enough to matter, and are
 docs/findings.md states. benchmarks/false_findings.py measures how often each fires wrongly.
 """
 
-from reportgen.analysis.findings import classes, decisions, regression, reliability, skill, study
+from reportgen.analysis.findings import (
+    classes,
+    decisions,
+    parts,
+    regression,
+    reliability,
+    skill,
+    study,
+)
 from reportgen.analysis.findings.evidence import Check, Evidence, Found
 from reportgen.results.evaluation import Finding, ModelResult
 
 _DECLARED = [
     item
-    for topic in (classes, decisions, regression, reliability, skill, study)
+    for topic in (classes, decisions, parts, regression, reliability, skill, study)
     for item in vars(topic).values()
     if isinstance(item, Check)
 ]

@@ -1,11 +1,10 @@
-"""Does a good overall figure hide a class or a slice that the model fails?"""
+"""Does a good overall figure hide a class that the model fails?"""
 
 from typing import Any
 
 from scipy import special
 
 from reportgen.analysis.diagnostics import paradox
-from reportgen.analysis.diagnostics.slices import Gap
 from reportgen.analysis.findings.evidence import (
     FEW_ROWS,
     NOT_APPLICABLE,
@@ -21,8 +20,6 @@ from reportgen.analysis.inference.influence import Z
 from reportgen.analysis.inference.intervals import ONE_SIDED, unpack, wilson
 from reportgen.results.estimates import Estimate
 from reportgen.results.evaluation import Severity
-
-_WIDE_GAP, _LEAST_GAP = 0.1, 0.01  # in error rate; the narrow one counts if it doubles the errors
 
 
 @check(priority=30, of_the_threshold=True)
@@ -86,17 +83,3 @@ def weak_class(evidence: Evidence) -> Outcome:
         return Found("warning", listing(sorted(weak, key=lambda item: item["recall"])))
     # A class that is never predicted has its own finding, but must not let this check pass.
     return PASSED if predicted and predicted == evidence.true_classes else NOT_APPLICABLE
-
-
-@check(priority=120)
-def slice_gap(evidence: Evidence) -> Outcome:
-    if not evidence.gaps:
-        return NOT_APPLICABLE
-
-    def matters(gap: Gap) -> bool:
-        excess = gap.inside - gap.outside
-        return excess >= _WIDE_GAP or (excess >= _LEAST_GAP and gap.inside >= 2 * gap.outside)
-
-    clear = [gap for gap in evidence.gaps if gap.p_adjusted <= ONE_SIDED and matters(gap)]
-    clear.sort(key=lambda gap: gap.outside - gap.inside)
-    return Found("warning", listing([vars(gap) for gap in clear])) if clear else PASSED

@@ -1,6 +1,7 @@
 """The difference between two models' values of a metric, on the same rows or on different ones."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -151,3 +152,47 @@ def mcnemar(discordant: Proportion) -> float:
         discordant.cells, discordant.denominator - discordant.numerator, discordant.denominator
     )
     return min(1.0, 2 * min(discordant.p_value_above(0.5), opposite.p_value_above(0.5)))
+
+
+def fisher_greater(first: Proportion, second: Proportion, mid_p: bool = False) -> float:
+    """
+    Fisher's exact one-sided test, on effective counts where there are weights or groups.
+    Lancaster's `mid_p` counts half of the table that was seen, for less caution with few rows.
+    """
+    rows, other_rows = round(first.rows), round(second.rows)
+    seen = round(first.value * rows)
+    events = seen + round(second.value * other_rows)
+    possible = np.arange(max(0, events - other_rows), min(rows, events) + 1)
+    table = (possible, rows - possible, events - possible, other_rows - events + possible)
+    chance = special.softmax(-sum(special.gammaln(cell + 1) for cell in table))
+    counted = (possible > seen) + (possible == seen) * (0.5 if mid_p else 1)
+    return min(1.0, float((chance * counted).sum()))
+
+
+def ratio(top: Estimate, bottom: Estimate) -> Estimate:
+    """
+    Of two independent shares, from their intervals (Donner and Zou 2012). `bottom` is not 0.
+
+    >>> from reportgen.analysis.inference.intervals import wilson
+    >>> found = ratio(wilson(0.3, 100), wilson(0.6, 100))
+    >>> found.value, round(found.low, 2), round(found.high, 2)
+    (0.5, 0.35, 0.7)
+    """
+
+    def lowest(above: float, its_low: float, below: float, its_high: float) -> float:
+        product, reach = above * below, its_low * (2 * above - its_low)
+        root = math.sqrt(max(0.0, product**2 - reach * its_high * (2 * below - its_high)))
+        return reach / (product + root) if reach else 0.0
+
+    (above, low, high), (below, least, most) = unpack(top), unpack(bottom)
+    inverse = lowest(below, least, above, high)
+    return bounded(above / below, lowest(above, low, below, most), 1 / inverse, "mover-ratio")
+
+
+def weighted_mean(estimates: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
+    """Of independent estimates, from their intervals."""
+    values, lows, highs = np.array([unpack(item) for item in estimates]).T
+    shares = np.asarray(weights) / sum(weights)
+    mean = float(shares @ values)
+    down, up = (float(np.linalg.norm(shares * (end - values))) for end in (lows, highs))
+    return bounded(mean, mean - down, mean + up, "mover")

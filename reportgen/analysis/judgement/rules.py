@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from reportgen.analysis.diagnostics import parity
 from reportgen.analysis.inference import differences
 from reportgen.analysis.inference.intervals import unpack
 from reportgen.analysis.judgement import scopes
@@ -83,31 +84,42 @@ def measured_rule(kind: Kind, text: str, model: ModelResult, evaluation: Evaluat
         figures = _require(rule, scope) if kind == "require" else _drop(rule, scope, evaluation)
         name = scope.name if scope.name != rule.scope else None
         yield RuleResult.model_validate(named | figures | {"scope": name})
-    for name, reason in scopes.passed_over(model, baseline, rule.scope, metric):
+    for name, reason in scopes.passed_over(model, baseline, rule.scope, rule.key, metric):
         yield Unjudged.model_validate(named | {"scope": name, "reason": reason})
 
 
 def _judged_scopes(rule: _Rule, model: ModelResult, metric: Metric | None) -> list[Scope]:
-    matched = scopes.scopes(model, rule.scope)
+    matched = scopes.scopes(model, rule.scope, rule.key)
+    if rule.key in parity.INFO and not matched:
+        columns = [item.column for item in model.parity]
+        raise InputError(
+            f"The rule {quoted(rule.text)} needs a sensitive column. "
+            + (f"There are {listed(columns)}." if columns else f"Add {option('sensitive')}.")
+        )
     if matched and rule.key not in (known := list(matched[0].metrics)):
         raise InputError(
             f"The rule {quoted(rule.text)} names no metric that is measured here."
-            f"{suggestion(rule.key, known)} There are {listed(known, 30)}."
+            f"{suggestion(rule.key, [*known, *parity.INFO])} There are {listed(known, 30)}."
         )
     if found := [item for item in matched if not scopes.is_too_small(item, rule.scope, metric)]:
         return found
     known = [item.label for item in model.classes]
-    known += [scopes.slice_name(item.where) for item in model.slices]
+    known += [scopes.slice_name(item.where) for item in model.named_parts]
     raise InputError(
         f"The rule {quoted(rule.text)} matches no class, and no slice that is large enough."
         f"{suggestion(rule.scope or '', known)} There are {listed(known)}. "
-        f"Slices need {option('slice')}."
+        f"Slices need {option('slice')}, {option('sensitive')} or {option('time')}."
     )
 
 
 def _check_range(rule: _Rule, evaluation: Evaluation) -> None:
     """false_positive_rate<=5 could never fail, and was surely meant as 5%."""
     info = evaluation.metric_info[rule.key]
+    if rule.kind == "max-drop" and not info.better:
+        raise InputError(
+            f"The rule {quoted(rule.text)} cannot be judged: {rule.key} is neither better high nor "
+            f"low. Bound it with {option('require')}."
+        )
     if info.highest is not None and rule.limit > info.highest:
         raise InputError(
             f"The rule {quoted(rule.text)} is out of range: {rule.key} is at most "
@@ -126,7 +138,8 @@ def _drop(rule: _Rule, scope: Scope, evaluation: Evaluation) -> dict[str, object
     """.high takes the most hopeful end of the change, and .low the least."""
     baseline, info = evaluation.baseline_model, evaluation.metric_info[rule.key]
     assert baseline
-    namesakes = (s.metrics for s in scopes.scopes(baseline, scope.name) if s.name == scope.name)
+    earlier = scopes.scopes(baseline, scope.name, rule.key)
+    namesakes = (item.metrics for item in earlier if item.name == scope.name)
     after, before = scope.metrics[rule.key], next(namesakes, {}).get(rule.key, _ABSENT)
     figures = {"measured": after.value, "before": before.value}
     if after.value is None or before.value is None:

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from reportgen.analysis.diagnostics import parity
 from reportgen.analysis.diagnostics.slices import SMALL_CLASS, SMALL_ROWS
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.formulas import FScore, Share
@@ -18,7 +19,7 @@ from reportgen.results.parts import Slice
 
 @dataclass(frozen=True)
 class Scope:
-    """All rows, one class or one slice."""
+    """All rows, one class, one part of the rows or one sensitive column."""
 
     name: str | None
     metrics: Metrics
@@ -30,8 +31,13 @@ def slice_name(where: dict[str, str]) -> str:
     return ",".join(f"{column}={value}" for column, value in where.items())
 
 
-def scopes(model: ModelResult, wanted: str | None) -> list[Scope]:
-    """A class, a slice such as region=west, or * for every class or every value of a column."""
+def scopes(model: ModelResult, wanted: str | None, key: str) -> list[Scope]:
+    """
+    A class, a slice such as region=west, or * for every class or every value of a column.
+    A metric of parity belongs to a sensitive column, and is of each one unless it names one.
+    """
+    if key in parity.INFO:
+        return [Scope(p.column, p.metrics) for p in model.parity if wanted in (None, "*", p.column)]
     if wanted is None:
         return [Scope(None, model.metrics)]
     classes = [Scope(item.label, item.metrics, label=item.label) for item in model.classes]
@@ -41,9 +47,11 @@ def scopes(model: ModelResult, wanted: str | None) -> list[Scope]:
         return classes
     pairs = (part.partition("=") for part in re.split(r",(?=[^,=]+=)", wanted))
     values = {column.strip(): value.strip() for column, _, value in pairs}
+    if model.trend and values == {model.trend.column: "last"}:
+        values = model.periods[-1].where
     return [
         Scope(slice_name(item.where), item.metrics, slice=item)
-        for item in model.slices
+        for item in model.named_parts
         if item.where.keys() == values.keys()
         if all(value in ("*", item.where[column]) for column, value in values.items())
     ]
@@ -63,10 +71,14 @@ def is_too_small(scope: Scope, wanted: str | None, metric: Metric | None) -> boo
 
 
 def passed_over(
-    model: ModelResult, baseline: ModelResult | None, wanted: str | None, metric: Metric | None
+    model: ModelResult,
+    baseline: ModelResult | None,
+    wanted: str | None,
+    key: str,
+    metric: Metric | None,
 ) -> Iterator[tuple[str, Literal["small", "vanished"]]]:
-    now = scopes(model, wanted)
+    now = scopes(model, wanted, key)
     yield from ((str(s.name), "small") for s in now if is_too_small(s, wanted, metric))
     names = {scope.name for scope in now}
-    before = scopes(baseline, wanted) if baseline else []
+    before = scopes(baseline, wanted, key) if baseline else []
     yield from ((str(scope.name), "vanished") for scope in before if scope.name not in names)

@@ -81,7 +81,7 @@ class Metric:
     multiclass: WholeRows | Averaged | MeanOfClasses | None = None
     multilabel: WholeRows | Averaged | None = None
     needs: Literal["decisions", "ranking", "probabilities"] = "decisions"
-    better: Literal["higher", "lower"] = "higher"
+    better: Literal["higher", "lower"] | None = "higher"
     limits: Limits = (0.0, 1.0)
     percent: bool = False
     in_table: bool = True  # and so in comparisons, where each further test weakens the others

@@ -153,6 +153,15 @@ JACCARD = Metric(
     in_table=False,
 )
 
+SELECTION_RATE = Metric(
+    key="selection_rate",
+    source="Feldman and others 2015",
+    binary=Binary(Share(Counts(tp=1, fp=1), Counts(1, 1, 1, 1)), lambda _, flagged: flagged),
+    better=None,
+    percent=True,
+    in_table=False,
+)
+
 
 def cost_per_row(costs: Costs) -> Callable[[Counts], float]:
     return lambda c: (c.fp * costs.false_alarm + c.fn * costs.miss) / sum(c)
@@ -184,4 +193,5 @@ METRICS = (
     f_score("f2", 2),
     f_score("f0_5", 0.5),
     JACCARD,
+    SELECTION_RATE,
 )

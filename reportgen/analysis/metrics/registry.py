@@ -74,5 +74,5 @@ class Registry:
         return [
             key
             for key, metric in self.by_key.items()
-            if not (metric.needs == "ranking" and key == f"{metric.key}_micro")
+            if metric.better and not (metric.needs == "ranking" and key == f"{metric.key}_micro")
         ]

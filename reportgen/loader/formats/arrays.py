@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from reportgen.errors import InputError
-from reportgen.inputs.settings import OPTIONS
+from reportgen.errors import InputError, option, quoted
+from reportgen.inputs.settings import OPTIONS, repeats
 from reportgen.loader.formats.frames import is_frame, note_index_orders, to_array
 from reportgen.loader.table.table import Table
 
@@ -18,12 +18,11 @@ def from_arrays(
     keys = (key for key, declared in OPTIONS.items() if declared.in_memory == "array")
     shared = {key: options[key] for key in keys if options.get(key) is not None}
     columns: dict[str, Any] = {key: key for key in shared} | {"by_line": True}
-    asked: Any = options.get("slice")
-    sliced = {}
-    if isinstance(asked, Mapping) or is_frame(asked):
-        names = getattr(asked, "columns", asked)
-        sliced = {str(name): asked[name] for name in names}
-        columns["slice"] = list(sliced)
+    sliced: dict[str, Any] = {}
+    for key in (key for key, declared in OPTIONS.items() if declared.in_memory == "arrays"):
+        if named := _named_arrays(options.get(key), key):
+            columns[key] = list(named) if repeats(key) else True
+            sliced = _together(sliced, named, key)
     slices = {name: to_array(values, name) for name, values in sliced.items()}
     by_name = {"y_score"}
     if is_frame(y_true) and y_true.shape[1] > 1:
@@ -46,3 +45,25 @@ def from_arrays(
         return table
 
     return {str(model): table(model) for model in dict.fromkeys(models or ["model"])}, columns
+
+
+def _named_arrays(value: Any, key: str) -> dict[str, Any]:
+    """A bare array is named after its option. So are a matrix's columns, with their numbers."""
+    if isinstance(value, Mapping) or is_frame(value):
+        return {str(name): value[name] for name in getattr(value, "columns", value)}
+    if getattr(value, "ndim", 0) == 2:
+        return {f"{key} {at}": value[:, at] for at in range(value.shape[1])}
+    is_array = hasattr(value, "__len__") and not isinstance(value, str) and len(value)
+    return {str(getattr(value, "name", None) or key): value} if is_array else {}
+
+
+def _together(known: dict[str, Any], named: Mapping[str, Any], key: str) -> dict[str, Any]:
+    """A sensitive array's name may end in =REFERENCE, as the option's does."""
+    arrays = {n.partition("=")[0] if key == "sensitive" else n: a for n, a in named.items()}
+    for name in known.keys() & arrays.keys():
+        if not to_array(known[name], name).equals(to_array(arrays[name], name)):
+            raise InputError(
+                f"{option(key)} has other values under {quoted(name)} than another option has. "
+                "Give them different names."
+            )
+    return known | arrays

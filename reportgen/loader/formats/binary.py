@@ -203,7 +203,7 @@ def read_workbook(source: Source, sheet: str | None, named: Sequence[str]) -> Ta
         "workbook",
         [rows[start][1][at] if has_header else "" for at in used],
         lambda chosen: [pa.array([c[used[i]] for _, c in body], pa.string()) for i in chosen],
-        place=lambda row: f"row {body[row][0]}",
+        places=lambda chosen: [f"row {body[row][0]}" for row in chosen],
         has_header=has_header,
     )
     table.notes.append(Note(code="sheet", details={"name": choices[0]}))

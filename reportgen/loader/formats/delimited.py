@@ -18,7 +18,7 @@ from reportgen.loader.conventions import plain_name, role_of_name
 from reportgen.loader.formats import header
 from reportgen.loader.formats.text import Text
 from reportgen.loader.table import limits
-from reportgen.loader.table.table import HEAD_ROWS, NoRowsError, Table
+from reportgen.loader.table.table import HEAD_ROWS, NoRowsError, Table, picked
 from reportgen.results.evaluation import Note
 
 _SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
@@ -115,7 +115,7 @@ class _Delimited:
             self._names(),
             self._read,
             lambda at: pa.array([row[at] if at < len(row) else "" for row in self._head]),
-            lambda row: f"line {next(islice(self._records(), row, None))[0]}",
+            lambda rows: [f"line {n}" for n in picked((n for n, _ in self._records()), rows)],
             has_header,
             decimal_comma=self._separator == ";",
         )

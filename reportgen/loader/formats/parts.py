@@ -4,7 +4,7 @@ import hashlib
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -95,16 +95,20 @@ def read_parts(folder: Path, open_file: Callable[[str], Table]) -> Table:
             table.release()
         return [_joined(found) for found in pieces.values()]
 
-    def place(row: int) -> str:
-        at = bisect_right(starts, row) - 1
-        return f"{parts[at][0].place(row - starts[at])} of {Path(parts[at][0].name).name}"
+    def places(rows: Sequence[int]) -> list[str]:
+        found = {}
+        for at, members in groupby(sorted(rows), lambda row: bisect_right(starts, row) - 1):
+            table, own = parts[at][0], list(members)
+            for row, place in zip(own, table.places([r - starts[at] for r in own]), strict=True):
+                found[row] = f"{place} of {Path(table.name).name}"
+        return [found[row] for row in rows]
 
     return Table(
         name,
         first.format,
         names,
         read,
-        place=place,
+        places=places,
         has_header=first.has_header,
         decimal_comma=first.decimal_comma,
         sha256=digest.hexdigest(),

@@ -18,7 +18,7 @@ from reportgen.loader.formats.frames import to_array
 from reportgen.loader.formats.source import CHUNK
 from reportgen.loader.formats.text import Text
 from reportgen.loader.table import limits
-from reportgen.loader.table.table import HEAD_ROWS, Table, unnamed
+from reportgen.loader.table.table import HEAD_ROWS, Table, picked, unnamed
 
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _ZERO_SHOT = ("labels", "scores")  # sorted by score, so in another order on each row
@@ -226,8 +226,9 @@ def _from_records(
                 values.append(row.get(key))
         return [to_array(values, name) for values in columns.values()]
 
-    def place(row: int) -> str:
-        return f"{'line' if lines else 'record'} {next(islice(numbered(), row, None))[0]}"
+    def places(chosen: Sequence[int]) -> list[str]:
+        numbers = picked((number for number, _ in numbered()), chosen)
+        return [f"{'line' if lines else 'record'} {number}" for number in numbers]
 
     has_header = names != [unnamed(0)]
-    return Table(name, "jsonl" if lines else "json", names, read, head, place, has_header)
+    return Table(name, "jsonl" if lines else "json", names, read, head, places, has_header)

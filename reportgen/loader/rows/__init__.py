@@ -1,1 +1,1 @@
-"""Which row is which: joins, weights, groups and slices."""
+"""Which row is which, and what its other columns say: joins, weights, groups, slices and times."""

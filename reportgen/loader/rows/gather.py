@@ -1,6 +1,6 @@
 """From tables to the truth and each model's columns, all on the same rows."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, product
@@ -17,7 +17,7 @@ from reportgen.loader.roles.truth import find_truth
 from reportgen.loader.rows import joins
 from reportgen.loader.rows.joins import IdPair, Part
 from reportgen.loader.rows.stack import Stack
-from reportgen.loader.rows.subgroups import SlicePart, parse_slice
+from reportgen.loader.rows.subgroups import SlicePart, describing_columns, parse_slice
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import label_key
 from reportgen.loader.table.table import Table
@@ -38,6 +38,21 @@ class Gathered:
     def label_sets(self) -> list[ColumnSet]:
         return [self.truth, *filter(None, chain(*((o.pred, o.truth) for o in self.outputs)))]
 
+    @property
+    def known_names(self) -> set[str]:
+        return {name for part in self.parts for name in (*part.table.names, *part.table.slices)}
+
+    def spare(self, roles: Collection[str]) -> dict[str, Part]:
+        """The columns that have no use but in these roles, each with the first file that has it."""
+        uses = (use for own in self.uses.by_table.values() for use in own if use.role not in roles)
+        taken = {name for use in uses for name in use.columns}
+        found: dict[str, Part] = {}
+        for part in self.parts:
+            for name in part.table.names:
+                if name not in taken and name not in part.table.repeated_names:
+                    found.setdefault(name, part)
+        return found
+
     def ids(self, settings: Settings) -> Column | None:
         """The truth's ids, where it has some that tell its rows apart."""
         table = self.parts[0].table
@@ -52,9 +67,9 @@ class Gathered:
         return column if is_row_counter(column) or column.is_unique else None
 
     def extra(self, name: str, role: str) -> Column:
-        """A weight, group or slice column, from the first file that has it."""
+        """A column that the option `role` names, from the first file that has it."""
         for part in self.parts:
-            if role == "slice" and name in part.table.slices:
+            if role in ("slice", "sensitive") and name in part.table.slices:
                 self.uses.record(part.table, (name,), role, "option")
                 return part.table.slice(name).take(part.rows)
         part = next((part for part in self.parts if part.table.find(name)), self.parts[0])
@@ -71,7 +86,7 @@ def gather(
     arrays = {name for table in everything for name in table.slices}
     known = arrays.union(*(table.names for table in everything))
     slices = [parse_slice(spec, known) for spec in settings.slice]
-    descriptive = {part.name for parts in slices for part in parts} - arrays
+    descriptive = set(describing_columns(settings, known)) - arrays
     descriptive |= {settings.group} if settings.group else set()
     uses = ColumnUses()
     reference = labels or everything[0]

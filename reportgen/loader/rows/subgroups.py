@@ -8,13 +8,14 @@ from itertools import pairwise
 import numpy as np
 import pyarrow.compute as pc
 
-from reportgen.errors import InputError, option, quoted
+from reportgen.errors import InputError, listed, option, quoted, suggestion
+from reportgen.inputs.settings import Settings
 from reportgen.loader import conventions
 from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column
-from reportgen.loader.table.spelling import label_key, natural_order, tidy
+from reportgen.loader.table.spelling import is_numeric, label_key, natural_order, tidy
 from reportgen.predictions import Floats, Ints, Partition
-from reportgen.results.parts import MISSING
+from reportgen.results.parts import MISSING, bin_holds, bin_name
 
 _MOST_UNBINNED = 12  # so that months stay apart
 _FEWEST_FOR_AN_ID = 20  # in fewer rows, an ordinary column may have no repeats
@@ -59,7 +60,7 @@ def read_groups(column: Column) -> Ints:
     return groups
 
 
-def parse_slice(spec: str, columns: Collection[str]) -> list[SlicePart]:
+def parse_slice(spec: str, columns: Collection[str], key: str = "slice") -> list[SlicePart]:
     """
     >>> parse_slice("region+age:30,60", columns=())
     [SlicePart(name='region', edges=None), SlicePart(name='age', edges=[30.0, 60.0])]
@@ -77,18 +78,67 @@ def parse_slice(spec: str, columns: Collection[str]) -> list[SlicePart]:
         except ValueError:
             cuts = [np.nan]
         if not np.isfinite(cuts).all():
-            raise InputError(
-                f"{option('slice')} {quoted(spec)}: bins are numbers, as in {name}:30,60."
-            )
+            raise InputError(f"{option(key)} {quoted(spec)}: bins are numbers, as in {name}:30,60.")
         parts.append(SlicePart(name, cuts))
     return parts
 
 
-def partition(parts: Sequence[tuple[Column, Sequence[float] | None]]) -> Partition:
+def parse_sensitive(spec: str, columns: Collection[str]) -> tuple[list[SlicePart], str | None]:
+    """
+    >>> parse_sensitive("sex=m", columns=())
+    ([SlicePart(name='sex', edges=None)], 'm')
+    """
+    divided, _, reference = (spec, "", "") if spec in columns else spec.partition("=")
+    return parse_slice(divided.strip(), columns, "sensitive"), reference.strip() or None
+
+
+def parse_time(spec: str) -> tuple[str, str | None]:
+    """
+    >>> parse_time("paid:%d/%m/%Y %H:%M")
+    ('paid', '%d/%m/%Y %H:%M')
+    """
+    name, sign, format = spec.partition(":%")
+    return name, "%" + format if sign else None
+
+
+def grouping_columns(settings: Settings, columns: Collection[str]) -> list[str]:
+    """Those that the user has named as slices or as sensitive."""
+    parts = [parse_slice(spec, columns) for spec in settings.slice]
+    parts += [parse_sensitive(spec, columns)[0] for spec in settings.sensitive]
+    return [part.name for crossed in parts for part in crossed]
+
+
+def describing_columns(settings: Settings, columns: Collection[str]) -> list[str]:
+    """Those that the user has named as saying something of the examples."""
+    others = (settings.group, settings.time and parse_time(settings.time)[0])
+    return [*grouping_columns(settings, columns), *filter(None, others)]
+
+
+def find_reference(groups: Partition, wanted: str) -> int:
+    """By its name, or for bins by a number within it."""
+
+    def squeezed(text: str) -> str:
+        return label_key(text).replace(" ", "")
+
+    names = [", ".join(values) for values in groups.values]
+    matches = [at for at, name in enumerate(names) if squeezed(name) == squeezed(wanted)]
+    if not matches and is_numeric(wanted):
+        matches = [at for at, name in enumerate(names) if bin_holds(name, float(wanted))]
+    if not matches:
+        raise InputError(
+            f"{option('sensitive')} names {quoted(wanted)} as the reference, but the groups are "
+            f"{listed(names, 20)}.{suggestion(wanted, names)} For bins, give a number within one."
+        )
+    return matches[0]
+
+
+def partition(
+    parts: Sequence[tuple[Column, Sequence[float] | None]], key: str = "slice"
+) -> Partition:
     values: list[tuple[str, ...]] = [()]
     codes: Ints = np.zeros(len(parts[0][0]), dtype=np.int32)
     for column, edges in parts:
-        names, divided = _divide(column, edges)
+        names, divided = _divide(column, edges, key)
         crossed = codes.astype(np.int32) * len(names) + divided
         present = np.bincount(crossed) > 0
         if present.sum() > limits.SLICES:
@@ -102,20 +152,21 @@ def partition(parts: Sequence[tuple[Column, Sequence[float] | None]]) -> Partiti
     return Partition(tuple(column.name for column, _ in parts), tuple(values), codes)
 
 
-def _divide(column: Column, edges: Sequence[float] | None) -> tuple[list[str], Ints]:
+def _divide(column: Column, edges: Sequence[float] | None, key: str) -> tuple[list[str], Ints]:
     role = conventions.role_of_name(column.name) or conventions.role_of_words(column.name)
     rows, is_coded = len(column), role in ("id", "index")
     if edges is None and column.kind != "fraction" and column.distinct > max(1, 0.5 * rows):
         counts = column.kind == "whole" and np.ptp(column.numbers) < rows == column.distinct
         if is_coded or (rows >= _FEWEST_FOR_AN_ID and (counts or column.kind != "whole")):
             raise column.error(
-                "nearly every row has its own value, as in an id, so it cannot be a "
-                f"{option('slice')}. Choose a column such as a region. For rows that belong "
+                "nearly every row has its own value, as in an id, so it cannot serve for "
+                f"{option(key)}. Choose a column such as a region. For rows that belong "
                 f"together, use {option('group')}."
             )
     is_number = column.kind in ("whole", "fraction") and not is_coded
     if edges is None and not (is_number and column.distinct > _MOST_UNBINNED):
-        return _categories(column)
+        _check_few(column)
+        return categories(column)
     numbers = column.numbers
     if numbers.ndim != 1:
         raise column.error("it holds vectors, which cannot be put in bins.")
@@ -125,27 +176,26 @@ def _divide(column: Column, edges: Sequence[float] | None) -> tuple[list[str], I
             0, int(np.log10(np.abs(quartiles).max() / (np.ptp(quartiles) or 1) + 1e-9))
         )
         edges = sorted({float(f"{edge:.{digits}g}") for edge in quartiles})
-    ends = [f"{edge:.12g}" for edge in edges]
-    names = [
-        f"< {ends[0]}",
-        *(f"≥ {a} & < {b}" for a, b in pairwise(ends)),
-        f"≥ {ends[-1]}",
-        MISSING,
-    ]
+    names = [*(bin_name(low, high) for low, high in pairwise([None, *edges, None])), MISSING]
     bins = np.searchsorted(edges, numbers, "right")
     return names, np.where(np.isnan(numbers), len(names) - 1, bins)
 
 
-def _categories(column: Column) -> tuple[list[str], Ints]:
+def _check_few(column: Column) -> None:
     if column.distinct > limits.SPELLINGS_OF_A_LABEL * limits.SLICES:
         raise column.error(
             f"it has {column.distinct:,} values, and the limit is {limits.SLICES} slices. Slice by "
             f"a coarser column. For rows that belong together, use {option('group')}."
         )
+
+
+def categories(column: Column) -> tuple[list[str], Ints]:
+    """Its values with their spellings merged, then the name for none; and each row's place."""
     names: dict[str, str] = {}
-    for _, text in sorted(zip(-column.counts, column.spellings, strict=True)):
+    spellings = column.texts.to_pylist()
+    for _, text in sorted(zip(-column.counts, spellings, strict=True)):
         names.setdefault(label_key(text), tidy(text))
     order = sorted(names.keys() - {""}, key=natural_order)
     at = {key: index for index, key in enumerate(order)}
-    codes = [at.get(label_key(text), len(order)) for text in (*column.spellings, "")]
+    codes = [at.get(label_key(text), len(order)) for text in (*spellings, "")]
     return [*(names[key] for key in order), MISSING], np.array(codes, dtype=np.int32)[column.codes]

@@ -10,7 +10,7 @@ from reportgen.loader import conventions
 from reportgen.loader.roles.assignment import ColumnUses
 from reportgen.loader.roles.candidates import Candidates
 from reportgen.loader.roles.truth import find_truth
-from reportgen.loader.rows.subgroups import parse_slice
+from reportgen.loader.rows.subgroups import describing_columns
 from reportgen.loader.structure import names
 from reportgen.loader.structure.codes import Codes, Levels, crossed
 from reportgen.loader.table import limits
@@ -30,8 +30,7 @@ class Survey:
         self.table, self.settings, self._labels = table, settings, labels
         self._levels: dict[str, Levels | None] = {}
         known = {*table.names, *table.slices}
-        slices = (part.name for spec in settings.slice for part in parse_slice(spec, known))
-        self.descriptive = self.found([*slices, settings.group, settings.weight])
+        self.descriptive = self.found([*describing_columns(settings, known), settings.weight])
         asked = [settings.pred, *settings.score, *settings.model, settings.id]
         coordinates = [settings.dataset_column, settings.fold, settings.run, settings.model_column]
         self._reserved = self.found([*asked, *coordinates])

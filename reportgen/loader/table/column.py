@@ -1,7 +1,7 @@
 """One column's values, read as labels, numbers or vectors, and the line that each came from."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -56,7 +56,7 @@ class Column:
     source: str
     name: str
     data: pa.Array
-    place: Callable[[int], str]  # "line 4" for a row of the source
+    places: Callable[[Sequence[int]], list[str]]  # "line 4" for each of the source's rows
     decimal_comma: bool = False
     origin: Ints | None = None  # each value's row in the source, once rows have been picked
 
@@ -71,7 +71,7 @@ class Column:
         return replace(self, data=self.data.take(pa.array(rows, mask=rows < 0)), origin=origin)
 
     def where(self, row: int) -> str:
-        return self.place(int(row if self.origin is None else self.origin[row]))
+        return self.places([int(row if self.origin is None else self.origin[row])])[0]
 
     def error(self, problem: str, row: int | None = None) -> InputError:
         place = "" if row is None else f", {self.where(row)}"

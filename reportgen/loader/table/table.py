@@ -29,8 +29,21 @@ def release_memory() -> None:
     pa.default_memory_pool().release_unused()
 
 
-def _row_number(row: int) -> str:
-    return f"row {row + 1}"
+def _row_numbers(rows: Sequence[int]) -> list[str]:
+    return [f"row {row + 1}" for row in rows]
+
+
+def picked(numbers: Iterable[int], rows: Sequence[int]) -> list[int]:
+    """
+    In one pass, which stops at the last of the rows.
+
+    >>> picked(iter(range(100, 10**9)), [3, 1])
+    [103, 101]
+    """
+    wanted = set(rows)
+    first = zip(range(max(rows, default=-1) + 1), numbers, strict=False)
+    found = {row: number for row, number in first if row in wanted}
+    return [found[row] for row in rows]
 
 
 def unnamed(position: int) -> str:
@@ -48,7 +61,7 @@ class Table:
     names: list[str]
     read: Callable[[Sequence[int]], Sequence[pa.Array]]  # columns by position
     head: Callable[[int], pa.Array] | None = None  # a column's first rows, where that is cheaper
-    place: Callable[[int], str] = _row_number
+    places: Callable[[Sequence[int]], list[str]] = _row_numbers
     has_header: bool = True
     decimal_comma: bool = False
     sha256: str | None = None
@@ -101,7 +114,7 @@ class Table:
             and pc.all(pc.equal(pc.list_value_length(data), 1)).as_py()
         ):
             data = data.flatten()
-        return Column(self.name, name, data, self.place, self.decimal_comma)
+        return Column(self.name, name, data, self.places, self.decimal_comma)
 
     def load(self, names: Iterable[str]) -> list[Column]:
         """Reads all that are missing in one pass."""
@@ -169,7 +182,8 @@ class Table:
 
         view = replace(self, names=names, read=read, head=head, notes=[], parent=self)
         if rows is not None:
-            view.place, view.blank_rows = lambda row: self.place(int(rows[row])), []
+            view.places = lambda chosen: self.places([int(rows[row]) for row in chosen])
+            view.blank_rows = []
             view.slices = {name: values.take(rows) for name, values in self.slices.items()}
             if self.rows * len(names) <= _FEW_CELLS:
                 view.head = None

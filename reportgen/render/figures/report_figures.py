@@ -25,6 +25,7 @@ from reportgen.render.figures.curve_figures import (
     rows_of_labels,
 )
 from reportgen.render.text.captions import is_rare
+from reportgen.render.text.catalogue import printable
 from reportgen.render.text.metrics import MetricWording
 from reportgen.results.estimates import Metrics
 from reportgen.results.evaluation import Calibration, ClassResult, Evaluation, ModelResult
@@ -35,6 +36,7 @@ _DOTTED: dict[str, Any] = REFERENCE | {"dashes": (1, 2)}
 _RARE_FOR_GAIN, _START_OF_GAIN = 0.05, 0.2
 _DEAREST_DRAWN = 4  # in times the cheaper constant policy; a dearer one would flatten the curve
 _BAND = 0.8  # of a data set's row, over which its models are spread
+_PANELS_IN_A_LINE, _ENDS = 3, ("value", "low", "high")
 
 
 class Figures(CurveFigures):
@@ -195,6 +197,39 @@ class Figures(CurveFigures):
                     as_percent(axes.xaxis, 4)
 
         return self._draw("slices", paint, (FULL_WIDTH, 0.5 + 0.2 * len(chosen)))
+
+    def periods(self, index: int, model: ModelResult, keys: Sequence[str]) -> Markup:
+        """A panel for each metric, and one for the base rate."""
+        periods, colour = model.periods, line_style(index)["color"]
+        series = {self.words.metric_name(key): [p.metrics[key] for p in periods] for key in keys}
+        is_percent = [self.evaluation.metric_info[key].percent for key in keys] + [True]
+        if rates := [p.base_rate_interval for p in periods if p.base_rate_interval]:
+            series[self.words.say("time.base-rate-name")] = rates
+        lines = -(-len(series) // _PANELS_IN_A_LINE)
+        ticks = [0, len(periods) - 1]
+
+        def paint(figure: Figure) -> None:
+            for at, (title, estimates) in enumerate(series.items()):
+                line, column = divmod(at, _PANELS_IN_A_LINE)
+                box = (0.055 + column / 3, (lines - line - 0.84) / lines, 0.265, 0.68 / lines)
+                axes = figure.add_axes(box, xlim=(-0.6, len(periods) - 0.4))
+                axes.set_title(title, y=1.0)
+                known = [(x, e) for x, e in enumerate(estimates) if e.value is not None]
+                xs = [x for x, _ in known]
+                values, lows, highs = ([getattr(e, end) for _, e in known] for end in _ENDS)
+                axes.vlines(xs, lows, highs, colour, linewidth=0.9, alpha=0.55)
+                axes.plot(xs, values, "o-", color=colour, markersize=3, linewidth=0.9)
+                axes.set_xticks(ticks, [printable(periods[x].label) for x in ticks])
+                first, last = axes.get_xticklabels()
+                first.set_horizontalalignment("left")
+                last.set_horizontalalignment("right")
+                axes.grid(axis="x", visible=False)
+                axes.locator_params(axis="y", nbins=4)
+                if is_percent[at]:  # from 0, so that a wobble does not look like a fall
+                    axes.set_ylim(0, min(1.02, 1.1 * max([0.001, *highs])))
+                    as_percent(axes.yaxis, 4)
+
+        return self._draw("periods", paint, (FULL_WIDTH, 1.45 * lines))
 
     def datasets(
         self,

@@ -7,6 +7,7 @@ from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.datasets import DataSetWording
 from reportgen.render.text.findings import FindingWording
 from reportgen.render.text.gate import GateWording
+from reportgen.render.text.parts import PartWording
 from reportgen.render.text.wording import Wording
 from reportgen.results.estimates import Paradox
 from reportgen.results.evaluation import Card, ModelResult, RuleResult
@@ -25,7 +26,7 @@ class CardWording(Wording):
     SIGN_OFF = ("reviewer", "date", "decision", "signature")
 
     def sliced(self, model: ModelResult) -> str:
-        columns = list(dict.fromkeys(column for item in model.slices for column in item.where))
+        columns = list(dict.fromkeys(column for item in model.named_parts for column in item.where))
         return self.say("card.sliced" if columns else "card.not-sliced", columns=columns)
 
     def why_these_metrics(self, paradox: Paradox) -> str:
@@ -47,8 +48,18 @@ class CardWording(Wording):
         return self.say("card.unmet", unmet=unmet, rules=len(rules)) if unmet else None
 
     def checklist(self, model: ModelResult) -> list[ChecklistRow]:
-        subgroups = self._provided("card.subgroups", bool(model.slices), self.sliced(model))
-        return [self._sections(), subgroups, *self._rules(), *self._checks(model)]
+        return [self._sections(), *self._subgroups(model), *self._rules(), *self._checks(model)]
+
+    def _subgroups(self, model: ModelResult) -> Iterator[ChecklistRow]:
+        """That figures are given says nothing of whether they are good, so the tone is neutral."""
+        say, given = self.say, (self.say("card.reported"), "unknown")
+        if model.slices or model.parity:
+            yield ChecklistRow(say("card.subgroups"), *given, self.sliced(model))
+        else:
+            yield self._provided("card.subgroups", False, say("card.not-sliced"))
+        for item in model.parity:
+            heading = say("parity.heading", column=item.column)
+            yield ChecklistRow(heading, *given, PartWording(self.evaluation).parity(item))
 
     def _provided(self, item_key: str, is_done: bool, detail: str) -> ChecklistRow:
         status, tone = ("card.done", "low") if is_done else ("card.open", "warning")

@@ -59,6 +59,7 @@ FORMATS: dict[str, Callable[[Any], str]] = {
     "decimal": numbers.decimal,
     "fine": numbers.fine,
     "exact": numbers.exact,
+    "cut": numbers.cut,
     "measured": numbers.measured,
     "times": numbers.times,
     "p_value": numbers.p_value,

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from reportgen.render.text.catalogue import sentences
+from reportgen.render.text.parts import PartWording
 from reportgen.render.text.wording import Wording
 from reportgen.results.evaluation import Finding, ModelResult
 
@@ -219,6 +220,41 @@ def slice_gap(case: _Case) -> FindingText:
         case.say("adjusted"),
     )
     return case.text(case.say("title" if is_one_slice else "title-several", **gaps[0]), detail)
+
+
+@_chooses
+def slice_ranking(case: _Case) -> FindingText:
+    gaps, name = case["listed"], case.words.metric_name(case["metric"])
+    detail = sentences(*(case.say("item", name=name, **gap) for gap in gaps), case.say("adjusted"))
+    return case.text(case.say("title", **gaps[0]), detail)
+
+
+@_chooses
+def weak_subgroup(case: _Case) -> FindingText:
+    words, (first, *rest) = PartWording(case.words.evaluation), case.model.weak_groups
+    key = "title-alarms" if first.metric == "false_positive_rate" else "title"
+    return case.text(
+        case.say(key, label=first.label, conditions=words.conditions(first.conditions)),
+        sentences(
+            words.group(first),
+            words.group_counts(first),
+            case.say("more", more=len(rest)) if rest else None,
+            case.say("adjusted"),
+        ),
+    )
+
+
+@_chooses
+def decay(case: _Case) -> FindingText:
+    words, trend = PartWording(case.words.evaluation), case.model.trend
+    assert trend
+    first, ranking = trend.falls[0], words.ranking_over_time(trend)
+    title = case.say("title-step" if first.shape == "step" else "title", since=first.late[0])
+    detail = words.over_time(trend)
+    if ranking is None or ranking.is_clear:
+        return case.text(title, detail)
+    held = words.shift(ranking, "finding.decay.ranking-holds")
+    return case.text(title, sentences(detail, held), case.say("action-threshold"))
 
 
 @_chooses

@@ -63,6 +63,22 @@ def times(ratio: float) -> str:
     return f"{ratio:.0f}" if ratio > 10 else f"{ratio:.1f}"
 
 
+def ratio(value: float) -> str:
+    """
+    >>> ratio(0.5912), ratio(0.9991), ratio(14.2)
+    ('0.59', '0.999', '14')
+    """
+    return _fixed(value, 2 if value < 10 else 0, 1)
+
+
+def cut(value: float) -> str:
+    """
+    >>> cut(120.0), cut(25000.0), cut(2019.0)
+    ('120', '25,000', '2019')
+    """
+    return f"{value:{',' * (abs(value) >= 1e4)}.15g}".replace("-", _MINUS, value < 0)
+
+
 def level(share: float) -> str:
     """A share that somebody chose, such as 0.1% or 90%."""
     return f"{100 * share:.10g}%"

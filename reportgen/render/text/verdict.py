@@ -64,7 +64,7 @@ class VerdictWording(Wording):
         """Findings have their own actions, so this is for a report that found nothing."""
         if model.findings or model.paradox.risk != "low" or self.evaluation.document != "report":
             return None
-        key = "verdict.next" if model.slices else "verdict.next-unsliced"
+        key = "verdict.next" if model.named_parts or model.search else "verdict.next-unsliced"
         return self.say(f"{key}-negatives" if self.has_rare_negatives(model.paradox) else key)
 
     def label_risks(self, model: ModelResult) -> str | None:

@@ -15,11 +15,12 @@ from reportgen.results.evaluation import (
     Finding,
     ModelResult,
 )
-from reportgen.results.parts import Slice
+from reportgen.results.parts import Parity, ParityGroup, Slice
 
 # Limits that keep a page readable. report.json holds everything.
 _MOST_CLASS_ROWS = 40
 _MOST_SLICE_ROWS = 60
+_MOST_PARITY_ROWS = 12  # each takes three lines
 _MOST_CLASS_BARS = 12
 _LARGEST_MATRIX = 12  # classes whose columns fit across a page
 _PAIRS_BESIDE_A_MATRIX, _PAIRS_INSTEAD_OF_A_MATRIX = 5, 10
@@ -201,6 +202,22 @@ class Layout:
     def positives_in(self, item: Slice) -> int:
         data = self._evaluation.data
         return item.class_counts[[size.label for size in data.classes].index(data.positive or "")]
+
+    # Periods and parity
+
+    def period_columns(self, model: ModelResult) -> list[str]:
+        flagged = ["selection_rate"] if model.outcomes else []
+        return [*self.slice_columns(model), *flagged]
+
+    def parity_columns(self, item: Parity) -> list[str]:
+        return list(item.groups[0].ratios)
+
+    def parity_rows(self, item: Parity) -> list[ParityGroup]:
+        """In their own order: the reference and the two extremes, and then the largest."""
+        named = (item.reference, item.least_selected, item.most_selected)
+        kept = sorted(item.groups, key=lambda group: (group.value not in named, -group.rows))
+        values = {group.value for group in kept[:_MOST_PARITY_ROWS]}
+        return [group for group in item.groups if group.value in values]
 
     # The rest
 

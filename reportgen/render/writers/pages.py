@@ -16,6 +16,7 @@ from reportgen.render.text.datasets import DataSetWording
 from reportgen.render.text.findings import FindingWording
 from reportgen.render.text.gate import GateWording
 from reportgen.render.text.notes import NoteWording
+from reportgen.render.text.parts import PartWording
 from reportgen.render.text.release import ReleaseWording
 from reportgen.render.text.repeats import RepeatWording
 from reportgen.render.text.verdict import VerdictWording
@@ -37,6 +38,7 @@ _TOPICS = {
     "findings": FindingWording,
     "gate": GateWording,
     "notes": NoteWording,
+    "parts": PartWording,
     "release": ReleaseWording,
     "repeats": RepeatWording,
     "verdict": VerdictWording,

@@ -1,7 +1,7 @@
 """Plain text for a terminal: the decision, the verdict, and the other data sets."""
 
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from reportgen.render.text.advice import AdviceWording
 from reportgen.render.text.catalogue import printable
@@ -10,6 +10,7 @@ from reportgen.render.text.comparisons import ComparisonWording
 from reportgen.render.text.datasets import DataSetWording
 from reportgen.render.text.findings import FindingWording
 from reportgen.render.text.notes import NoteWording
+from reportgen.render.text.parts import PartWording
 from reportgen.render.text.release import ReleaseWording
 from reportgen.render.text.repeats import RepeatWording
 from reportgen.render.text.verdict import VerdictWording
@@ -47,7 +48,7 @@ def decision(evaluation: Evaluation, is_a_gate: bool = False) -> str:
     return _paragraphs([f"{release.headline()}. {release.explanation()}", *trend])
 
 
-def summary(evaluation: Evaluation) -> str:
+def summary(evaluation: Evaluation, searchable: Sequence[str] = ()) -> str:
     comparisons, pairs = ComparisonWording(evaluation), evaluation.churn
     standings = [] if evaluation.choice else list(map(comparisons.standing, pairs))
     blocks = [
@@ -57,6 +58,7 @@ def summary(evaluation: Evaluation) -> str:
         _paragraphs([*standings, *dict.fromkeys(map(comparisons.over_runs, pairs))]),
         "\n".join(_of_other_datasets(evaluation)),
         _paragraphs(NoteWording(evaluation).structure()),
+        _paragraphs([PartWording(evaluation).search_hint(searchable)]),
     ]
     return "\n\n".join(filter(None, blocks))
 
@@ -70,6 +72,7 @@ def _of_model(evaluation: Evaluation, model: ModelResult) -> Iterator[str]:
         severity = findings.say(f"severity.{finding.severity}")
         yield wrap(f"- {severity}: {findings.of(model, finding).title} [{finding.code}]", 2, 2)
     further = (
+        *PartWording(evaluation).in_brief(model),
         *AdviceWording(evaluation).outlook(model),
         repeats.beside_the_verdict(model),
         repeats.run_means(model),

@@ -3,21 +3,13 @@
 import csv
 import io
 
-from reportgen.render.text.catalogue import printable
+from reportgen.render.writers.spreadsheet import as_text
 from reportgen.results.estimates import Estimate
 from reportgen.results.leaderboard import Group, Leaderboard, Standing
 
 _ABOUT = ("name", "group", "rank", "ranked_by", "tied_with_best", "p_adjusted", "paradox_risk")
 _OVERALL = ("rank", "tied_with_best", "p_adjusted")
 _ENDS = {"": "value", "_low": "low", "_high": "high"}
-
-
-def _as_text(cell: object) -> object:
-    """A spreadsheet would run a cell that starts like a formula."""
-    if not isinstance(cell, str) or not cell:
-        return cell
-    cell = printable(cell)
-    return f"'{cell}" if cell.lstrip()[:1] in tuple("=+-@") or cell[:1] in ("\t", "\n") else cell
 
 
 def _with_ends(key: str, estimate: Estimate | None) -> dict[str, object]:
@@ -56,6 +48,6 @@ def to_csv(board: Leaderboard) -> str:
     rows = [row(*entry) for entry in entries]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(map(_as_text, rows[0] if rows else (*_ABOUT, "findings")))
-    writer.writerows(map(_as_text, cells.values()) for cells in rows)
+    writer.writerow(map(as_text, rows[0] if rows else (*_ABOUT, "findings")))
+    writer.writerows(map(as_text, cells.values()) for cells in rows)
     return text.getvalue()

@@ -1,0 +1,174 @@
+"""Rows divided into periods that suit their span and their count, and each period's results."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from reportgen.analysis.diagnostics.slices import measure_part
+from reportgen.analysis.inference.influence import Design, effective_count, sum_by
+from reportgen.analysis.metrics.declaration import Metric
+from reportgen.analysis.metrics.formulas import share_of_rows
+from reportgen.analysis.rows.model_rows import ModelRows
+from reportgen.analysis.rows.truth import TruthRows
+from reportgen.predictions import Floats, Ints, Timeline
+from reportgen.results.estimates import Estimate
+from reportgen.results.parts import Period, TimeUnit, bin_name
+
+_MOST_PERIODS, _FEWEST_PERIODS, _MOST_RANGES = 27, 3, 12
+_ENOUGH_OF_A_CLASS = 20  # in a typical period. They pin a recall to about ±20 points
+_ROWS_FOR_EACH_OF_THOSE = 5  # beyond two classes, where some class is always rare
+_HOUR, _DAY = 3_600, 86_400
+_PSI_BINS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Calendar:
+    """The periods that have rows, in order. `steps` are their places on an even scale of time."""
+
+    column: str
+    unit: TimeUnit
+    labels: Sequence[str]
+    steps: Floats
+    codes: Ints  # each row's period, or -1
+
+
+def calendar_of(timeline: Timeline, truth: TruthRows) -> Calendar:
+    is_dated = ~np.isnan(timeline.times)
+    times = timeline.times[is_dated]
+    if truth.task == "binary":
+        worth = (truth.truth == truth.class_counts.argmin())[is_dated] * 1.0
+    else:
+        worth = np.full(len(times), 1 / _ROWS_FOR_EACH_OF_THOSE)
+    divisions = _by_dates(times) if timeline.has_dates else _by_numbers(times, worth)
+    options = []
+    for unit, steps in divisions:
+        used, codes = np.unique(steps, return_inverse=True)
+        if 1 < len(used) <= _MOST_PERIODS:
+            options.append((unit, used, codes))
+            if np.median(np.bincount(codes, worth)) >= _ENOUGH_OF_A_CLASS:
+                break
+    if not options:  # all within an hour, or over many decades
+        edges = _edges(times, worth)
+        used, codes = np.unique(np.searchsorted(edges, times, "right"), return_inverse=True)
+        options.append(("range", used, codes))
+    unit, used, codes = next((o for o in options[::-1] if len(o[1]) >= _FEWEST_PERIODS), options[0])
+    if unit != "range":
+        labels = [_label(unit, step) for step in used.tolist()]
+    elif timeline.has_dates:
+        starts = (times[codes == at].min() for at in range(len(used)))
+        labels = [str(np.datetime64(round(1e3 * s), "ms")).replace("T", " ") for s in starts]
+        labels = [label.removesuffix(".000").removesuffix(" 00:00:00") for label in labels]
+    else:
+        names = [bin_name(*ends) for ends in pairwise([None, *_edges(times, worth), None])]
+        labels = [names[at] for at in used]
+    of_row = np.full(len(is_dated), -1, dtype=np.int8)
+    of_row[is_dated] = codes
+    return Calendar(timeline.column, unit, labels, used.astype(np.float64), of_row)
+
+
+def _by_dates(seconds: Floats) -> Iterator[tuple[TimeUnit, Ints]]:
+    """From the finest."""
+    days = (seconds // _DAY).astype(np.int64)
+    months = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+    units: dict[TimeUnit, Ints] = {
+        "hour": (seconds // _HOUR).astype(np.int64),
+        "day": days,
+        "week": (days + 3) // 7,  # 1970 began on a Thursday
+        "month": months,
+        "quarter": months // 3,
+        "year": months // 12,
+    }
+    if np.array_equal(months.astype("datetime64[M]"), seconds.astype("datetime64[s]")):
+        del units["week"]  # the firsts of a few months are months
+    return ((unit, steps) for unit, steps in units.items() if np.ptp(steps) < _MOST_PERIODS)
+
+
+def _by_numbers(numbers: Floats, worth: Floats) -> Iterator[tuple[TimeUnit, Floats | Ints]]:
+    yield "value", numbers
+    yield "range", np.searchsorted(_edges(numbers, worth), numbers, "right")
+
+
+def _edges(numbers: Floats, worth: Floats) -> list[float]:
+    """Of ranges with about as many rows each."""
+    count = int(np.clip(worth.sum() // _ENOUGH_OF_A_CLASS, _FEWEST_PERIODS, _MOST_RANGES))
+    cuts = np.quantile(numbers, np.arange(1, count) / count, method="higher")
+    digits = 2 - int(np.floor(np.log10(np.ptp(numbers))))
+    lowest, highest = numbers.min(), numbers.max()
+    rounded = {round(float(cut), digits) for cut in cuts}
+    return sorted(cut for cut in rounded if lowest < cut <= highest) or [float(highest)]
+
+
+def _label(unit: TimeUnit, step: int) -> str:
+    """
+    A week goes by its Monday.
+
+    >>> _label("week", 2923), _label("quarter", 224), _label("hour", 490_910)
+    ('2026-01-05', '2026-Q1', '2026-01-01 14:00')
+    """
+    match unit:
+        case "hour":
+            return f"{np.datetime64(step, 'h')}:00".replace("T", " ")
+        case "day" | "week":
+            return str(np.datetime64(step if unit == "day" else 7 * step - 3, "D"))
+        case "month":
+            return str(np.datetime64(step, "M"))
+        case "quarter":
+            return f"{1970 + step // 4}-Q{step % 4 + 1}"
+        case "year":
+            return str(1970 + step)
+    return f"{step:.15g}"
+
+
+def measure_periods(
+    model_rows: ModelRows, calendar: Calendar, metrics: Sequence[Metric]
+) -> tuple[Period, ...]:
+    periods, first = [], None
+    for code, label in enumerate(calendar.labels):
+        part = model_rows.subset(calendar.codes == code)
+        scores = (
+            part.matrix.by_rows(lambda chunk: chunk.max(axis=1)) if part.matrix else part.scores
+        )
+        shift: dict[str, Any] = {}
+        if scores is not None:
+            first = first or _Reference(scores, part.design)
+            shift = first.shift_of(scores, part.design) if code else {}
+        periods.append(
+            Period(
+                **dict(measure_part(part, {calendar.column: label}, metrics)),
+                label=label,
+                base_rate_interval=base_rate_of(part),
+                **shift,
+            )
+        )
+    return tuple(periods)
+
+
+def base_rate_of(part: ModelRows) -> Estimate | None:
+    return share_of_rows(part.binary.is_positive, part).estimate if part.task == "binary" else None
+
+
+class _Reference:
+    """The population stability index, over the tenths of the first period's scores."""
+
+    def __init__(self, scores: Floats, design: Design) -> None:
+        cuts = np.quantile(scores, np.arange(1, _PSI_BINS) / _PSI_BINS, method="inverted_cdf")
+        self._edges = np.unique(cuts)
+        self._shares, self._rows = self._binned(scores, design)
+
+    def _binned(self, scores: Floats, design: Design) -> tuple[Floats, float]:
+        """An empty bin would make the index infinite, so it counts as half a row."""
+        weights = design.row_weights(len(scores))
+        sums = sum_by(np.searchsorted(self._edges, scores), weights, len(self._edges) + 1)
+        units = weights if design.groups is None else sum_by(design.groups, weights)
+        return np.where(sums, sums / sums.sum(), 0.5 / len(scores)), effective_count(units)
+
+    def shift_of(self, scores: Floats, design: Design) -> dict[str, float]:
+        """By luck alone it is chi-square times 1/n + 1/m (Yurdakul and Naranjo 2020)."""
+        shares, rows = self._binned(scores, design)
+        luck = special.chdtri(len(self._edges), 0.05) * (1 / rows + 1 / self._rows)
+        psi = (shares - self._shares) @ np.log(shares / self._shares)
+        return {"psi": float(psi), "psi_by_luck": float(luck)}

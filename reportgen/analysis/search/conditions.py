@@ -1,0 +1,119 @@
+"""The conditions that are tried on one column: each category, or ranges between round numbers."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.predictions import Bools, Feature, Floats
+from reportgen.results.parts import MISSING, Condition, bin_name
+
+_QUANTILES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+# Two columns make many more candidates, each of which weakens the test of the rest.
+_QUANTILES_IN_PAIRS = (0.1, 0.2, 0.4, 0.6, 0.8, 0.9)
+_SLACK = 0.01  # the share of rows by which a cut may move, to be a round number
+_MOST_UNBINNED = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """A column's rows in bins. Each condition marks the bins that it holds in `members`."""
+
+    bins: NDArray[np.int16]
+    conditions: Sequence[Condition]
+    members: Floats
+    in_pairs: Bools  # the conditions that are crossed with another column's
+
+    @property
+    def size(self) -> int:
+        return int(self.members.shape[1])
+
+
+def roundest(above: float, at_most: float) -> float:
+    """
+    >>> roundest(117.3, 124.9), roundest(0.0312, 0.0349), roundest(-3, 4), roundest(3, 4)
+    (120.0, 0.034, 0.0, 4.0)
+    """
+    coarsest = math.ceil(math.log10(max(abs(above), abs(at_most))))
+    for power in range(coarsest, coarsest - 15, -1):
+        cut = round(math.floor(at_most / 10.0**power + 1e-9) * 10.0**power, -power)
+        if above < cut <= at_most:
+            return cut + 0.0
+    return at_most
+
+
+def round_cuts(ranked: Floats, quantiles: Sequence[float]) -> dict[float, float]:
+    """For each quantile of these ascending numbers, a round cut with some of them on each side."""
+    cuts, last = {}, len(ranked) - 1
+    for quantile in quantiles:
+        low, high = (ranked[round(last * min(1, max(0, quantile + s)))] for s in (-_SLACK, _SLACK))
+        if low == high:  # many rows share this value, so the cut goes beside it
+            before, after = np.searchsorted(ranked, low), np.searchsorted(ranked, low, "right")
+            is_after = after <= last and (not before or after + before < 2 * quantile * last)
+            low, high = (low, ranked[after]) if is_after else (ranked[max(0, before - 1)], low)
+        if low < high:
+            cuts[quantile] = roundest(float(low), float(high))
+    return cuts
+
+
+def axis_of(feature: Feature) -> Axis:
+    values, name = feature.values, feature.name
+    if (categories := feature.categories) is not None:
+        conditions = [Condition(column=name, value=value) for value in categories]
+        members = np.eye(len(conditions), len(conditions) + 1, 1)
+        return Axis(values.astype(np.int16) + 1, conditions, members, np.ones(len(members), bool))
+    is_missing = np.isnan(values)
+    ranked = np.sort(values[~is_missing])
+    distinct = ranked[np.append(True, ranked[1:] > ranked[:-1])[: len(ranked)]]
+    is_unbinned = len(distinct) <= _MOST_UNBINNED
+    cuts = {} if is_unbinned else round_cuts(ranked, _QUANTILES)
+    edges = distinct[1:].tolist() if is_unbinned else sorted(set(cuts.values()))
+    coarse = {None, *(cuts.get(quantile) for quantile in _QUANTILES_IN_PAIRS)}
+    ends, size = [None, *edges, None], len(edges) + 2
+    conditions, spans, in_pairs = (
+        [Condition(column=name, value=MISSING)],
+        [(size - 1, size)],
+        [True],
+    )
+    for start, stop in combinations(range(len(ends)), 2):
+        low, high = ends[start], ends[stop]
+        if low is None and high is None:
+            continue
+        is_one_value = is_unbinned and stop == start + 1
+        conditions.append(
+            Condition(column=name, value=f"{distinct[start]:.15g}")
+            if is_one_value
+            else Condition(column=name, low=low, high=high)
+        )
+        spans.append((start, stop))
+        in_pairs.append(
+            is_one_value or None in (low, high) if is_unbinned else {low, high} <= coarse
+        )
+    starts, stops = np.array(spans).T[:, :, None]
+    members = ((starts <= np.arange(size)) & (np.arange(size) < stops)).astype(np.float64)
+    bins = np.searchsorted(edges, values, "right").astype(np.int16)
+    bins[is_missing] = size - 1
+    return Axis(bins, conditions, members, np.array(in_pairs))
+
+
+def meets(feature: Feature, condition: Condition) -> Bools:
+    values, value = feature.values, condition.value
+    if feature.categories is not None:
+        return np.asarray(values == feature.categories.index(value or ""))
+    if value == MISSING:
+        return np.asarray(np.isnan(values))
+    if value is not None:  # as it is printed, which is to 15 digits
+        return np.isclose(values, float(value), rtol=1e-14, atol=0)
+    low, high = condition.low, condition.high
+    return np.asarray(
+        (values >= (-np.inf if low is None else low))
+        & (values < (np.inf if high is None else high))
+    )
+
+
+def where(conditions: Sequence[Condition]) -> dict[str, str]:
+    """As a slice would be named."""
+    return {item.column: item.value or bin_name(item.low, item.high) for item in conditions}

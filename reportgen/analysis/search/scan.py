@@ -1,0 +1,177 @@
+"""
+Where do some rows' events gather? Every condition on one column or two is tried, and the best
+is tested with Bonferroni's allowance for all of them.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import combinations
+
+import numpy as np
+from scipy import special
+
+from reportgen.analysis.diagnostics.slices import SMALL_CLASS, is_far_worse, two_sides
+from reportgen.analysis.inference.differences import fisher_greater
+from reportgen.analysis.inference.influence import Design
+from reportgen.analysis.inference.intervals import SIGNIFICANCE
+from reportgen.analysis.search.conditions import axis_of, meets, round_cuts
+from reportgen.chunks import dot
+from reportgen.predictions import Bools, Feature, Floats
+from reportgen.results.parts import Condition
+
+MOST_PAIRED = 24  # columns; of more, those that show the most by themselves
+_SHARE_FOR_SINGLES = 0.25  # of the chance of a false alarm. There are far fewer than of pairs
+_MOST_ROUNDS, _MOST_TESTED = 8, 20
+_FINE_QUANTILES = (0.01, *np.linspace(0.025, 0.975, 39).tolist(), 0.99)
+_AS_GOOD = 1.0  # in log-likelihood; among cuts this near the best, the roundest is taken
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    conditions: tuple[Condition, ...]
+    strength: float  # a log-likelihood ratio
+    penalty: float  # the number that its p-value is multiplied by
+    p_adjusted: float = 1.0
+
+
+def _strength(events: Floats, rows: Floats, all_events: float, all_rows: float) -> Floats:
+    """The log-likelihood ratio of two rates against one, and 0 unless the rate inside is higher."""
+
+    def fit(some: Floats | float, among: Floats | float) -> Floats:
+        rest = np.maximum(among - some, 0)
+        some = np.maximum(some, 0)
+        return np.asarray(special.entr(some + rest) - special.entr(some) - special.entr(rest))
+
+    ratio = (
+        fit(events, rows) + fit(all_events - events, all_rows - rows) - fit(all_events, all_rows)
+    )
+    return np.where(events * all_rows > all_events * rows, ratio, 0.0)
+
+
+class Scan:
+    """`searches` is the number of such scans that share the chance of a false alarm."""
+
+    def __init__(
+        self, features: Sequence[Feature], rows: Bools, events: Bools, design: Design, searches: int
+    ) -> None:
+        self._features = {f.name: replace(f, values=f.values[rows]) for f in features}
+        self._axes = [axis_of(feature) for feature in self._features.values()]
+        self._events, self._design, self._searches = events, design.subset(rows), searches
+        weights = self._design.weights
+        # Scaled to their effective number, so that strengths read as those of plain rows.
+        self._weights = None if weights is None else weights * weights.sum() / dot(weights, weights)
+        self._left = np.ones(len(events), dtype=bool)
+        self._candidates, self.tried = self._best_of_each()
+
+    def groups(self) -> Iterator[Candidate]:
+        """Each one's rows are set aside before the next is sought, so none repeats another."""
+        for _ in range(_MOST_ROUNDS):
+            tested = map(self._tested, self._candidates[:_MOST_TESTED])
+            if not (best := next((c for c in tested if c.p_adjusted <= SIGNIFICANCE), None)):
+                return
+            best = replace(best, conditions=self._refined(best.conditions))
+            yield best
+            self._left &= ~self._inside(best.conditions)
+            self._candidates, _ = self._best_of_each()
+
+    def _inside(self, conditions: Sequence[Condition]) -> Bools:
+        marks = (meets(self._features[item.column], item) for item in conditions)
+        return reduce(np.logical_and, marks, self._left)
+
+    def _best_of_each(self) -> tuple[list[Candidate], int]:
+        """The best on each column and pair that could be significant, and how many were tried."""
+        events = self._events[self._left]
+        weights = None if self._weights is None else self._weights[self._left]
+        bins = [axis.bins[self._left] for axis in self._axes]
+
+        def best(columns: tuple[int, ...], share: float) -> tuple[Candidate | None, int]:
+            axes = [self._axes[at] for at in columns]
+            codes = (
+                bins[columns[0]] * axes[1].size + bins[columns[1]] if axes[1:] else bins[columns[0]]
+            )
+            used = [np.flatnonzero(axis.in_pairs | (len(axes) == 1)) for axis in axes]
+            members = [axis.members[own] for axis, own in zip(axes, used, strict=True)]
+            shape = (*(axis.size for axis in axes), 2)
+
+            def sums(by: Floats | None) -> Floats:
+                """For each candidate, its rows without the event and with it."""
+                cells = np.bincount(2 * codes + events, by, math.prod(shape)).reshape(shape)
+                table: Floats = np.tensordot(members[0], cells, 1)
+                return (members[1] @ table if axes[1:] else table).reshape(-1, 2)
+
+            plain = sums(None)
+            rows = plain.sum(axis=1)
+            is_tried = np.minimum(rows, len(events) - rows) >= SMALL_CLASS
+            if not (tried := int(is_tried.sum())):
+                return None, 0
+            weighed = plain if weights is None else sums(weights)
+            strengths = is_tried * _strength(weighed[:, 1], weighed.sum(axis=1), *totals)
+            places = np.unravel_index(strengths.round(9).argmax(), [len(own) for own in used])
+            chosen = zip(axes, used, places, strict=True)
+            conditions = tuple(axis.conditions[own[at]] for axis, own, at in chosen)
+            return Candidate(conditions, strengths.max(), self._searches * tried / share), tried
+
+        totals = self._totals()
+        count, pairs = len(bins), math.comb(len(bins), 2)
+        share = (_SHARE_FOR_SINGLES if pairs else 1) / count
+        found = [best((at,), share) for at in range(count)]
+        telling = sorted(range(count), key=lambda at: -getattr(found[at][0], "strength", 0))
+        # Each pair's share is what it would be if all were tried, since the rows chose these.
+        paired = combinations(sorted(telling[:MOST_PAIRED]), 2)
+        found += [best(pair, (1 - _SHARE_FOR_SINGLES) / pairs) for pair in paired]
+        # A p-value is about exp(-strength) / sqrt(4 pi strength), and so never 100 times less.
+        hopeful = [
+            c for c, _ in found if c and c.strength > math.log(c.penalty / SIGNIFICANCE / 100)
+        ]
+        hopeful.sort(key=lambda item: round(math.log(item.penalty) - item.strength, 9))
+        return hopeful, sum(tried for _, tried in found)
+
+    def _totals(self) -> tuple[float, float]:
+        weights = np.ones(len(self._left)) if self._weights is None else self._weights
+        return float(weights[self._left & self._events].sum()), float(weights[self._left].sum())
+
+    def _tested(self, candidate: Candidate) -> Candidate:
+        """Weights can make a few rows look like many, so the plain rows must bear it out too."""
+        events, inside = self._events[self._left], self._inside(candidate.conditions)[self._left]
+        sides = two_sides(events, inside, self._design.subset(self._left))
+        if not is_far_worse(sides[0].value, sides[1].value):
+            return candidate
+        p_value = fisher_greater(*sides, mid_p=True)
+        if self._weights is not None:
+            p_value = max(p_value, fisher_greater(*two_sides(events, inside, Design()), mid_p=True))
+        return replace(candidate, p_adjusted=min(1.0, p_value * candidate.penalty))
+
+    def _refined(self, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        """Moves each cut to where the rate really changes."""
+        refined = list(conditions)
+        for at, end in [(at, end) for at in range(len(conditions)) for end in ("low", "high")] * 2:
+            if getattr(refined[at], end) is not None:
+                opened = refined[at].model_copy(update={end: None})
+                rows = self._inside([*refined[:at], opened, *refined[at + 1 :]])
+                cut = self._best_cut(rows, refined[at], end)
+                refined[at] = refined[at].model_copy(update={end: cut})
+        return tuple(refined)
+
+    def _best_cut(self, rows: Bools, condition: Condition, end: str) -> float:
+        values = self._features[condition.column].values[rows]
+        order, now = np.argsort(values, kind="stable"), getattr(condition, end)
+        cuts = np.array([now, *round_cuts(values[order], _FINE_QUANTILES).values()])
+        weights = np.ones(len(order)) if self._weights is None else self._weights[rows][order]
+        places = np.searchsorted(values[order], cuts)
+
+        def inside(amounts: Floats) -> Floats:
+            below = np.append(0, amounts.cumsum())
+            return np.asarray(below[places] if end == "high" else below[-1] - below[places])
+
+        events = inside(weights * self._events[rows][order])
+        strengths = _strength(events, inside(weights), *self._totals())
+        kept = inside(np.ones(len(order)))
+        strengths *= np.minimum(kept, self._left.sum() - kept) >= SMALL_CLASS
+        near = np.flatnonzero(strengths >= strengths.max() - _AS_GOOD)
+        return float(cuts[min(near, key=lambda at: (_digits(cuts[at]), -strengths[at].round(9)))])
+
+
+def _digits(number: float) -> int:
+    return len(f"{abs(number):.14e}".partition("e")[0].replace(".", "").rstrip("0"))

@@ -1,0 +1,154 @@
+"""
+Tells by its values a column that the truth or a model made. Errors gather in such a column by
+construction, so a weak group found there would say nothing.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.loader import conventions
+from reportgen.loader.roles.candidates import label_keys
+from reportgen.loader.roles.evidence import separation
+from reportgen.loader.table.column import Column
+from reportgen.loader.table.spelling import label_key
+from reportgen.predictions import Feature, Floats, Ints, Labels, Model, Predictions
+
+_SAMPLED_ROWS, _LEAST_OF_A_CLASS = 5_000, 20
+_FEW_VALUES = 50
+_ALL_BUT_A_COPY = 0.98  # a rank correlation, or a share of rows, that allows for rounding
+_RIVALS_THE_MODEL = 0.8  # of its lead over guessing, which one input seldom has alone
+_LEAST_LEAD, _CLEAR_LEAD = 0.15, 4  # in ROC-AUC over a half, and in standard errors
+_CLASSES_COMPARED = 5
+
+
+def holds_the_classes(column: Column, predictions: Predictions) -> bool:
+    """Named classes, that is. Any feature may hold 0 and 1, or yes and no."""
+    classes = set(map(label_key, predictions.classes))
+    is_plain = column.kind != "words" or any(classes == set(p) for p in conventions.LABEL_PAIRS)
+    return not is_plain and set() < label_keys(column) <= classes
+
+
+def _ranks(values: Floats) -> Floats:
+    _, at, ties = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Floats = (np.cumsum(ties) - ties / 2)[at]
+    return ranks
+
+
+def _numbered(labels: Labels) -> Ints:
+    """A number for each row's class, or for its set of labels."""
+    return np.unique(labels, axis=0 if labels.ndim == 2 else None, return_inverse=True)[1].ravel()
+
+
+def _follows_from(values: Ints, cause: Ints) -> bool:
+    """Whether the rows of each cause, however few, nearly all have one value, and not the same."""
+    counts = np.zeros((cause.max() + 1, values.max() + 1))
+    np.add.at(counts, (cause, values), 1)
+    is_fixed = counts.max(axis=1) >= _ALL_BUT_A_COPY * counts.sum(axis=1)
+    return bool(is_fixed.all() and np.ptp(counts.argmax(axis=1)))
+
+
+def _spread(rows: Ints, most: int) -> Ints:
+    return rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).astype(np.int64)]
+
+
+class Echoes:
+    def __init__(self, predictions: Predictions) -> None:
+        self._predictions, truth = predictions, predictions.truth
+        if truth.ndim == 2:
+            self._rows = _spread(np.arange(len(truth)), _SAMPLED_ROWS)
+        else:  # so that a rare class is among them
+            each = max(_LEAST_OF_A_CLASS, _SAMPLED_ROWS // len(predictions.classes))
+            by_class = np.split(np.argsort(truth, kind="stable"), np.bincount(truth).cumsum()[:-1])
+            self._rows = np.concatenate([_spread(rows, each) for rows in by_class])
+        self._truth = truth[self._rows]
+
+    def include(self, column: Column, feature: Feature) -> bool:
+        values = feature.values[self._rows].astype(np.float64)
+        codes = _numbered(values)
+        few = codes if 0 < codes.max() < _FEW_VALUES else None
+        is_share = feature.categories is None and not np.any(abs(values - 0.5) > 0.5)
+        classes = set(map(label_key, self._predictions.classes))
+        is_label = few is not None and set() < label_keys(column) <= classes
+        if holds_the_classes(column, self._predictions):
+            return True
+        if few is not None and any(_follows_from(few, cause) for cause in self._causes):
+            return True
+        if any(_restates(values, few, order) for order in self._orders):
+            return True
+        words = conventions.words_of(column.name)
+        if not (is_share or is_label) or conventions.has_clue(words, "feature"):
+            return False
+        is_named_so = conventions.has_clue(words, "model") or conventions.role_of_words(column.name)
+        return bool(is_named_so) or self._rivals_a_model(values, is_label)
+
+    def _answers(self, model: Model) -> Ints | None:
+        if model.predicted is not None:
+            return model.predicted[self._rows]
+        if model.scores is None or self._predictions.task == "multilabel":
+            return None
+        scores = model.scores[self._rows]
+        if scores.ndim == 2:
+            return np.asarray(scores.argmax(axis=1))
+        is_flagged = scores >= 0.5 * (model.scale == "probability")
+        return np.asarray(is_flagged == self._predictions.positive, dtype=np.int64)
+
+    @cached_property
+    def _causes(self) -> list[Ints]:
+        """The truth, and the truth with each model's answer."""
+        answers = (self._answers(model) for model in self._predictions.models)
+        crossed = (np.column_stack([self._truth, own]) for own in answers if own is not None)
+        causes = map(_numbered, (self._truth, *crossed))
+        # Where most rows are alone in their cause, anything would follow from it.
+        return [cause for cause in causes if 5 * cause.max() < len(cause)]
+
+    @cached_property
+    def _orders(self) -> list[Floats]:
+        """The ranks of each model's score, its confidence, and its score for the truth."""
+        orders = []
+        for model in self._predictions.models:
+            if model.scores is None:
+                continue
+            scores = model.scores[self._rows].astype(np.float64)
+            if scores.ndim == 1:
+                centred = scores - 0.5 * (model.scale == "probability")
+                is_positive = self._truth == self._predictions.positive
+                orders += [centred, abs(centred), np.where(is_positive, centred, -centred)]
+            elif self._truth.ndim == 1:
+                orders += [scores.max(axis=1), scores[np.arange(len(scores)), self._truth]]
+        return [_ranks(order) for order in orders]
+
+    def _rivals_a_model(self, values: Floats, is_label: bool) -> bool:
+        """Probabilities or labels that tell the classes apart nearly as well as a model does."""
+        if self._predictions.task == "multilabel":
+            return False
+
+        def lead(guide: Floats, index: int) -> float:
+            area, clarity = separation(guide.astype(np.float64), self._truth == index)
+            return area - 0.5 if clarity > _CLEAR_LEAD else 0.0
+
+        def guide_of(model: Model, index: int) -> Floats:
+            if (answers := self._answers(model)) is not None and (is_label or model.scores is None):
+                return np.asarray(answers == index, dtype=np.float64)
+            assert model.scores is not None
+            scores = model.scores[self._rows]
+            return scores if scores.ndim == 1 else scores[:, index]
+
+        for index in np.argsort(-np.bincount(self._truth), kind="stable")[:_CLASSES_COMPARED]:
+            if (own := lead(values, index)) > _LEAST_LEAD and any(
+                own >= _RIVALS_THE_MODEL * lead(guide_of(model, index), index) > 0
+                for model in self._predictions.models
+            ):
+                return True
+        return False
+
+
+def _restates(values: Floats, few: Ints | None, order: Floats) -> bool:
+    """As a percentile, a loss or an entropy does; or as bands such as low and high do."""
+    known = ~np.isnan(values)
+    if len(np.unique(order[known])) < _FEW_VALUES or not np.ptp(values[known]):
+        return False  # a small tree's few scores may well follow its inputs
+    if few is not None:
+        changes = np.count_nonzero(np.diff(few[np.lexsort((few, order))]))
+        return bool(changes <= 2 * few.max() < len(few) - np.bincount(few).max())
+    return bool(abs(np.corrcoef(_ranks(values[known]), order[known])[0, 1]) >= _ALL_BUT_A_COPY)

@@ -1,0 +1,136 @@
+"""Which of a file's other columns are searched for weak subgroups, and why the rest are not."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.errors import InputError, listed, option
+from reportgen.inputs.settings import Settings
+from reportgen.loader import conventions
+from reportgen.loader.rows import subgroups
+from reportgen.loader.rows.echoes import Echoes, holds_the_classes
+from reportgen.loader.rows.gather import Gathered
+from reportgen.loader.table import limits
+from reportgen.loader.table.column import Column
+from reportgen.loader.table.table import Table, is_unnamed
+from reportgen.predictions import Feature, Features, Ints, Predictions
+from reportgen.results.parts import PassedOver
+
+_GROUPING = ("slice", "sensitive")
+_MOST_CATEGORIES = 50  # the commonest; a rarer one seldom has the rows to show anything
+_LONGEST_CATEGORY = 60  # characters
+_FEWEST_FOR_AN_ID = 100  # in fewer rows, amounts and ages may well have no repeats
+_SAMPLED_TEXTS = 5_000
+_DATE = r"^\d{1,4}[-/.년] ?\d{1,2}[-/.월] ?\d{1,4}|^\d{4}-\d\d$"
+_MENTIONED, _GLANCED_AT = 3, 20  # columns, for a hint that must cost next to nothing
+
+
+def searchable(gathered: Gathered, predictions: Predictions) -> tuple[str, ...]:
+    """Going by their names and first rows."""
+
+    def candidates() -> Iterator[str]:
+        for name, part in islice(gathered.spare(()).items(), _GLANCED_AT):
+            if part.table.has_header and name != predictions.group_column and not _by_name(name):
+                with suppress(InputError):
+                    opening = part.table.opening(name)
+                    if not (_by_values(opening) or holds_the_classes(opening, predictions)):
+                        yield name
+
+    return tuple(islice(candidates(), _MENTIONED))
+
+
+def find_features(
+    gathered: Gathered, kept: Ints | None, predictions: Predictions, settings: Settings
+) -> Features:
+    """A column that the user has named as a slice or as sensitive is searched, whatever it is."""
+    first = gathered.parts[0]
+    spare = gathered.spare(_GROUPING)
+    named = subgroups.grouping_columns(settings, gathered.known_names)
+    vouched = {part.table.find(name) or name for part in gathered.parts for name in named}
+    passed_over: dict[str, PassedOver] = {}
+    by_table: dict[Table, list[str]] = defaultdict(list)
+    for name, part in spare.items():
+        is_index = name == part.table.names[0] and is_unnamed(name) and part.table.has_header
+        if name in vouched or not (is_index or conventions.role_of_name(name) == "index"):
+            reason = "id" if name == predictions.group_column else _by_name(name)
+            if reason and name not in vouched:
+                passed_over[name] = reason
+            else:
+                by_table[part.table].append(name)
+    wanted = sum(map(len, by_table.values())) + len(first.table.slices)
+    limits.check_count(first.table.name, wanted, limits.SEARCHED_COLUMNS, "columns to search")
+    columns = [first.table.slice(n).take(first.rows) for n in first.table.slices]
+    for table, names in by_table.items():
+        columns += [c.take(spare[c.name].rows) for c in table.load(names)]
+    echoes, searched = Echoes(predictions), dict[str, Feature]()
+    for whole in columns:
+        column, is_vouched = whole.take(kept), whole.name in vouched
+        if reason := None if is_vouched else _by_values(column):
+            passed_over[column.name] = reason
+            continue
+        feature = _feature(column)
+        if is_vouched or not echoes.include(column, feature):
+            searched[column.name] = feature
+        else:
+            passed_over[column.name] = "output"
+    if not searched:
+        others = f" {listed(passed_over)} hold ids, text, dates or outputs." * bool(passed_over)
+        raise InputError(
+            f"{option('discover')} has no column to search in {first.table.name}.{others} Save "
+            "columns that describe the examples beside the predictions, or leave the option out."
+        )
+    return Features(tuple(searched.values()), passed_over)
+
+
+def _by_name(name: str) -> PassedOver | None:
+    """credit_score and weight may describe an example, so their values decide."""
+    exact, worded = conventions.role_of_name(name), conventions.role_of_words(name)
+    if (exact or worded) in ("id", "index"):
+        return "id"
+    is_output = exact in ("truth", "truth-or-flag", *conventions.OUTPUT_ROLES) or (
+        not exact and worded in ("truth", "pred", "probability", "logit")
+    )
+    return "output" if is_output or (exact == "other" and "weight" not in name.lower()) else None
+
+
+def _by_values(column: Column) -> PassedOver | None:
+    rows, stored = len(column), column.data.type
+    if pa.types.is_temporal(stored):
+        return "date"
+    if column.kind in ("vector", "list"):
+        return "text"
+    if column.kind == "fraction":
+        return None
+    if column.kind == "empty" or column.distinct + bool(column.data.null_count) < 2:
+        return "constant"
+    if column.kind == "whole":
+        return "id" if rows >= _FEWEST_FOR_AN_ID and column.distinct == rows else None
+    texts = column.texts[:_SAMPLED_TEXTS]
+    if pc.mean(pc.match_substring_regex(texts, _DATE).cast("int8")).as_py() > 0.5:
+        return "date"
+    if pc.mean(pc.utf8_length(texts)).as_py() > _LONGEST_CATEGORY:
+        return "text"
+    if 2 * column.distinct > rows or column.distinct > limits.SPELLINGS:
+        return "text" if pc.any(pc.match_substring(texts, " ")).as_py() else "id"
+    return None
+
+
+def _feature(column: Column) -> Feature:
+    role = conventions.role_of_name(column.name) or conventions.role_of_words(column.name)
+    if column.kind in ("whole", "fraction") and role != "id":
+        is_a_flag = column.kind == "whole" and column.distinct <= 2
+        with suppress(InputError):  # a stray word makes its numbers categories
+            if not is_a_flag:
+                return Feature(column.name, column.numbers)
+    names, codes = subgroups.categories(column)
+    counts = np.bincount(codes, minlength=len(names))
+    common = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES])
+    common = common[counts[common] > 0]
+    renumbered = np.full(len(names), -1, dtype=np.int8)
+    renumbered[common] = np.arange(len(common))
+    return Feature(column.name, renumbered[codes], tuple(names[at] for at in common))

@@ -1,0 +1,39 @@
+"""Chosen rows, as their files hold them."""
+
+from collections import defaultdict
+
+import pyarrow.compute as pc
+
+from reportgen.loader.rows.gather import Gathered
+from reportgen.loader.table.column import Column, as_text
+from reportgen.loader.table.table import Table
+from reportgen.predictions import Ints, RowsAsSaved
+
+_DESCRIBING = ("slice", "sensitive", "time", "discover", "weight", "group", "id")
+_COLUMNS_AT_ONCE = 100  # each batch is a pass over the file, and is whole in memory
+
+
+def as_saved(gathered: Gathered, kept: Ints | None, ids: Column | None, rows: Ints) -> RowsAsSaved:
+    """`rows` count among the evaluated ones, which are those `kept`."""
+    rows = rows if kept is None else kept[rows]
+
+    def texts(column: Column) -> list[str]:
+        return list(pc.fill_null(as_text(column.take(rows).data), "").to_pylist())
+
+    spare, first = gathered.spare(_DESCRIBING), gathered.parts[0]
+    by_table: dict[Table, list[str]] = defaultdict(list)
+    for name, part in spare.items():
+        by_table[part.table].append(name)
+    others = {}
+    for table, names in by_table.items():
+        for start in range(0, len(names), _COLUMNS_AT_ONCE):
+            for column in table.load(names[start : start + _COLUMNS_AT_ONCE]):
+                others[column.name] = texts(column.take(spare[column.name].rows))
+            table.release()
+    others |= {name: texts(first.table.slice(name).take(first.rows)) for name in first.table.slices}
+    if ids is not None:
+        others.pop(ids.name, None)
+        return RowsAsSaved({ids.name: texts(ids)}, others)
+    places = first.table.places((rows if first.rows is None else first.rows[rows]).tolist())
+    unit = places[0].partition(" ")[0] if places else "line"
+    return RowsAsSaved({unit: [place.partition(" ")[2] for place in places]}, others)

@@ -1,0 +1,143 @@
+"""A column of dates, timestamps or numbers. pandas parses the dates."""
+
+import re
+import warnings
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.errors import InputError, option
+from reportgen.loader.conventions import MISSING_WORDS
+from reportgen.loader.table.column import Column
+from reportgen.predictions import Floats, Timeline
+
+_YEARS = (1900, 2200)
+_PACKED = {6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}  # by their digits
+_UNIX_SECONDS = (9e8, 4e9)  # 1998 to 2096
+# A row belongs to the day that its own clock showed, so a zone's offset is dropped.
+_ZONE = r"(:\d\d(\.\d+)?)\s*(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)$"
+_KOREAN = (
+    (r"^(\d{4})\s*년\s*(\d+)\s*월$", r"\1-\2"),
+    (r"^(\d{4})\s*[년.]\s*(\d+)\s*[월.]\s*(\d+)\s*[일.]", r"\1-\2-\3"),
+    (r"오전 (\S+)$", r"\1 AM"),
+    (r"오후 (\S+)$", r"\1 PM"),
+)
+
+
+def read_timeline(column: Column, format: str | None) -> Timeline:
+    kind = column.data.type
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        local = pc.local_timestamp(column.data) if getattr(kind, "tz", None) else column.data
+        times, has_dates = _seconds(local.to_numpy(zero_copy_only=False)), True
+    elif format or column.kind not in ("whole", "fraction"):
+        times, has_dates = _dates(column, format), True
+    else:
+        times, has_dates = _numbers(column)
+    if not np.fmin.reduce(times) < np.fmax.reduce(times):
+        raise column.error(f"it holds fewer than two different times. Check {option('time')}.")
+    return Timeline(column.name, times, has_dates)
+
+
+def _seconds(dates: Any) -> Floats:
+    since = np.asarray(dates).astype("datetime64[ms]") - np.datetime64(0, "ms")
+    return np.asarray(since / np.timedelta64(1, "s"))
+
+
+def _numbers(column: Column) -> tuple[Floats, bool]:
+    """20260131 and Unix times are dates."""
+    numbers = column.numbers
+    lowest, highest = float(np.nanmin(numbers)), float(np.nanmax(numbers))
+    digits = len(str(int(highest)))
+    if column.kind == "whole" and digits in _PACKED:
+        first, last = (end // 10 ** (digits - 4) for end in (lowest, highest))
+        if _YEARS[0] <= first and last <= _YEARS[1]:
+            with suppress(InputError):
+                return _dates(column, _PACKED[digits]), True
+    for per_second in (1, 1e3, 1e6, 1e9):
+        if _UNIX_SECONDS[0] <= lowest / per_second and highest / per_second <= _UNIX_SECONDS[1]:
+            return numbers / per_second, True
+    return numbers, False
+
+
+def _dates(column: Column, format: str | None) -> Floats:
+    texts = pc.replace_substring_regex(column.texts, r"^(\d+)\.0$", r"\1")
+    if not format or "%z" not in format:
+        texts = pc.replace_substring_regex(texts, _ZONE, r"\1")
+    for pattern, plain in _KOREAN if not format else ():
+        texts = pc.replace_substring_regex(texts, pattern, plain)
+    is_blank = pc.is_in(pc.utf8_lower(texts), pa.array([*MISSING_WORDS, ""]))
+    filled = np.flatnonzero(~is_blank.to_numpy(zero_copy_only=False))
+    seconds = np.full(len(texts) + 1, np.nan)
+    if len(filled):
+        seconds[filled] = _one_reading(column, texts.take(filled).to_pylist(), filled, format)
+    return seconds[column.codes]
+
+
+def _one_reading(column: Column, texts: list[str], codes: Any, format: str | None) -> Floats:
+    """`codes` are those of the texts among the column's distinct values."""
+
+    def refusal(at: int, problem: str) -> InputError:
+        row = int((column.codes == codes[at]).argmax())
+        return column.error(f"{column.cell(row)} {problem}", row)
+
+    def spelt(format: str) -> str:
+        return option("time", f"{column.name}:{format}")
+
+    readings: dict[str, Floats] = {}
+    for candidate in [format] if format else _formats(texts[0]):
+        readings[candidate] = _parsed(texts, candidate)
+        if candidate == "ISO8601" and not np.isnan(readings[candidate]).any():
+            return readings[candidate]
+    whole = [key for key, seconds in readings.items() if not np.isnan(seconds).any()]
+    if not whole:
+        best = min(readings.values(), key=lambda seconds: np.isnan(seconds).sum())
+        raise refusal(
+            int(np.isnan(best).argmax()),
+            f"is not a date in the format {format}. Correct one of them."
+            if format
+            else "is neither a number nor a date like the others. Write dates as 2026-01-31, or "
+            f"give their format, as in {spelt('%d/%m/%y')}.",
+        )
+    for other in whole[1:]:
+        if (differs := readings[other] != readings[whole[0]]).any():
+            raise refusal(
+                int(differs.argmax()),
+                "could have its day, month and year in more than one order. Which is it? Add "
+                f"{' or '.join(map(spelt, whole))}.",
+            )
+    return readings[whole[0]]
+
+
+def _formats(example: str) -> list[str]:
+    """Every reading that people might mean. Nobody writes the year, the day and then the month."""
+    from pandas.tseries.api import guess_datetime_format
+
+    date, _, clock = example.partition(" ")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # that the example fits only the other order
+        guesses = [guess_datetime_format(example, dayfirst=first) for first in (False, True)]
+        clock_format = (guess_datetime_format(f"2026-01-31 {clock}".strip()) or "")[8:]
+    for mark in (mark for mark in "/.-" if date.count(mark) == 2):
+        orders = ("%d %m %y", "%m %d %y", "%y %m %d", "%d %b %y", "%Y %m %d")
+        guesses += [order.replace(" ", mark) + clock_format for order in orders]
+    if clock[-2:] in ("AM", "PM"):
+        twelve_hours = " %I:%M:%S %p" if clock.count(":") == 2 else " %I:%M %p"
+        guesses = [guess and guess.partition(" ")[0] + twelve_hours for guess in guesses] + guesses
+    usable = (
+        guess for guess in guesses if guess and not guess.startswith(("%Y-%d", "%Y/%d", "%Y.%d"))
+    )
+    return list(dict.fromkeys(["ISO8601", *usable]))
+
+
+def _parsed(texts: list[str], format: str) -> Floats:
+    """NaN where a text does not fit."""
+    import pandas as pd
+
+    try:
+        dates = pd.to_datetime(texts, format=format, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise InputError(f"{option('time')} has a format that cannot be used: {error}") from None
+    return _seconds(dates.tz_localize(None))

@@ -1,0 +1,239 @@
+"""Where a model fails: the subgroups that a search found, its periods, and parity."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+
+from reportgen.render.text import numbers
+from reportgen.render.text.catalogue import sentences
+from reportgen.render.text.wording import Wording
+from reportgen.results.estimates import Estimate
+from reportgen.results.evaluation import ModelResult
+from reportgen.results.parts import (
+    MISSING,
+    Condition,
+    Parity,
+    ParityGroup,
+    Period,
+    Search,
+    Shift,
+    Trend,
+    WeakGroup,
+)
+
+_SHARE = "recall"  # any metric that is written as a percentage
+_MOST_FALLS, _MOST_PARITY_LINES = 3, 3
+
+
+class PartWording(Wording):
+    def in_brief(self, model: ModelResult, with_findings: bool = True) -> Iterator[str]:
+        """A line for each part. Where findings follow in full, those that repeat them can go."""
+        found = {finding.code for finding in model.findings if not with_findings}
+        if model.trend and "decay" not in found:
+            yield self.over_time(model.trend, most=1)
+        if model.search and "weak-subgroup" not in found:
+            first = model.weak_groups[:1]
+            yield self.group(*first) if first else self.search_outcome(model)
+        yield from map(self.parity, model.parity[:_MOST_PARITY_LINES])
+
+    def rate_name(self, metric: str, label: str | None) -> str:
+        """As the subject of a sentence."""
+        if metric == "recall" and self.evaluation.task != "binary":
+            return self.say("parts.recall-of" if label else "parts.recall-of-all", label=label)
+        return self.metric_name(metric)
+
+    # The search
+
+    def search_hint(self, columns: Sequence[str]) -> str | None:
+        return self.say("search.hint", columns=columns) if columns else None
+
+    def conditions(self, conditions: Sequence[Condition]) -> str:
+        def in_words(item: Condition) -> str:
+            if item.value is not None:
+                key = "condition.missing" if item.value == MISSING else "condition.value"
+            elif item.low is None or item.high is None:
+                key = "condition.under" if item.low is None else "condition.from"
+            else:
+                key = "condition.between"
+            return self.say(key, **dict(item))
+
+        def both(first: str, second: str) -> str:
+            return self.say("condition.both", first=first, second=second)
+
+        return reduce(both, map(in_words, conditions))
+
+    def group(self, item: WeakGroup) -> str:
+        return self.say(
+            "search.group",
+            name=self.rate_name(item.metric, item.label),
+            conditions=self.conditions(item.conditions),
+            inside=item.inside,
+            outside=item.outside,
+        )
+
+    def group_counts(self, item: WeakGroup) -> str:
+        return self.say("search.counts", missed=item.missed, rows=item.class_rows, label=item.label)
+
+    def search_outcome(self, model: ModelResult) -> str:
+        search = model.search
+        assert search
+        if not search.tried:
+            return self.say("search.too-few")
+        key = "search.found" if model.weak_groups else "search.none"
+        return self.say(key, tried=search.tried, groups=len(model.weak_groups))
+
+    def search_scope(self, search: Search) -> str:
+        reasons = dict.fromkeys(search.passed_over.values())
+        left_out = (
+            self.say(
+                f"search.passed-over.{reason}",
+                columns=[name for name, own in search.passed_over.items() if own == reason],
+            )
+            for reason in reasons
+        )
+        is_capped = search.paired_columns < len(search.columns)
+        return sentences(
+            self.say("search.columns", columns=search.columns),
+            self.say("search.paired", count=search.paired_columns) if is_capped else None,
+            self.say("search.classes", count=search.classes_left_out)
+            if search.classes_left_out
+            else None,
+            *left_out,
+            self.say("search.vouch") if {"id", "output"} & set(reasons) else None,
+        )
+
+    def breaks(self, model: ModelResult) -> str | None:
+        """What the search for broken rows came to."""
+        evaluation = self.evaluation
+        if not (model.search and evaluation.baseline) or model is evaluation.baseline_model:
+            return None
+        if (tried := model.search.tried_for_breaks) is None:
+            return self.say("search.breaks-unpaired")
+        groups = sum(bool(change.conditions) for change in evaluation.churn[0].changes)
+        key = "search.breaks" if groups else "search.no-breaks"
+        return self.say(key, tried=tried, groups=groups)
+
+    # Time
+
+    def _span(self, ends: tuple[str, str]) -> str:
+        first, last = ends
+        return first if first == last else self.say("time.span", first=first, last=last)
+
+    def shift(self, item: Shift, key: str) -> str:
+        metric = item.metric if item.metric in self.metric_info else _SHARE
+        return self.say(
+            key,
+            name=self.rate_name(metric, item.label),
+            before=self.value(metric, item.before),
+            after=self.value(metric, item.after),
+            early=self._span(item.early),
+            late=self._span(item.late),
+        )
+
+    def over_time(self, trend: Trend, most: int = _MOST_FALLS) -> str:
+        """The clear falls; or else that there is none, with a figure. Then the base rate."""
+        falls = [item for item in trend.falls if item.is_clear]
+        said = [
+            self.shift(item, "time.rises" if item.metric == "false_positive_rate" else "time.falls")
+            for item in falls[:most]
+        ]
+        if not trend.falls:
+            said = [self.say("time.untested")]
+        elif not falls:
+            telling = (self.evaluation.data.positive, None)
+            shown = next((item for item in trend.falls if item.label in telling), trend.falls[0])
+            said = [self.shift(shown, "time.steady")]
+        if (base_rate := trend.base_rate) and base_rate.is_clear:
+            said.append(self.shift(base_rate, "time.base-rate-too" if falls else "time.base-rate"))
+        return sentences(*said)
+
+    def ranking_over_time(self, trend: Trend) -> Shift | None:
+        return next((item for item in trend.falls if item.metric.startswith("roc_auc")), None)
+
+    def under_periods(self, model: ModelResult) -> str:
+        trend = model.trend
+        assert trend
+        has_shift = any(item.psi is not None for item in model.periods)
+        return sentences(
+            self.say(f"time.unit.{trend.unit}", column=trend.column),
+            self.say("time.undated", rows=trend.undated) if trend.undated else None,
+            self.say("time.psi") if has_shift else None,
+        )
+
+    def psi(self, item: Period) -> str:
+        if item.psi is None:
+            return ""
+        return numbers.decimal(item.psi) + (" †" if item.psi > (item.psi_by_luck or 0) else "")
+
+    # Parity
+
+    def _group(self, item: Parity, value: str | None) -> str:
+        return self.say.where(next(group.where for group in item.groups if group.value == value))
+
+    def _other(self, item: Parity) -> str:
+        return next(own.label for own in self.evaluation.data.classes if own.label != item.selected)
+
+    def parity(self, item: Parity) -> str:
+        """The two summaries. The ratio's sentence names the outcome that was counted."""
+        ratio, gap = (
+            item.metrics[key] for key in ("demographic_parity_ratio", "equalised_odds_gap")
+        )
+        if ratio.value is None:
+            return self.say("parity.nobody", column=item.column, selected=item.selected)
+        said = self.say(
+            "parity.ratio",
+            least=self._group(item, item.least_selected),
+            most=self._group(item, item.most_selected),
+            selected=item.selected,
+            ratio=self.ratio(ratio),
+            interval=self.ratio_interval(ratio),
+        )
+        luck = self.say("parity.luck") if (ratio.high or 0) >= 1 > ratio.value else None
+        if gap.value is None or not item.widest_in:
+            return sentences(said, luck)
+        name, points = self.metric_name(item.widest_in), self._points(gap.value, gap)
+        least, most = (self._points(end or 0, gap) for end in (gap.low, gap.high))
+        errors = self.say("parity.gap", name=name, points=points, least=least, most=most)
+        return sentences(said, luck, errors)
+
+    def parity_lead(self, item: Parity) -> str:
+        reference = self._group(item, item.reference)
+        return self.say(
+            "parity.lead", selected=item.selected, other=self._other(item), reference=reference
+        )
+
+    def under_parity(self, item: Parity) -> str:
+        has_missing = any(MISSING in group.where.values() for group in item.groups)
+        return sentences(
+            self.say("parity.small") if any(group.small for group in item.groups) else None,
+            self.say("parity.missing") if has_missing else None,
+            self.say("parity.no-verdict"),
+        )
+
+    def summary_meaning(self, key: str, item: Parity) -> str:
+        return self.say(f"parity.meaning.{key}", selected=item.selected, other=self._other(item))
+
+    def ratio(self, estimate: Estimate) -> str:
+        return (
+            self.say("page.undefined") if estimate.value is None else numbers.ratio(estimate.value)
+        )
+
+    def ratio_interval(self, estimate: Estimate) -> str:
+        if estimate.low is None or estimate.high is None:
+            return self.say(f"undefined.{estimate.reason}")
+        low, high = numbers.ratio(estimate.low), numbers.ratio(estimate.high)
+        return self.say("page.range", low=low, high=high)
+
+    def _points(self, gap: float, of: Estimate) -> str:
+        return numbers.change(gap, self.metric_info[_SHARE], numbers.interval_width(of)).lstrip("+")
+
+    def beside_reference(self, group: ParityGroup, key: str) -> list[tuple[str, str]]:
+        """Its ratio and its gap in points, each with its interval."""
+        ratio, gap = group.ratios[key], group.differences[key]
+        cells = [(self.ratio(ratio), "" if ratio.value is None else self.ratio_interval(ratio))]
+        if gap.value is None:
+            return [*cells, (self.say("page.undefined"), "")]
+        info, width = self.metric_info[key], numbers.interval_width(gap)
+        value, low, high = (
+            numbers.change(e or 0, info, width) for e in (gap.value, gap.low, gap.high)
+        )
+        return [*cells, (value, self.say("page.range", low=low, high=high))]
