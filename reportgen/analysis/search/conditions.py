@@ -12,8 +12,11 @@ from reportgen.predictions import Bools, Feature, Floats
 from reportgen.results.parts import MISSING, Condition, bin_name
 
 _QUANTILES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
-# Two columns make many more candidates, each of which weakens the test of the rest.
-_QUANTILES_IN_PAIRS = (0.1, 0.2, 0.4, 0.6, 0.8, 0.9)
+# Candidates share the chance of a false alarm by their merits, so that the many odd ones do not
+# weaken the test of the few likely ones. A band has two cuts, where a tail has one. Pairs of
+# columns use only these cuts, which are refined afterwards.
+_MERIT_OF_A_BAND = 0.2
+_MERIT_OF_A_CUT = {0.1: 0.5, 0.2: 1.0, 0.4: 0.75, 0.6: 0.75, 0.8: 1.0, 0.9: 0.5}
 _SLACK = 0.01  # the share of rows by which a cut may move, to be a round number
 _MOST_UNBINNED = 12
 
@@ -25,7 +28,8 @@ class Axis:
     bins: NDArray[np.int16]
     conditions: Sequence[Condition]
     members: Floats
-    in_pairs: Bools  # the conditions that are crossed with another column's
+    merits_alone: Floats
+    merits_in_pairs: Floats  # 0 for one that is not crossed with another column's
 
     @property
     def size(self) -> int:
@@ -64,20 +68,18 @@ def axis_of(feature: Feature) -> Axis:
     if (categories := feature.categories) is not None:
         conditions = [Condition(column=name, value=value) for value in categories]
         members = np.eye(len(conditions), len(conditions) + 1, 1)
-        return Axis(values.astype(np.int16) + 1, conditions, members, np.ones(len(members), bool))
+        alike = np.ones(len(members))
+        return Axis(values.astype(np.int16) + 1, conditions, members, alike, alike)
     is_missing = np.isnan(values)
     ranked = np.sort(values[~is_missing])
     distinct = ranked[np.append(True, ranked[1:] > ranked[:-1])[: len(ranked)]]
     is_unbinned = len(distinct) <= _MOST_UNBINNED
     cuts = {} if is_unbinned else round_cuts(ranked, _QUANTILES)
     edges = distinct[1:].tolist() if is_unbinned else sorted(set(cuts.values()))
-    coarse = {None, *(cuts.get(quantile) for quantile in _QUANTILES_IN_PAIRS)}
+    merits = {None: 1.0} | {cuts[q]: merit for q, merit in _MERIT_OF_A_CUT.items() if q in cuts}
     ends, size = [None, *edges, None], len(edges) + 2
-    conditions, spans, in_pairs = (
-        [Condition(column=name, value=MISSING)],
-        [(size - 1, size)],
-        [True],
-    )
+    conditions, spans = [Condition(column=name, value=MISSING)], [(size - 1, size)]
+    alone, in_pairs = [1.0], [1.0]
     for start, stop in combinations(range(len(ends)), 2):
         low, high = ends[start], ends[stop]
         if low is None and high is None:
@@ -89,14 +91,15 @@ def axis_of(feature: Feature) -> Axis:
             else Condition(column=name, low=low, high=high)
         )
         spans.append((start, stop))
-        in_pairs.append(
-            is_one_value or None in (low, high) if is_unbinned else {low, high} <= coarse
-        )
+        is_simple = is_one_value or None in (low, high)
+        alone.append(1.0 if is_simple else _MERIT_OF_A_BAND)
+        of_the_cuts = is_simple if is_unbinned else merits.get(low, 0) * merits.get(high, 0)
+        in_pairs.append(alone[-1] * of_the_cuts)
     starts, stops = np.array(spans).T[:, :, None]
     members = ((starts <= np.arange(size)) & (np.arange(size) < stops)).astype(np.float64)
     bins = np.searchsorted(edges, values, "right").astype(np.int16)
     bins[is_missing] = size - 1
-    return Axis(bins, conditions, members, np.array(in_pairs))
+    return Axis(bins, conditions, members, np.array(alone), np.array(in_pairs))
 
 
 def meets(feature: Feature, condition: Condition) -> Bools:

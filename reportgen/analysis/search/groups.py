@@ -28,6 +28,7 @@ from reportgen.results.evaluation import Change
 from reportgen.results.parts import Search, WeakGroup
 
 _MOST_GROUPS, _MOST_CLASSES = 5, 50
+_LARGE_CLASS = 1_000  # rows
 _FEWEST_EVENTS = 5  # fewer could pass no test
 _SAME_ROWS = 0.5  # the share of the smaller of two groups that, in common, makes them one
 # Some rows may just change their answers more often, both ways. McNemar's test rules that out, at
@@ -136,9 +137,11 @@ def _search(
         if len(item.events) >= 2 * SMALL_CLASS and item.events.sum() >= _FEWEST_EVENTS:
             searched = sorted([*searched, item], key=lambda p: -p.events.sum())[:_MOST_CLASSES]
             eligible += 1
+    # A large class shows its weak groups at any level, so it needs less of the chance of an error.
+    needs = [max(len(item.events), _LARGE_CLASS) ** -0.5 for item in searched]
     scans = [
-        Scan(features.searched, item.rows, item.events, model_rows.design, len(searched))
-        for item in searched
+        Scan(features.searched, item.rows, item.events, model_rows.design, need / sum(needs))
+        for item, need in zip(searched, needs, strict=True)
     ]
     by_name = {feature.name: feature for feature in features.searched}
 

@@ -22,7 +22,7 @@ from reportgen.predictions import Bools, Feature, Floats
 from reportgen.results.parts import Condition
 
 MOST_PAIRED = 24  # columns; of more, those that show the most by themselves
-_SHARE_FOR_SINGLES = 0.25  # of the chance of a false alarm. There are far fewer than of pairs
+_SHARE_FOR_SINGLES = 0.2  # of the chance of a false alarm. There are far fewer than of pairs
 _MOST_ROUNDS, _MOST_TESTED = 8, 20
 _FINE_QUANTILES = (0.01, *np.linspace(0.025, 0.975, 39).tolist(), 0.99)
 _AS_GOOD = 1.0  # in log-likelihood; among cuts this near the best, the roundest is taken
@@ -51,14 +51,14 @@ def _strength(events: Floats, rows: Floats, all_events: float, all_rows: float) 
 
 
 class Scan:
-    """`searches` is the number of such scans that share the chance of a false alarm."""
+    """`share` is its part of the chance of a false alarm."""
 
     def __init__(
-        self, features: Sequence[Feature], rows: Bools, events: Bools, design: Design, searches: int
+        self, features: Sequence[Feature], rows: Bools, events: Bools, design: Design, share: float
     ) -> None:
         self._features = {f.name: replace(f, values=f.values[rows]) for f in features}
         self._axes = [axis_of(feature) for feature in self._features.values()]
-        self._events, self._design, self._searches = events, design.subset(rows), searches
+        self._events, self._design, self._share = events, design.subset(rows), share
         weights = self._design.weights
         # Scaled to their effective number, so that strengths read as those of plain rows.
         self._weights = None if weights is None else weights * weights.sum() / dot(weights, weights)
@@ -91,7 +91,8 @@ class Scan:
             codes = (
                 bins[columns[0]] * axes[1].size + bins[columns[1]] if axes[1:] else bins[columns[0]]
             )
-            used = [np.flatnonzero(axis.in_pairs | (len(axes) == 1)) for axis in axes]
+            own_merits = [axis.merits_in_pairs if axes[1:] else axis.merits_alone for axis in axes]
+            used = [np.flatnonzero(own) for own in own_merits]
             members = [axis.members[own] for axis, own in zip(axes, used, strict=True)]
             shape = (*(axis.size for axis in axes), 2)
 
@@ -108,19 +109,21 @@ class Scan:
                 return None, 0
             weighed = plain if weights is None else sums(weights)
             strengths = is_tried * _strength(weighed[:, 1], weighed.sum(axis=1), *totals)
-            places = np.unravel_index(strengths.round(9).argmax(), [len(own) for own in used])
-            chosen = zip(axes, used, places, strict=True)
+            merits = reduce(np.multiply.outer, (own[own > 0] for own in own_merits)).ravel()
+            penalties = merits[is_tried].sum() / merits / share
+            top = (strengths - np.log(penalties)).round(9).argmax()
+            chosen = zip(axes, used, np.unravel_index(top, list(map(len, used))), strict=True)
             conditions = tuple(axis.conditions[own[at]] for axis, own, at in chosen)
-            return Candidate(conditions, strengths.max(), self._searches * tried / share), tried
+            return Candidate(conditions, strengths[top], penalties[top]), tried
 
         totals = self._totals()
         count, pairs = len(bins), math.comb(len(bins), 2)
-        share = (_SHARE_FOR_SINGLES if pairs else 1) / count
+        share = self._share * (_SHARE_FOR_SINGLES if pairs else 1) / count
         found = [best((at,), share) for at in range(count)]
         telling = sorted(range(count), key=lambda at: -getattr(found[at][0], "strength", 0))
         # Each pair's share is what it would be if all were tried, since the rows chose these.
         paired = combinations(sorted(telling[:MOST_PAIRED]), 2)
-        found += [best(pair, (1 - _SHARE_FOR_SINGLES) / pairs) for pair in paired]
+        found += [best(pair, self._share * (1 - _SHARE_FOR_SINGLES) / pairs) for pair in paired]
         # A p-value is about exp(-strength) / sqrt(4 pi strength), and so never 100 times less.
         hopeful = [
             c for c, _ in found if c and c.strength > math.log(c.penalty / SIGNIFICANCE / 100)

@@ -129,13 +129,15 @@ class PartWording(Wording):
             late=self._span(item.late),
         )
 
+    def _fall(self, item: Shift, first: Shift) -> str:
+        key = "time.rises" if item.metric == "false_positive_rate" else "time.falls"
+        is_alike = item is not first and (item.early, item.late) == (first.early, first.late)
+        return self.shift(item, f"{key}-too" if is_alike else key)
+
     def over_time(self, trend: Trend, most: int = _MOST_FALLS) -> str:
         """The clear falls; or else that there is none, with a figure. Then the base rate."""
         falls = [item for item in trend.falls if item.is_clear]
-        said = [
-            self.shift(item, "time.rises" if item.metric == "false_positive_rate" else "time.falls")
-            for item in falls[:most]
-        ]
+        said = [self._fall(item, falls[0]) for item in falls[:most]]
         if not trend.falls:
             said = [self.say("time.untested")]
         elif not falls:
