@@ -150,8 +150,20 @@ def models(bench):
     yield Row("10 models, 1M rows, 20 slices", "times one model", times(ten, one), 10)
 
 
+def search(bench):
+    def added(rows):
+        file = bench.data("search") / f"{rows}.csv"
+        plain, searched = bench.in_turn(*(bench.report(file, *own) for own in ([], ["--discover"])))
+        return seconds(searched) - seconds(plain)
+
+    usual = added(200_000)
+    yield Row("--discover, 200,000 rows of 12 columns", "seconds added", usual, 1)
+    yield Row("The same with 2M rows", "times 200,000", added(2_000_000) / usual, 12)
+
+
 CASES = {
-    case.__name__: case for case in (million, areas, ten_million, fifty_million, classes, models)
+    case.__name__: case
+    for case in (million, areas, ten_million, fifty_million, classes, models, search)
 }
 
 

@@ -45,11 +45,17 @@ def many_classes():
 
 
 def write(folder, name):
-    """Names are as in 1000000-0.01.csv, models or classes."""
+    """Names are as in 1000000-0.01.csv, models, search or classes."""
     folder.mkdir(parents=True)
     if name == "models":
         for model in range(MODELS):
             csv.write_csv(binary(10**6, 0.01, model, SLICES), folder / f"model-{model}.csv")
+    elif name == "search":
+        from benchmarks.subgroups import plain
+
+        for rows in (200_000, 2_000_000):
+            frame = plain(np.random.default_rng(0), True, rows)[0]["data"]
+            csv.write_csv(pa.table(frame), folder / f"{rows}.csv")
     elif name == "classes":
         truth, matrix = many_classes()
         np.save(folder / "truth.npy", truth)

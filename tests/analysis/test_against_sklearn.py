@@ -69,6 +69,7 @@ def test_binary(sample, digits, base_rate):
     }
     expected["false_positive_rate"] = 1 - expected["specificity"]
     expected["false_negative_rate"] = 1 - expected["recall"]
+    expected["selection_rate"] = np.average(flagged, weights=weights)
     expected["gini"] = 2 * expected["roc_auc"] - 1
     alarm_rates, recalls, _ = sk.roc_curve(truth, scores, sample_weight=weights)
     expected["ks"] = max(recalls - alarm_rates)

@@ -27,7 +27,10 @@ def test_every_metric_of_the_table_is_compared_new_less_old():
     report, found = compared()
     old, new = map(values, report["models"])
     assert {key: item["difference"]["value"] for key, item in found.items()} == pytest.approx(
-        {key: new[key] - old[key] for key in new.keys() - {"jaccard", "ks", "gini"}}
+        {
+            key: new[key] - old[key]
+            for key in new.keys() - {"jaccard", "ks", "gini", "selection_rate"}
+        }
     )
     for item in found.values():
         assert (item["model"], item["against"]) == ("new", "old")

@@ -57,6 +57,16 @@ FAULTS = {
         SOUND | {"y_score": P**8, "history": history(1, 2, 3, 4, 5, 6, 7)},
         "sliding since",
     ),
+    "slice-ranking": (
+        SOUND | {"y_score": np.where(REGION == "south", P[::-1], P), "slice": {"region": REGION}},
+        "rank poorly in region = south",
+    ),
+    "weak-subgroup": (
+        SOUND
+        | {"y_score": np.where(REGION == "south", P / 1.9, P), "discover": {"region": REGION}},
+        "misses more ‘1’ rows where region = south",
+    ),
+    "decay": (SOUND | {"y_score": P * (1 - FOLD / 8.2), "time": FOLD}, "Recall falls from"),
     "slice-gap": (
         SOUND | {"y_score": np.where(REGION == "south", P / 1.9, P), "slice": {"region": REGION}},
         "does worse on region = south",
@@ -67,9 +77,18 @@ FAULTS = {
 def test_a_sound_model_has_no_finding():
     test, train = splits(NEW_IDS, P)["dataset"].values()
     same = pd.concat([test.assign(split="test"), train.assign(split="train")])
-    same = same.assign(region=np.tile(REGION, 2), fold=np.tile(FOLD, 2))
+    same = same.assign(
+        region=np.tile(REGION, 2), day=np.arange(2 * len(Y)) % 7, fold=np.tile(FOLD, 2)
+    )
     result = model(
-        same, slice="region", cost_fn=1, prevalence=0.1, baseline=same, history=history(1, 1)
+        same,
+        slice="region",
+        discover=True,
+        time="day",
+        cost_fn=1,
+        prevalence=0.1,
+        baseline=same,
+        history=history(1, 1),
     )
     assert result["checks"] == dict.fromkeys(CHECKS, "passed")
 

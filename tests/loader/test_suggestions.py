@@ -160,6 +160,11 @@ CASES = {
         {"--id index": [FIRST], "--by-line": [right(HARD[::-1], P[::-1])]},
         labels={"index": ROW, "y": Y},
     ),
+    "days or months": case(
+        {"y": Y, "prob": P, "day": [f"0{1 + row % 3}/05/2026" for row in ROW]},
+        {"--time day:%m/%d/%Y": [FIRST], "--time day:%d/%m/%Y": [FIRST]},
+        time="day",
+    ),
     "a row has no prediction": case(
         {"id": ROW[1:] * 7, "prob": P[1:]},
         {"--missing drop": [right(HARD[1:], P[1:], Y[1:])]},

@@ -1,8 +1,10 @@
 """Results that between them take every choice of sentence. Rare ones are made by editing others."""
 
 from itertools import product
+from typing import get_args
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special
 
@@ -20,10 +22,11 @@ from reportgen.results.leaderboard import (
     OverallBasis,
     OverallStanding,
 )
+from reportgen.results.parts import Condition, PassedOver, TimeUnit
 from reportgen.results.reading import ModelReading, Reading
 from tests.analysis.test_findings import FAULTS
 from tests.render import studies
-from tests.support import RELEASES, ROOT, calibrated, from_counts
+from tests.support import RELEASES, ROOT, SAMPLES, calibrated, from_counts
 
 Y, P = calibrated(0, rows=1500, separation=3.5)
 WEIGHT = 1 + np.arange(1500) % 3
@@ -342,13 +345,62 @@ def _studies():
     yield _beside_itself(evaluation(y_true=Y[:200], y_score=powers))
 
 
+def _parts():
+    table = pd.read_csv(SAMPLES / "payments" / "year.csv")[::3].assign(note="none")
+    asked = {"discover": True, "time": "date", "sensitive": "age:30,60"}
+    result = evaluation(table, baseline=table.assign(p_fraud=table["p_fraud"] ** 0.7), **asked)
+    yield result
+    model, (pair,) = result.models[0], result.churn
+    (group, *_), search, trend, (parity,) = (
+        model.weak_groups,
+        model.search,
+        model.trend,
+        model.parity,
+    )
+    shapes = ({"value": "(missing)"}, {"high": 5}, {"low": 1, "high": 5})
+    alarms = edited(group, metric="false_positive_rate")
+    others = (edited(alarms, conditions=(Condition(column="x", **own),)) for own in shapes)
+    passed_over = {reason: reason for reason in get_args(PassedOver)}
+    wide = edited(search, passed_over=passed_over, paired_columns=2, classes_left_out=3)
+    yield with_model(result, weak_groups=tuple(others), search=wide)
+    for tried, breaks in ((0, 0), (9, None), (9, 9)):
+        nothing = edited(search, tried=tried, tried_for_breaks=breaks)
+        yield with_model(result, findings=(), weak_groups=(), search=nothing)
+    broken = edited(pair.changes[0], conditions=group.conditions)
+    yield edited(result, churn=(edited(pair, changes=(broken,)),))
+    fall = trend.falls[0]
+    rise = edited(fall, metric="false_positive_rate", shape="step")
+    held = edited(fall, metric="roc_auc", is_clear=False)
+    moved = edited(trend.base_rate, is_clear=True)
+    for unit in get_args(TimeUnit):
+        own = edited(
+            trend, unit=unit, undated=3, base_rate=moved, falls=(rise, edited(rise), fall, held)
+        )
+        yield with_model(result, trend=own)
+    for falls in ((), (held,)):
+        yield with_model(result, findings=(), trend=edited(trend, falls=falls, base_rate=moved))
+    missing = edited(parity.groups[0], where={"age": "(missing)"}, value="(missing)", small=True)
+    yield with_model(result, parity=(edited(parity, groups=(*parity.groups, missing)),))
+    for flagged in (Y, 0 * Y):
+        yield evaluation(
+            y_true=Y, y_pred=flagged, sensitive=[f"g{row % 14}" for row in range(1500)]
+        )
+    day = np.arange(1500) // 300
+    marks = np.c_[Y, np.arange(1500) % 3 == 0]
+    yield evaluation(y_true=marks, y_pred=marks * (day < 4)[:, None], time=day)
+    classes = np.arange(1500) % 3
+    scores = np.eye(3)[classes] + np.c_[0.9 * day, P, P / 2]
+    for own in (scores, scores * 0 + np.eye(3)[classes] + np.c_[P, P, P / 2]):
+        yield evaluation(y_true=classes, y_score=own, time=day)
+
+
 def _beside_itself(result):
     other = DataSet(task=result.task, data=edited(result.data, name="b"), models=result.models)
     return with_derived(edited(result, data=edited(result.data, name="a"), other_datasets=(other,)))
 
 
 def evaluations():
-    kinds = _single_models, _advice, _choices, _releases, _release_advice, _studies
+    kinds = _single_models, _advice, _choices, _releases, _release_advice, _studies, _parts
     return [result for kind in kinds for result in kind()]
 
 

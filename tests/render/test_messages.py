@@ -106,7 +106,7 @@ def said():
         patch.setattr(Catalogue, "_fill", recorded)
         patch.setattr(canvas, "draw", lambda *_: Markup(""))  # drawing takes most of the time
         for result in scenarios.evaluations():
-            summary(result), gate_text(result), Renderer(result).gate_summary()
+            summary(result, ["region"]), gate_text(result), Renderer(result).gate_summary()
             for document in ("report", "card", "notes"):
                 for format in ("html", "md", "svg"):
                     Renderer(edited(result, document=document)).make(format)

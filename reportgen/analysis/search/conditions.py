@@ -49,7 +49,7 @@ def roundest(above: float, at_most: float) -> float:
     return at_most
 
 
-def round_cuts(ranked: Floats, quantiles: Sequence[float]) -> dict[float, float]:
+def _round_cuts(ranked: Floats, quantiles: Sequence[float]) -> dict[float, float]:
     """For each quantile of these ascending numbers, a round cut with some of them on each side."""
     cuts, last = {}, len(ranked) - 1
     for quantile in quantiles:
@@ -74,7 +74,7 @@ def axis_of(feature: Feature) -> Axis:
     ranked = np.sort(values[~is_missing])
     distinct = ranked[np.append(True, ranked[1:] > ranked[:-1])[: len(ranked)]]
     is_unbinned = len(distinct) <= _MOST_UNBINNED
-    cuts = {} if is_unbinned else round_cuts(ranked, _QUANTILES)
+    cuts = {} if is_unbinned else _round_cuts(ranked, _QUANTILES)
     edges = distinct[1:].tolist() if is_unbinned else sorted(set(cuts.values()))
     merits = {None: 1.0} | {cuts[q]: merit for q, merit in _MERIT_OF_A_CUT.items() if q in cuts}
     ends, size = [None, *edges, None], len(edges) + 2

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 from scipy import special
@@ -16,7 +16,7 @@ from reportgen.analysis.diagnostics.slices import SMALL_CLASS, is_far_worse, two
 from reportgen.analysis.inference.differences import fisher_greater
 from reportgen.analysis.inference.influence import Design
 from reportgen.analysis.inference.intervals import SIGNIFICANCE
-from reportgen.analysis.search.conditions import axis_of, meets, round_cuts
+from reportgen.analysis.search.conditions import axis_of, meets, roundest
 from reportgen.chunks import dot
 from reportgen.predictions import Bools, Feature, Floats
 from reportgen.results.parts import Condition
@@ -24,8 +24,7 @@ from reportgen.results.parts import Condition
 MOST_PAIRED = 24  # columns; of more, those that show the most by themselves
 _SHARE_FOR_SINGLES = 0.2  # of the chance of a false alarm. There are far fewer than of pairs
 _MOST_ROUNDS, _MOST_TESTED = 8, 20
-_FINE_QUANTILES = (0.01, *np.linspace(0.025, 0.975, 39).tolist(), 0.99)
-_AS_GOOD = 1.0  # in log-likelihood; among cuts this near the best, the roundest is taken
+_AS_GOOD = 2.0  # in log-likelihood, which is about a 95% interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,32 +148,32 @@ class Scan:
     def _refined(self, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
         """Moves each cut to where the rate really changes."""
         refined = list(conditions)
-        for at, end in [(at, end) for at in range(len(conditions)) for end in ("low", "high")] * 2:
-            if getattr(refined[at], end) is not None:
-                opened = refined[at].model_copy(update={end: None})
-                rows = self._inside([*refined[:at], opened, *refined[at + 1 :]])
-                cut = self._best_cut(rows, refined[at], end)
-                refined[at] = refined[at].model_copy(update={end: cut})
+        ends = product(range(len(conditions)), ("low", "high"))
+        cuts = [(at, end) for at, end in ends if getattr(conditions[at], end) is not None]
+        for at, end in cuts + cuts[:-1]:  # an earlier cut may move again once the later ones have
+            opened = refined[at].model_copy(update={end: None})
+            rows = self._inside([*refined[:at], opened, *refined[at + 1 :]])
+            cut = self._best_cut(rows, refined[at], end)
+            refined[at] = refined[at].model_copy(update={end: cut})
         return tuple(refined)
 
     def _best_cut(self, rows: Bools, condition: Condition, end: str) -> float:
+        """The roundest of those that the rows cannot tell from the best."""
         values = self._features[condition.column].values[rows]
-        order, now = np.argsort(values, kind="stable"), getattr(condition, end)
-        cuts = np.array([now, *round_cuts(values[order], _FINE_QUANTILES).values()])
+        order = np.argsort(values, kind="stable")
+        ranked = values[order]
         weights = np.ones(len(order)) if self._weights is None else self._weights[rows][order]
-        places = np.searchsorted(values[order], cuts)
+        places = np.flatnonzero(ranked[1:] > ranked[:-1]) + 1
 
         def inside(amounts: Floats) -> Floats:
-            below = np.append(0, amounts.cumsum())
-            return np.asarray(below[places] if end == "high" else below[-1] - below[places])
+            below = amounts.cumsum()
+            return np.asarray(below[places - 1] if end == "high" else below[-1] - below[places - 1])
 
+        kept = inside(np.ones(len(order)))
+        places = places[np.minimum(kept, self._left.sum() - kept) >= SMALL_CLASS]
+        if not len(places):
+            return float(getattr(condition, end))
         events = inside(weights * self._events[rows][order])
         strengths = _strength(events, inside(weights), *self._totals())
-        kept = inside(np.ones(len(order)))
-        strengths *= np.minimum(kept, self._left.sum() - kept) >= SMALL_CLASS
-        near = np.flatnonzero(strengths >= strengths.max() - _AS_GOOD)
-        return float(cuts[min(near, key=lambda at: (_digits(cuts[at]), -strengths[at].round(9)))])
-
-
-def _digits(number: float) -> int:
-    return len(f"{abs(number):.14e}".partition("e")[0].replace(".", "").rstrip("0"))
+        near = places[strengths >= strengths.max() - _AS_GOOD]
+        return roundest(float(ranked[near[0] - 1]), float(ranked[near[-1]]))

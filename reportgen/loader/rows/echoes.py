@@ -69,7 +69,8 @@ class Echoes:
         few = codes if 0 < codes.max() < _FEW_VALUES else None
         is_share = feature.categories is None and not np.any(abs(values - 0.5) > 0.5)
         classes = set(map(label_key, self._predictions.classes))
-        is_label = few is not None and set() < label_keys(column) <= classes
+        spellings = classes, {str(index) for index in range(len(classes))}
+        is_label = few is not None and any(set() < label_keys(column) <= own for own in spellings)
         if holds_the_classes(column, self._predictions):
             return True
         if few is not None and any(_follows_from(few, cause) for cause in self._causes):

@@ -159,8 +159,8 @@ def _divide(column: Column, edges: Sequence[float] | None, key: str) -> tuple[li
         counts = column.kind == "whole" and np.ptp(column.numbers) < rows == column.distinct
         if is_coded or (rows >= _FEWEST_FOR_AN_ID and (counts or column.kind != "whole")):
             raise column.error(
-                "nearly every row has its own value, as in an id, so it cannot serve for "
-                f"{option(key)}. Choose a column such as a region. For rows that belong "
+                "nearly every row has its own value, as in an id, so it cannot be a "
+                f"{option(key)} column. Choose a column such as a region. For rows that belong "
                 f"together, use {option('group')}."
             )
     is_number = column.kind in ("whole", "fraction") and not is_coded

@@ -19,6 +19,8 @@ _PACKED = {6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}  # by t
 _UNIX_SECONDS = (9e8, 4e9)  # 1998 to 2096
 # A row belongs to the day that its own clock showed, so a zone's offset is dropped.
 _ZONE = r"(:\d\d(\.\d+)?)\s*(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)$"
+_CLOCK = re.compile(r"(,? +|T)\d\d?:\d\d(:\d\d)?(\.\d+)?( ?[AP]M)?$", re.IGNORECASE)
+_ORDERS = ("%d %m %y", "%m %d %y", "%y %m %d", "%d %b %y", "%b %Y", "%m %Y")  # pandas guesses none
 _KOREAN = (
     (r"^(\d{4})\s*년\s*(\d+)\s*월$", r"\1-\2"),
     (r"^(\d{4})\s*[년.]\s*(\d+)\s*[월.]\s*(\d+)\s*[일.]", r"\1-\2-\3"),
@@ -83,11 +85,10 @@ def _one_reading(column: Column, texts: list[str], codes: Any, format: str | Non
         row = int((column.codes == codes[at]).argmax())
         return column.error(f"{column.cell(row)} {problem}", row)
 
-    def spelt(format: str) -> str:
-        return option("time", f"{column.name}:{format}")
-
     readings: dict[str, Floats] = {}
     for candidate in [format] if format else _formats(texts[0]):
+        if readings and np.isnan(_parsed(texts[:1], candidate))[0]:
+            continue
         readings[candidate] = _parsed(texts, candidate)
         if candidate == "ISO8601" and not np.isnan(readings[candidate]).any():
             return readings[candidate]
@@ -99,14 +100,15 @@ def _one_reading(column: Column, texts: list[str], codes: Any, format: str | Non
             f"is not a date in the format {format}. Correct one of them."
             if format
             else "is neither a number nor a date like the others. Write dates as 2026-01-31, or "
-            f"give their format, as in {spelt('%d/%m/%y')}.",
+            f"give {option('time')} their format after the name, as in {column.name}:%d/%m/%y.",
         )
     for other in whole[1:]:
         if (differs := readings[other] != readings[whole[0]]).any():
+            answers = (option("time", f"{column.name}:{own}") for own in whole)
             raise refusal(
                 int(differs.argmax()),
                 "could have its day, month and year in more than one order. Which is it? Add "
-                f"{' or '.join(map(spelt, whole))}.",
+                f"{' or '.join(answers)}.",
             )
     return readings[whole[0]]
 
@@ -115,21 +117,19 @@ def _formats(example: str) -> list[str]:
     """Every reading that people might mean. Nobody writes the year, the day and then the month."""
     from pandas.tseries.api import guess_datetime_format
 
-    date, _, clock = example.partition(" ")
+    date, clock = example, ""
+    if found := _CLOCK.search(example):
+        date, (gap, seconds, fraction, half) = example[: found.start()], found.groups("")
+        clock = f"{gap}%{'I' if half else 'H'}:%M{':%S' * bool(seconds)}{'.%f' * bool(fraction)}"
+        clock += half and half[:-2] + "%p"
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that the example fits only the other order
-        guesses = [guess_datetime_format(example, dayfirst=first) for first in (False, True)]
-        clock_format = (guess_datetime_format(f"2026-01-31 {clock}".strip()) or "")[8:]
-    for mark in (mark for mark in "/.-" if date.count(mark) == 2):
-        orders = ("%d %m %y", "%m %d %y", "%y %m %d", "%d %b %y", "%Y %m %d")
-        guesses += [order.replace(" ", mark) + clock_format for order in orders]
-    if clock[-2:] in ("AM", "PM"):
-        twelve_hours = " %I:%M:%S %p" if clock.count(":") == 2 else " %I:%M %p"
-        guesses = [guess and guess.partition(" ")[0] + twelve_hours for guess in guesses] + guesses
-    usable = (
-        guess for guess in guesses if guess and not guess.startswith(("%Y-%d", "%Y/%d", "%Y.%d"))
-    )
-    return list(dict.fromkeys(["ISO8601", *usable]))
+        guesses = [guess_datetime_format(date, dayfirst=first) or "" for first in (False, True)]
+    guesses = [guess for guess in guesses if not re.match("%Y.%d", guess)]
+    guesses += [order.replace(" ", mark) for mark in "/.- " if mark in date for order in _ORDERS]
+    # May is its own short form.
+    guesses += [re.sub("%[bB]", month, guess) for month in ("%b", "%B") for guess in guesses]
+    return list(dict.fromkeys(["ISO8601", *(guess + clock for guess in guesses if guess)]))
 
 
 def _parsed(texts: list[str], format: str) -> Floats:

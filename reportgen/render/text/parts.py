@@ -108,6 +108,8 @@ class PartWording(Wording):
             return None
         if (tried := model.search.tried_for_breaks) is None:
             return self.say("search.breaks-unpaired")
+        if not tried:
+            return self.say("search.few-breaks")
         groups = sum(bool(change.conditions) for change in evaluation.churn[0].changes)
         key = "search.breaks" if groups else "search.no-breaks"
         return self.say(key, tried=tried, groups=groups)
