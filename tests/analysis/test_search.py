@@ -124,6 +124,9 @@ def test_ids_text_outputs_and_copies_of_the_truth_are_not_searched():
         "credit_score": RANDOM.integers(300, 850, ROWS) - 40 * TRUTH,
         "weight": RANDOM.normal(70, 9, ROWS),
         "utilisation": special.expit(RANDOM.normal(0.5 * TRUTH)),
+        "length": (RANDOM.normal(3 * TRUTH) + 5) / 100,
+        "ratio": np.where(LUCK < 0.01, np.inf, RANDOM.normal(size=ROWS)),
+        "sensor error": RANDOM.random(ROWS),
         "is_abroad": (RANDOM.random(ROWS) < 0.01) * 1,
     }
     columns = {name: values for name, (values, _) in left_out.items()} | kept

@@ -185,7 +185,7 @@ def ratio(top: Estimate, bottom: Estimate) -> Estimate:
         return reach / (product + root) if reach else 0.0
 
     (above, low, high), (below, least, most) = unpack(top), unpack(bottom)
-    inverse = lowest(below, least, above, high)
+    inverse = max(lowest(below, least, above, high), 1e-9)  # a tiny weight leaves no bound
     return bounded(above / below, lowest(above, low, below, most), 1 / inverse, "mover-ratio")
 
 

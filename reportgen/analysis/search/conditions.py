@@ -73,7 +73,7 @@ def axis_of(feature: Feature) -> Axis:
     is_missing = np.isnan(values)
     ranked = np.sort(values[~is_missing])
     distinct = ranked[np.append(True, ranked[1:] > ranked[:-1])[: len(ranked)]]
-    is_unbinned = len(distinct) <= _MOST_UNBINNED
+    is_unbinned = len(distinct) <= _MOST_UNBINNED and all(float(f"{v:.9g}") == v for v in distinct)
     cuts = {} if is_unbinned else _round_cuts(ranked, _QUANTILES)
     edges = distinct[1:].tolist() if is_unbinned else sorted(set(cuts.values()))
     merits = {None: 1.0} | {cuts[q]: merit for q, merit in _MERIT_OF_A_CUT.items() if q in cuts}
@@ -86,7 +86,7 @@ def axis_of(feature: Feature) -> Axis:
             continue
         is_one_value = is_unbinned and stop == start + 1
         conditions.append(
-            Condition(column=name, value=f"{distinct[start]:.15g}")
+            Condition(column=name, value=f"{distinct[start]:.9g}")
             if is_one_value
             else Condition(column=name, low=low, high=high)
         )
@@ -108,8 +108,8 @@ def meets(feature: Feature, condition: Condition) -> Bools:
         return np.asarray(values == feature.categories.index(value or ""))
     if value == MISSING:
         return np.asarray(np.isnan(values))
-    if value is not None:  # as it is printed, which is to 15 digits
-        return np.isclose(values, float(value), rtol=1e-14, atol=0)
+    if value is not None:
+        return np.asarray(values == float(value))
     low, high = condition.low, condition.high
     return np.asarray(
         (values >= (-np.inf if low is None else low))

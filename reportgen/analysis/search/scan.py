@@ -107,7 +107,8 @@ class Scan:
             if not (tried := int(is_tried.sum())):
                 return None, 0
             weighed = plain if weights is None else sums(weights)
-            strengths = is_tried * _strength(weighed[:, 1], weighed.sum(axis=1), *totals)
+            strengths = _strength(weighed[:, 1], weighed.sum(axis=1), *totals)
+            strengths[~is_tried] = -np.inf
             merits = reduce(np.multiply.outer, (own[own > 0] for own in own_merits)).ravel()
             penalties = merits[is_tried].sum() / merits / share
             top = (strengths - np.log(penalties)).round(9).argmax()

@@ -15,10 +15,11 @@ from reportgen.loader.table.spelling import label_key
 from reportgen.predictions import Feature, Floats, Ints, Labels, Model, Predictions
 
 _SAMPLED_ROWS, _LEAST_OF_A_CLASS = 5_000, 20
-_FEW_VALUES = 50
+_FEW_VALUES, _FEW_ROWS = 50, 5
 _ALL_BUT_A_COPY = 0.98  # a rank correlation, or a share of rows, that allows for rounding
-_RIVALS_THE_MODEL = 0.8  # of its lead over guessing, which one input seldom has alone
-_LEAST_LEAD, _CLEAR_LEAD = 0.15, 4  # in ROC-AUC over a half, and in standard errors
+_RIVALS_THE_MODEL = 0.7  # of its lead over guessing, which one input seldom has alone
+_KEPT_BY_LABELS = 0.75  # about what a good threshold keeps of the scores' lead
+_CLEAR_LEAD = 4  # standard errors
 _CLASSES_COMPARED = 5
 
 
@@ -41,11 +42,13 @@ def _numbered(labels: Labels) -> Ints:
 
 
 def _follows_from(values: Ints, cause: Ints) -> bool:
-    """Whether the rows of each cause, however few, nearly all have one value, and not the same."""
+    """Whether each cause has one value, even for the rows that lack the commonest."""
     counts = np.zeros((cause.max() + 1, values.max() + 1))
     np.add.at(counts, (cause, values), 1)
     is_fixed = counts.max(axis=1) >= _ALL_BUT_A_COPY * counts.sum(axis=1)
-    return bool(is_fixed.all() and np.ptp(counts.argmax(axis=1)))
+    unusual = np.arange(counts.shape[1]) != counts.sum(axis=0).argmax()
+    explained = counts.max(axis=1)[unusual[counts.argmax(axis=1)]].sum()
+    return bool(is_fixed.all() and explained >= max(_FEW_ROWS, 0.9 * counts[:, unusual].sum()))
 
 
 def _spread(rows: Ints, most: int) -> Ints:
@@ -70,7 +73,8 @@ class Echoes:
         is_share = feature.categories is None and not np.any(abs(values - 0.5) > 0.5)
         classes = set(map(label_key, self._predictions.classes))
         spellings = classes, {str(index) for index in range(len(classes))}
-        is_label = few is not None and any(set() < label_keys(column) <= own for own in spellings)
+        keys = set() if few is None or column.kind == "fraction" else label_keys(column)
+        is_label = any(set() < keys <= own for own in spellings)
         if holds_the_classes(column, self._predictions):
             return True
         if few is not None and any(_follows_from(few, cause) for cause in self._causes):
@@ -80,8 +84,10 @@ class Echoes:
         words = conventions.words_of(column.name)
         if not (is_share or is_label) or conventions.has_clue(words, "feature"):
             return False
-        is_named_so = conventions.has_clue(words, "model") or conventions.role_of_words(column.name)
-        return bool(is_named_so) or self._rivals_a_model(values, is_label)
+        is_a_score = conventions.role_of_words(column.name) in conventions.SCORE_ROLES
+        if is_a_score or conventions.has_clue(words, "model"):
+            return True
+        return self._rivals_a_model(values, is_label)
 
     def _answers(self, model: Model) -> Ints | None:
         if model.predicted is not None:
@@ -128,20 +134,37 @@ class Echoes:
             area, clarity = separation(guide.astype(np.float64), self._truth == index)
             return area - 0.5 if clarity > _CLEAR_LEAD else 0.0
 
-        def guide_of(model: Model, index: int) -> Floats:
-            if (answers := self._answers(model)) is not None and (is_label or model.scores is None):
-                return np.asarray(answers == index, dtype=np.float64)
-            assert model.scores is not None
-            scores = model.scores[self._rows]
-            return scores if scores.ndim == 1 else scores[:, index]
+        def lead_of(model: Model, index: int) -> float:
+            """A timid model's labels say little, so those that its scores could give count too."""
+            answers, scores = self._answers(model), model.scores
+            of_labels = 0.0 if answers is None else lead(np.asarray(answers == index), index)
+            if scores is None:
+                return of_labels
+            of_scores = lead((scores if scores.ndim == 1 else scores[:, index])[self._rows], index)
+            return max(of_labels, _KEPT_BY_LABELS * of_scores) if is_label else of_scores
 
         for index in np.argsort(-np.bincount(self._truth), kind="stable")[:_CLASSES_COMPARED]:
-            if (own := lead(values, index)) > _LEAST_LEAD and any(
-                own >= _RIVALS_THE_MODEL * lead(guide_of(model, index), index) > 0
-                for model in self._predictions.models
+            own = lead(values, index)
+            if (
+                own
+                and (is_label or self._reads_as_a_chance(values, index))
+                and any(
+                    own >= _RIVALS_THE_MODEL * lead_of(model, index) > 0
+                    for model in self._predictions.models
+                )
             ):
                 return True
         return False
+
+    def _reads_as_a_chance(self, values: Floats, index: int) -> bool:
+        """Is its Brier score better than the base rate's, as it is or with balanced classes?"""
+        marked, known = self._truth == index, ~np.isnan(values)
+        chances = [values[known & side] for side in (marked, ~marked)]
+        if chances[0].mean() < chances[1].mean():
+            chances = [1 - own for own in chances]
+        missed, alarmed = np.mean((1 - chances[0]) ** 2), np.mean(chances[1] ** 2)
+        shares = (float(np.mean(self._predictions.truth == index)), 0.5)
+        return any(s * missed + (1 - s) * alarmed < s * (1 - s) for s in shares)
 
 
 def _restates(values: Floats, few: Ints | None, order: Floats) -> bool:

@@ -122,11 +122,11 @@ def _by_values(column: Column) -> PassedOver | None:
 
 def _feature(column: Column) -> Feature:
     role = conventions.role_of_name(column.name) or conventions.role_of_words(column.name)
-    if column.kind in ("whole", "fraction") and role != "id":
-        is_a_flag = column.kind == "whole" and column.distinct <= 2
-        with suppress(InputError):  # a stray word makes its numbers categories
-            if not is_a_flag:
-                return Feature(column.name, column.numbers)
+    if role != "id" and (
+        column.kind == "fraction" or (column.kind == "whole" and column.distinct > 2)
+    ):
+        with suppress(InputError):  # 1,000 and 2,500 could be either kind of number
+            return Feature(column.name, column.sound_numbers)
     names, codes = subgroups.categories(column)
     counts = np.bincount(codes, minlength=len(names))
     common = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES])

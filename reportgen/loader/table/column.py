@@ -205,6 +205,12 @@ class Column:
         # Keeping what is quick to convert again would triple the memory of float32 columns.
         return self._read_numbers() if self._holds_numbers else self._kept_numbers
 
+    @property
+    def sound_numbers(self) -> Floats:
+        """With NaN for whatever is no finite number."""
+        values = self._parse()[0]
+        return np.where(np.abs(values) <= _HUGE, values, np.nan)
+
     @cached_property
     def _kept_numbers(self) -> Floats:
         return self._read_numbers()
