@@ -380,7 +380,7 @@ def _parts():
     for falls in ((), (held,)):
         yield with_model(result, findings=(), trend=edited(trend, falls=falls, base_rate=moved))
     missing = edited(parity.groups[0], where={"age": "(missing)"}, value="(missing)", small=True)
-    yield with_model(result, parity=(edited(parity, groups=(*parity.groups, missing)),))
+    yield with_model(result, parity=4 * (edited(parity, groups=(*parity.groups, missing)),))
     for flagged in (Y, 0 * Y):
         yield evaluation(
             y_true=Y, y_pred=flagged, sensitive=[f"g{row % 14}" for row in range(1500)]

@@ -11,7 +11,7 @@ from scipy import special
 import reportgen
 from reportgen.render.text import numbers
 from tests.render import studies
-from tests.support import FRAUD, ROOT, TICKETS, calibrated, from_counts, slow
+from tests.support import FRAUD, ROOT, SAMPLES, TICKETS, calibrated, from_counts, slow
 
 HOSTILE = '<script>alert("x")</script> $a_b_c$ _x |*y* {{ 7*7 }}\x01'
 Y, P = calibrated(0, rows=800)
@@ -139,3 +139,16 @@ def test_every_code_in_the_source_has_its_sentence():
     keys = [f"note.{code}" for code in notes] + [f"undefined.{code}" for code in reasons]
     assert len(keys) > 25
     assert [key for key in keys if key not in Catalogue()] == []
+
+
+@pytest.mark.parametrize("language", ["en", slow("ko")])
+def test_notes_with_every_part_still_fit_one_page_and_give_each(language):
+    old = pd.read_csv(SAMPLES / "payments" / "year.csv")
+    new = old.assign(p_fraud=old["p_fraud"].mask(old["region"] == "west", old["p_fraud"] / 5))
+    sensitive = ["age:30,60", "region", "channel", "amount"]
+    asked = {"discover": True, "time": "date", "sensitive": sensitive, "slice": "channel"}
+    report = reportgen.evaluate(new, baseline=old, lang=language, **asked)
+    with pypdfium2.PdfDocument(report.save("a.pdf", "notes")) as pdf:
+        text, pages = " ".join(pdf[0].get_textpage().get_text_bounded().split()), len(pdf)
+    assert pages == 1
+    assert [w for w in ("2026-10", "channel = app", "age < 30", "‘amount’") if w not in text] == []

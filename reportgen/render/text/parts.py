@@ -7,7 +7,7 @@ from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.wording import Wording
 from reportgen.results.estimates import Estimate
-from reportgen.results.evaluation import ModelResult
+from reportgen.results.evaluation import Finding, ModelResult
 from reportgen.results.parts import (
     MISSING,
     Condition,
@@ -25,15 +25,17 @@ _MOST_FALLS, _MOST_PARITY_LINES = 3, 3
 
 
 class PartWording(Wording):
-    def in_brief(self, model: ModelResult, with_findings: bool = True) -> Iterator[str]:
-        """A line for each part. Where findings follow in full, those that repeat them can go."""
-        found = {finding.code for finding in model.findings if not with_findings}
+    def in_brief(self, model: ModelResult, told: Sequence[Finding] = ()) -> Iterator[str]:
+        """A line for each part, unless it would repeat a finding that is `told` in full nearby."""
+        found = {finding.code for finding in told}
         if model.trend and "decay" not in found:
             yield self.over_time(model.trend, most=1)
         if model.search and "weak-subgroup" not in found:
             first = model.weak_groups[:1]
             yield self.group(*first) if first else self.search_outcome(model)
         yield from map(self.parity, model.parity[:_MOST_PARITY_LINES])
+        if rest := model.parity[_MOST_PARITY_LINES:]:
+            yield self.say("parity.more", columns=[item.column for item in rest])
 
     def rate_name(self, metric: str, label: str | None) -> str:
         """As the subject of a sentence."""
