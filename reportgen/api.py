@@ -17,7 +17,7 @@ from reportgen.inputs.model_names import name_models
 from reportgen.inputs.request import Request
 from reportgen.inputs.settings import OPTIONS, repeats
 from reportgen.inputs.signature import with_keywords
-from reportgen.loader.formats.arrays import from_arrays
+from reportgen.loader.formats.arrays import from_arrays, from_confusion
 from reportgen.loader.formats.frames import is_frame
 from reportgen.pipeline.judging import passes
 from reportgen.pipeline.running import run
@@ -126,6 +126,7 @@ def evaluate(
     y_true: Any = None,
     y_pred: Any = None,
     y_score: Any = None,
+    confusion: Any = None,
     config: Config = None,
     **options: Unpack[EvaluateOptions],
 ) -> Report:
@@ -141,11 +142,17 @@ def evaluate(
         y_true: The truth as an array, in place of `data`.
         y_pred: Predicted labels as an array, or {name: array}.
         y_score: Scores as an array, or {name: array}.
+        confusion: A matrix of counts, with a row for each true class, in place of the above.
         config: A `reportgen.toml`. Keywords win over it.
     """
     given = {key: value for key, value in options.items() if value is not None}
     if given.get("update"):
         raise InputError('update needs a document: use report.save(path, "notes", update=True).')
+    if confusion is not None:
+        if any(other is not None for other in (data, y_true, y_pred, y_score, given.get("count"))):
+            raise InputError("confusion holds all the counts, so give no other data beside it.")
+        given |= from_confusion(confusion, given.get("classes"))
+        y_true, y_pred = given.pop("y_true"), given.pop("y_pred")
     if data is None and y_true is None and (given.get("dataset") or config):
         tables: dict[str, Any] = {}
     elif data is None:

@@ -115,6 +115,7 @@ class Predictions:
     positive_reason: str | None = None
     weights: Floats | None = None  # all above zero
     groups: Ints | None = None  # numbered in the order of their names, so row order has no effect
+    counts: Floats | None = None  # how many rows each line stands for: whole, and above zero
     id_order: Ints | None = None  # sorts the rows by id, unless they have none or are sorted
     partitions: tuple[Partition, ...] = ()
     inputs: tuple[Input, ...] = ()
@@ -130,16 +131,21 @@ class Predictions:
     searchable: tuple[str, ...] = ()  # without `features`: a few of the columns that could be some
     look_up: Callable[[Ints], RowsAsSaved] | None = None
 
+    @property
+    def rows(self) -> int:
+        return len(self.truth) if self.counts is None else int(self.counts.sum())
+
     def reading(self) -> Reading:
-        multilabel = self.task == "multilabel"
-        counts = (
-            self.truth.sum(0) if multilabel else np.bincount(self.truth, None, len(self.classes))
-        )
+        counts: NDArray[Any]
+        if self.task != "multilabel":
+            counts = np.bincount(self.truth, self.counts, len(self.classes))
+        else:
+            counts = self.truth.sum(0) if self.counts is None else self.counts @ self.truth
         return Reading(
             name=self.name,
             task=self.task,
-            rows=len(self.truth),
-            classes=dict(zip(self.classes, counts.tolist(), strict=True)),
+            rows=self.rows,
+            classes=dict(zip(self.classes, map(int, counts), strict=True)),
             positive=None if self.positive is None else self.classes[self.positive],
             positive_reason=self.positive_reason,
             models=tuple(

@@ -13,7 +13,6 @@ from reportgen.analysis.decisions.thresholds import Advisor
 from reportgen.analysis.decisions.tuning import MISSES_TARGET, score_with_tuned
 from reportgen.analysis.diagnostics.periods import calendar_of
 from reportgen.analysis.diagnostics.runs import OverRuns, over_runs
-from reportgen.analysis.inference.influence import effective_count
 from reportgen.analysis.inference.intervals import Measured
 from reportgen.analysis.inference.several import among
 from reportgen.analysis.metrics.averages import lone_classes_note
@@ -171,7 +170,7 @@ def _measure(measured: Field, announce: Callable[[str], None]) -> None:
     timeline = predictions.timeline
     calendar = calendar_of(timeline, truth_rows(predictions)) if timeline else None
     for index, model in enumerate(predictions.models):
-        announce(f"Analysing model {index + 1} of {count}, {len(predictions.truth):,} rows")
+        announce(f"Analysing model {index + 1} of {count}, {predictions.rows:,} rows")
         runs = measured.over_runs(model, registry.with_tuned) if model.runs else None
         shown = runs.shown if runs else model
         analysed, contender = analyse_model(
@@ -229,7 +228,8 @@ def _same_run(tuning: Model, shown: Model) -> Model:
 def _describe(predictions: Predictions, settings: Settings, tuning: Predictions | None) -> Data:
     labels, positive, weights = predictions.classes, predictions.positive, predictions.weights
     truth, groups = truth_rows(predictions), predictions.groups
-    shares, rows = truth.class_shares, len(predictions.truth)
+    shares, rows = truth.class_shares, truth.rows
+    ungrouped = replace(truth.design, groups=None)
     sizes = zip(labels, truth.class_counts, shares, truth.effective_counts, strict=True)
     return Data(
         name=predictions.name,
@@ -247,7 +247,9 @@ def _describe(predictions: Predictions, settings: Settings, tuning: Predictions 
         weight=None if weights is None else settings.weight,
         group=predictions.group_column,
         groups=None if groups is None else int(np.count_nonzero(np.bincount(groups))),
-        effective_rows=rows if weights is None else effective_count(weights),
+        effective_rows=rows
+        if weights is None
+        else ungrouped.effective_units(np.ones(len(weights))),
         inputs=predictions.inputs,
         tuning_inputs=tuning.inputs if tuning else (),
         notes=predictions.notes + lone_classes_note(truth),

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from reportgen.analysis.compare.comparison import Contender
 from reportgen.analysis.decisions import workload
 from reportgen.analysis.decisions.prevalence import restate
@@ -188,6 +186,6 @@ def _notes(model_rows: ModelRows, classes: Sequence[ClassResult]) -> tuple[Note,
         tops = model_rows.matrix.by_rows(
             lambda chunk: (chunk == chunk.max(axis=1)[:, None]).sum(axis=1)
         )
-        if tied := int(np.count_nonzero(tops > 1)):
+        if tied := model_rows.design.rows_in(tops > 1):
             notes.append(Note(code="tied-top-scores", details={"rows": tied}))
     return tuple(notes)

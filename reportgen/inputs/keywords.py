@@ -74,12 +74,14 @@ class EvaluateOptions(TypedDict, total=False):
     run: str | int | Array | None
     """The column of runs: the same examples again, by seed or repeat. Beside arrays, an array."""
     flat: bool | None
-    """Work out no data sets, folds, runs or stacked models: one row is one example."""
+    """Work out no data sets, folds, runs, stacked models or counts: one row is one example."""
     slice: str | int | Iterable[str | int] | Mapping[str, Array] | Frame | None
     """Subgroups: a column, a crossing a+b, or bins such as age:30,60. It takes a list. Beside
     arrays, {name: array}."""
     weight: str | int | Array | None
     """The column of row weights. Beside arrays, an array."""
+    count: str | int | Array | None
+    """The column that says how many rows each line stands for. Beside arrays, an array."""
     group: str | int | Array | None
     """The column that marks rows that belong together, such as a patient's. Beside arrays, an
     array."""
@@ -195,12 +197,14 @@ class ZooOptions(TypedDict, total=False):
     run: str | int | None
     """The column of runs: the same examples again, by seed or repeat. Beside arrays, an array."""
     flat: bool | None
-    """Work out no data sets, folds, runs or stacked models: one row is one example."""
+    """Work out no data sets, folds, runs, stacked models or counts: one row is one example."""
     slice: str | int | Iterable[str | int] | None
     """Subgroups: a column, a crossing a+b, or bins such as age:30,60. It takes a list. Beside
     arrays, {name: array}."""
     weight: str | int | None
     """The column of row weights. Beside arrays, an array."""
+    count: str | int | None
+    """The column that says how many rows each line stands for. Beside arrays, an array."""
     group: str | int | None
     """The column that marks rows that belong together, such as a patient's. Beside arrays, an
     array."""

@@ -195,7 +195,7 @@ class Settings(BaseModel):
         Option(
             _READING,
             "",
-            "Work out no data sets, folds, runs or stacked models: one row is one example.",
+            "Work out no data sets, folds, runs, stacked models or counts: one row is one example.",
             scope="model",
         ),
     ] = False
@@ -210,6 +210,16 @@ class Settings(BaseModel):
     ] = ()
     weight: Annotated[
         Text | None, Option(_READING, "COL", "The column of row weights.", in_memory="array")
+    ] = None
+    count: Annotated[
+        Text | None,
+        Option(
+            _READING,
+            "COL",
+            "The column that says how many rows each line stands for.",
+            in_memory="array",
+            scope="model",
+        ),
     ] = None
     group: Annotated[
         Text | None,
@@ -559,6 +569,11 @@ class Settings(BaseModel):
         for key in ("baseline", "history"):
             if "" in self.values(key):  # as from a variable that was never set
                 raise ValueError(f"{option(key)} is empty. Name a file, or leave it out")
+        if self.count and self.count == self.weight:
+            raise ValueError(
+                f"{option('count')} and {option('weight')} name one column. Keep the first if a "
+                "line stands for so many rows that were seen, or else the second"
+            )
         if self.by_line and self.id:
             raise ValueError(
                 f"{option('id')} joins files by id and {option('by_line')} by line. Keep only one"
@@ -573,6 +588,11 @@ class Settings(BaseModel):
 
     def threshold_of(self, model: str) -> float | None:
         return self.thresholds.get(model, self.thresholds.get(None))
+
+    @property
+    def amounts(self) -> list[str]:
+        """The columns that say how much a line counts for."""
+        return [name for name in (self.weight, self.count) if isinstance(name, str)]
 
     def without_parts(self) -> Self:
         """For a reading that needs only the overall figures."""

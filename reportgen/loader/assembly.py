@@ -81,7 +81,7 @@ def _with_context(
     def sensitive(spec: str) -> Sensitive:
         parts, reference = subgroups.parse_sensitive(spec, gathered.known_names)
         columns = [(gathered.extra(p.name, "sensitive").take(kept), p.edges) for p in parts]
-        groups = subgroups.partition(columns, "sensitive")
+        groups = subgroups.partition(columns, predictions.counts, "sensitive")
         if sum(MISSING not in values for values in groups.values) < 2:
             raise columns[0][0].error(
                 f"it makes fewer than two groups to compare. Check {option('sensitive')}."

@@ -12,7 +12,7 @@ from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.settings import Settings
 from reportgen.loader.assembly import assemble
 from reportgen.loader.formats import open_table
-from reportgen.loader.structure import selection
+from reportgen.loader.structure import cross_table, selection
 from reportgen.loader.structure.datasets import (
     Absent,
     DataSet,
@@ -42,8 +42,14 @@ def read_study(
     datasets: list[DataSet] = []
     notes: list[Note] = []
     for portion in portions:
-        selected, stated = _selected(portion, settings, for_tuning)
-        found = list(divide(selected, settings))
+        count, doubts = cross_table.find_counts([item.table for item in portion.tables], settings)
+        own, lines = settings.model_copy(update={"count": count}), portion.every_table
+        counted = portion.with_tables(
+            cross_table.without_empty_lines(lines, own) if count else lines
+        )
+        selected, stated = _selected(counted, own, for_tuning)
+        stated += doubts
+        found = list(divide(selected, own))
         notes += [
             Note(
                 code="dataset-absent",
@@ -110,7 +116,8 @@ def _selected(portion: Portion, settings: Settings, for_tuning: bool) -> tuple[P
     if not conditions:
         return portion, []
     kept = selection.where(tables, conditions, settings)
-    details = {"conditions": list(settings.where), "rows": kept[0].rows, "of": tables[0].rows}
+    rows, all_rows = (cross_table.rows_in(own[0], settings) for own in (kept, tables))
+    details = {"conditions": list(settings.where), "rows": rows, "of": all_rows}
     return portion.with_tables(kept), [Note(code="where", details=details)]
 
 
@@ -157,6 +164,9 @@ def _beside(
     lead: Predictions | None, dataset: DataSet, settings: Settings, short_names: dict[str, str]
 ) -> Predictions:
     """The positive class is the leading data set's, wherever it is a class of this one."""
+    if dataset.survey.settings.count != settings.count:
+        counted = settings.model_copy(update={"count": dataset.survey.settings.count})
+        return cross_table.as_found(_beside(lead, dataset, counted, short_names))
     if lead is None or lead.positive is None:
         return assemble(dataset, settings, short_names)
     with suppress(InputError):
@@ -175,4 +185,4 @@ def _about(datasets: Sequence[DataSet], lead: Predictions) -> Iterator[Note]:
         }
         yield Note(code="datasets", details=details)
     if lead.stage == "training":
-        yield Note(code="only-training", details={"rows": len(lead.truth)}, warning=True)
+        yield Note(code="only-training", details={"rows": lead.rows}, warning=True)

@@ -44,6 +44,7 @@ def read_tuning(
         chosen_on is not None
         and measured_on is not None
         and np.array_equal(np.sort(chosen_on), np.sort(measured_on))
+        and tuning.rows == evaluated.rows
     ):
         raise InputError(
             f"{option('tune_on')} holds the very rows that are evaluated, which would flatter the "

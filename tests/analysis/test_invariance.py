@@ -1,9 +1,11 @@
 """What must not change a result. Whole results are compared, so no metric can be left out."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special
 
+import reportgen
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.results.evaluation import Costs
 from tests.support import leaves, model, values
@@ -129,3 +131,63 @@ def test_ranking_metrics_ignore_a_monotone_change_of_scores():
     after = model(**arrays | {"y_score": np.exp(5 * arrays["y_score"])})["metrics"]
     for key in ("roc_auc", "average_precision", "gini", "ks"):
         assert after[key] == pytest.approx(before[key])
+
+
+def as_counted_and_expanded(arrays, options, counts):
+    """Every model's results, the comparisons and the choice."""
+
+    def expand(value):
+        if isinstance(value, dict):
+            return {name: expand(own) for name, own in value.items()}
+        return np.repeat(value, counts, axis=0)
+
+    def results(**given):
+        report = reportgen.evaluate(**given, **options).to_dict()
+        sizes = {
+            key: report["data"][key] for key in ("rows", "classes", "effective_rows", "groups")
+        }
+        return sizes | {key: report[key] for key in ("models", "comparisons", "churn", "choice")}
+
+    return leaves(results(**arrays, count=counts)), same(results(**expand(arrays)))
+
+
+def test_counts_give_all_the_results_of_repeated_rows(task, design):
+    arrays, options = task
+    random = np.random.default_rng(5)
+    scores, place = arrays["y_score"], random.integers(0, 100, ROWS)
+    blurred = np.where((place < 30).reshape(-1, *[1] * (scores.ndim - 1)), scores[::-1], scores)
+    arrays |= design | {
+        "y_score": {"a": blurred, "b": scores},
+        "slice": {"size": random.integers(0, 40, ROWS)},
+        "fold": random.integers(0, 3, ROWS),
+        "time": random.integers(0, 50, ROWS),
+        "discover": {"place": place},
+    }
+    if scores.ndim == 1:
+        arrays["sensitive"] = {"sex": random.choice(["f", "m"], ROWS)}
+    counted, expanded = as_counted_and_expanded(arrays, options, random.integers(0, 9, ROWS))
+    assert counted == expanded
+
+
+@pytest.mark.parametrize("options", [{}, {"min_precision": 0.5, "min_recall": 0.3, "assure": 0.9}])
+@pytest.mark.parametrize("most", [3, 900])
+def test_counts_are_dealt_into_the_folds_of_repeated_rows(options, most):
+    random = np.random.default_rng(6)
+    truth = random.random(ROWS) < 0.3
+    arrays = {"y_true": truth, "y_score": special.expit(random.normal(2 * truth - 1)).round(2)}
+    counted, expanded = as_counted_and_expanded(arrays, options, random.integers(1, most, ROWS))
+    assert counted == expanded
+
+
+def test_identical_runs_of_a_multilabel_model_tie_with_one_of_them():
+    arrays, _ = multilabel(np.random.default_rng(0))
+    once = {"id": np.arange(ROWS)} | {
+        f"{key}_{label}": column
+        for key, array in arrays.items()
+        for label, column in zip("abc", array.T, strict=True)
+    }
+    twice = {key: np.tile(column, 2) for key, column in once.items()}
+    twice["seed"] = np.repeat([1, 2], ROWS)
+    report = reportgen.evaluate({"a": pd.DataFrame(once), "b": pd.DataFrame(twice)}).to_dict()
+    (micro,) = (item for item in report["comparisons"] if item["metric"] == "f1_micro")
+    assert (micro["difference"]["value"], micro["verdict"]) == (pytest.approx(0), "too-close")

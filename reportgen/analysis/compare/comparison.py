@@ -63,7 +63,7 @@ def difference(
     model_rows = new.model_rows
     rarest = min(filter(None, old.model_rows.effective_counts), default=1.0)
     if model_rows.task != "binary":  # one tiny class of many does not carry the variance
-        rarest = max(rarest, min(_ROWS_FOR_NORMALITY, len(model_rows.truth) / 2))
+        rarest = max(rarest, min(_ROWS_FOR_NORMALITY, model_rows.rows / 2))
     of_counts = metric.needs == "decisions"
     result = differences.paired(ours, theirs, rarest, of_counts, crossings or Crossings())
     result = result.within(metric.limits_in(model_rows.task))

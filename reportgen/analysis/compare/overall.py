@@ -15,7 +15,7 @@ from scipy import special
 from reportgen.analysis.compare import comparison
 from reportgen.analysis.compare.contenders import Entrant
 from reportgen.analysis.inference.differences import Difference, lucks_of
-from reportgen.analysis.inference.influence import Influence, Z, sum_by
+from reportgen.analysis.inference.influence import Influence, Z
 from reportgen.analysis.inference.intervals import (
     Luck,
     Measured,
@@ -24,7 +24,6 @@ from reportgen.analysis.inference.intervals import (
     unpack,
 )
 from reportgen.analysis.metrics.declaration import Metric, limits_by_key
-from reportgen.chunks import whole
 from reportgen.predictions import Floats
 from reportgen.results.estimates import Estimate
 
@@ -49,9 +48,7 @@ class Across:
         """Each independent unit's influence on one data set's value."""
         influence: Influence | None = self.measured[index].influence
         assert influence
-        design = influence.design
-        effects = design.weigh(whole(influence.row_effects))
-        return effects if design.groups is None else sum_by(design.groups, effects)
+        return influence.unit_effects
 
     @property
     def luck(self) -> Luck | None:

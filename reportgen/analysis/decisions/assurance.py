@@ -8,7 +8,6 @@ from itertools import pairwise
 import numpy as np
 from scipy import special
 
-from reportgen.analysis.inference.influence import effective_count, sum_by
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.predictions import Bools, Floats
 from reportgen.results.evaluation import Goal
@@ -27,10 +26,8 @@ class Worth:
     @classmethod
     def of(cls, binary: OneVsRest) -> "Worth":
         def of_side(rows: Bools) -> float:
-            design = binary.design.subset(rows)
-            weights = design.weigh(np.ones(np.count_nonzero(rows)))
-            units = weights if design.groups is None else sum_by(design.groups, weights)
-            return effective_count(units) / float(weights.sum())
+            design, entries = binary.design.subset(rows), int(np.count_nonzero(rows))
+            return design.effective_units(np.ones(entries)) / design.total(entries)
 
         if binary.design.plain:
             return cls()

@@ -31,9 +31,9 @@ class Chooser:
         positives, negatives = sweep.positives.total, sweep.negatives.total
         base_rate = self.prevalence or positives / (positives + negatives)
         # One lucky row at the top has a precision of 100%, and shows nothing.
-        enough = min(_LEAST_CAUGHT, len(sweep.positives.scores) // 10)
+        enough = min(_LEAST_CAUGHT, sweep.positives.rows // 10)
         levels, caught_here, false_here = sweep.corners()
-        supported = levels <= sweep.positives.scores[-max(1, enough)]
+        supported = levels <= sweep.positives.highest(max(1, enough))
         recall = caught_here / positives
         caught, false_alarms = recall * base_rate, false_here * ((1 - base_rate) / negatives)
         precision = caught / (caught + false_alarms)

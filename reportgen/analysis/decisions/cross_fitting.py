@@ -1,34 +1,34 @@
 """Deciding each row by a threshold that other rows chose."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
+from reportgen.analysis.inference.influence import Design
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.rows.sweep import Side, Sweep
 from reportgen.chunks import computed, mapped
-from reportgen.predictions import Bools, Ints
+from reportgen.predictions import Bools, Floats, Ints
 
 FOLDS = 5
+# The deal repeats after so many rows, so that billions can be dealt without listing them.
+_DECK = 100_000
+Choose = Callable[[Sweep], list[float]]
 
 
-def cross_fit(binary: OneVsRest, choose: Callable[[Sweep], list[float]]) -> list[OneVsRest] | None:
+def cross_fit(binary: OneVsRest, choose: Choose) -> list[OneVsRest] | None:
     """For each threshold that `choose` gives, the rows in an order of their own, so decided."""
     ordered = _in_score_order(binary)
     scores, is_positive, design = ordered.scores, ordered.is_positive, ordered.design
     assert scores is not None
+    if design.counts is not None and design.groups is None:
+        return _of_counted_rows(ordered, choose)
     folds, cuts = _folds(ordered), []
-
-    def side(rows: Bools) -> Side:
-        weights = design.weights
-        return Side.of_sorted(scores[rows], None if weights is None else weights[rows])
-
     for fold in range(FOLDS):
-        rest = folds != fold
-        others = [rest & is_positive, rest & ~is_positive]
-        if not all(rows.any() for rows in others):
+        if not (rest := _sweep(ordered, folds != fold, design)):
             return None
-        cuts.append(choose(Sweep(*map(side, others))))
+        cuts.append(choose(rest))
     decisions = (
         computed(np.greater_equal, scores, mapped(by_fold.take, folds))
         for by_fold in np.array(cuts).T
@@ -36,34 +36,97 @@ def cross_fit(binary: OneVsRest, choose: Callable[[Sweep], list[float]]) -> list
     return [OneVsRest(is_positive, design, flagged, scores) for flagged in decisions]
 
 
+def _sweep(ordered: OneVsRest, rows: Bools, design: Design) -> Sweep | None:
+    assert ordered.scores is not None
+    sides = [rows & ordered.is_positive, rows & ~ordered.is_positive]
+    if not all(side.any() for side in sides):
+        return None
+    return Sweep(*(Side.of_sorted(ordered.scores[side], design, side) for side in sides))
+
+
 def _in_score_order(binary: OneVsRest) -> OneVsRest:
     """Negatives, then positives, each by score: an order that the file's own cannot affect."""
-    design, sweep = binary.design, binary.sweep
+    design, sides = binary.design, (binary.sweep.negatives, binary.sweep.positives)
     assert binary.scores is not None
     if design.plain:
-        scores = np.concatenate([sweep.negatives.scores, sweep.positives.scores])
+        scores = np.concatenate([side.scores for side in sides])
         is_positive = np.zeros(len(scores), dtype=bool)
-        is_positive[len(sweep.negatives.scores) :] = True
+        is_positive[len(sides[0].scores) :] = True
+        counts = [-np.diff(side.tail_rows) for side in sides if side.tail_rows is not None]
+        design = Design(counts=np.concatenate(counts) if counts else None)
         return OneVsRest(is_positive, design, None, scores)
     keys = [design.weights, binary.scores, binary.is_positive]
     order = np.lexsort([key for key in keys if key is not None])
     return OneVsRest(binary.is_positive[order], design.subset(order), None, binary.scores[order])
 
 
+def _decks(*sizes: int) -> list[Ints]:
+    """For the positives and the negatives: seeded folds that share out each evenly."""
+    random, decks = np.random.default_rng(0), []
+    for size in sizes:
+        decks.append((np.arange(min(size, _DECK)) % FOLDS).astype(np.int8))
+        random.shuffle(decks[-1])
+    return list(decks)
+
+
 def _folds(ordered: OneVsRest) -> Ints:
-    """Seeded folds that share out each class evenly and never split a group."""
-    random = np.random.default_rng(0)
-
-    def deal(has_positive: Bools) -> Ints:
-        folds = np.empty(len(has_positive), dtype=np.int8)
-        for side in (has_positive, ~has_positive):
-            rows = np.count_nonzero(side)
-            dealt = np.tile(np.arange(FOLDS, dtype=np.int8), rows // FOLDS + 1)[:rows]
-            random.shuffle(dealt)
-            folds[side] = dealt
-        return folds
-
+    """A group is never split."""
     groups = ordered.design.groups
-    if groups is None:
-        return deal(ordered.is_positive)
-    return deal(np.bincount(groups, ordered.is_positive) > 0)[groups]
+    has_positive = ordered.is_positive
+    if groups is not None:
+        has_positive = np.bincount(groups, has_positive) > 0
+    folds, sides = np.empty(len(has_positive), dtype=np.int8), (has_positive, ~has_positive)
+    sizes = [int(np.count_nonzero(side)) for side in sides]
+    for side, size, deck in zip(sides, sizes, _decks(*sizes), strict=True):
+        folds[side] = np.resize(deck, size)
+    return folds if groups is None else folds[groups]
+
+
+class _Deal:
+    """How many of each entry's rows fall into a fold, as if they had been dealt one by one."""
+
+    def __init__(self, ordered: OneVsRest, counts: Floats) -> None:
+        self._first_positive = len(counts) - len(ordered.positives)
+        self._decks = _decks(ordered.positive_rows, ordered.rows - ordered.positive_rows)[::-1]
+        sides = np.split(counts.astype(np.int64), [self._first_positive])
+        self._ends = [np.divmod(np.append(0, side.cumsum()), _DECK) for side in sides]
+
+    def into(self, fold: int) -> Floats:
+        def of_side(deck: Ints, rounds: Ints, rest: Ints) -> Floats:
+            so_far = np.append(0.0, np.cumsum(deck == fold))
+            return np.asarray(np.diff(rounds * so_far[-1] + so_far[rest]))
+
+        pairs = zip(self._decks, self._ends, strict=True)
+        return np.concatenate([of_side(deck, *ends) for deck, ends in pairs])
+
+
+def _of_counted_rows(ordered: OneVsRest, choose: Choose) -> list[OneVsRest] | None:
+    scores, design, counts = ordered.scores, ordered.design, ordered.design.counts
+    assert scores is not None and counts is not None
+    deal, flagged_rows = _Deal(ordered, counts), list[Floats]()
+    for fold in range(FOLDS):
+        held_out = deal.into(fold)
+        if not (
+            rest := _sweep(ordered, held_out < counts, replace(design, counts=counts - held_out))
+        ):
+            return None
+        cuts = choose(rest)
+        flagged_rows = flagged_rows or [np.zeros(len(counts)) for _ in cuts]
+        for flagged, cut in zip(flagged_rows, cuts, strict=True):
+            np.add(flagged, held_out, out=flagged, where=scores >= cut)
+
+    def decided(flagged: Floats) -> OneVsRest:
+        """An entry that the folds' thresholds divide becomes two."""
+        is_flagged = flagged > 0
+        divided = np.flatnonzero(is_flagged & (flagged < counts))
+        entries = np.append(np.arange(len(counts)), divided)
+        np.copyto(flagged, counts, where=~is_flagged)
+        sizes = np.append(flagged, counts[divided] - flagged[divided])
+        return OneVsRest(
+            ordered.is_positive[entries],
+            replace(replace(design, counts=None).subset(entries), counts=sizes),
+            np.append(is_flagged, np.zeros(len(divided), dtype=bool)),
+            scores[entries],
+        )
+
+    return [decided(flagged_rows.pop(0)) for _ in cuts]

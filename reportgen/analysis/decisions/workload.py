@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Cells, Design
+from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.inference.intervals import ONE_SIDED, Proportion, bounded, unpack
 from reportgen.analysis.metrics.curves import series
 from reportgen.analysis.metrics.declaration import estimates
@@ -27,7 +27,7 @@ def capacity(binary: OneVsRest) -> tuple[ReviewLevel, ...]:
     assert binary.scores is not None
     levels = []
     for top in TOP_SHARES:
-        if top * len(binary.scores) < 1:
+        if top * binary.rows < 1:
             continue
         reviewed = binary.deciding(binary.scores >= _top_score(binary.sweep, top))
         counts, outcomes = reviewed.counts, reviewed.outcomes
@@ -118,9 +118,10 @@ def _clearly_beats_both(binary: OneVsRest, cuts: Floats, wanted: Bools) -> Bools
         binary.is_positive,
     )
     cells = Cells.from_codes(codes, 2 * len(cuts) + 2, binary.design)
-    ungrouped, groups = replace(cells, design=Design(binary.design.weights)), binary.design.groups
+    groups, counts = binary.design.groups, binary.design.counts
+    ungrouped = replace(cells, design=replace(binary.design, groups=None))
     # No design effect is larger. It spares most risks a pass over the rows of each group.
-    most_inflation = 1 if groups is None else 2 * int(np.bincount(groups).max())
+    most_inflation = 1 if groups is None else 2 * int(np.bincount(groups, counts).max())
 
     def is_above(part: Bools, whole: Bools, level: float) -> bool:
         marks = (part & whole).astype(np.float64), whole.astype(np.float64)

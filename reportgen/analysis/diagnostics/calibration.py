@@ -114,8 +114,12 @@ def _brier_parts(binary: OneVsRest, brier: float) -> dict[str, float]:
     }
 
 
-def _equal_evidence(ranked: Floats, count: int) -> Floats:
+def _equal_evidence(probabilities: Floats, counts: Floats | None, count: int) -> Floats:
+    order = None if counts is None else np.argsort(probabilities)
+    ranked = np.sort(probabilities) if order is None else probabilities[order]
     evidence = computed(lambda p: p * (1 - p) + 1e-9, ranked)
+    if counts is not None:
+        evidence *= counts[order]
     np.cumsum(evidence, out=evidence)
     return np.unique(ranked[np.searchsorted(evidence, evidence[-1] * np.arange(1, count) / count)])
 
@@ -126,9 +130,9 @@ def _reliability(binary: OneVsRest, probabilities: Floats) -> tuple[ReliabilityB
     equal widths or equal row counts would leave most bins without a positive.
     """
     design = binary.design
-    rarer = min(binary.positive_rows, len(probabilities) - binary.positive_rows)
+    rarer = min(binary.positive_rows, binary.rows - binary.positive_rows)
     count = min(_BINS, max(2, rarer // _POSITIVES_PER_BIN))
-    edges = _equal_evidence(np.sort(probabilities), count)
+    edges = _equal_evidence(probabilities, design.counts, count)
     size = len(edges) + 1
     bin_of_row = computed(lambda p: (edges[:, None] <= p).sum(axis=0, dtype=np.int8), probabilities)
     cells = Cells.from_codes(2 * bin_of_row + binary.is_positive, 2 * size, design)

@@ -33,11 +33,11 @@ def measure_folds(
     (column,), parts = partition.columns, []
     means: dict[str, Mean] = defaultdict(lambda: Mean(model_rows.design, len(model_rows.truth)))
     for where, rows in members:
-        measured = score(model_rows.subset(rows), metrics)
+        measured = score(part := model_rows.subset(rows), metrics)
         for key, item in measured.items():
             means[key].add(item, rows)
         estimates = {key: item.estimate for key, item in measured.items()}
-        parts.append(Fold(label=where[column], rows=len(rows), metrics=estimates))
+        parts.append(Fold(label=where[column], rows=part.rows, metrics=estimates))
     limits = limits_by_key(metrics, model_rows.task)
     averaged = {key: mean.over_folds(limits[key]) for key, mean in means.items()}
     folds = Folds(

@@ -1,7 +1,8 @@
 """Rows divided into periods that suit their span and their count, and each period's results."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -9,12 +10,13 @@ import numpy as np
 from scipy import special
 
 from reportgen.analysis.diagnostics.slices import measure_part
-from reportgen.analysis.inference.influence import Design, effective_count, sum_by
+from reportgen.analysis.inference.influence import Design, sum_by
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.formulas import share_of_rows
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.truth import TruthRows
 from reportgen.predictions import Floats, Ints, Timeline
+from reportgen.ranked import Ranked
 from reportgen.results.estimates import Estimate
 from reportgen.results.parts import Period, TimeUnit, bin_name
 
@@ -43,17 +45,19 @@ def calendar_of(timeline: Timeline, truth: TruthRows) -> Calendar:
         worth = (truth.truth == truth.class_counts.argmin())[is_dated] * 1.0
     else:
         worth = np.full(len(times), 1 / _ROWS_FOR_EACH_OF_THOSE)
-    divisions = _by_dates(times) if timeline.has_dates else _by_numbers(times, worth)
+    counts = truth.design.subset(is_dated).counts
+    worth = worth if counts is None else worth * counts
+    edges = cache(partial(_edges, times, worth, counts))
+    divisions = _by_dates(times) if timeline.has_dates else _by_numbers(times, edges)
     options = []
     for unit, steps in divisions:
         used, codes = np.unique(steps, return_inverse=True)
         if 1 < len(used) <= _MOST_PERIODS:
             options.append((unit, used, codes))
-            if np.median(np.bincount(codes, worth)) >= _ENOUGH_OF_A_CLASS:
+            if np.median(np.bincount(codes, worth)).round(6) >= _ENOUGH_OF_A_CLASS:
                 break
     if not options:  # all within an hour, or over many decades
-        edges = _edges(times, worth)
-        used, codes = np.unique(np.searchsorted(edges, times, "right"), return_inverse=True)
+        used, codes = np.unique(np.searchsorted(edges(), times, "right"), return_inverse=True)
         options.append(("range", used, codes))
     unit, used, codes = next((o for o in options[::-1] if len(o[1]) >= _FEWEST_PERIODS), options[0])
     if unit != "range":
@@ -63,7 +67,7 @@ def calendar_of(timeline: Timeline, truth: TruthRows) -> Calendar:
         labels = [str(np.datetime64(round(1e3 * s), "ms")).replace("T", " ") for s in starts]
         labels = [label.removesuffix(".000").removesuffix(" 00:00:00") for label in labels]
     else:
-        names = [bin_name(*ends) for ends in pairwise([None, *_edges(times, worth), None])]
+        names = [bin_name(*ends) for ends in pairwise([None, *edges(), None])]
         labels = [names[at] for at in used]
     of_row = np.full(len(is_dated), -1, dtype=np.int8)
     of_row[is_dated] = codes
@@ -87,15 +91,18 @@ def _by_dates(seconds: Floats) -> Iterator[tuple[TimeUnit, Ints]]:
     return ((unit, steps) for unit, steps in units.items() if np.ptp(steps) < _MOST_PERIODS)
 
 
-def _by_numbers(numbers: Floats, worth: Floats) -> Iterator[tuple[TimeUnit, Floats | Ints]]:
+def _by_numbers(
+    numbers: Floats, edges: Callable[[], list[float]]
+) -> Iterator[tuple[TimeUnit, Floats | Ints]]:
     yield "value", numbers
-    yield "range", np.searchsorted(_edges(numbers, worth), numbers, "right")
+    yield "range", np.searchsorted(edges(), numbers, "right")
 
 
-def _edges(numbers: Floats, worth: Floats) -> list[float]:
+def _edges(numbers: Floats, worth: Floats, counts: Floats | None) -> list[float]:
     """Of ranges with about as many rows each."""
-    count = int(np.clip(worth.sum() // _ENOUGH_OF_A_CLASS, _FEWEST_PERIODS, _MOST_RANGES))
-    cuts = np.quantile(numbers, np.arange(1, count) / count, method="higher")
+    count = int(np.clip(round(worth.sum(), 6) // _ENOUGH_OF_A_CLASS, _FEWEST_PERIODS, _MOST_RANGES))
+    ranked = Ranked.of(numbers, counts)
+    cuts = ranked.at(np.ceil(np.arange(1, count) / count * (ranked.rows - 1)))
     digits = 2 - int(np.floor(np.log10(np.ptp(numbers))))
     lowest, highest = numbers.min(), numbers.max()
     rounded = {round(float(cut), digits) for cut in cuts}
@@ -155,7 +162,7 @@ class _Reference:
     """The population stability index, over the tenths of the first period's scores."""
 
     def __init__(self, scores: Floats, design: Design) -> None:
-        cuts = np.quantile(scores, np.arange(1, _PSI_BINS) / _PSI_BINS, method="inverted_cdf")
+        cuts = Ranked.of(scores, design.counts).quantiles(np.arange(1, _PSI_BINS) / _PSI_BINS)
         self._edges = np.unique(cuts)
         self._shares, self._rows = self._binned(scores, design)
 
@@ -163,8 +170,8 @@ class _Reference:
         """An empty bin would make the index infinite, so it counts as half a row."""
         weights = design.row_weights(len(scores))
         sums = sum_by(np.searchsorted(self._edges, scores), weights, len(self._edges) + 1)
-        units = weights if design.groups is None else sum_by(design.groups, weights)
-        return np.where(sums, sums / sums.sum(), 0.5 / len(scores)), effective_count(units)
+        shares = np.where(sums, sums / sums.sum(), 0.5 / design.rows(len(scores)))
+        return shares, design.effective_units(np.ones(len(scores)))
 
     def shift_of(self, scores: Floats, design: Design) -> dict[str, float]:
         """By luck alone it is chi-square times 1/n + 1/m (Yurdakul and Naranjo 2020)."""

@@ -83,10 +83,10 @@ def measure_slices(
 
 def measure_part(model_rows: ModelRows, where: dict[str, str], metrics: Sequence[Metric]) -> Slice:
     counts, binary = model_rows.class_counts, model_rows.task == "binary"
-    small = len(model_rows.truth) < SMALL_ROWS or (binary and counts.min() < SMALL_CLASS)
+    small = model_rows.rows < SMALL_ROWS or (binary and counts.min() < SMALL_CLASS)
     return Slice(
         where=where,
-        rows=len(model_rows.truth),
+        rows=model_rows.rows,
         class_counts=tuple(counts.tolist()),
         base_rate=model_rows.binary.base_rate if binary else None,
         small=bool(small),

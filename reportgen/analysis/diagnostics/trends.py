@@ -20,7 +20,7 @@ from reportgen.analysis.diagnostics.slices import (
     two_sides,
 )
 from reportgen.analysis.inference.differences import fisher_greater, unpaired, weighted_mean
-from reportgen.analysis.inference.influence import Design, Influence, Z, effective_count, sum_by
+from reportgen.analysis.inference.influence import Design, Influence, Z, sum_by
 from reportgen.analysis.inference.intervals import (
     ONE_SIDED,
     bounded,
@@ -75,7 +75,7 @@ def measure_trend(model_rows: ModelRows, calendar: Calendar, periods: Sequence[P
     return Trend(
         column=calendar.column,
         unit=calendar.unit,
-        undated=int(np.count_nonzero(calendar.codes < 0)),
+        undated=model_rows.design.rows_in(calendar.codes < 0),
         falls=(*falls[:_MOST_KEPT], *overall),
         base_rate=_base_rate(model_rows, calendar, shapes),
     )
@@ -140,7 +140,7 @@ def _tests(
             own, is_right = rows & is_dated, ~missed[is_dated[rows]]
             if len(is_right):
                 surplus[own] += is_right - design.subset(own).mean(is_right * 1.0)
-            if len(is_right) >= 2 * SMALL_CLASS:
+            if design.rows_in(own) >= 2 * SMALL_CLASS:
                 test = partial(_of_a_share, ~is_right, calendar.codes[own], design.subset(own))
                 metric = rate_of(model_rows, label)
                 yield metric, label, partial(_complemented, test) if metric == "recall" else test
@@ -222,7 +222,7 @@ def _most_inflation(model_rows: ModelRows, calendar: Calendar) -> float:
         groups[is_dated].astype(np.int64) * len(calendar.labels) + calendar.codes[is_dated]
     )
     periods_of_each = sum_by(visits // len(calendar.labels), None)
-    return float(periods_of_each.sum() / effective_count(periods_of_each))
+    return float(periods_of_each.sum() / Design().effective_units(periods_of_each))
 
 
 def _of_the_ranking(

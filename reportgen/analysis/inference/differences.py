@@ -20,6 +20,7 @@ from reportgen.chunks import largest, mapped, whole
 from reportgen.results.estimates import Estimate
 
 _FEW_CARRIERS = 5  # the usual rule of thumb for trusting a normal approximation to a count
+_NORMAL_SPREAD = 1_000  # events. Such a count is as good as normal, and has too many tables to sum
 _FEW_CELLS = 64  # crossed cells; their numbers must fit the rows' one-byte codes
 
 
@@ -73,6 +74,8 @@ def _influence_on_difference(new: Influence, old: Influence, crossings: Crossing
     if new.cells and old.cells and len(new.effect) * len(old.effect) <= _FEW_CELLS:
         effect = np.subtract.outer(whole(new.effect), whole(old.effect)).ravel()
         return Influence(new.design, effect, crossings.of(new.cells, old.cells))
+    entries = min(len(new.row_effects), len(old.row_effects))
+    new, old = new.of_whole_rows(entries), old.of_whole_rows(entries)
     return Influence(new.design, mapped(np.subtract, new.row_effects, old.row_effects))
 
 
@@ -162,7 +165,17 @@ def fisher_greater(first: Proportion, second: Proportion, mid_p: bool = False) -
     rows, other_rows = round(first.rows), round(second.rows)
     seen = round(first.value * rows)
     events = seen + round(second.value * other_rows)
-    possible = np.arange(max(0, events - other_rows), min(rows, events) + 1)
+    everybody = max(2, rows + other_rows)
+    expected = rows * events / everybody
+    spread = math.sqrt(expected * other_rows * (1 - events / everybody) / (everybody - 1))
+    if spread > _NORMAL_SPREAD:
+        return float(special.ndtr((expected - seen + (0 if mid_p else 0.5)) / spread))
+    reach = 40 * spread + 500  # beyond it, no chance is above the least float
+    fewest, most = (
+        max(0, events - other_rows, expected - reach),
+        min(rows, events, expected + reach),
+    )
+    possible = np.arange(int(fewest), int(most) + 1)
     table = (possible, rows - possible, events - possible, other_rows - events + possible)
     chance = special.softmax(-sum(special.gammaln(cell + 1) for cell in table))
     counted = (possible > seen) + (possible == seen) * (0.5 if mid_p else 1)

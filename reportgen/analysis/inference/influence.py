@@ -2,11 +2,11 @@
 How far a metric would move on another sample, given the rows' weights and groups.
 
 Every metric states its influence: how much its value changes when a row gains one unit of weight.
-Weights and groups are handled here, once, for all of them.
+Weights, groups and counts are handled here, once, for all of them.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -35,17 +35,6 @@ def _ones(length: int) -> Floats:
     return np.broadcast_to(1.0, length)
 
 
-def effective_count(weights: Floats) -> float:
-    """
-    Kish's count of equal weights that would be as informative.
-
-    >>> effective_count(np.array([1.0, 1.0, 2.0]))
-    2.6666666666666665
-    """
-    squares = dot(weights, weights)
-    return float(weights.sum()) ** 2 / squares if squares else 0.0
-
-
 def _few_units(units: float, share: float) -> float:
     """
     Student's t for a variance that rests on few units (Korn and Graubard 1998). `share` fades it
@@ -55,39 +44,95 @@ def _few_units(units: float, share: float) -> float:
     return 1 + (min(full, _MOST_INFLATION) - 1) * max(0.0, share)
 
 
+def _picked(values: Floats | None, rows: Ints | Bools) -> Floats | None:
+    return None if values is None else values[rows]
+
+
 @dataclass(frozen=True, eq=False)
 class Design:
-    weights: Floats | None = None
+    """An entry of an array is one row, or with `counts` that many rows alike in everything."""
+
+    weights: Floats | None = None  # of one row
     groups: Ints | None = None
+    counts: Floats | None = None
+    group_counts: Floats | None = None  # where each group stands for so many that are independent
 
     @property
     def plain(self) -> bool:
+        """Whether the rows are equal and independent."""
         return self.weights is None and self.groups is None
 
     def subset(self, rows: Ints | Bools) -> "Design":
-        return Design(
-            None if self.weights is None else self.weights[rows],
-            None if self.groups is None else self.groups[rows],
+        return replace(
+            self,
+            weights=_picked(self.weights, rows),
+            groups=None if self.groups is None else self.groups[rows],
+            counts=_picked(self.counts, rows),
         )
 
-    def flattened(self, rows: int, columns: int) -> "Design":
-        """For a matrix read row by row as one column: the cells of a row belong together."""
-        groups = np.arange(rows, dtype=np.int32) if self.groups is None else self.groups
-        weights = None if self.weights is None else np.repeat(self.weights, columns)
-        return Design(weights, np.repeat(groups, columns))
+    def by_entry(self, entries: int) -> "Design":
+        """For when a row has several parts, which belong together as a group's rows do."""
+        if self.groups is not None:
+            return self
+        return replace(self, groups=np.arange(entries, dtype=np.int32), group_counts=self.counts)
+
+    def flattened(self, entries: int, columns: int) -> "Design":
+        """For a matrix read row by row as one column."""
+        return self.by_entry(entries).subset(np.arange(entries, dtype=np.int32).repeat(columns))
+
+    def weights_to_the(self, power: int) -> Floats | None:
+        """Summed over each entry's rows."""
+        if self.weights is None:
+            return self.counts
+        each = self.weights if power == 1 else self.weights**power
+        return each if self.counts is None else each * self.counts
+
+    @cached_property
+    def mass(self) -> Floats | None:
+        """Each entry's weight, with all its rows."""
+        return self.weights_to_the(1)
 
     def weigh(self, values: Floats) -> Floats:
-        return values if self.weights is None else values * self.weights
+        return values if self.mass is None else values * self.mass
 
-    def row_weights(self, rows: int) -> Floats:
-        return _ones(rows) if self.weights is None else self.weights
+    def row_weights(self, entries: int) -> Floats:
+        return _ones(entries) if self.mass is None else self.mass
 
     def mean(self, values: Values) -> float:
-        total = summed(np.sum, values) if self.weights is None else dot(values, self.weights)
+        total = summed(np.sum, values) if self.mass is None else dot(values, self.mass)
         return float(total) / self.total(len(values))
 
-    def total(self, rows: int) -> float:
-        return float(rows if self.weights is None else self.weights.sum())
+    def total(self, entries: int) -> float:
+        return float(entries if self.mass is None else self.mass.sum())
+
+    def rows(self, entries: int) -> int:
+        return entries if self.counts is None else int(self.counts.sum())
+
+    def rows_in(self, chosen: Bools) -> int:
+        return int(np.count_nonzero(chosen) if self.counts is None else dot(self.counts, chosen))
+
+    def by_group(self, values: Floats) -> Floats:
+        assert self.groups is not None
+        size = 0 if self.group_counts is None else len(self.group_counts)
+        return sum_by(self.groups, self.weigh(values), size)
+
+    def by_unit(self, values: Floats) -> Floats:
+        """For each row or group, so that their squares and products sum as all the units' would."""
+        sums, copies = self.weigh(values), self.counts
+        if self.groups is not None:
+            sums, copies = self.by_group(values), self.group_counts
+        return sums if copies is None else sums / np.sqrt(copies)
+
+    def effective_units(self, amounts: Floats) -> float:
+        """
+        Kish's count of the equal rows, or groups, that would be as informative.
+
+        >>> Design(counts=np.array([2.0, 1.0])).effective_units(np.array([1.0, 2.0]))
+        2.6666666666666665
+        """
+        units = self.by_unit(amounts)
+        squares = dot(units, units)
+        return float(self.weigh(amounts).sum()) ** 2 / squares if squares else 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +145,7 @@ class Cells:
 
     @classmethod
     def from_codes(cls, codes: Ints, size: int, design: Design) -> "Cells":
-        return cls(design, sum_by(codes, None, size), lambda: codes)
+        return cls(design, sum_by(codes, design.counts, size), lambda: codes)
 
     @cached_property
     def of_row(self) -> Ints:
@@ -127,7 +172,7 @@ class Cells:
     def _weight_to_the(self, power: int) -> Floats:
         if self.design.weights is None:
             return self.rows
-        return sum_by(self.of_row, self.design.weights**power, len(self.rows))
+        return sum_by(self.of_row, self.design.weights_to_the(power), len(self.rows))
 
     @cached_property
     def weight(self) -> Floats:
@@ -166,16 +211,23 @@ class Influence:
     def row_effects(self) -> Values:
         return self.by_row(self.effect)
 
+    def of_whole_rows(self, entries: int) -> "Influence":
+        """A micro average has an effect for each label of a row. This adds them up."""
+        if len(effects := self.row_effects) == entries:
+            return self
+        design = self.design.subset(np.arange(entries) * (len(effects) // entries))
+        return Influence(design, whole(effects).reshape(entries, -1).sum(axis=1))
+
     @cached_property
     def _weights(self) -> tuple[Values, Values, Values]:
         """For each cell or row, its weights, their squares and their fourth powers."""
         if self.cells is not None:
             return self.cells.weight, self.cells.weight_squared, self.cells.weight_fourth
+        mass = self.design.row_weights(len(self.effect))
         if (weights := self.design.weights) is None:
-            ones = _ones(len(self.effect))
-            return ones, ones, ones
-        squares = mapped(np.square, weights)
-        return weights, squares, mapped(np.square, squares)
+            return mass, mass, mass
+        squares = mapped(np.multiply, mass, weights)
+        return mass, squares, mapped(lambda sums, each: sums * each * each, squares, weights)
 
     @cached_property
     def _moments(self) -> tuple[float, float]:
@@ -205,18 +257,15 @@ class Influence:
     def base_rows(self) -> float:
         """The effective number of rows in the base."""
         if self.base is None and self.cells is None and self.design.weights is None:
-            return float(len(self.effect))
+            return float(self.design.rows(len(self.effect)))
         weight, squared, _ = self._weights
         squares = dot(squared, mapped(np.square, self._base))
         return dot(weight, self._base) ** 2 / squares if squares else 0.0
 
-    def _by_group(self, values: Values) -> Floats:
-        assert self.design.groups is not None
-        return sum_by(self.design.groups, self.design.weigh(whole(self.by_row(values))))
-
     @cached_property
-    def group_effects(self) -> Floats:
-        return self._by_group(self.effect)
+    def unit_effects(self) -> Floats:
+        """Of each group, or of each row where there are none."""
+        return self.design.by_unit(whole(self.row_effects))
 
     @cached_property
     def design_effect(self) -> float:
@@ -225,13 +274,13 @@ class Influence:
             return 1.0
         if self.design.groups is None:
             in_base = computed(lambda base: base > 0, self._base)
-            rows = float(in_base.sum()) if self.cells is None else dot(self.cells.rows, in_base)
+            rows = dot(self.cells.rows, in_base) if self.cells else self.design.rows_in(in_base)
             return _few_units(max(2.0, self.base_rows), 1 - self.base_rows / rows)
-        groups = effective_count(self._by_group(self._base))
+        groups = self.design.effective_units(whole(self.by_row(self._base)))
         group_size = max(1.0, self.base_rows / groups)
         if groups < 2 or not self.carriers:
             return group_size  # nothing shows how alike a group's rows are, so assume fully
-        seen = max(1.0, dot(self.group_effects, self.group_effects) / self.row_variance)
+        seen = max(1.0, dot(self.unit_effects, self.unit_effects) / self.row_variance)
         trust, fully_alike = self.carriers / (self.carriers + 1), max(seen, group_size)
         blended: float = seen**trust * fully_alike ** (1 - trust)
         return min(

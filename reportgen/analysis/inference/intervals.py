@@ -186,7 +186,7 @@ def combine(value: float, shifts: Floats, parts: Sequence[Proportion]) -> tuple[
     """
     correlation = np.eye(len(parts))
     if parts[0].cells.design.groups is not None:
-        effects = np.array([part.influence.group_effects for part in parts])
+        effects = np.array([part.influence.unit_effects for part in parts])
         lengths = np.linalg.norm(effects, axis=1)
         unit = effects / np.where(lengths > 1e-14, lengths, np.inf)[:, None]
         groups = min(part.rows for part in parts)

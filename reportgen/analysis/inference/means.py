@@ -43,6 +43,7 @@ class Mean:
         self._understated += influence.variance / max(1.0, influence.carriers - 1)
         if self._effects is None:
             self._effects = np.zeros(self.rows)
+        influence = influence.of_whole_rows(self.rows if isinstance(rows, slice) else len(rows))
         self._effects[rows] += whole(influence.row_effects)
         if influence.base is not None and not self.design.plain:
             if self._base is None:

@@ -4,7 +4,6 @@ import numpy as np
 
 from reportgen.analysis.inference.influence import sum_by
 from reportgen.analysis.rows.model_rows import ModelRows
-from reportgen.chunks import count_codes
 from reportgen.results.evaluation import ConfusedPair, Confusion
 
 _MOST_CLASSES_WITH_RATES = 100
@@ -17,8 +16,10 @@ def confusion(model_rows: ModelRows) -> Confusion | None:
     labels, size = model_rows.classes, len(model_rows.classes)
     small = np.min_scalar_type(size * size)
     cell = model_rows.truth.astype(small) * small.type(size) + model_rows.decided.astype(small)
-    counts = count_codes(cell, size * size).reshape(size, size)
-    weights = model_rows.design.weights
+    counts = (
+        sum_by(cell, model_rows.design.counts, size * size).astype(np.int64).reshape(size, size)
+    )
+    weights = None if model_rows.design.weights is None else model_rows.design.mass
     weighted = counts if weights is None else sum_by(cell, weights, size * size).reshape(size, size)
     totals = weighted.sum(axis=1)
     rates = weighted / np.where(totals, totals, 1)[:, None]

@@ -46,7 +46,7 @@ def curve(
 
 
 def _thinned(sweep: Sweep, points: int, keep: Sequence[float]) -> Floats:
-    if sum(len(side.scores) for side in sweep.sides) <= points:
+    if sum(side.rows for side in sweep.sides) <= points:
         return np.unique(np.concatenate([side.scores for side in sweep.sides]))[::-1]
     quarter = points // 4
     levels = sweep.levels

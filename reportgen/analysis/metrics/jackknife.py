@@ -34,14 +34,16 @@ class Jackknife:
             return np.eye(4)[seen], binary.cells.rows[seen]
         assert binary.flagged is not None
         rows = np.flatnonzero(binary.is_positive | binary.flagged)
-        involved, unit, units = design.subset(rows), np.arange(len(rows)), len(rows)
+        involved, unit = design.subset(rows), np.arange(len(rows))
+        weights, alike = involved.weights, involved.counts
         if involved.groups is not None:
             groups, unit = np.unique(involved.groups, return_inverse=True)
-            units = len(groups)
-        if not 0 < units <= _MANY_UNITS:
+            weights, alike = involved.mass, np.ones(len(groups))
+        alike = np.ones(len(rows)) if alike is None else alike
+        if not 0 < alike.sum() <= _MANY_UNITS:
             return np.empty((0, 4)), np.empty(0)
-        counts = sum_by(4 * unit + binary.cells.of_row[rows], involved.weights, 4 * units)
-        return counts.reshape(-1, 4), np.ones(units)
+        counts = sum_by(4 * unit + binary.cells.of_row[rows], weights, 4 * len(alike))
+        return counts.reshape(-1, 4), alike
 
     @cached_property
     def _remaining(self) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Cells, Design
+from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.inference.intervals import Undefined
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import one_sided
@@ -33,17 +33,16 @@ class _PooledCells(Cells):
         return np.concatenate([values.take(cells).sum(axis=1) for _, cells in self.located()])
 
     def _weight_to_the(self, power: int) -> Floats:
-        weights = self.design.weights
-        return (
-            self.rows if weights is None else _tally(self.located, len(self.rows), weights**power)
-        )
+        if self.design.weights is None:
+            return self.rows
+        return _tally(self.located, len(self.rows), self.design.weights_to_the(power))
 
 
 def micro_placements(model_rows: ModelRows) -> Placements | Undefined:
     matrix, rows, classes = model_rows.matrix, len(model_rows.truth), len(model_rows.classes)
     if matrix is None:
         return Undefined("no-scores")
-    if (positives := model_rows.class_counts.sum()) in (0, rows * classes):
+    if (positives := model_rows.class_counts.sum()) in (0, model_rows.rows * classes):
         return one_sided(positives)
 
     def members(truth: Ints) -> Bools:
@@ -60,11 +59,9 @@ def micro_placements(model_rows: ModelRows) -> Placements | Undefined:
                 locate(chunk.ravel(), members(model_rows.truth[span]).ravel()).reshape(chunk.shape),
             )
 
-    # The pairs of one row belong together, as the rows of a group do.
-    groups = np.arange(rows) if model_rows.design.groups is None else model_rows.design.groups
     cells = _PooledCells(
-        Design(model_rows.design.weights, groups),
-        _tally(located, 3 * count + 1, None),
+        model_rows.design.by_entry(rows),
+        _tally(located, 3 * count + 1, model_rows.design.counts),
         lambda: np.concatenate([cells for _, cells in located()]),
         located,
     )

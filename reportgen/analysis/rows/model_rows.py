@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Cells, Design
+from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.rows.one_vs_rest import OneVsRest, hit_cells
 from reportgen.analysis.rows.score_matrix import ScoreMatrix
-from reportgen.analysis.rows.truth import TruthRows
+from reportgen.analysis.rows.truth import TruthRows, design_of
 from reportgen.predictions import Bools, Floats, Ints, Labels, Model, Predictions
 from reportgen.results.evaluation import Decision, Scale
 
@@ -98,7 +98,7 @@ def rows_of_model(predictions: Predictions, model: Model, threshold: float | Non
         predictions.classes,
         positive,
         predictions.truth,
-        Design(predictions.weights, predictions.groups),
+        design_of(predictions),
         decided,
         decision,
         threshold,

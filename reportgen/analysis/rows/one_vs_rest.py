@@ -61,7 +61,11 @@ class OneVsRest:
 
     @cached_property
     def positive_rows(self) -> int:
-        return int(np.count_nonzero(self.is_positive))
+        return self.design.rows_in(self.is_positive)
+
+    @cached_property
+    def rows(self) -> int:
+        return self.design.rows(len(self.is_positive))
 
     @cached_property
     def positives(self) -> Ints:
@@ -69,13 +73,13 @@ class OneVsRest:
 
     @property
     def has_both_classes(self) -> bool:
-        return 0 < self.positive_rows < len(self.is_positive)
+        return 0 < self.positive_rows < self.rows
 
     @cached_property
     def base_rate(self) -> float:
-        weights = self.design.weights
-        if weights is None or not self.has_both_classes:
-            return self.positive_rows / len(self.is_positive)
+        if self.design.weights is None or not self.has_both_classes:
+            return self.positive_rows / self.rows
+        weights = self.design.row_weights(len(self.is_positive))
         return float(weights[self.is_positive].sum() / weights.sum())
 
     @cached_property
@@ -110,7 +114,7 @@ class OneVsRest:
     def sweep(self) -> Sweep:
         assert self.scores is not None
         sides = (self.is_positive, ~self.is_positive)
-        return Sweep(*(Side.of(self.scores, rows, self.design.weights) for rows in sides))
+        return Sweep(*(Side.of(self.scores, rows, self.design) for rows in sides))
 
     @property
     def unranked(self) -> Undefined | None:

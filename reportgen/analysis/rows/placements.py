@@ -82,14 +82,15 @@ def place(sweep: Sweep, is_positive: Bools, scores: Floats, design: Design) -> P
         caught, alarms = (computed(s.rows_at_least, levels) * 1.0 for s in (positives, negatives))
 
     def is_tied(level: Floats, at_least: Floats) -> Bools:
-        lowest = len(negatives.scores) - at_least.astype(np.intp)
+        is_counted = design.counts is not None
+        lowest = negatives.position(level) if is_counted else negatives.rows - at_least.astype(int)
         return np.equal(negatives.scores.take(lowest, mode="clip"), level)
 
     tied = np.flatnonzero(computed(is_tied, levels, alarms))
     rows = np.empty(2 * len(levels) + len(tied) + 1)
     at_level, ties, gaps = np.split(rows, [len(levels), len(levels) + len(tied)])
-    at_level[:], gaps[0], gaps[1:] = caught, len(negatives.scores), alarms
-    ties[:] = negatives.position(levels[tied], "right") - negatives.position(levels[tied])
+    at_level[:], gaps[0], gaps[1:] = caught, negatives.rows, alarms
+    ties[:] = alarms[tied] - negatives.rows_from(negatives.position(levels[tied], "right"))
     at_level[:-1] -= caught[1:]
     gaps[:-1] -= alarms
     gaps[tied + 1] -= ties

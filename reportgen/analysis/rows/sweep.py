@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from reportgen.analysis.inference.influence import Design
 from reportgen.chunks import computed
 from reportgen.predictions import Bools, Floats, Ints
 
@@ -17,20 +18,44 @@ class Side:
 
     scores: Floats
     tail_weight: Floats | None  # the weight from each position to the end, then a zero
+    tail_rows: Floats | None  # likewise, where a score stands for many rows
 
     @classmethod
-    def of(cls, scores: Floats, rows: Bools, weights: Floats | None) -> "Side":
+    def of(cls, scores: Floats, rows: Bools, design: Design) -> "Side":
         chosen = scores[rows]
-        if weights is None:
+        if design.mass is None:
             chosen.sort()
-            return cls(chosen, None)
+            return cls(chosen, None, None)
         order = np.argsort(chosen)
-        return cls.of_sorted(chosen[order], weights[rows][order])
+        return cls.of_sorted(chosen[order], design, np.flatnonzero(rows)[order])
 
     @classmethod
-    def of_sorted(cls, scores: Floats, weights: Floats | None) -> "Side":
-        tail = None if weights is None else np.append(np.cumsum(weights[::-1])[::-1], 0.0)
-        return cls(scores, tail)
+    def of_sorted(cls, scores: Floats, design: Design, rows: Ints | Bools) -> "Side":
+        """`rows` are the places of these scores in the design."""
+
+        def tail(amounts: Floats | None) -> Floats | None:
+            if amounts is None:
+                return None
+            sums = np.zeros(len(scores) + 1)
+            np.cumsum(amounts[rows][::-1], out=sums[-2::-1])
+            return sums
+
+        counts = tail(design.counts)
+        return cls(scores, counts if design.weights is None else tail(design.mass), counts)
+
+    def rows_from(self, positions: Ints) -> Ints:
+        if self.tail_rows is None:
+            return len(self.scores) - positions
+        return self.tail_rows[positions].astype(np.int64)
+
+    @property
+    def rows(self) -> int:
+        return len(self.scores) if self.tail_rows is None else int(self.tail_rows[0])
+
+    def highest(self, place: int) -> float:
+        """The score of the row that is so far from the top, counting from 1."""
+        top = np.arange(max(0, len(self.scores) - place), len(self.scores))
+        return float(self.scores[top[self.rows_from(top) >= place][-1]])
 
     def weight_from(self, positions: Ints) -> Floats:
         if self.tail_weight is None:
@@ -48,7 +73,7 @@ class Side:
         return self.weight_from(self.position(thresholds))
 
     def rows_at_least(self, thresholds: Floats) -> Ints:
-        return len(self.scores) - self.position(thresholds)
+        return self.rows_from(self.position(thresholds))
 
     @property
     def total(self) -> float:

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Design, effective_count, sum_by
-from reportgen.chunks import count_codes, dot
+from reportgen.analysis.inference.influence import Design, sum_by
+from reportgen.chunks import dot
 from reportgen.predictions import Bools, Floats, Ints, Labels, Predictions
 from reportgen.results.evaluation import Task
 
@@ -25,11 +25,17 @@ class TruthRows:
         marks: Bools = labels[:, index] if self.task == "multilabel" else labels == index
         return np.ascontiguousarray(marks)
 
+    @property
+    def rows(self) -> int:
+        return self.design.rows(len(self.truth))
+
     @cached_property
     def class_counts(self) -> Ints:
-        if self.task == "multilabel":
+        if self.task != "multilabel":
+            return sum_by(self.truth, self.design.counts, len(self.classes)).astype(np.int64)
+        if self.design.counts is None:
             return np.asarray(self.truth.sum(axis=0))
-        return count_codes(self.truth, len(self.classes))
+        return np.array([self.design.rows_in(marks) for marks in self.truth.T])
 
     @cached_property
     def class_shares(self) -> Floats:
@@ -37,16 +43,14 @@ class TruthRows:
         if self.task == "multilabel":
             weights = self.design.row_weights(len(self.truth))
             return np.array([min(1.0, dot(weights, marks) / total) for marks in self.truth.T])
-        return np.minimum(1.0, sum_by(self.truth, self.design.weights, len(self.classes)) / total)
+        return np.minimum(1.0, sum_by(self.truth, self.design.mass, len(self.classes)) / total)
 
     @cached_property
     def effective_counts(self) -> list[float]:
         """For each class, as many equal and independent rows as its own are worth."""
 
         def effective(rows: Bools) -> float:
-            design = self.design.subset(rows)
-            units = design.weigh(np.ones(np.count_nonzero(rows)))
-            return effective_count(units if design.groups is None else sum_by(design.groups, units))
+            return self.design.subset(rows).effective_units(np.ones(np.count_nonzero(rows)))
 
         if self.design.plain:
             return [float(count) for count in self.class_counts]
@@ -59,12 +63,16 @@ class TruthRows:
             return float(self.class_shares.max())
         packed = np.ascontiguousarray(np.packbits(self.truth, axis=1))
         _, label_set = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)
-        weights = sum_by(label_set, self.design.weights)
+        weights = sum_by(label_set, self.design.mass)
         return float(weights.max() / weights.sum())
 
 
+def design_of(predictions: Predictions) -> Design:
+    return Design(predictions.weights, predictions.groups, predictions.counts)
+
+
 def truth_rows(predictions: Predictions) -> TruthRows:
-    design = Design(predictions.weights, predictions.groups)
+    design = design_of(predictions)
     return TruthRows(
         predictions.task, predictions.classes, predictions.positive, predictions.truth, design
     )

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.predictions import Bools, Feature, Floats
+from reportgen.ranked import Ranked
 from reportgen.results.parts import MISSING, Condition, bin_name
 
 _QUANTILES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -49,21 +50,23 @@ def roundest(above: float, at_most: float) -> float:
     return at_most
 
 
-def _round_cuts(ranked: Floats, quantiles: Sequence[float]) -> dict[float, float]:
+def _round_cuts(ranked: Ranked, quantiles: Sequence[float]) -> dict[float, float]:
     """For each quantile of these ascending numbers, a round cut with some of them on each side."""
-    cuts, last = {}, len(ranked) - 1
+    cuts, last = {}, ranked.rows - 1
     for quantile in quantiles:
-        low, high = (ranked[round(last * min(1, max(0, quantile + s)))] for s in (-_SLACK, _SLACK))
+        low, high = ranked.at(np.rint(last * np.clip([quantile - _SLACK, quantile + _SLACK], 0, 1)))
         if low == high:  # many rows share this value, so the cut goes beside it
-            before, after = np.searchsorted(ranked, low), np.searchsorted(ranked, low, "right")
+            before, after = ranked.place_of(low), ranked.place_of(low, "right")
             is_after = after <= last and (not before or after + before < 2 * quantile * last)
-            low, high = (low, ranked[after]) if is_after else (ranked[max(0, before - 1)], low)
+            low, high = (
+                (low, ranked.at(after)) if is_after else (ranked.at(max(0, before - 1)), low)
+            )
         if low < high:
             cuts[quantile] = roundest(float(low), float(high))
     return cuts
 
 
-def axis_of(feature: Feature) -> Axis:
+def axis_of(feature: Feature, counts: Floats | None) -> Axis:
     values, name = feature.values, feature.name
     if (categories := feature.categories) is not None:
         conditions = [Condition(column=name, value=value) for value in categories]
@@ -71,8 +74,8 @@ def axis_of(feature: Feature) -> Axis:
         alike = np.ones(len(members))
         return Axis(values.astype(np.int16) + 1, conditions, members, alike, alike)
     is_missing = np.isnan(values)
-    ranked = np.sort(values[~is_missing])
-    distinct = ranked[np.append(True, ranked[1:] > ranked[:-1])[: len(ranked)]]
+    ranked = Ranked.of(values, counts)
+    distinct = ranked.values[np.diff(ranked.values, prepend=-np.inf) > 0]
     is_unbinned = len(distinct) <= _MOST_UNBINNED and all(float(f"{v:.9g}") == v for v in distinct)
     cuts = {} if is_unbinned else _round_cuts(ranked, _QUANTILES)
     edges = distinct[1:].tolist() if is_unbinned else sorted(set(cuts.values()))

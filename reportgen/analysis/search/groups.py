@@ -18,6 +18,7 @@ from reportgen.analysis.diagnostics.slices import (
     rate_of,
     two_sides,
 )
+from reportgen.analysis.inference.influence import Design
 from reportgen.analysis.inference.intervals import Proportion, unpack
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.rows.model_rows import ModelRows
@@ -44,6 +45,11 @@ class _Population:
     rows: Bools
     events: Bools
 
+    def sizes(self, design: Design) -> tuple[int, int]:
+        """Its rows, and those with the event."""
+        own = design.subset(self.rows)
+        return own.rows(len(self.events)), own.rows_in(self.events)
+
 
 @dataclass(frozen=True, eq=False)
 class _Found:
@@ -69,14 +75,14 @@ def weak_groups(
         conditions, population = found.candidate.conditions, found.population
         metric = rate_of(model_rows, population.label)
         inside, outside = sides(found, population.events ^ (metric == "recall"))
-        members = found.inside[population.rows]
+        members, own = found.inside[population.rows], model_rows.design.subset(population.rows)
         return WeakGroup(
             **dict(measure_part(model_rows.subset(found.inside), where(conditions), metrics)),
             conditions=conditions,
             label=population.label,
             metric=metric,
-            class_rows=int(members.sum()),
-            missed=int(population.events[members].sum()),
+            class_rows=own.rows_in(members),
+            missed=own.rows_in(members & population.events),
             inside=inside.estimate,
             outside=outside.estimate,
             p_adjusted=found.candidate.p_adjusted,
@@ -131,16 +137,18 @@ def _search(
     weight_of: Callable[[_Found], float | None],
 ) -> tuple[list[_Found], int, int]:
     """The groups, how many were tried, and how many classes were too many to search."""
-    searched: list[_Population] = []
-    eligible = 0
+    sized: list[tuple[int, int, _Population]] = []
+    eligible, design = 0, model_rows.design
     for item in populations:
-        if len(item.events) >= 2 * SMALL_CLASS and item.events.sum() >= _FEWEST_EVENTS:
-            searched = sorted([*searched, item], key=lambda p: -p.events.sum())[:_MOST_CLASSES]
+        rows, events = item.sizes(design)
+        if rows >= 2 * SMALL_CLASS and events >= _FEWEST_EVENTS:
+            sized = sorted([*sized, (rows, events, item)], key=lambda own: -own[1])[:_MOST_CLASSES]
             eligible += 1
     # A large class shows its weak groups at any level, so it needs less of the chance of an error.
-    needs = [max(len(item.events), _LARGE_CLASS) ** -0.5 for item in searched]
+    needs = [max(rows, _LARGE_CLASS) ** -0.5 for rows, _, _ in sized]
+    searched = [item for _, _, item in sized]
     scans = [
-        Scan(features.searched, item.rows, item.events, model_rows.design, need / sum(needs))
+        Scan(features.searched, item.rows, item.events, design, need / sum(needs))
         for item, need in zip(searched, needs, strict=True)
     ]
     by_name = {feature.name: feature for feature in features.searched}
@@ -150,7 +158,7 @@ def _search(
         for candidate in scan.groups():
             marks = (meets(by_name[item.column], item) for item in candidate.conditions)
             found = _Found(population, candidate, reduce(np.logical_and, marks))
-            is_new = not any(_are_alike(found, other) for other in earlier)
+            is_new = not any(_are_alike(found, other, design) for other in earlier)
             if is_new and (weight := weight_of(found)) is not None:
                 earlier.append(found)
                 yield weight, found
@@ -165,12 +173,12 @@ def _search(
     return chosen[:_MOST_GROUPS], sum(scan.tried for scan in scans), eligible - len(searched)
 
 
-def _are_alike(first: _Found, second: _Found) -> bool:
+def _are_alike(first: _Found, second: _Found, design: Design) -> bool:
     """They share most rows, or are ranges of the same numbers, as along a steady slope."""
 
     def outline(found: _Found) -> set[tuple[str, str | None]]:
         return {(item.column, item.value) for item in found.candidate.conditions}
 
-    ours, theirs = (found.inside[first.population.rows] for found in (first, second))
-    shared = (ours & theirs).sum() > _SAME_ROWS * min(ours.sum(), theirs.sum())
-    return bool(shared) or outline(first) == outline(second)
+    ours, theirs = (found.inside & first.population.rows for found in (first, second))
+    shared = design.rows_in(ours & theirs) > _SAME_ROWS * min(map(design.rows_in, (ours, theirs)))
+    return shared or outline(first) == outline(second)

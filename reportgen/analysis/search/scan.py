@@ -17,7 +17,6 @@ from reportgen.analysis.inference.differences import fisher_greater
 from reportgen.analysis.inference.influence import Design
 from reportgen.analysis.inference.intervals import SIGNIFICANCE
 from reportgen.analysis.search.conditions import axis_of, meets, roundest
-from reportgen.chunks import dot
 from reportgen.predictions import Bools, Feature, Floats
 from reportgen.results.parts import Condition
 
@@ -56,11 +55,18 @@ class Scan:
         self, features: Sequence[Feature], rows: Bools, events: Bools, design: Design, share: float
     ) -> None:
         self._features = {f.name: replace(f, values=f.values[rows]) for f in features}
-        self._axes = [axis_of(feature) for feature in self._features.values()]
         self._events, self._design, self._share = events, design.subset(rows), share
-        weights = self._design.weights
+        self._counts, weights, squares = (
+            self._design.counts,
+            *map(self._design.weights_to_the, (1, 2)),
+        )
+        self._axes = [axis_of(feature, self._counts) for feature in self._features.values()]
         # Scaled to their effective number, so that strengths read as those of plain rows.
-        self._weights = None if weights is None else weights * weights.sum() / dot(weights, weights)
+        self._weights = (
+            None
+            if weights is None or squares is None
+            else weights * (weights.sum() / squares.sum())
+        )
         self._left = np.ones(len(events), dtype=bool)
         self._candidates, self.tried = self._best_of_each()
 
@@ -83,6 +89,8 @@ class Scan:
         """The best on each column and pair that could be significant, and how many were tried."""
         events = self._events[self._left]
         weights = None if self._weights is None else self._weights[self._left]
+        counts = None if self._counts is None else self._counts[self._left]
+        all_rows = self._design.rows_in(self._left)
         bins = [axis.bins[self._left] for axis in self._axes]
 
         def best(columns: tuple[int, ...], share: float) -> tuple[Candidate | None, int]:
@@ -101,12 +109,12 @@ class Scan:
                 table: Floats = np.tensordot(members[0], cells, 1)
                 return (members[1] @ table if axes[1:] else table).reshape(-1, 2)
 
-            plain = sums(None)
+            plain = sums(counts)
             rows = plain.sum(axis=1)
-            is_tried = np.minimum(rows, len(events) - rows) >= SMALL_CLASS
+            is_tried = np.minimum(rows, all_rows - rows) >= SMALL_CLASS
             if not (tried := int(is_tried.sum())):
                 return None, 0
-            weighed = plain if weights is None else sums(weights)
+            weighed = plain if self._design.weights is None else sums(weights)
             strengths = _strength(weighed[:, 1], weighed.sum(axis=1), *totals)
             strengths[~is_tried] = -np.inf
             merits = reduce(np.multiply.outer, (own[own > 0] for own in own_merits)).ravel()
@@ -142,8 +150,9 @@ class Scan:
         if not is_far_worse(sides[0].value, sides[1].value):
             return candidate
         p_value = fisher_greater(*sides, mid_p=True)
-        if self._weights is not None:
-            p_value = max(p_value, fisher_greater(*two_sides(events, inside, Design()), mid_p=True))
+        if self._design.weights is not None:
+            plain = Design(counts=self._counts).subset(self._left)
+            p_value = max(p_value, fisher_greater(*two_sides(events, inside, plain), mid_p=True))
         return replace(candidate, p_adjusted=min(1.0, p_value * candidate.penalty))
 
     def _refined(self, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
@@ -170,8 +179,8 @@ class Scan:
             below = amounts.cumsum()
             return np.asarray(below[places - 1] if end == "high" else below[-1] - below[places - 1])
 
-        kept = inside(np.ones(len(order)))
-        places = places[np.minimum(kept, self._left.sum() - kept) >= SMALL_CLASS]
+        kept = inside(np.ones(len(order)) if self._counts is None else self._counts[rows][order])
+        places = places[np.minimum(kept, self._design.rows_in(self._left) - kept) >= SMALL_CLASS]
         if not len(places):
             return float(getattr(condition, end))
         events = inside(weights * self._events[rows][order])

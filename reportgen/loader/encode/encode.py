@@ -15,6 +15,7 @@ from reportgen.loader.encode.unlabelled import without_unlabelled
 from reportgen.loader.roles.assignment import ColumnSet, Output
 from reportgen.loader.roles.multilabel import holds_label_lists, label_names
 from reportgen.loader.rows import subgroups
+from reportgen.loader.rows.counts import check_same_counts, read_counts
 from reportgen.loader.rows.gather import Gathered
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import is_numeric, label_key
@@ -58,6 +59,13 @@ class _Rows:
     def __init__(self, gathered: Gathered, encoder: Encoder, settings: Settings) -> None:
         truth, no_truth = encoder(gathered.truth)
         self.notes: list[Note] = []
+        self._all_counts = None
+        if settings.count:
+            column = gathered.extra(settings.count, "count")
+            self._all_counts = read_counts(column)
+            check_same_counts(settings.count, self._all_counts, gathered.parts)
+            details = {"column": column.name, "rows": int(self._all_counts.sum())}
+            self.notes.append(Note(code="counts", details=details))
         keep = self._leave_out(np.ones(len(truth), dtype=bool), no_truth, "no-truth")
         weights = None
         if settings.weight:
@@ -87,8 +95,10 @@ class _Rows:
         self.truth: Labels = self._pick(truth)
         self.read = [(self._pick(predicted), self._pick(values)) for predicted, values in read]
         self.weights: Floats | None = self._pick(weights)
+        self.counts: Floats | None = self._pick(self._all_counts)
         if self.weights is not None:
-            self.weights = self.weights / self.weights.mean() if np.ptp(self.weights) else None
+            mean = np.average(self.weights, weights=self.counts)
+            self.weights = self.weights / mean if np.ptp(self.weights) else None
 
         def extra(name: str, role: str) -> Column:
             return gathered.extra(name, role).take(self.kept)
@@ -97,7 +107,9 @@ class _Rows:
             subgroups.read_groups(extra(settings.group, "group")) if settings.group else None
         )
         self.partitions = tuple(
-            subgroups.partition([(extra(part.name, "slice"), part.edges) for part in parts])
+            subgroups.partition(
+                [(extra(part.name, "slice"), part.edges) for part in parts], self.counts
+            )
             for parts in gathered.slices
         )
 
@@ -105,7 +117,8 @@ class _Rows:
         return values if values is None or self.kept is None else values[self.kept]
 
     def _leave_out(self, keep: Bools, rows: Bools, why: str) -> Bools:
-        if count := int(np.count_nonzero(keep & rows)):
+        left_out, counts = keep & rows, self._all_counts
+        if count := int(np.count_nonzero(left_out) if counts is None else counts[left_out].sum()):
             self.notes.append(Note(code=why, details={"rows": count}, warning=why != "zero-weight"))
         return keep & ~rows
 
@@ -126,6 +139,7 @@ class _Rows:
             positive_reason,
             self.weights,
             self.groups,
+            self.counts,
             partitions=self.partitions,
             notes=tuple(self.notes),
         )
@@ -183,11 +197,14 @@ def _single_label(gathered: Gathered, settings: Settings) -> Encoded:
     rows = _Rows(gathered, encoder, settings)
     for output, (predicted, _) in zip(outputs, rows.read, strict=True):
         if output.pred and predicted is not None and not (settings.classes or output.scores):
-            _refuse_whole_number_regression(output.pred, book, rows.truth, predicted)
+            _refuse_whole_number_regression(output.pred, book, rows, predicted)
     positive = reason = None
     if len(book.keys) == 2:
         lone = {s.classes[0] for s in score_sets if s.classes and len(s.classes) == 1}
-        positive, reason = book.choose_positive(rows.truth, rows.weights, lone)
+        amounts = [each for each in (rows.weights, rows.counts) if each is not None]
+        positive, reason = book.choose_positive(
+            rows.truth, np.prod(amounts, axis=0) if amounts else None, lone
+        )
     elif settings.positive:
         raise InputError(
             f"{option('positive')} applies to two classes, but there are {len(book.keys):,}: "
@@ -195,7 +212,14 @@ def _single_label(gathered: Gathered, settings: Settings) -> Encoded:
         )
     models = tuple(
         ScoreReader(
-            output, output.scores.take(rows.kept), book, positive, settings, rows.truth, predicted
+            output,
+            output.scores.take(rows.kept),
+            book,
+            positive,
+            settings,
+            rows.truth,
+            predicted,
+            rows.counts,
         ).read(values)
         if output.scores and values is not None
         else Model(output.name, predicted)
@@ -207,13 +231,14 @@ def _single_label(gathered: Gathered, settings: Settings) -> Encoded:
 
 
 def _refuse_whole_number_regression(
-    pred: ColumnSet, book: LabelBook, truth: Ints, predicted: Ints
+    pred: ColumnSet, book: LabelBook, rows: _Rows, predicted: Ints
 ) -> None:
     """Predictions that are seldom right but always near are measurements, not classes."""
+    truth = rows.truth
     if (
         len(book.keys) < _MANY_VALUES
         or not all(map(is_numeric, book.keys))
-        or np.mean(truth == predicted) > _SELDOM_RIGHT
+        or np.average(truth == predicted, weights=rows.counts) > _SELDOM_RIGHT
     ):
         return
     if np.ptp(truth) and np.ptp(predicted) and np.corrcoef(truth, predicted)[0, 1] > _CORRELATED:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
+from reportgen.chunks import dot
 from reportgen.errors import InputError, listed, option
 from reportgen.inputs.settings import Settings
 from reportgen.loader.encode.labels import LabelBook, classes_option
@@ -14,6 +15,7 @@ from reportgen.loader.roles.assignment import ColumnSet, Output
 from reportgen.loader.roles.evidence import STRAY
 from reportgen.loader.table.spelling import is_numeric
 from reportgen.predictions import Bools, Floats, Ints, Model
+from reportgen.ranked import Ranked
 from reportgen.results.evaluation import Note, Scale
 
 _SUM_SLACK = 0.02  # probabilities are often rounded to two places
@@ -85,6 +87,7 @@ class ScoreReader:
     settings: Settings
     truth: Ints
     predicted: Ints | None
+    counts: Floats | None
     notes: list[Note] = field(default_factory=list)
 
     def read(self, values: Floats) -> Model:
@@ -122,8 +125,14 @@ class ScoreReader:
             "this is a regression's output, which reportgen does not evaluate."
         )
 
-    def _disagree(self, rows: int, total: int) -> None:
+    @property
+    def _sizes(self) -> Floats:
+        """The rows of each line."""
+        return np.broadcast_to(1.0, len(self.truth)) if self.counts is None else self.counts
+
+    def _disagree(self, rows: int) -> None:
         """A `label` column taken for the prediction on its name alone yields to the scores."""
+        total = float(self._sizes.sum())
         if self.output.pred_is_a_guess and self.output.pred:
             self._note("label-ignored", warning=True, label=self.output.pred.first.name)
             self.predicted = None
@@ -151,14 +160,26 @@ class ScoreReader:
             values = mirror - values
         is_positive = self.truth == positive
         if flagged is None and not column_set.classes and 0 < is_positive.sum() < len(values):
-            above = values >= np.median(values)
-            if above[is_positive].mean() < above[~is_positive].mean() - _BACKWARDS:
+            above = values >= self._median(values)
+            of_positives, of_negatives = (
+                dot(self._sizes, above & side) / dot(self._sizes, side)
+                for side in (is_positive, ~is_positive)
+            )
+            if of_positives < of_negatives - _BACKWARDS:
                 self._note("runs-backwards", warning=True, label=classes[positive])
         if flagged is not None and not _is_cut(values, flagged):
-            by_score = flagged[np.argsort(values)]
-            errors = np.cumsum(by_score) + np.cumsum(~by_score[::-1])[::-1] - ~by_score
-            self._disagree(int(errors.min()), len(values))
+            order = np.lexsort((flagged, values))
+            raised, cleared = (self._sizes[order] * side[order] for side in (flagged, ~flagged))
+            self._disagree(
+                int((np.cumsum(raised) + np.cumsum(cleared[::-1])[::-1] - cleared).min())
+            )
         return values, scale
+
+    def _median(self, values: Floats) -> float:
+        if self.counts is None:
+            return float(np.median(values))
+        ranked = Ranked.of(values, self.counts)
+        return float(ranked.at([(ranked.rows - 1) // 2, ranked.rows // 2]).mean())
 
     def _reading(self, values: Floats, flagged: Bools | None, scale: Scale) -> _Reading:
         """Is an unnamed score the positive class's, the negative's, or the predicted one's?"""
@@ -172,12 +193,12 @@ class ScoreReader:
                     f"{option('pred')}. If this is the positive class's probability, add "
                     f"{option('score_type', 'probability')}."
                 )
-            if never_low and not asked and len(values) >= _ENOUGH_ROWS:
+            if never_low and not asked and self._sizes.sum() >= _ENOUGH_ROWS:
                 self._note("never-below-half", warning=True)
             return "positive"
         if asked:
             return "confidence" if asked == "confidence" else "positive"
-        rows, alarms = len(flagged), int(flagged.sum())
+        rows, alarms = int(self._sizes.sum()), int(dot(self._sizes, flagged))
         if never_low:
             if is_named or alarms == 0 or not _is_cut(values, flagged):
                 return "confidence"
@@ -231,8 +252,8 @@ class ScoreReader:
         values = in_range(values, scale)
         if self.predicted is not None and self.positive is None:
             chosen = values[np.arange(len(values)), self.predicted]
-            if rows := int(np.count_nonzero(chosen < values.max(axis=1))):
-                self._disagree(rows, len(values))
+            if rows := int(dot(self._sizes, chosen < values.max(axis=1))):
+                self._disagree(rows)
         if self.positive is None:
             return values, scale
         of_positive, of_negative = (
@@ -245,7 +266,7 @@ class ScoreReader:
         )
         if self.predicted is not None and not _is_cut(scores, self.predicted == self.positive):
             differs = (of_positive > of_negative) != (self.predicted == self.positive)
-            self._disagree(int(differs.sum()), len(differs))
+            self._disagree(int(dot(self._sizes, differs)))
         return scores, "margin" if scale == "rank" else scale
 
     def _check_sums(self, values: Floats) -> Scale:

@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from reportgen.errors import InputError, option, quoted
+from reportgen.inputs.declaration import split_commas
 from reportgen.inputs.settings import OPTIONS, repeats
 from reportgen.loader.formats.frames import is_frame, note_index_orders, to_array
 from reportgen.loader.table.table import Table
@@ -45,6 +48,37 @@ def from_arrays(
         return table
 
     return {str(model): table(model) for model in dict.fromkeys(models or ["model"])}, columns
+
+
+def from_confusion(matrix: Any, classes: Any) -> dict[str, Any]:
+    """The arrays and options that say the same. A frame names its own rows and columns."""
+    try:
+        cells = np.asarray(matrix, dtype=np.float64)
+    except (TypeError, ValueError):
+        cells = np.empty(0)
+    is_named = is_frame(matrix) and hasattr(matrix, "index") and classes is None
+    if cells.ndim != 2 or not cells.size or not (is_named or len(cells) == cells.shape[1] > 1):
+        raise InputError(
+            "confusion is a square table of counts, with a row for each true class and a column "
+            "for each predicted one, as in [[9790, 110], [10, 90]]."
+        )
+    if is_named:
+        if {*matrix.index[-1:]} & {*matrix.columns[-1:]} & {"All", "Total"}:
+            raise InputError("confusion holds its totals. Leave out the last row and column.")
+        truths, predictions, listed = list(matrix.index), list(matrix.columns), {}
+    else:
+        truths = predictions = list(range(len(cells)) if classes is None else split_commas(classes))
+        listed = {"classes": truths}
+        if len(truths) != len(cells):
+            raise InputError(
+                f"confusion has {len(cells)} rows, but {option('classes')} lists {len(truths)}. "
+                "Name each class, in the matrix's order."
+            )
+    return listed | {
+        "y_true": [str(truth) for truth in truths for _ in predictions],
+        "y_pred": [str(prediction) for prediction in predictions] * len(truths),
+        "count": cells.ravel(),
+    }
 
 
 def _named_arrays(value: Any, key: str) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from reportgen.loader.rows.gather import Gathered
 from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.table import Table, is_unnamed
-from reportgen.predictions import Feature, Features, Ints, Predictions
+from reportgen.predictions import Feature, Features, Floats, Ints, Predictions
 from reportgen.results.parts import PassedOver
 
 _GROUPING = ("slice", "sensitive")
@@ -38,7 +38,9 @@ def searchable(gathered: Gathered, predictions: Predictions) -> tuple[str, ...]:
             if part.table.has_header and name != predictions.group_column and not _by_name(name):
                 with suppress(InputError):
                     opening = part.table.opening(name)
-                    if not (_by_values(opening) or holds_the_classes(opening, predictions)):
+                    if not (
+                        _by_values(opening, len(opening)) or holds_the_classes(opening, predictions)
+                    ):
                         yield name
 
     return tuple(islice(candidates(), _MENTIONED))
@@ -70,10 +72,10 @@ def find_features(
     echoes, searched = Echoes(predictions), dict[str, Feature]()
     for whole in columns:
         column, is_vouched = whole.take(kept), whole.name in vouched
-        if reason := None if is_vouched else _by_values(column):
+        if reason := None if is_vouched else _by_values(column, predictions.rows):
             passed_over[column.name] = reason
             continue
-        feature = _feature(column)
+        feature = _feature(column, predictions.counts)
         if is_vouched or not echoes.include(column, feature):
             searched[column.name] = feature
         else:
@@ -98,9 +100,8 @@ def _by_name(name: str) -> PassedOver | None:
     return "output" if is_output or (exact == "other" and "weight" not in name.lower()) else None
 
 
-def _by_values(column: Column) -> PassedOver | None:
-    rows, stored = len(column), column.data.type
-    if pa.types.is_temporal(stored):
+def _by_values(column: Column, rows: int) -> PassedOver | None:
+    if pa.types.is_temporal(column.data.type):
         return "date"
     if column.kind in ("vector", "list"):
         return "text"
@@ -120,7 +121,7 @@ def _by_values(column: Column) -> PassedOver | None:
     return None
 
 
-def _feature(column: Column) -> Feature:
+def _feature(column: Column, rows_of_line: Floats | None) -> Feature:
     role = conventions.role_of_name(column.name) or conventions.role_of_words(column.name)
     if role != "id" and (
         column.kind == "fraction" or (column.kind == "whole" and column.distinct > 2)
@@ -128,7 +129,7 @@ def _feature(column: Column) -> Feature:
         with suppress(InputError):  # 1,000 and 2,500 could be either kind of number
             return Feature(column.name, column.sound_numbers)
     names, codes = subgroups.categories(column)
-    counts = np.bincount(codes, minlength=len(names))
+    counts = np.bincount(codes, rows_of_line, len(names))
     common = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES])
     common = common[counts[common] > 0]
     renumbered = np.full(len(names), -1, dtype=np.int8)

@@ -36,6 +36,8 @@ def fingerprint(predictions: Predictions, ids: Column | None) -> tuple[Ints | No
     add(labels, labels.dtype)
     if predictions.weights is not None:
         add(predictions.weights, "<f4")
+    if predictions.counts is not None:
+        add(predictions.counts, "<i8")
     return order, digest.hexdigest()
 
 

@@ -95,7 +95,7 @@ def gather(
         raise InputError(f"{quoted(settings.truth)} is named as the truth and as a prediction.")
 
     def candidates(table: Table, *reserved: str | None) -> Candidates:
-        names = [name for name in (settings.weight, settings.id, *reserved) if name]
+        names = [name for name in (*settings.amounts, settings.id, *reserved) if name]
         columns = Candidates(table, uses, names, descriptive)
         wanted = (table.find(name) for name in (*names, *descriptive, settings.truth or "", "id"))
         table.load([*columns.named(*_LIKELY), *filter(None, wanted)])  # one pass, as a rule

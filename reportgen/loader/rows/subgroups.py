@@ -15,6 +15,7 @@ from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import is_numeric, label_key, natural_order, tidy
 from reportgen.predictions import Floats, Ints, Partition
+from reportgen.ranked import Ranked
 from reportgen.results.parts import MISSING, bin_holds, bin_name
 
 _MOST_UNBINNED = 12  # so that months stay apart
@@ -133,12 +134,14 @@ def find_reference(groups: Partition, wanted: str) -> int:
 
 
 def partition(
-    parts: Sequence[tuple[Column, Sequence[float] | None]], key: str = "slice"
+    parts: Sequence[tuple[Column, Sequence[float] | None]],
+    counts: Floats | None,
+    key: str = "slice",
 ) -> Partition:
     values: list[tuple[str, ...]] = [()]
     codes: Ints = np.zeros(len(parts[0][0]), dtype=np.int32)
     for column, edges in parts:
-        names, divided = _divide(column, edges, key)
+        names, divided = _divide(column, edges, counts, key)
         crossed = codes.astype(np.int32) * len(names) + divided
         present = np.bincount(crossed) > 0
         if present.sum() > limits.SLICES:
@@ -152,12 +155,14 @@ def partition(
     return Partition(tuple(column.name for column, _ in parts), tuple(values), codes)
 
 
-def _divide(column: Column, edges: Sequence[float] | None, key: str) -> tuple[list[str], Ints]:
+def _divide(
+    column: Column, edges: Sequence[float] | None, counts: Floats | None, key: str
+) -> tuple[list[str], Ints]:
     role = conventions.role_of_name(column.name) or conventions.role_of_words(column.name)
-    rows, is_coded = len(column), role in ("id", "index")
+    rows, is_coded = len(column) if counts is None else counts.sum(), role in ("id", "index")
     if edges is None and column.kind != "fraction" and column.distinct > max(1, 0.5 * rows):
-        counts = column.kind == "whole" and np.ptp(column.numbers) < rows == column.distinct
-        if is_coded or (rows >= _FEWEST_FOR_AN_ID and (counts or column.kind != "whole")):
+        counts_up = column.kind == "whole" and np.ptp(column.numbers) < rows == column.distinct
+        if is_coded or (rows >= _FEWEST_FOR_AN_ID and (counts_up or column.kind != "whole")):
             raise column.error(
                 "nearly every row has its own value, as in an id, so it cannot be a "
                 f"{option(key)} column. Choose a column such as a region. For rows that belong "
@@ -171,7 +176,7 @@ def _divide(column: Column, edges: Sequence[float] | None, key: str) -> tuple[li
     if numbers.ndim != 1:
         raise column.error("it holds vectors, which cannot be put in bins.")
     if edges is None:
-        quartiles = np.nanquantile(numbers, [0.25, 0.5, 0.75], method="inverted_cdf")
+        quartiles = Ranked.of(numbers, counts).quantiles([0.25, 0.5, 0.75])
         digits = 3 + max(
             0, int(np.log10(np.abs(quartiles).max() / (np.ptp(quartiles) or 1) + 1e-9))
         )

@@ -31,7 +31,10 @@ _FEWEST_IN_A_FOLD = 2  # on average; leaving one out gives no fold a value of it
 def stack_of(name: str, survey: Survey) -> Stack | Levels:
     """Or the column that shows the table to hold several data sets."""
     settings, named = survey.settings, named_coordinates(survey)
-    found = Explanation() if settings.flat and not named else explain(survey, named)
+    is_counted = bool(settings.count and not settings.id)  # a line is then no example
+    if is_counted:
+        _refuse_counted_copies(named, survey)
+    found = Explanation() if is_counted or (settings.flat and not named) else explain(survey, named)
     if found.datasets:
         return found.datasets
     columns = _with_the_evident(found, named, survey)
@@ -63,6 +66,18 @@ def stack_of(name: str, survey: Survey) -> Stack | Levels:
         uses,
         (*_notes(found, blocks, folds), *doubts),
     )
+
+
+def _refuse_counted_copies(named: Sequence[Coordinate], survey: Survey) -> None:
+    for item in named:
+        is_model = conventions.role_of_name(item.name) == "model"
+        if item.kind != Kind.FOLD and (item.is_asked or item.kind == Kind.RUN or is_model):
+            only_one = option("where", f"{item.name}={item.levels.values[0]}")
+            raise InputError(
+                f"{survey.table.name}: {quoted(item.name)} marks models or runs, but counts do not "
+                f"say which rows they share. Keep one with {only_one}, or give each model a column "
+                "of its own and group by them all."
+            )
 
 
 def named_alike(stack: Stack, others: Sequence[Stack]) -> Stack:

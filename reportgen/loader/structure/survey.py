@@ -30,7 +30,7 @@ class Survey:
         self.table, self.settings, self._labels = table, settings, labels
         self._levels: dict[str, Levels | None] = {}
         known = {*table.names, *table.slices}
-        self.descriptive = self.found([*describing_columns(settings, known), settings.weight])
+        self.descriptive = self.found([*describing_columns(settings, known), *settings.amounts])
         asked = [settings.pred, *settings.score, *settings.model, settings.id]
         coordinates = [settings.dataset_column, settings.fold, settings.run, settings.model_column]
         self._reserved = self.found([*asked, *coordinates])

@@ -14,7 +14,7 @@ from reportgen.results.reading import ModelReading
 _MOST_SPELLINGS = 6  # of one label; a note may list ten labels
 _MOST_CLASSES = 20  # in what `inspect` prints, which is a few lines of a terminal
 _MOST_OF_A_KIND = 2  # a hundred data sets may each have the same note with other figures
-_OF_STRUCTURE = ("where", "datasets", "stacked-models", "runs", "folds")
+_OF_STRUCTURE = ("counts-found", "where", "datasets", "stacked-models", "runs", "folds")
 # The leading data set holds these on behalf of all.
 OF_A_STUDY = ("datasets", "dataset-absent", "dataset-unlabelled", "dataset-unread")
 
