@@ -16,6 +16,8 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 # A class number for each row; for multilabel data, a boolean for each row and label.
 Labels = NDArray[Any]
+# A prediction that is no class is numbered after the classes: their count plus one of these.
+INVALID, ABSTAINED = 0, 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +89,8 @@ class Model:
     predicted: Labels | None = None
     scores: Floats | None = None
     scale: Scale | None = None
+    confidence: Floats | None = None  # in the predicted label, where no class has a score
+    unscored: Bools | None = None  # rows that had no score, and were given the average one
     folds: Partition | None = None
     # Where there are several, each is a Model named after its run, and the above is the first's.
     runs: tuple["Model", ...] = ()

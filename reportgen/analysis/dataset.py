@@ -182,7 +182,14 @@ def _measure(measured: Field, announce: Callable[[str], None]) -> None:
             measured.tuning_rows(model, shown),
         )
         measured.models.append(
-            with_parts(analysed, contender.model_rows, predictions, calendar, registry.metrics)
+            with_parts(
+                analysed,
+                contender.model_rows,
+                predictions,
+                calendar,
+                registry.metrics,
+                bool(measured.settings.abstain),
+            )
         )
         if runs:
             contender = replace(contender, measured=runs.means)

@@ -6,6 +6,7 @@ from typing import Any
 
 from reportgen.analysis.compare.comparison import Contender
 from reportgen.analysis.decisions import workload
+from reportgen.analysis.decisions.handover import measure_handover
 from reportgen.analysis.decisions.prevalence import restate
 from reportgen.analysis.decisions.rare_negatives import best_for_negatives
 from reportgen.analysis.decisions.thresholds import BEST_F1, Advisor
@@ -18,7 +19,7 @@ from reportgen.analysis.diagnostics.periods import Calendar, measure_periods
 from reportgen.analysis.diagnostics.slices import Gap, measure_slices
 from reportgen.analysis.diagnostics.trends import measure_trend
 from reportgen.analysis.inference.intervals import Measured
-from reportgen.analysis.metrics import curves
+from reportgen.analysis.metrics import answers, curves
 from reportgen.analysis.metrics.confusion import confusion
 from reportgen.analysis.metrics.declaration import Metric, estimates
 from reportgen.analysis.metrics.rates import ACCURACY, SPECIFICITY
@@ -94,9 +95,10 @@ def with_parts(
     predictions: Predictions,
     calendar: Calendar | None,
     metrics: Sequence[Metric],
+    may_abstain: bool,
 ) -> Analysed:
     """Where it fails, as far as that was asked for."""
-    parts: dict[str, Any] = {}
+    parts: dict[str, Any] = {"handover": measure_handover(model_rows) if may_abstain else None}
     if calendar:
         parts["periods"] = measure_periods(model_rows, calendar, metrics)
         parts["trend"] = measure_trend(model_rows, calendar, parts["periods"])
@@ -123,7 +125,9 @@ def _score_with_classes(
             ClassResult(
                 label=label,
                 outcomes=binary.outcomes,
-                metrics=averaged | estimates(extra, binary),
+                metrics=averaged
+                | estimates(extra, binary)
+                | answers.of_class(model_rows, binary.is_positive),
                 paradox=paradox.judge_label(binary, label) if multilabel else None,
                 curve=curves.curve(binary, points, cut),
                 distribution=curves.distribution(binary),

@@ -60,8 +60,11 @@ class EvaluateOptions(TypedDict, total=False):
     """What NA and None mean. auto: a class among words, else missing. The default is 'auto'."""
     ignore: str | float | Iterable[str | float] | None
     """A truth that means unlabelled. Its rows are left out. It takes a list."""
-    missing: Literal["error", "drop"] | None
+    missing: Literal["error", "drop", "wrong"] | None
     """What to do with rows that have no prediction or score. The default is 'error'."""
+    abstain: str | float | Iterable[str | float] | None
+    """A prediction that hands the row to a person. Also finds confidence cuts for doing so. It
+    takes a list."""
     where: str | Iterable[str] | None
     """Keep only these rows. COL=a,b and COL!=a work too. It takes a list."""
     dataset: str | PathLike[str] | Iterable[str | PathLike[str]] | Mapping[str, Any] | None
@@ -186,8 +189,11 @@ class ZooOptions(TypedDict, total=False):
     """What NA and None mean. auto: a class among words, else missing. The default is 'auto'."""
     ignore: str | float | Iterable[str | float] | None
     """A truth that means unlabelled. Its rows are left out. It takes a list."""
-    missing: Literal["error", "drop"] | None
+    missing: Literal["error", "drop", "wrong"] | None
     """What to do with rows that have no prediction or score. The default is 'error'."""
+    abstain: str | float | Iterable[str | float] | None
+    """A prediction that hands the row to a person. Also finds confidence cuts for doing so. It
+    takes a list."""
     where: str | Iterable[str] | None
     """Keep only these rows. COL=a,b and COL!=a work too. It takes a list."""
     dataset_column: str | int | None

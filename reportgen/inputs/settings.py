@@ -134,9 +134,18 @@ class Settings(BaseModel):
         Texts, Option(_READING, "LABEL", "A truth that means unlabelled. Its rows are left out.")
     ] = ()
     missing: Annotated[
-        Literal["error", "drop"],
+        Literal["error", "drop", "wrong"],
         Option(_READING, "", "What to do with rows that have no prediction or score."),
     ] = "error"
+    abstain: Annotated[
+        Texts,
+        Option(
+            _READING,
+            "LABEL",
+            "A prediction that hands the row to a person. Also finds confidence cuts for doing so.",
+            example=["unsure"],
+        ),
+    ] = ()
     where: Annotated[
         Texts,
         Option(

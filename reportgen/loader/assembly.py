@@ -22,7 +22,7 @@ from reportgen.loader.rows.times import read_timeline
 from reportgen.loader.structure.codes import Codes, crossed
 from reportgen.loader.structure.datasets import DataSet
 from reportgen.loader.table.table import Table
-from reportgen.predictions import Ints, Model, Partition, Predictions, Sensitive
+from reportgen.predictions import INVALID, Ints, Model, Partition, Predictions, Sensitive
 from reportgen.results.evaluation import Input, Note
 from reportgen.results.parts import MISSING
 
@@ -93,7 +93,14 @@ def _with_context(
         name, format = subgroups.parse_time(settings.time)
         changes["timeline"] = read_timeline(gathered.extra(name, "time").take(kept), format)
     if settings.mistakes:
-        changes["look_up"] = partial(as_saved, gathered, kept, gathered.ids(settings))
+        invalid, labels = (
+            len(predictions.classes) + INVALID,
+            (m.predicted for m in predictions.models),
+        )
+        has_invalid = any(
+            np.any(own == invalid) for own in labels if own is not None and own.ndim == 1
+        )
+        changes["look_up"] = partial(as_saved, gathered, kept, gathered.ids(settings), has_invalid)
     if settings.discover:
         changes["features"] = find_features(gathered, kept, predictions, settings)
     else:

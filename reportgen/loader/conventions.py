@@ -12,6 +12,7 @@ _DATA = tomllib.loads(resources.files(__package__).joinpath("conventions.toml").
 LABEL_PAIRS: list[list[str]] = _DATA["labels"]["pairs"]
 MISSING_WORDS = frozenset(_DATA["labels"]["missing"])
 UNLABELLED = frozenset(_DATA["labels"]["unlabelled"])
+SENTENCE_WORDS = frozenset(_DATA["labels"]["sentence"])
 # The most informative first
 SCORE_ROLES = ("probability", "log-probability", "score", "confidence", "logit", "margin", "rank")
 OUTPUT_ROLES = ("pred", *SCORE_ROLES)

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
+from reportgen.results.answers import Handover, Undecided, UndecidedColumn
 from reportgen.results.estimates import (
     Estimate,
     MetricInfo,
@@ -107,9 +108,10 @@ class Confusion(Record):
     counts: tuple[tuple[int, ...], ...]
     rates: tuple[tuple[float | None, ...], ...] | None
     most_confused: tuple[ConfusedPair, ...]
+    undecided: tuple[UndecidedColumn, ...] = ()
 
     def gaps(self) -> list[str]:
-        rows = (*self.counts, *(self.rates or ()))
+        rows = (*self.counts, *(self.rates or ()), *(item.counts for item in self.undecided))
         ragged = ["counts"] if any(len(row) != len(self.labels) for row in rows) else []
         return ragged + self._uneven("labels", "counts", *(() if self.rates is None else ["rates"]))
 
@@ -285,9 +287,16 @@ class ModelResult(Record):
     periods: tuple[Period, ...] = ()
     trend: Trend | None = None
     parity: tuple[Parity, ...] = ()
+    handover: Handover | None = None
     folds: Folds | None = None
     runs: Runs | None = None
     landmarks: Landmarks | None = derived(None)
+
+    @property
+    def undecided(self) -> dict[Undecided, int]:
+        """The rows of each kind of prediction that is no class, if there are any."""
+        columns = self.confusion.undecided if self.confusion else ()
+        return {item.kind: sum(item.counts) for item in columns}
 
     @property
     def named_parts(self) -> tuple[Slice, ...]:

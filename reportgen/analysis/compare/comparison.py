@@ -67,7 +67,8 @@ def difference(
     of_counts = metric.needs == "decisions"
     result = differences.paired(ours, theirs, rarest, of_counts, crossings or Crossings())
     result = result.within(metric.limits_in(model_rows.task))
-    if key != metric.key or not metric.right_among or ours.luck or theirs.luck:
+    has_undecided = any(side.model_rows.undecided is not None for side in (new, old))
+    if key != metric.key or not metric.counts_right_rows(has_undecided) or ours.luck or theirs.luck:
         return result
     rows = None
     if metric.right_among != "all":

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Callable
 
-from reportgen.analysis.metrics.formulas import NO_DECISIONS, from_rates
+from reportgen.analysis.metrics.formulas import NO_DECISIONS, Share, from_rates
 from reportgen.analysis.metrics.rates import (
-    REAL_ALARMS,
-    RIGHT,
-    RIGHTLY_CLEARED,
+    ACCURACY,
+    NPV,
+    PRECISION,
     cost_per_row,
     expected_cost,
 )
-from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest
+from reportgen.analysis.rows.one_vs_rest import Counting, Counts, OneVsRest
 from reportgen.results.estimates import Estimate, MetricInfo
 from reportgen.results.evaluation import AtPrevalence, Costs
 
@@ -39,12 +39,19 @@ def restate(
     if prevalence is None:
         return None
 
-    def estimate(formula: Callable[[Counts], float | None], top: float, why: str = "") -> Estimate:
+    def estimate(
+        formula: Callable[[Counts], float | None],
+        top: float,
+        why: str = "",
+        how: Counting = "unflagged",
+    ) -> Estimate:
         if binary.flagged is None:
             return Estimate(value=None, reason=NO_DECISIONS)
         if not binary.has_both_classes:
             return Estimate(value=None, reason="one-class")
-        return from_rates(formula, binary, (0, top), prevalence) or Estimate(value=None, reason=why)
+        return from_rates(formula, binary.counting(how), (0, top), prevalence) or Estimate(
+            value=None, reason=why
+        )
 
     def beside(restated: Estimate, no_skill: float) -> Estimate:
         return (
@@ -54,14 +61,15 @@ def restate(
         )
 
     metrics = {}
-    for key, share, no_skill in (
-        ("accuracy", RIGHT, max(prevalence, 1 - prevalence)),
-        ("precision", REAL_ALARMS, prevalence),
-        ("npv", RIGHTLY_CLEARED, 1 - prevalence),
-    ):
-        metrics[key] = beside(estimate(share.of, 1, share.if_empty), no_skill)
+    for metric in (ACCURACY, PRECISION, NPV):
+        share = metric.binary and metric.binary.formula
+        assert metric.binary and isinstance(share, Share)
+        restated = estimate(share.of, 1, share.if_empty, metric.binary.undecided)
+        metrics[metric.key] = beside(restated, metric.no_skill(prevalence, 0))
     if costs:
         constant = expected_cost(costs).no_skill(prevalence, 0)
-        metrics["expected_cost"] = beside(estimate(cost_per_row(costs), math.inf), constant)
+        metrics["expected_cost"] = beside(
+            estimate(cost_per_row(costs), math.inf, how="wrong"), constant
+        )
     metrics |= {key: estimate(formula, _PER) for key, formula in _ROWS_PER.items()}
     return AtPrevalence(prevalence=prevalence, metrics=metrics)

@@ -1,7 +1,7 @@
 """A threshold for a goal, measured on rows that had no say in the choice."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from reportgen.analysis.decisions.assurance import Worth
@@ -81,18 +81,24 @@ class Advisor:
             return None
 
         def merit(binary: OneVsRest) -> float:
-            counts = self.restated(binary.counts)
             if goal.beta:
+                counts = self.restated(binary.counts)
                 return counts.tp / (counts.tp + counts.fp + goal.beta**2 * (counts.tp + counts.fn))
             assert self.registry.costs
-            return -cost_per_row(self.registry.costs)(counts)
+            return -cost_per_row(self.registry.costs)(
+                self.restated(binary.counting("wrong").counts)
+            )
 
         return merit(held_out) > merit(current) + ROUNDING
 
-    def describe(self, binary: OneVsRest, trial: Trial) -> OperatingPoint:
+    def describe(
+        self, binary: OneVsRest, trial: Trial, only: Collection[str] = ()
+    ) -> OperatingPoint:
+        """With every metric of the decisions, or `only` these."""
         assert binary.scores is not None
         cut, held_out, tuning = trial.cut.threshold, trial.held_out, trial.tuning
         metrics = [m for m in self.registry.metrics if m.binary and m.needs == "decisions"]
+        metrics = [m for m in metrics if m.key in only] if only else metrics
         fitted, costs = binary.deciding(binary.scores >= cut), self.registry.costs
         now, here = binary.outcomes, fitted.outcomes
         assert here

@@ -67,6 +67,8 @@ def _value(advisor: Advisor, metric: Metric, counts: Counts) -> float:
 def _measure(advisor: Advisor, metric: Metric, binary: OneVsRest) -> Measured:
     if not advisor.prevalence:
         return metric.measure(binary)
+    assert metric.binary
+    binary = binary.counting(metric.binary.undecided)
     measured = OfCounts(lambda counts: _value(advisor, metric, counts), metric.limits)(binary)
     counts = advisor.restated(binary.counts)
     return with_no_skill(measured, metric.no_skill(advisor.prevalence, counts.tp + counts.fp))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.analysis.rows.model_rows import ModelRows
-from reportgen.predictions import Floats, Ints, Labels
+from reportgen.predictions import ABSTAINED, Floats, Ints, Labels
 from reportgen.results.mistakes import Cell, Kind
 
 Columns = dict[str, list[Cell]]
@@ -19,7 +19,9 @@ class _Judged:
 
     @cached_property
     def wrong(self) -> Ints:
-        return np.flatnonzero(~self.rows.is_right)
+        """A row that was handed to a person is no mistake."""
+        undecided = self.rows.undecided
+        return np.flatnonzero(~self.rows.is_right & (undecided is None or undecided != ABSTAINED))
 
     @cached_property
     def sureness(self) -> Floats:
@@ -35,7 +37,7 @@ class _Judged:
             assert part.decided is not None
             return np.asarray(part.matrix.by_rows(self._margins_in, part.truth, part.decided))
         if part.scores is None:
-            return np.zeros(len(self.wrong))
+            return np.zeros(len(self.wrong)) if part.confidence is None else part.confidence
         return np.where(part.binary.is_positive, -1, 1) * (part.scores - self._middle)
 
     @cached_property
@@ -62,7 +64,8 @@ class _Judged:
         if part.scores is not None:
             columns["score"] = part.scores.tolist()
         elif part.matrix and part.task == "multiclass" and len(chosen):
-            columns["score"] = part.matrix.of_class(part.decided).tolist()
+            said = np.where(part.decided < len(part.classes), part.decided, part.matrix.top_class)
+            columns["score"] = part.matrix.of_class(said).tolist()
             columns["score_of_truth"] = part.matrix.of_class(part.truth).tolist()
         elif part.matrix:
             scores = part.matrix.flattened().reshape(len(chosen), len(part.classes))
@@ -70,13 +73,16 @@ class _Judged:
                 "; ".join(f"{part.classes[at]}: {own[at]:.6g}" for at in np.flatnonzero(wrong))
                 for own, wrong in zip(scores, part.truth != part.decided, strict=True)
             ]
+        elif part.confidence is not None:
+            columns["score"] = part.confidence.tolist()
         return columns
 
 
 def _names(part: ModelRows, labels: Labels) -> list[Cell]:
     if labels.ndim == 2:
         return ["; ".join(part.classes[at] for at in np.flatnonzero(row)) for row in labels]
-    return [part.classes[int(label)] for label in labels]
+    names = (*part.classes, "(invalid)", "(abstained)")
+    return [names[int(label)] for label in labels]
 
 
 def worst_rows(

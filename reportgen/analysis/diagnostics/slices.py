@@ -107,7 +107,9 @@ def class_rows(model_rows: ModelRows) -> Iterator[tuple[str, Bools, Bools]]:
             yield label, rows, ~model_rows.decided[rows, index]
         else:
             rows = model_rows.truth == index
-            yield label, rows, model_rows.decided[rows] != index
+            is_negative = rate_of(model_rows, label) != "recall"  # only an alarm is a false alarm
+            said = model_rows.decided[rows]
+            yield label, rows, said == model_rows.positive if is_negative else said != index
 
 
 def _gaps(model_rows: ModelRows, partition: Partition, judged: dict[int, Slice]) -> Iterator[Gap]:

@@ -4,6 +4,7 @@ docs/findings.md states. benchmarks/false_findings.py measures how often each fi
 """
 
 from reportgen.analysis.findings import (
+    answers,
     classes,
     decisions,
     parts,
@@ -17,7 +18,7 @@ from reportgen.results.evaluation import Finding, ModelResult
 
 _DECLARED = [
     item
-    for topic in (classes, decisions, parts, regression, reliability, skill, study)
+    for topic in (answers, classes, decisions, parts, regression, reliability, skill, study)
     for item in vars(topic).values()
     if isinstance(item, Check)
 ]

@@ -46,12 +46,17 @@ def _beats_chance(estimate: Estimate) -> bool:
     return estimate.low is not None and estimate.low > (estimate.no_skill or 0) + 1e-12
 
 
+def _balanced_accuracy(evidence: Evidence) -> Estimate | None:
+    """Rows that are given no class lower it, and would make a careful model look like a guess."""
+    return None if evidence.model.undecided else evidence.defined("balanced_accuracy")
+
+
 def _skills(evidence: Evidence) -> list[Estimate]:
     if evidence.task == "multilabel":
         decisions = [evidence.defined("precision_macro")]
     else:
         mcc = evidence.defined("mcc")
-        decisions = [evidence.defined("balanced_accuracy"), mcc] if mcc else []
+        decisions = [_balanced_accuracy(evidence), mcc] if mcc else []
     return [item for item in (evidence.area, *decisions) if item]
 
 
@@ -61,7 +66,7 @@ def shows_skill(evidence: Evidence) -> bool:
 
 @check(priority=40)
 def no_skill(evidence: Evidence) -> Outcome:
-    area, balanced = evidence.area, evidence.defined("balanced_accuracy")
+    area, balanced = evidence.area, _balanced_accuracy(evidence)
     if not _skills(evidence):
         return NOT_APPLICABLE
     if area and unpack(area)[2] < 0.5:
@@ -110,8 +115,9 @@ def _has_a_use(evidence: Evidence) -> bool:
 @check(priority=45)
 def slight_skill(evidence: Evidence) -> Outcome:
     """With enough rows any skill is significant, which must not pass for a usable model."""
-    area, balanced = evidence.area, evidence.defined("balanced_accuracy")
-    skills = [area] if evidence.task == "multilabel" else _skills(evidence)
+    area, balanced = evidence.area, _balanced_accuracy(evidence)
+    by_area = evidence.task == "multilabel" or "abstained" in evidence.model.undecided
+    skills = [area] if by_area else _skills(evidence)
     if not (any(skills) and shows_skill(evidence)):
         return NOT_APPLICABLE
 

@@ -167,7 +167,8 @@ def _paired(key: str, scope: Scope, evaluation: Evaluation) -> Estimate | None:
         labels = {"all": None, "positives": data.positive, "negatives": next(iter(others), None)}
     elif scope.slice:
         labels = {"all": None}
-    if metric.right_among not in labels:
+    has_undecided = any(model.undecided for model in evaluation.models)
+    if metric.right_among not in labels or not metric.counts_right_rows(has_undecided):
         return None
     place = labels[metric.right_among], scope.slice.where if scope.slice else {}
     for change in evaluation.churn[0].changes:

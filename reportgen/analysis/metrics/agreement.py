@@ -50,7 +50,13 @@ def _beyond_chance(model_rows: ModelRows, as_correlation: bool) -> Measured:
     if np.count_nonzero(true_share) < 2:
         return undefined("one-class")
     total = design.total(len(truth))
-    said_share = sum_by(decided, design.mass, len(model_rows.classes)) / total
+    said_share = (
+        sum_by(decided, design.mass, len(true_share) + 2 * (model_rows.undecided is not None))
+        / total
+    )
+    true_share = np.pad(
+        true_share, (0, len(said_share) - len(true_share))
+    )  # for answers of no class
     right = model_rows.is_right.astype(np.float64)
     observed, chance = float(design.weigh(right).sum()) / total, float(true_share @ said_share)
     true_spread, said_spread = 1 - true_share @ true_share, 1 - said_share @ said_share

@@ -12,7 +12,7 @@ from typing import Literal, get_args
 from reportgen.analysis.inference.intervals import Measured
 from reportgen.analysis.metrics.formulas import Poolable, with_no_skill
 from reportgen.analysis.rows.model_rows import ModelRows
-from reportgen.analysis.rows.one_vs_rest import OneVsRest
+from reportgen.analysis.rows.one_vs_rest import Counting, OneVsRest
 from reportgen.results.estimates import MetricInfo, Metrics
 from reportgen.results.evaluation import AVERAGES, Task
 
@@ -38,8 +38,9 @@ class Binary:
     """The form for one class against the rest."""
 
     formula: Callable[[OneVsRest], Measured]
-    no_skill: NoSkill
+    no_skill: NoSkill | None
     uses: Use = Use.NONE
+    undecided: Counting = "unflagged"
 
 
 @dataclass(frozen=True)
@@ -135,14 +136,24 @@ class Metric:
             return replace(self, binary=replace(self.binary, no_skill=form.no_skill))
         return self
 
+    def counts_right_rows(self, has_undecided: bool) -> bool:
+        """Whether it is a share of the rows that are right, or of those that are wrong."""
+        if has_undecided and self.right_among == "negatives":
+            return bool(self.binary and self.binary.undecided == "wrong")
+        return self.right_among is not None
+
     def no_skill(self, base_rate: float, flagged: float) -> float:
-        assert self.binary
+        assert self.binary and self.binary.no_skill
         return self.binary.no_skill(base_rate, flagged)
 
     def measure(self, binary: OneVsRest) -> Measured:
         assert self.binary
-        measured = self.binary.formula(binary)
-        if measured.estimate.value is None:
+        measured = self.binary.formula(binary.counting(self.binary.undecided))
+        if (
+            measured.estimate.value is None
+            or measured.estimate.no_skill is not None
+            or not self.binary.no_skill
+        ):
             return measured
         flagged = 0.0
         if binary.flagged is not None:

@@ -44,7 +44,7 @@ def accuracy_of_rows(model_rows: ModelRows) -> Measured:
 ACCURACY = Metric(
     key="accuracy",
     source=_SURVEY,
-    binary=Binary(RIGHT, lambda base, _: max(base, 1 - base), Use.MAIN),
+    binary=Binary(RIGHT, lambda base, _: max(base, 1 - base), Use.MAIN, "wrong"),
     multiclass=WholeRows(accuracy_of_rows, Use.MAIN | Use.SLICES),
     multilabel=WholeRows(accuracy_of_rows, Use.MAIN | Use.SLICES),
     percent=True,
@@ -76,14 +76,18 @@ RECALL = Metric(
 SPECIFICITY = Metric(
     key="specificity",
     source="Yerushalmy 1947",
-    binary=Binary(Share(Counts(tn=1), _NEGATIVES, "no-negatives"), lambda _, flagged: 1 - flagged),
+    binary=Binary(
+        Share(Counts(tn=1), _NEGATIVES, "no-negatives"),
+        lambda _, flagged: 1 - flagged,
+        undecided="wrong",
+    ),
     percent=True,
     right_among="negatives",
 )
 NPV = Metric(
     key="npv",
     source="Altman and Bland 1994",
-    binary=Binary(RIGHTLY_CLEARED, lambda base, _: 1 - base),
+    binary=Binary(RIGHTLY_CLEARED, lambda base, _: 1 - base, undecided="flagged"),
     percent=True,
 )
 FALSE_POSITIVE_RATE = Metric(
@@ -113,7 +117,7 @@ def _mean_of_recalls(c: Counts) -> float:
 BALANCED_ACCURACY = Metric(
     key="balanced_accuracy",
     source="Brodersen, Ong, Stephan and Buhmann 2010",
-    binary=Binary(OfCounts(_mean_of_recalls, (0, 1)), lambda *_: 0.5),
+    binary=Binary(OfCounts(_mean_of_recalls, (0, 1)), lambda *_: 0.5, undecided="wrong"),
     multiclass=MeanOfClasses(RECALL, Use.MAIN | Use.SLICES),
     percent=True,
 )
@@ -174,7 +178,9 @@ def expected_cost(costs: Costs) -> Metric:
     return Metric(
         key="expected_cost",
         source="Elkan 2001",
-        binary=Binary(OfCounts(cost_per_row(costs), UNBOUNDED), cheaper_constant, Use.REGRESSION),
+        binary=Binary(
+            OfCounts(cost_per_row(costs), UNBOUNDED), cheaper_constant, Use.REGRESSION, "wrong"
+        ),
         better="lower",
         limits=UNBOUNDED,
     )

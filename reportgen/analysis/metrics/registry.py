@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-from reportgen.analysis.metrics import agreement, areas, losses, ranks, rates
+from reportgen.analysis.metrics import agreement, answers, areas, losses, ranks, rates
 from reportgen.analysis.metrics.declaration import Averaged, Metric, Use
 from reportgen.analysis.metrics.tuned import aim_of, goal_of, tuned
 from reportgen.inputs.settings import Settings
@@ -12,7 +12,14 @@ from reportgen.results.estimates import MetricInfo
 from reportgen.results.evaluation import Costs, Evaluation, Goal, Task
 
 # In the order of the main table.
-STANDARD = (*rates.METRICS, *agreement.METRICS, *areas.METRICS, *ranks.METRICS, *losses.METRICS)
+STANDARD = (
+    *rates.METRICS,
+    *agreement.METRICS,
+    *areas.METRICS,
+    *ranks.METRICS,
+    *losses.METRICS,
+    *answers.METRICS,
+)
 
 
 @dataclass(frozen=True)

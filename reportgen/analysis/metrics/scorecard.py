@@ -14,6 +14,7 @@ from reportgen.analysis.metrics.rates import accuracy_of_rows
 from reportgen.analysis.rows.micro_placements import micro_placements
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
+from reportgen.predictions import Ints
 from reportgen.results.estimates import Metrics
 
 ClassVisitor = Callable[[int, OneVsRest, Metrics], None]
@@ -25,7 +26,7 @@ def score(
     """`visit` sees each class while its sweep is in memory; only one class's is at a time."""
     task = model_rows.task
     if task == "binary":
-        return {m.key: m.measure(model_rows.binary) for m in metrics if m.binary}
+        return {m.key: _of_two_classes(model_rows, m) for m in metrics if m.binary}
     forms = [(metric.for_each_class(task), metric.form(task)) for metric in metrics]
     averaged = [metric for metric, form in forms if isinstance(form, Averaged)]
     means = {metric.key: form.of for metric, form in forms if isinstance(form, MeanOfClasses)}
@@ -41,11 +42,27 @@ def score(
     return measured
 
 
+def _of_two_classes(model_rows: ModelRows, metric: Metric) -> Measured:
+    """Answers of no class are a third kind of answer, which only a formula of whole rows sees."""
+    form, is_of_decisions = metric.multiclass, metric.needs == "decisions"
+    if model_rows.undecided is not None and is_of_decisions and isinstance(form, WholeRows):
+        return form.formula(model_rows)
+    return metric.measure(model_rows.binary)
+
+
+def _pooled_answers(model_rows: ModelRows, undecided: Ints) -> OneVsRest:
+    """A row is a catch or a miss for its own class, and a false alarm if it was given another."""
+    right, rows = model_rows.is_right, len(undecided)
+    flagged = np.column_stack([right, ~right & (undecided < 0)]).ravel()
+    return OneVsRest(np.tile([True, False], rows), model_rows.design.flattened(rows, 2), flagged)
+
+
 def _micro(model_rows: ModelRows, metrics: Sequence[Metric]) -> Iterator[Measured]:
     """Each metric's binary formula on every pair of a row and a class."""
     is_multilabel = model_rows.task == "multilabel"
     pairs = model_rows.flattened(with_scores=False) if is_multilabel else None
-    accuracy = placed = None
+    undecided, accuracy, placed = model_rows.undecided, None, None
+    answers = None if undecided is None else _pooled_answers(model_rows, undecided)
     for metric in metrics:
         formula = metric.binary and metric.binary.formula
         if isinstance(formula, OfRanking):
@@ -59,6 +76,8 @@ def _micro(model_rows: ModelRows, metrics: Sequence[Metric]) -> Iterator[Measure
             yield micro
         elif pairs:
             yield metric.measure(pairs)
+        elif answers and formula:
+            yield formula(answers)
         else:
             assert isinstance(formula, OfOutcomes)
             accuracy = accuracy or accuracy_of_rows(model_rows)

@@ -9,7 +9,16 @@ from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.rows.one_vs_rest import OneVsRest, hit_cells
 from reportgen.analysis.rows.score_matrix import ScoreMatrix
 from reportgen.analysis.rows.truth import TruthRows, design_of
-from reportgen.predictions import Bools, Floats, Ints, Labels, Model, Predictions
+from reportgen.predictions import (
+    ABSTAINED,
+    INVALID,
+    Bools,
+    Floats,
+    Ints,
+    Labels,
+    Model,
+    Predictions,
+)
 from reportgen.results.evaluation import Decision, Scale
 
 _NATURAL_CUT: dict[Scale | None, float] = {"probability": 0.5, "logit": 0.0, "margin": 0.0}
@@ -23,6 +32,7 @@ class ModelRows(TruthRows):
     scores: Floats | None  # the positive class's, in a binary task
     matrix: ScoreMatrix | None  # every class's, in any other
     scale: Scale | None
+    confidence: Floats | None = None  # in the decided class, where there are no scores
 
     def subset(self, rows: Ints | Bools) -> "ModelRows":
         return replace(
@@ -32,7 +42,16 @@ class ModelRows(TruthRows):
             decided=None if self.decided is None else self.decided[rows],
             scores=None if self.scores is None else self.scores[rows],
             matrix=self.matrix and self.matrix.subset(rows),
+            confidence=None if self.confidence is None else self.confidence[rows],
         )
+
+    @cached_property
+    def undecided(self) -> Ints | None:
+        """INVALID or ABSTAINED where a prediction is no class, and below 0 elsewhere; if any is."""
+        decided, classes = self.decided, len(self.classes)
+        if decided is None or decided.dtype == bool or decided.max(initial=0) < classes:
+            return None
+        return decided.astype(np.int16) - classes
 
     def one_vs_rest(self, index: int) -> OneVsRest:
         """One class against the rest."""
@@ -40,7 +59,8 @@ class ModelRows(TruthRows):
         if self.matrix:
             scores = self.matrix.column(index)
         flagged = None if self.decided is None else self.members(index, self.decided)
-        return OneVsRest(self.members(index), self.design, flagged, scores, self.scale)
+        undecided = self.undecided if self.task == "binary" else None
+        return OneVsRest(self.members(index), self.design, flagged, scores, self.scale, undecided)
 
     @cached_property
     def binary(self) -> OneVsRest:
@@ -93,6 +113,9 @@ def rows_of_model(predictions: Predictions, model: Model, threshold: float | Non
     elif decided is not None:
         flagged = decided if positive is None else decided == positive
         threshold = _cut_behind(flagged, scores, natural)
+        threshold = None if positive is not None and decided.max() > 1 else threshold
+    if decided is not None and decision != "labels":
+        decided = _without_a_decision(decided, model, len(predictions.classes))
     return ModelRows(
         predictions.task,
         predictions.classes,
@@ -105,7 +128,17 @@ def rows_of_model(predictions: Predictions, model: Model, threshold: float | Non
         None if matrix else scores,
         matrix,
         scale,
+        model.confidence,
     )
+
+
+def _without_a_decision(decided: Labels, model: Model, classes: int) -> Labels:
+    """Scores decide no row that lacks one, or that the model declined."""
+    if model.unscored is not None:
+        decided = np.where(model.unscored, classes + INVALID, decided)
+    if model.predicted is not None and (declined := model.predicted == classes + ABSTAINED).any():
+        decided = np.where(declined, classes + ABSTAINED, decided)
+    return decided
 
 
 def _cut_behind(flagged: Bools, scores: Floats, natural: float | None) -> float | None:

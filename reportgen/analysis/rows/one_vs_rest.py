@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -14,6 +14,10 @@ from reportgen.analysis.rows.sweep import Side, Sweep
 from reportgen.predictions import Bools, Floats, Ints, Labels
 from reportgen.results.estimates import Outcomes
 from reportgen.results.evaluation import Scale
+
+# A row with no class is neither an alarm nor cleared, and is wrong. Four counts cannot say all
+# three, so each metric names the way of counting it that gives its own value.
+Counting = Literal["unflagged", "flagged", "wrong"]
 
 
 class Counts(NamedTuple):
@@ -55,9 +59,22 @@ class OneVsRest:
     flagged: Bools | None = None
     scores: Floats | None = None
     scale: Scale | None = None
+    undecided: Ints | None = None  # INVALID or ABSTAINED where a prediction is no class, else < 0
 
     def deciding(self, flagged: Bools) -> "OneVsRest":
         return OneVsRest(self.is_positive, self.design, flagged)
+
+    def counting(self, undecided: Counting) -> "OneVsRest":
+        """With the rows that were given no class counted in this way."""
+        return self._countings.get(undecided, self)
+
+    @cached_property
+    def _countings(self) -> dict[Counting, "OneVsRest"]:
+        if self.undecided is None or self.flagged is None:
+            return {}
+        flagged = self.flagged | (self.undecided >= 0)
+        wrong = np.where(self.is_positive, self.flagged, flagged)
+        return {"flagged": self.deciding(flagged), "wrong": self.deciding(wrong)}
 
     @cached_property
     def positive_rows(self) -> int:

@@ -19,7 +19,7 @@ from reportgen.loader.rows.counts import check_same_counts, read_counts
 from reportgen.loader.rows.gather import Gathered
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import is_numeric, label_key
-from reportgen.predictions import Bools, Floats, Ints, Labels, Model, Predictions
+from reportgen.predictions import INVALID, Bools, Floats, Ints, Labels, Model, Predictions
 from reportgen.results.evaluation import Note, Task
 
 Encoder = Callable[[ColumnSet], tuple[Labels, Bools]]  # the labels, and which rows have none
@@ -56,7 +56,10 @@ def encode(gathered: Gathered, settings: Settings) -> Encoded:
 class _Rows:
     """The rows that can be evaluated, and every model's labels and scores on them."""
 
-    def __init__(self, gathered: Gathered, encoder: Encoder, settings: Settings) -> None:
+    def __init__(
+        self, gathered: Gathered, encoder: Encoder, settings: Settings, classes: int | None = None
+    ) -> None:
+        """`classes` is their number, where each row has one."""
         truth, no_truth = encoder(gathered.truth)
         self.notes: list[Note] = []
         self._all_counts = None
@@ -73,19 +76,31 @@ class _Rows:
             judged = gathered.extra(settings.weight, "weight").take(np.flatnonzero(keep))
             weights[keep] = subgroups.read_weights(judged) if keep.any() else 0
             keep = self._leave_out(keep, weights == 0, "zero-weight")
-        read: list[tuple[Labels | None, Floats | None]] = []
+        read: list[tuple[Labels | None, Floats | None, Bools | None]] = []
+        counts_as_wrong = settings.missing == "wrong" and classes is not None
         unusable = np.zeros(len(keep), dtype=bool)
         for output in gathered.outputs:
             predicted, gaps = encoder(output.pred) if output.pred else (None, None)
-            if output.pred and gaps is not None:
+            if predicted is not None and gaps is not None and classes and counts_as_wrong:
+                predicted = np.where(gaps, classes + INVALID, predicted).astype(predicted.dtype)
+            elif output.pred and gaps is not None:
                 unusable |= _gaps(output.pred, gaps & keep, "prediction", settings)
+            unscored = None
             values = raw_scores(output.scores, settings) if output.scores else None
             if output.scores and values is not None:
                 gaps = np.isnan(values if values.ndim == 1 else values.sum(axis=1))
-                unusable |= _gaps(output.scores, gaps & keep, "score", settings)
+                is_excused = counts_as_wrong | (
+                    predicted is not None and classes is not None and predicted >= classes
+                )
+                unusable |= _gaps(
+                    output.scores, gaps & keep & ~np.asarray(is_excused), "score", settings
+                )
+                if (unscored := gaps & keep & is_excused).any():
+                    values = self._filled(output.scores, values, unscored, keep & ~gaps)
+                unscored = unscored if unscored.any() else None
             if output.truth and output.truth.first is not gathered.truth.first:
                 _check_same_truth(output.truth, gathered.truth, encoder, truth, no_truth)
-            read.append((predicted, values))
+            read.append((predicted, values, unscored))
         keep = self._leave_out(keep, unusable, "no-prediction")
         if not keep.any():
             raise gathered.truth.first.error("no row has both a truth and a prediction.")
@@ -93,7 +108,8 @@ class _Rows:
         ids = gathered.ids(settings)
         self._ids = None if ids is None else ids.take(self.kept)
         self.truth: Labels = self._pick(truth)
-        self.read = [(self._pick(predicted), self._pick(values)) for predicted, values in read]
+        self.read = [(self._pick(own), self._pick(values)) for own, values, _ in read]
+        self.unscored = [self._pick(unscored) for _, _, unscored in read]
         self.weights: Floats | None = self._pick(weights)
         self.counts: Floats | None = self._pick(self._all_counts)
         if self.weights is not None:
@@ -116,9 +132,26 @@ class _Rows:
     def _pick(self, values: Any) -> Any:
         return values if values is None or self.kept is None else values[self.kept]
 
+    def _rows_in(self, lines: Bools) -> int:
+        counts = self._all_counts
+        return int(np.count_nonzero(lines) if counts is None else counts[lines].sum())
+
+    def _filled(self, scores: ColumnSet, values: Floats, gaps: Bools, scored: Bools) -> Floats:
+        """Leaving these rows out of the curves would flatter a model. The average is neutral."""
+        if not scored.any():
+            raise scores.first.error(
+                f"no row has a score. Name another column with {option('score')}."
+            )
+        details = {"column": scores.first.name, "rows": self._rows_in(gaps)}
+        self.notes.append(Note(code="unscored", details=details, warning=True))
+        filled, counts = values.copy(), self._all_counts
+        filled[gaps] = np.average(
+            values[scored], 0, None if counts is None else counts[scored]
+        ).round(12)
+        return filled
+
     def _leave_out(self, keep: Bools, rows: Bools, why: str) -> Bools:
-        left_out, counts = keep & rows, self._all_counts
-        if count := int(np.count_nonzero(left_out) if counts is None else counts[left_out].sum()):
+        if count := self._rows_in(keep & rows):
             self.notes.append(Note(code=why, details={"rows": count}, warning=why != "zero-weight"))
         return keep & ~rows
 
@@ -154,7 +187,8 @@ def _gaps(column_set: ColumnSet, gaps: Bools, what: str, settings: Settings) -> 
             c for c in column_set.columns if what == "score" and np.isnan(c.numbers[row]).any()
         )
         raise next(empty, column_set.first).error(
-            f"the {what} is missing{others}. Fill it in, or leave such rows out with "
+            f"the {what} is missing{others}. Fill it in, count such rows as wrong with "
+            f"{option('missing', 'wrong')}, or leave them out with "
             f"{option('missing', 'drop')}, which can flatter the model.",
             row,
         )
@@ -194,7 +228,7 @@ def _single_label(gathered: Gathered, settings: Settings) -> Encoded:
         codes = book.codes(column_set.first)
         return codes, codes < 0
 
-    rows = _Rows(gathered, encoder, settings)
+    rows = _Rows(gathered, encoder, settings, len(book.keys))
     for output, (predicted, _) in zip(outputs, rows.read, strict=True):
         if output.pred and predicted is not None and not (settings.classes or output.scores):
             _refuse_whole_number_regression(output.pred, book, rows, predicted)
@@ -225,7 +259,14 @@ def _single_label(gathered: Gathered, settings: Settings) -> Encoded:
         else Model(output.name, predicted)
         for output, (predicted, values) in zip(outputs, rows.read, strict=True)
     )
-    rows.notes += notes + book.notes
+    models = tuple(replace(m, unscored=own) for m, own in zip(models, rows.unscored, strict=True))
+    has_confidence = any(m.scores is not None or m.confidence is not None for m in models)
+    rows.notes += notes + [
+        note.model_copy(update={"warning": not has_confidence})
+        if note.code == "abstain-absent"
+        else note
+        for note in book.notes
+    ]
     task: Task = "multiclass" if positive is None else "binary"
     return rows.encoded(task, book.classes, models, positive, reason)
 
@@ -249,8 +290,8 @@ def _refuse_whole_number_regression(
 
 
 def _multilabel(gathered: Gathered, settings: Settings) -> Encoded:
-    for key in ("positive", "ignore"):
-        if settings.values(key):
+    for key in ("positive", "ignore", "abstain", "missing"):
+        if settings.values(key) and (key != "missing" or settings.missing == "wrong"):
             raise InputError(f"{option(key)} does not apply to multilabel data. Leave it out.")
     for table in (part.table for part in gathered.parts):
         if (

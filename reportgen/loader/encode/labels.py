@@ -10,15 +10,17 @@ from reportgen.chunks import count_codes
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.settings import Settings
 from reportgen.loader.conventions import LABEL_PAIRS, MISSING_WORDS, plain_name
+from reportgen.loader.encode.answers import FreeText, bare
 from reportgen.loader.roles.candidates import MOST_SUGGESTED, suggested
 from reportgen.loader.roles.evidence import names_in_order
 from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import is_numeric, label_key, natural_order, tidy
-from reportgen.predictions import Floats, Ints
+from reportgen.predictions import ABSTAINED, INVALID, Floats, Ints
 from reportgen.results.evaluation import Note
 
 _YES_OR_NO = {"y", "n", "t", "f"}
+_INVALID, _ABSTAINED = " invalid", " abstained"  # no label's key starts with a space
 
 
 def classes_option(labels: Sequence[str]) -> str:
@@ -43,6 +45,7 @@ class LabelBook:
         is_class = settings.na_labels == "class" or (settings.na_labels == "auto" and words)
         asked = [self._key(label) for label in settings.classes]
         self._missing = {""} if is_class else {"", *MISSING_WORDS} - set(asked)
+        self._answers = self._read_answers(preds, [*settings.classes, *named])
         if len(set(asked)) < len(asked):
             raise InputError(
                 f"{option('classes')} lists a class twice: {listed(settings.classes)}."
@@ -54,6 +57,12 @@ class LabelBook:
             if asked and not self._written_keys(column) & set(asked)
         }
         true_keys = self._keys(truth)
+        for pred in preds if asked else ():
+            if self._keys(pred) & set(asked):  # or else it is spelt in some other way altogether
+                strays = self._keys(pred) - set(asked)
+                self._answers |= {
+                    t: _INVALID for t in pred.spellings if self._key_in(pred, t) in strays
+                }
         if not true_keys:
             raise truth.error(f"it holds no labels. Name the right column with {option('truth')}.")
         for pred in preds:
@@ -94,18 +103,62 @@ class LabelBook:
         key = label_key(text)
         return tidy(text) if key in self._case_matters else key
 
+    def _read_answers(
+        self, preds: Sequence[Column], listed_classes: Sequence[str]
+    ) -> dict[str, str]:
+        """What each prediction stands for, if it is not written as a class is."""
+        spelt = {self._key(t): tidy(t) for t in (*self._truth.spellings, *listed_classes)}
+        known = {key: text for key, text in spelt.items() if key not in self._missing}
+        refusals = {self._key(bare(label)): label for label in self._settings.abstain}
+        if clash := [label for label in self._settings.abstain if self._key(label) in known]:
+            raise InputError(
+                f"{option('abstain')} names {listed(clash)}, which is also a class, so a right "
+                "answer could not be told from a refusal. Give the refusals a label of their own."
+            )
+        undressed = Counter(self._key(bare(text)) for text in known.values())
+        classes = {self._key(bare(text)): key for key, text in known.items()}
+        is_free_text, answers = FreeText(known.values()), {}
+        for text in {"", *(text for pred in preds for text in pred.spellings)}:
+            key, core = self._key(text), self._key(bare(text))
+            if key in known:
+                continue
+            if core in refusals:
+                answers[text] = _ABSTAINED
+            elif core in known or undressed[core] == 1:
+                answers[text] = core if core in known else classes[core]
+            elif key not in self._missing:
+                answers[text] = (
+                    _INVALID if core in self._missing or is_free_text(bare(text)) else core
+                )
+        given = {self._key(bare(text)) for pred in preds for text in pred.spellings} | {""}
+        if absent := [label for key, label in refusals.items() if key not in given]:
+            self.notes.append(Note(code="abstain-absent", details={"labels": absent}, warning=True))
+        return answers
+
+    def _written_key(self, column: Column, text: str) -> str:
+        key = self._key(text)
+        return key if column is self._truth else self._answers.get(text, key)
+
     def _written_keys(self, column: Column) -> set[str]:
-        return {self._key(text) for text in column.spellings} - self._missing
+        return {self._written_key(column, text) for text in column.spellings} - self._missing
 
     def _key_in(self, column: Column, text: str) -> str:
-        key = self._key(text)
+        key = self._written_key(column, text)
         return self._numbered.get(column, {}).get(key, key)
 
     def _keys(self, column: Column) -> set[str]:
-        return {self._key_in(column, text) for text in column.spellings} - self._missing
+        keys = {self._key_in(column, text) for text in column.spellings}
+        return keys - self._missing - {_INVALID, _ABSTAINED}
 
     def _check_overlap(self, true_keys: set[str], pred: Column) -> None:
         predicted = self._keys(pred)
+        if not predicted and _INVALID in self._written_keys(pred):
+            raise pred.error(
+                f"it holds free text such as {quoted(pred.spellings[0])}, and no answer that is "
+                f"one of the classes {listed(sorted(true_keys))}. A class is never guessed from a "
+                "sentence. Save each answer's label alone, and name that column with "
+                f"{option('pred')}."
+            )
         if self._settings.classes or predicted <= true_keys:
             return
         ordered = [sorted(keys, key=natural_order) for keys in (true_keys, predicted)]
@@ -145,7 +198,9 @@ class LabelBook:
         for column in (truth, *preds):
             for text, count in zip(column.spellings, column.counts.tolist(), strict=True):
                 key = self._key_in(column, text)
-                seen[key][tidy(text)] += count if column is truth else 0
+                seen[key][tidy(text) if key == self._key(text) else bare(text)] += (
+                    count if column is truth else 0
+                )
                 written[key].add(text)
         given = {self._key(text): tidy(text) for text in named}
         names = {}
@@ -182,11 +237,12 @@ class LabelBook:
         return self.keys.index(key) if key in self.keys else None
 
     def codes(self, column: Column) -> Ints:
-        """-1 stands for a missing label."""
+        """-1 stands for a missing label. Predictions that are no class come after the classes."""
         at = {key: index for index, key in enumerate(self.keys)}
-        by_code = [at.get(self._key_in(column, text), -1) for text in column.spellings]
+        at |= {_INVALID: len(at) + INVALID, _ABSTAINED: len(at) + ABSTAINED}
+        by_code = [at.get(self._key_in(column, text), -1) for text in (*column.spellings, "")]
         small: type[np.integer[Any]] = np.int8 if len(at) < 64 else np.int16
-        codes: Ints = np.array([*by_code, -1], dtype=small)[column.codes]
+        codes: Ints = np.array(by_code, dtype=small)[column.codes]
         return codes
 
     def choose_positive(

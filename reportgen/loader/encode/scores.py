@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -93,17 +94,18 @@ class ScoreReader:
     def read(self, values: Floats) -> Model:
         scores: Floats | None
         scale: Scale | None
+        confidence = None
         if values.ndim == 2:
             scores, scale = self._by_class(values)
         elif self.positive is not None:
             scores, scale = self._of_one_class(values)
         else:
             self._explain_lone_score()
-            scores, scale = None, None
+            scores, scale, confidence = None, None, values
         if scale:
             self._note("score-type", type=scale, given=bool(self.settings.score_type))
         self.output.table.notes.extend(self.notes)
-        return Model(self.output.name, self.predicted, scores, scale)
+        return Model(self.output.name, self.predicted, scores, scale, confidence)
 
     def _note(self, code: str, warning: bool = False, **details: object) -> None:
         details = {
@@ -114,7 +116,8 @@ class ScoreReader:
 
     def _explain_lone_score(self) -> None:
         if self.predicted is not None and not self.column_set.classes:
-            self._note("confidence-unused")
+            if not self.settings.abstain:
+                self._note("confidence-unused")
             return
         classes = self.book.classes
         raise self.column_set.first.error(
@@ -125,10 +128,28 @@ class ScoreReader:
             "this is a regression's output, which reportgen does not evaluate."
         )
 
+    @cached_property
+    def _answered(self) -> Bools | slice:
+        """The rows whose predicted label is a class. Only they can bear out a reading."""
+        classes = len(self.book.keys)
+        if self.predicted is None or self.predicted.max() < classes:
+            return slice(None)
+        if self.predicted.min() >= classes:
+            raise self.column_set.first.error(
+                "no row is decided, so the scores cannot be checked against a label. "
+                "Leave out the predictions to judge the scores alone."
+            )
+        return self.predicted < classes
+
+    @property
+    def _labels(self) -> Ints | None:
+        return None if self.predicted is None else self.predicted[self._answered]
+
     @property
     def _sizes(self) -> Floats:
-        """The rows of each line."""
-        return np.broadcast_to(1.0, len(self.truth)) if self.counts is None else self.counts
+        """The rows of each line that is answered."""
+        sizes = np.broadcast_to(1.0, len(self.truth)) if self.counts is None else self.counts
+        return sizes[self._answered]
 
     def _disagree(self, rows: int) -> None:
         """A `label` column taken for the prediction on its name alone yields to the scores."""
@@ -145,16 +166,21 @@ class ScoreReader:
         scale = scale_of(column_set, values, self.settings)
         values = in_range(values, scale)
         mirror = 1.0 if scale == "probability" else 0.0  # the other class's score is this less it
-        flagged = None if self.predicted is None else self.predicted == positive
+        flagged, answered = (
+            None if self._labels is None else self._labels == positive,
+            self._answered,
+        )
         reading: _Reading
         if named := column_set.classes:
             reading = "positive" if self.book.index(named[0]) == positive else "negative"
         else:
-            reading = self._reading(values, flagged, scale)
+            reading = self._reading(values[answered], flagged, scale)
         if reading == "confidence":
             assert flagged is not None
             self._note("confidence", positive=classes[positive])
-            return np.where(flagged, values, mirror - values), scale
+            of_positive = np.full(len(values), mirror / 2)  # where there is no label to be sure of
+            of_positive[answered] = np.where(flagged, values[answered], mirror - values[answered])
+            return of_positive, scale
         if reading == "negative":
             self._note("other-class", warning=not column_set.classes, label=classes[1 - positive])
             values = mirror - values
@@ -167,8 +193,8 @@ class ScoreReader:
             )
             if of_positives < of_negatives - _BACKWARDS:
                 self._note("runs-backwards", warning=True, label=classes[positive])
-        if flagged is not None and not _is_cut(values, flagged):
-            order = np.lexsort((flagged, values))
+        if flagged is not None and not _is_cut(values[answered], flagged):
+            order = np.lexsort((flagged, values[answered]))
             raised, cleared = (self._sizes[order] * side[order] for side in (flagged, ~flagged))
             self._disagree(
                 int((np.cumsum(raised) + np.cumsum(cleared[::-1])[::-1] - cleared).min())
@@ -250,9 +276,10 @@ class ScoreReader:
         if scale == "probability":
             scale = self._check_sums(values)
         values = in_range(values, scale)
-        if self.predicted is not None and self.positive is None:
-            chosen = values[np.arange(len(values)), self.predicted]
-            if rows := int(dot(self._sizes, chosen < values.max(axis=1))):
+        labels, answered = self._labels, self._answered
+        if labels is not None and self.positive is None:
+            chosen = values[np.arange(len(values))[answered], labels]
+            if rows := int(dot(self._sizes, chosen < values.max(axis=1)[answered])):
                 self._disagree(rows)
         if self.positive is None:
             return values, scale
@@ -264,8 +291,8 @@ class ScoreReader:
             if scale == "probability"
             else of_positive - of_negative
         )
-        if self.predicted is not None and not _is_cut(scores, self.predicted == self.positive):
-            differs = (of_positive > of_negative) != (self.predicted == self.positive)
+        if labels is not None and not _is_cut(scores[answered], labels == self.positive):
+            differs = (of_positive > of_negative)[answered] != (labels == self.positive)
             self._disagree(int(dot(self._sizes, differs)))
         return scores, "margin" if scale == "rank" else scale
 
@@ -313,8 +340,10 @@ class ScoreReader:
             )
         if self.settings.classes:
             return list(range(width))
-        if self.predicted is not None:
-            pairs = np.unique(self.predicted.astype(np.int64) * width + values.argmax(axis=1))
+        if (labels := self._labels) is not None:
+            pairs = np.unique(
+                labels.astype(np.int64) * width + values.argmax(axis=1)[self._answered]
+            )
             at = dict(zip((pairs // width).tolist(), (pairs % width).tolist(), strict=True))
             if len(pairs) == len(at) == len(set(at.values())) >= width - 1:
                 unused = list(set(range(width)) - set(at.values()))

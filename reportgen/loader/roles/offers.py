@@ -27,7 +27,7 @@ from reportgen.loader.roles.candidates import (
 )
 from reportgen.loader.roles.multilabel import holds_label_lists, holds_whole_numbers, label_names
 from reportgen.loader.table.column import Column
-from reportgen.loader.table.spelling import label_key, real_keys
+from reportgen.loader.table.spelling import is_numeric, label_key, real_keys
 from reportgen.predictions import Floats
 
 
@@ -85,7 +85,7 @@ class Offers:
             keys = label_keys(column)
             return bool(keys) and keys <= real_keys(self.spellings)
         if column.kind == "whole" and len(self.keys) == 2 and column.distinct > 3:
-            return len(label_keys(column)) <= 3 and bool(label_keys(column))
+            return 0 < sum(map(is_numeric, label_keys(column))) <= 3  # the rest may be free text
         if column.kind == "whole" and self.columns.role(name) != "pred":
             return bool(label_keys(column) & self.keys) and column.distinct <= 3 * len(self.keys)
         return column.kind in ("words", "whole", "list")

@@ -13,14 +13,16 @@ _DESCRIBING = ("slice", "sensitive", "time", "discover", "weight", "count", "gro
 _COLUMNS_AT_ONCE = 100  # each batch is a pass over the file, and is whole in memory
 
 
-def as_saved(gathered: Gathered, kept: Ints | None, ids: Column | None, rows: Ints) -> RowsAsSaved:
+def as_saved(
+    gathered: Gathered, kept: Ints | None, ids: Column | None, with_answers: bool, rows: Ints
+) -> RowsAsSaved:
     """`rows` count among the evaluated ones, which are those `kept`."""
     rows = rows if kept is None else kept[rows]
 
     def texts(column: Column) -> list[str]:
         return list(pc.fill_null(as_text(column.take(rows).data), "").to_pylist())
 
-    spare, first = gathered.spare(_DESCRIBING), gathered.parts[0]
+    spare, first = gathered.spare(_DESCRIBING + ("pred",) * with_answers), gathered.parts[0]
     by_table: dict[Table, list[str]] = defaultdict(list)
     for name, part in spare.items():
         by_table[part.table].append(name)

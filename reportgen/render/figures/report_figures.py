@@ -27,6 +27,7 @@ from reportgen.render.figures.curve_figures import (
 from reportgen.render.text.captions import is_rare
 from reportgen.render.text.catalogue import printable
 from reportgen.render.text.metrics import MetricWording
+from reportgen.results.answers import Handover
 from reportgen.results.estimates import Metrics
 from reportgen.results.evaluation import Calibration, ClassResult, Evaluation, ModelResult
 from reportgen.results.parts import Slice
@@ -117,6 +118,19 @@ class Figures(CurveFigures):
             axes.set(xlim=(-0.02 * reach, 1.02 * reach), ylim=UNIT)
 
         return self._plot("gain", paint, "xy")
+
+    def handover(self, index: int, handover: Handover) -> Markup:
+        def paint(axes: Axes) -> None:
+            colour, lowest = line_style(index)["color"], min(handover.accuracy)
+            axes.plot(handover.decided, handover.accuracy, color=colour)
+            for cut in handover.cuts:
+                if cut.confidence is not None:
+                    mark(axes, cut.decided_rate.value, cut.decided_accuracy.value, colour)
+                    lowest = min(lowest, cut.decided_accuracy.value or lowest)
+            margin = max(0.001, 0.08 * (1 - lowest))
+            axes.set(xlim=UNIT, ylim=(lowest - margin, 1 + margin / 2))
+
+        return self._plot("handover", paint, "xy")
 
     def reliability(self, index: int, calibration: Calibration) -> Markup:
         def paint(axes: Axes) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reportgen.render.text import numbers
+from reportgen.render.text.answers import AnswerWording
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.wording import Wording
 from reportgen.results.estimates import Metrics, Outcomes
@@ -102,6 +103,7 @@ class AdviceWording(Wording):
 
     def outlook(self, model: ModelResult) -> Iterator[str]:
         """What the options add to a verdict: the advice, and the figures at another base rate."""
+        yield from AnswerWording(self.evaluation).in_brief(model)
         if model.recommended:
             yield self.summary(model.recommended)
         if (at := model.at_prevalence) and at.metrics["precision"].value is not None:

@@ -156,6 +156,11 @@ def weak_class(case: _Case) -> FindingText:
 
 
 @_chooses
+def rare_class_handed_over(case: _Case) -> FindingText:
+    return case.text(_classes_title(case), _classes_detail(case))
+
+
+@_chooses
 def threshold_too_strict(case: _Case) -> FindingText:
     alarms = case["more_false_alarms"]
     now = case.say("detail" if case["caught"] else "detail-none-caught", label=case.label)

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from reportgen.render.text.advice import AdviceWording
+from reportgen.render.text.answers import AnswerWording
 from reportgen.render.text.captions import CaptionWording, name_of
 from reportgen.render.text.card import CardWording
 from reportgen.render.text.choice import ChoiceWording
@@ -31,6 +32,7 @@ from reportgen.results.evaluation import Evaluation
 # A template reaches a topic's sentences as `text.verdict.headline(model)`.
 _TOPICS = {
     "advice": AdviceWording,
+    "answers": AnswerWording,
     "card": CardWording,
     "choice": ChoiceWording,
     "comparisons": ComparisonWording,

@@ -1,0 +1,38 @@
+"""Answers that are no class: are there invalid ones, and is a rare class left to people?"""
+
+from reportgen.analysis.diagnostics import paradox
+from reportgen.analysis.findings.evidence import PASSED, Evidence, Found, Outcome, check, listing
+from reportgen.analysis.inference.intervals import unpack
+
+_MANY_INVALID = 0.25  # of all answers
+
+
+@check(priority=35)
+def invalid_answers(evidence: Evidence) -> Outcome:
+    if not (rows := evidence.model.undecided.get("invalid")):
+        return None
+    rate, least, _ = unpack(evidence.model.metrics["invalid_rate"])
+    figures = {"invalid": rows, "rows": evidence.data.rows, "rate": rate}
+    return Found("critical" if least > _MANY_INVALID else "warning", figures)
+
+
+@check(priority=28)
+def rare_class_handed_over(evidence: Evidence) -> Outcome:
+    """A model that declines the rare class is right on most of the rest, whatever its skill."""
+    if "abstained" not in evidence.model.undecided:
+        return None
+    overall, sizes = unpack(evidence.model.metrics["decided_rate"])[0], evidence.data.classes
+    largest = max(size.share for size in sizes)
+    rates = [
+        (unpack(item.metrics["decided_rate"]), item.label)
+        for item, size in zip(evidence.model.classes, sizes, strict=True)
+        if size.count >= paradox.HANDFUL and size.share <= paradox.MINORITY_SIZE * largest
+    ]
+    handed_over = [
+        {"label": label, "rate": rate}
+        for (rate, _, most), label in sorted(rates)
+        if overall - most >= paradox.RECALL_GAP
+    ]
+    accuracy = evidence.model.metrics["decided_accuracy"].value
+    figures = {"decided_rate": overall, "decided_accuracy": accuracy}
+    return Found("warning", listing(handed_over) | figures) if handed_over else PASSED

@@ -1,0 +1,80 @@
+"""How many answers are no class, and how many of the decided rows are right."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.analysis.inference.influence import Cells, Design
+from reportgen.analysis.inference.intervals import Measured, Proportion, undefined
+from reportgen.analysis.metrics.declaration import Binary, Metric, WholeRows
+from reportgen.analysis.metrics.formulas import NO_DECISIONS
+from reportgen.analysis.rows.model_rows import ModelRows
+from reportgen.analysis.rows.one_vs_rest import OneVsRest
+from reportgen.predictions import ABSTAINED, INVALID, Bools, Ints
+from reportgen.results.estimates import Metrics
+
+_WRONG, _RIGHT, _INVALID, _ABSTAINED = 0, 1, 2 + INVALID, 2 + ABSTAINED
+_DECIDED, _ALL = (_WRONG, _RIGHT, _INVALID), (_WRONG, _RIGHT, _INVALID, _ABSTAINED)
+
+
+def _cells(is_right: Bools, undecided: Ints | None, design: Design) -> Cells:
+    codes = is_right.view(np.int8)
+    if undecided is not None:
+        codes = np.where(undecided < 0, codes, 2 + undecided).astype(np.int8)
+    return Cells.from_codes(codes, len(_ALL), design)
+
+
+@dataclass(frozen=True)
+class _Share:
+    part: tuple[int, ...]
+    whole: tuple[int, ...]
+
+    def of(self, cells: Cells) -> Measured:
+        share = Proportion(
+            cells, *(np.isin(_ALL, own).astype(np.float64) for own in (self.part, self.whole))
+        )
+        if not share.total:
+            return undefined("none-decided")
+        return Measured(share.estimate, share.influence)
+
+    def of_binary(self, binary: OneVsRest) -> Measured:
+        if binary.flagged is None:
+            return undefined(NO_DECISIONS)
+        return self.of(
+            _cells(binary.flagged == binary.is_positive, binary.undecided, binary.design)
+        )
+
+    def of_rows(self, model_rows: ModelRows) -> Measured:
+        if model_rows.decided is None:
+            return undefined(NO_DECISIONS)
+        return self.of(_cells(model_rows.is_right, model_rows.undecided, model_rows.design))
+
+
+_SHARES = {
+    "invalid_rate": _Share((_INVALID,), _ALL),
+    "decided_rate": _Share(_DECIDED, _ALL),
+    "decided_accuracy": _Share((_RIGHT,), _DECIDED),
+}
+METRICS = tuple(
+    Metric(
+        key=key,
+        source="A share of rows"
+        if key == "invalid_rate"
+        else "Chow 1970; El-Yaniv and Wiener 2010",
+        binary=Binary(share.of_binary, None),
+        multiclass=WholeRows(share.of_rows),
+        better="lower" if key == "invalid_rate" else "higher",
+        percent=True,
+        in_table=False,
+    )
+    for key, share in _SHARES.items()
+)
+
+
+def of_class(model_rows: ModelRows, members: Bools) -> Metrics:
+    """Among one class's rows, for a model that leaves some undecided."""
+    if (undecided := model_rows.undecided) is None:
+        return {}
+    design = model_rows.design.subset(members)
+    cells = _cells(model_rows.is_right[members], undecided[members], design)
+    return {key: share.of(cells).estimate for key, share in _SHARES.items()}

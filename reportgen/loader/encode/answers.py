@@ -1,0 +1,62 @@
+"""A language model's answers: a class in some dressing, another label, or free text."""
+
+import re
+from collections.abc import Collection
+
+from reportgen.loader.conventions import SENTENCE_WORDS
+from reportgen.loader.table.spelling import tidy
+
+_PAIRS = ("**", "__", "``", '""', "''", "“”", "‘’", "()", "[]", "<>", "{}", "«»", "「」", "『』")
+_WIDE_STOPS = "\u3002\uff01\uff1f\uff0c"  # as Chinese and Japanese write . ! ? and ,
+_STOPS = ".!?,;:)…" + _WIDE_STOPS
+_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
+_MARKS_OF_TEXT = (r"[.!?,;] ", r": ", f"[{_WIDE_STOPS}]", r"[{}<>\"*`]")
+_KOREAN_ENDING = re.compile(r"(니다|니까|[어아해세에예네]요|[이없있한된않같]다|[없않같]음)$")
+_MOST_WORDS, _MOST_CHARACTERS = 3, 40  # of a label, unless a class is nearly as long
+
+
+def bare(answer: str) -> str:
+    """
+    Without the punctuation, quotes and emphasis around it. Signs such as + and - belong to a label.
+
+    >>> [bare(text) for text in ("Yes.", "**spam**", '"ham".', "(B)", "C)", "C++", "B-", "5*")]
+    ['Yes', 'spam', 'ham', 'B', 'C', 'C++', 'B-', '5*']
+    """
+    text = tidy(answer)
+    while len(text) > 1:
+        if text[0] + text[-1] in _PAIRS:
+            text = text[1:-1].strip()
+        elif text[-1] in _STOPS and not (text[-1] == ")" and "(" in text):
+            text = text[:-1].rstrip()
+        else:
+            break
+    return text
+
+
+class FreeText:
+    """
+    Tells a sentence from a label. Whatever the classes themselves do is no sign of one.
+
+    >>> is_free = FreeText(["spam", "ham"])
+    >>> [is_free(text) for text in ("I cannot answer", "Label: spam", "???", "junk mail", "other")]
+    [True, True, True, False, False]
+    """
+
+    def __init__(self, classes: Collection[str]) -> None:
+        words = [_WORD.findall(label.casefold()) for label in classes]
+        self._telling = SENTENCE_WORDS.difference(*words)
+        self._most_words = max(_MOST_WORDS, 1 + max(map(len, words), default=0))
+        self._longest = max(_MOST_CHARACTERS, 2 * max(map(len, classes), default=0))
+        self._are_worded = all(words)
+        patterns = [*map(re.compile, _MARKS_OF_TEXT), _KOREAN_ENDING]
+        self._marks = [mark for mark in patterns if not any(map(mark.search, classes))]
+
+    def __call__(self, answer: str) -> bool:
+        words = _WORD.findall(answer.casefold().replace("’", "'"))
+        return (
+            len(words) > self._most_words
+            or len(answer) > self._longest
+            or (not words and self._are_worded)
+            or (" " in answer and not self._telling.isdisjoint(words))
+            or any(mark.search(answer) for mark in self._marks)
+        )
