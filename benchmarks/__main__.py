@@ -161,9 +161,19 @@ def search(bench):
     yield Row("The same with 2M rows", "times 200,000", added(2_000_000) / usual, 12)
 
 
+def counts(bench):
+    plain, counted = bench.in_turn(
+        bench.report(bench.data("1000000-0.01.csv")),
+        bench.report(bench.data("counts") / "counts.csv", "--count", "n"),
+    )
+    work = "A billion rows as a million counts"
+    yield Row(work, "times 1M plain rows", times(counted, plain), 2)
+    yield Row(work, "memory, times 1M plain rows", peak(counted) / peak(plain), 2)
+
+
 CASES = {
     case.__name__: case
-    for case in (million, areas, ten_million, fifty_million, classes, models, search)
+    for case in (million, areas, ten_million, fifty_million, classes, models, search, counts)
 }
 
 

@@ -34,6 +34,21 @@ def binary(rows, base_rate, model=0, slices=0):
     return pa.table(columns)
 
 
+def billion_rows():
+    """Grouped by truth and by a score of six decimals, which leaves about a million lines."""
+    edges, base_rate, columns = np.arange(560_001) / 560_000, 0.01, []
+    noise = (special.logit(edges) - special.logit(base_rate)) / 2
+    for truth, share in ((0, 1 - base_rate), (1, base_rate)):
+        chances = np.diff(special.ndtr(noise - 2 * (truth - 0.5)))
+        counts = np.random.default_rng(truth).multinomial(round(share * 10**9), chances)
+        seen = np.flatnonzero(counts)
+        columns.append((np.full(len(seen), truth, np.int8), edges[seen].round(6), counts[seen]))
+    order = np.random.default_rng(2).permutation(sum(len(own[0]) for own in columns))
+    return pa.table(
+        [np.concatenate(own)[order] for own in zip(*columns, strict=True)], ["truth", "score", "n"]
+    )
+
+
 def many_classes():
     """As a network gives them: float32, with classes of unequal size."""
     random, (rows, classes) = np.random.default_rng(0), MATRIX
@@ -45,11 +60,13 @@ def many_classes():
 
 
 def write(folder, name):
-    """Names are as in 1000000-0.01.csv, models, search or classes."""
+    """Names are as in 1000000-0.01.csv, models, counts, search or classes."""
     folder.mkdir(parents=True)
     if name == "models":
         for model in range(MODELS):
             csv.write_csv(binary(10**6, 0.01, model, SLICES), folder / f"model-{model}.csv")
+    elif name == "counts":
+        csv.write_csv(billion_rows(), folder / "counts.csv")
     elif name == "search":
         from benchmarks.subgroups import plain
 

@@ -120,6 +120,9 @@ class Predictions:
     weights: Floats | None = None  # all above zero
     groups: Ints | None = None  # numbered in the order of their names, so row order has no effect
     counts: Floats | None = None  # how many rows each line stands for: whole, and above zero
+    alarm_costs: Floats | None = None  # where each row has its own
+    miss_costs: Floats | None = None
+    focus: int | None = None  # among many classes, the one to choose a threshold for
     id_order: Ints | None = None  # sorts the rows by id, unless they have none or are sorted
     partitions: tuple[Partition, ...] = ()
     inputs: tuple[Input, ...] = ()

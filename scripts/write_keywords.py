@@ -57,6 +57,8 @@ def annotation(key, command):
     declared, stored = OPTIONS[key], Settings.model_fields[key].annotation
     if declared.by_model:
         kind = "float"
+    elif stored == float | str | None:
+        kind = "float | str"
     elif declared.path:
         kind = "str | PathLike[str]"
     elif choices(key) and not declared.placeholder:

@@ -1,6 +1,6 @@
 // Lets the reader move the threshold. Every figure comes from the exact counts in data-curve.
 for (const panel of document.querySelectorAll(".live")) {
-  const { curve, positives, negatives, baseRate, weighted, undefinedText, nobodyText } = JSON.parse(panel.dataset.curve);
+  const { curve, positives, negatives, baseRate, weighted, byRow, undefinedText, nobodyText } = JSON.parse(panel.dataset.curve);
   const [slider, missCost, alarmCost] = panel.querySelectorAll("input");
   const plots = [...panel.closest(".curves").querySelectorAll("svg[data-plot]")];
   const last = curve.thresholds.length; // one step past the highest score flags nobody
@@ -34,7 +34,13 @@ for (const panel of document.querySelectorAll(".live")) {
     const recall = weighted ? (curve.recall[at] ?? 0) : caught / positives;
     const alarmRate = weighted ? (curve.false_positive_rate[at] ?? 0) : alarms / negatives;
     const precision = weighted ? (curve.precision[at] ?? NaN) : caught / (caught + alarms);
-    const cost = baseRate * (1 - recall) * missCost.valueAsNumber + (1 - baseRate) * alarmRate * alarmCost.valueAsNumber;
+    let [perMiss, perAlarm] = [baseRate * (1 - recall), (1 - baseRate) * alarmRate];
+    if (byRow) {
+      const ofMisses = byRow.of_misses[at] ?? byRow.flag_nobody;
+      if (byRow.miss) perMiss = ofMisses / byRow.miss;
+      if (byRow.alarm) perAlarm = ((byRow.cost[at] ?? ofMisses) - ofMisses) / byRow.alarm;
+    }
+    const cost = perMiss * missCost.valueAsNumber + perAlarm * alarmCost.valueAsNumber;
     const threshold = at < 0 ? nobodyText : curve.threshold_texts[at];
     slider.setAttribute("aria-valuetext", threshold);
     show("threshold", threshold);

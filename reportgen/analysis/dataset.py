@@ -180,6 +180,7 @@ def _measure(measured: Field, announce: Callable[[str], None]) -> None:
             shown.folds,
             measured.advisor,
             measured.tuning_rows(model, shown),
+            predictions.focus,
         )
         measured.models.append(
             with_parts(
@@ -248,6 +249,7 @@ def _describe(predictions: Predictions, settings: Settings, tuning: Predictions 
         ),
         positive=None if positive is None else labels[positive],
         positive_reason=predictions.positive_reason,
+        focus=None if predictions.focus is None else labels[predictions.focus],
         base_rate=None if positive is None else shares[positive],
         majority_label=None if truth.task == "multilabel" else labels[int(shares.argmax())],
         majority_rate=truth.commonest_answer_rate,

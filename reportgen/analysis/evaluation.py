@@ -161,11 +161,21 @@ def _refuse_unusable_options(
     """An option that would be ignored is refused, so that nobody believes it was applied."""
     task = predictions.task
     has_scores = any(model.scores is not None for model in predictions.models)
+    has_focus = predictions.focus is not None
+    if has_focus and not has_scores and (settings.cost_fp, settings.cost_fn) == (None, None):
+        raise InputError(
+            f"Among {len(predictions.classes):,} classes, {option('positive')} chooses a threshold "
+            f"for one, which needs a score for each. Name them with {option('score')}, or leave it "
+            "out to see each class against the rest."
+        )
     for key, declared in settings.in_use().items():
-        if task not in declared.tasks:
+        if task not in declared.tasks and not (declared.for_one_class and has_focus):
+            remedy = "save one class against the rest"
+            if declared.for_one_class:
+                remedy = f"name the class that it is for with {option('positive')}"
             raise InputError(
                 f"{option(key)} applies to two classes, but this data is {task}, with "
-                f"{len(predictions.classes):,}. Leave it out, or save one class against the rest."
+                f"{len(predictions.classes):,}. Leave it out, or {remedy}."
             )
         if declared.needs_scores and not has_scores:
             raise InputError(
@@ -187,7 +197,12 @@ def _refuse_unusable_options(
                 "Leave its threshold out."
             )
         threshold = settings.threshold_of(model.name)
-        if model.scale == "probability" and threshold is not None and not 0 <= threshold <= 1:
+        is_softmax = task == "multiclass" and model.scale == "logit"
+        if (
+            (model.scale == "probability" or is_softmax)
+            and threshold is not None
+            and not 0 <= threshold <= 1
+        ):
             raise InputError(
                 f"{option('threshold')} is {threshold:g}, but the scores of {quoted(model.name)} "
                 "are probabilities. Give a threshold from 0 to 1."

@@ -7,6 +7,7 @@ from typing import Any
 from reportgen.analysis.compare.comparison import Contender
 from reportgen.analysis.decisions import workload
 from reportgen.analysis.decisions.handover import measure_handover
+from reportgen.analysis.decisions.one_class import ClassAdvisor
 from reportgen.analysis.decisions.prevalence import restate
 from reportgen.analysis.decisions.rare_negatives import best_for_negatives
 from reportgen.analysis.decisions.thresholds import BEST_F1, Advisor
@@ -57,6 +58,7 @@ def analyse_model(
     folding: Partition | None,
     advisor: Advisor,
     tuning: OneVsRest | None,
+    focus: int | None,
 ) -> tuple[Analysed, Contender]:
     # These two need much memory for a moment, so they come before the influences that are kept.
     is_binary = model_rows.task == "binary"
@@ -65,7 +67,9 @@ def analyse_model(
     if is_binary and paradox.negatives_are_rare(advisor.prevalence or model_rows.binary.base_rate):
         for_negatives = best_for_negatives(advisor, model_rows.binary, tuning)
     calibration, metrics = calibrate(model_rows), advisor.registry.metrics
-    measured, classes = _score_with_classes(model_rows, metrics)
+    measured, classes = _score_with_classes(
+        model_rows, metrics, ClassAdvisor(advisor, model_rows, focus)
+    )
     measured |= tuned
     slices, gaps = measure_slices(model_rows, partitions, metrics)
     folds, pooling = measure_folds(model_rows, folding, metrics, measured)
@@ -112,7 +116,7 @@ def with_parts(
 
 
 def _score_with_classes(
-    model_rows: ModelRows, metrics: Sequence[Metric]
+    model_rows: ModelRows, metrics: Sequence[Metric], advisor: ClassAdvisor
 ) -> tuple[dict[str, Measured], tuple[ClassResult, ...]]:
     classes: list[ClassResult] = []
     points = min(_CURVE_POINTS // 2, max(16, _POINTS_FOR_ALL_CLASSES // len(model_rows.classes)))
@@ -120,7 +124,7 @@ def _score_with_classes(
 
     def visit(index: int, binary: OneVsRest, averaged: Metrics) -> None:
         label, multilabel = model_rows.classes[index], model_rows.task == "multilabel"
-        extra = (SPECIFICITY, ACCURACY) if multilabel else (SPECIFICITY,)
+        extra = [SPECIFICITY, *[ACCURACY] * multilabel, *advisor.metrics(index)]
         classes.append(
             ClassResult(
                 label=label,
@@ -131,6 +135,7 @@ def _score_with_classes(
                 paradox=paradox.judge_label(binary, label) if multilabel else None,
                 curve=curves.curve(binary, points, cut),
                 distribution=curves.distribution(binary),
+                **advisor.advice(index, binary),
             )
         )
 

@@ -12,6 +12,7 @@ from pydantic_core import PydanticCustomError
 
 from reportgen.results.evaluation import Task
 
+MOST_COST = 1e15
 InMemoryKind = Literal["table", "named-tables", "table-or-report", "report", "array", "arrays"]
 
 
@@ -55,6 +56,7 @@ class Option:
     in_memory: InMemoryKind | None = None
     names_header: bool = False  # its value helps to find a file's header
     tasks: tuple[Task, ...] = get_args(Task)
+    for_one_class: bool = False  # a multiclass task takes it too, once a positive class is named
     needs_scores: bool = False
     needs_decisions: bool = False
     # In a zoo: one value for all models, one that a model's config may set, or none of theirs.
@@ -118,6 +120,25 @@ def _number_or_named(value: Any) -> Any:
     return tuple(map(str, items)) if any(sign for _, sign, _ in parts) else numbers[-1]
 
 
+def _cost(value: Any) -> Any:
+    """
+    >>> _cost("2.5"), _cost("amount")
+    (2.5, 'amount')
+    """
+    if value is None:
+        return None
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        if isinstance(value, str) and value.strip():
+            return value
+        raise PydanticCustomError("cost", "Input should be a number or a column's name") from None
+    if not 0 <= number <= MOST_COST:
+        raise PydanticCustomError("cost", "Input should be a number from 0 to 1e15, or a column")
+    return number
+
+
+Cost = Annotated[float | str | None, BeforeValidator(_cost)]
 NumberOrNamed = Annotated[float | tuple[str, ...] | None, BeforeValidator(_number_or_named)]
 Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]

@@ -49,7 +49,7 @@ class EvaluateOptions(TypedDict, total=False):
     encoding: str | int | None
     """The encoding of text files."""
     positive: str | float | None
-    """The positive class."""
+    """The positive class. Of many, the one to choose a threshold for."""
     classes: str | float | Iterable[str | float] | None
     """Class order, for unnamed score vectors and for display. It takes a list."""
     score_type: Literal["probability", "logit", "rank", "confidence"] | None
@@ -99,10 +99,12 @@ class EvaluateOptions(TypedDict, total=False):
     group. It takes a list. Beside arrays, {name: array}."""
     threshold: float | Mapping[str, float] | Iterable[str] | None
     """Positive when score >= T. NAME=T sets one model's."""
-    cost_fp: float | None
-    """The cost of a false alarm."""
-    cost_fn: float | None
-    """The cost of a miss."""
+    cost_fp: float | str | Array | None
+    """The cost of a false alarm: a number, or the column that holds each row's. Beside arrays,
+    an array."""
+    cost_fn: float | str | Array | None
+    """The cost of a miss: a number, or the column that holds each row's. Beside arrays, an
+    array."""
     beta: float | None
     """Aim at F-beta: recall counts B times as much."""
     min_recall: float | None
@@ -178,7 +180,7 @@ class ZooOptions(TypedDict, total=False):
     encoding: str | int | None
     """The encoding of text files."""
     positive: str | float | None
-    """The positive class."""
+    """The positive class. Of many, the one to choose a threshold for."""
     classes: str | float | Iterable[str | float] | None
     """Class order, for unnamed score vectors and for display. It takes a list."""
     score_type: Literal["probability", "logit", "rank", "confidence"] | None
@@ -225,10 +227,12 @@ class ZooOptions(TypedDict, total=False):
     group. It takes a list. Beside arrays, {name: array}."""
     threshold: float | Mapping[str, float] | Iterable[str] | None
     """Positive when score >= T. NAME=T sets one model's."""
-    cost_fp: float | None
-    """The cost of a false alarm."""
-    cost_fn: float | None
-    """The cost of a miss."""
+    cost_fp: float | str | None
+    """The cost of a false alarm: a number, or the column that holds each row's. Beside arrays,
+    an array."""
+    cost_fn: float | str | None
+    """The cost of a miss: a number, or the column that holds each row's. Beside arrays, an
+    array."""
     beta: float | None
     """Aim at F-beta: recall counts B times as much."""
     min_recall: float | None

@@ -13,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from reportgen.errors import InputError, option, quoted
 from reportgen.inputs.declaration import (
     Command,
+    Cost,
     NumberOrNamed,
     Option,
     Section,
@@ -102,7 +103,12 @@ class Settings(BaseModel):
     encoding: Annotated[
         str | None, Option(_READING, "NAME", "The encoding of text files.", scope="model")
     ] = None
-    positive: Annotated[Text | None, Option(_READING, "LABEL", "The positive class.")] = None
+    positive: Annotated[
+        Text | None,
+        Option(
+            _READING, "LABEL", "The positive class. Of many, the one to choose a threshold for."
+        ),
+    ] = None
     classes: Annotated[
         tuple[Text, ...],
         BeforeValidator(split_commas),
@@ -280,19 +286,34 @@ class Settings(BaseModel):
             example=0.5,
             by_model=True,
             tasks=("binary", "multilabel"),
+            for_one_class=True,
             needs_scores=True,
             scope="model",
         ),
     ] = None
     cost_fp: Annotated[
-        float | None,
-        Field(ge=0, le=1e15),
-        Option(_DECIDING, "X", "The cost of a false alarm.", example=1, tasks=("binary",)),
+        Cost,
+        Option(
+            _DECIDING,
+            "X",
+            "The cost of a false alarm: a number, or the column that holds each row's.",
+            example=1,
+            in_memory="array",
+            tasks=("binary", "multilabel"),
+            for_one_class=True,
+        ),
     ] = None
     cost_fn: Annotated[
-        float | None,
-        Field(ge=0, le=1e15),
-        Option(_DECIDING, "X", "The cost of a miss.", example=10, tasks=("binary",)),
+        Cost,
+        Option(
+            _DECIDING,
+            "X",
+            "The cost of a miss: a number, or the column that holds each row's.",
+            example=10,
+            in_memory="array",
+            tasks=("binary", "multilabel"),
+            for_one_class=True,
+        ),
     ] = None
     beta: Annotated[
         float | None,
@@ -307,7 +328,8 @@ class Settings(BaseModel):
             "R",
             "The least recall, 0 to 1.",
             example=0.9,
-            tasks=("binary",),
+            tasks=("binary", "multilabel"),
+            for_one_class=True,
             needs_scores=True,
         ),
     ] = None
@@ -319,7 +341,8 @@ class Settings(BaseModel):
             "P",
             "The least precision, 0 to 1.",
             example=0.9,
-            tasks=("binary",),
+            tasks=("binary", "multilabel"),
+            for_one_class=True,
             needs_scores=True,
         ),
     ] = None
@@ -331,7 +354,8 @@ class Settings(BaseModel):
             "P",
             "Meet the least recall or precision with this confidence, such as 0.95.",
             example=0.95,
-            tasks=("binary",),
+            tasks=("binary", "multilabel"),
+            for_one_class=True,
             needs_scores=True,
         ),
     ] = None
@@ -601,7 +625,11 @@ class Settings(BaseModel):
     @property
     def amounts(self) -> list[str]:
         """The columns that say how much a line counts for."""
-        return [name for name in (self.weight, self.count) if isinstance(name, str)]
+        return [
+            name
+            for name in (self.weight, self.count, self.cost_fp, self.cost_fn)
+            if isinstance(name, str)
+        ]
 
     def without_parts(self) -> Self:
         """For a reading that needs only the overall figures."""

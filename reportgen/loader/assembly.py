@@ -10,8 +10,10 @@ import numpy as np
 
 from reportgen.errors import option
 from reportgen.inputs.settings import Settings
-from reportgen.loader.encode.encode import Encoded, encode
+from reportgen.loader.encode.encode import encode
+from reportgen.loader.encode.usable import Encoded
 from reportgen.loader.rows import subgroups
+from reportgen.loader.rows.costs import read_costs
 from reportgen.loader.rows.features import find_features, searchable
 from reportgen.loader.rows.fingerprint import fingerprint
 from reportgen.loader.rows.gather import Gathered, gather
@@ -22,7 +24,16 @@ from reportgen.loader.rows.times import read_timeline
 from reportgen.loader.structure.codes import Codes, crossed
 from reportgen.loader.structure.datasets import DataSet
 from reportgen.loader.table.table import Table
-from reportgen.predictions import INVALID, Ints, Model, Partition, Predictions, Sensitive
+from reportgen.predictions import (
+    INVALID,
+    Bools,
+    Floats,
+    Ints,
+    Model,
+    Partition,
+    Predictions,
+    Sensitive,
+)
 from reportgen.results.evaluation import Input, Note
 from reportgen.results.parts import MISSING
 
@@ -89,6 +100,7 @@ def _with_context(
         return Sensitive(groups, subgroups.find_reference(groups, reference) if reference else None)
 
     changes["sensitive"] = tuple(map(sensitive, dict.fromkeys(settings.sensitive)))
+    changes |= _costs(predictions, gathered, kept, settings)
     if settings.time:
         name, format = subgroups.parse_time(settings.time)
         changes["timeline"] = read_timeline(gathered.extra(name, "time").take(kept), format)
@@ -106,6 +118,27 @@ def _with_context(
     else:
         changes["searchable"] = searchable(gathered, predictions)
     return replace(predictions, **changes)
+
+
+def _costs(
+    predictions: Predictions, gathered: Gathered, kept: Ints | None, settings: Settings
+) -> dict[str, Floats]:
+    truth, costs = predictions.truth, {}
+    chosen = predictions.focus if predictions.positive is None else predictions.positive
+
+    def at_risk(of_a_miss: bool) -> Bools:
+        if truth.ndim == 1:
+            return np.asarray((truth == chosen) == of_a_miss)
+        labels = truth if chosen is None else truth[:, [chosen]]
+        return np.asarray((labels == of_a_miss).any(axis=1))
+
+    if isinstance(name := settings.cost_fp, str):
+        column = gathered.extra(name, "cost_fp").take(kept)
+        costs["alarm_costs"] = read_costs(column, "cost_fp", at_risk(False))
+    if isinstance(name := settings.cost_fn, str):
+        column = gathered.extra(name, "cost_fn").take(kept)
+        costs["miss_costs"] = read_costs(column, "cost_fn", at_risk(True))
+    return costs
 
 
 def _once_each(notes: Sequence[Note]) -> tuple[Note, ...]:

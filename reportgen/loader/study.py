@@ -171,7 +171,11 @@ def _beside(
         return assemble(dataset, settings, short_names)
     with suppress(InputError):
         alike = settings.model_copy(update={"positive": lead.classes[lead.positive]})
-        return replace(assemble(dataset, alike, short_names), positive_reason=lead.positive_reason)
+        found = assemble(dataset, alike, short_names)
+        if found.positive is not None:
+            return replace(found, positive_reason=lead.positive_reason)
+        if settings.positive and found.models[0].scores is not None:
+            return found
     return assemble(dataset, settings.model_copy(update={"positive": None}), short_names)
 
 

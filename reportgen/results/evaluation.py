@@ -82,6 +82,7 @@ class Data(Record):
     classes: tuple[ClassCount, ...]
     positive: str | None
     positive_reason: str | None
+    focus: str | None = None  # among many classes, the one that a threshold is chosen for
     base_rate: float | None
     majority_label: str | None
     majority_rate: float
@@ -157,15 +158,6 @@ class Distribution(Record):
         return self._uneven("positive", "negative") + edges + percentiles
 
 
-class ClassResult(Record):
-    label: str
-    outcomes: Outcomes | None
-    metrics: Metrics
-    paradox: Paradox | None = None
-    curve: Curve | None = None
-    distribution: Distribution | None = None
-
-
 class AtPrevalence(Record):
     prevalence: float
     metrics: Metrics
@@ -203,12 +195,44 @@ class OperatingPoint(Record):
     positives_needed: int | None = None  # to assure a goal that these rows are too few for
 
 
+class Taken(Record):
+    """A class's rows that are called the chosen one, and its recall: now, and at the advice."""
+
+    label: str
+    rows_before: int
+    rows: int
+    recall_before: float
+    recall: float
+
+
+class Takeover(Record):
+    """What a threshold for one class of many does to the others, on the evaluated rows."""
+
+    goal: Goal
+    accuracy_before: float
+    accuracy: float
+    classes: tuple[Taken, ...]  # those that it changes, with the greatest change first
+
+
+class ClassResult(Record):
+    label: str
+    outcomes: Outcomes | None
+    metrics: Metrics
+    paradox: Paradox | None = None
+    curve: Curve | None = None
+    distribution: Distribution | None = None
+    recommended: OperatingPoint | None = None
+    menu: tuple[OperatingPoint, ...] = ()
+    takeover: Takeover | None = None
+
+
 class CostCurve(Record):
     """Cost per row at each threshold of the model's curve."""
 
     cost: Series
     flag_nobody: float
     flag_everybody: float
+    of_misses: Series = ()  # where costs are by row, the part of `cost` that is theirs
 
 
 class ReviewLevel(Record):
@@ -315,8 +339,16 @@ class ModelResult(Record):
 
 
 class Costs(Record):
+    """With a column, the number is what each row's amount is multiplied by."""
+
     false_alarm: float
     miss: float
+    false_alarm_column: str | None = None
+    miss_column: str | None = None
+
+    @property
+    def by_row(self) -> bool:
+        return bool(self.false_alarm_column or self.miss_column)
 
 
 class Unsettled(Record):

@@ -66,6 +66,14 @@ FAULTS = {
         | {"y_score": np.where(REGION == "south", P / 1.9, P), "discover": {"region": REGION}},
         "misses more ‘1’ rows where region = south",
     ),
+    "invalid-answers": (
+        {"y_true": Y, "y_pred": np.where(FOLD, (P > 0.5).astype(int).astype(str), "I cannot say")},
+        "no class was guessed",
+    ),
+    "rare-class-handed-over": (
+        {"y_true": Y, "y_pred": np.where(P > 0.1, "human", "0"), "abstain": "human"},
+        "is often left to a person",
+    ),
     "decay": (SOUND | {"y_score": P * (1 - FOLD / 8.2), "time": FOLD}, "Recall falls from"),
     "slice-gap": (
         SOUND | {"y_score": np.where(REGION == "south", P / 1.9, P), "slice": {"region": REGION}},

@@ -82,6 +82,7 @@ FIGURES = {
         recall=0.8,
     ),
     "never-predicted": listings({"label": "a", "rows": 12}),
+    "rare-class-handed-over": listings({"label": "a", "rate": 0.2}, decided_rate=0.9),
     "weak-class": listings({"label": "a", "rows": 50, "found": 2, "recall": 0.04}),
     "threshold-too-strict": combinations(
         roc_auc=0.9,
@@ -394,6 +395,21 @@ def _parts():
         yield evaluation(y_true=classes, y_score=own, time=day)
 
 
+def _answers():
+    classes, at = np.arange(1500) % 3, np.arange(1500)
+    scores = special.softmax(np.random.default_rng(0).normal(2 * np.eye(3)[classes]), axis=1)
+    said = np.where(at % 9, (P > 0.5).astype(int).astype(str), "human")
+    yield evaluation(y_true=Y, y_pred=np.where(at % 50, said, "I cannot say"), abstain="human")
+    yield evaluation(y_true=Y, y_pred=["human"] * 1500, abstain="human")
+    yield evaluation(y_true=Y, y_score=at % 7 - 3.0, score_type="logit", abstain="human")
+    yield evaluation(y_true=Y, y_score=900 * P, threshold=400, abstain="human")
+    yield evaluation(y_true=classes, y_score=scores, abstain="human", positive=2, threshold=0.3)
+    yield evaluation(y_true=classes, y_score=scores, positive=2, cost_fn=WEIGHT)
+    yield evaluation(y_true=classes, y_pred=scores.argmax(axis=1), positive=2, cost_fn=3)
+    yield evaluation(**BINARY, cost_fp=WEIGHT, prevalence=0.01)
+    yield evaluation(y_true=np.c_[Y, classes == 0], y_score=np.c_[P, P], min_precision=0.9)
+
+
 def _beside_itself(result):
     other = DataSet(task=result.task, data=edited(result.data, name="b"), models=result.models)
     return with_derived(edited(result, data=edited(result.data, name="a"), other_datasets=(other,)))
@@ -401,6 +417,7 @@ def _beside_itself(result):
 
 def evaluations():
     kinds = _single_models, _advice, _choices, _releases, _release_advice, _studies, _parts
+    kinds += (_answers,)
     return [result for kind in kinds for result in kind()]
 
 

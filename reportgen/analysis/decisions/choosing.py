@@ -41,8 +41,7 @@ class Chooser:
         def best_of(allowed: Bools, goal: Goal) -> float:
             if goal.aim == "cost":
                 assert self.costs
-                saving = caught * self.costs.miss - false_alarms * self.costs.false_alarm
-                saving /= max(self.costs.miss, self.costs.false_alarm)
+                saving = _saving(sweep, levels, caught, false_alarms, self.costs, base_rate)
                 best = _best(saving, allowed)
                 if saving[best] <= ROUNDING and not (goal.min_recall or goal.min_precision):
                     return np.inf
@@ -78,6 +77,26 @@ class Chooser:
             return Cut(nearest, growth=behind.growth(goal))
 
         return [choose(goal) for goal in goals]
+
+
+def _saving(
+    sweep: Sweep,
+    levels: Floats,
+    caught: Floats,
+    false_alarms: Floats,
+    costs: Costs,
+    base_rate: float,
+) -> Floats:
+    """Over flagging nobody, in times the dearer error's typical cost."""
+    positives, negatives = sweep.positives, sweep.negatives
+    if costs.by_row:
+        caught = positives.stake_at_least(levels) * (base_rate / positives.total)
+        false_alarms = negatives.stake_at_least(levels) * ((1 - base_rate) / negatives.total)
+    miss, alarm = (
+        cost * side.stake / side.total
+        for cost, side in ((costs.miss, positives), (costs.false_alarm, negatives))
+    )
+    return (caught * costs.miss - false_alarms * costs.false_alarm) / (max(miss, alarm) or 1)
 
 
 def _best(merit: Floats, allowed: Bools, lowest: bool = False) -> int:

@@ -41,21 +41,22 @@ def _sweep(ordered: OneVsRest, rows: Bools, design: Design) -> Sweep | None:
     sides = [rows & ordered.is_positive, rows & ~ordered.is_positive]
     if not all(side.any() for side in sides):
         return None
-    return Sweep(*(Side.of_sorted(ordered.scores[side], design, side) for side in sides))
+    pairs = zip(sides, (design.miss_costs, design.alarm_costs), strict=True)
+    return Sweep(*(Side.of_sorted(ordered.scores[side], side, design, own) for side, own in pairs))
 
 
 def _in_score_order(binary: OneVsRest) -> OneVsRest:
     """Negatives, then positives, each by score: an order that the file's own cannot affect."""
     design, sides = binary.design, (binary.sweep.negatives, binary.sweep.positives)
     assert binary.scores is not None
-    if design.plain:
+    if (stakes := binary.stakes) is None and design.plain:
         scores = np.concatenate([side.scores for side in sides])
         is_positive = np.zeros(len(scores), dtype=bool)
         is_positive[len(sides[0].scores) :] = True
         counts = [-np.diff(side.tail_rows) for side in sides if side.tail_rows is not None]
         design = Design(counts=np.concatenate(counts) if counts else None)
         return OneVsRest(is_positive, design, None, scores)
-    keys = [design.weights, binary.scores, binary.is_positive]
+    keys = [stakes, design.weights, binary.scores, binary.is_positive]
     order = np.lexsort([key for key in keys if key is not None])
     return OneVsRest(binary.is_positive[order], design.subset(order), None, binary.scores[order])
 

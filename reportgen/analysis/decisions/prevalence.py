@@ -3,14 +3,9 @@
 import math
 from collections.abc import Callable
 
+from reportgen.analysis.metrics.costs import CostByRow, cost_per_row, expected_cost
 from reportgen.analysis.metrics.formulas import NO_DECISIONS, Share, from_rates
-from reportgen.analysis.metrics.rates import (
-    ACCURACY,
-    NPV,
-    PRECISION,
-    cost_per_row,
-    expected_cost,
-)
+from reportgen.analysis.metrics.rates import ACCURACY, NPV, PRECISION
 from reportgen.analysis.rows.one_vs_rest import Counting, Counts, OneVsRest
 from reportgen.results.estimates import Estimate, MetricInfo
 from reportgen.results.evaluation import AtPrevalence, Costs
@@ -66,7 +61,9 @@ def restate(
         assert metric.binary and isinstance(share, Share)
         restated = estimate(share.of, 1, share.if_empty, metric.binary.undecided)
         metrics[metric.key] = beside(restated, metric.no_skill(prevalence, 0))
-    if costs:
+    if costs and costs.by_row:
+        metrics["expected_cost"] = CostByRow(costs, prevalence)(binary).estimate
+    elif costs:
         constant = expected_cost(costs).no_skill(prevalence, 0)
         metrics["expected_cost"] = beside(
             estimate(cost_per_row(costs), math.inf, how="wrong"), constant

@@ -9,9 +9,9 @@ from reportgen.analysis.decisions.choosing import ROUNDING, Chooser, Cut
 from reportgen.analysis.decisions.cross_fitting import cross_fit
 from reportgen.analysis.decisions.prevalence import restate
 from reportgen.analysis.inference.intervals import rounded_up, spanning
+from reportgen.analysis.metrics.costs import CostByRow, cost_per_row
 from reportgen.analysis.metrics.curves import shortest_between
 from reportgen.analysis.metrics.declaration import estimates
-from reportgen.analysis.metrics.rates import cost_per_row
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest
 from reportgen.results.estimates import Estimate
@@ -84,10 +84,11 @@ class Advisor:
             if goal.beta:
                 counts = self.restated(binary.counts)
                 return counts.tp / (counts.tp + counts.fp + goal.beta**2 * (counts.tp + counts.fn))
-            assert self.registry.costs
-            return -cost_per_row(self.registry.costs)(
-                self.restated(binary.counting("wrong").counts)
-            )
+            costs = self.registry.costs
+            assert costs
+            if costs.by_row:
+                return -(CostByRow(costs, self.prevalence)(binary).estimate.value or 0.0)
+            return -cost_per_row(costs)(self.restated(binary.counting("wrong").counts))
 
         return merit(held_out) > merit(current) + ROUNDING
 

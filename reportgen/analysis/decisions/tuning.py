@@ -9,6 +9,7 @@ from reportgen.analysis.decisions.choosing import ROUNDING
 from reportgen.analysis.decisions.thresholds import TOO_FEW, Advisor, Trial
 from reportgen.analysis.inference.influence import Influence, Z
 from reportgen.analysis.inference.intervals import Measured, spanning, undefined
+from reportgen.analysis.metrics.costs import CostByRow, cost_per_row
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.formulas import OfCounts, OfOutcomes, with_no_skill
 from reportgen.analysis.metrics.rates import PRECISION, RECALL
@@ -59,7 +60,17 @@ def _minimums(goal: Goal) -> Iterator[tuple[str, Metric, float]]:
             yield name, metric, least
 
 
+def _by_row(advisor: Advisor, metric: Metric) -> CostByRow | None:
+    formula = metric.binary and metric.binary.formula
+    return (
+        replace(formula, prevalence=advisor.prevalence) if isinstance(formula, CostByRow) else None
+    )
+
+
 def _value(advisor: Advisor, metric: Metric, counts: Counts) -> float:
+    """For costs by row, the errors' counts are their amounts."""
+    if by_row := _by_row(advisor, metric):
+        return cost_per_row(by_row.costs)(advisor.restated(counts))
     assert metric.binary and isinstance(metric.binary.formula, OfOutcomes)
     return metric.binary.formula.of(advisor.restated(counts)) or 0.0
 
@@ -67,6 +78,8 @@ def _value(advisor: Advisor, metric: Metric, counts: Counts) -> float:
 def _measure(advisor: Advisor, metric: Metric, binary: OneVsRest) -> Measured:
     if not advisor.prevalence:
         return metric.measure(binary)
+    if by_row := _by_row(advisor, metric):
+        return by_row(binary)
     assert metric.binary
     binary = binary.counting(metric.binary.undecided)
     measured = OfCounts(lambda counts: _value(advisor, metric, counts), metric.limits)(binary)
@@ -88,17 +101,17 @@ def _tuned(advisor: Advisor, metric: Metric, binary: OneVsRest, trial: Trial) ->
     fitted = _measure(advisor, metric, decided)
     if not fitted.influence:
         return fitted
-    effect = whole(fitted.influence.effect)
+    effect, cells = whole(fitted.influence.effect), fitted.influence.cells
     for name, limit, least in _minimums(trial.goal):
         # A threshold that holds a minimum follows the luck of the rows, and takes the aim with it.
         if influence := _measure(advisor, limit, decided).influence:
             step = max(_LEAST_STEP, Z * influence.variance**0.5)
             price = _price(advisor, metric, binary, trial.goal, name, (least - step, least + step))
-            effect = effect - price * whole(influence.effect)
+            effect = effect - price * whole(influence.effect if cells else influence.row_effects)
     return Measured(
         spanning({"": held_out.estimate}, {"": fitted.estimate})[""],
-        Influence(binary.design, effect, decided.cells),
-        own_variance=_of_the_folds(trial, held_out.influence),
+        Influence(binary.design, effect, cells),
+        own_variance=_of_the_folds(trial, held_out.influence, _by_row(advisor, metric)),
     )
 
 
@@ -116,20 +129,22 @@ def _price(
         sweep, [goal.model_copy(update={minimum: end}) for end in (low, high)]
     )
     thresholds = np.array([cut.threshold for cut in cuts])
-    caught, alarms = (side.weight_at_least(thresholds) for side in sweep.sides)
+    caught, alarms = (side.stake_at_least(thresholds) for side in sweep.sides)
     positives, negatives = (side.total for side in sweep.sides)
     lax, strict = (
-        _value(advisor, metric, Counts(fp, negatives - fp, positives - tp, tp))
-        for tp, fp in zip(caught, alarms, strict=True)
+        _value(advisor, metric, Counts(fp, negatives - fp, fn, positives - fn))
+        for fn, fp in zip(sweep.positives.stake - caught, alarms, strict=True)
     )
     return float((strict - lax) / (high - low)) if high > low else 0.0
 
 
-def _of_the_folds(trial: Trial, influence: Influence) -> float:
+def _of_the_folds(trial: Trial, influence: Influence, by_row: CostByRow | None) -> float:
     """The variance from rows that their fold's threshold decides otherwise than the final one."""
     rows = trial.held_out
     assert rows and rows.scores is not None and rows.flagged is not None
     moved = np.not_equal(rows.flagged, rows.scores >= trial.cut.threshold)
+    if by_row:
+        return Influence(rows.design, by_row.if_wrong(rows) * moved).row_variance
     cells = hit_cells(rows.is_positive, moved, 2, rows.design)
     effect = whole(influence.effect)
     steps = np.array([0, effect[0] - effect[1], 0, effect[2] - effect[3]])

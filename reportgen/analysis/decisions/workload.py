@@ -64,14 +64,15 @@ def cost_curve(
     binary: OneVsRest, curve: Curve, costs: Costs, prevalence: float | None
 ) -> CostCurve:
     base_rate = prevalence or binary.base_rate
-    nobody, everybody = base_rate * costs.miss, (1 - base_rate) * costs.false_alarm
-    sweep, thresholds = binary.sweep, np.array(curve.thresholds)
-    missed = 1 - sweep.positives.weight_at_least(thresholds) / sweep.positives.total
-    alarmed = sweep.negatives.weight_at_least(thresholds) / sweep.negatives.total
+    (positives, negatives), thresholds = binary.sweep.sides, np.array(curve.thresholds)
+    miss = base_rate * costs.miss / positives.total
+    alarm = (1 - base_rate) * costs.false_alarm / negatives.total
+    of_misses = miss * (positives.stake - positives.stake_at_least(thresholds))
     return CostCurve(
-        cost=series(missed * nobody + alarmed * everybody),
-        flag_nobody=nobody,
-        flag_everybody=everybody,
+        cost=series(of_misses + alarm * negatives.stake_at_least(thresholds)),
+        flag_nobody=miss * positives.stake,
+        flag_everybody=alarm * negatives.stake,
+        of_misses=series(of_misses) if costs.by_row else (),
     )
 
 

@@ -33,6 +33,5 @@ def rare_class_handed_over(evidence: Evidence) -> Outcome:
         for (rate, _, most), label in sorted(rates)
         if overall - most >= paradox.RECALL_GAP
     ]
-    accuracy = evidence.model.metrics["decided_accuracy"].value
-    figures = {"decided_rate": overall, "decided_accuracy": accuracy}
+    figures = {"decided_rate": overall}
     return Found("warning", listing(handed_over) | figures) if handed_over else PASSED

@@ -71,11 +71,12 @@ class Crossings:
 
 
 def _influence_on_difference(new: Influence, old: Influence, crossings: Crossings) -> Influence:
+    if new.design.groups is not None or old.design.groups is not None:  # as a row's parts are
+        entries = min(len(new.row_effects), len(old.row_effects))
+        new, old = new.of_whole_rows(entries), old.of_whole_rows(entries)
     if new.cells and old.cells and len(new.effect) * len(old.effect) <= _FEW_CELLS:
         effect = np.subtract.outer(whole(new.effect), whole(old.effect)).ravel()
         return Influence(new.design, effect, crossings.of(new.cells, old.cells))
-    entries = min(len(new.row_effects), len(old.row_effects))
-    new, old = new.of_whole_rows(entries), old.of_whole_rows(entries)
     return Influence(new.design, mapped(np.subtract, new.row_effects, old.row_effects))
 
 

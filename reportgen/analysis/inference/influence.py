@@ -56,6 +56,8 @@ class Design:
     groups: Ints | None = None
     counts: Floats | None = None
     group_counts: Floats | None = None  # where each group stands for so many that are independent
+    alarm_costs: Floats | None = None  # of one row, if it is a false alarm
+    miss_costs: Floats | None = None
 
     @property
     def plain(self) -> bool:
@@ -68,6 +70,8 @@ class Design:
             weights=_picked(self.weights, rows),
             groups=None if self.groups is None else self.groups[rows],
             counts=_picked(self.counts, rows),
+            alarm_costs=_picked(self.alarm_costs, rows),
+            miss_costs=_picked(self.miss_costs, rows),
         )
 
     def by_entry(self, entries: int) -> "Design":
@@ -78,7 +82,8 @@ class Design:
 
     def flattened(self, entries: int, columns: int) -> "Design":
         """For a matrix read row by row as one column."""
-        return self.by_entry(entries).subset(np.arange(entries, dtype=np.int32).repeat(columns))
+        without_costs = replace(self.by_entry(entries), alarm_costs=None, miss_costs=None)
+        return without_costs.subset(np.arange(entries, dtype=np.int32).repeat(columns))
 
     def weights_to_the(self, power: int) -> Floats | None:
         """Summed over each entry's rows."""

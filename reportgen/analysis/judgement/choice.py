@@ -132,12 +132,24 @@ def _unfit(model: ModelResult, key: str, point: OperatingPoint | None) -> str | 
     return None
 
 
+def _costs_by_row(model: ModelResult, threshold: float | None) -> tuple[float, float]:
+    """Of the misses and the false alarms, which only the cost curve holds apart."""
+    if not (model.curve and model.cost_curve and threshold is not None):
+        return 0.0, 0.0
+    costs, above = model.cost_curve, sum(cut >= threshold for cut in model.curve.thresholds)
+    if not above:
+        return costs.flag_nobody, 0.0
+    return costs.of_misses[above - 1], costs.cost[above - 1] - costs.of_misses[above - 1]
+
+
 def _weakest_class(
     model: ModelResult, point: OperatingPoint | None, data: Data, costs: Costs | None
 ) -> str | None:
     if there := point.outcomes_here if point else model.outcomes:
         costs = costs or Costs(false_alarm=1, miss=1)
         missed, alarms = there.missed * costs.miss, there.false_alarms * costs.false_alarm
+        if costs.by_row:
+            missed, alarms = _costs_by_row(model, point.threshold if point else model.threshold)
         labels = (c.label for c in data.classes if (c.label == data.positive) == (missed >= alarms))
         return next(labels, None) if missed or alarms else None
     recalls = ((item.metrics["recall"].value, item.label) for item in model.classes)

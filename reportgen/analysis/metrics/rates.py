@@ -1,13 +1,10 @@
 """Metrics of the decisions: shares of the four outcomes, and what combines them."""
 
-from collections.abc import Callable
-
 from reportgen.analysis.inference.intervals import (
     Measured,
     undefined,
 )
 from reportgen.analysis.metrics.declaration import (
-    UNBOUNDED,
     Averaged,
     Binary,
     MeanOfClasses,
@@ -25,7 +22,6 @@ from reportgen.analysis.metrics.formulas import (
 )
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import Counts
-from reportgen.results.evaluation import Costs
 
 _SURVEY = "Sokolova and Lapalme 2009"
 _POSITIVES, _NEGATIVES = Counts(tp=1, fn=1), Counts(tn=1, fp=1)
@@ -165,25 +161,6 @@ SELECTION_RATE = Metric(
     percent=True,
     in_table=False,
 )
-
-
-def cost_per_row(costs: Costs) -> Callable[[Counts], float]:
-    return lambda c: (c.fp * costs.false_alarm + c.fn * costs.miss) / sum(c)
-
-
-def expected_cost(costs: Costs) -> Metric:
-    def cheaper_constant(base: float, _: float) -> float:
-        return min(base * costs.miss, (1 - base) * costs.false_alarm)
-
-    return Metric(
-        key="expected_cost",
-        source="Elkan 2001",
-        binary=Binary(
-            OfCounts(cost_per_row(costs), UNBOUNDED), cheaper_constant, Use.REGRESSION, "wrong"
-        ),
-        better="lower",
-        limits=UNBOUNDED,
-    )
 
 
 METRICS = (

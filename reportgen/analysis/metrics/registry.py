@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from reportgen.analysis.metrics import agreement, answers, areas, losses, ranks, rates
+from reportgen.analysis.metrics.costs import expected_cost
 from reportgen.analysis.metrics.declaration import Averaged, Metric, Use
 from reportgen.analysis.metrics.tuned import aim_of, goal_of, tuned
 from reportgen.inputs.settings import Settings
@@ -33,8 +34,16 @@ class Registry:
     @classmethod
     def of(cls, settings: Settings) -> "Registry":
         given = (settings.cost_fp, settings.cost_fn)
-        false_alarm, miss = (1 if cost is None else cost for cost in given)
-        costs = None if given == (None, None) else Costs(false_alarm=false_alarm, miss=miss)
+        false_alarm, miss = (cost if isinstance(cost, float) else 1 for cost in given)
+        of_alarms, of_misses = (cost if isinstance(cost, str) else None for cost in given)
+        costs = None
+        if given != (None, None):
+            costs = Costs(
+                false_alarm=false_alarm,
+                miss=miss,
+                false_alarm_column=of_alarms,
+                miss_column=of_misses,
+            )
         return cls(settings.beta, costs, goal_of(settings, costs))
 
     @classmethod
@@ -45,7 +54,7 @@ class Registry:
     @cached_property
     def metrics(self) -> tuple[Metric, ...]:
         f_beta = [rates.f_score("f_beta", self.beta)] if self.beta else []
-        return (*STANDARD, *f_beta, *([rates.expected_cost(self.costs)] if self.costs else []))
+        return (*STANDARD, *f_beta, *([expected_cost(self.costs)] if self.costs else []))
 
     @cached_property
     def tuned(self) -> Metric | None:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from reportgen.analysis.metrics import rates
+from reportgen.analysis.metrics.costs import expected_cost
 from reportgen.analysis.metrics.declaration import Metric, Use
 from reportgen.inputs.settings import Settings
 from reportgen.results.evaluation import TUNED, Costs, Goal
@@ -22,7 +23,7 @@ def goal_of(settings: Settings, costs: Costs | None) -> Goal | None:
 def aim_of(goal: Goal, costs: Costs | None) -> Metric:
     if goal.aim == "cost":
         assert costs
-        return rates.expected_cost(costs)
+        return expected_cost(costs)
     if goal.beta:
         return rates.f_score("f_beta", goal.beta)
     return rates.RECALL if goal.aim == "most-caught" else rates.PRECISION

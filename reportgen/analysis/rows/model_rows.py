@@ -105,6 +105,11 @@ def rows_of_model(predictions: Predictions, model: Model, threshold: float | Non
         scale = "probability" if matrix.softmax else scale
         if decided is None:
             decided, decision = matrix.top_class, "largest-score"
+        if threshold is not None and predictions.focus is not None:
+            decided, decision = (
+                favouring(predictions.focus, threshold, decided, matrix),
+                "threshold",
+            )
     elif threshold is not None or (decided is None and natural is not None):
         threshold = natural if threshold is None else threshold
         # In float32, 0.3 would be a different threshold.
@@ -130,6 +135,16 @@ def rows_of_model(predictions: Predictions, model: Model, threshold: float | Non
         scale,
         model.confidence,
     )
+
+
+def favouring(focus: int, threshold: float, decided: Labels, matrix: ScoreMatrix) -> Labels:
+    """One class from its threshold up. Below it, a row keeps its class or takes the next best."""
+    is_focus = np.arange(matrix.stored.shape[1]) == focus
+    runner_up = matrix.before_softmax.by_rows(
+        lambda own: np.where(is_focus, -np.inf, own).argmax(axis=1)
+    )
+    others = np.where(decided == focus, runner_up, decided)
+    return np.where(matrix.column(focus) >= threshold, focus, others)
 
 
 def _without_a_decision(decided: Labels, model: Model, classes: int) -> Labels:

@@ -130,8 +130,19 @@ class OneVsRest:
     @cached_property
     def sweep(self) -> Sweep:
         assert self.scores is not None
-        sides = (self.is_positive, ~self.is_positive)
-        return Sweep(*(Side.of(self.scores, rows, self.design) for rows in sides))
+        design = self.design
+        sides = ((self.is_positive, design.miss_costs), (~self.is_positive, design.alarm_costs))
+        return Sweep(*(Side.of(self.scores, rows, design, costs) for rows, costs in sides))
+
+    @property
+    def stakes(self) -> Floats | None:
+        """What an error on each row costs, where the rows differ in that."""
+        miss, alarm = self.design.miss_costs, self.design.alarm_costs
+        if miss is None and alarm is None:
+            return None
+        return np.where(
+            self.is_positive, 1.0 if miss is None else miss, 1.0 if alarm is None else alarm
+        )
 
     @property
     def unranked(self) -> Undefined | None:

@@ -19,18 +19,21 @@ class Side:
     scores: Floats
     tail_weight: Floats | None  # the weight from each position to the end, then a zero
     tail_rows: Floats | None  # likewise, where a score stands for many rows
+    tail_stake: Floats | None  # likewise of weight times cost, where each row has its own
 
     @classmethod
-    def of(cls, scores: Floats, rows: Bools, design: Design) -> "Side":
+    def of(cls, scores: Floats, rows: Bools, design: Design, costs: Floats | None) -> "Side":
         chosen = scores[rows]
-        if design.mass is None:
+        if design.mass is None and costs is None:
             chosen.sort()
-            return cls(chosen, None, None)
+            return cls(chosen, None, None, None)
         order = np.argsort(chosen)
-        return cls.of_sorted(chosen[order], design, np.flatnonzero(rows)[order])
+        return cls.of_sorted(chosen[order], np.flatnonzero(rows)[order], design, costs)
 
     @classmethod
-    def of_sorted(cls, scores: Floats, design: Design, rows: Ints | Bools) -> "Side":
+    def of_sorted(
+        cls, scores: Floats, rows: Ints | Bools, design: Design, costs: Floats | None
+    ) -> "Side":
         """`rows` are the places of these scores in the design."""
 
         def tail(amounts: Floats | None) -> Floats | None:
@@ -41,7 +44,8 @@ class Side:
             return sums
 
         counts = tail(design.counts)
-        return cls(scores, counts if design.weights is None else tail(design.mass), counts)
+        weights = counts if design.weights is None else tail(design.mass)
+        return cls(scores, weights, counts, None if costs is None else tail(design.weigh(costs)))
 
     def rows_from(self, positions: Ints) -> Ints:
         if self.tail_rows is None:
@@ -71,6 +75,15 @@ class Side:
 
     def weight_at_least(self, thresholds: Floats) -> Floats:
         return self.weight_from(self.position(thresholds))
+
+    def stake_at_least(self, thresholds: Floats) -> Floats:
+        if self.tail_stake is None:
+            return self.weight_at_least(thresholds)
+        return self.tail_stake[self.position(thresholds)]
+
+    @property
+    def stake(self) -> float:
+        return self.total if self.tail_stake is None else float(self.tail_stake[0])
 
     def rows_at_least(self, thresholds: Floats) -> Ints:
         return self.rows_from(self.position(thresholds))

@@ -68,7 +68,13 @@ class TruthRows:
 
 
 def design_of(predictions: Predictions) -> Design:
-    return Design(predictions.weights, predictions.groups, predictions.counts)
+    return Design(
+        predictions.weights,
+        predictions.groups,
+        predictions.counts,
+        alarm_costs=predictions.alarm_costs,
+        miss_costs=predictions.miss_costs,
+    )
 
 
 def truth_rows(predictions: Predictions) -> TruthRows:

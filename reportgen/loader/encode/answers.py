@@ -12,7 +12,7 @@ _STOPS = ".!?,;:)…" + _WIDE_STOPS
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 _MARKS_OF_TEXT = (r"[.!?,;] ", r": ", f"[{_WIDE_STOPS}]", r"[{}<>\"*`]")
 _KOREAN_ENDING = re.compile(r"(니다|니까|[어아해세에예네]요|[이없있한된않같]다|[없않같]음)$")
-_MOST_WORDS, _MOST_CHARACTERS = 3, 40  # of a label, unless a class is nearly as long
+_MOST_WORDS, _MOST_CHARACTERS = 3, 40  # of a label, unless a class is over half as long
 
 
 def bare(answer: str) -> str:
@@ -45,7 +45,7 @@ class FreeText:
     def __init__(self, classes: Collection[str]) -> None:
         words = [_WORD.findall(label.casefold()) for label in classes]
         self._telling = SENTENCE_WORDS.difference(*words)
-        self._most_words = max(_MOST_WORDS, 1 + max(map(len, words), default=0))
+        self._most_words = max(_MOST_WORDS, 2 * max(map(len, words), default=0))
         self._longest = max(_MOST_CHARACTERS, 2 * max(map(len, classes), default=0))
         self._are_worded = all(words)
         patterns = [*map(re.compile, _MARKS_OF_TEXT), _KOREAN_ENDING]

@@ -32,6 +32,13 @@ def classes_option(labels: Sequence[str]) -> str:
     return suggested("classes", [",".join(labels)] if can_join else labels)
 
 
+def no_such_class(asked: str, classes: Sequence[str]) -> InputError:
+    return InputError(
+        f"{option('positive')} {quoted(asked)} is not one of the classes, which are "
+        f"{listed(classes)}.{suggestion(asked, classes)}"
+    )
+
+
 class LabelBook:
     """`named` holds the classes that score columns name, which no row need have."""
 
@@ -245,15 +252,15 @@ class LabelBook:
         codes: Ints = np.array(by_code, dtype=small)[column.codes]
         return codes
 
+    def asked_positive(self) -> int | None:
+        if (asked := self._settings.positive) and self.index(asked) is None:
+            raise no_such_class(asked, self.classes)
+        return self.index(asked) if asked else None
+
     def choose_positive(
         self, truth: Ints, weights: Floats | None, named: set[str]
     ) -> tuple[int, str]:
-        if asked := self._settings.positive:
-            if (index := self.index(asked)) is None:
-                raise InputError(
-                    f"{option('positive')} {quoted(asked)} is not one of the classes, which are "
-                    f"{listed(self.classes)}.{suggestion(asked, self.classes)}"
-                )
+        if (index := self.asked_positive()) is not None:
             return index, "option"
         if len(by_score := {self.index(label) for label in named}) == 1:
             return by_score.pop() or 0, "score-column"

@@ -11,6 +11,8 @@ from reportgen.inputs.settings import OPTIONS, repeats
 from reportgen.loader.formats.frames import is_frame, note_index_orders, to_array
 from reportgen.loader.table.table import Table
 
+_COSTS = ("cost_fp", "cost_fn")  # each may be one number for all rows
+
 
 def from_arrays(
     y_true: Any, y_pred: Any, y_score: Any, options: Mapping[str, Any]
@@ -20,6 +22,9 @@ def from_arrays(
         raise InputError("Give a path or a frame; or y_true with y_pred, y_score or both.")
     keys = (key for key, declared in OPTIONS.items() if declared.in_memory == "array")
     shared = {key: options[key] for key in keys if options.get(key) is not None}
+    shared = {
+        key: value for key, value in shared.items() if not (key in _COSTS and np.isscalar(value))
+    }
     columns: dict[str, Any] = {key: key for key in shared} | {"by_line": True}
     sliced: dict[str, Any] = {}
     for key in (key for key, declared in OPTIONS.items() if declared.in_memory == "arrays"):

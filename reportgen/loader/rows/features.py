@@ -21,7 +21,7 @@ from reportgen.loader.table.table import Table, is_unnamed
 from reportgen.predictions import Feature, Features, Floats, Ints, Predictions
 from reportgen.results.parts import PassedOver
 
-_GROUPING = ("slice", "sensitive")
+_DESCRIBING = ("slice", "sensitive", "cost_fp", "cost_fn")
 _MOST_CATEGORIES = 50  # the commonest; a rarer one seldom has the rows to show anything
 _LONGEST_CATEGORY = 60  # characters
 _FEWEST_FOR_AN_ID = 100  # in fewer rows, amounts and ages may well have no repeats
@@ -51,7 +51,7 @@ def find_features(
 ) -> Features:
     """A column that the user has named as a slice or as sensitive is searched, whatever it is."""
     first = gathered.parts[0]
-    spare = gathered.spare(_GROUPING)
+    spare = gathered.spare(_DESCRIBING)
     named = subgroups.grouping_columns(settings, gathered.known_names)
     vouched = {part.table.find(name) or name for part in gathered.parts for name in named}
     passed_over: dict[str, PassedOver] = {}

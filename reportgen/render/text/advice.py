@@ -8,7 +8,7 @@ from reportgen.render.text.answers import AnswerWording
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.wording import Wording
 from reportgen.results.estimates import Metrics, Outcomes
-from reportgen.results.evaluation import Goal, ModelResult, OperatingPoint
+from reportgen.results.evaluation import ClassResult, Goal, ModelResult, OperatingPoint, Takeover
 
 
 class PointRow(NamedTuple):
@@ -106,6 +106,8 @@ class AdviceWording(Wording):
         yield from AnswerWording(self.evaluation).in_brief(model)
         if model.recommended:
             yield self.summary(model.recommended)
+        if (chosen := self.focus(model)) and not chosen.menu:
+            yield sentences(*self._for_one_class(chosen))
         if (at := model.at_prevalence) and at.metrics["precision"].value is not None:
             yield self.say(
                 "prevalence.summary",
@@ -114,12 +116,53 @@ class AdviceWording(Wording):
                 precision=at.metrics["precision"],
             )
 
+    def focus(self, model: ModelResult) -> ClassResult | None:
+        """The one class of many that a threshold or a cost was asked for."""
+        return next((c for c in model.classes if c.label == self.evaluation.data.focus), None)
+
+    def as_binary(self, model: ModelResult, chosen: ClassResult) -> ModelResult:
+        """That class against the rest, as the table of operating points takes a model."""
+        own = {key: getattr(chosen, key) for key in ("outcomes", "metrics", "menu")}
+        recommended = None if chosen.menu else chosen.recommended
+        return model.model_copy(update=own | {"recommended": recommended, "runs": None})
+
+    def _for_one_class(self, chosen: ClassResult) -> Iterator[str]:
+        if chosen.recommended:
+            yield self.say("one-class.alone")
+            yield self.summary(chosen.recommended)
+        elif (cost := chosen.metrics.get("expected_cost")) and cost.value is not None:
+            yield self.say("one-class.cost", cost=self.with_interval("expected_cost", cost))
+        if chosen.takeover:
+            yield self.taken(chosen.takeover)
+
+    def taken(self, takeover: Takeover) -> str:
+        most = takeover.classes[:1]
+        return sentences(
+            self.say("one-class.accuracy", **dict(takeover)),
+            *(self.say("one-class.most-changed", **dict(item)) for item in most),
+        )
+
+    def caveat(self, point: OperatingPoint) -> str:
+        if not point.reachable:
+            return self.say("advice.unreachable")
+        return self.say("one-class.no-better") if point.beats_current is False else ""
+
+    def label_goal(self, model: ModelResult) -> str:
+        """What the labels' thresholds aim at. A chosen label has a table of its own."""
+        points = (c.recommended for c in model.classes if c.label != self.evaluation.data.focus)
+        point = next(filter(None, points), None)
+        return self.say("one-class.labels-lead", goal=self.goal(point.goal)) if point else ""
+
     def point_rows(self, model: ModelResult) -> Iterator[PointRow]:
         """The current decisions; then the recommended threshold, or else the menu."""
         say = self.say
         if model.outcomes:
             now = model.threshold
-            threshold = say("advice.labels") if now is None else numbers.exact(now)
+            threshold = (
+                say("advice.largest" if model.decision == "largest-score" else "advice.labels")
+                if now is None
+                else numbers.exact(now)
+            )
             yield PointRow(
                 say("advice.current"), None, threshold, model.outcomes, model.shown_metrics
             )
@@ -147,6 +190,16 @@ class AdviceWording(Wording):
     def costs(self, model: ModelResult) -> str:
         costs, at = self.evaluation.costs, model.at_prevalence
         assert costs
+        if costs.by_row:
+            sides = (costs.miss_column, costs.miss), (costs.false_alarm_column, costs.false_alarm)
+            miss, alarm = (
+                self.say("advice.amount", column=column) if column else numbers.exact(cost)
+                for column, cost in sides
+            )
+            stated = self.say("advice.costs-by-row", miss=miss, false_alarm=alarm)
+            return sentences(
+                stated, self.say("live.at-prevalence", prevalence=at.prevalence) if at else None
+            )
         if at:
             return self.say("advice.costs-at-prevalence", prevalence=at.prevalence, **dict(costs))
         return self.say("advice.costs", **dict(costs))

@@ -139,7 +139,10 @@ class ComparisonWording(Wording):
         """The main metrics, with the old and the new value; and others if only they are worse."""
         evaluation, compared = self.evaluation, self._compared(pair)
         new, old = self._models(pair)
-        keys = [*evaluation.shown.headline, *(["expected_cost"] if evaluation.costs else [])]
+        keys = [
+            *evaluation.shown.headline,
+            *(["expected_cost"] if "expected_cost" in new.metrics else []),
+        ]
         keys += [key for key, item in compared.items() if item.primary and key not in keys]
         worse = [key for key, item in compared.items() if item.verdict == "worse"]
         if set(worse).isdisjoint(keys):

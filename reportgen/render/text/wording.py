@@ -26,7 +26,7 @@ class Wording(MetricWording):
             evaluation.style.lang,
             negated=[item.label for item in data.classes if evaluation.task == "multilabel"],
             variants=[evaluation.task] if data.weight is None else [evaluation.task, "weighted"],
-            positive=data.positive,
+            positive=data.positive or data.focus,
             beta=evaluation.beta,
         )
         super().__init__(say, evaluation.metric_info)

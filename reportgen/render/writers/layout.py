@@ -14,6 +14,8 @@ from reportgen.results.evaluation import (
     Evaluation,
     Finding,
     ModelResult,
+    Taken,
+    Takeover,
 )
 from reportgen.results.parts import Parity, ParityGroup, Slice
 
@@ -133,6 +135,23 @@ class Layout:
         sizes = self._evaluation.data.classes
         return [(sizes[at], item) for at, item in _weakest(model.classes, _MOST_CLASS_ROWS)]
 
+    def label_thresholds(self, model: ModelResult) -> list[ClassResult]:
+        """Of the labels in the table of classes, but for one that has a table of its own."""
+        focus, rows = self._evaluation.data.focus, self.class_rows(model)
+        return [item for _, item in rows if item.recommended and item.label != focus]
+
+    def label_columns(self, item: ClassResult) -> list[str]:
+        assert item.recommended
+        aims = (key for key in ("expected_cost", "f_beta") if key in item.recommended.metrics)
+        return [
+            "recall",
+            "precision",
+            "f1" if item.recommended.goal.beta == 1 else next(aims, "f1"),
+        ]
+
+    def taken_rows(self, takeover: Takeover) -> Sequence[Taken]:
+        return takeover.classes[:_PAIRS_INSTEAD_OF_A_MATRIX]
+
     def class_bars(self) -> Sequence[ClassCount]:
         classes = self._evaluation.data.classes
         if len(classes) <= _MOST_CLASS_BARS:
@@ -181,8 +200,16 @@ class Layout:
                 "negatives": curve.false_alarms[-1],
                 "baseRate": at.prevalence if (at := model.at_prevalence) else data.base_rate,
                 "weighted": data.weight is not None,
-            },
+            }
+            | self._amounts(model),
         )
+
+    def _amounts(self, model: ModelResult) -> dict[str, Any]:
+        """Where costs are by row, the slider scales the cost curve's two parts."""
+        costs, curve = self._evaluation.costs, model.cost_curve
+        if not (costs and costs.by_row and curve):
+            return {}
+        return {"byRow": curve.model_dump() | {"miss": costs.miss, "alarm": costs.false_alarm}}
 
     # Slices
 

@@ -1,0 +1,89 @@
+"""A threshold for one class of many, or for each label, and what it takes from the others."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from reportgen.analysis.decisions.thresholds import BEST_F1, Advisor
+from reportgen.analysis.inference.influence import sum_by
+from reportgen.analysis.metrics.costs import expected_cost
+from reportgen.analysis.metrics.declaration import Metric
+from reportgen.analysis.rows.model_rows import ModelRows, favouring
+from reportgen.analysis.rows.one_vs_rest import OneVsRest
+from reportgen.predictions import ABSTAINED, Bools, Floats
+from reportgen.results.evaluation import OperatingPoint, Taken, Takeover
+
+_IN_BRIEF = ("precision", "recall", "f1", "f_beta", "expected_cost")  # for each of many labels
+
+
+@dataclass(frozen=True, eq=False)
+class ClassAdvisor:
+    advisor: Advisor
+    model_rows: ModelRows
+    focus: int | None
+
+    def _takes_the_goal(self, index: int) -> bool:
+        return index == self.focus or (self.focus is None and self.model_rows.task == "multilabel")
+
+    def metrics(self, index: int) -> list[Metric]:
+        costs = self.advisor.registry.costs
+        return [expected_cost(costs)] if costs and self._takes_the_goal(index) else []
+
+    def advice(self, index: int, binary: OneVsRest) -> dict[str, Any]:
+        """Fields of the class's result. A label that has no goal gets the best threshold for F1."""
+        advisor, goal = self.advisor, self.advisor.registry.goal
+        advice: dict[str, Any] = {}
+        if index == self.focus:
+            points = tuple(advisor.describe(binary, t) for t in advisor.trials(binary, None))
+            chosen = next((p for p in points if goal or p.goal == BEST_F1), None)
+            advice = {"recommended": chosen, "menu": () if goal else points}
+            if chosen and self.model_rows.task == "multiclass":
+                advice["takeover"] = self._takeover(index, chosen)
+        elif self.model_rows.task == "multilabel":
+            if not (goal and self._takes_the_goal(index)):
+                advisor = replace(
+                    advisor, registry=replace(advisor.registry, goal=BEST_F1, costs=None)
+                )
+            for trial in advisor.trials(binary, None):
+                advice["recommended"] = advisor.describe(binary, trial, _IN_BRIEF)
+        return advice
+
+    def _takeover(self, focus: int, point: OperatingPoint) -> Takeover:
+        rows, design, classes = (
+            self.model_rows,
+            self.model_rows.design,
+            len(self.model_rows.classes),
+        )
+        assert rows.decided is not None and rows.matrix
+        cut = np.inf if point.threshold is None else point.threshold
+        advised = favouring(focus, cut, rows.decided, rows.matrix)
+        advised = np.where(rows.decided == classes + ABSTAINED, rows.decided, advised)
+
+        def by_class(chosen: Bools, amounts: Floats | None) -> Floats:
+            return sum_by(rows.truth[chosen], None if amounts is None else amounts[chosen], classes)
+
+        sizes = sum_by(rows.truth, design.mass, classes)
+        called_before, called = (
+            by_class(own == focus, design.counts) for own in (rows.decided, advised)
+        )
+        right_before, right = (
+            by_class(own == rows.truth, design.mass) for own in (rows.decided, advised)
+        )
+        changed = [at for at in np.flatnonzero(called != called_before).tolist() if at != focus]
+        changed.sort(key=lambda at: -abs(called[at] - called_before[at]))
+        return Takeover(
+            goal=point.goal,
+            accuracy_before=right_before.sum() / sizes.sum(),
+            accuracy=right.sum() / sizes.sum(),
+            classes=tuple(
+                Taken(
+                    label=rows.classes[at],
+                    rows_before=int(called_before[at]),
+                    rows=int(called[at]),
+                    recall_before=right_before[at] / sizes[at],
+                    recall=right[at] / sizes[at],
+                )
+                for at in changed
+            ),
+        )
