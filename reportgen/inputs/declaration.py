@@ -134,7 +134,7 @@ def _cost(value: Any) -> Any:
             return value
         raise PydanticCustomError("cost", "Input should be a number or a column's name") from None
     if not 0 <= number <= MOST_COST:
-        raise PydanticCustomError("cost", "Input should be a number from 0 to 1e15, or a column")
+        raise PydanticCustomError("cost", "Input should be greater than or equal to 0, up to 1e15")
     return number
 
 

@@ -37,6 +37,9 @@ def overall(truth, predicted, weights):
         "balanced_accuracy": sk.balanced_accuracy_score(truth, predicted, sample_weight=weights),
         "mcc": sk.matthews_corrcoef(truth, predicted, sample_weight=weights),
         "kappa": sk.cohen_kappa_score(truth, predicted, sample_weight=weights),
+        "invalid_rate": 0,  # every answer here is a class
+        "decided_rate": 1,
+        "decided_accuracy": sk.accuracy_score(truth, predicted, sample_weight=weights),
     }
 
 

@@ -30,6 +30,7 @@ def test_every_metric_of_the_table_is_compared_new_less_old():
         {
             key: new[key] - old[key]
             for key in new.keys() - {"jaccard", "ks", "gini", "selection_rate"}
+            if not key.startswith(("invalid", "decided"))
         }
     )
     for item in found.values():

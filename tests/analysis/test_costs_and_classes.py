@@ -6,8 +6,10 @@ import pytest
 from scipy import special
 from sklearn import metrics
 
+from benchmarks import amounts
+from benchmarks.simulate import Population
 from tests.analysis.test_invariance import as_counted_and_expanded, same
-from tests.support import calibrated, evaluate, leaves, model, refusal, values
+from tests.support import calibrated, evaluate, leaves, model, refusal, slow, values
 
 Y, P = calibrated(0, 3000)
 AMOUNT, FEE = np.random.default_rng(1).lognormal([[3], [0]], [[1.5], [0.5]], (2, 3000)).round(2)
@@ -160,3 +162,10 @@ def test_one_classs_cost_can_be_gated_without_scores():
 )
 def test_an_option_that_cannot_apply_to_many_classes_is_refused(options, words):
     assert words in refusal(y_true=CLASSES, **options)
+
+
+@pytest.mark.parametrize("tail", ["Log-normal, 2", slow("Pareto, 1.5")])
+def test_the_costs_interval_holds_the_truth_under_heavy_tails(tail):
+    held, different = amounts.rates((tail, Population("good", 0.05, 100)), draws=200)
+    assert held >= 0.92
+    assert different <= 0.05

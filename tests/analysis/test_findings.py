@@ -98,7 +98,8 @@ def test_a_sound_model_has_no_finding():
         baseline=same,
         history=history(1, 1),
     )
-    assert result["checks"] == dict.fromkeys(CHECKS, "passed")
+    of_undecided_rows = {"invalid-answers", "rare-class-handed-over"}  # listed only with some
+    assert result["checks"] == dict.fromkeys(CHECKS.keys() - of_undecided_rows, "passed")
 
 
 @pytest.mark.parametrize("code", CHECKS)
@@ -140,7 +141,8 @@ def test_a_model_that_knows_only_the_class_shares_scores_the_no_skill_levels():
     truth = np.repeat([0, 1, 2], [800, 150, 50])
     metrics = model(y_true=truth, y_score=np.tile([0.8, 0.15, 0.05], (1000, 1)))["metrics"]
     for key, estimate in metrics.items():
-        if not key.startswith("precision"):  # undefined for a class that is never predicted
+        # Precision is undefined for a class that is never predicted. The others have no such level.
+        if not key.startswith(("precision", "invalid", "decided")):
             assert estimate["value"] == pytest.approx(estimate["no_skill"]), key
 
 

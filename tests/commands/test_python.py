@@ -39,7 +39,7 @@ def test_help_and_the_signature_show_every_keyword(name, command):
     keys = {key for key, declared in OPTIONS.items() if declared.goes_to(command)}
     assert keys == parameters.keys() & OPTIONS.keys() and "options" not in parameters
     assert [key for key in keys if f"{key}: {OPTIONS[key].about}" not in shown] == []
-    assert parameters["cost_fn"].annotation == float | None
+    assert parameters["beta"].annotation == float | None
 
 
 def test_the_typed_keywords_follow_the_declarations():
@@ -52,7 +52,7 @@ def test_mypy_checks_the_keywords(tmp_path):
         "import numpy, pathlib, reportgen",
         "old = reportgen.evaluate(y_true=[0], weight=numpy.ones(1), slice={'a': [1]}, positive=1)",
         "reportgen.evaluate('a', baseline=old, slice='a', labels=pathlib.Path(), format=['md'])",
-        "reportgen.evaluate('a', cost_fn='high')",
+        "reportgen.evaluate('a', beta='high')",
         "reportgen.evaluate('a', postive=1)",
         "reportgen.evaluate('a', fail_on='always')",
         "reportgen.build_zoo('a', require='f1>0')",

@@ -111,7 +111,10 @@ CASES = {
     ),
     "a missing score": case(
         {"truth": Y, "score": np.where(ROW, P, np.nan)},
-        {"--missing drop": [right(HARD[1:], P[1:], Y[1:])]},
+        {
+            "--missing drop": [right(HARD[1:], P[1:], Y[1:])],
+            "--missing wrong": [right(np.where(ROW, HARD, 1 - Y), np.where(ROW, P, P[1:].mean()))],
+        },
     ),
     "no probability": case(
         {"truth": Y, "prob": 8 * P - 4},

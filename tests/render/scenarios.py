@@ -400,6 +400,8 @@ def _answers():
     scores = special.softmax(np.random.default_rng(0).normal(2 * np.eye(3)[classes]), axis=1)
     said = np.where(at % 9, (P > 0.5).astype(int).astype(str), "human")
     yield evaluation(y_true=Y, y_pred=np.where(at % 50, said, "I cannot say"), abstain="human")
+    answered = np.where(at % 50, scores.argmax(axis=1).astype(str), "I cannot say")
+    yield evaluation(y_true=classes, y_pred=answered, y_score=scores.max(axis=1), abstain="human")
     yield evaluation(y_true=Y, y_pred=["human"] * 1500, abstain="human")
     yield evaluation(y_true=Y, y_score=at % 7 - 3.0, score_type="logit", abstain="human")
     yield evaluation(y_true=Y, y_score=900 * P, threshold=400, abstain="human")

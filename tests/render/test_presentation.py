@@ -52,6 +52,19 @@ def test_the_slider_shows_what_python_computes(browser, weight):
     ]
 
 
+def test_the_slider_follows_costs_by_row(browser):
+    amount = np.random.default_rng(0).lognormal(3, 1, len(Y))
+    arrays = {"y_true": Y, "y_score": P, "cost_fp": 2}
+    page = opened(browser, reportgen.evaluate(**arrays, cost_fn=amount).save("a.html"))
+    page.get_by_label("A miss costs").fill("0.5")
+    for step in ("20", "150"):
+        page.get_by_role("slider").fill(step)
+        cut = float(page.locator("[data-show=threshold]").inner_text())
+        expected = np.mean(np.where(Y, 0.5 * amount * (cut > P), 2 * (cut <= P)))
+        shown = page.locator("[data-show=expected_cost]").inner_text()
+        assert float(shown) == pytest.approx(expected, rel=5e-3)
+
+
 def test_the_markers_follow_and_start_on_the_operating_point(browser):
     page = opened(browser, reportgen.evaluate(y_true=Y, y_score=P).save("a.html"))
 

@@ -14,6 +14,7 @@ from reportgen.results.evaluation import Goal
 
 _LEVELS, _MOST_CUTS = (0.8, 0.9, 0.95, 0.99, 0.999, 0.9999), 3
 _POINTS = 160
+_ERRORS_ALLOWED = 2  # at least, among a cut's rows: 50 that are all right show nothing of 99.9%
 _FEWEST_DRAWN = 10  # rows; the accuracy of fewer is mostly luck
 
 
@@ -32,10 +33,14 @@ def measure_handover(model_rows: ModelRows) -> Handover | None:
         at for at in steps if drawn.caught[at] + drawn.false_alarms[at] >= _FEWEST_DRAWN
     ] or steps
     levels = [level for level in _LEVELS if level > drawn.precision[steps[-1]]][:_MOST_CUTS]
+    cuts: list[ConfidenceCut] = []
+    for level in levels:
+        if not cuts or cuts[-1].confidence is not None:
+            cuts.append(_cut(sure, level))
     return Handover(
         decided=tuple(drawn.flagged[at] for at in steps),
         accuracy=tuple(drawn.precision[at] for at in steps),
-        cuts=tuple(_cut(sure, level) for level in levels),
+        cuts=tuple(cuts),
     )
 
 
@@ -66,10 +71,12 @@ def _cut(sure: OneVsRest, level: float) -> ConfidenceCut:
         point.metrics[metric.key].model_copy(update={"no_skill": None})
         for metric in (SELECTION_RATE, PRECISION)
     )
+    decided = point.outcomes_here.caught + point.outcomes_here.false_alarms
+    is_shown = point.reachable and decided * (1 - level) >= _ERRORS_ALLOWED - 1e-9
     return ConfidenceCut(
         accuracy=level,
-        confidence=point.threshold if point.reachable else None,
-        confidence_text=point.threshold_text if point.reachable else None,
+        confidence=point.threshold if is_shown else None,
+        confidence_text=point.threshold_text if is_shown else None,
         decided_rate=rate,
         decided_accuracy=accuracy,
     )

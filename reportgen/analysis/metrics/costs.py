@@ -12,11 +12,28 @@ from reportgen.analysis.metrics.declaration import UNBOUNDED, Binary, Metric, Us
 from reportgen.analysis.metrics.formulas import NO_DECISIONS, OfCounts, with_no_skill
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest, one_sided
 from reportgen.predictions import Floats
+from reportgen.ranked import Ranked
 from reportgen.results.evaluation import Costs
+
+_LONGEST_TAIL = 1_000  # amounts
+_STEEPEST = 1.5  # beyond 1 a tail has no mean; a few amounts can seem steeper still
 
 
 def cost_per_row(costs: Costs) -> Callable[[Counts], float]:
     return lambda c: (c.fp * costs.false_alarm + c.fn * costs.miss) / sum(c)
+
+
+def _next_record(amounts: Floats, counts: Floats | None) -> float:
+    """
+    How large the next amount to exceed all these is likely to be: the largest, raised by the mean
+    step between the logarithms at the top (Hill 1975). Bounded amounts have no such steps.
+    """
+    if not np.ptp(amounts):
+        return float(amounts[0])
+    ranked = Ranked.of(np.where(amounts > 0, amounts, np.nan), counts)
+    tail = min(math.isqrt(ranked.rows - 1), _LONGEST_TAIL)
+    logs = np.log(ranked.at(ranked.rows - 1 - np.arange(tail + 1)))
+    return math.exp(logs[0] + (min(_STEEPEST, logs[:-1].mean() - logs[-1]) if tail else 0))
 
 
 @dataclass(frozen=True)
@@ -49,7 +66,8 @@ class CostByRow:
         influence = Influence(design, effect)
         # The rows that were decided rightly show how dear the next error could be.
         dearest = at_stake if design.weights is None else at_stake * design.weights
-        one_more = float(dearest.max()) * math.sqrt(influence.design_effect)
+        one_more = max(_next_record(dearest[rows], design.subset(rows).counts) for rows in sides)
+        one_more *= math.sqrt(influence.design_effect)
         measured = Measured(gamma_interval(value, influence.variance, one_more), influence)
         return with_no_skill(measured, min(design.weigh(at_stake)[rows].sum() for rows in sides))
 

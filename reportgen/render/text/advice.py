@@ -10,6 +10,8 @@ from reportgen.render.text.wording import Wording
 from reportgen.results.estimates import Metrics, Outcomes
 from reportgen.results.evaluation import ClassResult, Goal, ModelResult, OperatingPoint, Takeover
 
+_LABELS_IN_BRIEF = 6
+
 
 class PointRow(NamedTuple):
     """A row of the table of operating points."""
@@ -108,6 +110,8 @@ class AdviceWording(Wording):
             yield self.summary(model.recommended)
         if (chosen := self.focus(model)) and not chosen.menu:
             yield sentences(*self._for_one_class(chosen))
+        elif not chosen:
+            yield from self._for_each_label(model)
         if (at := model.at_prevalence) and at.metrics["precision"].value is not None:
             yield self.say(
                 "prevalence.summary",
@@ -134,6 +138,19 @@ class AdviceWording(Wording):
             yield self.say("one-class.cost", cost=self.with_interval("expected_cost", cost))
         if chosen.takeover:
             yield self.taken(chosen.takeover)
+
+    def _for_each_label(self, model: ModelResult) -> Iterator[str]:
+        """Only for a goal that the user gave."""
+        points = [(c.label, c.recommended) for c in model.classes if c.recommended]
+        if not points or (points[0][1].goal.beta == 1 and not self.evaluation.beta):
+            return
+        cuts = (
+            f"{self.say.quote(label)} {point.threshold_text or self.say('advice.nobody')}"
+            + f" ({self.say('advice.unreachable')})" * (not point.reachable)
+            for label, point in points[:_LABELS_IN_BRIEF]
+        )
+        listed = ", ".join([*cuts, *["…"] * bool(points[_LABELS_IN_BRIEF:])])
+        yield self.say("one-class.each-label", goal=self.goal(points[0][1].goal), cuts=listed)
 
     def taken(self, takeover: Takeover) -> str:
         most = takeover.classes[:1]

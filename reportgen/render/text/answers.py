@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.wording import Wording
 from reportgen.results.evaluation import ModelResult
 
@@ -28,4 +29,7 @@ class AnswerWording(Wording):
     def confidence(self, model: ModelResult) -> str:
         """What the cuts are cuts of."""
         is_a_distance = self.evaluation.task == "binary" and model.score_type in ("margin", "rank")
-        return self.say("answers.of-distance" if is_a_distance else "answers.of-score")
+        return sentences(
+            self.say("answers.of-distance" if is_a_distance else "answers.of-score"),
+            self.say("answers.invalid-too") if "invalid" in model.undecided else None,
+        )
