@@ -140,7 +140,7 @@ def main():
     for name, (false, found) in measured.items():
         print(f"| {name} | {false:.1%} | {found:.0%} |")
     is_noisy = any(false > MOST_FALSE for false, _ in measured.values())
-    return is_noisy or measured["The plain case"][1] < LEAST_FOUND
+    return bool(is_noisy or measured["The plain case"][1] < LEAST_FOUND)
 
 
 if __name__ == "__main__":

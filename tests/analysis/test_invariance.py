@@ -191,3 +191,10 @@ def test_identical_runs_of_a_multilabel_model_tie_with_one_of_them():
     report = reportgen.evaluate({"a": pd.DataFrame(once), "b": pd.DataFrame(twice)}).to_dict()
     (micro,) = (item for item in report["comparisons"] if item["metric"] == "f1_micro")
     assert (micro["difference"]["value"], micro["verdict"]) == (pytest.approx(0), "too-close")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_lone_class_is_all_the_rows_under_any_weights(seed):
+    random = np.random.default_rng(seed)
+    arrays = {"y_score": random.random(ROWS), "weight": random.integers(1, 4, ROWS)}
+    assert reportgen.evaluate(y_true=[1] * ROWS, **arrays).to_dict()["data"]["base_rate"] == 1

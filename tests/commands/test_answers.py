@@ -106,6 +106,11 @@ def test_what_the_classes_themselves_do_is_no_sign_of_free_text(answer, classes,
     assert read_as(answer, *classes) == expected
 
 
+def test_a_model_is_found_though_all_its_answers_are_dressed():
+    write("a.csv", "gold,big_pred,small_pred / yes,Yes.,yes / no,No.,I do not know / yes,No.,yes")
+    assert [item["name"] for item in evaluate("a.csv")["models"]] == ["big", "small"]
+
+
 def test_a_merge_is_stated():
     report = evaluate(y_true=["yes", "no"], y_pred=["Yes.", "no"])
     (note,) = report["data"]["notes"]

@@ -77,6 +77,15 @@ def test_counts_beside_scores_could_be_a_feature_and_get_a_warning():
     assert (report["data"]["rows"], note_codes(report)) == (4, ["maybe-counts"])
 
 
+def test_counts_that_are_not_plainly_whole_get_the_warning_too():
+    assert note_codes(report_of(CELLS.replace("9790", '"9,790"'))) == ["maybe-counts"]
+
+
+def test_a_feature_beside_scores_that_all_differ_gets_none():
+    lines = [f"{row % 2},{row / 41:.3f},{row % 7 + 1}" for row in range(40)]
+    assert note_codes(report_of(" / ".join(["y_true,y_score,size", *lines]))) == []
+
+
 def test_an_empty_line_adds_no_class_and_left_out_rows_are_counted():
     report = report_of(CELLS + " / 2,2,0 / ,1,25")
     assert (report["task"], report["data"]["rows"]) == ("binary", 10_000)

@@ -39,11 +39,12 @@ class TruthRows:
 
     @cached_property
     def class_shares(self) -> Floats:
-        total = self.design.total(len(self.truth))
         if self.task == "multilabel":
+            total = self.design.total(len(self.truth))
             weights = self.design.row_weights(len(self.truth))
             return np.array([min(1.0, dot(weights, marks) / total) for marks in self.truth.T])
-        return np.minimum(1.0, sum_by(self.truth, self.design.mass, len(self.classes)) / total)
+        sizes = sum_by(self.truth, self.design.mass, len(self.classes))
+        return np.asarray(sizes / sizes.sum())  # so that a lone class has exactly 1
 
     @cached_property
     def effective_counts(self) -> list[float]:

@@ -10,10 +10,10 @@ from reportgen.chunks import count_codes
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.settings import Settings
 from reportgen.loader.conventions import LABEL_PAIRS, MISSING_WORDS, plain_name
-from reportgen.loader.encode.answers import FreeText, bare
 from reportgen.loader.roles.candidates import MOST_SUGGESTED, suggested
 from reportgen.loader.roles.evidence import names_in_order
 from reportgen.loader.table import limits
+from reportgen.loader.table.answers import FreeText, bare
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import is_numeric, label_key, natural_order, tidy
 from reportgen.predictions import ABSTAINED, INVALID, Floats, Ints
@@ -160,8 +160,9 @@ class LabelBook:
     def _check_overlap(self, true_keys: set[str], pred: Column) -> None:
         predicted = self._keys(pred)
         if not predicted and _INVALID in self._written_keys(pred):
+            example = next(t for t in pred.spellings if self._answers.get(t) == _INVALID)
             raise pred.error(
-                f"it holds free text such as {quoted(pred.spellings[0])}, and no answer that is "
+                f"it holds free text such as {quoted(example)}, and no answer that is "
                 f"one of the classes {listed(sorted(true_keys))}. A class is never guessed from a "
                 "sentence. Save each answer's label alone, and name that column with "
                 f"{option('pred')}."

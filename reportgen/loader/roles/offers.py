@@ -26,6 +26,7 @@ from reportgen.loader.roles.candidates import (
     sampled,
 )
 from reportgen.loader.roles.multilabel import holds_label_lists, holds_whole_numbers, label_names
+from reportgen.loader.table.answers import bare
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import is_numeric, label_key, real_keys
 from reportgen.predictions import Floats
@@ -94,7 +95,13 @@ class Offers:
         return self.columns.column(name).kind in ("fraction", "whole", "vector")
 
     def shares_labels(self, offer: Offer) -> bool:
-        return self.multilabel or bool(label_keys(self.columns.column(offer.names[0])) & self.keys)
+        return self.multilabel or bool(
+            self._answers(self.columns.column(offer.names[0])) & self.keys
+        )
+
+    def _answers(self, column: Column) -> set[str]:
+        """Its labels, with those such as Yes. and **spam** as the classes that they are."""
+        return {key if key in self.keys else label_key(bare(key)) for key in label_keys(column)}
 
     def hint(self, name: str) -> str | None:
         role = self.columns.role(name) or role_of_words(name)
@@ -143,7 +150,7 @@ class Offers:
         column = self.columns.column(name)
         if column.kind == "fraction":
             return evidence.are_shares(self.values(name))
-        keys = set() if is_row_counter(column) else label_keys(column)
+        keys = set() if is_row_counter(column) else self._answers(column)
         return column.kind == "vector" or 2 * len(keys & self.keys) > len(keys)
 
     def runs_backwards(self, name: str) -> bool:

@@ -16,6 +16,7 @@ from reportgen.predictions import Predictions
 from reportgen.results.evaluation import Input, Note
 
 _MOST_COLUMNS = 7  # a wider table describes examples, and its count is one more feature
+_MANY_LINES = 20
 _CELLS_FOR_A_LINE = 2  # a cross table has a line for most of its cells; examples have for few
 
 
@@ -41,14 +42,18 @@ def _proposal(table: Table, settings: Settings) -> tuple[str, bool] | None:
     if name not in survey.spare or len(others) < 2 or any(map(is_an_id, others)):
         return None
     columns = list(filter(None, map(survey.column, others)))
-    counts = column.whole_numbers if (column := survey.column(name)) else None
-    if counts is None or not (counts.min() >= 0 and counts.max() > 1) or len(columns) < len(others):
+    counts = survey.column(name)
+    if not (counts and counts.kind in ("whole", "fraction")) or len(columns) < len(others):
         return None
+    if table.rows >= _MANY_LINES and any(c.is_unique and c.kind != "words" for c in columns):
+        return None  # grouping leaves most values on several lines
     if crossed([Codes.of(column.codes) for column in columns], table.rows).repeats:
         return None
+    if (numbers := counts.whole_numbers) is not None and numbers.max() <= 1:
+        return None
     is_matrix = len(columns) == 2 and all(c.kind in ("words", "whole") for c in columns)
-    cells = math.prod(column.distinct for column in columns)
-    return name, is_matrix or cells <= _CELLS_FOR_A_LINE * table.rows
+    is_full = math.prod(column.distinct for column in columns) <= _CELLS_FOR_A_LINE * table.rows
+    return name, (is_matrix or is_full) and numbers is not None and bool(numbers.min() >= 0)
 
 
 def without_empty_lines(tables: Sequence[Table], settings: Settings) -> list[Table]:
