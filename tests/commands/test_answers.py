@@ -65,6 +65,8 @@ def test_dressing_around_a_class_is_that_class(answer):
         "Label: ham",
         "spam or ham",
         "Not sure",
+        "Absolutely beautiful!",
+        "Service was slow",
         "ham, probably",
         '{"label": "ham"}',
         "<think>hmm</think>ham",

@@ -134,9 +134,7 @@ class LabelBook:
             elif core in known or undressed[core] == 1:
                 answers[text] = core if core in known else classes[core]
             elif key not in self._missing:
-                answers[text] = (
-                    _INVALID if core in self._missing or is_free_text(bare(text)) else core
-                )
+                answers[text] = _INVALID if core in self._missing or is_free_text(text) else core
         given = {self._key(bare(text)) for pred in preds for text in pred.spellings} | {""}
         if absent := [label for key, label in refusals.items() if key not in given]:
             self.notes.append(Note(code="abstain-absent", details={"labels": absent}, warning=True))

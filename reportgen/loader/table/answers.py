@@ -48,15 +48,18 @@ class FreeText:
         self._most_words = max(_MOST_WORDS, 2 * max(map(len, words), default=0))
         self._longest = max(_MOST_CHARACTERS, 2 * max(map(len, classes), default=0))
         self._are_worded = all(words)
+        self._are_single_words = not any(" " in label for label in classes)
         patterns = [*map(re.compile, _MARKS_OF_TEXT), _KOREAN_ENDING]
         self._marks = [mark for mark in patterns if not any(map(mark.search, classes))]
 
-    def __call__(self, answer: str) -> bool:
+    def __call__(self, written: str) -> bool:
+        answer = bare(written)
         words = _WORD.findall(answer.casefold().replace("’", "'"))
         return (
             len(words) > self._most_words
             or len(answer) > self._longest
             or (not words and self._are_worded)
             or (" " in answer and not self._telling.isdisjoint(words))
+            or (" " in answer and self._are_single_words and written.rstrip()[-1] in ".!?")
             or any(mark.search(answer) for mark in self._marks)
         )
