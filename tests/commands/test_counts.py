@@ -12,7 +12,7 @@ from sklearn import metrics
 import reportgen
 from reportgen import InputError
 from tests.analysis.test_invariance import same
-from tests.support import ROOT, leaves, model, run, saved_report, values, write
+from tests.support import ROOT, leaves, model, refusal, run, saved_report, values, write
 
 MATRIX = [[9790, 110], [10, 90]]
 CELLS = "y_true,y_pred,n / 0,0,9790 / 0,1,110 / 1,0,10 / 1,1,90"
@@ -77,8 +77,12 @@ def test_counts_beside_scores_could_be_a_feature_and_get_a_warning():
     assert (report["data"]["rows"], note_codes(report)) == (4, ["maybe-counts"])
 
 
-def test_counts_that_are_not_plainly_whole_get_the_warning_too():
-    assert note_codes(report_of(CELLS.replace("9790", '"9,790"'))) == ["maybe-counts"]
+@pytest.mark.parametrize(
+    ("cell", "words"),
+    [('"9,790"', "decimals or thousands"), ("9.790", "is no count"), ("", "count is missing")],
+)
+def test_a_cross_table_with_a_doubtful_count_is_never_read_as_four_rows(cell, words):
+    assert words in refusal(write("a.csv", CELLS.replace("9790", cell)))
 
 
 def test_a_feature_beside_scores_that_all_differ_gets_none():

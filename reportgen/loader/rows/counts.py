@@ -22,7 +22,8 @@ def read_counts(column: Column) -> Floats:
         )
         raise column.error(
             f"{problem}. Every line needs a whole number of rows, 0 or more. For shares or "
-            f"sampling weights, use {option('weight')}.",
+            f"sampling weights, use {option('weight')}. If each line is one row, use "
+            f"{option('flat')} and no {option('count')}.",
             row,
         )
     if not 0 < counts.sum() < EXACT_INTEGER:

@@ -53,7 +53,7 @@ def _proposal(table: Table, settings: Settings) -> tuple[str, bool] | None:
         return None
     is_matrix = len(columns) == 2 and all(c.kind in ("words", "whole") for c in columns)
     is_full = math.prod(column.distinct for column in columns) <= _CELLS_FOR_A_LINE * table.rows
-    return name, (is_matrix or is_full) and numbers is not None and bool(numbers.min() >= 0)
+    return name, is_matrix or is_full
 
 
 def without_empty_lines(tables: Sequence[Table], settings: Settings) -> list[Table]:
