@@ -113,6 +113,11 @@ def test_a_model_is_found_though_all_its_answers_are_dressed():
     assert [item["name"] for item in evaluate("a.csv")["models"]] == ["big", "small"]
 
 
+def test_junk_among_numbers_does_not_make_a_missing_truth_a_class():
+    report = evaluate(write("a.csv", "y_true,y_pred / 1,1 / 0,0 / NA,1 / 1,I cannot say"))
+    assert (report["task"], report["data"]["rows"]) == ("binary", 3)
+
+
 def test_a_merge_is_stated():
     report = evaluate(y_true=["yes", "no"], y_pred=["Yes.", "no"])
     (note,) = report["data"]["notes"]

@@ -15,7 +15,7 @@ from reportgen.loader.roles.evidence import names_in_order
 from reportgen.loader.table import limits
 from reportgen.loader.table.answers import FreeText, bare
 from reportgen.loader.table.column import Column
-from reportgen.loader.table.spelling import is_numeric, label_key, natural_order, tidy
+from reportgen.loader.table.spelling import is_numeric, label_key, natural_order, real_keys, tidy
 from reportgen.predictions import ABSTAINED, INVALID, Floats, Ints
 from reportgen.results.evaluation import Note
 
@@ -47,8 +47,11 @@ class LabelBook:
     ) -> None:
         self._truth, self._settings, self.notes = truth, settings, list[Note]()
         self._case_matters = _case_sensitive_keys(truth, preds, named, settings)
-        written = {label_key(text) for column in (truth, *preds) for text in column.spellings}
-        words = {key for key in written - MISSING_WORDS - {""} if not is_numeric(key)}
+        # Among numbered predictions, a word is a refusal or junk and says nothing of the classes.
+        words = any(not is_numeric(key) for key in real_keys(truth.spellings)) or any(
+            keys and not any(map(is_numeric, keys))
+            for keys in (real_keys(p.spellings) for p in preds)
+        )
         is_class = settings.na_labels == "class" or (settings.na_labels == "auto" and words)
         asked = [self._key(label) for label in settings.classes]
         self._missing = {""} if is_class else {"", *MISSING_WORDS} - set(asked)
