@@ -4,24 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Cells, Design
+from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.inference.intervals import Measured, Proportion, undefined
 from reportgen.analysis.metrics.declaration import Binary, Metric, WholeRows
 from reportgen.analysis.metrics.formulas import NO_DECISIONS
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
-from reportgen.predictions import ABSTAINED, INVALID, Bools, Ints
+from reportgen.predictions import ABSTAINED, INVALID, Bools
 from reportgen.results.estimates import Metrics
 
+# In the order of `answer_cells`
 _WRONG, _RIGHT, _INVALID, _ABSTAINED = 0, 1, 2 + INVALID, 2 + ABSTAINED
 _DECIDED, _ALL = (_WRONG, _RIGHT, _INVALID), (_WRONG, _RIGHT, _INVALID, _ABSTAINED)
-
-
-def _cells(is_right: Bools, undecided: Ints | None, design: Design) -> Cells:
-    codes = is_right.view(np.int8)
-    if undecided is not None:
-        codes = np.where(undecided < 0, codes, 2 + undecided).astype(np.int8)
-    return Cells.from_codes(codes, len(_ALL), design)
 
 
 @dataclass(frozen=True)
@@ -40,14 +34,12 @@ class _Share:
     def of_binary(self, binary: OneVsRest) -> Measured:
         if binary.flagged is None:
             return undefined(NO_DECISIONS)
-        return self.of(
-            _cells(binary.flagged == binary.is_positive, binary.undecided, binary.design)
-        )
+        return self.of(binary.answers)
 
     def of_rows(self, model_rows: ModelRows) -> Measured:
         if model_rows.decided is None:
             return undefined(NO_DECISIONS)
-        return self.of(_cells(model_rows.is_right, model_rows.undecided, model_rows.design))
+        return self.of(model_rows.answers)
 
 
 _SHARES = {
@@ -73,8 +65,8 @@ METRICS = tuple(
 
 def of_class(model_rows: ModelRows, members: Bools) -> Metrics:
     """Among one class's rows, for a model that leaves some undecided."""
-    if (undecided := model_rows.undecided) is None:
+    if model_rows.undecided is None:
         return {}
     design = model_rows.design.subset(members)
-    cells = _cells(model_rows.is_right[members], undecided[members], design)
+    cells = Cells.from_codes(model_rows.answers.of_row[members], len(_ALL), design)
     return {key: share.of(cells).estimate for key, share in _SHARES.items()}

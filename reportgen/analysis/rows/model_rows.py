@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.analysis.inference.influence import Cells
-from reportgen.analysis.rows.one_vs_rest import OneVsRest, hit_cells
+from reportgen.analysis.rows.one_vs_rest import OneVsRest, answer_cells, hit_cells
 from reportgen.analysis.rows.score_matrix import ScoreMatrix
 from reportgen.analysis.rows.truth import TruthRows, design_of
 from reportgen.predictions import (
@@ -83,6 +83,10 @@ class ModelRows(TruthRows):
         """In a multilabel task, a row is right when all its labels are."""
         right: Bools = self.truth == self.decided
         return np.asarray(right.all(axis=1)) if right.ndim == 2 else right
+
+    @cached_property
+    def answers(self) -> Cells:
+        return answer_cells(self.is_right, self.undecided, self.design)
 
     @cached_property
     def hits(self) -> Cells:

@@ -47,6 +47,14 @@ def hit_cells(truth: Labels, right: Bools, classes: int, design: Design) -> Cell
     return Cells.from_codes(codes, 2 * classes, design)
 
 
+def answer_cells(right: Bools, undecided: Ints | None, design: Design) -> Cells:
+    """The wrong rows, the right ones, the invalid ones and those handed over, in that order."""
+    codes = right.view(np.int8)
+    if undecided is not None:
+        codes = np.where(undecided < 0, codes, 2 + undecided).astype(np.int8)
+    return Cells.from_codes(codes, 4, design)
+
+
 def one_sided(positives: int) -> Undefined:
     """For rows that are all positive or all negative."""
     return Undefined("no-negatives" if positives else "no-positives")
@@ -103,6 +111,11 @@ class OneVsRest:
     def cells(self) -> Cells:
         assert self.flagged is not None
         return hit_cells(self.is_positive, self.flagged == self.is_positive, 2, self.design)
+
+    @cached_property
+    def answers(self) -> Cells:
+        assert self.flagged is not None
+        return answer_cells(self.flagged == self.is_positive, self.undecided, self.design)
 
     @cached_property
     def counts(self) -> Counts:
