@@ -29,13 +29,18 @@ for (const board of document.querySelectorAll(".board")) {
     heading.append(button);
   });
 
-  controls.hidden = false;
-  controls.addEventListener("input", () => {
-    const wanted = search.value.toLowerCase();
+  const plain = (text) => text.trim().replace(/\s+/g, " ").toLowerCase();
+  const filter = () => {
+    const wanted = plain(search.value);
     for (const row of models) {
-      const name = row.cells[1].dataset.sort.toLowerCase();
+      const name = plain(row.cells[1].dataset.sort);
       row.hidden = !name.includes(wanted) || (tiedOnly.checked && !("tied" in row.dataset));
     }
     controls.querySelector("output").textContent = `${models.filter((row) => !row.hidden).length} / ${models.length}`;
-  });
+  };
+
+  controls.hidden = false;
+  controls.addEventListener("input", filter);
+  // After Back, the browser puts the fields back only after this event.
+  addEventListener("pageshow", () => setTimeout(filter));
 }

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from reportgen.analysis.compare.primary import Rows, key_metrics
+from reportgen.analysis.findings.causes import causes, is_good
 from reportgen.analysis.metrics.declaration import Use
 from reportgen.analysis.metrics.rates import ACCURACY
 from reportgen.analysis.metrics.registry import Registry
@@ -24,12 +26,23 @@ def with_derived(evaluation: Evaluation) -> Evaluation:
 
 
 def _of_dataset(evaluation: Evaluation, in_common: tuple[str, ...]) -> dict[str, object]:
-    models = tuple(
-        model.model_copy(update={"landmarks": _landmarks(model, evaluation.data.base_rate)})
-        for model in evaluation.models
-    )
+    models = tuple(_of_model(model, evaluation) for model in evaluation.models)
     shown = _shown(evaluation).model_copy(update={"datasets": in_common})
     return {"models": models, "shown": shown}
+
+
+def _of_model(model: ModelResult, evaluation: Evaluation) -> ModelResult:
+    data = evaluation.data
+    rows = Rows(evaluation.task, [item.share for item in data.classes], data.base_rate)
+    known = {key for key, item in model.metrics.items() if item.value is not None}
+    return model.model_copy(
+        update={
+            "landmarks": _landmarks(model, data.base_rate),
+            "causes": causes(model),
+            "is_good": is_good(model),
+            "key_metrics": key_metrics(rows, known.__contains__),
+        }
+    )
 
 
 def _in_common(datasets: Sequence[Evaluation]) -> tuple[str, ...]:

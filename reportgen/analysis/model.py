@@ -162,6 +162,7 @@ def _decisions(
     lowest, highest = binary.sweep.span
     points = [advisor.describe(binary, trial) for trial in trials]
     cuts = [model_rows.threshold, *(point.threshold for point in points)]
+    cuts += curves.cheapest_for_some_costs(binary)
     curve = curves.curve(
         binary, _CURVE_POINTS, [cut for cut in cuts if cut is not None], spelt=True
     )

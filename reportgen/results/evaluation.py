@@ -94,6 +94,12 @@ class Data(Record):
     tuning_inputs: tuple[Input, ...]
     notes: tuple[Note, ...]
 
+    @property
+    def truth_column(self) -> str | None:
+        """Arrays have no name of the user's own."""
+        uses = (use for item in self.inputs if item.format != "array" for use in item.columns)
+        return next((u.columns[0] for u in uses if u.role == "truth" and len(u.columns) == 1), None)
+
 
 class ConfusedPair(Record):
     truth: str
@@ -124,6 +130,18 @@ class Finding(Record):
 
     def gaps(self) -> list[str]:
         return self._uneven("figures")
+
+
+class Cause(Record):
+    """Findings that a reader meets as one, worst first. `remedy` is the one to act on."""
+
+    findings: tuple[Finding, ...]
+    remedy: Finding
+    is_slight: bool = False
+
+    @property
+    def lead(self) -> Finding:
+        return self.findings[0]
 
 
 class Curve(Record):
@@ -315,6 +333,9 @@ class ModelResult(Record):
     folds: Folds | None = None
     runs: Runs | None = None
     landmarks: Landmarks | None = derived(None)
+    causes: tuple[Cause, ...] = derived(())
+    is_good: bool = derived(False)  # on the whole, whatever its warnings
+    key_metrics: tuple[str, ...] = derived(())
 
     @property
     def undecided(self) -> dict[Undecided, int]:
@@ -448,6 +469,16 @@ class GateRules(Record):
     allow: tuple[str, ...] = ()
 
 
+class Terms(Record):
+    """What a rule asks. Of a drop, `part` is the end of the change's interval."""
+
+    metric: str
+    scope: str | None
+    part: Literal["value", "low", "high"]
+    sign: Literal[">=", ">", "<=", "<", "="]
+    limit: float
+
+
 class RuleResult(Record):
     model: str
     kind: Literal["require", "max-drop", "fail-on"]
@@ -463,6 +494,7 @@ class RuleResult(Record):
     reason: str | None = None
     findings: tuple[str, ...] = ()
     allowed: tuple[str, ...] = ()  # findings that would have failed it
+    terms: Terms | None = None
 
 
 class Unjudged(Record):

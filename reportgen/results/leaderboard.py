@@ -65,6 +65,7 @@ class Group(Record):
     runs: int = 1  # the usual number for a model
     has_training_rows: bool = False  # among the others, as when their column is a slice
     cheapest: tuple[Cheapest, ...] = ()
+    truth_column: str | None = None
     columns: tuple[str, ...] = derived(())  # the metrics in its table
 
 
@@ -136,6 +137,13 @@ class Leaderboard(Record):
         """Each data set's ranking by itself, with the leading one first."""
         alone = self.model_copy(update={"other_datasets": ()})
         return (alone, *(alone.model_copy(update=dict(item)) for item in self.other_datasets))
+
+    @property
+    def names(self) -> list[str]:
+        """Of the models, the facts and the data sets."""
+        models = [item.name for item in self.overall or self.models]
+        datasets = (group.dataset for item in self.datasets for group in item.groups)
+        return [*models, *(fact.name for fact in self.facts), *filter(None, datasets)]
 
     @property
     def model_count(self) -> int:

@@ -29,6 +29,11 @@ def bin_holds(name: str, number: float) -> bool:
     return bool(ends) and all((number >= float(end)) == (sign == "≥") for sign, end in ends)
 
 
+def slice_name(where: dict[str, str]) -> str:
+    """As a rule spells it."""
+    return ",".join(f"{column}={value}" for column, value in where.items())
+
+
 class Slice(Record):
     where: dict[str, str]
     rows: int

@@ -17,6 +17,7 @@ from reportgen.inputs.style import style_of
 from reportgen.pipeline.evaluating import check_rank_by, silent
 from reportgen.publish.documents import make
 from reportgen.publish.plan import Plan, plan_for
+from reportgen.render.writers import zoo_places
 from reportgen.results.evaluation import ClassResult
 from reportgen.results.leaderboard import Fact, Failure, Leaderboard
 from reportgen.version import VERSION
@@ -141,7 +142,20 @@ class _Run:
         names = self.store.read("tests") and self.store.current("index", key)
         files = [self.plan.folder / name for name in names or self._write_index(key)]
         board = Leaderboard.model_validate_json(self.plan.files["json"].read_bytes())
+        self._mark_places(board)
         return Outcome(board, files, redone, list(self.problems))
+
+    def _mark_places(self, board: Leaderboard) -> None:
+        lines = dict(zoo_places.lines(board))
+        for job, summary in self.summaries.items():
+            changed = {}
+            for path in lines.keys() & set(summary.files):
+                page = (self.plan.folder / path).read_bytes()
+                if (marked := zoo_places.with_line(page, lines[path])) != page:
+                    changed[path] = marked
+            if changed:
+                name = _record_name(job)
+                self.store.amend(name, self.store.read(name), dict(sorted(changed.items())))
 
     def rows_of_files(self) -> dict[Path, str]:
         """The fingerprint of each file that was a model by itself."""

@@ -150,5 +150,6 @@ class Contest:
             curve_class=rows.curve_class,
             leaders=tuple(leader for leader in leaders if leader and leader.curve),
             runs=self.usual_runs,
+            truth_column=rows.truth_column,
             has_training_rows=any(m.result.rows.has_training_rows for m in self._members),
         )

@@ -107,8 +107,12 @@ class Store:
         key the work is not whole, and the next run does it again.
         """
         self._remove_files(name, keep=files)
+        self.amend(name, {"key": key, "files": {}, "value": value}, files)
+
+    def amend(self, name: str, record: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
+        """The record's other files stay as they are."""
         hashes = {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
-        body = json.dumps({"key": key, "files": hashes, "value": value}).encode()
+        body = json.dumps({**record, "files": record["files"] | hashes}).encode()
         checksum = hashlib.sha256(body).hexdigest().encode()
         atomic.write_all({self._records / f"{name}.json": checksum + b"\n" + body})
         atomic.write_all({self._folder / path: content for path, content in files.items()})

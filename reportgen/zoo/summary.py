@@ -19,6 +19,7 @@ class Rows(Record):
     majority_label: str | None
     curve_class: str
     has_training_rows: bool
+    truth_column: str | None
 
 
 class Result(Record):
@@ -94,6 +95,7 @@ def _result(evaluation: Evaluation) -> Result:
         majority_label=data.majority_label,
         curve_class=data.positive or data.classes[rarest].label,
         has_training_rows=any(note.code in _OF_TRAINING_ROWS for note in data.notes),
+        truth_column=None if evaluation.task == "multilabel" else data.truth_column,
     )
     return Result(
         dataset=data.name,

@@ -45,7 +45,7 @@ def edited(record, **changes):
 def with_model(result, **changes):
     release = None if "findings" in changes else result.release  # it may rest on one of them
     models = (edited(result.models[0], **changes), *result.models[1:])
-    return edited(result, models=models, release=release)
+    return with_derived(edited(result, models=models, release=release))
 
 
 def combinations(**choices):

@@ -82,7 +82,6 @@ def test_korean_leaves_out_no_figure_and_writes_each_as_english_does():
 def test_every_message_renders(language, count):
     samples = dict.fromkeys(catalogue.FORMATS, count) | {
         "share": Estimate(value=0.5),
-        "shortened": "text",
         "where": {"region": "west"},
     }
     for key, message in messages(language).items():

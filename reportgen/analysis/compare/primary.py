@@ -18,6 +18,7 @@ _SUITABLE = {
     ("multilabel", False): ("f1_macro", "average_precision_macro"),
 }
 _LOSS_THAT_MATTERS, _SHARE_THAT_MATTERS, _LEAST_THAT_MATTERS = 0.02, 0.05, 0.005
+_KEY_METRICS = 4
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,23 @@ def primary_metric(
     if rows.task == "multilabel":
         return metric, "multilabel"
     return metric, "skewed" if rows.is_skewed else "balanced"
+
+
+def key_metrics(rows: Rows, is_known: Callable[[str], bool]) -> tuple[str, ...]:
+    """The few that a first page gives. Accuracy is among them only where it is a fair summary."""
+    if rows.task == "multilabel":
+        keys = ["recall_macro", "precision_macro", *rows.suitable]
+    elif rows.task == "multiclass":
+        first = "balanced_accuracy" if rows.is_skewed else "accuracy"
+        keys = [first, "f1_macro", "mcc", "roc_auc_macro"]
+    elif rows.is_skewed:
+        of_the_rare = (
+            ["specificity", "npv"] if (rows.base_rate or 0) > 0.5 else ["recall", "precision"]
+        )
+        keys = [*of_the_rare, "expected_cost", *rows.suitable]
+    else:
+        keys = ["expected_cost", "accuracy", "recall", "precision", "roc_auc"]
+    return tuple(filter(is_known, keys))[:_KEY_METRICS]
 
 
 def release_metrics(

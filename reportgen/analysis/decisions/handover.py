@@ -57,7 +57,8 @@ def _confidence(model_rows: ModelRows) -> Floats | None:
     assert binary.flagged is not None
     if (probabilities := binary.probabilities) is not None:
         return np.where(binary.flagged, probabilities, 1 - probabilities).round(14)
-    middle = 0.0 if model_rows.scale == "margin" else model_rows.threshold
+    is_cut_at_zero = model_rows.scale == "margin" and model_rows.decision != "threshold"
+    middle = 0.0 if is_cut_at_zero else model_rows.threshold
     return (
         None if middle is None else (model_rows.scores - middle) * np.where(binary.flagged, 1, -1)
     )

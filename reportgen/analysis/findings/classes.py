@@ -69,7 +69,7 @@ def _is_mostly_missed(recall: Estimate, looks: int) -> bool:
     return unpack(widened)[2] < paradox.MOSTLY_MISSED
 
 
-@check(priority=100, of_the_threshold=True)
+@check(priority=100, of_the_threshold=True, is_a_caveat=True)
 def weak_class(evidence: Evidence) -> Outcome:
     weak: list[dict[str, Any]] = []
     predicted = [c for c in evidence.true_classes if c.metrics["precision"].value is not None]

@@ -82,7 +82,7 @@ def _advises_one_answer(focus: Focus) -> bool:
     return any(found < _NEARLY_NONE or 1 - cleared > _NEARLY_ALL for found, cleared in rates)
 
 
-@check(priority=60, of_the_threshold=True)
+@check(priority=60, of_the_threshold=True, is_a_caveat=True)
 def threshold_too_strict(evidence: Evidence) -> Outcome:
     focus = focus_of(evidence)
     if not (focus and focus.advice and focus.advice.outcomes and focus.advised):
@@ -102,7 +102,7 @@ def _is_meant(evidence: Evidence, focus: Focus) -> bool:
     return bool(cost and cost.value is not None and cost.value <= (cost.no_skill or 0))
 
 
-@check(priority=62, of_the_threshold=True)
+@check(priority=62, of_the_threshold=True, is_a_caveat=True)
 def threshold_too_lax(evidence: Evidence) -> Outcome:
     focus = focus_of(evidence)
     if not focus or not (shows_skill(evidence) and focus.now.false_alarms):

@@ -92,13 +92,16 @@ class Check:
     priority: int
     judge: Callable[[Evidence], Outcome]
     of_the_threshold: bool  # in a binary model with scores, another threshold would change it
+    is_a_caveat: bool  # as a warning, it leaves a good model good on the whole
 
 
 def check(
-    priority: int, of_the_threshold: bool = False
+    priority: int, of_the_threshold: bool = False, is_a_caveat: bool = False
 ) -> Callable[[Callable[[Evidence], Outcome]], Check]:
     """Among findings of equal severity, the lowest number comes first."""
-    return lambda judge: Check(judge.__name__.replace("_", "-"), priority, judge, of_the_threshold)
+    return lambda judge: Check(
+        judge.__name__.replace("_", "-"), priority, judge, of_the_threshold, is_a_caveat
+    )
 
 
 def rows_of(result: ClassResult) -> int:

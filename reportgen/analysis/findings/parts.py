@@ -22,7 +22,7 @@ _STEEP_FALL = 0.1  # in a share or a ROC-AUC, even at the hopeful end of its int
 _NAMED_FALLS = 3
 
 
-@check(priority=45)
+@check(priority=45, is_a_caveat=True)
 def decay(evidence: Evidence) -> Outcome:
     if not (trend := evidence.model.trend):
         return None
@@ -38,7 +38,7 @@ def decay(evidence: Evidence) -> Outcome:
     return Found("critical" if is_steep else "warning", figures)
 
 
-@check(priority=120)
+@check(priority=120, is_a_caveat=True)
 def slice_gap(evidence: Evidence) -> Outcome:
     if not evidence.gaps:
         return NOT_APPLICABLE
@@ -51,7 +51,7 @@ def slice_gap(evidence: Evidence) -> Outcome:
     return Found("warning", listing([vars(gap) for gap in clear])) if clear else PASSED
 
 
-@check(priority=121)
+@check(priority=121, is_a_caveat=True)
 def slice_ranking(evidence: Evidence) -> Outcome:
     """
     Against the mean of the column's other slices. The area of their pooled rows would also count
@@ -85,7 +85,7 @@ def slice_ranking(evidence: Evidence) -> Outcome:
     return Found("warning", {"metric": key} | listing(clear)) if clear else PASSED
 
 
-@check(priority=110)
+@check(priority=110, is_a_caveat=True)
 def weak_subgroup(evidence: Evidence) -> Outcome:
     if not (search := evidence.model.search):
         return None

@@ -49,7 +49,7 @@ def regression(evidence: Evidence) -> Outcome:
     )
 
 
-@check(priority=15)
+@check(priority=15, is_a_caveat=True)
 def slow_slide(evidence: Evidence) -> Outcome:
     if not (evidence.history and evidence.release):
         return None

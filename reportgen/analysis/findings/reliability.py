@@ -16,14 +16,30 @@ from reportgen.analysis.findings.evidence import (
 )
 from reportgen.analysis.inference.intervals import ONE_SIDED, holm
 from reportgen.results.estimates import Estimate
+from reportgen.results.evaluation import Finding
 
 _ENOUGH_ROWS = 100  # of a class; they pin its recall to about ±10 points
 _OFF_LEVEL = 0.3  # in log-odds, which is odds a third too high or a quarter too low
 _LEAST_SLOPE, _MOST_SLOPE = 0.75, 1.33  # a quarter below 1, and its reciprocal
 _PLAINLY_OFF = 1.5  # expected over observed, or its reciprocal
+_PLAINLY_STEEP = 2.0  # the slope, or its reciprocal
 
 
-@check(priority=130)
+def _is_plainly_off(expected: float, observed: float) -> bool:
+    return not observed / _PLAINLY_OFF < expected < observed * _PLAINLY_OFF
+
+
+def is_slight(finding: Finding) -> bool:
+    """A miscalibration that is sure, and too small to be the news of a release."""
+    if finding.code != miscalibrated.code:
+        return False
+    expected, observed, slope = (finding.figures[key] for key in ("expected", "observed", "slope"))
+    sides = (expected, observed), (1 - expected, 1 - observed)
+    is_level = not any(_is_plainly_off(*side) for side in sides)
+    return is_level and (slope is None or 1 / _PLAINLY_STEEP < slope < _PLAINLY_STEEP)
+
+
+@check(priority=130, is_a_caveat=True)
 def miscalibrated(evidence: Evidence) -> Outcome:
     calibration = evidence.model.calibration
     if not calibration:
@@ -46,7 +62,7 @@ def miscalibrated(evidence: Evidence) -> Outcome:
     level_is_off = level_p <= ONE_SIDED and abs(intercept.value or 0) >= _OFF_LEVEL
     slope_is_off = slope_p <= ONE_SIDED and not _LEAST_SLOPE <= (slope.value or 0) <= _MOST_SLOPE
     # A wrong slope moves the intercept too, so it is named first unless the level is plainly off.
-    plainly = not 1 / _PLAINLY_OFF < calibration.expected / calibration.observed < _PLAINLY_OFF
+    plainly = _is_plainly_off(calibration.expected, calibration.observed)
     if level_is_off and (plainly or not slope_is_off):
         fault = "too-low" if (intercept.value or 0) > 0 else "too-high"
     elif slope_is_off:

@@ -34,7 +34,7 @@ def train_test_overlap(evidence: Evidence) -> Outcome:
     return Found("critical" if is_spoilt else "warning", figures)
 
 
-@check(priority=95)
+@check(priority=95, is_a_caveat=True)
 def dataset_drop(evidence: Evidence) -> Outcome:
     if not (earlier := evidence.earlier):
         return None
@@ -65,7 +65,7 @@ def dataset_drop(evidence: Evidence) -> Outcome:
     return PASSED
 
 
-@check(priority=96)
+@check(priority=96, is_a_caveat=True)
 def pooling_misleads(evidence: Evidence) -> Outcome:
     if not (folds := evidence.model.folds):
         return None

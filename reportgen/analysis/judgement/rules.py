@@ -17,6 +17,7 @@ from reportgen.analysis.metrics.registry import Registry
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.results.estimates import Estimate
 from reportgen.results.evaluation import Evaluation, ModelResult, RuleResult, Unjudged
+from reportgen.results.parts import slice_name
 
 _SUBJECT = r"\s*(?P<metric>\w+)(?P<early>\.\w+)?(?:\[(?P<scope>.*)\])?(?P<late>\.\w+)?\s*"
 _LIMIT = r"\s*(?P<limit>[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?)\s*(?P<percent>%?)\s*"
@@ -83,7 +84,9 @@ def measured_rule(kind: Kind, text: str, model: ModelResult, evaluation: Evaluat
     for scope in judged:
         figures = _require(rule, scope) if kind == "require" else _drop(rule, scope, evaluation)
         name = scope.name if scope.name != rule.scope else None
-        yield RuleResult.model_validate(named | figures | {"scope": name})
+        terms = {"metric": rule.key, "part": rule.part, "sign": rule.sign, "limit": rule.limit}
+        about = {"scope": name, "terms": terms | {"scope": scope.name}}
+        yield RuleResult.model_validate(named | figures | about)
     for name, reason in scopes.passed_over(model, baseline, rule.scope, rule.key, metric):
         yield Unjudged.model_validate(named | {"scope": name, "reason": reason})
 
@@ -104,7 +107,7 @@ def _judged_scopes(rule: _Rule, model: ModelResult, metric: Metric | None) -> li
     if found := [item for item in matched if not scopes.is_too_small(item, rule.scope, metric)]:
         return found
     known = [item.label for item in model.classes]
-    known += [scopes.slice_name(item.where) for item in model.named_parts]
+    known += [slice_name(item.where) for item in model.named_parts]
     raise InputError(
         f"The rule {quoted(rule.text)} matches no class, and no slice that is large enough."
         f"{suggestion(rule.scope or '', known)} There are {listed(known)}. "

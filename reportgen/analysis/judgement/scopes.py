@@ -14,7 +14,7 @@ from reportgen.analysis.metrics.formulas import FScore, Share
 from reportgen.analysis.rows.one_vs_rest import Counts
 from reportgen.results.estimates import Metrics
 from reportgen.results.evaluation import ModelResult
-from reportgen.results.parts import Slice
+from reportgen.results.parts import Slice, slice_name
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,6 @@ class Scope:
     metrics: Metrics
     label: str | None = None
     slice: Slice | None = None
-
-
-def slice_name(where: dict[str, str]) -> str:
-    return ",".join(f"{column}={value}" for column, value in where.items())
 
 
 def scopes(model: ModelResult, wanted: str | None, key: str) -> list[Scope]:

@@ -11,6 +11,7 @@ from reportgen.predictions import Floats
 from reportgen.results.evaluation import Curve, Distribution, Series
 
 _BINS = 25
+_ROUNDING = 1e-9
 _PERCENTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
 
 
@@ -62,6 +63,19 @@ def _thinned(sweep: Sweep, points: int, keep: Sequence[float]) -> Floats:
     ]
     thresholds = np.unique(sweep.scores_from(np.concatenate(wanted)))
     return thresholds[np.isfinite(thresholds)][::-1]
+
+
+def cheapest_for_some_costs(binary: OneVsRest) -> list[float]:
+    """The corners of the ROC curve's convex hull. Whatever an error costs, one of them is best."""
+    levels, caught, alarms = binary.sweep.corners()
+    levels, caught, alarms = np.append(levels, np.inf), np.append(caught, 0), np.append(alarms, 0)
+    while True:
+        lost, spared = np.diff(caught), np.diff(alarms)
+        bends = lost[1:] * spared[:-1] > lost[:-1] * spared[1:] * (1 + _ROUNDING)
+        if bends.all():
+            return [float(level) for level in levels[:-1]]
+        kept = np.concatenate([[True], bends, [True]])
+        levels, caught, alarms = levels[kept], caught[kept], alarms[kept]
 
 
 def _evenly_along(sweep: Sweep, count: int) -> Floats:

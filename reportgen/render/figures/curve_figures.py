@@ -10,27 +10,34 @@ from matplotlib.figure import Figure
 
 from reportgen.render.figures import canvas
 from reportgen.render.figures.canvas import (
+    COLOURS,
     INK,
+    MUTED,
     REFERENCE,
     as_percent,
     line_style,
     one_plot,
 )
 from reportgen.render.text.captions import metrics_of
-from reportgen.render.text.catalogue import printable, shortened
+from reportgen.render.text.catalogue import printable
 from reportgen.render.text.metrics import MetricWording
+from reportgen.render.text.shortening import kept_apart
+from reportgen.render.text.zoo_field import Ranked
 from reportgen.results.estimates import Estimate
 from reportgen.results.evaluation import ClassResult, ModelResult
 
 HALF_WIDTH, FULL_WIDTH, HEIGHT = 3.45, 7.1, 2.1  # inches
 UNIT = (-0.02, 1.02)  # a margin, so that a line along 0 or 1 is not cut in half
+_WIDEST_LABELS = 0.6  # of the figure
 _FIRST_WIDE = 0x1100  # Hangul begins here, and Chinese and Japanese lie beyond it
 Styled = Sequence[tuple[int, ModelResult | ClassResult]]  # each with the number of its line style
 
 
-def _short(label: str, longest: int = 28) -> str:
-    wide = sum(ord(character) > _FIRST_WIDE for character in label) > len(label) / 3
-    return printable(shortened(label, longest * 3 // 5 if wide else longest))
+def _short(labels: Sequence[str], longest: int) -> list[str]:
+    text = "".join(labels)
+    is_wide = sum(ord(character) > _FIRST_WIDE for character in text) > len(text) / 3
+    shorts = kept_apart(labels, longest * 3 // 5 if is_wide else longest)
+    return [printable(shorts[label]) for label in labels]
 
 
 def _style(index: int, among: Styled) -> dict[str, Any]:
@@ -101,6 +108,31 @@ class CurveFigures:
 
         return self._plot("roc", paint, "xy")
 
+    def standings(
+        self,
+        models: Sequence[Ranked],
+        key: str,
+        title: str,
+        baseline: float | None,
+        narrow: bool = False,
+    ) -> Markup:
+        def paint(figure: Figure) -> None:
+            (axes,) = rows_of_labels(figure, [model.name for model in models], [title])
+            for tied in (True, False):
+                by_row = {r: m.estimate for r, m in enumerate(models) if m.is_tied == tied}
+                intervals(axes, by_row, COLOURS[0] if tied else MUTED, filled=tied)
+            # A far-off baseline would squeeze the leaders together; the table still shows it.
+            low, high = axes.get_xlim()
+            if baseline is not None and 2 * low - high < baseline < 2 * high - low:
+                axes.axvline(baseline, **REFERENCE)
+            axes.locator_params(axis="x", nbins=3 if narrow else 8)
+            if self.words.metric_info[key].percent:
+                as_percent(axes.xaxis, 3 if narrow else 5)
+
+        return self._draw(
+            "standings", paint, (HALF_WIDTH if narrow else FULL_WIDTH, 0.5 + 0.18 * len(models))
+        )
+
 
 def intervals(
     axes: Axes, by_row: dict[int, Estimate], colour: str, filled: bool, offset: float = 0
@@ -122,11 +154,12 @@ def intervals(
 
 
 def rows_of_labels(figure: Figure, labels: Sequence[str], titles: Sequence[str]) -> list[Axes]:
-    shown = [_short(label) for label in labels]
+    stretch = FULL_WIDTH / figure.get_figwidth()
+    shown = _short(labels, 28 if stretch == 1 else 20)
     widest = max(
         sum(1.8 if ord(character) > _FIRST_WIDE else 1 for character in text) for text in shown
     )
-    left, height = 0.02 + 0.0095 * widest, figure.get_figheight()
+    left, height = min(0.02 + 0.0095 * widest * stretch, _WIDEST_LABELS), figure.get_figheight()
     width = (0.99 - left) / len(titles)
     panels = []
     for position, title in enumerate(titles):

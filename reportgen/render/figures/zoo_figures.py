@@ -14,45 +14,24 @@ from reportgen.render.figures.canvas import (
     INK,
     MUTED,
     PALE,
-    REFERENCE,
     as_percent,
     one_plot,
 )
 from reportgen.render.figures.curve_figures import (
-    FULL_WIDTH,
     HALF_WIDTH,
     CurveFigures,
-    intervals,
-    rows_of_labels,
 )
-from reportgen.render.text.catalogue import printable, shortened
+from reportgen.render.text.catalogue import printable
+from reportgen.render.text.shortening import kept_apart, shortened
 from reportgen.render.text.zoo_facts import FactPlot, Point, amount
-from reportgen.render.text.zoo_field import Ranked
 
 _FACT_HEIGHT = 2.4  # inches
 _WIDE_RANGE = 20  # times; beyond it the cheap models would crowd against the axis
 _MOST_NAMED = 15  # and as many get their intervals
-_NAME_SIZE, _GAP = 6.5, 5.5  # points
+_NAME_SIZE, _GAP = 7.2, 5.5  # points; a phone shows that at 10 px
 
 
 class ZooFigures(CurveFigures):
-    def standings(
-        self, models: Sequence[Ranked], key: str, title: str, baseline: float | None
-    ) -> Markup:
-        def paint(figure: Figure) -> None:
-            (axes,) = rows_of_labels(figure, [model.name for model in models], [title])
-            for tied in (True, False):
-                by_row = {r: m.estimate for r, m in enumerate(models) if m.is_tied == tied}
-                intervals(axes, by_row, COLOURS[0] if tied else MUTED, filled=tied)
-            # A far-off baseline would squeeze the leaders together; the table still shows it.
-            low, high = axes.get_xlim()
-            if baseline is not None and 2 * low - high < baseline < 2 * high - low:
-                axes.axvline(baseline, **REFERENCE)
-            if self.words.metric_info[key].percent:
-                as_percent(axes.xaxis)
-
-        return self._draw("standings", paint, (FULL_WIDTH, 0.5 + 0.18 * len(models)))
-
     def against_fact(self, plot: FactPlot, key: str, title: str) -> Markup:
         points = plot.points
 
@@ -99,16 +78,17 @@ def _name(axes: Axes, points: Sequence[Point], chosen: str | None) -> None:
     centres = axes.transData.transform([_place(point) for point in points]) * to_points
     dots = [Bbox.from_bounds(x - 2.5, y - 2.5, 5, 5) for x, y in centres]
     names: list[Bbox] = []
+    shorts = kept_apart([point.model.name for point in points], 18)
     order = sorted(range(len(points)), key=lambda at: points[at].model.name != chosen)
     for at in order[:_MOST_NAMED]:
-        text, (x, y) = printable(shortened(points[at].model.name, 18)), centres[at]
+        text, (x, y) = printable(shorts[points[at].model.name]), centres[at]
         width = _NAME_SIZE * sum(0.56 if character.isascii() else 1 for character in text)
         sides = [
             *itertools.product((_GAP, -_GAP - width), (0, 5, -5)),
             (-width / 2, 8),
             (-width / 2, -8),
         ]
-        boxes = [Bbox.from_bounds(x + dx, y + dy - 3.2, width, 6.4) for dx, dy in sides]
+        boxes = [Bbox.from_bounds(x + dx, y + dy - 3.5, width, 7) for dx, dy in sides]
         fitting = [
             b for b in boxes if frame.x0 <= b.x0 and b.x1 <= frame.x1 + 8 and b.y1 <= frame.y1 + 4
         ]

@@ -136,6 +136,6 @@ class CaptionWording(MetricWording):
             parts.append(self.say("figure.slices.small"))
         return sentences(*parts)
 
-    def standings(self, shown: int, total: int) -> str:
+    def standings(self, shown: int, total: int, key: str = "caption") -> str:
         capped = self.say("figure.standings.capped", shown=shown, total=total)
-        return sentences(self.say("figure.standings.caption"), capped if shown < total else None)
+        return sentences(self.say(f"figure.standings.{key}"), capped if shown < total else None)

@@ -12,6 +12,8 @@ from reportgen.render.text.wording import Wording
 from reportgen.results.estimates import Paradox
 from reportgen.results.evaluation import Card, ModelResult, RuleResult
 
+_MOST_UNMET = 3
+
 
 class ChecklistRow(NamedTuple):
     item: str
@@ -24,6 +26,10 @@ class CardWording(Wording):
     FACTS = ("version", "developers", "license", "contact")  # a line each, not a section of prose
     OPTIONAL = ("name", "task", "dataset_name", "dataset_id")  # the checklist does not ask for them
     SIGN_OFF = ("reviewer", "date", "decision", "signature")
+
+    @property
+    def has_details(self) -> bool:
+        return any(getattr(self.evaluation.card, key) for key in ("description", *self.FACTS))
 
     def sliced(self, model: ModelResult) -> str:
         columns = list(dict.fromkeys(column for item in model.named_parts for column in item.where))
@@ -42,10 +48,20 @@ class CardWording(Wording):
         """A rule on findings is left out, since the card lists the findings themselves."""
         return [result for result in self.evaluation.gate if result.kind != "fail-on"]
 
-    def unmet(self) -> str | None:
-        rules = self._requirements
-        unmet = sum(not rule.passed for rule in rules)
-        return self.say("card.unmet", unmet=unmet, rules=len(rules)) if unmet else None
+    def unmet(self) -> list[str]:
+        """The first few, for the top of the card."""
+        failed = [rule for rule in self._requirements if not rule.passed]
+        rest = len(failed[_MOST_UNMET:])
+        named = map(GateWording(self.evaluation).failure, failed[:_MOST_UNMET])
+        return [*named, *([self.say("card.more-unmet", count=rest)] if rest else [])]
+
+    @property
+    def _absent(self) -> list[str]:
+        keys = (key for key in Card.model_fields if key not in self.OPTIONAL)
+        return [key for key in keys if not getattr(self.evaluation.card, key)]
+
+    def unfinished(self) -> str:
+        return self.say("card.unfinished", entries=len(self._absent)) if self._absent else ""
 
     def checklist(self, model: ModelResult) -> list[ChecklistRow]:
         return [self._sections(), *self._subgroups(model), *self._rules(), *self._checks(model)]
@@ -66,30 +82,25 @@ class CardWording(Wording):
         return ChecklistRow(self.say(item_key), self.say(status), tone, detail)
 
     def _sections(self) -> ChecklistRow:
-        absent = [
-            self.say(f"card.{key}.title")
-            for key in Card.model_fields
-            if key not in self.OPTIONAL and not getattr(self.evaluation.card, key)
-        ]
-        key = "card.incomplete" if absent else "card.complete"
-        detail = self.say(key, entries=len(absent), names=", ".join(absent))
-        return self._provided("card.sections", not absent, detail)
+        names = ", ".join(f"{self.say(f'card.{key}.title')} ({key})" for key in self._absent)
+        detail = self.say("card.incomplete", names=names) if names else self.say("card.complete")
+        return self._provided("card.sections", not names, detail)
 
     def _rules(self) -> Iterator[ChecklistRow]:
         gate = GateWording(self.evaluation)
         for rule in self._requirements:
             status = self.say("card.rule-passed" if rule.passed else "card.rule-failed")
             tone = "low" if rule.passed else "critical"
-            yield ChecklistRow(gate.name(rule), status, tone, gate.measured(rule))
+            yield ChecklistRow(self.say("card.requirement"), status, tone, gate.measured(rule))
 
     def _checks(self, model: ModelResult) -> Iterator[ChecklistRow]:
         say, findings = self.say, FindingWording(self.evaluation)
-        for finding in model.findings:
+        for finding in (cause.lead for cause in model.causes):
             status, title = say(f"severity.{finding.severity}"), findings.of(model, finding).title
-            yield ChecklistRow(finding.code, status, finding.severity, title)
+            yield ChecklistRow(say("card.finding"), status, finding.severity, title)
         for line in DataSetWording(self.evaluation).critical_elsewhere():
             yield ChecklistRow(say("datasets.others"), say("severity.critical"), "critical", line)
-        if codes := self.check_codes(model, "passed"):
-            yield ChecklistRow(say("card.checks"), say("card.passed"), "low", codes)
-        if codes := self.check_codes(model, "not-applicable"):
-            yield ChecklistRow(say("card.checks"), say("card.not-applicable"), "unknown", codes)
+        if topics := self.check_topics(model, "passed"):
+            yield ChecklistRow(say("card.checks"), say("card.passed"), "low", topics)
+        if topics := self.check_topics(model, "not-applicable"):
+            yield ChecklistRow(say("card.checks"), say("card.not-applicable"), "unknown", topics)

@@ -13,12 +13,14 @@ from importlib import resources
 from typing import Any
 
 from reportgen.render.text import numbers
+from reportgen.render.text.shortening import LONGEST, kept_apart, shortened
 from reportgen.results.evaluation import NEGATION
 from reportgen.results.parts import MISSING
 
 VARIANT = "--"  # between a key and the kind of data that a wording is for
 # How many labels are named before the rest are counted: within a sentence, and as its subject.
 _FEW_LABELS, _MANY_LABELS = 4, 8
+_BARE_LABEL = re.compile(r"[-+]?[\d.]+|true|false|yes|no|[tfyn]", re.IGNORECASE)
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
@@ -31,17 +33,6 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
-
-
-def shortened(text: str, longest: int = 44) -> str:
-    """
-    Long names tend to differ at their ends, so the middle goes.
-
-    >>> shortened("experiment_with_a_long_name_07", 12)
-    'exper…ame_07'
-    """
-    half = longest // 2
-    return text if len(text) <= longest else f"{text[: half - 1]}…{text[-half:]}"
 
 
 def sentences(*parts: str | None) -> str:
@@ -60,16 +51,17 @@ FORMATS: dict[str, Callable[[Any], str]] = {
     "fine": numbers.fine,
     "exact": numbers.exact,
     "cut": numbers.cut,
-    "measured": numbers.measured,
     "times": numbers.times,
     "p_value": numbers.p_value,
-    "shortened": shortened,
 }
 # The formats of text, most of which depend on the language.
 TEXT_FORMATS: dict[str, Callable[["Catalogue", Any], str]] = {
     "": lambda _, value: str(value),
     "upper": lambda _, text: text.upper(),
     "lower": lambda _, text: text.lower(),
+    "shortened": lambda say, text: say.shortened(text),
+    "class": lambda say, label: say.quote_class(label),
+    "classes": lambda say, labels: say.quotes(labels, _FEW_LABELS, say.quote_class),
     "quote": lambda say, label: say.quote(label),
     "quotes": lambda say, labels: say.quotes(labels, _FEW_LABELS),
     "many_quotes": lambda say, labels: say.quotes(labels, _MANY_LABELS),
@@ -152,15 +144,19 @@ class Catalogue:
         language: str = "en",
         negated: Iterable[str] = (),
         variants: Iterable[str] = (),
+        names: Callable[[], Iterable[str]] = tuple,
+        truth_column: str | None = None,
         **shared: Any,
     ) -> None:
         """
         `negated` are a multilabel task's labels. `variants` describe the data, and select a
-        wording such as `key--weighted` where there is one. Every sentence knows `shared` values.
+        wording such as `key--weighted` where there is one. `names` gives those that must stay
+        apart when they are shortened. Every sentence knows `shared` values.
         """
         self._messages, self._shared = messages(language), shared
         self._endings = [*(VARIANT + variant for variant in variants), ""]
-        labels = set(negated)
+        self._kept_apart = cache(lambda longest: kept_apart(names(), longest))
+        self._truth_column, labels = truth_column, set(negated)
         self._negations = {
             NEGATION + label: label for label in labels if NEGATION + label not in labels
         }
@@ -188,11 +184,24 @@ class Catalogue:
         text = str(label)
         if text in self._negations:
             text = self("page.not", label=self._negations[text])
-        return f"‘{shortened(text)}’"
+        return f"‘{self.shortened(text)}’"
 
-    def quotes(self, labels: Iterable[object], most: int) -> str:
+    def quote_class(self, label: object) -> str:
+        """A label such as 1 or True says nothing without the name of its column."""
+        if self._truth_column and _BARE_LABEL.fullmatch(str(label)):
+            return f"‘{shortened(self._truth_column)} = {self.shortened(str(label))}’"
+        return self.quote(label)
+
+    def shortened(self, text: str, longest: int = LONGEST) -> str:
+        if len(text) <= longest:
+            return text
+        return self._kept_apart(longest).get(text) or shortened(text, longest)
+
+    def quotes(
+        self, labels: Iterable[object], most: int, quote: Callable[[object], str] | None = None
+    ) -> str:
         items = list(labels)
-        shown = ", ".join(map(self.quote, items[:most]))
+        shown = ", ".join(map(quote or self.quote, items[:most]))
         return shown + (f" (+{len(items) - most:,})" if items[most:] else "")
 
     def where(self, where: dict[str, str]) -> str:

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.comparisons import ComparisonWording
-from reportgen.render.text.findings import FindingWording
+from reportgen.render.text.findings import FindingWording, as_a_clause
+from reportgen.render.text.verdict import VerdictWording
+from reportgen.render.text.zoo_field import Ranked
 from reportgen.results.evaluation import TUNED, Choice, ModelResult, Placing
 
 
@@ -18,6 +20,7 @@ class ChoiceRow(NamedTuple):
     standing: str
     tone: str
     why: str
+    headline: str
 
 
 class ChoiceWording(ComparisonWording):
@@ -112,7 +115,9 @@ class ChoiceWording(ComparisonWording):
     def _weakness(self, model: ModelResult) -> str | None:
         choice, label = self._choice, self._choice.weakest_class
         if choice.weakness:
-            return self.say("choice.weakness", title=self._title(model, choice.weakness))
+            return self.say(
+                "choice.weakness", title=as_a_clause(self._title(model, choice.weakness))
+            )
         if label is None:
             return None
         if (positive := self.evaluation.data.positive) is not None:
@@ -149,7 +154,25 @@ class ChoiceWording(ComparisonWording):
                 why = f"{change} ({interval})"
             standing = self.say(f"choice.standing.{state}")
             threshold = self._threshold_judged(model)
-            yield ChoiceRow(placing, model, names.index(model.name), threshold, standing, tone, why)
+            headline = VerdictWording(self.evaluation).headline(model)
+            why = "" if why == self.say("choice.because", title=headline) else why
+            position = names.index(model.name)
+            yield ChoiceRow(placing, model, position, threshold, standing, tone, why, headline)
+
+    def ranking(self) -> list[Ranked]:
+        """Those that have a value, for the picture."""
+        choice = self._choice
+        return [
+            Ranked(
+                item.name,
+                estimate,
+                item.name in (choice.model, *choice.tied_with),
+                item.behind,
+                bool(item.unfit),
+            )
+            for item in choice.placings
+            if (estimate := self._model(item.name).metrics[choice.metric]).value is not None
+        ]
 
     def _threshold_judged(self, model: ModelResult) -> str:
         point = model.recommended if self._choice.metric.startswith(TUNED) else None

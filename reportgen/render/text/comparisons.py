@@ -9,6 +9,7 @@ from reportgen.results.estimates import Estimate
 from reportgen.results.evaluation import Change, Churn, Comparison, ModelResult, Unsettled
 
 _MOST_NAMED_METRICS = 3
+_IN_A_HEADING = 18  # characters of a name
 _MOST_EXTRA_ROWS = 2  # enough to show what "worse" refers to, and keep notes on one page
 
 
@@ -116,7 +117,21 @@ class ComparisonWording(Wording):
             return sentences(self.say("baseline.unpaired"), self.over_runs(pair))
         if not pair.changes:
             return self.over_runs(pair)
-        return self.say("comparison.turnover", **dict(pair.changes[0]))
+        key = "comparison.turnover" if self._is_a_release else "comparison.turnover-of-peers"
+        return self.say(key, model=pair.model, against=pair.against, **dict(pair.changes[0]))
+
+    @property
+    def _is_a_release(self) -> bool:
+        return self.evaluation.baseline is not None
+
+    def column(self, name: str, pair: Churn) -> str:
+        """Only a release has an old and a new. Peers go by their names."""
+        if self._is_a_release:
+            return self.say(f"column.{name}")
+        model, against = (
+            self.say.shortened(own, _IN_A_HEADING) for own in (pair.model, pair.against)
+        )
+        return self.say(f"peer.{name}", model=model, against=against)
 
     def over_runs(self, pair: Churn) -> str:
         with_runs = sum(model.runs is not None for model in self._models(pair))

@@ -54,7 +54,7 @@ class DataSetWording(Wording):
     def findings(self, dataset: Evaluation, model: ModelResult) -> list[tuple[str, str]]:
         """Each one's severity and title."""
         words = FindingWording(dataset)
-        return [(item.severity, words.of(model, item).title) for item in model.findings]
+        return [(item.lead.severity, words.of(model, item.lead).title) for item in model.causes]
 
     def findings_in_a_line(self, dataset: Evaluation, model: ModelResult) -> str:
         said = (
@@ -128,7 +128,7 @@ class DataSetWording(Wording):
         cases = defaultdict(list)
         for dataset in self.evaluation.datasets[1:]:
             for model in dataset.judged_models if dataset.data.stage != "training" else ():
-                for finding in model.findings:
+                for finding in (cause.lead for cause in model.causes):
                     if finding.severity == "critical":
                         cases[finding.code].append((dataset, model, finding))
         lines = []

@@ -3,6 +3,7 @@ A finding's title, detail and action. By default each is the message of that nam
 finding's figures. Only a finding that has a choice of sentences needs a function here.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.parts import PartWording
 from reportgen.render.text.wording import Wording
-from reportgen.results.evaluation import Finding, ModelResult
+from reportgen.results.evaluation import Cause, Finding, ModelResult
 
 _LABELS_IN_TITLE, _LABELS_IN_DETAIL = 2, 5  # a title may become the page's headline
 
@@ -41,6 +42,10 @@ class _Case:
     def is_about_negatives(self) -> bool:
         return self.label != self.words.evaluation.data.positive
 
+    def unless_priced(self, name: str) -> str:
+        """A sentence that asks for costs has another form for a reader who gave them."""
+        return self.say(f"{name}-priced" if self.words.evaluation.costs else name)
+
     def say(self, name: str, /, **values: Any) -> str:
         key = f"finding.{self.finding.code}.{name}"
         return self.words.say(key, **self.finding.figures | values)
@@ -68,6 +73,31 @@ class FindingWording(Wording):
         case, chooser = _Case(self, model, finding), _CHOOSERS.get(finding.code)
         return chooser(case) if chooser else case.text()
 
+    def of_cause(self, model: ModelResult, cause: Cause) -> FindingText:
+        """The worst symptom, and then its reason and the one remedy."""
+        lead, remedy = self.of(model, cause.lead), self.of(model, cause.remedy)
+        if cause.remedy.code == cause.lead.code:
+            return lead
+        is_paradox = cause.lead.code == "accuracy-paradox"
+        # Of two classes, the paradox has given the same counts.
+        repeats = is_paradox and model.outcomes and "listed" in cause.remedy.figures
+        return FindingText(
+            lead.title,
+            sentences(lead.detail, f"{remedy.title}.", None if repeats else remedy.detail),
+            sentences(
+                remedy.action, _warning(_Case(self, model, cause.lead)) if is_paradox else None
+            ),
+        )
+
+    def symptoms(self, model: ModelResult, cause: Cause) -> str:
+        others = [item for item in cause.findings[1:] if item.code != cause.remedy.code]
+        titles = "; ".join(as_a_clause(self.of(model, item).title) for item in others)
+        return titles and self.say("page.same-cause", titles=titles)
+
+
+def as_a_clause(title: str) -> str:
+    return title[0].lower() + title[1:] if re.match("[A-Z][a-z]", title) else title
+
 
 def _classes_title(case: _Case) -> str:
     classes = len(case["listed"]) + case["more"]
@@ -81,19 +111,22 @@ def _classes_detail(case: _Case, items: list[str] | None = None) -> str:
     return case.say("detail-more" if case["more"] else "detail", items=", ".join(items))
 
 
+def _warning(paradox: _Case) -> str:
+    return paradox.say("action-critical" if paradox.finding.severity == "critical" else "action")
+
+
 @_chooses
 def accuracy_paradox(case: _Case) -> FindingText:
     paradox, is_critical = case.model.paradox, case.finding.severity == "critical"
     assert paradox.minority
     detail = "detail-no-gain" if paradox.reason == "no-gain-over-majority" else "detail"
-    warning = case.say("action-critical" if is_critical else "action")
     instead = (
         "action-instead-negatives" if case.words.has_rare_negatives(paradox) else "action-instead"
     )
     return case.text(
         case.say("title-critical" if is_critical else "title"),
         case.say(detail, share=paradox.minority.share, missed=case["rows"] - case["found"]),
-        sentences(warning, case.say(instead)),
+        sentences(_warning(case), case.unless_priced(instead)),
     )
 
 
@@ -107,7 +140,7 @@ def _beside_guessing(case: _Case, conclusion: str) -> str:
 
 @_chooses
 def slight_skill(case: _Case) -> FindingText:
-    return case.text(detail=_beside_guessing(case, "detail"))
+    return case.text(detail=_beside_guessing(case, "detail"), action=case.unless_priced("action"))
 
 
 @_chooses
@@ -165,20 +198,22 @@ def threshold_too_strict(case: _Case) -> FindingText:
     alarms = case["more_false_alarms"]
     now = case.say("detail" if case["caught"] else "detail-none-caught", label=case.label)
     advised = case.say("more-alarms" if alarms >= 0 else "fewer-alarms", alarms=abs(alarms))
-    return case.text(detail=sentences(now, advised))
+    return case.text(detail=sentences(now, advised), action=case.unless_priced("action"))
 
 
 @_chooses
 def threshold_too_lax(case: _Case) -> FindingText:
     title, now = case.say("title-floods" if case["floods"] else "title"), case.say("detail")
     if case["threshold"] is None:
-        return FindingText(title, now, case.say("action-no-remedy"))
+        return FindingText(title, now, case.unless_priced("action-no-remedy"))
     remedy = case.say(
         "remedy",
         alarms=case["false_alarms"] + case["more_false_alarms"],
         then_caught=case["caught"] + case["more_caught"],
     )
-    action = case.say("action-with-goal" if case.model.recommended else "action")
+    action = case.say(
+        "action-with-goal" if case.model.recommended else "action"
+    )  # costs are a goal
     return FindingText(title, sentences(now, remedy), action)
 
 

@@ -5,6 +5,7 @@ details. Only one that has a choice of sentences needs a case in `note_text`.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import groupby
 
 from reportgen.render.text.catalogue import Catalogue, printable, sentences
 from reportgen.render.text.wording import Wording
@@ -85,6 +86,10 @@ class NoteWording(Wording):
             for source in sources
         ]
 
+    def inputs_read_alike(self) -> list[list[tuple[Input, str]]]:
+        alike = groupby(self.inputs(), key=lambda item: (item[0].columns, item[0].notes))
+        return [list(files) for _, files in alike]
+
     def about_the_data(self) -> str:
         data, say = self.evaluation.data, self.say
         parts = [say("data.rows", rows=data.rows)]
@@ -127,10 +132,14 @@ class NoteWording(Wording):
     def _warnings_of(self, dataset: Evaluation) -> Iterator[tuple[str, str]]:
         data, say = dataset.data, Wording(dataset).say
         yield from ((note.code, note_text(say, note)) for note in data.notes if note.warning)
+        files = defaultdict(list)
         for source in (*data.inputs, *data.tuning_inputs):
             for note in source.notes:
                 if note.warning:
-                    yield note.code, printable(f"{source.name}: {note_text(say, note)}")
+                    files[note.code, note_text(say, note)].append(source.name)
+        for (code, text), names in files.items():
+            whose = say.quotes(names, _MOST_OF_A_KIND) if names[1:] else names[0]
+            yield code, printable(f"{whose}: {text}")
 
     def across_datasets(
         self,

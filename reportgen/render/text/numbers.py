@@ -121,9 +121,22 @@ def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}" if value < 0.1 else f"{value:.2f}"
 
 
-def measured(value: float) -> str:
-    """Enough digits that a figure just under a limit does not read as on it."""
-    return f"{round(value, 12):.6g}"
+def beside_limit(value: float, limit: float, is_percent: bool) -> tuple[str, str]:
+    """
+    Both, with enough digits that a figure just under its limit does not read as on it.
+
+    >>> beside_limit(0.731707, 0.8, True), beside_limit(0.79996, 0.8, True)
+    (('73.2%', '80%'), ('79.996%', '80%'))
+    >>> beside_limit(0.90002, 0.9, False)
+    ('0.90002', '0.9')
+    """
+    scale, digits, unit = (100, 1, "%") if is_percent else (1, 3, "")
+    value, limit = scale * round(value, 12), scale * round(limit, 12)
+    while (
+        digits < 12 and value != limit and (round(value, digits) - limit) * (value - limit) <= 1e-24
+    ):
+        digits += 1
+    return _fixed(value, digits, scale, unit), cut(limit) + unit
 
 
 def bound(end: float, value: float | None, info: MetricInfo, width: float) -> str:

@@ -76,8 +76,7 @@ class ReleaseWording(ComparisonWording):
         gate, release = GateWording(self.evaluation), self._release
         is_told = release.reason in ("finding", "worse")
         failed = [item for item in release.failed if item.kind != "fail-on" or not is_told]
-        for item in failed[:_MOST_FAILED]:
-            yield self.say("release.failed", rule=gate.name(item), measured=gate.measured(item))
+        yield from map(gate.failure, failed[:_MOST_FAILED])
         if more := len(failed[_MOST_FAILED:]):
             yield self.say("release.more-failed", count=more)
 

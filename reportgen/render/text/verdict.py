@@ -4,30 +4,53 @@ from collections import Counter
 from collections.abc import Iterator
 
 from reportgen.render.text import numbers
-from reportgen.render.text.card import CardWording
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.datasets import DataSetWording
-from reportgen.render.text.findings import FindingWording
+from reportgen.render.text.findings import FindingWording, as_a_clause
 from reportgen.render.text.notes import NoteWording
 from reportgen.render.text.wording import Wording
 from reportgen.results.estimates import Minority, Paradox
-from reportgen.results.evaluation import Evaluation, ModelResult
+from reportgen.results.evaluation import Cause, Evaluation, ModelResult
 
 
 class VerdictWording(Wording):
     def headline(self, model: ModelResult) -> str:
         """The worst finding leads, so a coin toss on balanced data never reads as all clear."""
-        if model.findings:
-            return FindingWording(self.evaluation).of(model, model.findings[0]).title
+        if news := self._news(model):
+            title = FindingWording(self.evaluation).of(model, news.lead).title
+            return (
+                self.say("verdict.good-but", title=as_a_clause(title)) if model.is_good else title
+            )
         if model.paradox.risk == "unknown":
             return self.say("verdict.unjudged")
-        if self.evaluation.other_datasets:
+        if self.evaluation.other_datasets and not model.findings:
             return self.say("datasets.clear", name=self.evaluation.data.name)
-        return self.say("verdict.clear")
+        clear = self.say("verdict.nothing-serious" if model.findings else "verdict.clear")
+        return self.say("verdict.good", clear=clear) if model.is_good else clear
+
+    def _news(self, model: ModelResult) -> Cause | None:
+        is_a_release = self.evaluation.document != "report" or self.evaluation.baseline
+        return next((c for c in model.causes if not (c.is_slight and is_a_release)), None)
 
     def tone(self, model: ModelResult) -> str:
         """The severity or the risk that colours the headline."""
-        return model.findings[0].severity if model.findings else model.paradox.risk
+        return news.lead.severity if (news := self._news(model)) else model.paradox.risk
+
+    def behind_the_risk(self, paradox: Paradox) -> str:
+        """Accuracy, and what it may hide, for a table's cell."""
+        if paradox.accuracy is None:
+            return ""
+        if not paradox.minority:
+            return self.say("verdict.accurate", accuracy=paradox.accuracy)
+        found = self._of_minority(paradox.minority, "verdict.found", "verdict.found-pooled")
+        return self.say("verdict.accurate-and-finds", accuracy=paradox.accuracy, found=found)
+
+    def key_metrics(self, model: ModelResult) -> str:
+        figures = ", ".join(
+            f"{self.metric_in_sentence(key)} {self.with_interval(key, model.metrics[key])}"
+            for key in model.key_metrics
+        )
+        return figures and f"{self.say('page.key-metrics')} {figures}."
 
     def risk(self, paradox: Paradox) -> str:
         return self.say("verdict.risk", risk=self.say(f"risk.{paradox.risk}"))
@@ -78,14 +101,9 @@ class VerdictWording(Wording):
         return [*DataSetWording(self.evaluation).critical_elsewhere(), *self.doubts()]
 
     def doubts(self) -> list[str]:
-        """Doubts about the inputs, and unmet requirements."""
-        return [*self._about_the_release(), *NoteWording(self.evaluation).warnings()]
-
-    def _about_the_release(self) -> Iterator[str]:
-        evaluation = self.evaluation
-        yield from NoteWording(evaluation).across_datasets(self._about_the_baseline)
-        if evaluation.document == "card" and (unmet := CardWording(evaluation).unmet()):
-            yield unmet
+        """About the inputs."""
+        notes = NoteWording(self.evaluation)
+        return [*notes.across_datasets(self._about_the_baseline), *notes.warnings()]
 
     def _about_the_baseline(self, dataset: Evaluation) -> Iterator[tuple[str, str]]:
         if (baseline := dataset.baseline) and baseline.data != "same":

@@ -1,6 +1,8 @@
 """What every topic knows of an evaluation, and the few sentences that belong to no topic."""
 
 from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
 
 from reportgen.render.text.catalogue import Catalogue, sentences
 from reportgen.render.text.metrics import MetricWording
@@ -17,6 +19,20 @@ def makeup(say: Catalogue, base_rate: float | None, classes: int) -> str:
     return say("page.base-rate", base_rate=base_rate)
 
 
+def _names(evaluation: Evaluation) -> Iterator[str]:
+    """Whatever the user has named, and a page may shorten."""
+    yield from (item.name for item in evaluation.history)
+    yield from [evaluation.baseline.name] if evaluation.baseline else []
+    for dataset in evaluation.datasets:
+        yield dataset.data.name or ""
+        yield from (item.label for item in dataset.data.classes)
+        for model in dataset.models:
+            yield model.name
+            yield from (run.label for run in (model.runs.parts if model.runs else ()))
+            for part in (*model.named_parts, *model.weak_groups):
+                yield from chain(*part.where.items())
+
+
 class Wording(MetricWording):
     """Each topic extends it, and chooses its sentences once so that every format says the same."""
 
@@ -26,6 +42,8 @@ class Wording(MetricWording):
             evaluation.style.lang,
             negated=[item.label for item in data.classes if evaluation.task == "multilabel"],
             variants=[evaluation.task] if data.weight is None else [evaluation.task, "weighted"],
+            names=lambda: _names(evaluation),
+            truth_column=None if evaluation.task == "multilabel" else data.truth_column,
             positive=data.positive or data.focus,
             beta=evaluation.beta,
         )
@@ -52,10 +70,18 @@ class Wording(MetricWording):
             "page.subtitle",
             kind=self.say(f"task.{self.evaluation.task}"),
             rows=data.rows,
-            makeup=makeup(self.say, data.base_rate, len(data.classes)),
+            makeup=self._makeup(),
             date=self.evaluation.date,
         )
         return self.say("datasets.subtitle", name=data.name, rest=text) if data.name else text
+
+    def _makeup(self) -> str:
+        data = self.evaluation.data
+        if data.base_rate is not None:
+            return makeup(self.say, data.base_rate, len(data.classes))
+        shares = [item.share for item in data.classes if item.count] or [0]
+        classes = makeup(self.say, None, len(data.classes))
+        return self.say("page.base-rates", classes=classes, low=min(shares), high=max(shares))
 
     def risk_tallies(self, counts: Counter[Risk]) -> str:
         return ", ".join(
@@ -75,12 +101,14 @@ class Wording(MetricWording):
         key = "confusion.cleared" if truth == predicted else "confusion.false_alarms"
         return self.say(key, rows=rows)
 
-    def check_codes(self, model: ModelResult, state: str) -> str:
-        return ", ".join(code for code, found in model.checks.items() if found == state)
+    def check_topics(self, model: ModelResult, state: str) -> str:
+        """What each check looked at. Their codes name faults, and would read as a list of those."""
+        codes = (code for code, found in model.checks.items() if found == state)
+        return ", ".join(self.say(f"topic.{code}") for code in codes)
 
     def checks(self, model: ModelResult) -> str:
-        passed, skipped = (self.check_codes(model, s) for s in ("passed", "not-applicable"))
+        passed, skipped = (self.check_topics(model, s) for s in ("passed", "not-applicable"))
         return sentences(
-            passed and self.say("page.checks-passed", codes=passed),
-            skipped and self.say("page.checks-not-applicable", codes=skipped),
+            passed and self.say("page.checks-passed", topics=passed),
+            skipped and self.say("page.checks-not-applicable", topics=skipped),
         )

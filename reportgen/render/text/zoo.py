@@ -36,7 +36,12 @@ class GroupWording(FieldWording):
         self.models = [model for model in board.models if model.group == index]
         self._board, self._number = board, index + 1 if len(board.groups) > 1 else None
         say = Catalogue(
-            board.style.lang, variants=[group.task], positive=group.positive, beta=board.beta
+            board.style.lang,
+            variants=[group.task],
+            names=lambda: board.names,
+            truth_column=group.truth_column,
+            positive=group.positive,
+            beta=board.beta,
         )
         ranked = [
             Ranked(

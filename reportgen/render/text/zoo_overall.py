@@ -33,7 +33,8 @@ class OverallWording(FieldWording):
             for m in board.overall
             if m.mean
         ]
-        super().__init__(Catalogue(board.style.lang, beta=board.beta), board, basis.rank_by, ranked)
+        say = Catalogue(board.style.lang, names=lambda: board.names, beta=board.beta)
+        super().__init__(say, board, basis.rank_by, ranked)
         self.metric = self.say("zoo.overall.mean-of", metric=self.metric)
         self.title = self.say("zoo.overall.mean-title", metric=self.metric_in_sentence(self.key))
         self.facts = FactWording(self, board.facts, basis.cheapest)

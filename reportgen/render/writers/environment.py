@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from reportgen.errors import InputError, option
 from reportgen.render.text.catalogue import FORMATS, printable
+from reportgen.render.text.shortening import LONGEST
 from reportgen.render.writers.prose import Markdown, prose_html, prose_markdown
 
 # With lists capped too, this keeps release notes far inside GitHub's limit for a comment.
@@ -41,6 +43,11 @@ def _with_flags(text: str) -> Markup:
     return Markup(re.sub(r"(?<= )--[a-z-]+", r'<span class="flag">\g<0></span>', safe))
 
 
+@jinja2.pass_context
+def _shortened(context: Context, text: str, longest: int = LONGEST) -> str:
+    return str(context["say"].shortened(text, longest))
+
+
 @cache
 def _environment(is_html: bool, house: Path | None) -> jinja2.Environment:
     """A house template takes the place of its namesake, which it can reach as builtin/NAME."""
@@ -60,6 +67,7 @@ def _environment(is_html: bool, house: Path | None) -> jinja2.Environment:
     environment.filters.update(
         FORMATS,
         with_flags=_with_flags,
+        shortened=_shortened,
         prose=prose_html if is_html else prose_markdown,
     )
     return environment

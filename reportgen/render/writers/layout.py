@@ -1,9 +1,10 @@
 """Which rows, columns and curves a page shows, and in what order. Templates only lay them out."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, get_args
+from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import NamedTuple, get_args
 
 from reportgen.render.text.gate import GateLine, State
+from reportgen.render.text.zoo_field import Ranked
 from reportgen.results.estimates import Estimate
 from reportgen.results.evaluation import (
     AVERAGES,
@@ -17,13 +18,14 @@ from reportgen.results.evaluation import (
     Taken,
     Takeover,
 )
-from reportgen.results.parts import Parity, ParityGroup, Slice
+from reportgen.results.parts import Parity, ParityGroup, Slice, slice_name
 
 # Limits that keep a page readable. report.json holds everything.
 _MOST_CLASS_ROWS = 40
 _MOST_SLICE_ROWS = 60
 _MOST_PARITY_ROWS = 12  # each takes three lines
 _MOST_CLASS_BARS = 12
+_MOST_STANDINGS = 15
 _LARGEST_MATRIX = 12  # classes whose columns fit across a page
 _PAIRS_BESIDE_A_MATRIX, _PAIRS_INSTEAD_OF_A_MATRIX = 5, 10
 _MOST_CURVES = 8  # one for each of the figures' colours
@@ -41,26 +43,20 @@ class SliceFigure(NamedTuple):
     keys: Sequence[str]
 
 
-class LivePanel(NamedTuple):
-    """The threshold slider: its positions, and what its script reads."""
-
-    steps: int
-    start: int
-    negative: str
-    script_data: dict[str, Any]
-
-
 def _is_average(key: str) -> bool:
     return key.rpartition("_")[2] in AVERAGES
 
 
-def _weakest(classes: Sequence[ClassResult], most: int) -> list[tuple[int, ClassResult]]:
-    """With their positions: all in their own order if they fit, or else the weakest first."""
+def _weakest(
+    classes: Sequence[ClassResult], most: int, named: Container[object] = ()
+) -> list[tuple[int, ClassResult]]:
+    """With their positions: all in their own order if they fit, or the `named` and the weakest."""
 
-    def strength(item: ClassResult) -> tuple[float, int]:
+    def strength(item: ClassResult) -> tuple[bool, float, int]:
         values = (item.metrics[key].value for key in ("f1", "average_precision"))
         missed = item.outcomes.missed if item.outcomes else 0
-        return next((value for value in values if value is not None), 1.0), -missed
+        value = next((value for value in values if value is not None), 1.0)
+        return item.label not in named, value, -missed
 
     numbered = list(enumerate(classes))
     return (
@@ -73,6 +69,25 @@ def _lacks_scores_for(model: ModelResult, key: str) -> bool:
     cells = [model.metrics.get(f"{key}_{how}") for how in AVERAGES]
     cells += [item.metrics.get(key) for item in model.classes]
     return model.score_type is None and any(cell and cell.reason == "no-scores" for cell in cells)
+
+
+def _sections(evaluation: Evaluation) -> tuple[list[tuple[int, ModelResult]], set[int]]:
+    """The models with their positions, the chosen one first, and those that a PDF cuts short."""
+    models, choice = list(enumerate(evaluation.models)), evaluation.choice
+    in_full = [model.name for model in evaluation.judged_models]
+    order = in_full
+    if choice:
+        order = [item.name for item in choice.placings]
+        in_full = [choice.model or order[0]]
+    order = [*in_full, *order, *(model.name for model in evaluation.models)]
+    models.sort(key=lambda item: order.index(item[1].name))
+    return models, {at for at, model in models if model.name not in in_full}
+
+
+def _named_by_findings(model: ModelResult, field: str) -> list[object]:
+    """The `label` or the `where` of all that its findings speak of."""
+    items = (item for f in model.findings for item in (f.figures, *f.figures.get("listed", ())))
+    return [item[field] for item in items if isinstance(item, dict) and item.get(field)]
 
 
 class Layout:
@@ -88,6 +103,12 @@ class Layout:
         self.has_scores = any(model.score_type for model in models)
         self.details_each_pair = pairs <= _MOST_DETAILED_PAIRS
         self.change_rows = _CHANGE_ROWS_ALONE if pairs == 1 else _CHANGE_ROWS_AMONG_PAIRS
+        self.sections, self.in_brief = _sections(evaluation)
+
+    def drawn_standings(self, ranked: Sequence[Ranked]) -> Sequence[Ranked]:
+        return (
+            ranked[:_MOST_STANDINGS] if ranked[1:] and self._evaluation.document == "report" else ()
+        )
 
     # Tables of metrics
 
@@ -133,7 +154,8 @@ class Layout:
 
     def class_rows(self, model: ModelResult) -> list[tuple[ClassCount, ClassResult]]:
         sizes = self._evaluation.data.classes
-        return [(sizes[at], item) for at, item in _weakest(model.classes, _MOST_CLASS_ROWS)]
+        kept = _weakest(model.classes, _MOST_CLASS_ROWS, _named_by_findings(model, "label"))
+        return [(sizes[at], item) for at, item in kept]
 
     def label_thresholds(self, model: ModelResult) -> list[ClassResult]:
         """Of the labels in the table of classes, but for one that has a table of its own."""
@@ -183,34 +205,6 @@ class Layout:
             return [(0, model)] if model.curve else []
         return _weakest(self.curved_classes(model), 1)
 
-    def live_panel(self, model: ModelResult) -> LivePanel:
-        data, curve = self._evaluation.data, model.curve
-        assert curve
-        steps, now = len(curve.thresholds), model.threshold
-        series = {"thresholds", "threshold_texts", "caught", "false_alarms"}
-        if data.weight:  # shares no longer follow from the counts
-            series |= {"recall", "false_positive_rate", "precision"}
-        return LivePanel(
-            steps,
-            start=steps // 2 if now is None else sum(step < now for step in curve.thresholds),
-            negative=next(item.label for item in data.classes if item.label != data.positive),
-            script_data={
-                "curve": curve.model_dump(include=series),
-                "positives": curve.caught[-1],
-                "negatives": curve.false_alarms[-1],
-                "baseRate": at.prevalence if (at := model.at_prevalence) else data.base_rate,
-                "weighted": data.weight is not None,
-            }
-            | self._amounts(model),
-        )
-
-    def _amounts(self, model: ModelResult) -> dict[str, Any]:
-        """Where costs are by row, the slider scales the cost curve's two parts."""
-        costs, curve = self._evaluation.costs, model.cost_curve
-        if not (costs and costs.by_row and curve):
-            return {}
-        return {"byRow": curve.model_dump() | {"miss": costs.miss, "alarm": costs.false_alarm}}
-
     # Slices
 
     def slice_columns(self, model: ModelResult) -> list[str]:
@@ -218,11 +212,24 @@ class Layout:
         keys = shown.slices_without_decisions if model.decision == "none" else shown.slices
         return [key for key in keys if model.shown_metrics[key].value is not None]
 
-    def slice_rows(self, model: ModelResult) -> Sequence[Slice]:
-        return model.slices[:_MOST_SLICE_ROWS]
+    def slice_rows(self, model: ModelResult, most: int = _MOST_SLICE_ROWS) -> Sequence[Slice]:
+        """In their own order. Those in a finding or a failed rule stay, and then the weakest."""
+        named, keys = _named_by_findings(model, "where"), self.slice_columns(model)
+        failed = {r.terms.scope for r in self._evaluation.gate if r.terms and not r.passed}
 
-    def slice_figures(self, model: ModelResult) -> list[SliceFigure]:
-        rows, keys = self.slice_rows(model), self.slice_columns(model)[:_PANELS_IN_A_FIGURE]
+        def urgency(at: int) -> tuple[bool, bool, bool, float]:
+            item = model.slices[at]
+            is_named = item.where in named or slice_name(item.where) in failed
+            weakest = min((v for k in keys if (v := item.metrics[k].value) is not None), default=1)
+            return not is_named, item.small, item.paradox.risk != "high", weakest
+
+        return [
+            model.slices[at] for at in sorted(sorted(range(len(model.slices)), key=urgency)[:most])
+        ]
+
+    def slice_figures(self, model: ModelResult, only_one: bool = False) -> list[SliceFigure]:
+        rows = self.slice_rows(model, _SLICES_IN_A_FIGURE if only_one else _MOST_SLICE_ROWS)
+        keys = self.slice_columns(model)[:_PANELS_IN_A_FIGURE]
         starts = range(0, len(rows), _SLICES_IN_A_FIGURE) if keys else ()
         return [SliceFigure(rows[start : start + _SLICES_IN_A_FIGURE], keys) for start in starts]
 
@@ -254,7 +261,7 @@ class Layout:
 
     def findings_besides_regression(self, model: ModelResult) -> list[Finding]:
         """Markdown notes give regressions a list of their own."""
-        return [finding for finding in model.findings if finding.code != "regression"]
+        return [cause.lead for cause in model.causes if cause.lead.code != "regression"]
 
     def glossary_terms(self) -> Iterator[str]:
         yield from ("paradox", "base-rate", "errors", "interval", "no-skill")

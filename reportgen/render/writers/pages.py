@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
@@ -25,6 +26,7 @@ from reportgen.render.text.wording import Wording
 from reportgen.render.writers.badge import badge
 from reportgen.render.writers.environment import fill, for_markdown
 from reportgen.render.writers.layout import Layout
+from reportgen.render.writers.live_panel import live_panel
 from reportgen.render.writers.prose import Markdown
 from reportgen.render.writers.study_layout import StudyLayout
 from reportgen.results.evaluation import Evaluation
@@ -63,6 +65,7 @@ def _context(evaluation: Evaluation, words: Wording) -> dict[str, Any]:
         "text": {name: topic(evaluation) for name, topic in _TOPICS.items()},
         "captions": CaptionWording(words.say, words.metric_info),
         "layout": Layout(evaluation),
+        "live_panel": partial(live_panel, words),
         "study": StudyLayout(evaluation),
         "context_of": lambda dataset: _context(dataset, Wording(dataset)),
     }

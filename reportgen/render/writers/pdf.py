@@ -17,6 +17,9 @@ from reportgen.render.text.catalogue import Catalogue
 _LOCK = threading.Lock()  # the log and standard output are the whole process's
 _SMALLER_TYPE = (8.3, 7.3, 6.3)  # points, tried in turn until release notes fit one page
 _FIGURE = re.compile(r'<svg xmlns[^>]* aria-label="([^"]*)".*?</svg>', re.DOTALL)
+_TAG_OR_TEXT = re.compile(r"(<(style|title|script)\b.*?</\2>|<[^>]*>)|[^<]+", re.DOTALL)
+# A longer one may have to break, to fit its column.
+_KOREAN_WORD = re.compile(r"(?<!\S)(?=\S*[가-힣])\S{2,16}(?!\S)")
 _INSTALL_PANGO = {
     "darwin": "brew install weasyprint",
     "win32": "pacman -S mingw-w64-x86_64-pango   (in an MSYS2 shell)",
@@ -51,6 +54,27 @@ def _as_image(figure: re.Match[str]) -> str:
     return f'<img alt="{figure[1]}" src="data:image/svg+xml;base64,{encoded}">'
 
 
+def _words_kept_whole(text: re.Match[str]) -> str:
+    """WeasyPrint has no `word-break: keep-all`, and would end a line within any Korean word."""
+    return text[0] if text[1] else _KOREAN_WORD.sub(r'<span class="flag">\g<0></span>', text[0])
+
+
+def _without_screen_parts(page: str) -> str:
+    """Hiding them by CSS would still cost the time to parse them. They may be nested."""
+    kept, depth = [], 0
+    for piece in re.split("(<!--/?screen-->)", page):
+        depth += piece == "<!--screen-->"
+        kept += [] if depth else [piece]
+        depth -= piece == "<!--/screen-->"
+    return "".join(kept)
+
+
+def _for_paper(page: str) -> str:
+    page = _without_screen_parts(page).replace('<div data-paper-id="', '<div id="')
+    page = _FIGURE.sub(_as_image, page.replace('class="on-paper"', ""))
+    return _TAG_OR_TEXT.sub(_words_kept_whole, page) if '<html lang="ko"' in page else page
+
+
 def to_pdf(
     page: str,
     attached: tuple[str, str],
@@ -60,7 +84,7 @@ def to_pdf(
 ) -> bytes:
     """`attached` is the name and the text of the JSON that the page was made from."""
     log, glyphs = logging.getLogger("weasyprint"), _MissingGlyphs()
-    page, made = _FIGURE.sub(_as_image, page), datetime.datetime.fromisoformat(date or "2000-01-01")
+    page, made = _for_paper(page), datetime.datetime.fromisoformat(date or "2000-01-01")
     with _LOCK:
         weasyprint = _weasyprint()
         # The default fetcher would read local files and the network.

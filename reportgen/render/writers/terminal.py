@@ -4,7 +4,8 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from reportgen.render.text.advice import AdviceWording
-from reportgen.render.text.catalogue import printable
+from reportgen.render.text.card import CardWording
+from reportgen.render.text.catalogue import printable, sentences
 from reportgen.render.text.choice import ChoiceWording
 from reportgen.render.text.comparisons import ComparisonWording
 from reportgen.render.text.datasets import DataSetWording
@@ -14,6 +15,7 @@ from reportgen.render.text.parts import PartWording
 from reportgen.render.text.release import ReleaseWording
 from reportgen.render.text.repeats import RepeatWording
 from reportgen.render.text.verdict import VerdictWording
+from reportgen.render.writers.layout import Layout
 from reportgen.render.writers.study_layout import StudyLayout
 from reportgen.results.evaluation import Evaluation, ModelResult
 
@@ -54,7 +56,7 @@ def summary(evaluation: Evaluation, searchable: Sequence[str] = ()) -> str:
     blocks = [
         decision(evaluation),
         _paragraphs([DataSetWording(evaluation).scope()]),
-        *("\n".join(_of_model(evaluation, model)) for model in evaluation.judged_models),
+        *_of_models(evaluation),
         _paragraphs([*standings, *dict.fromkeys(map(comparisons.over_runs, pairs))]),
         "\n".join(_of_other_datasets(evaluation)),
         _paragraphs(NoteWording(evaluation).structure()),
@@ -63,14 +65,32 @@ def summary(evaluation: Evaluation, searchable: Sequence[str] = ()) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
+def _of_models(evaluation: Evaluation) -> Iterator[str]:
+    """The chosen one first. Of many, the others get a line each."""
+    layout, verdict, briefs = Layout(evaluation), VerdictWording(evaluation), []
+    for at, model in layout.sections:
+        if layout.is_crowded and at in layout.in_brief:
+            figures = verdict.behind_the_risk(model.paradox)
+            briefs.append(
+                sentences(f"{model.name}: {verdict.headline(model)}.", figures and f"{figures}.")
+            )
+        elif model is not evaluation.baseline_model:
+            yield "\n".join(_of_model(evaluation, model))
+    yield _paragraphs(briefs)
+
+
 def _of_model(evaluation: Evaluation, model: ModelResult) -> Iterator[str]:
     verdict, findings = VerdictWording(evaluation), FindingWording(evaluation)
     repeats = RepeatWording(evaluation)
     yield wrap(f"{model.name}: {verdict.headline(model)}", 0)
     yield wrap(f"{verdict.risk(model.paradox)}. {verdict.explanation(model.paradox)}", 2)
-    for finding in model.findings:
-        severity = findings.say(f"severity.{finding.severity}")
-        yield wrap(f"- {severity}: {findings.of(model, finding).title} [{finding.code}]", 2, 2)
+    for cause in model.causes:
+        severity, said = (
+            findings.say(f"severity.{cause.lead.severity}"),
+            findings.of_cause(model, cause),
+        )
+        codes = " ".join(f"[{finding.code}]" for finding in cause.findings)
+        yield wrap(f"- {severity}: {said.title} {codes}", 2, 2)
     further = (
         *PartWording(evaluation).in_brief(model),
         *AdviceWording(evaluation).outlook(model),
@@ -92,4 +112,5 @@ def _of_other_datasets(evaluation: Evaluation) -> Iterator[str]:
 
 
 def reading_warnings(evaluation: Evaluation) -> list[str]:
-    return VerdictWording(evaluation).doubts()
+    unmet = CardWording(evaluation).unmet() if evaluation.document == "card" else []
+    return [*unmet, *VerdictWording(evaluation).doubts()]

@@ -1,0 +1,80 @@
+"""Which findings have one cause, and whether a model is good in spite of them."""
+
+from collections.abc import Iterator
+
+from reportgen.analysis.findings import CHECKS, answers, classes, decisions, parts, skill
+from reportgen.analysis.findings.evidence import Check
+from reportgen.analysis.findings.reliability import few_examples, is_slight, miscalibrated
+from reportgen.results.evaluation import Cause, Finding, ModelResult
+
+_GOOD = 0.5  # of the way from guessing to perfect, at the interval's lower end
+_OF_A_CLASS = (classes.never_predicted, classes.weak_class)
+_OF_THE_DECISIONS = (classes.accuracy_paradox, *_OF_A_CLASS, decisions.costlier_than_constant)
+
+
+def _subjects(finding: Finding) -> list[object]:
+    """The slices, or else the classes, that it speaks of."""
+    figures = finding.figures
+    if "listed" in figures:
+        return [item.get("where") or item["label"] for item in figures["listed"]]
+    return list(figures["labels"] if "labels" in figures else [figures["label"]])
+
+
+def _explanations(model: ModelResult) -> Iterator[tuple[Finding, list[Finding]]]:
+    """Each finding that explains others, with those. The deepest cause comes first."""
+
+    def found(*checks: Check) -> list[Finding]:
+        return [item for check in checks for item in model.findings if item.code == check.code]
+
+    def of_the_same(root: Finding, *checks: Check) -> list[Finding]:
+        subjects = _subjects(root)
+        return [item for item in found(*checks) if all(s in subjects for s in _subjects(item))]
+
+    for root in found(skill.scores_inverted):
+        if root.figures["label"] is None:
+            yield root, found(*_OF_THE_DECISIONS, miscalibrated)
+    for root in found(skill.no_skill):
+        if root.figures.get("few_rows"):
+            yield root, found(few_examples)
+        elif root.severity == "critical":
+            yield root, found(*_OF_THE_DECISIONS, miscalibrated)
+    for root in found(answers.rare_class_handed_over):
+        yield root, of_the_same(root, classes.accuracy_paradox, *_OF_A_CLASS)
+    for root in found(decisions.threshold_too_strict):
+        yield root, found(*_OF_THE_DECISIONS)
+    for root in found(decisions.threshold_too_lax):
+        yield root, found(*_OF_THE_DECISIONS, decisions.roc_optimistic)
+    for root in found(*_OF_A_CLASS):
+        for hidden in found(classes.accuracy_paradox):
+            yield root, [hidden] * (_subjects(root)[0] in _subjects(hidden))
+    for root in found(parts.slice_ranking):
+        yield root, of_the_same(root, parts.slice_gap, parts.weak_subgroup)
+    for root in found(parts.slice_gap):
+        yield root, of_the_same(root, parts.weak_subgroup)
+
+
+def causes(model: ModelResult) -> tuple[Cause, ...]:
+    remedies: dict[str, Finding] = {}
+    for root, explained in _explanations(model) if model.findings[1:] else ():
+        free = [item.code for item in explained if item.code not in remedies]
+        if free and root.code not in remedies:
+            remedies |= dict.fromkeys([root.code, *free], root)
+    groups: dict[str, list[Finding]] = {}
+    for finding in model.findings:
+        groups.setdefault(remedies.get(finding.code, finding).code, []).append(finding)
+    return tuple(
+        Cause(findings=tuple(own), remedy=remedies.get(code, own[0]), is_slight=is_slight(own[0]))
+        for code, own in groups.items()
+    )
+
+
+def is_good(model: ModelResult) -> bool:
+    """Its decisions are surely well above chance, and no finding puts that in doubt."""
+    skill_shown = model.metrics.get("mcc") or model.metrics.get("f1_macro")
+    if model.paradox.risk != "low" or model.undecided or not skill_shown:
+        return False
+    chance = skill_shown.no_skill or 0
+    return (skill_shown.low or 0) >= chance + _GOOD * (1 - chance) and all(
+        item.severity == "warning" and item.code in CHECKS and CHECKS[item.code].is_a_caveat
+        for item in model.findings
+    )
