@@ -77,7 +77,7 @@ for (const panel of document.querySelectorAll(".live")) {
     add(svg, "circle", { cx: x(best), cy: y(figuresAt(best).cost), r: 3 });
     add(svg, "path", { class: "now", d: `M${x(at)} 2V110` });
     for (const cost of [0, most / 2, most]) add(svg, "text", { x: 44, y: y(cost) + 3, "text-anchor": "end" }, brief(cost));
-    add(svg, "text", { x: 48, y: 122 }, brief(lowest));
+    add(svg, "text", { x: 48, y: 122 }, brief(Math.abs(lowest) < (highest - lowest) / 1000 ? 0 : lowest));
     add(svg, "text", { x: 238, y: 122, "text-anchor": "end" }, brief(highest));
     add(svg, "text", { x: 143, y: 134, "text-anchor": "middle" }, words.across);
     add(svg, "text", { transform: "translate(8 56) rotate(-90)", "text-anchor": "middle" }, words.up);

@@ -100,3 +100,10 @@ def leaves(value, path=""):
         items = value.items() if isinstance(value, dict) else enumerate(value)
         return {k: v for key, item in items for k, v in leaves(item, f"{path}/{key}").items()}
     return {path: value}
+
+
+def opened(browser, path, **how):
+    page = browser.new_page(**how)
+    page.set_default_timeout(10_000)
+    page.goto(Path(path).absolute().as_uri())
+    return page

@@ -124,7 +124,10 @@ def test_the_headline_is_the_worst_finding_even_at_low_risk():
             SOUND | {"group": np.where(Y, 0, np.arange(len(Y)) % 90 + 1)},
             "equivalent of 1 independent",
         ),
-        (SOUND | {"weight": np.where(Y, 1, 30)}, "by weight most alarms are false"),
+        (
+            {"y_true": Y, "y_pred": P > 0.5, "weight": np.where(Y, 1, 30)},
+            "by weight most alarms are false",
+        ),
         ({"y_true": np.c_[Y, Y, Y], "y_score": np.c_[P, P, 1 - P]}, "for ‘2’ point the wrong way"),
         ({"y_true": np.c_[Y, Y], "y_pred": np.c_[Y, REGION == "south"]}, "guessing on ‘1’"),
         (

@@ -38,7 +38,7 @@ def frame(blur=0.0, shift=0.0, at=0):
         (frame(0.1), frame(), {}, "ship", "rule out"),
         (frame(), None, {}, "ship", "no baseline"),
         (frame(1.5), frame(), {}, "hold", "clearly worse"),
-        (frame(), frame(1.5), {"require": "recall>=0.99"}, "hold", "fails require recall>=0.99"),
+        (frame(), frame(1.5), {"require": "recall>=0.99"}, "hold", "must be at least 99%"),
         (frame(shift=-6), None, {}, "hold", "Accuracy hides a failure"),
         (frame(0.7)[:300], frame(0.7, at=1)[:300], {}, "unclear", "more rows would settle"),
         (frame()[Y == 1], None, {}, "unclear", "only one class"),

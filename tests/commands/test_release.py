@@ -71,7 +71,10 @@ def test_a_filled_in_card():
     ):
         assert f"## {heading}" in card and heading in printed
     assert "Not provided" not in card and "Not met" in card
-    assert "1 of 4 requirements is not met" in pages("report/card.pdf")[0]
+    assert (
+        "Recall for ‘channel=partner’ is 18.9%, and must be at least 50%"
+        in pages("report/card.pdf")[0]
+    )
     assert "<strong>only synthetic data</strong>" in text("report/card.html")
     links = re.findall(r"!\[.*?\]\((.*?)\)", card)
     assert len(links) == 3
@@ -89,8 +92,10 @@ def test_a_card_with_no_config_invents_nothing_and_loads_on_the_hub(file):
         measured, rel=1e-5
     )
     for name in ("card.md", "card.html"):
-        assert text(f"report/{name}").count("Not provided") == 14
-        assert "14 entries are not provided" in text(f"report/{name}")
+        opening, _, checklist = text(f"report/{name}").rpartition("Reviewer’s checklist")
+        assert "names the 14 missing entries" in opening
+        assert "Not provided" not in opening and "(out_of_scope)" not in opening
+        assert len(re.findall(r"\(\w+\)[,.]", checklist.partition("Not provided: ")[2])) == 14
 
 
 def test_users_text_stays_text_in_every_release_format():
@@ -206,7 +211,7 @@ def test_update_leaves_a_file_that_it_cannot_follow(content):
     [
         ("", 0, "PASS  fail-on critical"),
         ("--fail-on warning", 1, "found slice-gap"),
-        ("--require 'recall>=0.75'", 0, f"measured {460 / 611:.6g}"),
+        ("--require 'recall>=0.75'", 0, f"Recall is {460 / 611:.1%}, and must be at least 75%."),
         ("--require 'recall.low >= 75%'", 1, "FAIL"),
         ("--require 'false_positive_rate.high<0.02'", 0, "PASS"),
         ("--require 'recall[stay]>0.98'", 0, "PASS"),
@@ -218,8 +223,8 @@ def test_update_leaves_a_file_that_it_cannot_follow(content):
             "FAIL  require recall[channel=*]>=0.5 for channel=partner",
         ),
         ("--score-type rank --fail-on never --require 'precision<=1'", 1, "undefined"),
-        ("--baseline v1.csv --max-drop recall=0 --max-drop log_loss=0", 0, "better by"),
-        ("--baseline v1.csv --max-drop 'recall[channel=partner]=0.3'", 1, "worse by 0.378"),
+        ("--baseline v1.csv --max-drop recall=0 --max-drop log_loss=0", 0, "17.8 points better"),
+        ("--baseline v1.csv --max-drop 'recall[channel=partner]=0.3'", 1, "37.8 points worse"),
         ("--require 'recal>=0.8'", 2, "Did you mean 'recall'"),
         ("--require 'f1_macro>=0.8'", 2, "no metric"),
         ("--require 'recall.lo>=0.8'", 2, ".low"),
@@ -256,7 +261,7 @@ def test_a_saved_report_can_be_gated_and_be_the_gates_baseline():
     run("report v2.csv -f json")
     assert run("check report/report.json --require 'recall>=0.8'").exit_code == 1
     result = run("check v1.csv --baseline report/report.json --max-drop recall=0.1 --fail-on never")
-    assert (result.exit_code, "worse by 0.178" in result.stdout) == (1, True)
+    assert (result.exit_code, "17.8 points worse" in result.stdout) == (1, True)
 
 
 def test_a_loaded_card_does_not_pass_with_a_critical_finding():

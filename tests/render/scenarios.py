@@ -45,7 +45,8 @@ def edited(record, **changes):
 def with_model(result, **changes):
     release = None if "findings" in changes else result.release  # it may rest on one of them
     models = (edited(result.models[0], **changes), *result.models[1:])
-    return with_derived(edited(result, models=models, release=release))
+    changed = edited(result, models=models, release=release)
+    return with_derived(changed) if "findings" in changes else changed
 
 
 def combinations(**choices):
@@ -200,6 +201,7 @@ def _single_models():
         from_counts([[970, 0], [29, 1]]) | {"weight": 1 + np.arange(1000) % 2},
         from_counts([[9890, 10], [40, 60]]),
         from_counts([[55, 45], [0, 900]]),
+        from_counts([[40, 60], [0, 900]]) | {"cost_fp": 2},
         from_counts([[85, 15], [5, 895]]),
         from_counts([[85, 15], [5, 895]]) | {"slice": {"half": np.arange(1000) % 2}},
         {"y_true": 1 - marks, "y_pred": 1 - marks * (np.arange(1500) % 5 > 1)[:, None]},
@@ -263,6 +265,10 @@ def _releases():
         met = evaluation(new, config=RELEASES / "reportgen.toml", require=["recall>0"])
     yield met
     yield evaluation(y_true=Y, y_score={f"m{power}": P**power for power in range(1, 6)})
+    limits = ["recall>=0.99", "recall.low>0.99", "brier.high<=0", "brier<0"]
+    drops = [f"recall{end}={limit}" for end in ("", ".low", ".high") for limit in (0, 0.1)]
+    yield evaluation(new, baseline=pd.read_csv(new), require=limits, max_drop=drops)
+    yield evaluation(y_true=Y, y_pred=0 * Y, require="precision>0.5")
 
 
 def _choices():
@@ -339,6 +345,10 @@ def _studies():
     yield evaluation(dataset=studies.DEMO, require=["recall>0.1"])
     yield evaluation(studies.splits())
     yield evaluation(studies.many_tasks())
+    halves = np.arange(1500) // 500
+    missed = np.where((halves == 1) | (halves == 0) & (P < 2), P > 0.5, 1 - Y)
+    drawn = np.where(halves == 1, np.arange(1500) % 2, missed)
+    yield evaluation(y_true=Y, y_pred=drawn, dataset_column=halves)
     classes = np.arange(60) % 3
     for truth in (classes, np.c_[classes < 2, classes > 0]):
         yield _beside_itself(evaluation(y_true=truth, y_pred=np.roll(truth, 1, axis=0)))

@@ -112,8 +112,8 @@ def test_a_card_counts_and_lists_only_requirements():
     )
     card = edited(evaluation(**BINARY), document="card", gate=gate)
     text = page(card, "md", "card")
-    assert reading_warnings(card)[0].startswith("1 of 2 requirements is not met")
-    assert text.count("| require recall") == 2 and "fail-on" not in text
+    assert reading_warnings(card)[0].startswith("A requirement is not met: recall>0.9 ")
+    assert text.count("| Requirement |") == 2 and "fail-on" not in text
 
 
 @pytest.mark.parametrize(

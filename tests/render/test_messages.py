@@ -5,13 +5,14 @@ import re
 import pytest
 from markupsafe import Markup
 
+from reportgen.analysis.findings import CHECKS
 from reportgen.render import Catalogue, Renderer, describe_readings, gate_text, summary
 from reportgen.render.figures import canvas
 from reportgen.render.text import catalogue
 from reportgen.render.text.catalogue import Placeholder, messages, parse
 from reportgen.render.text.findings import FindingWording
 from reportgen.render.text.notes import note_text
-from reportgen.render.writers import zoo_index
+from reportgen.render.writers import zoo_index, zoo_places
 from reportgen.results.estimates import Estimate
 from reportgen.results.evaluation import Finding, Note, Style
 from tests.render import scenarios
@@ -112,6 +113,7 @@ def said():
         for board in scenarios.boards():
             for in_print in (False, True):
                 zoo_index._page(board, None, in_print)
+            dict(zoo_places.lines(board))
         for readings in scenarios.readings():
             describe_readings(readings, "en")
     return keys
@@ -121,6 +123,8 @@ def test_every_message_is_used_and_is_given_its_values(said):
     def is_named_in_the_source(key):
         if key.startswith("metric."):
             return True  # a metric's key may be built where it is declared
+        if key.startswith("topic."):
+            return key.removeprefix("topic.") in CHECKS
         if found := BY_CODE.fullmatch(key):
             return bool(re.search(rf"""["' ]{found[found.lastindex]}["':]""", SOURCE))
         return not placeholders(ENGLISH[key]) and bool(re.search(f"[\"']{key}[\"']", SOURCE))
@@ -152,5 +156,13 @@ def test_a_new_finding_or_note_needs_only_its_sentences(monkeypatch):
 @pytest.mark.parametrize("label", ["{rows:count}", "{", "{0.__class__}"])
 def test_braces_in_a_label_stay_text(label, language):
     result = scenarios.evaluation(y_true=["a"] * 990 + [label] * 10, y_pred=["a"] * 1000)
+    result = edited(result, style=Style(lang=language))
     # The verdict puts one message inside another, and the finding puts a list inside one.
-    assert summary(edited(result, style=Style(lang=language))).count(f"‘{label}’") == 2
+    (own,) = result.models
+    (never,) = (item for item in own.findings if item.code == "never-predicted")
+    assert f"‘{label}’" in summary(result)
+    assert f"‘{label}’" in FindingWording(result).of(own, never).detail
+
+
+def test_every_check_has_a_topic():
+    assert [code for code in CHECKS if f"topic.{code}" not in ENGLISH] == []

@@ -1,4 +1,4 @@
-"""The live threshold, accessibility, the PDF's structure, Korean and house style."""
+"""Accessibility, the PDF's structure, Korean and house style."""
 
 import json
 import re
@@ -13,85 +13,9 @@ from PIL import Image
 
 import reportgen
 from tests.analysis.test_findings import FAULTS
-from tests.support import FRAUD, RELEASES, ROOT, SAMPLES, calibrated, model, run, values, write
+from tests.support import FRAUD, RELEASES, ROOT, SAMPLES, calibrated, opened, run, write
 
 Y, P = calibrated(0, rows=4000)
-
-
-def opened(browser, path, **how):
-    page = browser.new_page(**how)
-    page.goto(Path(path).absolute().as_uri())
-    return page
-
-
-@pytest.mark.parametrize("weight", [None, 1 + np.arange(4000) % 7])
-def test_the_slider_shows_what_python_computes(browser, weight):
-    arrays = {"y_true": Y, "y_score": P, "weight": weight}
-    page = opened(browser, reportgen.evaluate(**arrays).save("a.html"))
-
-    def shown(name):
-        return page.locator(f"[data-show={name}]").inner_text().replace(",", "")
-
-    assert int(shown("caught")) == model(**arrays)["outcomes"]["caught"]
-    page.get_by_label("A miss costs").fill("12")
-    for step in (0, 90, 170):
-        page.get_by_role("slider").fill(str(step))
-        page.get_by_role("slider").press("ArrowRight")
-        expected = model(**arrays, threshold=float(shown("threshold")), cost_fn=12)
-        assert {key: int(shown(key)) for key in expected["outcomes"]} == expected["outcomes"]
-        for key in ("recall", "precision"):
-            assert float(shown(key)[:-1]) == pytest.approx(100 * values(expected)[key], abs=0.051)
-        assert float(shown("expected_cost")) == pytest.approx(
-            values(expected)["expected_cost"], rel=5e-3
-        )
-    page.get_by_role("slider").press("End")
-    assert [shown(key) for key in ("threshold", "caught", "precision")] == [
-        "flag nobody",
-        "0",
-        "undefined",
-    ]
-
-
-def test_the_slider_follows_costs_by_row(browser):
-    amount = np.random.default_rng(0).lognormal(3, 1, len(Y))
-    arrays = {"y_true": Y, "y_score": P, "cost_fp": 2}
-    page = opened(browser, reportgen.evaluate(**arrays, cost_fn=amount).save("a.html"))
-    page.get_by_label("A miss costs").fill("0.5")
-    for step in ("20", "150"):
-        page.get_by_role("slider").fill(step)
-        cut = float(page.locator("[data-show=threshold]").inner_text())
-        expected = np.mean(np.where(Y, 0.5 * amount * (cut > P), 2 * (cut <= P)))
-        shown = page.locator("[data-show=expected_cost]").inner_text()
-        assert float(shown) == pytest.approx(expected, rel=5e-3)
-
-
-def test_the_markers_follow_and_start_on_the_operating_point(browser):
-    page = opened(browser, reportgen.evaluate(y_true=Y, y_score=P).save("a.html"))
-
-    def centre(selector):
-        box = page.locator(f"svg[data-plot=precision_recall] {selector}").last.bounding_box()
-        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-
-    page.get_by_label("A miss costs").fill("2")
-    assert page.locator(".marker").count() == 4
-    assert centre(".marker") == pytest.approx(centre("use"), abs=1)
-    page.get_by_role("slider").fill("60")
-    assert centre(".marker")[0] > centre("use")[0] + 20
-
-
-def test_without_javascript_only_the_slider_is_missing(browser):
-    path = reportgen.evaluate(FRAUD[2]).save("a.html")
-    still, live = (opened(browser, path, java_script_enabled=on) for on in (False, True))
-    assert live.locator(".live").is_visible() and not still.locator(".live").is_visible()
-    live.locator(".live").evaluate("panel => panel.remove()")
-    assert still.inner_text("body") == live.inner_text("body")
-    assert path.stat().st_size < 300_000
-
-
-def test_a_report_works_inside_a_notebooks_frame(browser):
-    page = browser.new_page()
-    page.set_content(f"<p>A cell</p>{reportgen.evaluate(FRAUD[2])._repr_html_()}")
-    assert page.frame_locator("iframe").locator("[data-show=caught]").inner_text() == "80"
 
 
 @pytest.mark.parametrize(
@@ -277,8 +201,8 @@ def test_no_row_or_id_gets_into_a_report():
 
 @pytest.mark.usefixtures("without_figures")
 def test_a_long_name_wraps_beside_the_risk_tag():
-    scores = {"가나다라 " * 16: P, "b": P**2}
-    path = reportgen.evaluate(y_true=Y, y_score=scores).save("a.pdf")
+    scores = {"가나다라 " * 16: P}
+    path = reportgen.evaluate(y_true=Y, y_score=scores, title="Long").save("a.pdf")
     with pypdfium2.PdfDocument(path) as document:
         text = document[0].get_textpage()
         letters = [

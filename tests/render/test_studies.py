@@ -68,8 +68,8 @@ def test_a_page_names_the_leader_marks_training_rows_and_hides_no_failure(splits
 def test_the_table_gives_each_data_set_its_own_figures(splits):
     assert not lacking(
         words(splits),
-        "test leads 1,000 rows · 10.0% ‘fraud’ low",
-        "validation 1,000 rows · 10.0% ‘fraud’ high Critical Accuracy hides a failure.",
+        "test leads 1,000 rows · base rate 10.0% ‘fraud’ low",
+        "validation 1,000 rows · base rate 10.0% ‘fraud’ high Critical Accuracy hides a failure.",
         "train training rows 1,000 rows",
     )
     rows = re.findall(r"(?m)^\| \*\*(\w+)[^|]*\|[^|]*\| ([\d.]+)%", page(splits, format="md"))

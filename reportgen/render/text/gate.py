@@ -98,7 +98,7 @@ class GateWording(Wording):
         return sentences(
             moved,
             self.say(f"gate.noise-{side}", least=size(least), most=size(most)),
-            self.say(f"gate.drop-{terms.part}", limit=limit),
+            self.say(f"gate.drop-{terms.part}{'' if terms.limit else '-none'}", limit=limit),
         )
 
     def failure(self, result: RuleResult) -> str:

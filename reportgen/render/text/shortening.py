@@ -18,6 +18,16 @@ def shortened(text: str, longest: int = LONGEST) -> str:
     return text if len(text) <= longest else f"{text[: half - 1]}…{text[-half:]}"
 
 
+def first_sentences(text: str, longest: int) -> str:
+    """
+    >>> first_sentences("It is 0.5. That is low. Look at it.", 25), first_sentences("Too long.", 5)
+    ('It is 0.5. That is low.', 'Too …')
+    """
+    if len(text) <= longest:
+        return text
+    return text[: text.rfind(". ", 0, longest + 1) + 1] or f"{text[: longest - 1]}…"
+
+
 def kept_apart(texts: Iterable[str], longest: int = LONGEST) -> dict[str, str]:
     """
     Each text's short form. Those that would share one show where they differ instead.

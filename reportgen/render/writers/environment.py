@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 
 from reportgen.errors import InputError, option
 from reportgen.render.text.catalogue import FORMATS, printable
-from reportgen.render.text.shortening import LONGEST
+from reportgen.render.text.shortening import LONGEST, first_sentences
 from reportgen.render.writers.prose import Markdown, prose_html, prose_markdown
 
 # With lists capped too, this keeps release notes far inside GitHub's limit for a comment.
@@ -68,6 +68,7 @@ def _environment(is_html: bool, house: Path | None) -> jinja2.Environment:
         FORMATS,
         with_flags=_with_flags,
         shortened=_shortened,
+        first_sentences=first_sentences,
         prose=prose_html if is_html else prose_markdown,
     )
     return environment
