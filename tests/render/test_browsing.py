@@ -17,7 +17,8 @@ SMALLEST_TEXT = """() => {
   return sizes.sort((a, b) => a[0] - b[0])[0];
 }"""
 OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll(".card, .card td")]
-  .filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.textContent.slice(0, 80))"""
+  .filter((box) => box.scrollWidth > box.clientWidth + 1)
+  .map((box) => box.textContent.slice(0, 80))"""
 NOTES = ["notes --slice channel --baseline", RELEASES / "v1.csv", RELEASES / "v2.csv"]
 
 
@@ -59,7 +60,7 @@ def test_a_models_page_gives_its_rank_and_back_keeps_the_filter(board):
 def test_the_first_screen_holds_the_decision_and_the_navigation_stays(browser):
     path = reportgen.evaluate(FRAUD, cost_fn=20).save("a.html")
     page = opened(browser, path, viewport={"width": 1280, "height": 800})
-    for part in (".decision", "table.overview", "[data-plot=standings]"):
+    for part in (".decision", ".overview", "[data-plot=standings]"):
         box = page.locator(part).first.bounding_box()
         assert box["y"] + box["height"] < 800
     for name, heading in (("always_normal", "#model-1 h2"), ("The data", "#data h2")):

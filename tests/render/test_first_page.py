@@ -134,7 +134,7 @@ class TestTheWords:
         scores = np.where((shop == 69) & (truth == 1), scores / 1000, scores)
         shops = {"shop": [f"s{number:02}" for number in shop]}
         text = words(reportgen.evaluate(y_true=truth, y_score=scores, slice=shops))
-        assert "shop = s69" in text[:400] and "shop = s69 400" in text
+        assert "shop = s69" in text[:400] and "shop = s69 high 400" in text
 
     def test_names_that_differ_only_in_the_middle_stay_apart(self):
         names = [f"{'experiment_' * 4}{depth}_layers{'_and_more' * 4}" for depth in (2, 4)]

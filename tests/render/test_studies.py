@@ -96,7 +96,11 @@ def test_a_capped_table_keeps_the_data_sets_that_fail(many):
         "task02 Multiclass · 118 rows · 3 classes",
         "differ in their classes",
     )
-    assert not lacking(summary(many), "Critical on ‘task43’, ‘task44’: No better than guessing.")
+    assert not lacking(
+        summary(many),
+        "Critical on ‘task43’: No better than guessing.",
+        "Critical on ‘task44’: Accuracy hides",
+    )
 
 
 def test_the_other_data_sets_warnings_say_whose_they_are(many):

@@ -129,9 +129,9 @@ class CurveFigures:
             if self.words.metric_info[key].percent:
                 as_percent(axes.xaxis, 3 if narrow else 5)
 
-        return self._draw(
-            "standings", paint, (HALF_WIDTH if narrow else FULL_WIDTH, 0.5 + 0.18 * len(models))
-        )
+        # Many rows stand closer, so that they still fit on a first page.
+        height = 0.5 + min(0.18 * len(models), 0.35 + 0.11 * len(models))
+        return self._draw("standings", paint, (HALF_WIDTH if narrow else FULL_WIDTH, height))
 
 
 def intervals(

@@ -24,7 +24,7 @@ def lines(board: Leaderboard) -> Iterator[tuple[str, str]]:
         ranked = sum(model.rank is not None for model in field)
         for model in field:
             key = "unranked" if model.rank is None else "ranked"
-            key = "tied" if model.tied_with_best and model.rank != 1 else key
+            key = "tied" if model.tied_with_best and model.rank not in (None, 1) else key
             place = say(f"zoo.place.{key}", rank=model.rank, models=ranked)
             for path in (path for path in model.files if path.endswith(".html")):
                 href = "../" * path.count("/") + "index.html"
