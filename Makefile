@@ -21,8 +21,11 @@ demo: .venv/.installed
 	$(BIN)/reportgen card $(RELEASES)/v2.csv --config $(RELEASES)/reportgen.toml -o report/card
 	$(BIN)/reportgen notes $(RELEASES)/v2.csv --baseline $(RELEASES)/v1.csv --slice channel -o report/notes
 	$(BIN)/reportgen zoo sample_data/zoo -o report/zoo
-	$(BIN)/reportgen zoo sample_data/seeds --models '{model}/{dataset}_seed{run}.csv' \
+	$(BIN)/reportgen zoo sample_data/seeds --models "{model}/{dataset}_seed{run}.csv" \
 		--facts sample_data/seeds/facts.csv -o report/seeds
+	$(BIN)/reportgen render report/fraud/report.json --lang ko -o report/korean
+	@cp sample_data/demo.html report/index.html
+	@printf '\nOpen report/index.html, which links to every sample.\n'
 
 test: .venv/.dev-installed
 	@sh scripts/system-packages.sh pdf browser

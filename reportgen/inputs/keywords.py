@@ -147,7 +147,7 @@ class EvaluateOptions(TypedDict, total=False):
     history: str | PathLike[str] | Iterable[str | PathLike[str]] | Iterable[Evaluated] | None
     """An earlier release's report.json, with the oldest first. It takes a list. Reports will do."""
     require: str | Iterable[str] | None
-    """A rule such as 'recall>=0.8' or 'recall[region=west].low>=0.7'. It takes a list."""
+    """A rule such as "recall>=0.8" or "recall[region=west].low>=0.7". It takes a list."""
     max_drop: str | Iterable[str] | None
     """How much worse than the baseline a metric may be: recall=0.02. It takes a list."""
     fail_on: Literal["critical", "warning", "never"] | None
@@ -267,7 +267,7 @@ class ZooOptions(TypedDict, total=False):
     """Write mistakes.csv: the N most confident errors, and N rows that a release broke."""
     models: str | Iterable[str] | None
     """The models' files or folders, from the zoo's folder. It may name fields, as in
-    '{model}/{dataset}_seed{run}.csv'. It takes a list."""
+    "{model}/{dataset}_seed{run}.csv". It takes a list."""
     facts: str | PathLike[str] | None
     """A table with a model column, and others such as latency and size. A frame will do."""
     cards: bool | None

@@ -511,7 +511,7 @@ class Settings(BaseModel):
         Option(
             _GATING,
             "RULE",
-            "A rule such as 'recall>=0.8' or 'recall[region=west].low>=0.7'.",
+            'A rule such as "recall>=0.8" or "recall[region=west].low>=0.7".',
             also_for=Command.CARD | Command.NOTES,
             example=["recall>=0.8"],
         ),
@@ -555,7 +555,7 @@ class Settings(BaseModel):
             _ZOO,
             "GLOB",
             "The models' files or folders, from the zoo's folder. It may name fields, as in "
-            "'{model}/{dataset}_seed{run}.csv'.",
+            '"{model}/{dataset}_seed{run}.csv".',
             scope="run",
         ),
     ] = ()

@@ -1,34 +1,49 @@
-"""The manual's commands and Python examples run as printed, and its links lead somewhere."""
+"""The manual's examples run and print what it shows, and its links lead somewhere."""
 
-import os
 import re
-import subprocess
-import sys
+import runpy
 from pathlib import Path
 
 import pytest
 
+from tests.promises.manual import RUNNERS, abridges, blocks, follow, output_of
 from tests.support import ROOT, SAMPLES, slow
 
+TUTORIAL = ROOT / "docs" / "tutorial.md"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUNNERS = {"sh": ["sh", "-ec"], "python": [sys.executable, "-c"]}
 EXAMPLES = [
     # Most examples make PDFs, which takes seconds each.
-    (pytest.param if page.name == "README.md" else slow)([*RUNNERS[language], code], id=page.name)
+    (pytest.param if page.name == "README.md" else slow)(*block, after, id=page.name)
     for page in PAGES
-    for language, code in re.findall(r"```(sh|python)\n(.*?)```", page.read_text("utf-8"), re.S)
-    if "reportgen" in code  # the rest install it
+    for block, after in zip(blocks(page), [*blocks(page)[1:], None], strict=False)
+    # Those that do not name it install it.
+    if page != TUTORIAL and block[0] in RUNNERS and "reportgen" in block[1]
 ]
 
 
-@pytest.mark.parametrize("command", EXAMPLES)
-def test_an_example_runs(command):
+@pytest.mark.parametrize(("language", "code", "after"), EXAMPLES)
+def test_an_example_runs(language, code, after):
     Path("sample_data").symlink_to(SAMPLES)
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    result = subprocess.run(
-        command, capture_output=True, text=True, env=os.environ | {"PATH": path}
-    )
-    assert result.returncode == 0, result.stderr
+    printed = output_of(language, code)
+    if after and after[0] == "text":
+        assert abridges(after[1], printed), printed
+
+
+def test_the_tutorial_gives_the_output_that_it_shows():
+    outputs = follow(TUTORIAL)
+    assert len(outputs) == 5 and Path("release/notes.md").exists()
+    assert [printed for shown, printed in outputs if not abridges(shown, printed)] == []
+
+
+def test_the_reference_follows_the_declarations():
+    pages = runpy.run_path(str(ROOT / "scripts" / "write_reference.py"))["pages"]()
+    assert {path: path.read_text("utf-8") for path in pages} == pages, "Run that script again."
+
+
+def test_the_demos_page_links_to_every_sample():
+    made = re.findall(r"-o report/([\w-]+)", (ROOT / "Makefile").read_text("utf-8"))
+    linked = re.findall(r'href="([\w-]+)/', (SAMPLES / "demo.html").read_text("utf-8"))
+    assert made and set(made) == set(linked)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

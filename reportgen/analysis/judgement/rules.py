@@ -22,7 +22,7 @@ from reportgen.results.parts import slice_name
 _SUBJECT = r"\s*(?P<metric>\w+)(?P<early>\.\w+)?(?:\[(?P<scope>.*)\])?(?P<late>\.\w+)?\s*"
 _LIMIT = r"\s*(?P<limit>[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?)\s*(?P<percent>%?)\s*"
 _FORMS = {
-    "require": (re.compile(_SUBJECT + r"(?P<sign>>=|<=|>|<)" + _LIMIT), "'recall>=0.8'"),
+    "require": (re.compile(_SUBJECT + r"(?P<sign>>=|<=|>|<)" + _LIMIT), '"recall>=0.8"'),
     "max-drop": (re.compile(_SUBJECT + "(?P<sign>=)" + _LIMIT), "'recall=0.02'"),
 }
 _SIGNS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
