@@ -4,6 +4,7 @@ import contextlib
 import tempfile
 
 import pypdfium2
+from PIL import Image
 
 from tests.promises.manual import follow, output_of
 from tests.support import FRAUD, ROOT
@@ -17,7 +18,7 @@ def picture(pdf, name):
         text = document[0].get_textpage()
         *_, above_contents = text.get_charbox(text.search("Contents").get_next()[0])
         image = document[0].render(2, crop=(MARGIN, above_contents + 3, MARGIN, MARGIN)).to_pil()
-    image.quantize(64).save(DOCS / name, optimize=True)
+    image.quantize(256, Image.Quantize.FASTOCTREE).save(DOCS / name, optimize=True)
 
 
 if __name__ == "__main__":
