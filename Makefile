@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# The newest for which every dependency has a wheel.
+NEWEST := 3.14
 BIN := .venv/bin
 FRAUD := sample_data/fraud
 RELEASES := sample_data/releases
@@ -7,7 +9,7 @@ STUDY := sample_data/study
 # Without cached bytecode, every process that a test starts would compile reportgen again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint wheel-check oldest-check benchmark
+.PHONY: demo test test-slow lint wheel-check newest-check recipes-check oldest-check benchmark
 
 demo: .venv/.installed
 	@sh scripts/system-packages.sh pdf || true
@@ -38,11 +40,19 @@ test-slow: .venv/.dev-installed
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy --platform linux
+	$(BIN)/mypy --platform darwin
+	$(BIN)/mypy --platform win32
 	$(BIN)/lint-imports
 
 wheel-check: .venv/.dev-installed
-	sh scripts/check-wheel.sh
+	sh scripts/check-wheel.sh $(BIN)/python
+
+newest-check: .venv/.dev-installed
+	python=$$(sh scripts/conda-tool.sh python$(NEWEST) python=$(NEWEST)) && sh scripts/check-wheel.sh "$$python"
+
+recipes-check: .venv/.dev-installed
+	sh scripts/check-recipes.sh
 
 oldest-check: .venv/.dev-installed
 	sh scripts/check-oldest.sh

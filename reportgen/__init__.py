@@ -6,7 +6,7 @@ from reportgen.errors import InputError, PdfUnavailableError
 from reportgen.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from reportgen.api import Report, build_zoo, evaluate, load
+    from reportgen.api import Report, build_zoo, evaluate, from_estimator, load
 
 __all__ = [
     "InputError",
@@ -15,6 +15,7 @@ __all__ = [
     "__version__",
     "build_zoo",
     "evaluate",
+    "from_estimator",
     "load",
 ]
 

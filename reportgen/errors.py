@@ -2,12 +2,18 @@
 
 import re
 import shlex
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from difflib import get_close_matches
 
+GATE_FAILED, BAD_INPUT, PARTLY_DONE, OUR_FAULT, INTERRUPTED = 1, 2, 3, 4, 130  # exit codes
+
 _SPELT_AS_FLAGS = ContextVar("spelt_as_flags", default=False)
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 class InputError(ValueError):
@@ -47,8 +53,18 @@ def option(key: str, *values: object) -> str:
             f"`{key}={values[0] if len(values) == 1 else list(values)!r}`" if values else f"`{key}`"
         )
     texts = [str(value) for value in values if value is not True]
-    words = (shlex.quote(text) if text.isprintable() else quoted(text) for text in texts)
+    words = (_for_a_shell(text) if text.isprintable() else quoted(text) for text in texts)
     return " ".join(f"{flag(key)} {word}" for word in words) or flag(key)
+
+
+def _for_a_shell(word: str) -> str:
+    safe = shlex.quote(word)
+    return f'"{word}"' if safe != word and sys.platform == "win32" else safe  # cmd has no '...'
+
+
+def printable(text: str) -> str:
+    """Control characters would break an SVG, steer a terminal or reverse the text around them."""
+    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def readable(name: str) -> str:

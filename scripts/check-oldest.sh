@@ -18,4 +18,6 @@ END
     tests/loader tests/analysis/test_against_sklearn.py tests/analysis/test_chunks.py \
     tests/commands/test_cases.py tests/commands/test_command.py tests/promises/test_stored_formats.py \
     tests/commands/test_stress.py::test_progress_shows_on_a_terminal_and_is_wiped \
-    tests/zoo/test_zoo.py::test_a_worker_that_dies_costs_one_model
+    tests/zoo/test_zoo.py::test_a_worker_that_dies_costs_one_model \
+    tests/zoo/test_zoo.py::test_a_script_needs_no_main_guard_and_runs_once \
+    tests/commands/test_nothing_lost.py tests/render/test_first_page.py

@@ -1,6 +1,8 @@
 import json
 import os
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +39,13 @@ def slow(*values, **how):
 def run(*arguments, stdin=None):
     words = [w for a in arguments for w in (shlex.split(a) if isinstance(a, str) else [str(a)])]
     return CliRunner().invoke(main, words, input=stdin, catch_exceptions=False)
+
+
+def command(*arguments, before="", **options):
+    """The real process. `before` is Python to run in it first."""
+    code = f"{before}\nfrom reportgen.__main__ import run; run()"
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.run([sys.executable, "-c", code, *arguments], **streams | options)
 
 
 def write(name, text, encoding="utf-8"):

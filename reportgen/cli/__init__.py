@@ -1,14 +1,13 @@
 """Arguments in, exit code out. Heavy imports wait inside the commands, so that help is quick."""
 
-import io
-import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from reportgen.cli.console import progress, remark, show, warn
+from reportgen.cli.console import prepare_streams, progress, show, warn
+from reportgen.cli.exits import with_exit_codes
 from reportgen.cli.options import request_from, with_options
 from reportgen.errors import InputError, options_as_flags
 from reportgen.inputs.config import CONFIG_NAME
@@ -16,26 +15,39 @@ from reportgen.inputs.declaration import Command
 from reportgen.inputs.request import Request
 from reportgen.version import VERSION
 
-BAD_INPUT, INTERRUPTED = 2, 130
-
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(errors="backslashreplace")  # a label must not crash a terminal
+        prepare_streams()
+        with with_exit_codes(), options_as_flags():
+            return super().invoke(ctx)
+
+
+class _Gate(click.Command):
+    """However early a gate breaks off, the last run's JUnit file must not speak for it."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        lenient = click.Context(self, resilient_parsing=True, ignore_unknown_options=True)
+        given, *_ = self.make_parser(lenient).parse_args(list(args))
         try:
-            with options_as_flags():
-                return super().invoke(ctx)
-        except InputError as error:
-            remark(f"Error: {error}")
-            ctx.exit(BAD_INPUT)
-        except MemoryError:
-            remark("Error: There is not enough memory. Free some, or give fewer models at once.")
-            ctx.exit(BAD_INPUT)
-        except KeyboardInterrupt:
-            remark("Interrupted.")
-            ctx.exit(INTERRUPTED)
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            _void_junit(given, error)
+            raise
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (Exception, KeyboardInterrupt) as error:
+            _void_junit(ctx.params, error)
+            raise
+
+
+def _void_junit(given: Mapping[str, Any], error: BaseException) -> None:
+    from reportgen.publish.leftovers import void_junit
+
+    junit, config = (v if isinstance(v := given.get(k), str) else None for k in ("junit", "config"))
+    void_junit(junit, config or CONFIG_NAME, error)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -82,7 +94,7 @@ def _write(request: Request) -> None:
 
 
 @with_options(Command.CHECK)
-@main.command()
+@main.command(cls=_Gate)
 @click.argument("file", required=False)
 def check(file: str | None, **options: Any) -> None:
     """

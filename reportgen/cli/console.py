@@ -1,12 +1,31 @@
 """The command's two streams, and the line that shows progress."""
 
+import errno
+import io
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, printable
+
+# Windows reports a closed pipe as an invalid argument.
+_READER_LEFT = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
+
+
+def prepare_streams() -> None:
+    """A pipe gets UTF-8, where Windows would give it a code page that may have no Hangul."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            is_chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
+
+
+def as_a_line(text: str) -> str:
+    """A file's name may hold anything, even what would pass for a further line of output."""
+    return printable(re.sub("[\n\t]", " ", text))
 
 
 def _discard(stream: TextIO) -> None:
@@ -19,13 +38,13 @@ def show(content: str | bytes) -> None:
     """A reader that has left, as `head` does, changes neither the files nor the exit code."""
     try:
         if isinstance(content, str):
-            print(content, flush=True)
+            print(printable(content), flush=True)
         elif sys.stdout:
             sys.stdout.buffer.write(content)
             sys.stdout.buffer.flush()
     except OSError as error:
         _discard(sys.stdout)
-        if not isinstance(error, BrokenPipeError):
+        if error.errno not in _READER_LEFT:
             raise InputError(
                 f"Cannot write to standard output: {error.strerror}. Send it elsewhere."
             ) from None
@@ -34,14 +53,18 @@ def show(content: str | bytes) -> None:
 def remark(text: str) -> None:
     try:
         if sys.stderr:
-            print(text, file=sys.stderr, flush=True)
+            print(printable(text), file=sys.stderr, flush=True)
     except OSError:
         _discard(sys.stderr)
 
 
 def warn(*texts: str) -> None:
     for text in texts:
-        remark(f"Warning: {text}")
+        remark(f"Warning: {as_a_line(text)}")
+
+
+def complain(text: str) -> None:
+    remark(f"Error: {as_a_line(text)}")
 
 
 @contextmanager
@@ -62,4 +85,4 @@ def progress() -> Iterator[Callable[[str], None]]:
         redirect_stdout=False,
     ) as line:
         task = line.add_task("Starting", total=None)
-        yield lambda step: line.update(task, description=step)
+        yield lambda step: line.update(task, description=as_a_line(step))

@@ -1,5 +1,7 @@
 """Command-line options, made from the settings' own declarations."""
 
+import glob
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -42,6 +44,13 @@ def with_options(command: Command) -> Callable[[click.Command], click.Command]:
     return add
 
 
+def _expanded(files: Sequence[str]) -> list[str]:
+    """Windows' shells leave *.csv to the program."""
+    if sys.platform == "win32":
+        return [match for file in files for match in sorted(glob.glob(file)) or [file]]  # noqa: PTH207
+    return list(files)
+
+
 def request_from(command: Command, files: Sequence[str], options: Mapping[str, Any]) -> Request:
     given = {key: value for key, value in options.items() if value not in ((), False, None)}
     config = given.pop("config", None)
@@ -49,4 +58,4 @@ def request_from(command: Command, files: Sequence[str], options: Mapping[str, A
         config = CONFIG_NAME
         remark(f"Using the settings in {CONFIG_NAME}.")
     settings = resolve(command, given, config)
-    return Request(command, name_models(files), settings, config, given=frozenset(given))
+    return Request(command, name_models(_expanded(files)), settings, config, given=frozenset(given))

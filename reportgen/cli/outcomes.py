@@ -5,15 +5,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from reportgen import render
-from reportgen.cli.console import remark, show, warn
-from reportgen.errors import InputError, readable
+from reportgen.cli.console import as_a_line, complain, remark, show, warn
+from reportgen.errors import GATE_FAILED, PARTLY_DONE, InputError, readable
 from reportgen.publish.documents import Published
-from reportgen.render.text.catalogue import printable
 from reportgen.render.writers import zoo_index
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.leaderboard import Leaderboard
-
-GATE_FAILED, PARTLY_DONE = 1, 3
 
 
 def tell_documents(
@@ -43,20 +40,24 @@ def tell_zoo(
 
 def tell_gate(evaluation: Evaluation, published: Published) -> None:
     warn(*render.reading_warnings(evaluation), *published.warnings)
-    show(render.gate_text(evaluation))
+    if published.printed is None:
+        show(render.gate_text(evaluation))
+    else:
+        remark(render.gate_text(evaluation))
+        show(published.printed)
     if not all(result.passed for result in evaluation.gate):
         sys.exit(GATE_FAILED)
 
 
 def _summarise(summary: str, written: Iterable[Path]) -> None:
     try:
-        show("\n".join([summary, "", *(readable(str(path)) for path in written)]))
+        show("\n".join([summary, "", *(as_a_line(readable(str(path))) for path in written)]))
     except InputError as error:  # the files are written, so the run has not failed
         warn(str(error))
 
 
 def _end(failures: Sequence[str]) -> None:
     for failure in failures:
-        remark(f"Error: {printable(failure)}")
+        complain(failure)
     if failures:
         sys.exit(PARTLY_DONE)

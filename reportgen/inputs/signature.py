@@ -32,7 +32,8 @@ def meaning(key: str) -> str:
 def with_keywords(options: type) -> Callable[[Function], Function]:
     def describe(function: Function) -> Function:
         signature = inspect.signature(function)
-        *declared, _ = signature.parameters.values()
+        starred = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+        declared = [item for item in signature.parameters.values() if item.kind not in starred]
         keywords = [
             inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
             for key, kind in options.__annotations__.items()

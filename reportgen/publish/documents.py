@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reportgen import render
 from reportgen.errors import PdfUnavailableError
-from reportgen.publish import atomic, tracking
+from reportgen.publish import atomic, leftovers, tracking
 from reportgen.publish.plan import Plan
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.leaderboard import Leaderboard
@@ -64,14 +64,11 @@ def publish(
     made = make(renderer, plan, announce)
     if plan.junit and isinstance(result, Evaluation):
         made.files[plan.junit] = render.to_junit(result)
-    # An update goes through a link, to the file itself.
-    files = {path.resolve() if path == plan.update else path: c for path, c in made.files.items()}
-    atomic.write_all(made.figures | files)
-    made.warnings += [
-        f"The {path} that is there is from an earlier run."
-        for path in plan.files.values()
-        if path not in made.files and path.exists()
-    ]
+    if plan.prints_junit and isinstance(result, Evaluation):
+        made.printed = render.to_junit(result)
+    atomic.write_all(made.figures | made.files, edited=plan.update)
+    unmade = (path for path in plan.files.values() if path not in made.files)
+    made.warnings += leftovers.warnings_of([*unmade, *plan.others])
     if isinstance(renderer, render.Renderer):
         if plan.step_summary:
             _add_step_summary(renderer, made)
@@ -95,6 +92,8 @@ def _log_to_mlflow(renderer: render.Renderer, plan: Plan, made: Published) -> No
     pages = (path for format, path in plan.files.items() if format != "csv")  # rows stay here
     files |= {path.name: made.files[path] for path in pages if path in made.files}
     try:
-        made.mlflow_run = tracking.log_run(evaluation, files | renderer.linked)
-    except tracking.import_mlflow().MlflowException as error:
-        made.failures.append(Failure(f"MLflow refused the run: {error}", error))
+        made.mlflow_run = tracking.log_run(
+            evaluation, files | renderer.linked, made.warnings.append
+        )
+    except Exception as error:  # noqa: BLE001 - each kind of artifact store has errors of its own
+        made.failures.append(Failure(tracking.explanation(error), error))

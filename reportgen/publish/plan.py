@@ -10,7 +10,7 @@ from reportgen.errors import InputError, option
 from reportgen.inputs.config import STANDARD_STREAM
 from reportgen.inputs.declaration import Command
 from reportgen.inputs.request import Request
-from reportgen.publish import atomic, tracking
+from reportgen.publish import targets, tracking
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,8 +19,11 @@ class Plan:
     folder: Path = Path()  # where figures go, under `figures`
     figures: str = "card-figures"
     printed: str | None = None  # the format for standard output
+    others: tuple[Path, ...] = ()  # the document's files in the formats that were not asked for
+    is_a_site: bool = False
     update: Path | None = None
     junit: Path | None = None
+    prints_junit: bool = False
     step_summary: bool = False
     mlflow: bool = False
     templates: str | None = None
@@ -29,30 +32,43 @@ class Plan:
     def check(self) -> None:
         if self.mlflow:
             tracking.import_mlflow()
-        others = [path for path in (self.update, self.junit) if path]
-        atomic.check_targets(self.files.values(), [*self.inputs, *filter(None, [self.update])])
-        atomic.check_targets(others, self.inputs)
+        written = [*self.files.values(), *filter(None, [self.update, self.junit])]
+        house = Path(self.templates).rglob("*") if self.templates else ()
+        targets.check_targets(written, [*self.inputs, *house])
         if self.files:
-            atomic.check_writable(self.folder)
+            targets.check_writable(self.folder)
+        if self.is_a_site:
+            targets.check_site(self.files, bool(self.templates))
 
-    @property
     def way_to_figures(self) -> str:
         """From the file that is updated."""
         assert self.update
         start = self.update.parent.resolve()
-        return Path(os.path.relpath(self.folder.resolve(), start)).as_posix()
+        try:
+            return Path(os.path.relpath(self.folder.resolve(), start)).as_posix()
+        except ValueError:
+            raise InputError(
+                f"{self.update} cannot link to figures on another drive. Choose a folder on its "
+                f"own with {option('output')}."
+            ) from None
 
 
 def plan_for(request: Request, document: str) -> Plan:
     settings, folder = request.settings, Path(request.settings.output)
     is_printed = settings.output == STANDARD_STREAM
     formats = () if is_printed else _formats(request, document)
+    prints_junit = settings.junit == STANDARD_STREAM
+    if prints_junit and request.command == Command.EVALUATE:
+        raise InputError(f"{option('junit', STANDARD_STREAM)} is for the command. Name a file.")
     return Plan(
         files={name: folder / render.file_name(document, name) for name in formats},
         folder=folder,
+        others=_others(request, document, formats),
+        is_a_site=document == "zoo" and bool(formats),
         printed=_printed_format(request, document) if is_printed else None,
         update=Path(settings.update) if settings.update else None,
-        junit=Path(settings.junit) if settings.junit else None,
+        junit=Path(settings.junit) if settings.junit and not prints_junit else None,
+        prints_junit=prints_junit,
         step_summary=settings.step_summary,
         mlflow=settings.mlflow,
         templates=settings.templates,
@@ -72,6 +88,17 @@ def _formats(request: Request, document: str) -> tuple[str, ...]:
     target = Path(settings.output, render.file_name(document, "json")).resolve()
     is_copied = "json" in settings.format and target not in map(Path.resolve, request.inputs)
     return tuple(name for name in formats if name != "json" or is_copied or formats == ("json",))
+
+
+def _others(request: Request, document: str, formats: tuple[str, ...]) -> tuple[Path, ...]:
+    """Pages beside the JSON that is rendered are of that JSON, and an input is no leftover."""
+    folder, inputs = Path(request.settings.output), {path.resolve() for path in request.inputs}
+    is_beside = (folder / render.file_name(document, "json")).resolve() in inputs
+    if not formats or document == "zoo" or (request.command == Command.RENDER and is_beside):
+        return ()
+    possible = (*render.FORMATS, "csv")
+    paths = (folder / render.file_name(document, name) for name in possible if name not in formats)
+    return tuple(path for path in paths if path.resolve() not in inputs)
 
 
 def _printed_format(request: Request, document: str) -> str:

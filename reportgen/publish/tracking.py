@@ -3,13 +3,17 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
+import textwrap
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, listed
 from reportgen.results.evaluation import Evaluation, ModelResult
+
+# MLflow's own defaults wait nearly five minutes for a server that is not there.
+_FIRST_REQUEST = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_HTTP_REQUEST_TIMEOUT": "10"}
 
 
 def import_mlflow() -> Any:
@@ -43,7 +47,38 @@ def _with_prefixes(evaluation: Evaluation) -> Iterator[tuple[str, ModelResult]]:
             yield folder + ("" if is_one_model else own), model
 
 
-def log_run(evaluation: Evaluation, files: Mapping[str, bytes]) -> str:
+@contextmanager
+def _impatient() -> Iterator[None]:
+    """For the first request alone, and never over the user's own settings."""
+    ours = {name: value for name, value in _FIRST_REQUEST.items() if name not in os.environ}
+    os.environ.update(ours)
+    try:
+        yield
+    finally:
+        for name in ours:
+            os.environ.pop(name, None)
+
+
+def _overlap(own: Mapping[str, float], ours: Mapping[str, float | None]) -> str | None:
+    names = [name for name, value in own.items() if ours.get(name, value) != value]
+    if not names:
+        return None
+    return (
+        f"The MLflow run already had other values of {listed(names)}: {own[names[0]]:g} for the "
+        f"first, against {ours[names[0]]:g} here. Its history keeps both. To keep them apart, "
+        "rename yours, or log within mlflow.start_run(nested=True)."
+    )
+
+
+def explanation(error: Exception) -> str:
+    cause = textwrap.shorten(str(error), 400) or type(error).__name__
+    return (
+        f"MLflow refused the run: {cause.rstrip('.')}. Check that MLFLOW_TRACKING_URI answers, "
+        "and that its artifact store can be written."
+    )
+
+
+def log_run(evaluation: Evaluation, files: Mapping[str, bytes], warn: Callable[[str], None]) -> str:
     """Logs to the active run, or else to a new one, and returns its id."""
     mlflow = import_mlflow()
     metrics: dict[str, float | None] = {}
@@ -55,12 +90,13 @@ def log_run(evaluation: Evaluation, files: Mapping[str, bytes]) -> str:
             if estimate.value is not None:
                 ends = {"": estimate.value, "_low": estimate.low, "_high": estimate.high}
                 metrics |= {f"{prefix}{key}{end}": value for end, value in ends.items()}
-    active = mlflow.active_run()
-    with (
-        nullcontext(active) if active else mlflow.start_run() as run,
-        tempfile.TemporaryDirectory() as folder,
-    ):
+    with _impatient():
+        active = mlflow.active_run()
+        run = mlflow.get_run(active.info.run_id) if active else mlflow.start_run()
+    with nullcontext() if active else run, tempfile.TemporaryDirectory() as folder:
         mlflow.log_metrics(metrics)
+        if overlap := _overlap(run.data.metrics, metrics):
+            warn(overlap)
         mlflow.set_tags(tags)
         for name, content in files.items():
             Path(folder, name).parent.mkdir(exist_ok=True)

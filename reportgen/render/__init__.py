@@ -10,7 +10,7 @@ from reportgen.render.documents import (
     renderer_of,
 )
 from reportgen.render.text.catalogue import Catalogue
-from reportgen.render.writers.gate import gate_text, to_junit
+from reportgen.render.writers.gate import broken_junit, gate_text, is_our_junit, to_junit
 from reportgen.render.writers.inspection import describe_readings
 from reportgen.render.writers.terminal import reading_warnings, summary
 
@@ -20,10 +20,12 @@ __all__ = [
     "Catalogue",
     "Renderer",
     "ZooRenderer",
+    "broken_junit",
     "describe_readings",
     "file_name",
     "formats_of",
     "gate_text",
+    "is_our_junit",
     "reading_warnings",
     "renderer_of",
     "summary",

@@ -1,6 +1,6 @@
 """Each document's formats and file names, and the renderer that makes them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import get_args
@@ -89,10 +89,11 @@ class Renderer:
             self.evaluation, f"{self.evaluation.document}.md", self._templates, link
         )
 
-    def update(self, path: Path, way_to_output: str) -> bytes:
+    def update(self, path: Path, way_to_output: Callable[[], str]) -> bytes:
         """`way_to_output` leads from that file to the folder that holds the figures."""
-        body = self._markdown("card-figures", f"{way_to_output}/")
-        return updated(path, self.evaluation.document, body, self._front_matter)
+        document = self.evaluation.document
+        body = self._markdown("card-figures", f"{way_to_output()}/" if document == "card" else "")
+        return updated(path, document, body, self._front_matter, self.warnings.append)
 
     def gate_summary(self) -> str:
         return pages.to_markdown(self.evaluation, "gate.md", self._templates)

@@ -22,7 +22,8 @@ from reportgen.results.evaluation import ClassResult
 from reportgen.results.leaderboard import Fact, Failure, Leaderboard
 from reportgen.version import VERSION
 from reportgen.zoo import discovery, facts, jobs
-from reportgen.zoo.executors import DaskCluster, Executor, LocalPool, Lost
+from reportgen.zoo.cluster import DaskCluster
+from reportgen.zoo.executors import Executor, LocalPool, Lost
 from reportgen.zoo.jobs import Measurement, ModelJob, Test
 from reportgen.zoo.store import Store, digest, file_digest, folder_digest, product_digest
 from reportgen.zoo.summary import Summary
@@ -55,6 +56,7 @@ def build(
         raise InputError(
             f"The output folder holds {root} itself. Choose another with {option('output')}."
         )
+    plan.check()
     check_rank_by(settings)
     style_of(settings)  # a bad logo is one error, not one for each model
     shared = _for_every_model(root, settings)
@@ -63,7 +65,7 @@ def build(
     entries = _with_own_settings(entries, settings)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     executor = (
-        DaskCluster(settings.scheduler)
+        DaskCluster(settings.scheduler, warn)
         if settings.scheduler
         else LocalPool(min(settings.jobs or cores or 1, len(entries)))
     )

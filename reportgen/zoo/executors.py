@@ -1,19 +1,21 @@
-"""Where jobs run: in spawned processes, or on a Dask cluster. Few results are held at a time."""
+"""Where jobs run: in spawned processes, unless on a cluster. Few results are held at a time."""
 
-import multiprocessing
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
 from dataclasses import dataclass
 from itertools import islice
+from multiprocessing.context import SpawnContext, SpawnProcess
+from types import ModuleType
 from typing import Any, Protocol
 
 import pebble
 
 from reportgen import interpreter
-from reportgen.errors import InputError, option, options_as_flags, quoted
+from reportgen.errors import InputError, option, options_as_flags
 
-_JOBS_FOR_EACH_WORKER = 2  # one running and one waiting, so that none stands idle
+JOBS_FOR_EACH_WORKER = 2  # one running and one waiting, so that none stands idle
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,20 @@ def _prepare_worker() -> None:
     interpreter.tune(long_lived=True)
 
 
+class _Worker(SpawnProcess):
+    def start(self) -> None:
+        """Spawning would run the caller's script again in each worker, which needs none of it."""
+        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            super().start()
+        finally:
+            sys.modules["__main__"] = script
+
+
+class _Spawning(SpawnContext):
+    Process = _Worker
+
+
 class LocalPool:
     """
     In Pebble's pool a worker's death costs only its job, where ProcessPoolExecutor would fail them
@@ -52,9 +68,9 @@ class LocalPool:
     """
 
     def __init__(self, size: int) -> None:
-        context: Any = multiprocessing.get_context("spawn")
+        context: Any = _Spawning()
         self._pool = pebble.ProcessPool(size, initializer=_prepare_worker, context=context)
-        self._room = _JOBS_FOR_EACH_WORKER * size
+        self._room = JOBS_FOR_EACH_WORKER * size
 
     def run(self, function: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
         waiting = iter(jobs)
@@ -86,54 +102,3 @@ def _result(future: futures.Future[Any]) -> Any:
             "A worker process died as it started, perhaps for want of memory. Run again to "
             f"resume, or with fewer {option('jobs')}."
         ) from None
-
-
-class DaskCluster:
-    """Dask moves a dead worker's jobs to another, and gives up on one that kills several."""
-
-    def __init__(self, address: str) -> None:
-        try:
-            import distributed
-        except ImportError:
-            raise InputError(
-                f"{option('scheduler')} needs Dask. In reportgen's folder, run: "
-                "pip install '.[dask]'"
-            ) from None
-        self._dask: Any = distributed
-        try:
-            self._client = self._dask.Client(address, timeout=10, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"No Dask scheduler answers at {quoted(address)} ({error}). "
-                f"Check {option('scheduler')}."
-            ) from None
-
-    def run(self, function: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
-        waiting = iter(jobs)
-        busy: dict[Any, Any] = {}
-        finished = self._dask.as_completed(loop=self._client.loop)
-
-        def fill() -> None:
-            workers = max(1, sum(self._client.nthreads().values()))
-            room = _JOBS_FOR_EACH_WORKER * workers - len(busy)
-            for job in islice(waiting, max(0, room)):
-                future = self._client.submit(attempt, function, job, pure=False)
-                busy[future] = job
-                finished.add(future)
-
-        try:
-            fill()
-            for future in finished:
-                try:
-                    result = future.result()
-                except Exception as error:  # noqa: BLE001 - Dask raises many kinds for a lost job
-                    result = Lost(f"The cluster lost it, with {type(error).__name__}. Run again.")
-                yield busy.pop(future), result
-                fill()
-        except OSError as error:
-            raise InputError(
-                f"The Dask scheduler is gone ({error}). Run again to resume."
-            ) from None
-
-    def close(self) -> None:
-        self._client.close()

@@ -25,6 +25,7 @@ def test_dir_lists_the_interface():
         "Report",
         "build_zoo",
         "evaluate",
+        "from_estimator",
         "load",
     }
 

@@ -5,8 +5,6 @@ import os
 import pty
 import resource
 import signal
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -21,6 +19,7 @@ from tests.support import (
     RELEASES,
     TINY,
     calibrated,
+    command,
     contents,
     run,
     saved_report,
@@ -29,13 +28,6 @@ from tests.support import (
 )
 
 QUICK = ("-f", "html,json")
-
-
-def command(*arguments, before="", **options):
-    """The real process. `before` is Python to run in it first."""
-    code = f"{before}\nfrom reportgen.__main__ import run; run()"
-    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.run([sys.executable, "-c", code, *arguments], **streams | options)
 
 
 @pytest.fixture

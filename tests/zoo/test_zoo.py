@@ -351,48 +351,91 @@ with distributed.LocalCluster(n_workers=1, processes=False, **local) as cluster:
     assert ran(ZOO, "--jobs 1") == 2 and site("there") == site()
 
 
-@pytest.mark.slow
-def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(expected):
+WITHOUT_REPORTGEN = ("--preload", "import sys; sys.modules['reportgen'] = None")
+
+
+@pytest.fixture
+def cluster():
+    """Its address, a way to add a worker, and its processes. The scheduler has no reportgen."""
+    processes, file = [], Path("s.json").resolve()
+
     def dask(*arguments):
-        command = [
-            sys.executable,
-            "-m",
-            "dask",
-            *arguments,
-            "--host",
-            "127.0.0.1",
-            "--no-dashboard",
-        ]
-        command += [
-            "--dashboard-address",
-            "127.0.0.1:0",
-            "--scheduler-file",
-            Path("s.json").resolve(),
-        ]
-        return subprocess.Popen(
-            command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd="zoo"
-        )
+        command = [sys.executable, "-m", "dask", *arguments, "--scheduler-file", file]
+        command += ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        processes.append(subprocess.Popen(command, cwd=Path(sys.prefix), **quiet))
 
     def address():
-        text = Path("s.json").read_text() if Path("s.json").exists() else ""
+        text = file.read_text() if file.exists() else ""
         return text.rstrip().endswith("}") and json.loads(text)["address"]
 
-    cluster = [dask("scheduler", "--port", "0")]
+    def add_worker(*arguments):
+        dask("worker", "--nthreads", "1", "--no-nanny", *arguments)
+        wait = f"import distributed; distributed.Client({address()!r})"
+        wait += f".wait_for_workers({len(processes) - 1}, 100)"
+        subprocess.run([sys.executable, "-c", wait], check=True)
+
     try:
-        scheduler = wait_until(address)
-        cluster += [dask("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
-        wait = "import distributed, sys; distributed.Client(sys.argv[1]).wait_for_workers(2, 100)"
-        subprocess.run([sys.executable, "-c", wait, scheduler], check=True)
-        process = start("--scheduler", scheduler)
-        wait_until(has_a_report)
-        assert not workers_of(process) and not Path("report/zoo.json").exists()
-        cluster[1].kill()
-        assert process.wait(timeout=300) == 0
+        dask("scheduler", "--port", "0", *WITHOUT_REPORTGEN)
+        yield wait_until(address), add_worker, processes
     finally:
-        for own in cluster:
+        for own in processes:
             own.kill()
             own.wait()
+
+
+def on_cluster(address):
+    """With less patience."""
+    code = "import reportgen.cli, reportgen.zoo.cluster as c; c.PATIENCE_SECONDS = 1\n"
+    command = [sys.executable, "-c", code + "reportgen.cli.main()", *ZOO.split()]
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*command, "--scheduler", address], **pipes)
+
+
+def test_a_dask_cluster_without_workers_or_without_reportgen_says_so(cluster):
+    address, add_worker, _ = cluster
+    save("a.csv")
+    with on_cluster(address) as process:
+        told = process.communicate(timeout=200)[1]
+    assert process.returncode == 3 and "Waiting 1 s" in told and "no worker for 1 s" in told
+    add_worker(*WITHOUT_REPORTGEN)
+    with on_cluster(address) as process:
+        told = process.communicate(timeout=200)[1]
+    assert process.returncode == 3 and "A worker cannot load reportgen" in told
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("victim", "words"), [(1, "had no worker"), (0, "scheduler is gone")])
+def test_a_dask_cluster_that_dies_keeps_what_was_done(cluster, victim, words):
+    address, add_worker, processes = cluster
+    save_many(40)
+    add_worker()
+    with on_cluster(address) as process:
+        wait_until(has_a_report)
+        processes[victim].kill()
+        told = process.communicate(timeout=200)[1]
+    assert process.returncode == 3 and words in told, told
+    assert 0 < ran(ZOO) < 40 and not board()["failures"]
+
+
+@pytest.mark.slow
+def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(expected, cluster):
+    address, add_worker, processes = cluster
+    add_worker()
+    add_worker()
+    process = start("--scheduler", address)
+    wait_until(has_a_report)
+    assert not workers_of(process) and not Path("report/zoo.json").exists()
+    processes[1].kill()
+    assert process.wait(timeout=300) == 0
     assert site() == expected
+
+
+def test_a_script_needs_no_main_guard_and_runs_once():
+    save_many(2)
+    script = "import reportgen / print('began') / reportgen.build_zoo('zoo', format='json')"
+    printed = subprocess.check_output([sys.executable, write("own.py", script)], timeout=200)
+    assert printed == b"began\n" and len(board()["models"]) == 2
 
 
 @pytest.mark.parametrize("changed", ["analysis/metrics/rates.py", "loader/conventions.toml"])

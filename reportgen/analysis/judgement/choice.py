@@ -101,9 +101,11 @@ def _reversed(change: Estimate) -> Estimate:
 
 
 def _threshold_to_ship(model: ModelResult, key: str, registry: Registry) -> OperatingPoint | None:
+    return None if is_of_decisions(key, registry) else advised_point(model)
+
+
+def advised_point(model: ModelResult) -> OperatingPoint | None:
     """The recommended one, or the best for F1 where today's spoils good scores. None is today's."""
-    if is_of_decisions(key, registry):
-        return None
     if model.recommended:
         return model.recommended
     is_spoilt = any(

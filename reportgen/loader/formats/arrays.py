@@ -15,9 +15,16 @@ _COSTS = ("cost_fp", "cost_fn")  # each may be one number for all rows
 
 
 def from_arrays(
-    y_true: Any, y_pred: Any, y_score: Any, options: Mapping[str, Any]
+    y_true: Any,
+    y_pred: Any,
+    y_score: Any,
+    options: Mapping[str, Any],
+    features: Mapping[str, Any] | None = None,
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A table for each model, and the options that name its columns. Arrays match by position."""
+    """
+    A table for each model, and the options that name its columns. Arrays match by position.
+    `features` are columns that a slice may name, and that a search looks through.
+    """
     if y_true is None or (y_pred is None and y_score is None):
         raise InputError("Give a path or a frame; or y_true with y_pred, y_score or both.")
     keys = (key for key, declared in OPTIONS.items() if declared.in_memory == "array")
@@ -26,7 +33,7 @@ def from_arrays(
         key: value for key, value in shared.items() if not (key in _COSTS and np.isscalar(value))
     }
     columns: dict[str, Any] = {key: key for key in shared} | {"by_line": True}
-    sliced: dict[str, Any] = {}
+    sliced = dict(features or {})
     for key in (key for key, declared in OPTIONS.items() if declared.in_memory == "arrays"):
         if named := _named_arrays(options.get(key), key):
             columns[key] = list(named) if repeats(key) else True
@@ -45,6 +52,8 @@ def from_arrays(
             array: Any = value.get(model) if isinstance(value, Mapping) else value
             if key in by_name and is_frame(array) and array.shape[1] > 1:
                 arrays |= {f"{key}_{name}": array[name] for name in array.columns}
+            elif "y_true" in by_name and getattr(array, "shape", ())[1:] == y_true.shape[1:]:
+                arrays |= {f"{key}_{name}": array[:, at] for at, name in enumerate(y_true.columns)}
             elif array is not None:
                 arrays[key] = array
         converted = {key: to_array(values, key) for key, values in (arrays | shared).items()}

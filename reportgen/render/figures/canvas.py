@@ -4,7 +4,9 @@ import io
 import re
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
@@ -66,18 +68,37 @@ def one_plot(figure: Figure, x_label: str, y_label: str) -> Axes:
     return axes
 
 
-def draw(
-    paint: Callable[[Figure], None], name: str, about: str, size: tuple[float, float], kind: str
-) -> Markup:
-    """`name` is unique within the page and keeps the figures' ids apart."""
-    text = io.StringIO()
-    with _LOCK, matplotlib.rc_context(), warnings.catch_warnings():
-        # The browser or the PDF engine picks the fonts, so matplotlib's do not matter.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+@dataclass(frozen=True)
+class Drawing:
+    """A figure that is yet to be drawn. In a template it becomes SVG."""
+
+    paint: Callable[[Figure], None]
+    name: str  # unique within the page, it keeps the figures' ids apart
+    about: str
+    size: tuple[float, float]  # inches
+    kind: str
+
+    def __html__(self) -> Markup:
+        return draw(self)
+
+    __str__ = __html__
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    with _LOCK, matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
+        yield
+
+
+def draw(drawing: Drawing) -> Markup:
+    text, name, size = io.StringIO(), drawing.name, drawing.size
+    with house_style(), warnings.catch_warnings():
+        # The browser or the PDF engine picks the fonts, so matplotlib's do not matter.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure(figsize=size, frameon=False)
-        paint(figure)
+        drawing.paint(figure)
         FigureCanvasSVG(figure).print_svg(text, metadata={"Date": None})  # type: ignore[no-untyped-call]
     body = text.getvalue().split("</metadata>", 1)[1]
 
@@ -100,7 +121,7 @@ def draw(
     mapping = " ".join(f"{end:.9g}" for end in (*frame, *axes.get_xlim(), *axes.get_ylim()))
     return Markup(
         f'<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
-        f'viewBox="0 0 {width} {height}" role="img" aria-label="{escape(about)}" '
-        f'data-plot="{kind}" data-axes="{mapping}" '
+        f'viewBox="0 0 {width} {height}" role="img" aria-label="{escape(drawing.about)}" '
+        f'data-plot="{drawing.kind}" data-axes="{mapping}" '
         f'font-family="{fonts}" stroke-linejoin="round">{body.strip()}'
     )

@@ -4,22 +4,21 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from reportgen.render.figures import canvas
+from reportgen.errors import printable
 from reportgen.render.figures.canvas import (
     COLOURS,
     INK,
     MUTED,
     REFERENCE,
+    Drawing,
     as_percent,
     line_style,
     one_plot,
 )
 from reportgen.render.text.captions import metrics_of
-from reportgen.render.text.catalogue import printable
 from reportgen.render.text.metrics import MetricWording
 from reportgen.render.text.shortening import kept_apart
 from reportgen.render.text.zoo_field import Ranked
@@ -63,11 +62,13 @@ class CurveFigures:
         self.words = words
         self._names = (f"{prefix}{number}" for number in itertools.count(1))
 
-    def _draw(self, key: str, paint: Callable[[Figure], None], size: tuple[float, float]) -> Markup:
+    def _draw(
+        self, key: str, paint: Callable[[Figure], None], size: tuple[float, float]
+    ) -> Drawing:
         about = self.words.say(f"figure.{key}.title")
-        return canvas.draw(paint, next(self._names), about, size, key)
+        return Drawing(paint, next(self._names), about, size, key)
 
-    def _plot(self, key: str, paint: Callable[[Axes], None], percent: str) -> Markup:
+    def _plot(self, key: str, paint: Callable[[Axes], None], percent: str) -> Drawing:
         def on_figure(figure: Figure) -> None:
             axes = one_plot(figure, *(self.words.say(f"figure.{key}.{axis}") for axis in "xy"))
             paint(axes)
@@ -76,7 +77,7 @@ class CurveFigures:
 
         return self._draw(key, on_figure, (HALF_WIDTH, HEIGHT))
 
-    def precision_recall(self, items: Styled) -> Markup:
+    def precision_recall(self, items: Styled) -> Drawing:
         base_rates = {item.curve.precision[-1] for _, item in items if item.curve}
 
         def paint(axes: Axes) -> None:
@@ -94,7 +95,7 @@ class CurveFigures:
 
         return self._plot("precision_recall", paint, "xy")
 
-    def roc(self, items: Styled) -> Markup:
+    def roc(self, items: Styled) -> Drawing:
         def paint(axes: Axes) -> None:
             axes.plot((0, 1), (0, 1), **REFERENCE)
             for index, item in items:
@@ -115,7 +116,7 @@ class CurveFigures:
         title: str,
         baseline: float | None,
         narrow: bool = False,
-    ) -> Markup:
+    ) -> Drawing:
         def paint(figure: Figure) -> None:
             (axes,) = rows_of_labels(figure, [model.name for model in models], [title])
             for tied in (True, False):

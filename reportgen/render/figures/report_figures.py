@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from reportgen.errors import printable
 from reportgen.render.figures.canvas import (
     GRID,
     INK,
     MUTED,
     PALE,
     REFERENCE,
+    Drawing,
     as_percent,
     line_style,
 )
@@ -25,7 +26,6 @@ from reportgen.render.figures.curve_figures import (
     rows_of_labels,
 )
 from reportgen.render.text.captions import is_rare
-from reportgen.render.text.catalogue import printable
 from reportgen.render.text.metrics import MetricWording
 from reportgen.results.answers import Handover
 from reportgen.results.estimates import Metrics
@@ -66,7 +66,7 @@ class Figures(CurveFigures):
             "f1": {"color": MUTED, "dashes": (1, 1.2)},
         }
 
-    def by_threshold(self, index: int, model: ModelResult) -> Markup:
+    def by_threshold(self, index: int, model: ModelResult) -> Drawing:
         def paint(axes: Axes) -> None:
             assert model.curve
             curve = model.curve
@@ -77,7 +77,7 @@ class Figures(CurveFigures):
 
         return self._plot("by_threshold", paint, "y")
 
-    def distribution(self, index: int, model: ModelResult) -> Markup:
+    def distribution(self, index: int, model: ModelResult) -> Drawing:
         def paint(axes: Axes) -> None:
             scores = model.distribution
             assert scores
@@ -88,7 +88,7 @@ class Figures(CurveFigures):
 
         return self._plot("distribution", paint, "y")
 
-    def cost(self, index: int, model: ModelResult) -> Markup:
+    def cost(self, index: int, model: ModelResult) -> Drawing:
         def paint(axes: Axes) -> None:
             assert model.curve and model.cost_curve
             costs = model.cost_curve
@@ -105,7 +105,7 @@ class Figures(CurveFigures):
 
         return self._plot("cost", paint, "")
 
-    def gain(self, index: int, model: ModelResult) -> Markup:
+    def gain(self, index: int, model: ModelResult) -> Drawing:
         def paint(axes: Axes) -> None:
             assert model.curve
             axes.plot((0, 1), (0, 1), **REFERENCE)
@@ -119,7 +119,7 @@ class Figures(CurveFigures):
 
         return self._plot("gain", paint, "xy")
 
-    def handover(self, index: int, handover: Handover) -> Markup:
+    def handover(self, index: int, handover: Handover) -> Drawing:
         def paint(axes: Axes) -> None:
             colour, lowest = line_style(index)["color"], min(handover.accuracy)
             axes.plot(handover.decided, handover.accuracy, color=colour)
@@ -132,7 +132,7 @@ class Figures(CurveFigures):
 
         return self._plot("handover", paint, "xy")
 
-    def reliability(self, index: int, calibration: Calibration) -> Markup:
+    def reliability(self, index: int, calibration: Calibration) -> Drawing:
         def paint(axes: Axes) -> None:
             predicted = [item.predicted for item in calibration.bins]
             observed = [item.observed for item in calibration.bins]
@@ -165,7 +165,7 @@ class Figures(CurveFigures):
 
         return self._plot("reliability", paint, "")
 
-    def net_benefit(self, index: int, model: ModelResult) -> Markup:
+    def net_benefit(self, index: int, model: ModelResult) -> Drawing:
         def paint(axes: Axes) -> None:
             curve = model.decision_curve
             assert curve
@@ -177,7 +177,7 @@ class Figures(CurveFigures):
 
         return self._plot("net_benefit", paint, "x")
 
-    def class_scores(self, items: Sequence[tuple[int, ClassResult]]) -> Markup:
+    def class_scores(self, items: Sequence[tuple[int, ClassResult]]) -> Drawing:
         def paint(figure: Figure) -> None:
             (axes,) = rows_of_labels(figure, [item.label for _, item in items], [""])
             for row, (index, item) in enumerate(items):
@@ -195,7 +195,7 @@ class Figures(CurveFigures):
 
     def slices(
         self, index: int, model: ModelResult, chosen: Sequence[Slice], keys: Sequence[str]
-    ) -> Markup:
+    ) -> Drawing:
         def paint(figure: Figure) -> None:
             labels = [self.words.say.where(item.where) for item in chosen]
             panels = rows_of_labels(figure, labels, [self.words.metric_name(key) for key in keys])
@@ -212,7 +212,7 @@ class Figures(CurveFigures):
 
         return self._draw("slices", paint, (FULL_WIDTH, 0.5 + 0.2 * len(chosen)))
 
-    def periods(self, index: int, model: ModelResult, keys: Sequence[str]) -> Markup:
+    def periods(self, index: int, model: ModelResult, keys: Sequence[str]) -> Drawing:
         """A panel for each metric, and one for the base rate."""
         periods, colour = model.periods, line_style(index)["color"]
         series = {self.words.metric_name(key): [p.metrics[key] for p in periods] for key in keys}
@@ -250,7 +250,7 @@ class Figures(CurveFigures):
         chosen: Sequence[Evaluation],
         series: Sequence[dict[int, Metrics]],
         keys: Sequence[str],
-    ) -> Markup:
+    ) -> Drawing:
         """A row for each data set, and within it a point for each model that has one."""
         is_training = [item.data.stage == "training" for item in chosen]
 

@@ -3,17 +3,18 @@
 import itertools
 from collections.abc import Sequence
 
-from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from matplotlib.transforms import Bbox
 
+from reportgen.errors import printable
 from reportgen.render.figures.canvas import (
     COLOURS,
     INK,
     MUTED,
     PALE,
+    Drawing,
     as_percent,
     one_plot,
 )
@@ -21,7 +22,6 @@ from reportgen.render.figures.curve_figures import (
     HALF_WIDTH,
     CurveFigures,
 )
-from reportgen.render.text.catalogue import printable
 from reportgen.render.text.shortening import kept_apart, shortened
 from reportgen.render.text.zoo_facts import FactPlot, Point, amount
 
@@ -32,7 +32,7 @@ _NAME_SIZE, _GAP = 7.2, 5.5  # points; a phone shows that at 10 px
 
 
 class ZooFigures(CurveFigures):
-    def against_fact(self, plot: FactPlot, key: str, title: str) -> Markup:
+    def against_fact(self, plot: FactPlot, key: str, title: str) -> Drawing:
         points = plot.points
 
         def paint(figure: Figure) -> None:

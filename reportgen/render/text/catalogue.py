@@ -12,6 +12,7 @@ from functools import cache, partial
 from importlib import resources
 from typing import Any
 
+from reportgen.errors import printable
 from reportgen.render.text import numbers
 from reportgen.render.text.shortening import LONGEST, kept_apart, shortened
 from reportgen.results.evaluation import NEGATION
@@ -21,14 +22,6 @@ VARIANT = "--"  # between a key and the kind of data that a wording is for
 # How many labels are named before the rest are counted: within a sentence, and as its subject.
 _FEW_LABELS, _MANY_LABELS = 4, 8
 _BARE_LABEL = re.compile(r"[-+]?[\d.]+|true|false|yes|no|[tfyn]", re.IGNORECASE)
-_UNPRINTABLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
-
-
-def printable(text: str) -> str:
-    """Control characters would break an SVG, steer a terminal or reverse the text around them."""
-    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def one_line(text: str) -> str:

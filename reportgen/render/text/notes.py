@@ -7,7 +7,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
 
-from reportgen.render.text.catalogue import Catalogue, printable, sentences
+from reportgen.errors import printable
+from reportgen.render.text.catalogue import Catalogue, sentences
 from reportgen.render.text.wording import Wording
 from reportgen.results.evaluation import ColumnUse, Evaluation, Input, Note
 from reportgen.results.reading import ModelReading

@@ -10,14 +10,20 @@ import jinja2
 from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
-from reportgen.errors import InputError, option
-from reportgen.render.text.catalogue import FORMATS, printable
+from reportgen.errors import InputError, option, printable
+from reportgen.render.text.catalogue import FORMATS
 from reportgen.render.text.shortening import LONGEST, first_sentences
 from reportgen.render.writers.prose import Markdown, prose_html, prose_markdown
 
 # With lists capped too, this keeps release notes far inside GitHub's limit for a comment.
 _LONGEST_IN_MARKDOWN = 700
 _MARKDOWN_MARKS = re.compile(r"[\\`*\[\]<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|^[-+](?= )")
+# GitHub makes mentions, links and emoji of these even after a backslash, but not in a code span.
+_ACTIVE_ON_GITHUB = re.compile(
+    r"((?:[\w./+-]*@[\w./-]*\w|[\w./-]*#\d+|\b(?i:gh)-\d+|\bwww\.[\w.-]*\w"
+    r"|:(?:[a-z0-9_+-]*[a-z][a-z0-9_+-]*|[+-]1|100|1234):)+)",
+    re.ASCII,
+)
 
 
 def _for_html(value: Any) -> Any:
@@ -28,13 +34,18 @@ def for_markdown(value: Any) -> str:
     r"""
     >>> print(for_markdown("a|b <i>*c*</i> snake_case"))
     a\|b \<i\>\*c\*\</i\> snake_case
+    >>> print(for_markdown("@name fixed #12 :tada: at 12:30:45"))
+    `@name` fixed `#12` `:tada:` at 12:30:45
     """
     if isinstance(value, Markdown):
         return value
     text = " ".join(printable(str(value)).split())
     if len(text) > _LONGEST_IN_MARKDOWN:
         text = text[:_LONGEST_IN_MARKDOWN] + "…"
-    return _MARKDOWN_MARKS.sub(r"\\\g<0>", text)
+    return "".join(
+        f"`{part}`" if at % 2 else _MARKDOWN_MARKS.sub(r"\\\g<0>", part)
+        for at, part in enumerate(_ACTIVE_ON_GITHUB.split(text))
+    )
 
 
 def _with_flags(text: str) -> Markup:

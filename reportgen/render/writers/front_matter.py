@@ -1,10 +1,14 @@
 """The YAML at the top of `card.md`, in Hugging Face's `model-index` form."""
 
+from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
 from reportgen.render.text.wording import Wording
+from reportgen.render.writers.hub_ids import dataset_id, licence_keys
 from reportgen.results.evaluation import Evaluation, ModelResult
+
+_OURS = {"evaluated_with": "reportgen"}  # marks the results that an update is to replace
 
 
 def front_matter(evaluation: Evaluation) -> dict[str, Any]:
@@ -22,14 +26,14 @@ def front_matter(evaluation: Evaluation) -> dict[str, Any]:
         if model.name == name
     ]
     index = {"model-index": [{"name": card.name or name, "results": results}]}
-    return ({"license": card.license} if card.license else {}) | index
+    return licence_keys(card.license) | index
 
 
 def _truth_file(dataset: Evaluation) -> str:
     return next(item for item in dataset.data.inputs if item.truth_sha256).name
 
 
-def _dataset(dataset: Evaluation, lead: Evaluation) -> dict[str, str]:
+def _dataset(dataset: Evaluation, lead: Evaluation) -> dict[str, Any]:
     """The card's id and name are for the file that holds the leading data set."""
     card, data, file = lead.card, dataset.data, _truth_file(dataset)
     identifier = name = PurePath(file).stem
@@ -38,7 +42,7 @@ def _dataset(dataset: Evaluation, lead: Evaluation) -> dict[str, str]:
     if dataset is not lead and name != data.name:
         name = f"{name} ({data.name})"
     part = {"split" if data.stage else "config": data.name} if data.name else {}
-    return {"type": identifier, "name": name} | part
+    return {"type": dataset_id(identifier), "name": name, **part, "args": dict(_OURS)}
 
 
 def _metrics(words: Wording, model: ModelResult) -> list[dict[str, Any]]:
@@ -47,6 +51,33 @@ def _metrics(words: Wording, model: ModelResult) -> list[dict[str, Any]]:
         for key, estimate in model.metrics.items()
         if estimate.value is not None
     ]
+
+
+def merged(ours: dict[str, Any], index: Any) -> tuple[list[Any], list[str]]:
+    """A README's `model-index` with our entry, and the data sets of the other results in it."""
+    measured = {
+        (_place(result), metric["type"])
+        for result in ours["results"]
+        for metric in result["metrics"]
+    }
+
+    def others(entry: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        for result in entry.get("results") or ():
+            metrics, place = result.get("metrics") or [], _place(result)
+            kept = [metric for metric in metrics if (place, metric.get("type")) not in measured]
+            if (result.get("dataset") or {}).get("args") != _OURS and (kept or not metrics):
+                yield result | ({"metrics": kept} if metrics else {})
+
+    entries = list(index or [{}])
+    at = next((at for at, entry in enumerate(entries) if entry.get("name") == ours["name"]), 0)
+    kept = list(others(entries[at]))
+    entries[at] = entries[at] | ours | {"results": ours["results"] + kept}
+    return entries, [str(_place(result)[0]) for result in kept]
+
+
+def _place(result: dict[str, Any]) -> tuple[Any, ...]:
+    dataset = result.get("dataset") or {}
+    return tuple(dataset.get(key) for key in ("type", "config", "split"))
 
 
 def as_yaml(keys: dict[str, Any]) -> str:

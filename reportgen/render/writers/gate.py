@@ -1,9 +1,10 @@
 """The gate's outcome for a terminal and for JUnit."""
 
+import re
 from collections import Counter
 from xml.etree import ElementTree
 
-from reportgen.render.text.catalogue import printable
+from reportgen.errors import printable
 from reportgen.render.text.gate import GateWording
 from reportgen.render.text.notes import NoteWording
 from reportgen.render.text.repeats import RepeatWording
@@ -41,5 +42,22 @@ def to_junit(evaluation: Evaluation) -> bytes:
         ElementTree.SubElement(case, tag, message).text = line.outcome
     if found := [f"{line.name}: {line.outcome}" for line in lines if line.state == "warned"]:
         ElementTree.SubElement(suite, "system-out").text = "\n".join(found)
+    return _serialised(suites)
+
+
+def broken_junit(message: str) -> bytes:
+    counts = {"tests": "1", "failures": "0", "errors": "1"}
+    suites = ElementTree.Element("testsuites", counts)
+    suite = ElementTree.SubElement(suites, "testsuite", counts, name="reportgen", time="0")
+    case = ElementTree.SubElement(suite, "testcase", classname="reportgen", name="check", time="0")
+    ElementTree.SubElement(case, "error", message=printable(message)).text = printable(message)
+    return _serialised(suites)
+
+
+def is_our_junit(content: bytes) -> bool:
+    return bool(re.search(rb'<testsuite [^>]*\bname="reportgen"', content))
+
+
+def _serialised(suites: ElementTree.Element) -> bytes:
     ElementTree.indent(suites)
     return bytes(ElementTree.tostring(suites, encoding="utf-8", xml_declaration=True)) + b"\n"

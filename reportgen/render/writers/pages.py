@@ -6,8 +6,6 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote
 
-from markupsafe import Markup
-
 from reportgen.render.text.advice import AdviceWording
 from reportgen.render.text.answers import AnswerWording
 from reportgen.render.text.captions import CaptionWording, name_of
@@ -106,7 +104,7 @@ def to_markdown(
     context = _context(evaluation, words)
     if link and evaluation.document == "card":
 
-        def image(key: str, svg: Markup) -> Markdown:
+        def image(key: str, svg: object) -> Markdown:
             # A file of its own needs a size, and a ground that a dark theme does not show through.
             whole = re.sub(r'viewBox="0 0 ([\d.]+)[^>]*>', _sized, str(svg), count=1)
             about = for_markdown(words.say(f"figure.{key}.title"))

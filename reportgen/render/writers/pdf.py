@@ -21,8 +21,10 @@ _TAG_OR_TEXT = re.compile(r"(<(style|title|script)\b.*?</\2>|<[^>]*>)|[^<]+", re
 # A longer one may have to break, to fit its column.
 _KOREAN_WORD = re.compile(r"(?<!\S)(?=\S*[가-힣])\S{2,16}(?!\S)")
 _INSTALL_PANGO = {
-    "darwin": "brew install weasyprint",
-    "win32": "pacman -S mingw-w64-x86_64-pango   (in an MSYS2 shell)",
+    "darwin": "brew install weasyprint   (if it is there, set DYLD_FALLBACK_LIBRARY_PATH to "
+    "Homebrew's lib folder)",
+    "win32": "pacman -S mingw-w64-ucrt-x86_64-pango   (in an MSYS2 UCRT64 shell; if it is there, "
+    "set WEASYPRINT_DLL_DIRECTORIES to MSYS2's ucrt64\\bin folder)",
 }.get(sys.platform, "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0")
 
 

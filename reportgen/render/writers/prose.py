@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from reportgen.render.text.catalogue import printable
+from reportgen.errors import printable
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

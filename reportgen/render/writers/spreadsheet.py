@@ -4,7 +4,7 @@ import csv
 import io
 import re
 
-from reportgen.render.text.catalogue import printable
+from reportgen.errors import printable
 from reportgen.results.mistakes import Cell, Mistakes
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")

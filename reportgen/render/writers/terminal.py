@@ -3,9 +3,10 @@
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
+from reportgen.errors import printable
 from reportgen.render.text.advice import AdviceWording
 from reportgen.render.text.card import CardWording
-from reportgen.render.text.catalogue import printable, sentences
+from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.choice import ChoiceWording
 from reportgen.render.text.comparisons import ComparisonWording
 from reportgen.render.text.datasets import DataSetWording

@@ -1,16 +1,18 @@
 """Replaces a marked block in someone's changelog or README, and no other byte."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from reportgen.errors import InputError, option
-from reportgen.render.writers.front_matter import as_yaml
+from reportgen.errors import InputError, listed, option
+from reportgen.render.writers.front_matter import as_yaml, merged
 
+Warn = Callable[[str], None]
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(.*?)^(---|\.\.\.)[ \t]*\r?$", re.DOTALL | re.MULTILINE)
 
 
-def updated(path: Path, document: str, body: str, keys: dict[str, Any]) -> bytes:
+def updated(path: Path, document: str, body: str, keys: dict[str, Any], warn: Warn) -> bytes:
     """A file with no markers gets the block at its end. `keys` go into its front matter."""
     try:
         text = path.read_bytes().decode("utf-8")
@@ -25,7 +27,7 @@ def updated(path: Path, document: str, body: str, keys: dict[str, Any]) -> bytes
     mark = "\ufeff" if text.startswith("\ufeff") else ""
     newline = "\r\n" if "\r\n" in text else "\n"
     text = _with_block(text.removeprefix(mark), document, body, newline, path)
-    return (mark + (_with_keys(text, keys, newline, path) if keys else text)).encode()
+    return (mark + (_with_keys(text, keys, newline, path, warn) if keys else text)).encode()
 
 
 def _with_block(text: str, document: str, body: str, newline: str, path: Path) -> str:
@@ -45,13 +47,25 @@ def _with_block(text: str, document: str, body: str, newline: str, path: Path) -
     return text[: text.index(start) + len(start)] + inside + text[text.index(end) :]
 
 
-def _with_keys(text: str, keys: dict[str, Any], newline: str, path: Path) -> str:
+def _with_keys(text: str, keys: dict[str, Any], newline: str, path: Path, warn: Warn) -> str:
     import yaml
 
     found = _FRONT_MATTER.match(text)
     if not found:
         return f"---\n{as_yaml(keys)}---\n".replace("\n", newline) + text
     matter = found[1]
+    unclear = InputError(f"The front matter of {path} is not plain YAML keys. Correct it first.")
+    try:
+        before = yaml.safe_load(matter) or {}
+        index, others = merged(keys["model-index"][0], before.get("model-index"))
+    except (yaml.YAMLError, AttributeError, TypeError, ValueError):
+        raise unclear from None
+    keys = keys | {"model-index": index}
+    if others:
+        warn(
+            f"{path} keeps results on {listed(dict.fromkeys(others))} that this run did not "
+            "measure. Remove any that are of an earlier model."
+        )
     for key, value in keys.items():
         entry = as_yaml({key: value}).replace("\n", newline)
         # The key's line, and the indented or listed lines under it.
@@ -61,9 +75,9 @@ def _with_keys(text: str, keys: dict[str, Any], newline: str, path: Path) -> str
         old = re.search(lines, matter, re.MULTILINE)
         matter = matter[: old.start()] + entry + matter[old.end() :] if old else matter + entry
     try:
-        is_faithful = yaml.safe_load(matter) == (yaml.safe_load(found[1]) or {}) | keys
+        is_faithful = yaml.safe_load(matter) == before | keys
     except (yaml.YAMLError, TypeError, ValueError):
         is_faithful = False
     if not is_faithful:
-        raise InputError(f"The front matter of {path} is not plain YAML keys. Correct it first.")
+        raise unclear
     return text[: found.start(1)] + matter + text[found.end(1) :]

@@ -1,14 +1,14 @@
-"""The Python interface."""
+"""From the arguments of `evaluate` and `build_zoo` to a request."""
 
-import html
 import os
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeGuard, Unpack
+from typing import Any, Never, TypeGuard, Unpack
 
-from reportgen import render
-from reportgen.errors import InputError, option, quoted
+from reportgen.api.misuse import check_keywords, misplaced
+from reportgen.api.report import Report, pass_on
+from reportgen.errors import InputError, option
 from reportgen.inputs.config import Config, resolve
 from reportgen.inputs.declaration import Command, InMemory
 from reportgen.inputs.keywords import EvaluateOptions, ZooOptions
@@ -19,110 +19,14 @@ from reportgen.inputs.settings import OPTIONS, repeats
 from reportgen.inputs.signature import with_keywords
 from reportgen.loader.formats.arrays import from_arrays, from_confusion
 from reportgen.loader.formats.frames import is_frame
-from reportgen.pipeline.judging import passes
 from reportgen.pipeline.running import run
-from reportgen.pipeline.saved import open_report
-from reportgen.publish.documents import Published, publish
-from reportgen.publish.plan import Plan
-from reportgen.results.evaluation import Document, Evaluation
-from reportgen.results.mistakes import Mistakes
-
-
-class Report:
-    """An evaluation, ready to be saved or shown. Get one from `evaluate` or `load`."""
-
-    def __init__(
-        self,
-        evaluation: Evaluation,
-        inputs: tuple[Path, ...] = (),
-        templates: str | None = None,
-        mistakes: Mistakes | None = None,
-    ) -> None:
-        self._evaluation, self._inputs, self._templates = evaluation, inputs, templates
-        self._mistakes = mistakes
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `report.json` holds."""
-        return self._evaluation.model_dump(mode="json")
-
-    @property
-    def passed(self) -> bool:
-        """Whether `require`, `max_drop` and `fail_on` are all met, as `reportgen check` judges."""
-        return passes(self._evaluation)
-
-    def save(
-        self,
-        path: str | os.PathLike[str],
-        document: Document | None = None,
-        *,
-        update: bool = False,
-    ) -> Path:
-        """
-        Writes the format that the suffix names: .html, .pdf, .md, .json, .svg for the badge, or
-        .csv for the rows that `mistakes` asked for.
-        `document` is "report", "card" or "notes". `update` replaces only its block in a .md file.
-        """
-        target = Path(path)
-        format = target.suffix.lower().removeprefix(".")
-        if format == "csv" and not self._mistakes:
-            raise InputError(
-                f"Cannot save {quoted(target.name)}: this report holds no rows. Evaluate the "
-                f"predictions with {option('mistakes', 50)}, or end the name in .html, .pdf, .md "
-                "or .json."
-            )
-        if format not in (*render.FORMATS, "csv"):
-            raise InputError(
-                f"Cannot save {quoted(target.name)}. End it in .html, .pdf, .md or .json."
-            )
-        if update and format != "md":
-            raise InputError(f"update applies to Markdown, not to {quoted(target.name)}.")
-        plan = Plan(
-            files={} if update else {format: target},
-            folder=target.parent,
-            figures=f"{target.stem}-figures",
-            update=target if update else None,
-            templates=self._templates,
-            inputs=self._inputs,
-        )
-        plan.check()
-        _pass_on(publish(self._as(document), plan, mistakes=self._mistakes))
-        return target
-
-    def log_to_mlflow(self) -> str:
-        """Logs the metrics, the HTML and the JSON to the active run or a new one. Gives its id."""
-        published = publish(self._evaluation, Plan(mlflow=True, templates=self._templates))
-        _pass_on(published)
-        return str(published.mlflow_run)
-
-    def _as(self, document: Document | None) -> Evaluation:
-        if document not in (None, *render.DEFAULT_FORMATS):
-            raise InputError(f"document is {quoted(document)}. Give 'report', 'card' or 'notes'.")
-        if document in ("card", "notes") and len(self._evaluation.judged_models) > 1:
-            raise InputError(f"The {document} can describe only one model. Evaluate it alone.")
-        return self._evaluation.model_copy(update={"document": document} if document else None)
-
-    def __repr__(self) -> str:
-        return render.summary(self._evaluation)
-
-    def _repr_html_(self) -> str:
-        # A frame keeps the page's styles and the notebook's apart.
-        page = render.Renderer(self._evaluation, self._templates).make("html").decode()
-        style = "width:100%;height:80vh;border:0"
-        return (
-            f'<iframe title="Evaluation report" style="{style}" srcdoc="{html.escape(page)}">'
-            "</iframe>"
-        )
-
-
-def load(path: str | os.PathLike[str]) -> Report:
-    """Opens a saved `report.json`."""
-    return Report(open_report(Path(path)))
+from reportgen.publish.leftovers import void_junit
 
 
 @with_keywords(EvaluateOptions)
 def evaluate(
     data: Any = None,
-    *,
+    *_: Never,
     y_true: Any = None,
     y_pred: Any = None,
     y_score: Any = None,
@@ -145,9 +49,10 @@ def evaluate(
         confusion: A matrix of counts, with a row for each true class, in place of the above.
         config: A `reportgen.toml`. Keywords win over it.
     """
+    if _ or (hasattr(data, "fit") and hasattr(data, "get_params")):
+        raise misplaced(data, *_)
+    check_keywords("evaluate", options)
     given = {key: value for key, value in options.items() if value is not None}
-    if given.get("update"):
-        raise InputError('update needs a document: use report.save(path, "notes", update=True).')
     if confusion is not None:
         if any(other is not None for other in (data, y_true, y_pred, y_score, given.get("count"))):
             raise InputError("confusion holds all the counts, so give no other data beside it.")
@@ -162,13 +67,21 @@ def evaluate(
         raise InputError("Give either data or the arrays y_true, y_pred and y_score, not both.")
     else:
         tables = _name_sources(data)
-    given = {key: _held(key, value) for key, value in given.items()}
-    settings = resolve(Command.EVALUATE, given, config)
-    _warn_of_unused(given)
-    sources = {name: _source(table) for name, table in tables.items()}
-    request = Request(Command.EVALUATE, sources, settings, config, given=frozenset(given))
-    outcome = run(request)
-    _pass_on(outcome.published)
+    return report_on(tables, given, config)
+
+
+def report_on(tables: Mapping[str, Any], options: Mapping[str, Any], config: Config) -> Report:
+    given = {key: _held(key, value) for key, value in options.items()}
+    try:
+        settings = resolve(Command.EVALUATE, given, config)
+        _warn_of_unused(given)
+        sources = {name: _source(table) for name, table in tables.items()}
+        request = Request(Command.EVALUATE, sources, settings, config, given=frozenset(given))
+        outcome = run(request)
+    except BaseException as error:
+        void_junit(given.get("junit"), config, error)
+        raise
+    pass_on(outcome.published, depth=4)
     return Report(outcome.evaluation, request.inputs, settings.templates, outcome.mistakes)
 
 
@@ -178,7 +91,6 @@ def build_zoo(
 ) -> dict[str, Any]:
     """
     Does what `reportgen zoo` does, and gives what `zoo.json` holds, failed models included.
-    It spawns processes, so a script must call it under `if __name__ == "__main__":`.
 
     Args:
         folder: The folder that holds the models.
@@ -186,6 +98,7 @@ def build_zoo(
     """
     from reportgen.zoo.build import build
 
+    check_keywords("build_zoo", options)
     facts = options.get("facts")
     held = {} if facts is None else {"facts": _held("facts", facts)}
     settings = resolve(Command.ZOO, {**options, **held}, config)
@@ -197,19 +110,12 @@ def build_zoo(
     return outcome.leaderboard.model_dump(mode="json")
 
 
-def _pass_on(published: Published) -> None:
-    for warning in published.warnings:
-        warnings.warn(warning, stacklevel=3)
-    if published.failures:
-        raise published.failures[0].error
-
-
 def _warn_of_unused(given: Mapping[str, Any]) -> None:
     """Version 0.1 accepted the zoo's keywords here, so they are not refused."""
     unused = [key for key in given if key in OPTIONS and not OPTIONS[key].goes_to(Command.EVALUATE)]
     for key in unused:
         if given[key]:
-            warnings.warn(f"{option(key)} has no effect here. It is for build_zoo.", stacklevel=3)
+            warnings.warn(f"{option(key)} has no effect here. It is for build_zoo.", stacklevel=4)
 
 
 def _is_path(value: Any) -> TypeGuard[str | os.PathLike[str]]:
