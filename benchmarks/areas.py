@@ -6,7 +6,7 @@ import timeit
 
 from pyarrow import csv
 
-from reportgen.analysis.inference.influence import Design
+from reportgen.analysis.inference.design import Design
 from reportgen.analysis.metrics.declaration import estimates
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.rows.one_vs_rest import OneVsRest

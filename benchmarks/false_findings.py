@@ -11,7 +11,7 @@ import reportgen
 from benchmarks.long_tails import trained
 from benchmarks.simulate import over_scenarios
 from reportgen.analysis.decisions.workload import decision_curve
-from reportgen.analysis.inference.influence import Design
+from reportgen.analysis.inference.design import Design
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 
 MOST = 0.05

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import special
 
-from reportgen.analysis.inference.influence import Design
+from reportgen.analysis.inference.design import Design
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 
 # name: (ROC-AUC before any rounding, the positives' spread, the step that scores are rounded to)

@@ -11,7 +11,7 @@ from scipy import special
 import reportgen
 from benchmarks.coverage import METRICS
 from benchmarks.simulate import Population, over_scenarios
-from reportgen.analysis.inference.influence import Design
+from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.means import Mean
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 

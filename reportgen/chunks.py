@@ -30,7 +30,22 @@ class Lazy:
         return self.function(*(column[rows] for column in self.columns))
 
 
-Values = NDArray[Any] | Lazy
+@dataclass(frozen=True, eq=False)
+class Raveled:
+    """A matrix read row by row as one column, with no copy however it is stored."""
+
+    matrix: NDArray[Any]
+
+    def __len__(self) -> int:
+        return self.matrix.size
+
+    def __getitem__(self, cells: slice) -> NDArray[Any]:
+        start, stop, _ = cells.indices(len(self))
+        first, skipped = divmod(start, width := self.matrix.shape[1])
+        return self.matrix[first : -(-stop // width)].ravel()[skipped : skipped + stop - start]
+
+
+Values = NDArray[Any] | Lazy | Raveled
 
 
 def spans(length: int, width: int = 1) -> Iterator[slice]:
@@ -53,7 +68,7 @@ def summed(function: Callable[..., Any], *columns: Values) -> Any:
     40000.0
     """
     if len(columns[0]) <= CHUNK:
-        return function(*columns)
+        return function(*(column[:] for column in columns))
     return sum(function(*(column[rows] for column in columns)) for rows in spans(len(columns[0])))
 
 
@@ -66,7 +81,7 @@ def largest(values: Values) -> float:
 
 
 def whole(values: Values, out: NDArray[Any] | None = None) -> NDArray[Any]:
-    if out is None and not isinstance(values, Lazy):
+    if out is None and isinstance(values, np.ndarray):
         return values
     if out is None:
         out = np.empty(len(values), values[:1].dtype)
@@ -77,6 +92,12 @@ def whole(values: Values, out: NDArray[Any] | None = None) -> NDArray[Any]:
 
 def computed(function: Callable[..., NDArray[Any]], *columns: Values) -> NDArray[Any]:
     return whole(mapped(function, *columns))
+
+
+def by_rows_of(width: int, values: Values) -> Iterator[NDArray[Any]]:
+    """A raveled matrix again as a matrix, some whole rows at a time."""
+    step = max(1, CHUNK // width) * width
+    return (values[at : at + step].reshape(-1, width) for at in range(0, len(values), step))
 
 
 def count_codes(codes: NDArray[Any], size: int) -> NDArray[np.int64]:

@@ -18,12 +18,23 @@ from reportgen.results.leaderboard import Leaderboard
 
 _OPENING_BYTES = 256
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+# A confusion matrix of thousands of classes is nearly all zeros, and spaces would add half.
+_LONG_LIST = 1_000
+_encode_tightly = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, separators=(",", ":")
+).encode
 
 
 def _dump(value: Any, indent: str) -> str:
     """Indented, but with each estimate and each list of numbers on one line."""
     if not isinstance(value, dict | list) or not value:
         return _encode(value)
+    if (
+        isinstance(value, list)
+        and len(value) > _LONG_LIST
+        and not isinstance(value[0], dict | list)
+    ):
+        return _encode_tightly(value)
     sample = value.values() if isinstance(value, dict) else value[:1]
     if not any(isinstance(item, dict | list) for item in sample):
         return _encode(value)

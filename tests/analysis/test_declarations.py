@@ -9,7 +9,7 @@ from scipy import special, stats
 from sklearn import metrics as sk
 
 import reportgen
-from reportgen.analysis.inference.influence import Design
+from reportgen.analysis.inference.design import Design
 from reportgen.analysis.metrics import registry
 from reportgen.analysis.metrics.declaration import Averaged, Binary, Metric
 from reportgen.analysis.metrics.formulas import Share

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Design
+from reportgen.analysis.inference.design import Design
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.rows.sweep import Side, Sweep
 from reportgen.chunks import computed, mapped
@@ -56,8 +56,12 @@ def _in_score_order(binary: OneVsRest) -> OneVsRest:
         counts = [-np.diff(side.tail_rows) for side in sides if side.tail_rows is not None]
         design = Design(counts=np.concatenate(counts) if counts else None)
         return OneVsRest(is_positive, design, None, scores)
-    keys = [stakes, design.weights, binary.scores, binary.is_positive]
-    order = np.lexsort([key for key in keys if key is not None])
+    order = np.argsort(binary.scores)
+    repeats = np.diff(binary.scores[order]) == 0
+    is_tied = np.append(repeats, False) | np.append(False, repeats)
+    tied, keys = np.sort(order[is_tied]), (stakes, design.weights, binary.scores)
+    order[is_tied] = tied[np.lexsort([key[tied] for key in keys if key is not None])]
+    order = order[np.argsort(binary.is_positive[order], kind="stable")]
     return OneVsRest(binary.is_positive[order], design.subset(order), None, binary.scores[order])
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.analysis.decisions.thresholds import BEST_F1, Advisor
-from reportgen.analysis.inference.influence import sum_by
+from reportgen.analysis.inference.design import sum_by
 from reportgen.analysis.metrics.costs import expected_cost
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.rows.model_rows import ModelRows, favouring

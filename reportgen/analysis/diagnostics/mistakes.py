@@ -68,7 +68,7 @@ class _Judged:
             columns["score"] = part.matrix.of_class(said).tolist()
             columns["score_of_truth"] = part.matrix.of_class(part.truth).tolist()
         elif part.matrix:
-            scores = part.matrix.flattened().reshape(len(chosen), len(part.classes))
+            scores = part.matrix.lines(np.arange(len(part.classes))).T
             columns["score"] = [
                 "; ".join(f"{part.classes[at]}: {own[at]:.6g}" for at in np.flatnonzero(wrong))
                 for own, wrong in zip(scores, part.truth != part.decided, strict=True)

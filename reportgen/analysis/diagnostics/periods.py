@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.analysis.diagnostics.slices import measure_part
-from reportgen.analysis.inference.influence import Design, sum_by
+from reportgen.analysis.inference.design import Design, sum_by
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.formulas import share_of_rows
 from reportgen.analysis.rows.model_rows import ModelRows

@@ -5,9 +5,10 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from reportgen.analysis.inference.influence import Design, Influence
+from reportgen.analysis.inference.design import Design
+from reportgen.analysis.inference.influence import Influence
 from reportgen.analysis.inference.intervals import normal
-from reportgen.chunks import computed, mapped, summed
+from reportgen.chunks import Values, computed, mapped, spans, summed
 from reportgen.predictions import Bools, Floats
 from reportgen.results.estimates import Estimate, Metrics
 
@@ -16,11 +17,13 @@ _GRID_STEPS = 200  # to one unit of logit
 _NO_FIT = Estimate(value=None, reason="no-overlap")
 
 
-def recalibrate(outcome: Bools, probabilities: Floats, design: Design) -> Metrics:
+def recalibrate(outcome: Bools, probabilities: Values, design: Design) -> Metrics:
     """The intercept is fitted with the slope held at 1. Both take sandwich intervals."""
-    logits = computed(_logit, probabilities)
+    is_kept = isinstance(probabilities, np.ndarray)  # otherwise they are too many to keep
+    logits = (computed if is_kept else mapped)(_logit, probabilities)
+    (low, high), (other_low, other_high) = _spans_by_class(logits, outcome)
     weights = design.row_weights(len(logits))
-    grid = _on_grid(logits, outcome, weights)
+    grid = _on_grid(logits, outcome, weights, min(low, other_low), max(high, other_high))
 
     def fit(coefficients: int) -> Estimate:
         # Converging on a fine grid of logits first leaves the full data one or two steps.
@@ -31,7 +34,9 @@ def recalibrate(outcome: Bools, probabilities: Floats, design: Design) -> Metric
         effect = mapped(partial(_effect_on_last, *last_step), logits, outcome)
         return normal(float(solution[-1]), Influence(design, effect), "sandwich")
 
-    return {"intercept": fit(1), "slope": fit(2) if _overlap(logits, outcome) else _NO_FIT}
+    # Without overlap between the classes the slope is infinite, and with one score undefined.
+    overlaps = low < other_high and other_low < high
+    return {"intercept": fit(1), "slope": fit(2) if overlaps else _NO_FIT}
 
 
 def _logit(probabilities: Floats) -> Floats:
@@ -39,17 +44,19 @@ def _logit(probabilities: Floats) -> Floats:
     return np.asarray(np.log(inside / (1 - inside)))
 
 
-def _overlap(logits: Floats, outcome: Bools) -> bool:
-    """Without overlap between the classes the slope is infinite, and with one score undefined."""
-    (low, high), (other_low, other_high) = (
-        (side.min(), side.max()) for side in (logits[rows] for rows in (outcome, ~outcome))
-    )
-    return bool(low < other_high and other_low < high)
+def _spans_by_class(logits: Values, outcome: Bools) -> list[tuple[float, float]]:
+    ends = []
+    for rows in spans(len(logits)):
+        own, is_positive = logits[rows], outcome[rows]
+        sides = (own[is_positive], own[~is_positive])
+        ends.append([(side.min(initial=np.inf), side.max(initial=-np.inf)) for side in sides])
+    return [(lows.min(), highs.max()) for lows, highs in np.moveaxis(np.array(ends), 0, -1)]
 
 
-def _on_grid(logits: Floats, outcome: Bools, weights: Floats) -> tuple[Floats, Floats, Floats]:
-    lowest = logits.min()
-    size = round((logits.max() - lowest) * _GRID_STEPS) + 2
+def _on_grid(
+    logits: Values, outcome: Bools, weights: Floats, lowest: float, highest: float
+) -> tuple[Floats, Floats, Floats]:
+    size = round((highest - lowest) * _GRID_STEPS) + 2
 
     def of_chunk(x: Floats, y: Bools, weight: Floats) -> Floats:
         cell = np.rint((x - lowest) * _GRID_STEPS).astype(np.intp)
@@ -80,7 +87,7 @@ def _effect_on_last(solution: Floats, inverse: Floats, logits: Floats, outcome: 
 
 
 def _newton(
-    logits: Floats, outcome: Floats | Bools, weights: Floats, start: Floats
+    logits: Values, outcome: Floats | Bools, weights: Floats, start: Floats
 ) -> tuple[Floats, tuple[Floats, Floats] | None]:
     """The coefficients; and if they converge, the last step's start and inverse information."""
     solution, size = start, len(start)

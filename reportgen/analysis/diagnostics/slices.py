@@ -7,8 +7,9 @@ from typing import Literal
 import numpy as np
 
 from reportgen.analysis.diagnostics import paradox
+from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.differences import fisher_greater
-from reportgen.analysis.inference.influence import Cells, Design
+from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.inference.intervals import Proportion, holm
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.scorecard import score
@@ -121,10 +122,12 @@ def _gaps(model_rows: ModelRows, partition: Partition, judged: dict[int, Slice])
     for label, rows, missed in class_rows(model_rows):
         codes = 2 * partition.codes[rows].astype(np.int32) + missed
         cells = Cells.from_codes(codes, 2 * size, model_rows.design.subset(rows))
+        sizes = cells.rows[0::2] + cells.rows[1::2]
+        is_enough = (np.minimum(sizes, sizes.sum() - sizes) >= SMALL_CLASS).tolist()
         for code, item in judged.items():
-            within = np.repeat(np.arange(size) == code, 2).astype(np.float64)
-            if min(cells.rows @ within, cells.rows @ (1 - within)) < SMALL_CLASS:
+            if not is_enough[code]:
                 continue
+            within = np.repeat(np.arange(size) == code, 2).astype(np.float64)
             inside, outside = (Proportion(cells, is_miss * m, m) for m in (within, 1 - within))
             yield Gap(
                 item.where,

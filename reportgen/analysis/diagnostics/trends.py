@@ -19,8 +19,9 @@ from reportgen.analysis.diagnostics.slices import (
     rate_of,
     two_sides,
 )
+from reportgen.analysis.inference.design import Design, sum_by
 from reportgen.analysis.inference.differences import fisher_greater, unpaired, weighted_mean
-from reportgen.analysis.inference.influence import Design, Influence, Z, sum_by
+from reportgen.analysis.inference.influence import Influence, Z
 from reportgen.analysis.inference.intervals import (
     ONE_SIDED,
     bounded,

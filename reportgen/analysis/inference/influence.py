@@ -2,19 +2,22 @@
 How far a metric would move on another sample, given the rows' weights and groups.
 
 Every metric states its influence: how much its value changes when a row gains one unit of weight.
-Weights, groups and counts are handled here, once, for all of them.
+Its variance follows from that and the `Design`, here, once for all of them.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from scipy import special
 
-from reportgen.chunks import Values, computed, count_codes, dot, mapped, summed, whole
+from reportgen.analysis.inference.design import Design, ones, sum_by
+from reportgen.chunks import Values, by_rows_of, computed, dot, mapped, summed, whole
 from reportgen.predictions import Bools, Floats, Ints
 
+Numbers = TypeVar("Numbers", float, Floats)  # for one class, or for each of many
 Z = float(special.ndtri(0.975))
 # Two units would inflate a variance 84 times and three 7 times. At 20 an interval already spans
 # nearly the whole range.
@@ -22,17 +25,7 @@ _MOST_INFLATION = 20.0
 # These two have no closed form. They were fitted so that benchmarks/coverage.py meets its goals.
 _MOST_ABOVE_FULLY_ALIKE = 1.5
 _CARRIERS_FOR_HALF_TRUST = 2.5
-
-
-def sum_by(codes: Ints, weights: Floats | None, size: int = 0) -> Floats:
-    sums = (
-        count_codes(codes, size) if size and weights is None else np.bincount(codes, weights, size)
-    )
-    return sums.astype(np.float64, copy=False)
-
-
-def _ones(length: int) -> Floats:
-    return np.broadcast_to(1.0, length)
+_MOST_PAIRED_CELLS = 400  # two for each of the most slices
 
 
 def _few_units(units: float, share: float) -> float:
@@ -42,102 +35,6 @@ def _few_units(units: float, share: float) -> float:
     """
     full = (float(special.stdtrit(units - 1, 0.975)) / Z) ** 2 * units / (units - 1)
     return 1 + (min(full, _MOST_INFLATION) - 1) * max(0.0, share)
-
-
-def _picked(values: Floats | None, rows: Ints | Bools) -> Floats | None:
-    return None if values is None else values[rows]
-
-
-@dataclass(frozen=True, eq=False)
-class Design:
-    """An entry of an array is one row, or with `counts` that many rows alike in everything."""
-
-    weights: Floats | None = None  # of one row
-    groups: Ints | None = None
-    counts: Floats | None = None
-    group_counts: Floats | None = None  # where each group stands for so many that are independent
-    alarm_costs: Floats | None = None  # of one row, if it is a false alarm
-    miss_costs: Floats | None = None
-
-    @property
-    def plain(self) -> bool:
-        """Whether the rows are equal and independent."""
-        return self.weights is None and self.groups is None
-
-    def subset(self, rows: Ints | Bools) -> "Design":
-        return replace(
-            self,
-            weights=_picked(self.weights, rows),
-            groups=None if self.groups is None else self.groups[rows],
-            counts=_picked(self.counts, rows),
-            alarm_costs=_picked(self.alarm_costs, rows),
-            miss_costs=_picked(self.miss_costs, rows),
-        )
-
-    def by_entry(self, entries: int) -> "Design":
-        """For when a row has several parts, which belong together as a group's rows do."""
-        if self.groups is not None:
-            return self
-        return replace(self, groups=np.arange(entries, dtype=np.int32), group_counts=self.counts)
-
-    def flattened(self, entries: int, columns: int) -> "Design":
-        """For a matrix read row by row as one column."""
-        without_costs = replace(self.by_entry(entries), alarm_costs=None, miss_costs=None)
-        return without_costs.subset(np.arange(entries, dtype=np.int32).repeat(columns))
-
-    def weights_to_the(self, power: int) -> Floats | None:
-        """Summed over each entry's rows."""
-        if self.weights is None:
-            return self.counts
-        each = self.weights if power == 1 else self.weights**power
-        return each if self.counts is None else each * self.counts
-
-    @cached_property
-    def mass(self) -> Floats | None:
-        """Each entry's weight, with all its rows."""
-        return self.weights_to_the(1)
-
-    def weigh(self, values: Floats) -> Floats:
-        return values if self.mass is None else values * self.mass
-
-    def row_weights(self, entries: int) -> Floats:
-        return _ones(entries) if self.mass is None else self.mass
-
-    def mean(self, values: Values) -> float:
-        total = summed(np.sum, values) if self.mass is None else dot(values, self.mass)
-        return float(total) / self.total(len(values))
-
-    def total(self, entries: int) -> float:
-        return float(entries if self.mass is None else self.mass.sum())
-
-    def rows(self, entries: int) -> int:
-        return entries if self.counts is None else int(self.counts.sum())
-
-    def rows_in(self, chosen: Bools) -> int:
-        return int(np.count_nonzero(chosen) if self.counts is None else dot(self.counts, chosen))
-
-    def by_group(self, values: Floats) -> Floats:
-        assert self.groups is not None
-        size = 0 if self.group_counts is None else len(self.group_counts)
-        return sum_by(self.groups, self.weigh(values), size)
-
-    def by_unit(self, values: Floats) -> Floats:
-        """For each row or group, so that their squares and products sum as all the units' would."""
-        sums, copies = self.weigh(values), self.counts
-        if self.groups is not None:
-            sums, copies = self.by_group(values), self.group_counts
-        return sums if copies is None else sums / np.sqrt(copies)
-
-    def effective_units(self, amounts: Floats) -> float:
-        """
-        Kish's count of the equal rows, or groups, that would be as informative.
-
-        >>> Design(counts=np.array([2.0, 1.0])).effective_units(np.array([1.0, 2.0]))
-        2.6666666666666665
-        """
-        units = self.by_unit(amounts)
-        squares = dot(units, units)
-        return float(self.weigh(amounts).sum()) ** 2 / squares if squares else 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,6 +93,16 @@ class Cells:
     def weight_fourth(self) -> Floats:
         return self._weight_to_the(4)
 
+    @cached_property
+    def products(self) -> Floats | None:
+        """
+        For each pair of cells, the product of their weights in a group, summed over the groups.
+        With it, no further metric of these cells needs a pass over the rows.
+        """
+        if self.design.groups is None or len(self.rows) > _MOST_PAIRED_CELLS:
+            return None
+        return self.design.products(self.of_row, len(self.rows))
+
 
 @dataclass(frozen=True, eq=False)
 class Influence:
@@ -221,7 +128,12 @@ class Influence:
         if len(effects := self.row_effects) == entries:
             return self
         design = self.design.subset(np.arange(entries) * (len(effects) // entries))
-        return Influence(design, whole(effects).reshape(entries, -1).sum(axis=1))
+        return Influence(
+            design,
+            np.concatenate(
+                [own.sum(axis=1) for own in by_rows_of(len(effects) // entries, effects)]
+            ),
+        )
 
     @cached_property
     def _weights(self) -> tuple[Values, Values, Values]:
@@ -256,7 +168,7 @@ class Influence:
 
     @cached_property
     def _base(self) -> Values:
-        return _ones(len(self.effect)) if self.base is None else self.base
+        return ones(len(self.effect)) if self.base is None else self.base
 
     @cached_property
     def base_rows(self) -> float:
@@ -270,7 +182,14 @@ class Influence:
     @cached_property
     def unit_effects(self) -> Floats:
         """Of each group, or of each row where there are none."""
-        return self.design.by_unit(whole(self.row_effects))
+        return self.design.by_unit(self.row_effects)
+
+    def _squares_by_group(self, values: Values) -> float:
+        """The values' sum within each group, squared and summed."""
+        if self.cells and (products := self.cells.products) is not None:
+            return float(whole(values) @ products @ whole(values))
+        sums = self.design.by_unit(self.by_row(values))
+        return dot(sums, sums)
 
     @cached_property
     def design_effect(self) -> float:
@@ -281,11 +200,11 @@ class Influence:
             in_base = computed(lambda base: base > 0, self._base)
             rows = dot(self.cells.rows, in_base) if self.cells else self.design.rows_in(in_base)
             return _few_units(max(2.0, self.base_rows), 1 - self.base_rows / rows)
-        groups = self.design.effective_units(whole(self.by_row(self._base)))
+        groups = dot(self._weights[0], self._base) ** 2 / self._squares_by_group(self._base)
         group_size = max(1.0, self.base_rows / groups)
         if groups < 2 or not self.carriers:
             return group_size  # nothing shows how alike a group's rows are, so assume fully
-        seen = max(1.0, dot(self.unit_effects, self.unit_effects) / self.row_variance)
+        seen = max(1.0, self._squares_by_group(self.effect) / self.row_variance)
         trust, fully_alike = self.carriers / (self.carriers + 1), max(seen, group_size)
         blended: float = seen**trust * fully_alike ** (1 - trust)
         return min(
@@ -301,5 +220,19 @@ class Influence:
         The row variance, raised towards a cautious one as far as few rows carry it. A small sample
         that happens to hold no hard case would otherwise claim a precision that it lacks.
         """
-        shortfall = max(0.0, cautious - self.row_variance)
-        return self.row_variance + shortfall / (1 + (self.carriers / _CARRIERS_FOR_HALF_TRUST) ** 2)
+        return float(guarded(self.row_variance, self.carriers, cautious))
+
+
+def guarded(variance: Numbers, carriers: Numbers, cautious: Numbers) -> Numbers:
+    shortfall = (cautious > variance) * (cautious - variance)
+    return variance + shortfall / (1 + (carriers / _CARRIERS_FOR_HALF_TRUST) ** 2)
+
+
+def guarded_variances(
+    effects: Floats, rows: Floats | Bools, cautious: Floats
+) -> tuple[Floats, Floats]:
+    """Each line's variance, on so many equal and independent rows; and that guarded."""
+    squares = effects * effects
+    second, fourth = (rows * squares).sum(axis=1), (rows * squares * squares).sum(axis=1)
+    carriers = second**2 / np.where((fourth > 1e-200) & (second > 1e-28), fourth, np.inf)
+    return second, guarded(second, carriers, cautious)

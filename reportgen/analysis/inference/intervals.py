@@ -4,11 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from reportgen.analysis.inference.influence import Cells, Influence, Z
+from reportgen.chunks import whole
 from reportgen.predictions import Floats
 from reportgen.results.estimates import Estimate, Metrics
 
@@ -38,6 +40,17 @@ class Measured:
     optimism: float = 0.0  # how far a small sample raises the value; it adds up in an average
     luck: Luck | None = None
     own_variance: float = 0.0  # that no other model on these rows shares, as from cross-fitting
+
+
+class OfEach(NamedTuple):
+    """One metric for each of many classes. `effects` has a line for each, by cell or by row."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+    variance: Floats
+    optimism: Floats
+    effects: Floats
 
 
 @dataclass(frozen=True)
@@ -118,6 +131,22 @@ def wilson(share: float, rows: float, z: float = Z) -> Estimate:
     return bounded(share, low, 1 - rest, "wilson-poisson" if low_moved or high_moved else "wilson")
 
 
+def wilson_bounds(shares: Floats, rows: Floats) -> tuple[Floats, Floats]:
+    """`wilson` for many shares at once."""
+
+    def low(share: Floats) -> Floats:
+        margin = Z * np.sqrt(share * (1 - share) / rows + Z * Z / (4 * rows * rows))
+        bound = np.maximum(0.0, (share + Z * Z / (2 * rows) - margin) / (1 + Z * Z / rows))
+        few = (share > 0) & (share * rows < _FEW_EVENTS) & (share < 1 - 1e-14)
+        events, place = np.unique(np.maximum((share * rows)[few], 1e-6), return_inverse=True)
+        poisson = special.gammaincinv(events, 2 * special.ndtr(-Z))[place] / rows[few]
+        bound[few] = np.minimum(bound[few], poisson)
+        return np.minimum(bound, share)
+
+    shares = shares.clip(0, 1)
+    return low(shares), np.maximum(shares, 1 - low(1 - shares))
+
+
 def equivalent_rows(share: float, influence: Influence, cautious_rows: float) -> float:
     """How many independent rows would give a proportion the variance that `share` has."""
     spread = share * (1 - share)
@@ -185,15 +214,18 @@ def combine(value: float, shifts: Floats, parts: Sequence[Proportion]) -> tuple[
     (Zou and Donner's method of variance estimates recovery, 2008).
     """
     correlation = np.eye(len(parts))
-    if parts[0].cells.design.groups is not None:
-        effects = np.array([part.influence.unit_effects for part in parts])
-        lengths = np.linalg.norm(effects, axis=1)
-        unit = effects / np.where(lengths > 1e-14, lengths, np.inf)[:, None]
+    if (products := parts[0].cells.products) is not None:
+        effects = np.array([whole(part.influence.effect) for part in parts])
+        together = effects @ products @ effects.T
+        lengths = np.sqrt(np.maximum(together.diagonal(), 0))
+        # Where the groups' sums cancel, only the rounding of these products is left.
+        scales = np.sqrt((np.abs(effects) @ products * np.abs(effects)).sum(axis=1))
+        lengths = np.where(lengths > np.maximum(1e-14, 1e-7 * scales), lengths, np.inf)
         groups = min(part.rows for part in parts)
         rising = np.sign(shifts[:, 1] - shifts[:, 0])
         # With few groups the correlation is mostly noise, so it is shrunk towards none.
         trust = groups / (groups + _GROUPS_FOR_HALF_TRUST)
-        correlation = unit @ unit.T * np.outer(rising, rising) * trust
+        correlation = together * np.outer(rising / lengths, rising / lengths) * trust
         np.fill_diagonal(correlation, 1.0)
     down, up = np.minimum(shifts.min(axis=1), 0), np.maximum(shifts.max(axis=1), 0)
     return value - math.sqrt(down @ correlation @ down), value + math.sqrt(up @ correlation @ up)

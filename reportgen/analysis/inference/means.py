@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import special
 
-from reportgen.analysis.inference.influence import Design, Influence, Z
+from reportgen.analysis.inference.design import Design
+from reportgen.analysis.inference.influence import Influence, Z
 from reportgen.analysis.inference.intervals import (
     Luck,
     Measured,

@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Influence, sum_by
+from reportgen.analysis.inference.design import sum_by
+from reportgen.analysis.inference.influence import Influence
 from reportgen.analysis.inference.intervals import (
     Measured,
     bounded,

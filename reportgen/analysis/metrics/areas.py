@@ -1,15 +1,18 @@
 """ROC-AUC and average precision, with their influence and intervals."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Influence
+from reportgen.analysis.inference.influence import Influence, Numbers, guarded_variances
 from reportgen.analysis.inference.intervals import (
     Measured,
+    OfEach,
     bounded,
     unpack,
     wilson,
+    wilson_bounds,
 )
 from reportgen.analysis.metrics.declaration import (
     SIGNED,
@@ -23,6 +26,7 @@ from reportgen.analysis.metrics.formulas import (
     restated,
 )
 from reportgen.analysis.rows.placements import Placements
+from reportgen.analysis.rows.standings import Standings
 from reportgen.chunks import computed, dot, mapped
 
 # The variance of one class's placements, as a share of AUC (1 - AUC), that a small sample is
@@ -33,19 +37,31 @@ _CAUTIOUS_PLACEMENT_SPREAD = 0.5
 _POSITIVES_TO_HALF_KNOW_BIAS = 500  # with many more, self-counting lowers the upper bound too
 
 
-def _share_of_binomial_variance(area: float, positives: float) -> float:
+def _share_of_binomial_variance(area: Numbers, positives: Numbers) -> Numbers:
     """A low area is a mean of small precisions, which varies less than a proportion would."""
-    return min(1.0, 3 * area + 5 / positives)
+    return np.minimum(1.0, 3 * area + 5 / positives)  # type: ignore[no-any-return]
 
 
-def _unseen_negatives(area: float, positives: float) -> float:
-    """How many may outrank all. Many rows, or a near-perfect ranking, show that few do."""
-    return min(1.5, 8 * (1 - area) + 80 / positives, 300 / positives)
+def _less_flattered(
+    found: tuple[Any, Any, Any], positives: Any, self_counting: Any, after_stray: Any
+) -> tuple[Any, Any]:
+    """
+    Small samples flatter average precision in two ways, and its bounds allow for both: each
+    positive counts itself in its own precision, and the rare negative that scores highest is not
+    yet seen. Many rows, or a near-perfect ranking, show that few such negatives may outrank all.
+    """
+    area, low, high = found
+    strays = np.minimum(np.minimum(1.5, 8 * (1 - area) + 80 / positives), 300 / positives)
+    low = np.maximum(
+        low / 2, area - np.hypot(area - low, (area - after_stray) * strays) - self_counting
+    )
+    high = high - self_counting * positives / (positives + _POSITIVES_TO_HALF_KNOW_BIAS)
+    return np.minimum(low, area), np.maximum(high, area)
 
 
-def _at_most_one(area: float) -> float:
+def _at_most_one(area: Any) -> Any:
     """A perfect ranking is exactly 1, however its parts were rounded."""
-    return 1.0 if area > 1 - 1e-14 else area
+    return np.maximum(area * (area <= 1), area > 1 - 1e-14)
 
 
 def _roc_auc(placed: Placements) -> Measured:
@@ -60,7 +76,7 @@ def _roc_auc(placed: Placements) -> Measured:
         placed.false_alarms,
         placed.false_alarms_at_level,
     )
-    area = _at_most_one(dot(placed.caught_at_level, outranks) / positives)
+    area = float(_at_most_one(dot(placed.caught_at_level, outranks) / positives))
     effect = placed.per_cell(
         mapped(lambda share: (share - area) / positives, outranks),
         ((placed.caught[tied] - placed.caught_at_level[tied] / 2) / positives - area) / negatives,
@@ -95,7 +111,7 @@ def _average_precision(placed: Placements) -> Measured:
     flagged = mapped(np.add, placed.caught, placed.false_alarms)
     precision = mapped(np.divide, placed.caught, flagged)
     recall_step = mapped(lambda caught: caught / positives, placed.caught_at_level)
-    area = _at_most_one(dot(recall_step, precision))
+    area = float(_at_most_one(dot(recall_step, precision)))
     # A row changes the precision at every level that it reaches.
     reach = mapped(np.divide, recall_step, flagged)
     gain = computed(lambda part, share: part * (1 - share), reach, precision)
@@ -115,23 +131,54 @@ def _average_precision(placed: Placements) -> Measured:
     if spread > 1e-14:
         cautious = spread / rows * _share_of_binomial_variance(area, rows)
         rows = spread / influence.guarded_variance(cautious)
-    _, low, high = unpack(wilson(area, rows / influence.design_effect))
-    # Small samples flatter it in two ways, and the lower bound allows for both: each positive
-    # counts itself in its own precision, and the rare negative that scores highest is not yet seen.
+    found = unpack(wilson(area, rows / influence.design_effect))
     positive_weight, stray = map(cells.typical_weight, (placed.on_positives, placed.on_negatives))
     self_counting = float(gain[-1]) * positive_weight
     after_stray = dot(
         recall_step,
         mapped(lambda caught, alarms: caught / (alarms + stray), placed.caught, flagged),
     )
-    rows = influence.base_rows
-    unseen = (area - after_stray) * _unseen_negatives(area, rows)
-    low = max(low / 2, area - math.hypot(area - low, unseen) - self_counting)
-    high -= self_counting * rows / (rows + _POSITIVES_TO_HALF_KNOW_BIAS)
+    low, high = map(float, _less_flattered(found, influence.base_rows, self_counting, after_stray))
     return Measured(bounded(area, low, high, "influence-score"), influence, self_counting)
 
 
-_ROC_AREA = OfRanking(_roc_auc)
+def _roc_auc_of_each(placed: Standings) -> OfEach:
+    positives, negatives = placed.positives[:, None], placed.negatives[:, None]
+    outranks = 1 - (placed.false_alarms + placed.false_alarms_above) / (2 * negatives)
+    outranked = (placed.caught + placed.caught_above) / (2 * positives)
+    area = _at_most_one(placed.over_positives(outranks))
+    effects = np.where(
+        placed.is_positive,
+        (outranks - area[:, None]) / positives,
+        (outranked - area[:, None]) / negatives,
+    )
+    spread = area * (1 - area)
+    cautious = [_CAUTIOUS_PLACEMENT_SPREAD / side for side in (placed.positives, placed.negatives)]
+    variance, guarded = np.add(
+        guarded_variances(effects, placed.is_positive, spread * cautious[0]),
+        guarded_variances(effects, ~placed.is_positive, spread * cautious[1]),
+    )
+    rows = np.divide(spread, guarded, out=1 / np.add(*cautious), where=spread >= 1e-14)
+    return OfEach(area, *wilson_bounds(area, rows), variance, 0 * area, effects)
+
+
+def _average_precision_of_each(placed: Standings) -> OfEach:
+    positives, flagged = placed.positives, placed.caught + placed.false_alarms
+    precision, reach = placed.caught / flagged, 1 / (positives[:, None] * flagged)
+    area = _at_most_one(placed.over_positives(precision))
+    gain, loss = placed.up_to_each(reach * (1 - precision)), placed.up_to_each(-reach * precision)
+    of_positives = (precision - area[:, None]) / positives[:, None] + gain
+    effects, spread = np.where(placed.is_positive, of_positives, loss), area * (1 - area)
+    cautious = spread / positives * _share_of_binomial_variance(area, positives)
+    variance, guarded = guarded_variances(effects, np.ones(1), cautious)
+    rows = np.divide(spread, guarded, out=positives.copy(), where=spread > 1e-14)
+    after_stray, self_counting = placed.over_positives(placed.caught / (flagged + 1)), gain[:, -1]
+    found = (area, *wilson_bounds(area, rows))
+    low, high = _less_flattered(found, positives, self_counting, after_stray)
+    return OfEach(area, low, high, variance, self_counting, effects)
+
+
+_ROC_AREA = OfRanking(_roc_auc, _roc_auc_of_each)
 _AVERAGED_ROC_AREA = Averaged(Use.HEADLINE | Use.REGRESSION, in_class_table=True)
 METRICS = (
     Metric(
@@ -146,7 +193,9 @@ METRICS = (
         key="average_precision",
         source="Boyd, Eng and Page 2013",
         binary=Binary(
-            OfRanking(_average_precision), lambda base, _: base, Use.MAIN | Use.REGRESSION
+            OfRanking(_average_precision, _average_precision_of_each),
+            lambda base, _: base,
+            Use.MAIN | Use.REGRESSION,
         ),
         multiclass=Averaged(in_class_table=True),
         multilabel=Averaged(in_class_table=True),

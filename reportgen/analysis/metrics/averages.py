@@ -1,16 +1,20 @@
-"""Macro and weighted averages of a metric, gathered one class at a time."""
+"""Macro and weighted averages of a metric."""
 
 import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Design, Influence, Z
+from reportgen.analysis.inference.design import Design
+from reportgen.analysis.inference.influence import Influence, Z
 from reportgen.analysis.inference.intervals import Measured, bounded, undefined, unpack
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.formulas import OfOutcomes, with_no_skill
 from reportgen.analysis.metrics.jackknife import Jackknife
 from reportgen.analysis.rows.truth import TruthRows
 from reportgen.chunks import whole
+from reportgen.predictions import Floats, Ints
 from reportgen.results.evaluation import Note
 
 # A class with 0 of 20 found shows no variance, yet its recall is uncertain. Averages allow for the
@@ -21,78 +25,91 @@ _LONE_SHARE, _SEVERAL_LONE = 0.2, 5
 _LONE_BELOW = 1.5  # effective rows
 
 
+class Term(NamedTuple):
+    """What one class brings to an average. An undefined value counts as 0, with no interval."""
+
+    share: float  # of the rows
+    no_skill: float
+    is_lone: bool  # it would leave the average with one row or group
+    is_defined: bool
+    could_be_one: bool  # undefined, but one right answer would make it 1
+    value: float = 0.0
+    low: float = 0.0
+    high: float = 0.0
+    variance: float = 0.0
+    optimism: float = 0.0
+    bias: float = 0.0  # these three are the jackknife's
+    unseen_variance: float = 0.0
+    weighted_bias: float = 0.0
+
+
+@dataclass(eq=False)
 class Average:
-    def __init__(self, metric: Metric, weighted: bool, design: Design, rows: int) -> None:
-        self._metric, self._weighted, self._design = metric, weighted, design
-        self._rows_weight = design.total(rows)
-        self._optimism = self._total = self._sum = self._no_skill = 0.0
-        self._effects = np.zeros(rows)
-        self._memberships = np.zeros(rows if weighted else 0)
-        self._excess: list[tuple[float, float]] = []
-        self._reason = "no-positives"
-        self._bias = self._unseen_variance = 0.0
-        self._lone_values: list[float] = []
+    """A metric on the classes that count, from which its macro and weighted averages follow."""
+
+    metric: Metric
+    design: Design
+    rows: int
+    reason: str = "no-positives"
+    terms: list[Any] = field(default_factory=list)  # each a Term, or an array with one in each line
+
+    def __post_init__(self) -> None:
+        self.effects, self.weighted_effects, self.memberships = np.zeros((3, self.rows))
 
     def add(self, jackknife: Jackknife, measured: Measured, is_lone: bool) -> None:
-        """
-        An undefined value counts as 0, so that a model gains nothing by ignoring a class. A lone
-        class would leave the average with one row or group.
-        """
         binary, estimate, influence = jackknife.binary, measured.estimate, measured.influence
-        self._allow_for_few_rows(jackknife, measured, is_lone)
-        weight = binary.base_rate if self._weighted else 1.0
-        self._total += weight
+        share, value = binary.base_rate, estimate.value or 0.0
         if influence is None:
-            self._reason = estimate.reason or self._reason
-            self._no_skill += weight * self._metric.no_skill(binary.base_rate, 0.0)
-            if estimate.reason == "no-predicted-positives":  # one right answer would make it 1
-                self._excess.append((0.0, (weight / Z) ** 2))
+            self.reason = estimate.reason or self.reason
+            could_be_one = estimate.reason == "no-predicted-positives"
+            term = Term(share, self.metric.no_skill(share, 0.0), is_lone, False, could_be_one)
         else:
-            value, low, high = unpack(estimate)
-            self._sum += weight * value
-            self._optimism += weight * measured.optimism
-            low += min(measured.optimism, value - low)
-            self._no_skill += weight * (estimate.no_skill or 0.0)
+            found = (*unpack(estimate), influence.variance, measured.optimism)
+            term = Term(share, estimate.no_skill or 0.0, is_lone, True, False, *found)
             assert influence.cells
-            influence.cells.add_by_row(whole(influence.effect) * weight, self._effects)
-            below, above = (((end - value) / Z) ** 2 - influence.variance for end in (low, high))
-            self._excess.append((below * weight**2, above * weight**2))
-        if self._weighted:
-            # The classes' shares are estimates too.
-            self._effects[binary.positives] += (estimate.value or 0.0) / self._rows_weight
-            self._memberships[binary.positives] += 1 / self._rows_weight
+            influence.cells.add_by_row(whole(influence.effect), self.effects)
+            influence.cells.add_by_row(whole(influence.effect) * share, self.weighted_effects)
+        formula = self.metric.binary and self.metric.binary.formula
+        if isinstance(formula, OfOutcomes) and binary.flagged is not None:
+            bias, unseen = jackknife.of_value(formula, value, influence)
+            weighted = jackknife.bias_of_weighted(formula, value)
+            term = term._replace(bias=bias, unseen_variance=unseen, weighted_bias=weighted)
+        self.terms.append(term)
+        self.add_members(binary.positives, value)
 
-    def _allow_for_few_rows(self, jackknife: Jackknife, measured: Measured, is_lone: bool) -> None:
-        formula = self._metric.binary and self._metric.binary.formula
-        value, influence = measured.estimate.value or 0.0, measured.influence
-        if is_lone and not self._weighted:
-            self._lone_values.append(value)
-        elif isinstance(formula, OfOutcomes) and jackknife.binary.flagged is not None:
-            if self._weighted:
-                self._bias += jackknife.bias_of_weighted(formula, value)
-            else:
-                bias, variance = jackknife.of_value(formula, value, influence)
-                self._bias += bias
-                self._unseen_variance += variance
+    def add_members(self, rows: Ints, values: Floats | float) -> None:
+        """The classes' shares are estimates too. Each row comes with the value of its class."""
+        total = self.design.total(self.rows)
+        np.add.at(self.weighted_effects, rows, values / total)
+        np.add.at(self.memberships, rows, 1 / total)
 
-    def result(self) -> Measured:
-        if not self._excess or not self._total:
-            return undefined(self._reason)
-        lowest, highest = self._metric.limits
-        value = min(highest, self._sum / self._total)
-        effects = self._effects - value * self._memberships if self._weighted else self._effects
-        influence = Influence(self._design, effects / self._total)
-        excess = np.sort(np.maximum(self._excess, 0), axis=0)[-_UNCERTAIN_CLASSES:].sum(axis=0)
-        # The classes that were seen once stand for those that the sample missed altogether.
-        without_lone = value - np.array(self._lone_values)
-        excess += self._unseen_variance + without_lone @ without_lone
-        down, up = (Z * math.sqrt(influence.variance + extra / self._total**2) for extra in excess)
+    def result(self, weighted: bool) -> Measured:
+        table = np.vstack(self.terms or [np.empty((0, len(Term._fields)))]).astype(float)
+        each: Any = Term(*table.T)
+        weights = each.share if weighted else np.ones(len(table))
+        if not (each.is_defined.any() or each.could_be_one.any()) or not (total := weights.sum()):
+            return undefined(self.reason)
+        lowest, highest = self.metric.limits
+        value = min(highest, float(weights @ each.value / total))
+        effects = self.weighted_effects - value * self.memberships if weighted else self.effects
+        influence = Influence(self.design, effects / total)
+        low = each.low + np.minimum(each.optimism, each.value - each.low)
+        ends = np.array([low - each.value, each.high - each.value + each.could_be_one])
+        excess = np.maximum((ends / Z) ** 2 - each.variance, 0) * weights**2
+        excess = np.sort(excess, axis=1)[:, -_UNCERTAIN_CLASSES:].sum(axis=1)
+        bias = each.weighted_bias.sum()
+        if not weighted:
+            # The classes that were seen once stand for those that the sample missed altogether.
+            is_lone = each.is_lone > 0
+            without_lone = value - each.value[is_lone]
+            excess += each.unseen_variance[~is_lone].sum() + without_lone @ without_lone
+            bias = each.bias[~is_lone].sum() + without_lone.sum()
+        down, up = (Z * math.sqrt(influence.variance + extra / total**2) for extra in excess)
         # The bias is itself a rough estimate, so it moves one bound out and leaves the other.
-        bias = (self._bias + without_lone.sum()) / self._total
-        down += self._optimism / self._total + max(0.0, bias)
-        up += max(0.0, -bias)
+        down += (weights @ each.optimism + max(0.0, bias)) / total
+        up += max(0.0, -bias) / total
         estimate = bounded(value, max(lowest, value - down), min(highest, value + up), "influence")
-        return with_no_skill(Measured(estimate, influence), self._no_skill / self._total)
+        return with_no_skill(Measured(estimate, influence), weights @ each.no_skill / total)
 
 
 def lone_classes_note(truth: TruthRows) -> tuple[Note, ...]:

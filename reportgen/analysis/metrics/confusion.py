@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import sum_by
+from reportgen.analysis.inference.design import sum_by
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.predictions import ABSTAINED, INVALID
 from reportgen.results.answers import Undecided, UndecidedColumn

@@ -6,19 +6,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Cells, Influence
+from reportgen.analysis.inference.influence import Cells, Influence, guarded_variances
 from reportgen.analysis.inference.intervals import (
     Measured,
+    OfEach,
     Proportion,
     Undefined,
     bounded,
     combine,
     undefined,
     unpack,
+    wilson_bounds,
 )
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest, one_sided
 from reportgen.analysis.rows.placements import Placements
+from reportgen.analysis.rows.standings import Standings
 from reportgen.chunks import mapped, whole
 from reportgen.predictions import Bools, Floats
 from reportgen.results.estimates import Estimate
@@ -104,6 +107,21 @@ class Share(OfOutcomes):
         whole = counts @ self.whole
         return np.asarray(counts @ self.part / np.where(whole, whole, 1))
 
+    def measure_each(self, counts: Floats) -> OfEach:
+        """For lines of four counts of equal, independent rows, on which it is defined."""
+        part, whole = np.array(self.part), np.array(self.whole)
+        total, value = counts @ whole, np.minimum(1.0, self.of_each(counts))
+        effects = (part - value[:, None] * whole) / total[:, None]
+        spread, rows = value * (1 - value), total**2 / (counts @ whole**2)
+        variance, cautious = guarded_variances(effects, counts, spread / rows)
+        np.divide(spread, cautious, out=rows, where=spread >= 1e-14)
+        return OfEach(value, *wilson_bounds(value, rows), variance, 0 * value, effects)
+
+    @property
+    def share(self) -> "Share":
+        """The one that it is a function of."""
+        return self
+
     def __call__(self, binary: OneVsRest) -> Measured:
         if binary.flagged is None:
             return undefined(NO_DECISIONS)
@@ -120,21 +138,28 @@ class FScore(OfOutcomes):
     beta: float
 
     @property
-    def _overlap(self) -> Share:
+    def share(self) -> Share:
         on_false_alarms = 2 / (1 + self.beta**2)
         union = Counts(tp=1, fp=on_false_alarms, fn=2 - on_false_alarms)
         return Share(Counts(tp=1), union, "no-positives-at-all")
 
     def of(self, counts: Counts) -> float | None:
-        overlap = self._overlap.of(counts)
+        overlap = self.share.of(counts)
         return None if overlap is None else 2 * overlap / (1 + overlap)
 
     def of_each(self, counts: Floats) -> Floats:
-        overlap = self._overlap.of_each(counts)
+        overlap = self.share.of_each(counts)
         return 2 * overlap / (1 + overlap)
 
+    def measure_each(self, counts: Floats) -> OfEach:
+        overlap = self.share.measure_each(counts)
+        value, low, high = (2 * j / (1 + j) for j in overlap[:3])
+        slope = 2 / (1 + overlap.value) ** 2
+        variance, effects = overlap.variance * slope**2, overlap.effects * slope[:, None]
+        return OfEach(value, low, high, variance, overlap.optimism, effects)
+
     def __call__(self, binary: OneVsRest) -> Measured:
-        share = self._overlap(binary)
+        share = self.share(binary)
         if (influence := share.influence) is None:
             return share
         overlap, low, high = unpack(share.estimate)
@@ -201,6 +226,7 @@ class OfRanking(Poolable):
     """An area under a curve, which the order of the scores fixes."""
 
     area: Callable[[Placements], Measured]
+    measure_each: Callable[[Standings], OfEach] | None = None  # the same, for many small classes
 
     def of(self, placed: Placements | Undefined) -> Measured:
         if isinstance(placed, Undefined):

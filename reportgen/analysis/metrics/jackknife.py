@@ -9,7 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Influence, sum_by
+from reportgen.analysis.inference.design import sum_by
+from reportgen.analysis.inference.influence import Influence
+from reportgen.analysis.inference.intervals import OfEach
 from reportgen.analysis.metrics.formulas import OfOutcomes
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest
 from reportgen.chunks import whole
@@ -81,3 +83,15 @@ class Jackknife:
         product = value * counts @ _POSITIVE
         changes = formula.of_each(self._remaining) * (self._remaining @ _POSITIVE) - product
         return float((units @ changes + product) / counts.sum())
+
+
+def of_each_class(
+    formula: OfOutcomes, counts: Floats, found: OfEach
+) -> tuple[Floats, Floats, Floats]:
+    """`of_value` and `bias_of_weighted`, for lines of four counts of equal, independent rows."""
+    units, remaining = counts * _INVOLVED, np.maximum(counts[:, None] - np.eye(4), 0)
+    without = formula.of_each(remaining.reshape(-1, 4)).reshape(-1, 4)
+    changes, product = without - found.value[:, None], found.value * (counts @ _POSITIVE)
+    unseen = np.maximum(0.0, (units * (changes**2 - found.effects**2)).sum(axis=1))
+    weighted = (units * (without * (remaining @ _POSITIVE) - product[:, None])).sum(axis=1)
+    return (units * changes).sum(axis=1), unseen, (weighted + product) / counts.sum(axis=1)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from reportgen.analysis.inference.influence import Design, Influence
+from reportgen.analysis.inference.design import Design
+from reportgen.analysis.inference.influence import Influence
 from reportgen.analysis.inference.intervals import (
     Measured,
     bounded,

@@ -4,18 +4,26 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Design
+from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.intervals import Measured, unpack
+from reportgen.analysis.metrics import all_classes
 from reportgen.analysis.metrics.averages import Average
-from reportgen.analysis.metrics.declaration import Averaged, MeanOfClasses, Metric, WholeRows
+from reportgen.analysis.metrics.declaration import (
+    Averaged,
+    MeanOfClasses,
+    Metric,
+    WholeRows,
+    estimates,
+)
 from reportgen.analysis.metrics.formulas import OfOutcomes, OfRanking, with_no_skill
 from reportgen.analysis.metrics.jackknife import Jackknife
 from reportgen.analysis.metrics.rates import accuracy_of_rows
 from reportgen.analysis.rows.micro_placements import micro_placements
 from reportgen.analysis.rows.model_rows import ModelRows
-from reportgen.analysis.rows.one_vs_rest import OneVsRest
+from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest
 from reportgen.predictions import Ints
 from reportgen.results.estimates import Metrics
+from reportgen.results.evaluation import Task
 
 ClassVisitor = Callable[[int, OneVsRest, Metrics], None]
 
@@ -60,7 +68,7 @@ def _pooled_answers(model_rows: ModelRows, undecided: Ints) -> OneVsRest:
 def _micro(model_rows: ModelRows, metrics: Sequence[Metric]) -> Iterator[Measured]:
     """Each metric's binary formula on every pair of a row and a class."""
     is_multilabel = model_rows.task == "multilabel"
-    pairs = model_rows.flattened(with_scores=False) if is_multilabel else None
+    pairs = model_rows.flattened() if is_multilabel else None
     undecided, accuracy, placed = model_rows.undecided, None, None
     answers = None if undecided is None else _pooled_answers(model_rows, undecided)
     for metric in metrics:
@@ -98,29 +106,52 @@ def _average_over_classes(
     means: dict[str, Metric],
     visit: ClassVisitor | None,
 ) -> dict[str, Measured]:
-    def start(metric: Metric, weighted: bool) -> Average:
-        return Average(metric, weighted, model_rows.design, len(model_rows.truth))
+    def start(metric: Metric) -> Average:
+        return Average(metric, model_rows.design, len(model_rows.truth))
 
-    averages = {f"{m.key}_macro": start(m, False) for m in averaged}
-    averages |= {f"{m.key}_weighted": start(m, True) for m in averaged}
-    averages |= {key: start(metric, False) for key, metric in means.items()}
-    for index in range(len(model_rows.classes) if averages else 0):
+    averages, of_truth = list(map(start, averaged)), list(map(start, means.values()))
+    # A visitor sorts each class's scores anyway.
+    filled = all_classes.fill(model_rows, averages, of_truth, may_rank=not visit)
+    rest, rest_of_truth = ([a for a in own if a not in filled] for own in (averages, of_truth))
+    alike: dict[Counts, Metrics] = {}
+    for index in range(len(model_rows.classes) if rest or rest_of_truth or visit else 0):
         binary = model_rows.one_vs_rest(index)
-        of_class = {metric.key: metric.measure(binary) for metric in averaged}
-        jackknife = Jackknife(binary)
-        for metric in averaged:
-            if metric.needs == "ranking":
-                counted, is_lone = binary.has_both_classes, jackknife.has_one_positive
-            elif model_rows.task == "multilabel":
-                counted, is_lone = True, False  # as in scikit-learn, an absent label counts
-            else:  # and so does a class that is only predicted
-                counted = bool(binary.positive_rows or binary.counts.fp)
-                is_lone = binary.flagged is not None and jackknife.has_one_unit
-            for how in ("macro", "weighted") if counted else ():
-                averages[f"{metric.key}_{how}"].add(jackknife, of_class[metric.key], is_lone)
-        for key, metric in means.items() if binary.positive_rows else ():
-            measured = of_class.get(metric.key) or metric.measure(binary)
-            averages[key].add(jackknife, measured, jackknife.has_one_positive)
+        found = _add_class(binary, model_rows.task, rest, rest_of_truth)
         if visit:
-            visit(index, binary, {key: item.estimate for key, item in of_class.items()})
-    return {key: average.result() for key, average in averages.items()}
+            by_counts = [
+                a.metric for a in averages if a in filled and a.metric.needs == "decisions"
+            ]
+            if by_counts and binary.counts not in alike:
+                alike[binary.counts] = estimates(by_counts, binary)
+            found |= alike[binary.counts] if by_counts else {}
+            visit(
+                index,
+                binary,
+                {m.key: found.get(m.key) or m.measure(binary).estimate for m in averaged},
+            )
+    return {
+        f"{average.metric.key}_{how}": average.result(how == "weighted")
+        for average in averages
+        for how in ("macro", "weighted")
+    } | {key: average.result(False) for key, average in zip(means, of_truth, strict=True)}
+
+
+def _add_class(
+    binary: OneVsRest, task: Task, averages: Sequence[Average], of_truth: Sequence[Average]
+) -> Metrics:
+    jackknife = Jackknife(binary)
+    measured = {average.metric.key: average.metric.measure(binary) for average in averages}
+    for average in averages:
+        if average.metric.needs == "ranking":
+            counted, is_lone = binary.has_both_classes, jackknife.has_one_positive
+        elif task == "multilabel":
+            counted, is_lone = True, False  # as in scikit-learn, an absent label counts
+        else:  # and so does a class that is only predicted
+            counted = bool(binary.positive_rows or binary.counts.fp)
+            is_lone = binary.flagged is not None and jackknife.has_one_unit
+        if counted:
+            average.add(jackknife, measured[average.metric.key], is_lone)
+    for average in of_truth if binary.positive_rows else ():
+        own = measured.get(average.metric.key) or average.metric.measure(binary)
+        average.add(jackknife, own, jackknife.has_one_positive)
+    return {key: item.estimate for key, item in measured.items()}

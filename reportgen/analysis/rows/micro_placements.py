@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,6 +32,10 @@ class _PooledCells(Cells):
 
     def by_row(self, values: Floats) -> Floats:
         return np.concatenate([values.take(cells).sum(axis=1) for _, cells in self.located()])
+
+    @cached_property
+    def products(self) -> None:
+        return None
 
     def _weight_to_the(self, power: int) -> Floats:
         if self.design.weights is None:

@@ -67,15 +67,13 @@ class ModelRows(TruthRows):
         assert self.positive is not None
         return self.one_vs_rest(self.positive)
 
-    def flattened(self, with_scores: bool) -> OneVsRest:
-        """Every pair of a row and a label as one binary."""
+    def flattened(self) -> OneVsRest:
+        """Every pair of a row and a label as one binary, without the scores."""
         assert self.task == "multilabel"
         return OneVsRest(
             np.ravel(self.truth),
             self.design.flattened(len(self.truth), len(self.classes)),
             None if self.decided is None else np.ravel(self.decided),
-            self.matrix.flattened() if self.matrix and with_scores else None,
-            self.scale,
         )
 
     @property

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import special
 
-from reportgen.analysis.inference.influence import Cells, Design
+from reportgen.analysis.inference.design import Design
+from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.inference.intervals import Proportion, Undefined
 from reportgen.analysis.rows.placements import Placements, place
 from reportgen.analysis.rows.sweep import Side, Sweep

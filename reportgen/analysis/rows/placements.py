@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Cells, Design
+from reportgen.analysis.inference.design import Design
+from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.inference.intervals import Measured
 from reportgen.analysis.rows.sweep import Sweep
 from reportgen.chunks import Values, computed, mapped, whole
@@ -111,9 +112,12 @@ def locator(levels: Floats, tied: Ints, rows: int) -> Callable[[Floats, Bools], 
     wanted = min(_BUCKETS_PER_LEVEL * len(levels), rows, _MOST_BUCKETS)
     shift = (int(bits[-1] - bits[0]) // wanted).bit_length()
     first = (bits[0] >> shift) - 1
-    crowd = np.bincount((bits >> shift) - first, minlength=int((bits[-1] >> shift) - first) + 2)
-    lowest_gap = len(levels) + len(tied)
-    gap_of_bucket = np.where(crowd, -1, lowest_gap + np.cumsum(crowd)).astype(np.int32)
+    taken, lowest_gap = (bits >> shift) - first, len(levels) + len(tied)
+    gap_of_bucket = np.zeros(taken[-1] + 2, dtype=np.int32)
+    gap_of_bucket[0] = lowest_gap
+    np.add.at(gap_of_bucket, taken, np.int32(1))
+    np.cumsum(gap_of_bucket, out=gap_of_bucket)
+    gap_of_bucket[taken] = -1
 
     def locate(scores: Floats, is_positive: Bools) -> Ints:
         buckets = np.maximum((scores - origin).view(np.int64), 0)

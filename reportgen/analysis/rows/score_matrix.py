@@ -47,8 +47,9 @@ class ScoreMatrix:
     def column(self, index: int) -> Floats:
         return self._read(slice(None), slice(index, index + 1)).ravel()
 
-    def flattened(self) -> Floats:
-        return self._read(slice(None), slice(None)).ravel()
+    def lines(self, classes: Ints) -> Floats:
+        """A line for each of these classes."""
+        return np.ascontiguousarray(self._scaled(self.stored[:, classes], slice(None)).T)
 
     def chunks(self) -> Iterator[tuple[slice, Floats]]:
         return ((rows, self._read(rows, slice(None))) for rows in spans(*self.stored.shape))

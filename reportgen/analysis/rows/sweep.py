@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Design
+from reportgen.analysis.inference.design import Design
 from reportgen.chunks import computed
 from reportgen.predictions import Bools, Floats, Ints
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Design, sum_by
+from reportgen.analysis.inference.design import Design, sum_by
 from reportgen.chunks import dot
 from reportgen.predictions import Bools, Floats, Ints, Labels, Predictions
 from reportgen.results.evaluation import Task

@@ -18,7 +18,7 @@ from reportgen.analysis.diagnostics.slices import (
     rate_of,
     two_sides,
 )
-from reportgen.analysis.inference.influence import Design
+from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.intervals import Proportion, unpack
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.rows.model_rows import ModelRows

@@ -13,8 +13,8 @@ import numpy as np
 from scipy import special
 
 from reportgen.analysis.diagnostics.slices import SMALL_CLASS, is_far_worse, two_sides
+from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.differences import fisher_greater
-from reportgen.analysis.inference.influence import Design
 from reportgen.analysis.inference.intervals import SIGNIFICANCE
 from reportgen.analysis.search.conditions import axis_of, meets, roundest
 from reportgen.predictions import Bools, Feature, Floats

@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.errors import InputError, option
 from reportgen.inputs.settings import Settings
-from reportgen.loader.encode.indicators import as_single_label, indicators, positions
+from reportgen.loader.encode.indicators import as_single_label, in_order, indicators, positions
 from reportgen.loader.encode.labels import LabelBook, no_such_class
 from reportgen.loader.encode.scores import ScoreReader, in_range, scale_of
 from reportgen.loader.encode.unlabelled import without_unlabelled
@@ -147,7 +147,9 @@ def _multilabel(gathered: Gathered, settings: Settings) -> Encoded:
         column_set = output.scores.take(rows.kept)
         is_ordered = settings.classes or all(label.isdigit() for label in labels)
         if column_set.classes and values.ndim == 2:
-            values = values[:, positions(column_set.classes, labels, column_set.first.source)]
+            values = in_order(
+                values, positions(column_set.classes, labels, column_set.first.source)
+            )
         elif values.shape[1:] != (len(labels),) or not is_ordered:
             raise column_set.first.error(
                 f"each of the {len(labels)} labels needs its own score. Name a column after each, "

@@ -1,6 +1,6 @@
 """Several labels on a row, as a boolean for each row and label."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -34,10 +34,11 @@ def indicators(
 ) -> tuple[Bools, Bools]:
     """A boolean for each row and label, and the rows that are missing."""
     column = column_set.first
+    parts: Iterable[np.ndarray]  # side by side
     if column_set.classes is not None:
-        marks = np.column_stack([_marks(marked) for marked in column_set.columns])
+        parts = (_marks(marked)[:, None] for marked in column_set.columns)
     elif is_indicator_vector(column):
-        marks = column.numbers
+        parts = [column.vectors_as_stored]
     else:
         at = {label_key(label): index for index, label in enumerate(labels)}
         by_cell = np.zeros((column.distinct + 1, len(labels)), dtype=bool)
@@ -48,8 +49,22 @@ def indicators(
         if column.origin is not None:
             absent |= column.origin < 0
         return by_cell[column.codes], absent
-    marks = marks[:, positions(label_names(column_set, settings), labels, column.source)]
-    return marks == 1, np.isnan(marks).any(axis=1)
+    names = label_names(column_set, settings)
+    marks, missing, start = (
+        np.empty((len(column), len(names)), bool),
+        np.zeros(len(column), bool),
+        0,
+    )
+    order = positions(names, labels, column.source)
+    for part in parts:
+        np.equal(part, 1, out=marks[:, start : (start := start + part.shape[1])])
+        missing |= np.isnan(part.max(axis=1))
+    return in_order(marks, order), missing
+
+
+def in_order(matrix: np.ndarray, columns: list[int]) -> np.ndarray:
+    """With no copy where they are so already."""
+    return matrix if columns == list(range(matrix.shape[1])) else matrix[:, columns]
 
 
 def _marks(column: Column) -> np.ndarray:

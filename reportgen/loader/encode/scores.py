@@ -15,6 +15,7 @@ from reportgen.loader.encode.labels import LabelBook, classes_option
 from reportgen.loader.roles.assignment import ColumnSet, Output
 from reportgen.loader.roles.evidence import STRAY
 from reportgen.loader.table.spelling import is_numeric
+from reportgen.loader.table.table import release_memory
 from reportgen.predictions import Bools, Floats, Ints, Model
 from reportgen.ranked import Ranked
 from reportgen.results.evaluation import Note, Scale
@@ -25,6 +26,7 @@ _FEW_DISAGREE = 0.01  # the share of rows that ties and rounding may explain
 _BACKWARDS = 0.1  # how much less often positives must lie above the median than negatives
 _ENOUGH_ROWS = 20  # for it to be odd that no probability is under a half
 _LONG_ODDS = 100  # against confidences falling in the labels' order by luck
+_COLUMNS_BETWEEN_RELEASES = 50
 _Reading = Literal["positive", "negative", "confidence"]
 
 
@@ -41,7 +43,9 @@ def raw_scores(column_set: ColumnSet, settings: Settings) -> Floats:
             (len(column_set.first), len(column_set.columns)), "f4" if single else "f8", "F"
         )
         for index, column in enumerate(column_set.columns):
-            values[:, index] = column.numbers
+            column.move_into(values[:, index])
+            if index % _COLUMNS_BETWEEN_RELEASES == _COLUMNS_BETWEEN_RELEASES - 1:
+                release_memory()
     if settings.score_type in ("logit", "rank"):
         return values
     if column_set.hint == "log-probability" and not np.any(values > 0):

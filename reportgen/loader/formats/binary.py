@@ -71,7 +71,9 @@ def read_parquet(source: Source) -> Table:
 
     def head(position: int) -> pa.Array:
         with _arrow_file(source) as stream:
-            file = parquet.ParquetFile(stream, metadata=metadata)
+            file = parquet.ParquetFile(
+                stream, metadata=metadata, pre_buffer=False, buffer_size=2**16
+            )
             batch = next(file.iter_batches(HEAD_ROWS, columns=[names[position]]), None)
         return _dense(batch[0]) if batch else pa.array([], pa.string())
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import accumulate, islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import json as arrow_json
@@ -23,6 +24,7 @@ from reportgen.loader.table.table import HEAD_ROWS, Table, picked, unnamed
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _ZERO_SHOT = ("labels", "scores")  # sorted by score, so in another order on each row
 _SPARK_VECTOR = {"type", "values"}
+_MOST_BYTES_KEPT = 2**27
 _UNFIT = (ValueError, pa.ArrowException)  # Arrow cannot read these lines as Python would
 
 
@@ -160,19 +162,37 @@ def _arrow_batches(text: Text, schema: pa.Schema) -> Iterator[pa.Table]:
         raise ValueError("the records may need flattening")
     parsing = arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
     with text.open() as stream:
-        while chunk := stream.readlines(CHUNK):
-            if not (lines := [line for line in chunk if not line.isspace()]):
+        while chunk := stream.read(CHUNK) + stream.readline():
+            openings = _line_openings(content := chunk.encode())
+            if (openings != ord("{")).any():
+                content = "\n".join(line for line in chunk.split("\n") if line.strip()).encode()
+                openings = _line_openings(content)
+            if not content:
                 continue
-            content = "".join(lines).encode()
             # Sparse records would fill the memory with nulls.
-            if len(lines) * len(schema) > len(content) or any(line[0] != "{" for line in lines):
+            if len(openings) * len(schema) > len(content) or (openings != ord("{")).any():
                 raise ValueError("the lines are not full records")
             reading = arrow_json.ReadOptions(use_threads=False, block_size=len(content) + 1)
             batch = arrow_json.read_json(io.BytesIO(content), reading, parsing)
             batch.validate(full=True)
-            if len(batch) != len(lines):
+            if len(batch) != len(openings):
                 raise ValueError("a line holds several records")
             yield batch
+
+
+def _line_openings(content: bytes) -> np.ndarray:
+    marks = np.frombuffer(b"\n" + content.removesuffix(b"\n") + b"\n", np.uint8)
+    return marks[np.flatnonzero(marks[:-1] == ord("\n")) + 1]
+
+
+def _read_through(text: Text, schema: pa.Schema) -> dict[str, pa.ChunkedArray]:
+    """Proves that Arrow can read it all. A small enough table is kept, to spare a second pass."""
+    kept, size = [], 0
+    for batch in _arrow_batches(text, schema):
+        kept.append(batch)
+        if (size := size + batch.nbytes) > _MOST_BYTES_KEPT:
+            kept.clear()
+    return dict(zip(schema.names, pa.concat_tables(kept).columns, strict=True)) if kept else {}
 
 
 def _exact(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -207,17 +227,19 @@ def _from_records(
         return to_array([row.get(names[position]) for row in opening], name)
 
     opening = list(islice(rows(), HEAD_ROWS))
-    names, schema = _keys(name, opening), None
+    names, schema, at_hand = _keys(name, opening), None, {}
     with suppress(*_UNFIT):
         if lines and names:
             expected = pa.schema({key: head(at).type for at, key in enumerate(names)})
-            schema = expected if sum(map(len, _arrow_batches(lines, expected))) else None
+            at_hand, schema = _read_through(lines, expected), expected
     if schema is None and not (names := _keys(name, rows())):
         raise InputError(f"{name} holds only empty records. Save the predictions again.")
 
     def read(positions: Sequence[int]) -> list[pa.Array]:
         columns: dict[str, list[Any]] = {names[position]: [] for position in positions}
         with suppress(*_UNFIT):
+            if columns.keys() <= at_hand.keys():
+                return [_exact(at_hand.pop(key)) for key in columns]
             if lines and schema is not None:
                 batches = (batch.select(list(columns)) for batch in _arrow_batches(lines, schema))
                 return [_exact(column) for column in pa.concat_tables(batches).columns]

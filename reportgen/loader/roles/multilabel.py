@@ -2,6 +2,10 @@
 
 import ast
 import re
+from functools import cache
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from reportgen.errors import option
 from reportgen.inputs.settings import Settings
@@ -48,10 +52,15 @@ def label_lists(column: Column) -> list[list[str]]:
     return [_cell_labels(cell) for cell in column.texts.to_pylist()]
 
 
+def _opening(column: Column) -> pa.Array:
+    return (column.data.drop_null() if column.data.null_count else column.data)[:OPENING_CELLS]
+
+
 def _opening_cells(column: Column) -> list[list[str]]:
-    head = column.data.drop_null()[:OPENING_CELLS]
+    head = _opening(column)
     cells = head.to_pylist() if is_list(head.type) else map(_cell_labels, as_text(head).to_pylist())
-    return [[label_key(str(item)) for item in cell] for cell in cells]
+    key_of = cache(label_key)
+    return [[key_of(str(item)) for item in cell] for cell in cells]
 
 
 def holds_whole_numbers(column: Column) -> bool:
@@ -72,8 +81,17 @@ def seems_joined(column: Column) -> bool:
 
 def is_indicator_vector(column: Column) -> bool:
     """[0, 1, 1] marks labels by position, but [0, 3] and [1] name them."""
+    if column.kind == "vector" and is_list(column.data.type):
+        head = _opening(column)
+        keys = {label_key(str(item)) for item in head.flatten().unique().to_pylist()}
+        return len(set(pc.list_value_length(head).to_pylist()) - {0}) == 1 and keys <= {"0", "1"}
     cells = _opening_cells(column) if column.kind == "vector" else []
     return len({len(cell) for cell in cells if cell}) == 1 and set().union(*cells) <= {"0", "1"}
+
+
+def vector_width(column: Column) -> int:
+    is_fixed = pa.types.is_fixed_size_list(column.data.type)
+    return int(column.data.type.list_size if is_fixed else column.numbers.shape[1])
 
 
 def label_names(columns: ColumnSet, settings: Settings) -> list[str]:
@@ -85,7 +103,7 @@ def label_names(columns: ColumnSet, settings: Settings) -> list[str]:
         }
         limits.check_count(columns.first.source, len(names), limits.CLASSES, "labels")
         return [names[key] for key in sorted(names, key=natural_order)]
-    width = columns.first.numbers.shape[1]
+    width = vector_width(columns.first)
     if settings.classes and len(settings.classes) != width:
         raise columns.first.error(
             f"it marks {width} labels, but {option('classes')} lists {len(settings.classes)}."

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from reportgen.chunks import spans
-from reportgen.loader.rows.joins import id_keys
+from reportgen.loader.rows.ids import ids_of
 from reportgen.loader.table.column import Column
-from reportgen.loader.table.hashing import hashes
 from reportgen.loader.table.limits import EXACT_INTEGER
 from reportgen.predictions import Ints, Predictions
 
@@ -26,8 +25,7 @@ def fingerprint(predictions: Predictions, ids: Column | None) -> tuple[Ints | No
 
     if ids is not None:
         if (numbers := _as_numbers(ids)) is None:
-            numbers = hashes(id_keys(ids)).view(np.int64)
-            order = np.argsort(numbers)
+            numbers, order = ids_of(ids).numbers, ids_of(ids).order
         else:
             order = np.argsort(numbers) if ids.integers is None else ids.integer_order
         add(numbers, "<i8")

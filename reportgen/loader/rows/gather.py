@@ -15,6 +15,7 @@ from reportgen.loader.roles.candidates import Candidates, is_row_counter, label_
 from reportgen.loader.roles.outputs import OutputFinder
 from reportgen.loader.roles.truth import find_truth
 from reportgen.loader.rows import joins
+from reportgen.loader.rows.ids import check_ids
 from reportgen.loader.rows.joins import IdPair, Part
 from reportgen.loader.rows.stack import Stack
 from reportgen.loader.rows.subgroups import SlicePart, describing_columns, parse_slice
@@ -178,7 +179,7 @@ def _rows_of(
     if output.table is anchor.table and output.rows is anchor.rows:
         if settings.id:
             name = output.table.require(settings.id, "id")
-            joins.check_ids(part.column(name))
+            check_ids(part.column(name))
             uses.record(output.table, (name,), "id", "option")
         return output.rows
     stack = next(stack for stack in stacks if stack.table is output.table)

@@ -3,23 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.errors import InputError, listed, option, quoted
+from reportgen.errors import InputError, option, quoted
 from reportgen.inputs.settings import Settings
 from reportgen.loader import conventions
 from reportgen.loader.roles.assignment import ColumnUses
 from reportgen.loader.roles.candidates import is_row_counter
-from reportgen.loader.table.column import Column, as_text
-from reportgen.loader.table.hashing import surely_distinct
-from reportgen.loader.table.spelling import tidy
+from reportgen.loader.rows.ids import check_ids, examples, id_keys, ids_of
+from reportgen.loader.table.column import Column
 from reportgen.loader.table.table import Table, is_unnamed
 from reportgen.predictions import Ints
 from reportgen.results.evaluation import Note
 
 _LONGEST_ID = 60  # a cell is shown cut to this length, so one that reaches it is free text
-_EXAMPLES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,40 +36,6 @@ class IdPair:
 
     reference: str
     other: str
-
-
-def id_keys(column: Column) -> pa.Array:
-    text = pc.utf8_trim_whitespace(pc.fill_null(as_text(column.data), ""))
-    if not pc.all(pc.string_is_ascii(text)).as_py():
-        return pa.array([tidy(key) for key in text.to_pylist()])
-    if pc.any(pc.ends_with(text, ".0")).as_py():
-        return pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
-    return text
-
-
-def check_ids(column: Column) -> pa.Array:
-    keys = id_keys(column)
-    if (row := pc.index(keys, "").as_py()) >= 0:
-        raise column.error(
-            f"the id is missing. Fill it in, or use {option('by_line', True)} instead.", row
-        )
-    if surely_distinct(keys):
-        return keys
-    counts = pc.value_counts(keys)
-    repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
-    if len(repeated):
-        row = int(np.flatnonzero(pc.equal(keys, repeated[0]).to_numpy(zero_copy_only=False))[1])
-        raise column.error(
-            f"ids repeat: {_examples(repeated)}. Keep one row for each id, name a unique column "
-            f"with {option('id')}, or use {option('by_line', True)} instead.",
-            row,
-        )
-    return keys
-
-
-def _examples(keys: pa.Array) -> str:
-    more = len(keys) - _EXAMPLES
-    return listed(keys[:_EXAMPLES].to_pylist()) + (f" and {more:,} more" if more > 0 else "")
 
 
 def id_names(table: Table) -> list[str]:
@@ -175,20 +138,22 @@ def match_rows(
     if anchor.data.equals(column.data) and anchor.integers is not None and anchor.is_unique:
         return other.rows
     wanted = check_ids(anchor)
-    if (offered := id_keys(column)).equals(wanted):
+    if (offered := ids_of(column).keys).equals(wanted):
         return other.rows
+    if (places := ids_of(anchor).places_in(ids_of(column))) is not None:
+        return places if other.rows is None else other.rows[places]
     check_ids(column)
     extra = offered.filter(pc.invert(pc.is_in(offered, wanted)))
     if len(extra):
         raise column.error(
-            f"{left.name} lacks the ids {_examples(extra)}. Models are compared only on the same "
+            f"{left.name} lacks the ids {examples(extra)}. Models are compared only on the same "
             "rows: remove these, or check that the files belong together.",
             pc.index(offered, extra[0]).as_py(),
         )
     found = pc.index_in(wanted, offered)
     if found.null_count and settings.missing == "error":
         raise InputError(
-            f"{name} has no row for the ids {_examples(wanted.filter(found.is_null()))} of "
+            f"{name} has no row for the ids {examples(wanted.filter(found.is_null()))} of "
             f"{left.name}. Add them, or leave them out for every model with "
             f"{option('missing', 'drop')}, which can flatter the model."
         )

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.loader.rows.joins import id_keys
+from reportgen.loader.rows.ids import id_keys
 from reportgen.loader.structure.coordinates import Kind, named_coordinates
 from reportgen.loader.structure.examples import Clue, named_columns
 from reportgen.loader.structure.survey import Survey

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.settings import Settings
 from reportgen.loader.rows import joins
+from reportgen.loader.rows.ids import id_keys
 from reportgen.loader.rows.joins import Part
 from reportgen.loader.structure import names
 from reportgen.loader.table.column import Column
@@ -102,7 +103,7 @@ def follow(table: Table, leader: Table, rows: Ints, settings: Settings) -> Table
         if table.rows == leader.rows:
             return table.select(rows)
         return table.select(None) if table.rows == len(rows) else None
-    offered, all_wanted = joins.id_keys(table[ids.reference]), joins.id_keys(leader[ids.other])
+    offered, all_wanted = id_keys(table[ids.reference]), id_keys(leader[ids.other])
     if offered.equals(all_wanted):
         return table.select(rows)
     is_wanted = pc.is_in(offered, all_wanted.take(rows)).to_numpy(zero_copy_only=False)
@@ -120,7 +121,7 @@ def labels_for(labels: Table, own: Table, others: Sequence[Table], settings: Set
                 f"No id joins {table.name} to {labels.name}, which holds the truth of several data "
                 f"sets. Name the column with {option('id')}."
             )
-        keys = joins.id_keys(labels[ids.reference]), joins.id_keys(table[ids.other])
+        keys = id_keys(labels[ids.reference]), id_keys(table[ids.other])
         found: Bools = pc.is_in(*keys).to_numpy(zero_copy_only=False)
         return found
 

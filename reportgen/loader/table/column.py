@@ -157,11 +157,11 @@ class Column:
     def kind(self) -> Kind:
         """Judged on values from all over the column, since its start may hold one class only."""
         present = self.data.drop_null() if self.data.null_count else self.data
-        if len(present) > _SAMPLE:
-            present = present.take(np.linspace(0, len(present) - 1, _SAMPLE).astype(np.int64))
         if is_list(present.type):
             numeric = is_number(present.type.value_type) or present.type.value_type == pa.bool_()
             return "vector" if numeric else "list"
+        if len(present) > _SAMPLE:
+            present = present.take(np.linspace(0, len(present) - 1, _SAMPLE).astype(np.int64))
         if not is_number(present.type):
             text = pc.utf8_trim_whitespace(as_text(present))
             text = text.filter(pc.not_equal(text, ""))
@@ -204,6 +204,22 @@ class Column:
         """NaN stands for a missing value. With vectors in the cells, a row for each."""
         # Keeping what is quick to convert again would triple the memory of float32 columns.
         return self._read_numbers() if self._holds_numbers else self._kept_numbers
+
+    @property
+    def vectors_as_stored(self) -> np.ndarray:
+        """As `numbers`, but a matrix of small integers is not widened eight times."""
+        kind = self.data.type
+        if pa.types.is_fixed_size_list(kind) and not pa.types.is_floating(kind.value_type):
+            flat = self.data.flatten()
+            if not (self.data.null_count or flat.null_count or pa.types.is_decimal(flat.type)):
+                return np.asarray(flat.to_numpy(zero_copy_only=False).reshape(len(self), -1))
+        return self.numbers
+
+    def move_into(self, target: Floats) -> None:
+        """Copies its numbers there, and reads from there in future so as to free its own."""
+        target[:] = self.numbers
+        if self.data.type == pa.from_numpy_dtype(target.dtype) and not self.data.null_count:
+            object.__setattr__(self, "data", pa.array(target))
 
     @property
     def sound_numbers(self) -> Floats:

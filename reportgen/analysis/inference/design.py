@@ -1,0 +1,169 @@
+"""The rows' weights, groups, counts and costs, and the sums that respect them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from reportgen.chunks import Values, by_rows_of, count_codes, dot, mapped, summed, whole
+from reportgen.predictions import Bools, Floats, Ints
+
+_FEW_CELLS = 8
+
+
+def sum_by(codes: Ints, weights: Floats | None, size: int = 0) -> Floats:
+    sums = (
+        count_codes(codes, size) if size and weights is None else np.bincount(codes, weights, size)
+    )
+    return sums.astype(np.float64, copy=False)
+
+
+def ones(length: int) -> Floats:
+    return np.broadcast_to(1.0, length)
+
+
+def _picked(values: Floats | None, rows: Ints | Bools) -> Floats | None:
+    return None if values is None else values[rows]
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """An entry of an array is one row, or with `counts` that many rows alike in everything."""
+
+    weights: Floats | None = None  # of one row
+    groups: Ints | None = None
+    counts: Floats | None = None
+    group_counts: Floats | None = None  # where each group stands for so many that are independent
+    alarm_costs: Floats | None = None  # of one row, if it is a false alarm
+    miss_costs: Floats | None = None
+
+    @property
+    def plain(self) -> bool:
+        """Whether the rows are equal and independent."""
+        return self.weights is None and self.groups is None
+
+    def subset(self, rows: Ints | Bools) -> "Design":
+        return replace(
+            self,
+            weights=_picked(self.weights, rows),
+            groups=None if self.groups is None else self.groups[rows],
+            counts=_picked(self.counts, rows),
+            alarm_costs=_picked(self.alarm_costs, rows),
+            miss_costs=_picked(self.miss_costs, rows),
+        )
+
+    def by_entry(self, entries: int) -> "Design":
+        """For when a row has several parts, which belong together as a group's rows do."""
+        if self.groups is not None:
+            return self
+        return replace(self, groups=np.arange(entries, dtype=np.int32), group_counts=self.counts)
+
+    def flattened(self, entries: int, columns: int) -> "Design":
+        """For a matrix read row by row as one column."""
+        rows = self.by_entry(entries)
+        weights, counts = (
+            None if own is None else own.repeat(columns) for own in (self.weights, self.counts)
+        )
+        return _Pairs(weights, rows.groups, counts, rows.group_counts, width=columns)
+
+    def weights_to_the(self, power: int) -> Floats | None:
+        """Summed over each entry's rows."""
+        if self.weights is None:
+            return self.counts
+        each = self.weights
+        for _ in range(power // 2):  # 1, 2 or 4; a general power is ten times slower
+            each = each * each
+        return each if self.counts is None else each * self.counts
+
+    @cached_property
+    def mass(self) -> Floats | None:
+        """Each entry's weight, with all its rows."""
+        return self.weights_to_the(1)
+
+    def weigh(self, values: Floats) -> Floats:
+        return values if self.mass is None else values * self.mass
+
+    def row_weights(self, entries: int) -> Floats:
+        return ones(entries) if self.mass is None else self.mass
+
+    def mean(self, values: Values) -> float:
+        total = summed(np.sum, values) if self.mass is None else dot(values, self.mass)
+        return float(total) / self.total(len(values))
+
+    def total(self, entries: int) -> float:
+        return float(entries if self.mass is None else self.mass.sum())
+
+    def rows(self, entries: int) -> int:
+        return entries if self.counts is None else int(self.counts.sum())
+
+    def rows_in(self, chosen: Bools) -> int:
+        return int(np.count_nonzero(chosen) if self.counts is None else dot(self.counts, chosen))
+
+    def by_group(self, values: Values) -> Floats:
+        assert self.groups is not None
+        size = 0 if self.group_counts is None else len(self.group_counts)
+        return sum_by(self.groups, self.weigh(whole(values)), size)
+
+    def by_unit(self, values: Values) -> Floats:
+        """For each row or group, so that their squares and products sum as all the units' would."""
+        if self.groups is None:
+            sums, copies = self.weigh(whole(values)), self.counts
+        else:
+            sums, copies = self.by_group(values), self.group_counts
+        return sums if copies is None else sums / np.sqrt(copies)
+
+    def products(self, cells: Ints, size: int) -> Floats:
+        """Of each two cells' weights in a group, summed over the groups."""
+        assert self.groups is not None
+        mass, groups = self.mass, int(self.groups.max(initial=0)) + 1
+        if self.group_counts is not None:
+            mass = self.weigh(1 / np.sqrt(self.group_counts[self.groups]))
+        if size <= _FEW_CELLS or groups * size <= _FEW_CELLS * len(cells):
+            places = self.groups * np.intp(size) + cells
+            table = (
+                np.bincount(places, mass, groups * size)
+                .reshape(groups, size)
+                .astype(float, copy=False)
+            )
+            return np.asarray(table.T @ table)
+        from scipy import sparse
+
+        table = sparse.csr_array(
+            (ones(len(cells)) if mass is None else mass, (self.groups, cells)), (groups, size)
+        )
+        return np.asarray((table.T @ table).toarray())
+
+    def effective_units(self, amounts: Floats) -> float:
+        """
+        Kish's count of the equal rows, or groups, that would be as informative.
+
+        >>> Design(counts=np.array([2.0, 1.0])).effective_units(np.array([1.0, 2.0]))
+        2.6666666666666665
+        """
+        units = self.by_unit(amounts)
+        squares = dot(units, units)
+        return float(self.weigh(amounts).sum()) ** 2 / squares if squares else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class _Pairs(Design):
+    """Each row is `width` entries in turn. `groups` has one for each row, to save memory."""
+
+    width: int = 1
+
+    def subset(self, rows: Ints | Bools) -> Design:
+        assert self.groups is not None
+        groups = self.groups[(np.flatnonzero(rows) if rows.dtype == bool else rows) // self.width]
+        weights, counts = _picked(self.weights, rows), _picked(self.counts, rows)
+        return Design(weights, groups, counts, self.group_counts)
+
+    def by_group(self, values: Values) -> Floats:
+        sums = np.concatenate([own.sum(axis=1) for own in by_rows_of(self.width, values)])
+        mass = None if self.mass is None else self.mass[:: self.width]
+        return Design(mass, self.groups, None, self.group_counts).by_group(sums)
+
+    def products(self, cells: Ints, size: int) -> Floats:
+        table = np.array(
+            [self.by_unit(mapped(partial(np.equal, cell), cells)) for cell in range(size)]
+        )
+        return np.asarray(table @ table.T)
