@@ -6,13 +6,15 @@ from typing import Any
 
 import click
 
+from reportgen import digests
 from reportgen.cli.console import prepare_streams, progress, show, warn
 from reportgen.cli.exits import with_exit_codes
 from reportgen.cli.options import request_from, with_options
 from reportgen.errors import InputError, options_as_flags
-from reportgen.inputs.config import CONFIG_NAME
+from reportgen.inputs.config import CONFIG_NAME, STANDARD_STREAM
 from reportgen.inputs.declaration import Command
 from reportgen.inputs.request import Request
+from reportgen.publish import helpers
 from reportgen.version import VERSION
 
 
@@ -85,11 +87,17 @@ def notes(file: str | None, **options: Any) -> None:
 
 
 def _write(request: Request) -> None:
-    from reportgen.cli.outcomes import tell_documents
-    from reportgen.pipeline.running import run
+    settings = request.settings
+    formats = (
+        set() if settings.output == STANDARD_STREAM else set(settings.format or ["html", "pdf"])
+    )
+    with helpers.started(request.document, formats, settings.templates) as ready:
+        digests.begin(request.inputs)
+        from reportgen.cli.outcomes import tell_documents
+        from reportgen.pipeline.running import run
 
-    with progress() as announce:
-        outcome = run(request, announce)
+        with progress() as announce:
+            outcome = run(request, announce, ready)
     tell_documents(outcome.evaluation, outcome.published, outcome.searchable)
 
 

@@ -7,6 +7,7 @@ from reportgen.inputs.request import Request
 from reportgen.pipeline.evaluating import evaluate, finished_report, silent
 from reportgen.pipeline.judging import doubts
 from reportgen.publish.documents import Published, publish
+from reportgen.publish.helpers import Helpers
 from reportgen.publish.plan import plan_for
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.mistakes import Mistakes
@@ -20,12 +21,14 @@ class Outcome:
     searchable: tuple[str, ...]
 
 
-def run(request: Request, announce: Callable[[str], None] = silent) -> Outcome:
+def run(
+    request: Request, announce: Callable[[str], None] = silent, helpers: Helpers | None = None
+) -> Outcome:
     plan = plan_for(request, request.document)
     plan.check()  # before the work, which may take a while
     saved = finished_report(request)
     found = evaluate(request, announce, saved)
     evaluation = found.evaluation
-    published = publish(evaluation, plan, announce, found.mistakes)
+    published = publish(evaluation, plan, announce, found.mistakes, helpers)
     published.warnings.extend(doubts(request, evaluation, saved))
     return Outcome(evaluation, published, found.mistakes, found.searchable)

@@ -8,6 +8,7 @@ from pathlib import Path
 from reportgen import render
 from reportgen.errors import PdfUnavailableError
 from reportgen.publish import atomic, leftovers, tracking
+from reportgen.publish.helpers import Helpers
 from reportgen.publish.plan import Plan
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.leaderboard import Leaderboard
@@ -36,14 +37,19 @@ def make(
     renderer: render.Renderer | render.ZooRenderer,
     plan: Plan,
     announce: Callable[[str], None] | None = None,
+    helpers: Helpers | None = None,
 ) -> Published:
     """The plan's files, in memory."""
-    made = Published(warnings=renderer.warnings)
+    made, ready = Published(warnings=renderer.warnings), {}
+    if helpers and helpers.drawer and isinstance(renderer, render.Renderer):
+        if announce:
+            announce("Making the pages")
+        ready = helpers.make(renderer, set(plan.files))
     for format, path in plan.files.items():
         if announce:
             announce(f"Making the {format.upper()}")
         try:
-            made.files[path] = renderer.make(format, plan.figures)
+            made.files[path] = ready.get(format) or renderer.make(format, plan.figures)
         except PdfUnavailableError as error:
             made.failures.append(Failure(str(error), error))
     if plan.printed:
@@ -59,9 +65,10 @@ def publish(
     plan: Plan,
     announce: Callable[[str], None] | None = None,
     mistakes: Mistakes | None = None,
+    helpers: Helpers | None = None,
 ) -> Published:
     renderer = render.renderer_of(result, plan.templates, mistakes)
-    made = make(renderer, plan, announce)
+    made = make(renderer, plan, announce, helpers)
     if plan.junit and isinstance(result, Evaluation):
         made.files[plan.junit] = render.to_junit(result)
     if plan.prints_junit and isinstance(result, Evaluation):

@@ -52,8 +52,8 @@ class Renderer:
         self.linked: dict[str, bytes] = {}  # the Markdown's figures, by relative path
 
     @cached_property
-    def _page(self) -> str:
-        return pages.to_html(self.evaluation, self._templates)
+    def _page(self) -> pages.HtmlPage:
+        return pages.HtmlPage(self.evaluation, self._templates)
 
     @cached_property
     def _json(self) -> str:
@@ -62,8 +62,8 @@ class Renderer:
     def make(self, format: str, figure_folder: str = "card-figures") -> bytes:
         evaluation = self.evaluation
         if format == "pdf":
-            source, is_short = ("report.json", self._json), evaluation.document == "notes"
-            return to_pdf(self._page, source, evaluation.date, self.warnings.append, is_short)
+            page, source, date, is_short = self.print_job(self._page.for_paper())
+            return to_pdf(page, source, date, self.warnings.append, is_short)
         if format == "md":
             keys = self._front_matter
             return (
@@ -74,7 +74,12 @@ class Renderer:
             return mistakes_csv(self._mistakes)
         if format == "svg":
             return pages.to_badge(evaluation, self._templates).encode()
-        return (self._page if format == "html" else self._json).encode()
+        return (self._page.for_screen() if format == "html" else self._json).encode()
+
+    def print_job(self, page: str) -> tuple[str, tuple[str, str], str, bool]:
+        """The page for paper, its attachment and date, and whether it must fit on one sheet."""
+        is_short = self.evaluation.document == "notes"
+        return page, ("report.json", self._json), self.evaluation.date, is_short
 
     @property
     def _front_matter(self) -> dict[str, object]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from reportgen import render
+from reportgen import interpreter, render
 from reportgen.errors import InputError, listed, option, quoted, readable, suggestion
 from reportgen.inputs.declaration import Command
 from reportgen.inputs.request import Request
@@ -63,11 +63,10 @@ def build(
     entries = discovery.discover(root, shared, warn)
     known = facts.read(settings.facts, [entry.name for entry in entries], warn)
     entries = _with_own_settings(entries, settings)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     executor = (
         DaskCluster(settings.scheduler, warn)
         if settings.scheduler
-        else LocalPool(min(settings.jobs or cores or 1, len(entries)))
+        else LocalPool(min(settings.jobs or interpreter.cores(), len(entries)))
     )
     store = Store(plan.folder)
     with closing(executor), store.locked(warn):

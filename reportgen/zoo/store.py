@@ -11,6 +11,7 @@ from typing import Any
 
 import filelock
 
+from reportgen import digests
 from reportgen.errors import InputError
 from reportgen.publish import atomic
 
@@ -21,8 +22,7 @@ def digest(*parts: Any) -> str:
 
 def file_digest(path: Path | str) -> str | None:
     try:
-        with Path(path).open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
+        return digests.of_file(Path(path))
     except OSError:
         return None
 

@@ -70,10 +70,16 @@ class Design:
         """Summed over each entry's rows."""
         if self.weights is None:
             return self.counts
-        each = self.weights
-        for _ in range(power // 2):  # 1, 2 or 4; a general power is ten times slower
-            each = each * each
-        return each if self.counts is None else each * self.counts
+        if power not in self._powers:
+            each = self.weights
+            for _ in range(power // 2):  # 1, 2 or 4; a general power is ten times slower
+                each = each * each
+            self._powers[power] = each if self.counts is None else each * self.counts
+        return self._powers[power]
+
+    @cached_property
+    def _powers(self) -> dict[int, Floats]:
+        return {}
 
     @cached_property
     def mass(self) -> Floats | None:

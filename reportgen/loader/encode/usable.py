@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.errors import option
+from reportgen.errors import InputError, option
 from reportgen.inputs.settings import Settings
 from reportgen.loader.encode.scores import raw_scores
 from reportgen.loader.roles.assignment import ColumnSet
 from reportgen.loader.rows import subgroups
 from reportgen.loader.rows.counts import check_same_counts, read_counts
 from reportgen.loader.rows.gather import Gathered
+from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column
 from reportgen.predictions import INVALID, Bools, Floats, Ints, Labels, Model, Predictions
 from reportgen.results.evaluation import Note, Task
@@ -143,6 +144,14 @@ class UsableRows:
         positive: int | None = None,
         positive_reason: str | None = None,
     ) -> Encoded:
+        slices = sum(len(partition.values) for partition in self.partitions)
+        is_plain = self.weights is None and self.groups is None and self.counts is None
+        if not is_plain and len(classes) * slices > limits.CLASSES_TIMES_SLICES:
+            raise InputError(
+                f"{len(classes):,} classes in each of {slices:,} slices are too many beside "
+                f"weights, groups or counts: the limit is {limits.CLASSES_TIMES_SLICES:,} in all. "
+                f"Give {option('slice')} a coarser column."
+            )
         predictions = Predictions(
             task,
             classes,

@@ -14,8 +14,9 @@ from typing import IO, Any
 
 import pyarrow as pa
 
+from reportgen import digests
 from reportgen.errors import InputError, option, readable, suggestion
-from reportgen.loader.table import limits
+from reportgen.loader.table import limits, without_pandas
 
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -28,6 +29,7 @@ CHUNK = 2**20  # read at a time, so that memory does not grow with the file
 
 class Source:
     def __init__(self, path: str) -> None:
+        without_pandas.spare_the_import()
         self.name = "standard input" if path == "-" else readable(path)
         self.path: Path | None = None
         self._content = b""
@@ -37,8 +39,10 @@ class Source:
             self.path = Path(path)
         else:  # a pipe can be read only once
             self._content = Path(path).read_bytes()
+        self.sha256 = (
+            digests.of_file(self.path) if self.path else hashlib.sha256(self._content).hexdigest()
+        )
         with self._open_packed() as stream:
-            self.sha256 = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
             self.size = packed = stream.seek(0, io.SEEK_END)
             stream.seek(0)
             start = stream.read(8)

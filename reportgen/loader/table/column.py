@@ -84,6 +84,10 @@ class Column:
     def _encoded(self) -> tuple[Ints, pa.Array]:
         """Each row's place among the distinct values in use, or -1 for a null."""
         data = self.data
+        if (rows := self._whole_vectors) is not None:  # as text they would take twenty times more
+            whole_rows = rows.view(f"V{rows[0].nbytes}").ravel()
+            _, first, places = np.unique(whole_rows, return_index=True, return_inverse=True)
+            return np.argsort(np.argsort(first)).astype(np.int32)[places], data.take(np.sort(first))
         if not pa.types.is_dictionary(data.type):
             data = pc.dictionary_encode(data if is_number(data.type) else as_text(data))
         indices = pc.cast(data.indices, pa.int32())
@@ -208,12 +212,21 @@ class Column:
     @property
     def vectors_as_stored(self) -> np.ndarray:
         """As `numbers`, but a matrix of small integers is not widened eight times."""
-        kind = self.data.type
-        if pa.types.is_fixed_size_list(kind) and not pa.types.is_floating(kind.value_type):
-            flat = self.data.flatten()
-            if not (self.data.null_count or flat.null_count or pa.types.is_decimal(flat.type)):
-                return np.asarray(flat.to_numpy(zero_copy_only=False).reshape(len(self), -1))
-        return self.numbers
+        return self.numbers if (rows := self._whole_vectors) is None else rows
+
+    @property
+    def _whole_vectors(self) -> np.ndarray | None:
+        """A matrix of integers or booleans with no gap, if it is one."""
+        if not pa.types.is_fixed_size_list(self.data.type) or self.data.null_count:
+            return None
+        flat = self.data.flatten()
+        if (
+            flat.null_count
+            or not len(flat)
+            or not (pa.types.is_integer(flat.type) or flat.type == pa.bool_())
+        ):
+            return None
+        return np.asarray(flat.to_numpy(zero_copy_only=False).reshape(len(self), -1))
 
     def move_into(self, target: Floats) -> None:
         """Copies its numbers there, and reads from there in future so as to free its own."""

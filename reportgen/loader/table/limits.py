@@ -7,6 +7,8 @@ SPELLINGS_OF_A_LABEL = 4  # as in 1, 1.0, True and TRUE
 SPELLINGS = SPELLINGS_OF_A_LABEL * CLASSES
 COLUMNS = 20_000
 SLICES = 200  # for each slice option
+# With weights, groups or counts, each class of each slice takes some milliseconds.
+CLASSES_TIMES_SLICES = 100_000
 SEARCHED_COLUMNS = 2_000
 MODELS_IN_A_TABLE = 500
 DATASETS = 100

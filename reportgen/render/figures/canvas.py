@@ -1,12 +1,12 @@
 """The look of every figure, and its way into the page as SVG."""
 
 import io
+import math
 import re
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
@@ -14,6 +14,8 @@ from markupsafe import Markup, escape
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 INK, MUTED, PALE, GRID = "#1c2430", "#5b6573", "#9aa3ae", "#e3e7ec"
@@ -46,6 +48,7 @@ _STYLE: dict[Any, Any] = {
     "xtick.major.size": 0,
     "ytick.major.size": 0,
 }
+_TICK_PAD = 3.5  # points
 _LOCK = threading.Lock()  # matplotlib keeps its settings for the whole process
 
 
@@ -68,22 +71,6 @@ def one_plot(figure: Figure, x_label: str, y_label: str) -> Axes:
     return axes
 
 
-@dataclass(frozen=True)
-class Drawing:
-    """A figure that is yet to be drawn. In a template it becomes SVG."""
-
-    paint: Callable[[Figure], None]
-    name: str  # unique within the page, it keeps the figures' ids apart
-    about: str
-    size: tuple[float, float]  # inches
-    kind: str
-
-    def __html__(self) -> Markup:
-        return draw(self)
-
-    __str__ = __html__
-
-
 @contextmanager
 def house_style() -> Iterator[None]:
     with _LOCK, matplotlib.rc_context():
@@ -92,13 +79,48 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def draw(drawing: Drawing) -> Markup:
-    text, name, size = io.StringIO(), drawing.name, drawing.size
+def _with_plain_ticks(axes: Axes) -> None:
+    """
+    matplotlib builds each tick from five artists, which takes half of a plot's time. These ticks
+    are only a label and a grid line, so they are drawn as just that.
+    """
+    places = (
+        (axes.xaxis, axes.get_xaxis_text1_transform(_TICK_PAD), axes.get_xaxis_transform("grid")),
+        (axes.yaxis, axes.get_yaxis_text1_transform(_TICK_PAD), axes.get_yaxis_transform("grid")),
+    )
+    for order, (axis, (outside, va, ha), across) in zip((1, -1), places, strict=True):
+        values, formatter = list(axis.get_majorticklocs()), axis.get_major_formatter()
+        labels = formatter.format_ticks(values)
+        if formatter.get_offset():
+            continue  # a shared factor, which only the axis can place
+        low, high = sorted(axis.get_view_interval())
+        slack, grid = 1e-10 * (high - low), []
+        for value, label in zip(values, labels, strict=True):
+            if low - slack <= value <= high + slack:
+                x, y = (value, 0)[::order]
+                text = Text(x, y, label, color=MUTED, verticalalignment=va, horizontalalignment=ha)
+                axes.add_artist(text).set(transform=outside, clip_on=False)
+                grid += [(value, end)[::order] for end in (0, 1, math.nan)]
+        xs, ys = ([point[at] for point in grid] for at in (0, 1))
+        lines = Line2D(xs, ys, color=GRID, linewidth=0.6, zorder=0.5)
+        lines.set_transform(across)
+        axes.add_artist(lines)
+        axes.add_artist(axis.label).set_clip_on(False)
+        axis.set_visible(False)
+
+
+def draw(
+    paint: Callable[[Figure], None], name: str, about: str, size: tuple[float, float], kind: str
+) -> Markup:
+    text = io.StringIO()
     with house_style(), warnings.catch_warnings():
         # The browser or the PDF engine picks the fonts, so matplotlib's do not matter.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure(figsize=size, frameon=False)
-        drawing.paint(figure)
+        paint(figure)
+        for plot in figure.axes:
+            if plot.get_ylabel():
+                _with_plain_ticks(plot)
         FigureCanvasSVG(figure).print_svg(text, metadata={"Date": None})  # type: ignore[no-untyped-call]
     body = text.getvalue().split("</metadata>", 1)[1]
 
@@ -121,7 +143,7 @@ def draw(drawing: Drawing) -> Markup:
     mapping = " ".join(f"{end:.9g}" for end in (*frame, *axes.get_xlim(), *axes.get_ylim()))
     return Markup(
         f'<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
-        f'viewBox="0 0 {width} {height}" role="img" aria-label="{escape(drawing.about)}" '
-        f'data-plot="{drawing.kind}" data-axes="{mapping}" '
+        f'viewBox="0 0 {width} {height}" role="img" aria-label="{escape(about)}" '
+        f'data-plot="{kind}" data-axes="{mapping}" '
         f'font-family="{fonts}" stroke-linejoin="round">{body.strip()}'
     )

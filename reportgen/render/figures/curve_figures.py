@@ -13,11 +13,11 @@ from reportgen.render.figures.canvas import (
     INK,
     MUTED,
     REFERENCE,
-    Drawing,
     as_percent,
     line_style,
     one_plot,
 )
+from reportgen.render.figures.drawing import Drawing
 from reportgen.render.text.captions import metrics_of
 from reportgen.render.text.metrics import MetricWording
 from reportgen.render.text.shortening import kept_apart

@@ -13,7 +13,6 @@ from reportgen.render.figures.canvas import (
     MUTED,
     PALE,
     REFERENCE,
-    Drawing,
     as_percent,
     line_style,
 )
@@ -25,6 +24,7 @@ from reportgen.render.figures.curve_figures import (
     mark,
     rows_of_labels,
 )
+from reportgen.render.figures.drawing import Drawing
 from reportgen.render.text.captions import is_rare
 from reportgen.render.text.metrics import MetricWording
 from reportgen.results.answers import Handover

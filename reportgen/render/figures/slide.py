@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from reportgen.errors import printable
-from reportgen.render.figures.canvas import KOREAN_FONTS, MUTED, Drawing, house_style
+from reportgen.render.figures.canvas import KOREAN_FONTS, MUTED, house_style
+from reportgen.render.figures.drawing import Drawing
 
 Legend = Sequence[tuple[str, dict[str, Any]]]  # each line's name and style
 _DOTS_AN_INCH = 300

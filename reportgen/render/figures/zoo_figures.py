@@ -14,7 +14,6 @@ from reportgen.render.figures.canvas import (
     INK,
     MUTED,
     PALE,
-    Drawing,
     as_percent,
     one_plot,
 )
@@ -22,6 +21,7 @@ from reportgen.render.figures.curve_figures import (
     HALF_WIDTH,
     CurveFigures,
 )
+from reportgen.render.figures.drawing import Drawing
 from reportgen.render.text.shortening import kept_apart, shortened
 from reportgen.render.text.zoo_facts import FactPlot, Point, amount
 

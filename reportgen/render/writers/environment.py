@@ -17,6 +17,7 @@ from reportgen.render.writers.prose import Markdown, prose_html, prose_markdown
 
 # With lists capped too, this keeps release notes far inside GitHub's limit for a comment.
 _LONGEST_IN_MARKDOWN = 700
+_NAMED_TEMPLATE = re.compile(r'{%-? (?:extends|from|import|include) "([^"]+)"')
 _MARKDOWN_MARKS = re.compile(r"[\\`*\[\]<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|^[-+](?= )")
 # GitHub makes mentions, links and emoji of these even after a backslash, but not in a code span.
 _ACTIVE_ON_GITHUB = re.compile(
@@ -83,6 +84,17 @@ def _environment(is_html: bool, house: Path | None) -> jinja2.Environment:
         prose=prose_html if is_html else prose_markdown,
     )
     return environment
+
+
+def compile_ahead(name: str, templates: str | None) -> None:
+    """With all that it extends, imports or includes."""
+    environment = _environment(True, Path(templates).absolute() if templates else None)
+    assert environment.loader
+    names = [name]
+    for each in names:
+        environment.get_template(each)
+        source = environment.loader.get_source(environment, each)[0]
+        names += sorted(set(_NAMED_TEMPLATE.findall(source)) - set(names))
 
 
 def fill(name: str, context: dict[str, Any], templates: str | None) -> str:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote
 
+from reportgen.render.figures.drawing import Drawing, drawn_into, put_off
 from reportgen.render.text.advice import AdviceWording
 from reportgen.render.text.answers import AnswerWording
 from reportgen.render.text.captions import CaptionWording, name_of
@@ -22,9 +23,10 @@ from reportgen.render.text.repeats import RepeatWording
 from reportgen.render.text.verdict import VerdictWording
 from reportgen.render.text.wording import Wording
 from reportgen.render.writers.badge import badge
-from reportgen.render.writers.environment import fill, for_markdown
+from reportgen.render.writers.environment import compile_ahead, fill, for_markdown
 from reportgen.render.writers.layout import Layout
 from reportgen.render.writers.live_panel import live_panel
+from reportgen.render.writers.pdf import without_screen_parts
 from reportgen.render.writers.prose import Markdown
 from reportgen.render.writers.study_layout import StudyLayout
 from reportgen.results.evaluation import Evaluation
@@ -82,10 +84,29 @@ def _drawing(evaluation: Evaluation, words: Wording) -> dict[str, Any]:
     }
 
 
-def to_html(evaluation: Evaluation, templates: str | None) -> str:
-    words = Wording(evaluation)
-    context = _context(evaluation, words) | _drawing(evaluation, words)
-    return fill(f"{evaluation.document}.html", context, templates)
+class HtmlPage:
+    """The PDF can be laid out while the figures that only a screen shows are still being drawn."""
+
+    def __init__(self, evaluation: Evaluation, templates: str | None) -> None:
+        words = Wording(evaluation)
+        context = _context(evaluation, words) | _drawing(evaluation, words)
+        with put_off() as self._figures:
+            self._text = fill(f"{evaluation.document}.html", context, templates)
+
+    def for_screen(self) -> str:
+        return drawn_into(self._text, self._figures)
+
+    def for_paper(self) -> str:
+        return drawn_into(without_screen_parts(self._text), self._figures)
+
+
+def warm_up(document: str, templates: str | None) -> None:
+    """Loads what a page needs that does not depend on the results."""
+    if document != "notes":
+        from reportgen.render.figures import report_figures  # noqa: F401
+
+        str(Drawing(lambda figure: figure.add_subplot().clear(), "", "", (1, 1), ""))
+    compile_ahead(f"{document}.html", templates)
 
 
 def to_badge(evaluation: Evaluation, templates: str | None) -> str:

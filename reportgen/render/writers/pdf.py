@@ -61,7 +61,7 @@ def _words_kept_whole(text: re.Match[str]) -> str:
     return text[0] if text[1] else _KOREAN_WORD.sub(r'<span class="flag">\g<0></span>', text[0])
 
 
-def _without_screen_parts(page: str) -> str:
+def without_screen_parts(page: str) -> str:
     """Hiding them by CSS would still cost the time to parse them. They may be nested."""
     kept, depth = [], 0
     for piece in re.split("(<!--/?screen-->)", page):
@@ -72,9 +72,14 @@ def _without_screen_parts(page: str) -> str:
 
 
 def _for_paper(page: str) -> str:
-    page = _without_screen_parts(page).replace('<div data-paper-id="', '<div id="')
+    page = without_screen_parts(page).replace('<div data-paper-id="', '<div id="')
     page = _FIGURE.sub(_as_image, page.replace('class="on-paper"', ""))
     return _TAG_OR_TEXT.sub(_words_kept_whole, page) if '<html lang="ko"' in page else page
+
+
+def warm_up() -> None:
+    """Loads the library, the fonts and the styles that any PDF needs."""
+    to_pdf("<table><tr><th>a<td>b</table>", ("a", ""), None, lambda _: None)
 
 
 def to_pdf(

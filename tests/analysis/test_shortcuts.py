@@ -1,0 +1,72 @@
+"""Each quick way of computing gives what the plain way does."""
+
+import numpy as np
+import pytest
+from scipy import special
+
+import reportgen
+from reportgen.analysis.diagnostics.calibration import _equal_evidence
+from reportgen.analysis.inference.design import Design
+from reportgen.chunks import Raveled, whole
+from tests.support import leaves, model, refusal
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_all_classes_at_once_are_as_one_by_one(monkeypatch, seed):
+    """With ties, lone and absent classes, and in slices of a few rows."""
+    random = np.random.default_rng(seed)
+    rows, classes = random.choice([15, 80, 300]), random.choice([3, 12])
+    if seed % 2:
+        truth = marks = (random.random((rows, classes)) < 0.3 * random.random(classes)).astype(int)
+    else:
+        truth = np.minimum(random.geometric(2 / classes, rows), classes) - 1
+        marks = truth[:, None] == np.arange(classes)
+    scores = special.expit(random.normal(size=marks.shape) + 2 * marks - 1.5).round(1 + seed % 3)
+    options = {"y_true": truth, "y_score": scores, "classes": list(range(classes)), "beta": 3}
+    options |= {"slice": random.integers(0, 3, rows), "multilabel": bool(seed % 2)}
+
+    at_once = model(**options)
+    monkeypatch.setattr("reportgen.analysis.metrics.all_classes.fill", lambda *_, **__: [])
+    assert leaves(at_once) == pytest.approx(leaves(model(**options)), abs=1e-9)
+
+
+@pytest.mark.parametrize("size", [4, 40])
+def test_products_of_cells_give_the_squares_of_the_groups_sums(size):
+    random = np.random.default_rng(0)
+    groups, cells = random.integers(0, 300, 500), random.integers(0, size, 500)
+    weights, effects = random.random(500), random.normal(size=size)
+    sums = np.bincount(groups, weights * effects[cells])
+    products = Design(weights, groups).products(cells, size)
+    assert effects @ products @ effects == pytest.approx(sums @ sums)
+
+
+@pytest.mark.parametrize("digits", [1, 3, 17])
+def test_bins_of_equal_evidence_are_those_of_a_full_sort(digits):
+    scores = (np.random.default_rng(0).random(30_000) ** 6).round(digits)
+    ranked = np.sort(scores)
+    evidence = np.cumsum(ranked * (1 - ranked) + 1e-9)
+    expected = np.unique(ranked[np.searchsorted(evidence, evidence[-1] * np.arange(1, 10) / 10)])
+    assert _equal_evidence(scores, None, 10).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_matrix_read_as_one_column(order):
+    matrix = np.asarray(np.arange(21_007.0).reshape(-1, 7), order=order)
+    assert whole(Raveled(matrix)).tolist() == list(range(21_007))
+
+
+def test_too_many_weighted_classes_and_slices_are_refused_before_the_work():
+    truth = np.arange(3000) % 600
+    words = refusal(
+        y_true=truth, y_pred=truth, weight=1 + truth, slice=[f"s{t % 200}" for t in truth]
+    )
+    assert "600 classes in each of 200 slices" in words
+
+
+def test_a_large_confusion_matrix_is_saved_whole_and_without_spaces():
+    truth = np.arange(1100)
+    path = reportgen.evaluate(y_true=truth, y_pred=truth[::-1] % 7, classes=truth.tolist()).save(
+        "a.json"
+    )
+    assert "[0,0,0," in path.read_text("utf-8")
+    assert np.sum(reportgen.load(path).to_dict()["models"][0]["confusion"]["counts"]) == 1100
