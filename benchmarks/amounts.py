@@ -13,7 +13,7 @@ from benchmarks.coverage import LEAST
 from benchmarks.simulate import Population, over_scenarios
 from reportgen.analysis.inference.differences import Crossings, paired
 from reportgen.analysis.metrics.costs import expected_cost
-from reportgen.results.evaluation import Costs
+from reportgen.results.decisions import Costs
 
 COST = expected_cost(Costs(false_alarm=1, miss=1, miss_column="amount"))
 MEAN_AMOUNT = 50

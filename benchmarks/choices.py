@@ -25,7 +25,7 @@ from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.rows.model_rows import rows_of_model
 from reportgen.inputs.settings import Settings
 from reportgen.predictions import Model, Predictions
-from reportgen.results.evaluation import Goal
+from reportgen.results.decisions import Goal
 
 MOST_FALSE, LEAST_OF_PLAIN_POWER = 0.05, 0.9
 

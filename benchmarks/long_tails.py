@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 from reportgen.analysis.diagnostics.paradox import judge
 from reportgen.analysis.inference.design import Design
-from reportgen.analysis.metrics.averages import lone_classes_note
+from reportgen.analysis.metrics.averaging.averages import lone_classes_note
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.results.evaluation import Input, Note, Scale, Stage, Task
+from reportgen.results.data import Input, Note, Stage, Task
+from reportgen.results.model import Scale
 from reportgen.results.parts import PassedOver
 from reportgen.results.reading import ModelReading, Reading
 

@@ -11,7 +11,7 @@ from reportgen.errors import flag
 from reportgen.inputs.declaration import Command
 from reportgen.inputs.settings import OPTIONS, Settings, default, repeats
 from reportgen.render import Catalogue
-from reportgen.results.evaluation import Task
+from reportgen.results.data import Task
 
 DOCS = Path(__file__).parent.parent / "docs"
 NOTICE = "<!-- Do not edit: scripts/write_reference.py makes this page. -->"

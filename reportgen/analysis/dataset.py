@@ -15,7 +15,7 @@ from reportgen.analysis.diagnostics.periods import calendar_of
 from reportgen.analysis.diagnostics.runs import OverRuns, over_runs
 from reportgen.analysis.inference.intervals import Measured
 from reportgen.analysis.inference.several import among
-from reportgen.analysis.metrics.averages import lone_classes_note
+from reportgen.analysis.metrics.averaging.averages import lone_classes_note
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.model import Analysed, analyse_model, with_parts
@@ -25,15 +25,9 @@ from reportgen.analysis.rows.truth import truth_rows
 from reportgen.analysis.search.groups import broken_groups
 from reportgen.inputs.settings import Settings
 from reportgen.predictions import Model, Predictions
-from reportgen.results.evaluation import (
-    Baseline,
-    Change,
-    Churn,
-    ClassCount,
-    Comparison,
-    Data,
-    ModelResult,
-)
+from reportgen.results.data import ClassCount, Data
+from reportgen.results.judgement import Baseline, Change, Churn, Comparison
+from reportgen.results.model import ModelResult
 
 
 @dataclass(eq=False)

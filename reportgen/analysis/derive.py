@@ -8,8 +8,11 @@ from reportgen.analysis.metrics.declaration import Use
 from reportgen.analysis.metrics.rates import ACCURACY
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.metrics.tuned import tuned_key
-from reportgen.results.evaluation import Evaluation, Landmarks, ModelResult, ShownMetrics
+from reportgen.results.decisions import Landmarks
+from reportgen.results.evaluation import Evaluation
 from reportgen.results.leaderboard import Group, Leaderboard, Standing
+from reportgen.results.model import ModelResult
+from reportgen.results.presentation import ShownMetrics
 
 _MOST_COLUMNS = 5
 _MOST_DATASET_COLUMNS = 4  # their table has a column of findings too

@@ -15,8 +15,11 @@ from reportgen.analysis.rows.truth import truth_rows
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.settings import Settings
 from reportgen.predictions import Predictions
+from reportgen.results.data import Stage
 from reportgen.results.estimates import Estimate
-from reportgen.results.evaluation import DataSet, Evaluation, ModelResult, PastRelease, Stage
+from reportgen.results.evaluation import DataSet, Evaluation
+from reportgen.results.judgement import PastRelease
+from reportgen.results.model import ModelResult
 from reportgen.version import VERSION
 
 # What a data set is set against: the first of these that is there.

@@ -29,8 +29,10 @@ from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.search.groups import weak_groups
 from reportgen.predictions import Partition, Predictions
+from reportgen.results.data import Note
+from reportgen.results.decisions import OperatingPoint
 from reportgen.results.estimates import Metrics
-from reportgen.results.evaluation import ClassResult, ModelResult, Note, OperatingPoint
+from reportgen.results.model import ClassResult, ModelResult
 
 _CURVE_POINTS = 280  # about one for each point of a figure's width
 _POINTS_FOR_ALL_CLASSES = 4_000  # so that the JSON of many classes stays small

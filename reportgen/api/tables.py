@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 from reportgen.errors import InputError, option
 from reportgen.render.text.findings import FindingWording
 from reportgen.results.estimates import Estimate, Metrics
-from reportgen.results.evaluation import ClassResult, Evaluation, ModelResult
+from reportgen.results.evaluation import Evaluation
 from reportgen.results.mistakes import Mistakes
+from reportgen.results.model import ClassResult, ModelResult
 from reportgen.results.parts import Slice, slice_name
 
 if TYPE_CHECKING:

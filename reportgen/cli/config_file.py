@@ -8,7 +8,7 @@ import tomlkit
 from reportgen.cli.options import placeholder
 from reportgen.inputs.settings import OPTIONS, Settings, default, repeats
 from reportgen.render import Catalogue
-from reportgen.results.evaluation import Card
+from reportgen.results.presentation import Card
 
 if TYPE_CHECKING:
     from reportgen.predictions import Predictions

@@ -8,7 +8,7 @@ from reportgen import render
 from reportgen.cli.console import as_a_line, complain, remark, show, warn
 from reportgen.errors import GATE_FAILED, PARTLY_DONE, InputError, readable
 from reportgen.publish.documents import Published
-from reportgen.render.writers import zoo_index
+from reportgen.render.writers.zoo import index as zoo_index
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.leaderboard import Leaderboard
 

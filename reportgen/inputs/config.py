@@ -12,7 +12,7 @@ from reportgen.errors import InputError, option, quoted, suggestion
 from reportgen.inputs.declaration import Command, Option
 from reportgen.inputs.model_names import split_name
 from reportgen.inputs.settings import OPTIONS, Settings
-from reportgen.results.evaluation import Card
+from reportgen.results.presentation import Card
 
 CONFIG_NAME = "reportgen.toml"
 STANDARD_STREAM = "-"

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BeforeValidator, InstanceOf
 from pydantic_core import PydanticCustomError
 
-from reportgen.results.evaluation import Task
+from reportgen.results.data import Task
 
 MOST_COST = 1e15
 InMemoryKind = Literal["table", "named-tables", "table-or-report", "report", "array", "arrays"]

@@ -24,7 +24,8 @@ from reportgen.inputs.declaration import (
     split_all_commas,
     split_commas,
 )
-from reportgen.results.evaluation import COLOUR, Card, FailOn, Language, Paper
+from reportgen.results.judgement import FailOn
+from reportgen.results.presentation import COLOUR, Card, Language, Paper
 
 Format = Literal["html", "pdf", "md", "json", "svg"]
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from reportgen.errors import InputError, option
 from reportgen.inputs.settings import Settings
-from reportgen.results.evaluation import Style
+from reportgen.results.presentation import Style
 
 _LARGEST_LOGO = 150_000  # bytes; it is embedded in every page
 

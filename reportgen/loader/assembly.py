@@ -34,7 +34,7 @@ from reportgen.predictions import (
     Predictions,
     Sensitive,
 )
-from reportgen.results.evaluation import Input, Note
+from reportgen.results.data import Input, Note
 from reportgen.results.parts import MISSING
 
 

@@ -26,7 +26,7 @@ from reportgen.loader.structure.selection import Condition
 from reportgen.loader.structure.stacking import named_alike
 from reportgen.loader.table.table import Table
 from reportgen.predictions import Predictions
-from reportgen.results.evaluation import Note
+from reportgen.results.data import Note
 
 _COLUMN_OPTIONS = ("dataset_column", "fold", "run", "model_column")
 

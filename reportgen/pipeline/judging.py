@@ -8,7 +8,8 @@ from reportgen.inputs.config import read_config
 from reportgen.inputs.declaration import Command
 from reportgen.inputs.request import Request
 from reportgen.inputs.settings import shapes_the_figures
-from reportgen.results.evaluation import Evaluation, GateRules
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.judgement import GateRules
 
 
 def judged(evaluation: Evaluation, request: Request) -> Evaluation:

@@ -6,8 +6,9 @@ from reportgen.analysis.diagnostics.mistakes import worst_rows
 from reportgen.analysis.rows.model_rows import ModelRows, rows_of_model
 from reportgen.inputs.settings import Settings
 from reportgen.predictions import Model, Predictions
-from reportgen.results.evaluation import Evaluation, ModelResult
+from reportgen.results.evaluation import Evaluation
 from reportgen.results.mistakes import Cell, Mistakes
+from reportgen.results.model import ModelResult
 
 
 def list_mistakes(

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError, listed
-from reportgen.results.evaluation import Evaluation, ModelResult
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.model import ModelResult
 
 # MLflow's own defaults wait nearly five minutes for a server that is not there.
 _FIRST_REQUEST = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_HTTP_REQUEST_TIMEOUT": "10"}

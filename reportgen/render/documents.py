@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import get_args
 
 from reportgen.inputs.settings import Format
-from reportgen.render.writers import pages, zoo_index
-from reportgen.render.writers.front_matter import as_yaml, front_matter
+from reportgen.render.writers import pages
 from reportgen.render.writers.pdf import to_pdf
+from reportgen.render.writers.readme.front_matter import as_yaml, front_matter
+from reportgen.render.writers.readme.update import updated
 from reportgen.render.writers.spreadsheet import mistakes_csv
-from reportgen.render.writers.update import updated
+from reportgen.render.writers.zoo import index as zoo_index
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.json_file import to_json
 from reportgen.results.leaderboard import Leaderboard

@@ -5,9 +5,11 @@ edit or another tool has removed, before a gate passes on it or a page fails.
 
 from collections.abc import Collection, Iterator, Sized
 
+from reportgen.results.decisions import TUNED
 from reportgen.results.estimates import Record
-from reportgen.results.evaluation import TUNED, Evaluation, ModelResult
+from reportgen.results.evaluation import Evaluation
 from reportgen.results.leaderboard import Leaderboard
+from reportgen.results.model import ModelResult
 
 
 def gaps_in(saved: Evaluation | Leaderboard) -> Iterator[str]:

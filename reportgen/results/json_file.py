@@ -12,8 +12,9 @@ from pydantic import ValidationError
 
 from reportgen.errors import InputError
 from reportgen.results.estimates import Record
-from reportgen.results.evaluation import SCHEMA_VERSION, Evaluation, FailOn, GateRules, RuleResult
+from reportgen.results.evaluation import SCHEMA_VERSION, Evaluation
 from reportgen.results.integrity import gaps_in
+from reportgen.results.judgement import FailOn, GateRules, RuleResult
 from reportgen.results.leaderboard import Leaderboard
 
 _OPENING_BYTES = 256

@@ -2,8 +2,11 @@
 
 from typing import Literal
 
+from reportgen.results.data import Task
 from reportgen.results.estimates import Estimate, MetricInfo, Metrics, Record, Risk, derived
-from reportgen.results.evaluation import SCHEMA_VERSION, ClassResult, Severity, Style, Task
+from reportgen.results.evaluation import SCHEMA_VERSION
+from reportgen.results.model import ClassResult, Severity
+from reportgen.results.presentation import Style
 
 
 class Standing(Record):

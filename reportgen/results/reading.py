@@ -1,7 +1,8 @@
 """How files would be read, without their rows. It is what `inspect` prints."""
 
+from reportgen.results.data import Input, Note, Task
 from reportgen.results.estimates import Record
-from reportgen.results.evaluation import Input, Note, Scale, Task
+from reportgen.results.model import Scale
 
 
 class ModelReading(Record):

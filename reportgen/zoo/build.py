@@ -17,9 +17,9 @@ from reportgen.inputs.style import style_of
 from reportgen.pipeline.evaluating import check_rank_by, silent
 from reportgen.publish.documents import make
 from reportgen.publish.plan import Plan, plan_for
-from reportgen.render.writers import zoo_places
-from reportgen.results.evaluation import ClassResult
+from reportgen.render.writers.zoo import places as zoo_places
 from reportgen.results.leaderboard import Fact, Failure, Leaderboard
+from reportgen.results.model import ClassResult
 from reportgen.version import VERSION
 from reportgen.zoo import discovery, facts, jobs
 from reportgen.zoo.cluster import DaskCluster

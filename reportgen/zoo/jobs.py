@@ -11,7 +11,7 @@ from reportgen.inputs.declaration import Command
 from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.request import Request
 from reportgen.inputs.settings import Settings
-from reportgen.results.evaluation import Input
+from reportgen.results.data import Input
 from reportgen.zoo.store import digest, product_digest
 from reportgen.zoo.summary import Floor, Overall, Summary, Tie, summarise
 

@@ -10,9 +10,10 @@ from reportgen.analysis.inference.several import against_the_best
 from reportgen.analysis.metrics.declaration import Use
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.metrics.tuned import aim_of
+from reportgen.results.decisions import TUNED
 from reportgen.results.estimates import Estimate
-from reportgen.results.evaluation import TUNED, ClassResult
 from reportgen.results.leaderboard import Group, Standing
+from reportgen.results.model import ClassResult
 from reportgen.zoo.jobs import Entered, FloorJob, Measurement, ModelJob, Test, TieJob
 from reportgen.zoo.metric_choice import RankBy
 from reportgen.zoo.summary import Floor, Result, Tie

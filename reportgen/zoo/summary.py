@@ -1,7 +1,9 @@
 """What the ranking needs of one model. Workers make it, and the store keeps it."""
 
+from reportgen.results.data import Stage, Task
 from reportgen.results.estimates import Estimate, Metrics, Record, Risk
-from reportgen.results.evaluation import ClassResult, Evaluation, Severity, Stage, Task
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.model import ClassResult, Severity
 from reportgen.zoo.store import digest
 
 _OF_TRAINING_ROWS = ("with-training", "only-training")

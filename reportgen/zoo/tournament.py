@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.inputs.settings import Settings
-from reportgen.results.evaluation import ClassResult
 from reportgen.results.leaderboard import DataSetBoard
+from reportgen.results.model import ClassResult
 from reportgen.zoo.jobs import ModelJob, Test
 from reportgen.zoo.metric_choice import RankBy, choose
 from reportgen.zoo.overall import OverallContest

@@ -7,7 +7,7 @@ from scipy import special
 
 import reportgen
 from reportgen.analysis.metrics.registry import Registry
-from reportgen.results.evaluation import Costs
+from reportgen.results.decisions import Costs
 from tests.support import leaves, model, values
 
 ROWS = 400

@@ -26,7 +26,9 @@ def test_all_classes_at_once_are_as_one_by_one(monkeypatch, seed):
     options |= {"slice": random.integers(0, 3, rows), "multilabel": bool(seed % 2)}
 
     at_once = model(**options)
-    monkeypatch.setattr("reportgen.analysis.metrics.all_classes.fill", lambda *_, **__: [])
+    monkeypatch.setattr(
+        "reportgen.analysis.metrics.averaging.all_classes.fill", lambda *_, **__: []
+    )
     assert leaves(at_once) == pytest.approx(leaves(model(**options)), abs=1e-9)
 
 

@@ -13,8 +13,8 @@ from benchmarks import false_findings, long_tails
 from reportgen.analysis.diagnostics.paradox import judge
 from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.influence import Cells
+from reportgen.analysis.metrics.averaging.jackknife import Jackknife
 from reportgen.analysis.metrics.formulas import FScore
-from reportgen.analysis.metrics.jackknife import Jackknife
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from tests.support import calibrated, codes, evaluate, from_counts, leaves, model, run, slow
 

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from reportgen import digests
-from tests.support import FRAUD, TINY, command, contents, run, saved_report, slow, write
+from tests.support import FRAUD, SAMPLES, TINY, command, contents, run, saved_report, slow, write
 
 TWO_CORES = "import reportgen.interpreter as i; i.cores = lambda: 2\n"
 SAYS_WHAT_IT_LOADED = """import atexit, sys
@@ -20,7 +20,8 @@ atexit.register(lambda: print(sorted({"matplotlib", "weasyprint", "pandas"} & se
 
 @pytest.mark.parametrize("start", ["fork", slow("spawn")])
 def test_helpers_make_the_same_bytes_and_the_command_loads_none_of_their_libraries(start):
-    before = f"{TWO_CORES}{SAYS_WHAT_IT_LOADED}import reportgen.publish.helpers as h; h._START = {start!r}"
+    before = TWO_CORES + SAYS_WHAT_IT_LOADED
+    before += f"import reportgen.publish.helpers as h; h._START = {start!r}"
     result = command("report", *FRAUD[1:], "-o", "helped", before=before)
     run("report -o alone", *FRAUD[1:])
     assert (result.stderr, result.stdout.splitlines()[-1]) == (b"", b"[]")
@@ -62,6 +63,12 @@ def test_nanoseconds_are_read_though_pandas_was_not_loaded():
     assert command("report", "a.parquet", "-f", "json", "--mistakes", "1").returncode == 0
     assert saved_report()["data"]["rows"] == 4
     assert "00:00:00.000000001" in Path("report/mistakes.csv").read_text("utf-8")
+
+
+def test_and_so_are_dates_that_pandas_has_to_parse():
+    arguments = ("report", SAMPLES / "payments" / "year.csv", "--time", "date", "-f", "json", "-o")
+    assert command(*arguments, "real").returncode == run(*arguments, "here").exit_code == 0
+    assert contents("real") == contents("here")
 
 
 def test_a_digest_that_was_begun_early_is_not_used_for_a_changed_file(monkeypatch):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from reportgen.render import Catalogue
 from reportgen.render.text.notes import note_text
-from reportgen.results.evaluation import Note
+from reportgen.results.data import Note
 from tests.loader.support import (
     ANIMALS,
     HARD,

@@ -10,9 +10,12 @@ from scipy import special
 
 import reportgen
 from reportgen.analysis.derive import board_with_derived, with_derived
+from reportgen.results.data import Note
+from reportgen.results.decisions import Goal
 from reportgen.results.estimates import Estimate
-from reportgen.results.evaluation import DataSet, Finding, Goal, Note, Release, RuleResult, Unjudged
+from reportgen.results.evaluation import DataSet
 from reportgen.results.json_file import read_saved
+from reportgen.results.judgement import Release, RuleResult, Unjudged
 from reportgen.results.leaderboard import (
     Cheapest,
     DataSetBoard,
@@ -22,6 +25,7 @@ from reportgen.results.leaderboard import (
     OverallBasis,
     OverallStanding,
 )
+from reportgen.results.model import Finding
 from reportgen.results.parts import Condition, PassedOver, TimeUnit
 from reportgen.results.reading import ModelReading, Reading
 from tests.analysis.test_findings import FAULTS

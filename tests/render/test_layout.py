@@ -9,8 +9,9 @@ import reportgen
 from reportgen.errors import options_as_flags
 from reportgen.render import Renderer, reading_warnings
 from reportgen.render.text import catalogue
-from reportgen.render.writers import zoo_index
-from reportgen.results.evaluation import Landmarks, RuleResult
+from reportgen.render.writers.zoo import index as zoo_index
+from reportgen.results.decisions import Landmarks
+from reportgen.results.judgement import RuleResult
 from tests.render.scenarios import BINARY, P, Y, boards, edited, evaluation, with_model
 from tests.support import from_counts
 

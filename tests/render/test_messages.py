@@ -12,9 +12,12 @@ from reportgen.render.text import catalogue
 from reportgen.render.text.catalogue import Placeholder, messages, parse
 from reportgen.render.text.findings import FindingWording
 from reportgen.render.text.notes import note_text
-from reportgen.render.writers import zoo_index, zoo_places
+from reportgen.render.writers.zoo import index as zoo_index
+from reportgen.render.writers.zoo import places as zoo_places
+from reportgen.results.data import Note
 from reportgen.results.estimates import Estimate
-from reportgen.results.evaluation import Finding, Note, Style
+from reportgen.results.model import Finding
+from reportgen.results.presentation import Style
 from tests.render import scenarios
 from tests.render.scenarios import edited
 from tests.support import ROOT, from_counts

@@ -212,6 +212,7 @@ def test_front_matter_has_a_result_for_each_held_out_data_set():
     run("card rows.csv -f md")
     keys = yaml.safe_load(Path("report/card.md").read_text("utf-8").split("---\n")[1])
     results = keys["model-index"][0]["results"]
+    assert all(r["dataset"].pop("args") == {"evaluated_with": "reportgen"} for r in results)
     assert [result["dataset"] for result in results] == [
         {"type": "bank/fraud", "name": "Fraud", "split": "test"},
         {"type": "bank/fraud", "name": "Fraud (validation)", "split": "validation"},
@@ -223,7 +224,7 @@ def test_front_matter_has_a_result_for_each_held_out_data_set():
 def test_mlflow_keeps_the_plain_names_for_the_leader(splits, monkeypatch):
     mlflow = MagicMock()
     monkeypatch.setattr(tracking, "import_mlflow", lambda: mlflow)
-    tracking.log_run(splits, {})
+    tracking.log_run(splits, {}, pytest.fail)
     (metrics,), (tags,) = mlflow.log_metrics.call_args.args, mlflow.set_tags.call_args.args
     recalls = {key: value for key, value in metrics.items() if key.endswith("recall")}
     assert recalls == pytest.approx({"recall": 0.9, "validation/recall": 0.1, "train/recall": 0.99})

@@ -6,16 +6,12 @@ from typing import Literal
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.errors import InputError, listed, option, quoted
 from reportgen.predictions import Predictions
+from reportgen.results.data import Data, Task
+from reportgen.results.decisions import TUNED
 from reportgen.results.estimates import Metrics
-from reportgen.results.evaluation import (
-    TUNED,
-    Baseline,
-    Data,
-    Evaluation,
-    ModelResult,
-    PastRelease,
-    Task,
-)
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.judgement import Baseline, PastRelease
+from reportgen.results.model import ModelResult
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from reportgen.analysis.inference.intervals import ONE_SIDED, Proportion, holm
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.predictions import Bools, Ints, Partition
 from reportgen.results.estimates import Estimate
-from reportgen.results.evaluation import Change, ModelResult
+from reportgen.results.judgement import Change
+from reportgen.results.model import ModelResult
 
 # Cells, in this order: wrong both times, right both times, broken, fixed.
 _RIGHT_BEFORE, _RIGHT_AFTER = np.array([0.0, 1, 1, 0]), np.array([0.0, 1, 0, 1])

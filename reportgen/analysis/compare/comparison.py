@@ -15,8 +15,10 @@ from reportgen.analysis.inference.intervals import SIGNIFICANCE, Measured, holm,
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.rows.model_rows import ModelRows
+from reportgen.results.data import Task
 from reportgen.results.estimates import Estimate
-from reportgen.results.evaluation import Comparison, ModelResult, Task, Unsettled
+from reportgen.results.judgement import Comparison, Unsettled
+from reportgen.results.model import ModelResult
 
 _MOST_FOR_ALL_PAIRS = 4  # six pairs; five models would make ten
 _ROWS_FOR_NORMALITY = 30  # where Student's t has come within 5% of the normal

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reportgen.analysis.diagnostics.paradox import MINORITY_SIZE
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.registry import Registry
-from reportgen.results.evaluation import Task
+from reportgen.results.data import Task
 
 # By task and skew, in order of preference. The first that the most models have is taken.
 _SUITABLE = {

@@ -10,7 +10,7 @@ from scipy import special
 
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.predictions import Bools, Floats
-from reportgen.results.evaluation import Goal
+from reportgen.results.decisions import Goal
 
 _STARTS = 4  # of the sequence of tests on precision; each takes its part of the risk
 _LEAST_GROWTH = 1.5  # where the approximation says that rows suffice, and the test has said no

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.analysis.decisions.assurance import Levels, Worth
 from reportgen.analysis.rows.sweep import Sweep
 from reportgen.predictions import Bools, Floats
-from reportgen.results.evaluation import Costs, Goal
+from reportgen.results.decisions import Costs, Goal
 
 ROUNDING = 1e-12
 _LEAST_CAUGHT = 5  # the fewest in a row that a coin gives under 5% of the time

@@ -10,7 +10,7 @@ from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.predictions import Floats
 from reportgen.results.answers import ConfidenceCut, Handover
-from reportgen.results.evaluation import Goal
+from reportgen.results.decisions import Goal
 
 _LEVELS, _MOST_CUTS = (0.8, 0.9, 0.95, 0.99, 0.999, 0.9999), 3
 _POINTS = 160

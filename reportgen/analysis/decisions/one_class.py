@@ -12,7 +12,7 @@ from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.rows.model_rows import ModelRows, favouring
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.predictions import ABSTAINED, Bools, Floats
-from reportgen.results.evaluation import OperatingPoint, Taken, Takeover
+from reportgen.results.decisions import OperatingPoint, Taken, Takeover
 
 _IN_BRIEF = ("precision", "recall", "f1", "f_beta", "expected_cost")  # for each of many labels
 

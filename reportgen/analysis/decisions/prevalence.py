@@ -7,8 +7,8 @@ from reportgen.analysis.metrics.costs import CostByRow, cost_per_row, expected_c
 from reportgen.analysis.metrics.formulas import NO_DECISIONS, Share, from_rates
 from reportgen.analysis.metrics.rates import ACCURACY, NPV, PRECISION
 from reportgen.analysis.rows.one_vs_rest import Counting, Counts, OneVsRest
+from reportgen.results.decisions import AtPrevalence, Costs
 from reportgen.results.estimates import Estimate, MetricInfo
-from reportgen.results.evaluation import AtPrevalence, Costs
 
 _PER = 10_000
 _ROWS_PER: dict[str, Callable[[Counts], float]] = {

@@ -7,8 +7,8 @@ import numpy as np
 from reportgen.analysis.decisions.thresholds import BEST_F1, Advisor
 from reportgen.analysis.metrics.curves import shortest_between
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
+from reportgen.results.decisions import OperatingPoint
 from reportgen.results.estimates import Outcomes
-from reportgen.results.evaluation import OperatingPoint
 
 
 def swapped(outcomes: Outcomes) -> Outcomes:

@@ -14,8 +14,8 @@ from reportgen.analysis.metrics.curves import shortest_between
 from reportgen.analysis.metrics.declaration import estimates
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest
+from reportgen.results.decisions import Goal, OperatingPoint
 from reportgen.results.estimates import Estimate
-from reportgen.results.evaluation import Goal, OperatingPoint
 
 BEST_F1 = Goal(aim="f-score", beta=1)
 MENU = (

@@ -17,7 +17,7 @@ from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest, hit_cells, one_sided
 from reportgen.chunks import whole
-from reportgen.results.evaluation import TUNED, Goal
+from reportgen.results.decisions import TUNED, Goal
 
 MISSES_TARGET = "misses-target"
 _LEAST_STEP = 0.005  # by which a minimum is moved, to see what it costs

@@ -14,8 +14,8 @@ from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.rows.sweep import Side, Sweep
 from reportgen.chunks import computed
 from reportgen.predictions import Bools, Floats
+from reportgen.results.decisions import CostCurve, Costs, Curve, DecisionCurve, ReviewLevel
 from reportgen.results.estimates import MetricInfo
-from reportgen.results.evaluation import CostCurve, Costs, Curve, DecisionCurve, ReviewLevel
 
 TOP_SHARES = (0.001, 0.01, 0.05, 0.1)
 INFO = {"lift": MetricInfo(better="higher", lowest=0, highest=None, percent=False)}

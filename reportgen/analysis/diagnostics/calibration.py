@@ -21,8 +21,8 @@ from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.rows.placements import Placements
 from reportgen.chunks import Raveled, Values, computed, dot, mapped, spans, summed
 from reportgen.predictions import Floats, Ints
+from reportgen.results.decisions import Calibration, ReliabilityBin
 from reportgen.results.estimates import Estimate, MetricInfo
-from reportgen.results.evaluation import Calibration, ReliabilityBin
 
 _BINS = 10  # as in Hosmer and Lemeshow's test
 _POSITIVES_PER_BIN = 8  # their count is then known to about a third

@@ -14,8 +14,8 @@ from reportgen.analysis.metrics.formulas import NO_DECISIONS
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.predictions import Bools, Floats, Ints
+from reportgen.results.data import NEGATION
 from reportgen.results.estimates import Minority, Paradox, Risk
-from reportgen.results.evaluation import NEGATION
 
 # These define the verdict, and are not fitted. tests/commands/cases.toml holds the cases that they
 # must tell apart.

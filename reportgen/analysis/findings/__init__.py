@@ -14,7 +14,7 @@ from reportgen.analysis.findings import (
     study,
 )
 from reportgen.analysis.findings.evidence import Check, Evidence, Found
-from reportgen.results.evaluation import Finding, ModelResult
+from reportgen.results.model import Finding, ModelResult
 
 _DECLARED = [
     item

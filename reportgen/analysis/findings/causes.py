@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reportgen.analysis.findings import CHECKS, answers, classes, decisions, parts, skill
 from reportgen.analysis.findings.evidence import Check
 from reportgen.analysis.findings.reliability import few_examples, is_slight, miscalibrated
-from reportgen.results.evaluation import Cause, Finding, ModelResult
+from reportgen.results.model import Cause, Finding, ModelResult
 
 _GOOD = 0.5  # of the way from guessing to perfect, at the interval's lower end
 _OF_A_CLASS = (classes.never_predicted, classes.weak_class)

@@ -19,7 +19,7 @@ from reportgen.analysis.findings.evidence import (
 from reportgen.analysis.inference.influence import Z
 from reportgen.analysis.inference.intervals import ONE_SIDED, unpack, wilson
 from reportgen.results.estimates import Estimate
-from reportgen.results.evaluation import Severity
+from reportgen.results.model import Severity
 
 
 @check(priority=30, of_the_threshold=True)

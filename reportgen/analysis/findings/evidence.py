@@ -8,19 +8,11 @@ from reportgen.analysis.diagnostics.folds import Pooling
 from reportgen.analysis.diagnostics.slices import Gap
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.predictions import Overlap
+from reportgen.results.data import ClassCount, Data, Task
+from reportgen.results.decisions import OperatingPoint
 from reportgen.results.estimates import Estimate, Metrics
-from reportgen.results.evaluation import (
-    Change,
-    ClassCount,
-    ClassResult,
-    Comparison,
-    Data,
-    ModelResult,
-    OperatingPoint,
-    PastRelease,
-    Severity,
-    Task,
-)
+from reportgen.results.judgement import Change, Comparison, PastRelease
+from reportgen.results.model import ClassResult, ModelResult, Severity
 
 PASSED: Final = "passed"
 NOT_APPLICABLE: Final = "not-applicable"

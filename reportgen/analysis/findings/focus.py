@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from reportgen.analysis.decisions.rare_negatives import swapped
 from reportgen.analysis.diagnostics import paradox
 from reportgen.analysis.findings.evidence import Evidence
+from reportgen.results.decisions import Goal, OperatingPoint
 from reportgen.results.estimates import Estimate, Metrics, Outcomes
-from reportgen.results.evaluation import Goal, OperatingPoint
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from reportgen.analysis.findings.evidence import (
 )
 from reportgen.analysis.inference.intervals import SIGNIFICANCE, unpack
 from reportgen.analysis.metrics.declaration import Use
-from reportgen.results.evaluation import Comparison
+from reportgen.results.judgement import Comparison
 
 _LEAST_DROP = 0.01  # of the baseline's value
 _NAMED_FALLS = 3

@@ -16,7 +16,7 @@ from reportgen.analysis.findings.evidence import (
 )
 from reportgen.analysis.inference.intervals import ONE_SIDED, holm
 from reportgen.results.estimates import Estimate
-from reportgen.results.evaluation import Finding
+from reportgen.results.model import Finding
 
 _ENOUGH_ROWS = 100  # of a class; they pin its recall to about ±10 points
 _OFF_LEVEL = 0.3  # in log-odds, which is odds a third too high or a quarter too low

@@ -10,17 +10,11 @@ from reportgen.analysis.inference.intervals import SIGNIFICANCE, bounded, unpack
 from reportgen.analysis.inference.several import against_the_best
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.metrics.tuned import aim_of
+from reportgen.results.data import Data
+from reportgen.results.decisions import TUNED, Costs, OperatingPoint
 from reportgen.results.estimates import Estimate
-from reportgen.results.evaluation import (
-    TUNED,
-    Choice,
-    Costs,
-    Data,
-    Finding,
-    ModelResult,
-    OperatingPoint,
-    Placing,
-)
+from reportgen.results.judgement import Choice, Placing
+from reportgen.results.model import Finding, ModelResult
 
 _ROUNDING = 1e-12
 _COSTS = ("expected_cost", f"{TUNED}cost")

@@ -7,7 +7,9 @@ from functools import partial
 from reportgen.analysis.findings import CHECKS
 from reportgen.analysis.judgement.rules import Judged, fail_on, measured_rule
 from reportgen.errors import InputError, listed, option, quoted, suggestion
-from reportgen.results.evaluation import Evaluation, ModelResult, RuleResult, Unjudged
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.judgement import RuleResult, Unjudged
+from reportgen.results.model import ModelResult
 
 _DATASET = re.compile(r"(?P<subject>[^\[]*)\[\s*dataset\s*=\s*")
 _Judge = Callable[[str, ModelResult, Evaluation], Judged]

@@ -5,7 +5,8 @@ from functools import partial
 
 from reportgen.analysis.compare.primary import loss_that_matters
 from reportgen.analysis.metrics.registry import Registry
-from reportgen.results.evaluation import Comparison, Evaluation, Release, RuleResult
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.judgement import Comparison, Release, RuleResult
 
 
 def advise(evaluation: Evaluation, gate: Sequence[RuleResult]) -> Release | None:

@@ -16,7 +16,9 @@ from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.results.estimates import Estimate
-from reportgen.results.evaluation import Evaluation, ModelResult, RuleResult, Unjudged
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.judgement import RuleResult, Unjudged
+from reportgen.results.model import ModelResult
 from reportgen.results.parts import slice_name
 
 _SUBJECT = r"\s*(?P<metric>\w+)(?P<early>\.\w+)?(?:\[(?P<scope>.*)\])?(?P<late>\.\w+)?\s*"

@@ -13,7 +13,7 @@ from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.formulas import FScore, Share
 from reportgen.analysis.rows.one_vs_rest import Counts
 from reportgen.results.estimates import Metrics
-from reportgen.results.evaluation import ModelResult
+from reportgen.results.model import ModelResult
 from reportgen.results.parts import Slice, slice_name
 
 

@@ -6,7 +6,7 @@ from reportgen.analysis.inference.design import sum_by
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.predictions import ABSTAINED, INVALID
 from reportgen.results.answers import Undecided, UndecidedColumn
-from reportgen.results.evaluation import ConfusedPair, Confusion
+from reportgen.results.model import ConfusedPair, Confusion
 
 _MOST_CLASSES_WITH_RATES = 100
 _PAIRS = 10

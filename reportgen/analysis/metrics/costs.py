@@ -13,7 +13,7 @@ from reportgen.analysis.metrics.formulas import NO_DECISIONS, OfCounts, with_no_
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest, one_sided
 from reportgen.predictions import Floats
 from reportgen.ranked import Ranked
-from reportgen.results.evaluation import Costs
+from reportgen.results.decisions import Costs
 
 _LONGEST_TAIL = 1_000  # amounts
 _STEEPEST = 1.5  # beyond 1 a tail has no mean; a few amounts can seem steeper still

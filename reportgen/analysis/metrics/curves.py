@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.rows.sweep import Side, Sweep
 from reportgen.predictions import Floats
-from reportgen.results.evaluation import Curve, Distribution, Series
+from reportgen.results.decisions import Curve, Distribution, Series
 
 _BINS = 25
 _ROUNDING = 1e-9

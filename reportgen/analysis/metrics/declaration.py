@@ -13,8 +13,9 @@ from reportgen.analysis.inference.intervals import Measured
 from reportgen.analysis.metrics.formulas import Poolable, with_no_skill
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import Counting, OneVsRest
+from reportgen.results.data import Task
 from reportgen.results.estimates import MetricInfo, Metrics
-from reportgen.results.evaluation import AVERAGES, Task
+from reportgen.results.model import AVERAGES
 
 Limits = tuple[float, float]
 # What a model that ignores its input would score, from the base rate and the share that it flags.

@@ -9,8 +9,10 @@ from reportgen.analysis.metrics.costs import expected_cost
 from reportgen.analysis.metrics.declaration import Averaged, Metric, Use
 from reportgen.analysis.metrics.tuned import aim_of, goal_of, tuned
 from reportgen.inputs.settings import Settings
+from reportgen.results.data import Task
+from reportgen.results.decisions import Costs, Goal
 from reportgen.results.estimates import MetricInfo
-from reportgen.results.evaluation import Costs, Evaluation, Goal, Task
+from reportgen.results.evaluation import Evaluation
 
 # In the order of the main table.
 STANDARD = (

@@ -6,8 +6,9 @@ import numpy as np
 
 from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.intervals import Measured, unpack
-from reportgen.analysis.metrics import all_classes
-from reportgen.analysis.metrics.averages import Average
+from reportgen.analysis.metrics.averaging import all_classes
+from reportgen.analysis.metrics.averaging.averages import Average
+from reportgen.analysis.metrics.averaging.jackknife import Jackknife
 from reportgen.analysis.metrics.declaration import (
     Averaged,
     MeanOfClasses,
@@ -16,14 +17,13 @@ from reportgen.analysis.metrics.declaration import (
     estimates,
 )
 from reportgen.analysis.metrics.formulas import OfOutcomes, OfRanking, with_no_skill
-from reportgen.analysis.metrics.jackknife import Jackknife
 from reportgen.analysis.metrics.rates import accuracy_of_rows
 from reportgen.analysis.rows.micro_placements import micro_placements
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest
 from reportgen.predictions import Ints
+from reportgen.results.data import Task
 from reportgen.results.estimates import Metrics
-from reportgen.results.evaluation import Task
 
 ClassVisitor = Callable[[int, OneVsRest, Metrics], None]
 

@@ -6,7 +6,7 @@ from reportgen.analysis.metrics import rates
 from reportgen.analysis.metrics.costs import expected_cost
 from reportgen.analysis.metrics.declaration import Metric, Use
 from reportgen.inputs.settings import Settings
-from reportgen.results.evaluation import TUNED, Costs, Goal
+from reportgen.results.decisions import TUNED, Costs, Goal
 
 
 def goal_of(settings: Settings, costs: Costs | None) -> Goal | None:

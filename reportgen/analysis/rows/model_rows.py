@@ -19,7 +19,7 @@ from reportgen.predictions import (
     Model,
     Predictions,
 )
-from reportgen.results.evaluation import Decision, Scale
+from reportgen.results.model import Decision, Scale
 
 _NATURAL_CUT: dict[Scale | None, float] = {"probability": 0.5, "logit": 0.0, "margin": 0.0}
 

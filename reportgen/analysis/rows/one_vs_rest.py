@@ -14,7 +14,7 @@ from reportgen.analysis.rows.placements import Placements, place
 from reportgen.analysis.rows.sweep import Side, Sweep
 from reportgen.predictions import Bools, Floats, Ints, Labels
 from reportgen.results.estimates import Outcomes
-from reportgen.results.evaluation import Scale
+from reportgen.results.model import Scale
 
 # A row with no class is neither an alarm nor cleared, and is wrong. Four counts cannot say all
 # three, so each metric names the way of counting it that gives its own value.

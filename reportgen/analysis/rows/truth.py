@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.analysis.inference.design import Design, sum_by
 from reportgen.chunks import dot
 from reportgen.predictions import Bools, Floats, Ints, Labels, Predictions
-from reportgen.results.evaluation import Task
+from reportgen.results.data import Task
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,7 +25,7 @@ from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.search.conditions import meets, where
 from reportgen.analysis.search.scan import MOST_PAIRED, Candidate, Scan
 from reportgen.predictions import Bools, Features
-from reportgen.results.evaluation import Change
+from reportgen.results.judgement import Change
 from reportgen.results.parts import Search, WeakGroup
 
 _MOST_GROUPS, _MOST_CLASSES = 5, 50

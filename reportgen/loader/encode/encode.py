@@ -16,7 +16,7 @@ from reportgen.loader.roles.multilabel import holds_label_lists, label_names
 from reportgen.loader.rows.gather import Gathered
 from reportgen.loader.table.spelling import is_numeric, label_key
 from reportgen.predictions import Bools, Floats, Ints, Labels, Model
-from reportgen.results.evaluation import Note, Task
+from reportgen.results.data import Note, Task
 
 # Whole numbers are measurements if they take many values, are seldom right and yet correlate.
 _MANY_VALUES, _SELDOM_RIGHT, _CORRELATED = 20, 0.25, 0.5

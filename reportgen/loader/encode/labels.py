@@ -17,7 +17,7 @@ from reportgen.loader.table.answers import FreeText, bare
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import is_numeric, label_key, natural_order, real_keys, tidy
 from reportgen.predictions import ABSTAINED, INVALID, Floats, Ints
-from reportgen.results.evaluation import Note
+from reportgen.results.data import Note
 
 _YES_OR_NO = {"y", "n", "t", "f"}
 _INVALID, _ABSTAINED = " invalid", " abstained"  # no label's key starts with a space

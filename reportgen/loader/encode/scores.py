@@ -18,7 +18,8 @@ from reportgen.loader.table.spelling import is_numeric
 from reportgen.loader.table.table import release_memory
 from reportgen.predictions import Bools, Floats, Ints, Model
 from reportgen.ranked import Ranked
-from reportgen.results.evaluation import Note, Scale
+from reportgen.results.data import Note
+from reportgen.results.model import Scale
 
 _SUM_SLACK = 0.02  # probabilities are often rounded to two places
 _ROUNDING = 0.005  # the most that two places are off by; k such errors add up as the root of k

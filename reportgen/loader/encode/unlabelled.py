@@ -12,7 +12,7 @@ from reportgen.loader.rows.gather import Gathered
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import is_numeric, label_key, real_keys
 from reportgen.predictions import Bools
-from reportgen.results.evaluation import Note
+from reportgen.results.data import Note
 
 
 def without_unlabelled(gathered: Gathered, settings: Settings) -> tuple[Gathered, list[Note]]:

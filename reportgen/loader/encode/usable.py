@@ -16,7 +16,7 @@ from reportgen.loader.rows.gather import Gathered
 from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column
 from reportgen.predictions import INVALID, Bools, Floats, Ints, Labels, Model, Predictions
-from reportgen.results.evaluation import Note, Task
+from reportgen.results.data import Note, Task
 
 Encoder = Callable[[ColumnSet], tuple[Labels, Bools]]  # the labels, and which rows have none
 

@@ -17,7 +17,7 @@ from reportgen.loader.formats.frames import read_frame, to_array
 from reportgen.loader.formats.source import Source
 from reportgen.loader.table import limits
 from reportgen.loader.table.table import HEAD_ROWS, Table
-from reportgen.results.evaluation import Note
+from reportgen.results.data import Note
 
 _COLUMNS_AT_ONCE = 16  # the reader's buffers are as large again as what it reads
 

@@ -19,7 +19,7 @@ from reportgen.loader.formats import header
 from reportgen.loader.formats.text import Text
 from reportgen.loader.table import limits
 from reportgen.loader.table.table import HEAD_ROWS, NoRowsError, Table, picked
-from reportgen.results.evaluation import Note
+from reportgen.results.data import Note
 
 _SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 _NO_SEPARATOR = "\x1f"

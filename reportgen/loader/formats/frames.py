@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from reportgen.errors import InputError
 from reportgen.loader.table.table import Table, unnamed
-from reportgen.results.evaluation import Note
+from reportgen.results.data import Note
 
 
 def is_frame(value: object) -> bool:

@@ -14,7 +14,7 @@ from reportgen.errors import InputError, listed, readable
 from reportgen.loader.table.column import as_text
 from reportgen.loader.table.spelling import natural_order
 from reportgen.loader.table.table import NoRowsError, Table
-from reportgen.results.evaluation import Note
+from reportgen.results.data import Note
 
 _PART = re.compile(r"part[-._](\w-)?\d|\d{6}_\d|data_\d+\.|[0-9a-f]{32}-\d")
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.table import Table
 from reportgen.predictions import Ints
-from reportgen.results.evaluation import ColumnUse
+from reportgen.results.data import ColumnUse
 
 
 @dataclass(frozen=True, eq=False)

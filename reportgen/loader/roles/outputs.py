@@ -20,7 +20,7 @@ from reportgen.loader.roles.class_scores import ClassScores
 from reportgen.loader.roles.multilabel import is_ragged
 from reportgen.loader.roles.offers import Offer, Offers, Standing
 from reportgen.loader.roles.pairing import Pair, Pairing, narrowed
-from reportgen.results.evaluation import Note
+from reportgen.results.data import Note
 
 _MOST_NAMED = 20  # columns in a note
 

@@ -34,7 +34,7 @@ from reportgen.loader.roles.multilabel import holds_label_lists, seems_joined
 from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import is_numeric
-from reportgen.results.evaluation import Note
+from reportgen.results.data import Note
 
 # Points for a name. Below _USUAL, the choice is a guess that the predictions must bear out.
 _NAMED_ALIKE = 14  # trend_true, beside trend_pred

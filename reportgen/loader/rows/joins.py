@@ -14,7 +14,7 @@ from reportgen.loader.rows.ids import check_ids, examples, id_keys, ids_of
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.table import Table, is_unnamed
 from reportgen.predictions import Ints
-from reportgen.results.evaluation import Note
+from reportgen.results.data import Note
 
 _LONGEST_ID = 60  # a cell is shown cut to this length, so one that reaches it is free text
 

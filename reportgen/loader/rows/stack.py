@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from reportgen.loader.table.table import Table
 from reportgen.predictions import Ints, Partition
-from reportgen.results.evaluation import ColumnUse, Note
+from reportgen.results.data import ColumnUse, Note
 
 
 @dataclass(frozen=True, eq=False)

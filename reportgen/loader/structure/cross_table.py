@@ -13,7 +13,7 @@ from reportgen.loader.structure.codes import Codes, crossed
 from reportgen.loader.structure.survey import Survey, is_an_id
 from reportgen.loader.table.table import Table, is_unnamed
 from reportgen.predictions import Predictions
-from reportgen.results.evaluation import Input, Note
+from reportgen.results.data import Input, Note
 
 _MOST_COLUMNS = 7  # a wider table describes examples, and its count is one more feature
 _MANY_LINES = 20

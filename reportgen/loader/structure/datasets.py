@@ -17,7 +17,7 @@ from reportgen.loader.table import limits
 from reportgen.loader.table.spelling import label_key, natural_order
 from reportgen.loader.table.table import Table
 from reportgen.predictions import Ints
-from reportgen.results.evaluation import ColumnUse, Note, Stage
+from reportgen.results.data import ColumnUse, Note, Stage
 
 _LEADING_FIRST = ("external", "test", "validation", None, "training")
 

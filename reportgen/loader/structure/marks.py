@@ -11,7 +11,7 @@ from reportgen.loader.structure.codes import Levels
 from reportgen.loader.structure.coordinates import numbers_folds
 from reportgen.loader.structure.survey import Survey
 from reportgen.loader.table.spelling import is_numeric, label_key
-from reportgen.results.evaluation import Note
+from reportgen.results.data import Note
 from reportgen.results.parts import MISSING
 
 _LONGEST_MARK = 30  # characters; a longer value is a text that happens to hold the word

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib import resources
 
 from reportgen.loader.conventions import plain_name
-from reportgen.results.evaluation import Stage
+from reportgen.results.data import Stage
 
 _DATA = tomllib.loads(
     resources.files("reportgen.loader").joinpath("structure.toml").read_text("utf-8")

@@ -19,7 +19,7 @@ from reportgen.loader.structure.survey import Survey
 from reportgen.loader.table import limits
 from reportgen.loader.table.spelling import natural_order
 from reportgen.predictions import Ints, Partition
-from reportgen.results.evaluation import ColumnUse, Note
+from reportgen.results.data import ColumnUse, Note
 from reportgen.results.parts import MISSING
 
 _SHARE_THAT_MATTERS = 0.05  # of rows that repeat a text or a file; fewer move no interval much

@@ -13,7 +13,7 @@ from reportgen.loader.conventions import plain_name
 from reportgen.loader.table import limits, without_pandas
 from reportgen.loader.table.column import Column, is_list, is_number
 from reportgen.predictions import Ints
-from reportgen.results.evaluation import Note
+from reportgen.results.data import Note
 
 HEAD_ROWS = 300  # the first rows, by which a column is judged before it is read
 _LONG = 500_000  # rows; a shorter column frees too little to be worth returning

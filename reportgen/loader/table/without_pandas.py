@@ -8,18 +8,29 @@ import pyarrow as pa
 from reportgen import interpreter
 
 
+class _Hider:
+    def find_spec(self, fullname: str, path: object = None, target: object = None) -> None:
+        if fullname == "pandas":
+            raise ModuleNotFoundError(fullname)
+
+
 @cache
 def spare_the_import() -> None:
     """Arrow looks once, and remembers. A program that imports reportgen is left as it is."""
     if interpreter.is_ours() and "pandas" not in sys.modules:
-        sys.modules["pandas"] = None  # type: ignore[assignment]
+        sys.meta_path.insert(0, hider := _Hider())
         try:
             pa.array([])
         finally:
-            del sys.modules["pandas"]
+            sys.meta_path.remove(hider)
 
 
 def import_if_needed(kind: pa.DataType) -> None:
-    """Python's own times have no nanoseconds. Asking for a frame makes Arrow look again."""
+    """Python's own times have no nanoseconds."""
     if "[ns" in str(kind):
-        pa.table({}).to_pandas()
+        look_again()
+
+
+def look_again() -> None:
+    """Arrow does when it is asked for a frame."""
+    pa.table({}).to_pandas()

@@ -19,11 +19,11 @@ from reportgen.render.figures.canvas import (
 )
 from reportgen.render.figures.drawing import Drawing
 from reportgen.render.text.captions import metrics_of
+from reportgen.render.text.field import Ranked
 from reportgen.render.text.metrics import MetricWording
 from reportgen.render.text.shortening import kept_apart
-from reportgen.render.text.zoo_field import Ranked
 from reportgen.results.estimates import Estimate
-from reportgen.results.evaluation import ClassResult, ModelResult
+from reportgen.results.model import ClassResult, ModelResult
 
 HALF_WIDTH, FULL_WIDTH, HEIGHT = 3.45, 7.1, 2.1  # inches
 UNIT = (-0.02, 1.02)  # a margin, so that a line along 0 or 1 is not cut in half

@@ -28,8 +28,10 @@ from reportgen.render.figures.drawing import Drawing
 from reportgen.render.text.captions import is_rare
 from reportgen.render.text.metrics import MetricWording
 from reportgen.results.answers import Handover
+from reportgen.results.decisions import Calibration
 from reportgen.results.estimates import Metrics
-from reportgen.results.evaluation import Calibration, ClassResult, Evaluation, ModelResult
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.model import ClassResult, ModelResult
 from reportgen.results.parts import Slice
 
 _DOTTED: dict[str, Any] = REFERENCE | {"dashes": (1, 2)}

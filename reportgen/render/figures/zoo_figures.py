@@ -23,7 +23,7 @@ from reportgen.render.figures.curve_figures import (
 )
 from reportgen.render.figures.drawing import Drawing
 from reportgen.render.text.shortening import kept_apart, shortened
-from reportgen.render.text.zoo_facts import FactPlot, Point, amount
+from reportgen.render.text.zoo.facts import FactPlot, Point, amount
 
 _FACT_HEIGHT = 2.4  # inches
 _WIDE_RANGE = 20  # times; beyond it the cheap models would crowd against the axis

@@ -7,8 +7,9 @@ from reportgen.render.text import numbers
 from reportgen.render.text.answers import AnswerWording
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.wording import Wording
+from reportgen.results.decisions import Goal, OperatingPoint, Takeover
 from reportgen.results.estimates import Metrics, Outcomes
-from reportgen.results.evaluation import ClassResult, Goal, ModelResult, OperatingPoint, Takeover
+from reportgen.results.model import ClassResult, ModelResult
 
 _LABELS_IN_BRIEF = 6
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.wording import Wording
-from reportgen.results.evaluation import ModelResult
+from reportgen.results.model import ModelResult
 
 
 class AnswerWording(Wording):

@@ -4,14 +4,9 @@ from collections.abc import Sequence
 
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.metrics import MetricWording
+from reportgen.results.decisions import Calibration, DecisionCurve, Distribution
 from reportgen.results.estimates import Metrics
-from reportgen.results.evaluation import (
-    Calibration,
-    ClassResult,
-    DecisionCurve,
-    Distribution,
-    ModelResult,
-)
+from reportgen.results.model import ClassResult, ModelResult
 from reportgen.results.parts import Slice
 
 Curved = ModelResult | ClassResult

@@ -10,7 +10,9 @@ from reportgen.render.text.gate import GateWording
 from reportgen.render.text.parts import PartWording
 from reportgen.render.text.wording import Wording
 from reportgen.results.estimates import Paradox
-from reportgen.results.evaluation import Card, ModelResult, RuleResult
+from reportgen.results.judgement import RuleResult
+from reportgen.results.model import ModelResult
+from reportgen.results.presentation import Card
 
 _MOST_UNMET = 3
 

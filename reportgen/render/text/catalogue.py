@@ -15,7 +15,7 @@ from typing import Any
 from reportgen.errors import printable
 from reportgen.render.text import numbers
 from reportgen.render.text.shortening import LONGEST, kept_apart, shortened
-from reportgen.results.evaluation import NEGATION
+from reportgen.results.data import NEGATION
 from reportgen.results.parts import MISSING
 
 VARIANT = "--"  # between a key and the kind of data that a wording is for

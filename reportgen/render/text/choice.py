@@ -6,10 +6,12 @@ from typing import NamedTuple
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.comparisons import ComparisonWording
+from reportgen.render.text.field import Ranked
 from reportgen.render.text.findings import FindingWording, as_a_clause
 from reportgen.render.text.verdict import VerdictWording
-from reportgen.render.text.zoo_field import Ranked
-from reportgen.results.evaluation import TUNED, Choice, ModelResult, Placing
+from reportgen.results.decisions import TUNED
+from reportgen.results.judgement import Choice, Placing
+from reportgen.results.model import ModelResult
 
 
 class ChoiceRow(NamedTuple):

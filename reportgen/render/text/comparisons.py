@@ -6,7 +6,8 @@ from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.wording import Wording
 from reportgen.results.estimates import Estimate
-from reportgen.results.evaluation import Change, Churn, Comparison, ModelResult, Unsettled
+from reportgen.results.judgement import Change, Churn, Comparison, Unsettled
+from reportgen.results.model import ModelResult
 
 _MOST_NAMED_METRICS = 3
 _IN_A_HEADING = 18  # characters of a name

@@ -8,7 +8,8 @@ from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.comparisons import ComparisonWording
 from reportgen.render.text.findings import FindingWording
 from reportgen.render.text.wording import Wording, makeup
-from reportgen.results.evaluation import Evaluation, ModelResult
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.model import ModelResult
 
 
 class DataSetWording(Wording):

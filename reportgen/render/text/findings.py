@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.parts import PartWording
 from reportgen.render.text.wording import Wording
-from reportgen.results.evaluation import Cause, Finding, ModelResult
+from reportgen.results.model import Cause, Finding, ModelResult
 
 _LABELS_IN_TITLE, _LABELS_IN_DETAIL = 2, 5  # a title may become the page's headline
 

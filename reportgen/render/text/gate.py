@@ -7,7 +7,8 @@ from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import one_line, sentences
 from reportgen.render.text.findings import FindingWording
 from reportgen.render.text.wording import Wording
-from reportgen.results.evaluation import Evaluation, RuleResult, Terms, Unjudged
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.judgement import RuleResult, Terms, Unjudged
 
 State = Literal["failed", "skipped", "warned", "passed"]
 _SIGNS = {">=": "at-least", ">": "above", "<=": "at-most", "<": "below"}

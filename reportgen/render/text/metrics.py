@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import Catalogue
 from reportgen.results.estimates import Estimate, MetricInfo, Metrics
-from reportgen.results.evaluation import AVERAGES
+from reportgen.results.model import AVERAGES
 
 _MOST_UNDEFINED_ROWS = 3  # more rows than this that give one reason would bury the values
 

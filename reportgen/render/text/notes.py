@@ -10,7 +10,8 @@ from itertools import groupby
 from reportgen.errors import printable
 from reportgen.render.text.catalogue import Catalogue, sentences
 from reportgen.render.text.wording import Wording
-from reportgen.results.evaluation import ColumnUse, Evaluation, Input, Note
+from reportgen.results.data import ColumnUse, Input, Note
+from reportgen.results.evaluation import Evaluation
 from reportgen.results.reading import ModelReading
 
 _MOST_SPELLINGS = 6  # of one label; a note may list ten labels

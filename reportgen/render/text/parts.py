@@ -7,7 +7,7 @@ from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.wording import Wording
 from reportgen.results.estimates import Estimate
-from reportgen.results.evaluation import Finding, ModelResult
+from reportgen.results.model import Finding, ModelResult
 from reportgen.results.parts import (
     MISSING,
     Condition,

@@ -7,7 +7,8 @@ from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.comparisons import ComparisonWording
 from reportgen.render.text.findings import FindingWording
 from reportgen.render.text.gate import GateWording
-from reportgen.results.evaluation import Finding, Release
+from reportgen.results.judgement import Release
+from reportgen.results.model import Finding
 
 _TONES = {"ship": "low", "trade": "warning", "unclear": "unknown", "hold": "critical"}
 _MOST_FAILED = 3

@@ -5,7 +5,7 @@ from collections import Counter
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.wording import Wording
 from reportgen.results.estimates import Metrics, Risk
-from reportgen.results.evaluation import ModelResult
+from reportgen.results.model import ModelResult
 
 
 class RepeatWording(Wording):

@@ -10,7 +10,8 @@ from reportgen.render.text.findings import FindingWording, as_a_clause
 from reportgen.render.text.notes import NoteWording
 from reportgen.render.text.wording import Wording
 from reportgen.results.estimates import Minority, Paradox
-from reportgen.results.evaluation import Cause, Evaluation, ModelResult
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.model import Cause, ModelResult
 
 
 class VerdictWording(Wording):

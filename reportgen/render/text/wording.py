@@ -7,7 +7,8 @@ from itertools import chain
 from reportgen.render.text.catalogue import Catalogue, sentences
 from reportgen.render.text.metrics import MetricWording
 from reportgen.results.estimates import Paradox, Risk
-from reportgen.results.evaluation import Evaluation, ModelResult
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.model import ModelResult
 
 _WORST_FIRST: tuple[Risk, ...] = ("high", "moderate", "low", "unknown")
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from reportgen.render.text.datasets import DataSetWording
 from reportgen.render.text.wording import Wording
-from reportgen.results.evaluation import ModelResult
+from reportgen.results.model import ModelResult
 
 _BY_SEVERITY = {"critical": "#b3261e", "warning": "#8f6400"}
 _CLEAR, _UNJUDGED = "#00795f", "#5b6573"

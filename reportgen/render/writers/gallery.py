@@ -13,7 +13,8 @@ from reportgen.render.text.repeats import RepeatWording
 from reportgen.render.text.wording import Wording
 from reportgen.render.writers.layout import Layout
 from reportgen.render.writers.study_layout import StudyLayout
-from reportgen.results.evaluation import Evaluation, ModelResult
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.model import ModelResult
 
 Named = Iterator[tuple[str, Slide]]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from reportgen.render.text import notes
 from reportgen.render.text.catalogue import Catalogue
 from reportgen.render.writers.terminal import wrap
-from reportgen.results.evaluation import Input
+from reportgen.results.data import Input
 from reportgen.results.reading import Reading
 
 

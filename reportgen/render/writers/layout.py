@@ -3,20 +3,19 @@
 from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple, get_args
 
+from reportgen.render.text.field import Ranked
 from reportgen.render.text.gate import GateLine, State
-from reportgen.render.text.zoo_field import Ranked
+from reportgen.results.data import ClassCount
+from reportgen.results.decisions import Taken, Takeover
 from reportgen.results.estimates import Estimate
-from reportgen.results.evaluation import (
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.model import (
     AVERAGES,
-    ClassCount,
     ClassResult,
     ConfusedPair,
     Confusion,
-    Evaluation,
     Finding,
     ModelResult,
-    Taken,
-    Takeover,
 )
 from reportgen.results.parts import Parity, ParityGroup, Slice, slice_name
 

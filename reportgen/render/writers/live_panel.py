@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from reportgen.render.text import numbers
 from reportgen.render.text.wording import Wording
-from reportgen.results.evaluation import Evaluation, ModelResult
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.model import ModelResult
 
 _WORDS = {
     "undefined": "page.undefined",

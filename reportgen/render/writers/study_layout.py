@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reportgen.results.estimates import Metrics
-from reportgen.results.evaluation import Evaluation, ModelResult
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.model import ModelResult
 from reportgen.results.parts import Fold, Run
 
 # Limits that keep a page readable. report.json holds everything.

@@ -18,7 +18,8 @@ from reportgen.render.text.repeats import RepeatWording
 from reportgen.render.text.verdict import VerdictWording
 from reportgen.render.writers.layout import Layout
 from reportgen.render.writers.study_layout import StudyLayout
-from reportgen.results.evaluation import Evaluation, ModelResult
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.model import ModelResult
 
 _COLUMNS = 100  # fixed, so that a terminal and a CI log show the same lines
 _MOST_OTHER_RESULTS = 8  # each is one model on one data set

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from reportgen.analysis.inference.intervals import OfEach
-from reportgen.analysis.metrics.averages import Average, Term
+from reportgen.analysis.metrics.averaging.averages import Average, Term
+from reportgen.analysis.metrics.averaging.jackknife import of_each_class
 from reportgen.analysis.metrics.formulas import FScore, OfRanking, Share
-from reportgen.analysis.metrics.jackknife import of_each_class
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import Counts
 from reportgen.analysis.rows.standings import Standings

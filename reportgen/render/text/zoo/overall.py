@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from reportgen.render.text.catalogue import Catalogue, sentences
-from reportgen.render.text.zoo import count_findings, is_flawed
-from reportgen.render.text.zoo_facts import FactWording
-from reportgen.render.text.zoo_field import FieldWording, Ranked
+from reportgen.render.text.field import FieldWording, Ranked
+from reportgen.render.text.zoo.facts import FactWording
+from reportgen.render.text.zoo.groups import count_findings, is_flawed
 from reportgen.results.leaderboard import Group, Lack, Leaderboard, OverallStanding, Standing
 
 _LACKS = {

@@ -5,8 +5,9 @@ from pathlib import PurePath
 from typing import Any
 
 from reportgen.render.text.wording import Wording
-from reportgen.render.writers.hub_ids import dataset_id, licence_keys
-from reportgen.results.evaluation import Evaluation, ModelResult
+from reportgen.render.writers.readme.hub_ids import dataset_id, licence_keys
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.model import ModelResult
 
 _OURS = {"evaluated_with": "reportgen"}  # marks the results that an update is to replace
 

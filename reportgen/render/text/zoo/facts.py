@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import sentences
-from reportgen.render.text.zoo_field import FieldWording, Ranked
+from reportgen.render.text.field import FieldWording, Ranked
 from reportgen.results.leaderboard import Cheapest, Fact
 
 _UNITS = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))

@@ -8,12 +8,12 @@ from markupsafe import Markup
 
 from reportgen.render.text.captions import CaptionWording, name_of
 from reportgen.render.text.catalogue import Catalogue
-from reportgen.render.text.zoo import GroupWording, subtitle
-from reportgen.render.text.zoo_facts import amount
-from reportgen.render.text.zoo_overall import OverallWording
+from reportgen.render.text.zoo.facts import amount
+from reportgen.render.text.zoo.groups import GroupWording, subtitle
+from reportgen.render.text.zoo.overall import OverallWording
 from reportgen.render.writers.environment import fill
 from reportgen.render.writers.pdf import to_pdf
-from reportgen.render.writers.zoo_table import to_csv
+from reportgen.render.writers.zoo.table import to_csv
 from reportgen.results.json_file import to_json
 from reportgen.results.leaderboard import Group, Leaderboard, OverallStanding, Standing
 

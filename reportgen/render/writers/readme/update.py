@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError, listed, option
-from reportgen.render.writers.front_matter import as_yaml, merged
+from reportgen.render.writers.readme.front_matter import as_yaml, merged
 
 Warn = Callable[[str], None]
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(.*?)^(---|\.\.\.)[ \t]*\r?$", re.DOTALL | re.MULTILINE)

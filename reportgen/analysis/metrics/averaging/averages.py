@@ -9,13 +9,13 @@ import numpy as np
 from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.influence import Influence, Z
 from reportgen.analysis.inference.intervals import Measured, bounded, undefined, unpack
+from reportgen.analysis.metrics.averaging.jackknife import Jackknife
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.formulas import OfOutcomes, with_no_skill
-from reportgen.analysis.metrics.jackknife import Jackknife
 from reportgen.analysis.rows.truth import TruthRows
 from reportgen.chunks import whole
 from reportgen.predictions import Floats, Ints
-from reportgen.results.evaluation import Note
+from reportgen.results.data import Note
 
 # A class with 0 of 20 found shows no variance, yet its recall is uncertain. Averages allow for the
 # few classes whose own intervals most exceed their variance; allowing for hundreds would overstate.

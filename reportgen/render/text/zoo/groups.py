@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 
 from reportgen.render.text.catalogue import Catalogue, sentences
+from reportgen.render.text.field import FieldWording, Ranked
 from reportgen.render.text.wording import makeup
-from reportgen.render.text.zoo_facts import FactWording
-from reportgen.render.text.zoo_field import FieldWording, Ranked
-from reportgen.results.evaluation import Severity
+from reportgen.render.text.zoo.facts import FactWording
 from reportgen.results.leaderboard import Leaderboard, Standing
+from reportgen.results.model import Severity
 
 
 def subtitle(say: Catalogue, board: Leaderboard) -> str:

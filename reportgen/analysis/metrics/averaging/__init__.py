@@ -1,0 +1,1 @@
+"""Macro and weighted averages over the classes."""

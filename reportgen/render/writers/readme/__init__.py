@@ -1,0 +1,1 @@
+"""What goes into a model's README or a changelog."""

@@ -1,0 +1,1 @@
+"""A leaderboard's pages and its table."""

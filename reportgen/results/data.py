@@ -1,0 +1,68 @@
+"""What was evaluated, and how it was read."""
+
+from typing import Any, Literal
+
+from reportgen.results.estimates import (
+    Record,
+)
+
+NEGATION = "not "  # before a label, it names the rows that lack it
+Task = Literal["binary", "multiclass", "multilabel"]
+Stage = Literal["training", "validation", "test", "external"]
+
+
+class Note(Record):
+    """A fact about how the input was read. Its sentence is in the message catalogue."""
+
+    code: str
+    details: dict[str, Any] = {}
+    warning: bool = False
+
+
+class ColumnUse(Record):
+    columns: tuple[str, ...]
+    role: str
+    reason: str
+
+
+class Input(Record):
+    name: str
+    sha256: str | None
+    format: str
+    rows: int
+    truth_sha256: str | None = None  # of the evaluated ids, classes and weights, if it holds them
+    columns: tuple[ColumnUse, ...] = ()
+    notes: tuple[Note, ...] = ()
+
+
+class ClassCount(Record):
+    label: str
+    count: int
+    share: float
+    effective_count: float  # as many equal, independent rows or groups
+
+
+class Data(Record):
+    name: str | None = None  # where the rows are one data set of several, or were given a name
+    stage: Stage | None = None  # what its name says of it
+    rows: int
+    classes: tuple[ClassCount, ...]
+    positive: str | None
+    positive_reason: str | None
+    focus: str | None = None  # among many classes, the one that a threshold is chosen for
+    base_rate: float | None
+    majority_label: str | None
+    majority_rate: float
+    weight: str | None
+    group: str | None
+    groups: int | None
+    effective_rows: float
+    inputs: tuple[Input, ...]
+    tuning_inputs: tuple[Input, ...]
+    notes: tuple[Note, ...]
+
+    @property
+    def truth_column(self) -> str | None:
+        """Arrays have no name of the user's own."""
+        uses = (use for item in self.inputs if item.format != "array" for use in item.columns)
+        return next((u.columns[0] for u in uses if u.role == "truth" and len(u.columns) == 1), None)

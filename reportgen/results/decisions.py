@@ -1,0 +1,171 @@
+"""What follows from a threshold: curves, operating points, costs and calibration."""
+
+from typing import Literal
+
+from reportgen.results.estimates import (
+    Estimate,
+    Metrics,
+    Outcomes,
+    Record,
+)
+
+TUNED = "tuned_"  # before a metric's key: at the model's own recommended threshold
+Series = tuple[float, ...]
+
+
+class Curve(Record):
+    """Thinned operating points, from the highest threshold to the lowest. Counts are exact."""
+
+    thresholds: Series
+    threshold_texts: tuple[str, ...] = ()  # short spellings that flag the same rows; binary only
+    caught: tuple[int, ...]
+    false_alarms: tuple[int, ...]
+    recall: Series
+    false_positive_rate: Series
+    precision: Series
+    f1: Series
+    flagged: Series
+
+    def gaps(self) -> list[str]:
+        return self._uneven(*(name for name, _ in self if name != "threshold_texts"))
+
+
+class Distribution(Record):
+    """Each side's share in each bin, and its 5th, 25th, 50th, 75th and 95th percentiles."""
+
+    edges: Series
+    positive: Series
+    negative: Series
+    positive_percentiles: Series
+    negative_percentiles: Series
+
+    def gaps(self) -> list[str]:
+        edges = [] if len(self.edges) == len(self.positive) + 1 else ["edges"]
+        percentiles = self._uneven("positive_percentiles", "negative_percentiles")
+        return self._uneven("positive", "negative") + edges + percentiles
+
+
+class AtPrevalence(Record):
+    prevalence: float
+    metrics: Metrics
+
+
+class Goal(Record):
+    """What a threshold aims at: the best `aim` among the thresholds that meet the minimums."""
+
+    aim: Literal["cost", "f-score", "fewest-false-alarms", "most-caught"]
+    beta: float | None = None
+    min_recall: float | None = None
+    min_precision: float | None = None
+    assure: float | None = None  # the confidence with which the minimums are to be met
+
+
+class OperatingPoint(Record):
+    """
+    A chosen threshold; none means that flagging nobody is best. `outcomes` and `metrics` come from
+    rows that did not choose it. `outcomes_here` is what it gives on the evaluated rows, and the two
+    counts after it are how that differs from the current decisions.
+    """
+
+    goal: Goal
+    threshold: float | None
+    threshold_text: str | None
+    reachable: bool
+    basis: Literal["cross-fitted", "tuning-rows"]
+    outcomes: Outcomes | None
+    outcomes_here: Outcomes
+    more_caught: int | None
+    more_false_alarms: int | None
+    beats_current: bool | None  # on its aim, where that is a cost or an F score alone
+    metrics: Metrics
+    at_prevalence: AtPrevalence | None
+    positives_needed: int | None = None  # to assure a goal that these rows are too few for
+
+
+class Taken(Record):
+    """A class's rows that are called the chosen one, and its recall: now, and at the advice."""
+
+    label: str
+    rows_before: int
+    rows: int
+    recall_before: float
+    recall: float
+
+
+class Takeover(Record):
+    """What a threshold for one class of many does to the others, on the evaluated rows."""
+
+    goal: Goal
+    accuracy_before: float
+    accuracy: float
+    classes: tuple[Taken, ...]  # those that it changes, with the greatest change first
+
+
+class CostCurve(Record):
+    """Cost per row at each threshold of the model's curve."""
+
+    cost: Series
+    flag_nobody: float
+    flag_everybody: float
+    of_misses: Series = ()  # where costs are by row, the part of `cost` that is theirs
+
+
+class ReviewLevel(Record):
+    top: float
+    flagged: float
+    rows: int
+    caught: int
+    metrics: Metrics
+
+
+class ReliabilityBin(Record):
+    rows: int
+    predicted: float
+    observed: Estimate
+
+
+class Calibration(Record):
+    of: Literal["positive-class", "top-class", "all-labels"]
+    observed: float
+    expected: float
+    metrics: Metrics
+    brier_parts: dict[str, float]
+    bins: tuple[ReliabilityBin, ...]
+
+    def gaps(self) -> list[str]:
+        return self._uneven("bins") + self._uneven("brier_parts")
+
+
+class DecisionCurve(Record):
+    thresholds: Series
+    net_benefit: Series
+    flag_everybody: Series
+    helps: tuple[float, float] | None  # the longest run of thresholds where it beats both constants
+    tested: bool = (
+        False  # whether `helps` allows for luck, as it does in all but the oldest reports
+    )
+
+    def gaps(self) -> list[str]:
+        return self._uneven("thresholds", "net_benefit", "flag_everybody")
+
+
+class Landmarks(Record):
+    """What the captions of a binary model's curves point out."""
+
+    best_f1_threshold: str
+    cheapest_threshold: str | None
+    average_precision_lift: float  # in times the base rate
+    lift_is_clear: bool  # whether its lower bound is above 1
+
+
+class Costs(Record):
+    """With a column, the number is what each row's amount is multiplied by."""
+
+    false_alarm: float
+    miss: float
+    false_alarm_column: str | None = None
+    miss_column: str | None = None
+
+    @property
+    def by_row(self) -> bool:
+        return bool(self.false_alarm_column or self.miss_column)

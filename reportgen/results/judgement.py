@@ -1,0 +1,167 @@
+"""Models set against each other, against an earlier release and against rules."""
+
+from typing import Literal
+
+from reportgen.results.decisions import (
+    OperatingPoint,
+)
+from reportgen.results.estimates import (
+    Estimate,
+    Metrics,
+    Record,
+)
+from reportgen.results.model import (
+    ModelResult,
+)
+from reportgen.results.parts import (
+    Condition,
+)
+
+FailOn = Literal["critical", "warning", "never"]
+
+
+class Unsettled(Record):
+    """A difference that is too close to call: the loss that it may hide, and what would show it."""
+
+    possible_loss: float
+    gap: float  # the one seen, or the least that matters
+    more_rows: int | None  # to find that gap four times in five; none where rows cannot settle it
+
+
+class Comparison(Record):
+    model: str
+    against: str
+    metric: str
+    difference: Estimate
+    p_value: float
+    p_adjusted: float
+    verdict: Literal["better", "worse", "too-close"]
+    primary: bool = False  # it was named beforehand, and so is tested apart from the other metrics
+    unsettled: Unsettled | None = None
+
+
+class Placing(Record):
+    """A model's place in a choice. `behind` is its value less the leader's."""
+
+    name: str
+    unfit: str | None = None  # a finding's code, or why its primary metric cannot serve
+    behind: Estimate | None = None
+    p_adjusted: float | None = None
+    unsettled: Unsettled | None = None
+    today: Estimate | None = None  # where the metric is tuned, its figure at today's threshold
+    total: float | None = None  # where it is a cost, for as many rows as were evaluated
+    total_today: float | None = None
+
+
+class Choice(Record):
+    """`model` leads among those that are fit, even where it is tied."""
+
+    model: str | None
+    metric: str
+    reason: str
+    tied_with: tuple[str, ...] = ()
+    point: OperatingPoint | None = None  # the threshold to ship, unless that is today's
+    weakness: str | None = None  # the code of its first finding that this threshold does not cure
+    weakest_class: str | None = None  # of two, the one whose errors count for more there
+    placings: tuple[Placing, ...]  # the best value first
+
+    def gaps(self) -> list[str]:
+        names = {None, *(item.name for item in self.placings)}
+        return self._uneven("placings") + (
+            [] if {self.model, *self.tied_with} <= names else ["model"]
+        )
+
+
+class PastRelease(Record):
+    name: str
+    date: str
+    rows: int
+    data: Literal["same", "same-counts", "different"]
+    metrics: Metrics
+
+
+class Change(Record):
+    """The share of some rows that was right before and after: a class's, a slice's, both or all."""
+
+    where: dict[str, str]
+    label: str | None
+    rows: int
+    fixed: int | None = None  # unknown against a saved baseline
+    broken: int | None = None
+    before: float
+    after: float
+    p_adjusted: float | None = None
+    regressed: bool = False
+    conditions: tuple[Condition, ...] = ()  # where a search found these rows
+
+
+class Churn(Record):
+    model: str
+    against: str
+    changes: tuple[Change, ...]
+
+
+class Baseline(Record):
+    """What a release follows: the model of this name, or one `saved` in an earlier report."""
+
+    name: str
+    rows: int
+    saved: ModelResult | None = None
+    data: Literal["same", "same-counts", "different"] = "same"
+
+
+class GateRules(Record):
+    require: tuple[str, ...] = ()
+    max_drop: tuple[str, ...] = ()
+    fail_on: FailOn = "critical"
+    allow: tuple[str, ...] = ()
+
+
+class Terms(Record):
+    """What a rule asks. Of a drop, `part` is the end of the change's interval."""
+
+    metric: str
+    scope: str | None
+    part: Literal["value", "low", "high"]
+    sign: Literal[">=", ">", "<=", "<", "="]
+    limit: float
+
+
+class RuleResult(Record):
+    model: str
+    kind: Literal["require", "max-drop", "fail-on"]
+    rule: str
+    passed: bool
+    scope: str | None = None  # which of the classes or slices that a * stands for
+    dataset: str | None = None  # where there are several
+    measured: float | None = None
+    before: float | None = None
+    drop: float | None = None
+    least_drop: float | None = None  # the drop's 95% interval
+    most_drop: float | None = None
+    reason: str | None = None
+    findings: tuple[str, ...] = ()
+    allowed: tuple[str, ...] = ()  # findings that would have failed it
+    terms: Terms | None = None
+
+
+class Unjudged(Record):
+    """A class or slice that a rule's * passed over."""
+
+    model: str
+    kind: Literal["require", "max-drop"]
+    rule: str
+    scope: str
+    dataset: str | None = None
+    reason: Literal["small", "vanished"]
+
+
+class Release(Record):
+    """`metrics` are those behind the reason, and `failed` the requirements that were not met."""
+
+    advice: Literal["ship", "trade", "hold", "unclear"]
+    reason: str
+    metrics: tuple[str, ...] = ()
+    finding: str | None = None
+    failed: tuple[RuleResult, ...] = ()
+    accepted: tuple[str, ...] = ()  # findings that would have held it
