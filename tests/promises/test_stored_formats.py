@@ -12,15 +12,15 @@ from reportgen.results.json_file import read_saved
 from tests.support import RELEASES, ROOT, evaluate, leaves, run
 
 VERSIONS = sorted((ROOT / "tests" / "formats").iterdir())
+SAVED = [file for version in VERSIONS for file in sorted(version.glob("*.json"))]
 
 
-@pytest.mark.parametrize("name", ["report.json", "zoo.json"])
-@pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
-def test_saved_results(version, name):
-    stored = json.loads((version / name).read_text("utf-8"))
-    opened = read_saved(version / name).model_dump(mode="json")
+@pytest.mark.parametrize("file", SAVED, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_saved_results(file):
+    stored = json.loads(file.read_text("utf-8"))
+    opened = read_saved(file).model_dump(mode="json")
     assert leaves(stored).items() <= leaves(opened).items()
-    assert run("render -f html", version / name).exit_code == 0
+    assert run("render -f html", file).exit_code == 0
     (page,) = Path("report").glob("*.html")
     assert stored["models"][0]["name"] in page.read_text("utf-8")
 
