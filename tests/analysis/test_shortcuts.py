@@ -1,13 +1,20 @@
 """Each quick way of computing gives what the plain way does."""
 
+import tracemalloc
+
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special
 
 import reportgen
+from reportgen import loader
 from reportgen.analysis.diagnostics.calibration import _equal_evidence
 from reportgen.analysis.inference.design import Design
 from reportgen.chunks import Raveled, whole
+from reportgen.inputs.declaration import InMemory
+from reportgen.inputs.model_files import ModelFile
+from reportgen.inputs.settings import Settings
 from tests.support import leaves, model, refusal
 
 
@@ -72,3 +79,14 @@ def test_a_large_confusion_matrix_is_saved_whole_and_without_spaces():
     )
     assert "[0,0,0," in path.read_text("utf-8")
     assert np.sum(reportgen.load(path).to_dict()["models"][0]["confusion"]["counts"]) == 1100
+
+
+def test_telling_many_class_columns_apart_copies_no_matrix():
+    scores = special.softmax(np.random.default_rng(0).normal(size=(20_000, 100)), axis=1)
+    frame = pd.DataFrame(scores.astype("f4")).add_prefix("p_").assign(truth=scores.argmax(axis=1))
+    files = [ModelFile("m", InMemory(frame))]
+    tracemalloc.start()
+    (rows,) = loader.load(files, Settings())
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert rows.models[0].scores.shape == scores.shape and peak < 2.5 * rows.models[0].scores.nbytes

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pyarrow.compute as pc
@@ -15,6 +16,7 @@ from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column, as_text
 from reportgen.loader.table.spelling import label_key, real_keys
 from reportgen.loader.table.table import HEAD_ROWS, Table, is_unnamed
+from reportgen.predictions import Ints
 
 _NEVER = ("id", "index", "model", "other")
 _LONGEST_LABEL = 200  # characters; a longer cell is free text
@@ -45,11 +47,13 @@ def label_keys(column: Column) -> set[str]:
     return real_keys(column.spellings) if column.distinct <= limits.SPELLINGS else set()
 
 
-def sampled(column: Column) -> Column:
-    if len(column) <= _SAMPLED_ROWS:
-        return column
-    rows = np.random.default_rng(0).choice(len(column), _SAMPLED_ROWS, replace=False)
-    return column.take(np.sort(rows))
+def sampled(column: Column, most: int = _SAMPLED_ROWS) -> Column:
+    return column if len(column) <= most else column.take(_sampled_rows(len(column), most))
+
+
+@lru_cache(maxsize=2)
+def _sampled_rows(rows: int, most: int) -> Ints:
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
 def class_keys(spellings: Iterable[str], settings: Settings) -> set[str]:

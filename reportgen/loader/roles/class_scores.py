@@ -93,7 +93,7 @@ class ClassScores:
         if family.role in OUTPUT_ROLES and not self._may_be_features(family, found):
             standing = Standing.WORDED if owner else Standing.PLAIN
         else:
-            is_sure = evidence.sum_to_one(self._offers.values(*found))
+            is_sure = self._offers.sum_to_one(*found)
             standing = Standing.WORDED if is_sure else Standing.FAINT
         classes = None if reason == "numbered" else tuple(found.values())
         return Offer(tuple(found), False, owner, standing, reason, classes, family.hint)
@@ -116,7 +116,7 @@ class ClassScores:
             return found
         if family.role not in OUTPUT_ROLES or not self._of_kind(list(found), "whole"):
             return {}
-        return found if family.hint or (len(found) > 1 and self._sum_to_one(*found)) else {}
+        return found if family.hint or (len(found) > 1 and self._offers.sum_to_one(*found)) else {}
 
     def _covers(self, family: Family) -> bool:
         return set(map(label_key, self._matcher.within(family).values())) >= self._keys
@@ -128,12 +128,11 @@ class ClassScores:
             n for n in names if table.preview(n).kind == "fraction" and not self._columns.role(n)
         ]
 
-    def _sum_to_one(self, *names: str) -> bool:
-        return evidence.sum_to_one(self._offers.values(*names))
-
     def _number_models(self, family: Family, names: Sequence[str]) -> bool:
         """prob_1 and prob_2 may go with pred_1 and pred_2, or be too many for two classes."""
-        if not all(family.members[name].isdigit() for name in names) or self._sum_to_one(*names):
+        if not all(family.members[name].isdigit() for name in names) or self._offers.sum_to_one(
+            *names
+        ):
             return False
         owners = {offer.owner for offer in self._labels}
         if all((family.members[name],) in owners for name in names):
@@ -155,8 +154,8 @@ class ClassScores:
             return None
         if len(found := self._matched(family)) < 2:
             return None
-        if not self._sum_to_one(*found) and (others := self._unmatched(family)):
-            if family.hint == "logit" or self._sum_to_one(*found, *others):
+        if not self._offers.sum_to_one(*found) and (others := self._unmatched(family)):
+            if family.hint == "logit" or self._offers.sum_to_one(*found, *others):
                 found |= {name: family.members[name] for name in others}
             elif self._number_models(family, [*found, *others]):
                 return None
@@ -179,7 +178,7 @@ class ClassScores:
         return self._offer(family, dict.fromkeys(names, ""), "numbered")
 
     def _is_one_model(self, names: Sequence[str]) -> bool:
-        return self._sum_to_one(*names) or evidence.are_opposed(self._offers.values(*names))
+        return self._offers.sum_to_one(*names) or evidence.are_opposed(self._offers.values(*names))
 
     def _renamed(self, family: Family) -> Offer | None:
         """prob_benign and prob_malignant, beside a truth of 0 and 1."""
@@ -190,7 +189,9 @@ class ClassScores:
             return None
         names = self._of_kind(list(family.members), "fraction")
         choices: list[Sequence[str]] = [names]
-        if not is_output and not (len(names) == len(self._keys) and self._sum_to_one(*names)):
+        if not is_output and not (
+            len(names) == len(self._keys) and self._offers.sum_to_one(*names)
+        ):
             return None
         if len(self._keys) == 2 and len(names) <= _MOST_PAIRED:
             choices += combinations(names, 2)
@@ -248,7 +249,7 @@ class ClassScores:
         if (family.affix and not is_known) or not (found := self._matched(family)):
             return None
         if any(family.members[name].isdigit() for name in self._unmatched(family)):
-            if not self._sum_to_one(*found, *self._unmatched(family)):
+            if not self._offers.sum_to_one(*found, *self._unmatched(family)):
                 return None
         elif self._number_models(family, list(found)):
             return None

@@ -31,6 +31,8 @@ from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import is_numeric, label_key, real_keys
 from reportgen.predictions import Floats
 
+_MANY_COLUMNS, _ROWS_OF_MANY = 20, 1_000
+
 
 class Standing(IntEnum):
     """How surely a name marks a prediction."""
@@ -68,6 +70,13 @@ class Offers:
         column = self._truth.first
         is_beside = column.source == self.columns.table.name and not self.multilabel
         return sampled(column) if is_beside else None
+
+    def sum_to_one(self, *names: str) -> bool:
+        """Of many classes, fewer rows are looked at, or they would be most of the memory."""
+        if len(names) <= _MANY_COLUMNS:
+            return evidence.sum_to_one(self.values(*names))
+        columns = [sampled(column, _ROWS_OF_MANY) for column in self.columns.table.load(names)]
+        return evidence.sum_to_one(evidence.numbers(columns))
 
     def values(self, *names: str) -> Floats:
         self.columns.table.load(names)

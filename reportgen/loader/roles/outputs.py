@@ -197,7 +197,7 @@ class OutputFinder:
             return self._pairing.go_together(pair.labels, pair.scores)
         if not pair.scores or len(pair.scores.names) != 2 or pair.scores.hint == "logit":
             return True
-        return evidence.sum_to_one(self._offers.values(*pair.scores.names))
+        return self._offers.sum_to_one(*pair.scores.names)
 
     def _unasked_models(self) -> list[Pair]:
         pairing, offers = self._pairing, self._all_offers()
