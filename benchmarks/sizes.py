@@ -79,7 +79,9 @@ def models(bench):
 def search(bench):
     def added(rows):
         file = bench.data("search") / f"{rows}.csv"
-        plain, searched = bench.in_turn(*(bench.report(file, *own) for own in ([], ["--discover"])))
+        # With a page to draw, a short search would hide behind the other core's work.
+        runs = (bench.report(file, *own, formats="json") for own in ([], ["--discover"]))
+        plain, searched = bench.in_turn(*runs)
         return seconds(searched) - seconds(plain)
 
     usual = added(200_000)
