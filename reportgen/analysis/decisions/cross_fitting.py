@@ -49,20 +49,29 @@ def _in_score_order(binary: OneVsRest) -> OneVsRest:
     """Negatives, then positives, each by score: an order that the file's own cannot affect."""
     design, sides = binary.design, (binary.sweep.negatives, binary.sweep.positives)
     assert binary.scores is not None
+    ranked = np.concatenate([side.scores for side in sides])
+    is_positive = np.zeros(len(ranked), dtype=bool)
+    is_positive[len(sides[0].scores) :] = True
     if (stakes := binary.stakes) is None and design.plain:
-        scores = np.concatenate([side.scores for side in sides])
-        is_positive = np.zeros(len(scores), dtype=bool)
-        is_positive[len(sides[0].scores) :] = True
         counts = [-np.diff(side.tail_rows) for side in sides if side.tail_rows is not None]
         design = Design(counts=np.concatenate(counts) if counts else None)
-        return OneVsRest(is_positive, design, None, scores)
-    order = np.argsort(binary.scores)
-    repeats = np.diff(binary.scores[order]) == 0
-    is_tied = np.append(repeats, False) | np.append(False, repeats)
-    tied, keys = np.sort(order[is_tied]), (stakes, design.weights, binary.scores)
-    order[is_tied] = tied[np.lexsort([key[tied] for key in keys if key is not None])]
-    order = order[np.argsort(binary.is_positive[order], kind="stable")]
-    return OneVsRest(binary.is_positive[order], design.subset(order), None, binary.scores[order])
+        return OneVsRest(is_positive, design, None, ranked)
+    scores, keys = binary.scores, (stakes, design.weights, binary.scores)
+
+    def in_order(side: Side, members: Bools) -> Ints:
+        order: Ints
+        if side.origin is None:
+            order = np.flatnonzero(members)[np.argsort(scores[members])]
+        else:
+            order = side.origin.copy()
+        repeats = side.scores[1:] == side.scores[:-1]
+        is_tied = np.append(repeats, False) | np.append(False, repeats)
+        tied = np.sort(order[is_tied])
+        order[is_tied] = tied[np.lexsort([key[tied] for key in keys if key is not None])]
+        return order
+
+    order = np.concatenate(list(map(in_order, sides, (~binary.is_positive, binary.is_positive))))
+    return OneVsRest(is_positive, design.subset(order), None, ranked)
 
 
 def _decks(*sizes: int) -> list[Ints]:

@@ -83,6 +83,8 @@ def measure_slices(
 
 
 def measure_part(model_rows: ModelRows, where: dict[str, str], metrics: Sequence[Metric]) -> Slice:
+    if model_rows.design.groups is not None:
+        model_rows = replace(model_rows, design=model_rows.design.renumbered())
     counts, binary = model_rows.class_counts, model_rows.task == "binary"
     small = model_rows.rows < SMALL_ROWS or (binary and counts.min() < SMALL_CLASS)
     return Slice(

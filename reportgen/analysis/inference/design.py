@@ -52,6 +52,14 @@ class Design:
             miss_costs=_picked(self.miss_costs, rows),
         )
 
+    def renumbered(self) -> "Design":
+        """For a part that is measured by itself, so that its sums skip the groups that it lacks."""
+        if self.groups is None or self.group_counts is not None:
+            return self
+        is_used = np.zeros(self.groups.max(initial=0) + 1, dtype=bool)
+        is_used[self.groups] = True
+        return replace(self, groups=(np.cumsum(is_used, dtype=np.int32) - 1).take(self.groups))
+
     def by_entry(self, entries: int) -> "Design":
         """For when a row has several parts, which belong together as a group's rows do."""
         if self.groups is not None:
@@ -118,20 +126,33 @@ class Design:
             sums, copies = self.by_group(values), self.group_counts
         return sums if copies is None else sums / np.sqrt(copies)
 
-    def products(self, cells: Ints, size: int) -> Floats:
-        """Of each two cells' weights in a group, summed over the groups."""
+    @cached_property
+    def _mass_in_unit(self) -> Floats | None:
+        if self.group_counts is None:
+            return self.mass
+        return self.weigh(1 / np.sqrt(self.group_counts[self.groups]))
+
+    @cached_property
+    def unit_weights(self) -> Floats:
+        """`by_unit` of all the rows of each group."""
         assert self.groups is not None
-        mass, groups = self.mass, int(self.groups.max(initial=0)) + 1
-        if self.group_counts is not None:
-            mass = self.weigh(1 / np.sqrt(self.group_counts[self.groups]))
+        return sum_by(self.groups, self._mass_in_unit)
+
+    def products(self, cells: Ints, size: int, rest: tuple[int, Ints] | None = None) -> Floats:
+        """
+        Of each two cells' weights in a group, summed over the groups. `rest` is a cell that holds
+        most rows, and the rows outside it. It then gets what they leave of each group's weight.
+        """
+        assert self.groups is not None
+        mass, groups = self._mass_in_unit, len(self.unit_weights)
         if size <= _FEW_CELLS or groups * size <= _FEW_CELLS * len(cells):
-            places = self.groups * np.intp(size) + cells
-            table = (
-                np.bincount(places, mass, groups * size)
-                .reshape(groups, size)
-                .astype(float, copy=False)
-            )
-            return np.asarray(table.T @ table)
+            rows: Ints | slice = rest[1] if rest else slice(None)
+            places = cells[rows].astype(np.intp) * groups + self.groups[rows]
+            table = np.bincount(places, None if mass is None else mass[rows], size * groups)
+            table = table.reshape(size, groups).astype(float, copy=False)
+            if rest:
+                table[rest[0]] = self.unit_weights - table.sum(axis=0)
+            return np.asarray(table @ table.T)
         from scipy import sparse
 
         table = sparse.csr_array(
@@ -168,7 +189,12 @@ class _Pairs(Design):
         mass = None if self.mass is None else self.mass[:: self.width]
         return Design(mass, self.groups, None, self.group_counts).by_group(sums)
 
-    def products(self, cells: Ints, size: int) -> Floats:
+    @cached_property
+    def unit_weights(self) -> Floats:
+        assert self.groups is not None
+        return self.by_unit(ones(len(self.groups) * self.width))
+
+    def products(self, cells: Ints, size: int, rest: tuple[int, Ints] | None = None) -> Floats:
         table = np.array(
             [self.by_unit(mapped(partial(np.equal, cell), cells)) for cell in range(size)]
         )

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.analysis.inference.design import Design, ones, sum_by
-from reportgen.chunks import Values, by_rows_of, computed, dot, mapped, summed, whole
+from reportgen.chunks import CHUNK, Values, by_rows_of, computed, dot, mapped, summed, whole
 from reportgen.predictions import Bools, Floats, Ints
 
 Numbers = TypeVar("Numbers", float, Floats)  # for one class, or for each of many
@@ -26,6 +26,7 @@ _MOST_INFLATION = 20.0
 _MOST_ABOVE_FULLY_ALIKE = 1.5
 _CARRIERS_FOR_HALF_TRUST = 2.5
 _MOST_PAIRED_CELLS = 400  # two for each of the most slices
+_MOST_ROWS = 0.8
 
 
 def _few_units(units: float, share: float) -> float:
@@ -63,6 +64,18 @@ class Cells:
         commonest = int(self.rows.argmax())
         return commonest, np.flatnonzero(self.of_row != commonest)
 
+    @cached_property
+    def _lopsided(self) -> tuple[int, Ints] | None:
+        """`_uncommon`, where it spares the sums most of many rows."""
+        is_lopsided = self.rows.max() > _MOST_ROWS * self.rows.sum()
+        is_long = self.design.counts is None and self.rows.sum() > CHUNK
+        return self._uncommon if is_lopsided and is_long else None
+
+    def merged(self, into: Ints, size: int) -> "Cells":
+        """With each cell as part of a larger one."""
+        places = np.eye(size)[into]
+        return _Merged(self.design, self.rows @ places, lambda: into[self.of_row], self, places)
+
     def add_by_row(self, values: Floats, target: Floats) -> None:
         """Among many classes, nearly all rows are true negatives, which most metrics ignore."""
         if len(self.rows) == 4 and not values[self._uncommon[0]]:
@@ -74,7 +87,14 @@ class Cells:
     def _weight_to_the(self, power: int) -> Floats:
         if self.design.weights is None:
             return self.rows
-        return sum_by(self.of_row, self.design.weights_to_the(power), len(self.rows))
+        weights = self.design.weights_to_the(power)
+        assert weights is not None
+        if not self._lopsided:
+            return sum_by(self.of_row, weights, len(self.rows))
+        commonest, rows = self._lopsided
+        sums = sum_by(self.of_row[rows], weights[rows], len(self.rows))
+        sums[commonest] = np.einsum("i,i", weights, self.of_row == commonest)
+        return sums
 
     @cached_property
     def weight(self) -> Floats:
@@ -101,7 +121,25 @@ class Cells:
         """
         if self.design.groups is None or len(self.rows) > _MOST_PAIRED_CELLS:
             return None
-        return self.design.products(self.of_row, len(self.rows))
+        return self.design.products(self.of_row, len(self.rows), self._lopsided)
+
+
+@dataclass(frozen=True, eq=False)
+class _Merged(Cells):
+    """Its sums follow from those of its parts, with no pass over the rows."""
+
+    parts: Cells
+    places: Floats  # a line for each part, which marks its cell
+
+    def _weight_to_the(self, power: int) -> Floats:
+        parts = self.parts
+        sums = {1: parts.weight, 2: parts.weight_squared, 4: parts.weight_fourth}
+        return sums[power] @ self.places
+
+    @cached_property
+    def products(self) -> Floats | None:
+        own = self.parts.products
+        return None if own is None else self.places.T @ own @ self.places
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,7 +226,8 @@ class Influence:
         """The values' sum within each group, squared and summed."""
         if self.cells and (products := self.cells.products) is not None:
             return float(whole(values) @ products @ whole(values))
-        sums = self.design.by_unit(self.by_row(values))
+        is_all = values is self._base and self.base is None and self.cells is None
+        sums = self.design.unit_weights if is_all else self.design.by_unit(self.by_row(values))
         return dot(sums, sums)
 
     @cached_property

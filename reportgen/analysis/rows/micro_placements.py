@@ -14,6 +14,7 @@ from reportgen.analysis.rows.placements import Placements, locator
 from reportgen.predictions import Bools, Floats, Ints
 
 Located = Callable[[], Iterator[tuple[slice, Ints]]]  # chunks of rows, with each pair's cell
+_MOST_KEPT = 4_000_000  # pairs, whose cells then take 16 MB
 
 
 def _tally(located: Located, size: int, weights: Floats | None) -> Floats:
@@ -26,7 +27,7 @@ def _tally(located: Located, size: int, weights: Floats | None) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class _PooledCells(Cells):
-    """A row has a cell for each class. They are too many to keep, so each use finds them again."""
+    """A row has a cell for each class. If they are too many to keep, each use finds them anew."""
 
     located: Located
 
@@ -57,13 +58,14 @@ def micro_placements(model_rows: ModelRows) -> Placements | Undefined:
     count, tied = len(levels), np.arange(len(levels))
     locate = locator(levels, tied, rows * classes)
 
-    def located() -> Iterator[tuple[slice, Ints]]:
+    def find() -> Iterator[tuple[slice, Ints]]:
         for span, chunk in matrix.chunks():
             yield (
                 span,
                 locate(chunk.ravel(), members(model_rows.truth[span]).ravel()).reshape(chunk.shape),
             )
 
+    located: Located = list(find()).__iter__ if rows * classes <= _MOST_KEPT else find
     cells = _PooledCells(
         model_rows.design.by_entry(rows),
         _tally(located, 3 * count + 1, model_rows.design.counts),

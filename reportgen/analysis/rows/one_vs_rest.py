@@ -116,6 +116,8 @@ class OneVsRest:
     @cached_property
     def answers(self) -> Cells:
         assert self.flagged is not None
+        if self.undecided is None:
+            return self.cells.merged(np.array([0, 1, 0, 1], np.int8), 4)
         return answer_cells(self.flagged == self.is_positive, self.undecided, self.design)
 
     @cached_property

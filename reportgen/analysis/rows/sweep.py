@@ -1,6 +1,6 @@
 """One class against the rest, sorted once. Curves, areas and thresholds all read these counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -20,6 +20,7 @@ class Side:
     tail_weight: Floats | None  # the weight from each position to the end, then a zero
     tail_rows: Floats | None  # likewise, where a score stands for many rows
     tail_stake: Floats | None  # likewise of weight times cost, where each row has its own
+    origin: Ints | None = None  # each score's row, where sorting had to find that out
 
     @classmethod
     def of(cls, scores: Floats, rows: Bools, design: Design, costs: Floats | None) -> "Side":
@@ -28,7 +29,9 @@ class Side:
             chosen.sort()
             return cls(chosen, None, None, None)
         order = np.argsort(chosen)
-        return cls.of_sorted(chosen[order], np.flatnonzero(rows)[order], design, costs)
+        origin = np.flatnonzero(rows)[order]
+        side = cls.of_sorted(chosen[order], origin, design, costs)
+        return side if design.plain and costs is None else replace(side, origin=origin)
 
     @classmethod
     def of_sorted(

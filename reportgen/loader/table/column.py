@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from reportgen.chunks import count_codes, summed
 from reportgen.errors import InputError, option, quoted
 from reportgen.loader.table import limits
-from reportgen.loader.table.hashing import surely_distinct
+from reportgen.loader.table.hashing import dictionary_encoded, surely_distinct
 from reportgen.loader.table.numbers import (
     AmbiguousCommaError,
     parse_numbers,
@@ -88,8 +88,10 @@ class Column:
             whole_rows = rows.view(f"V{rows[0].nbytes}").ravel()
             _, first, places = np.unique(whole_rows, return_index=True, return_inverse=True)
             return np.argsort(np.argsort(first)).astype(np.int32)[places], data.take(np.sort(first))
-        if not pa.types.is_dictionary(data.type):
-            data = pc.dictionary_encode(data if is_number(data.type) else as_text(data))
+        if is_number(data.type):
+            data = pc.dictionary_encode(data)
+        elif not pa.types.is_dictionary(data.type):
+            data = dictionary_encoded(as_text(data))
         indices = pc.cast(data.indices, pa.int32())
         codes = (pc.fill_null(indices, -1) if indices.null_count else indices).to_numpy()
         used = np.zeros(len(data.dictionary) + 1, dtype=bool)
