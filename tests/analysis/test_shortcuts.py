@@ -1,9 +1,11 @@
 """Each quick way of computing gives what the plain way does."""
 
+import itertools
 import tracemalloc
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy import special
 
@@ -11,10 +13,16 @@ import reportgen
 from reportgen import loader
 from reportgen.analysis.diagnostics.calibration import _equal_evidence
 from reportgen.analysis.inference.design import Design
+from reportgen.analysis.inference.influence import Cells
+from reportgen.analysis.rows.micro_placements import micro_placements
+from reportgen.analysis.rows.model_rows import ModelRows
+from reportgen.analysis.rows.score_matrix import ScoreMatrix
 from reportgen.chunks import Raveled, whole
 from reportgen.inputs.declaration import InMemory
 from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.settings import Settings
+from reportgen.loader.table import hashing
+from reportgen.loader.table.column import Column
 from tests.support import leaves, model, refusal
 
 
@@ -90,3 +98,63 @@ def test_telling_many_class_columns_apart_copies_no_matrix():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert rows.models[0].scores.shape == scores.shape and peak < 2.5 * rows.models[0].scores.nbytes
+
+
+@pytest.mark.parametrize("share", [0.5, 0.97])
+def test_sums_of_cells_are_the_same_whether_or_not_one_holds_most_rows(share):
+    random, rows = np.random.default_rng(1), 20_000
+    codes = np.where(random.random(rows) < share, 1, random.integers(0, 4, rows))
+    groups, weights = random.integers(0, 900, rows), random.lognormal(size=rows)
+    cells = Cells.from_codes(codes, 4, Design(weights, groups))
+    for own, of_row in ((cells, codes), (cells.merged(np.array([0, 1, 0, 1]), 4), codes % 2)):
+        by_group = np.array([np.bincount(groups, weights * (of_row == at)) for at in range(4)])
+        assert own.weight == pytest.approx(by_group.sum(axis=1))
+        assert own.weight_fourth == pytest.approx(np.bincount(of_row, weights**4, 4))
+        assert own.products == pytest.approx(by_group @ by_group.T)
+
+
+def test_a_slice_with_groups_is_measured_as_a_file_of_its_own():
+    random, rows = np.random.default_rng(2), 600
+    truth, part = random.random(rows) < 0.3, random.integers(0, 2, rows)
+    arrays = {"y_true": truth, "y_score": special.expit(random.normal(2 * truth - 1)).round(2)}
+    arrays |= {"group": 2 * random.integers(0, 60, rows) + part, "weight": 1 + random.random(rows)}
+    (sliced,) = (s for s in model(**arrays, slice=part)["slices"] if "1" in s["where"].values())
+    alone = model(**{key: values[part == 1] for key, values in arrays.items()})
+    for key, end in itertools.product(("recall", "roc_auc"), ("value", "low", "high")):
+        assert sliced["metrics"][key][end] == pytest.approx(alone["metrics"][key][end])
+
+
+@pytest.mark.parametrize("is_multilabel", [False, True])
+@pytest.mark.parametrize("most_kept", [0, 10**6])
+def test_pooled_cells_add_up_by_row_as_the_whole_matrix_does(monkeypatch, is_multilabel, most_kept):
+    monkeypatch.setattr("reportgen.analysis.rows.micro_placements._MOST_KEPT", most_kept)
+    random = np.random.default_rng(3)
+    truth = random.random((50, 4)) < 0.2 if is_multilabel else random.integers(0, 4, 50)
+    task, matrix = "multilabel" if is_multilabel else "multiclass", random.random((50, 4)).round(1)
+    rest = (None, "none", None, None, ScoreMatrix(matrix), "margin")
+    placed = micro_placements(ModelRows(task, tuple("abcd"), None, truth, Design(), *rest))
+    values = random.normal(size=len(placed.cells.rows))
+    for own in (values, values * placed.on_positives):
+        assert placed.cells.by_row(own) == pytest.approx(own[placed.cells.of_row].sum(axis=1))
+
+
+@pytest.mark.parametrize("do_collide", [False, True])
+def test_many_texts_are_numbered_as_arrow_numbers_them(monkeypatch, do_collide):
+    monkeypatch.setattr(hashing, "_MANY", 0)
+    if do_collide:
+        monkeypatch.setattr(hashing, "hashes", lambda texts: np.arange(len(texts)) % 7)
+    texts = pa.array([f"고객-{at}" for at in np.random.default_rng(4).integers(0, 9000, 12_000)])
+    assert hashing.dictionary_encoded(texts).equals(texts.dictionary_encode())
+
+
+@pytest.mark.parametrize(
+    ("vectors", "codes"),
+    [
+        ([[0, 1], [1, 1], [0, 1]], [0, 1, 0]),
+        ([[1, 0], [0, 1], [0, 0]], [0, 1, 2]),
+        ([[0, 2], [0, 1], [0, -1], [0, 1]], [0, 1, 2, 1]),
+    ],
+)
+def test_equal_vectors_of_integers_and_no_others_share_a_code(vectors, codes):
+    column = Column("a.npz", "y", pa.array(vectors, pa.list_(pa.int8(), 2)), list)
+    assert (column.codes.tolist(), column.distinct) == (codes, len(set(codes)))

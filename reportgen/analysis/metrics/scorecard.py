@@ -67,21 +67,14 @@ def _pooled_answers(model_rows: ModelRows, undecided: Ints) -> OneVsRest:
 
 def _micro(model_rows: ModelRows, metrics: Sequence[Metric]) -> Iterator[Measured]:
     """Each metric's binary formula on every pair of a row and a class."""
-    is_multilabel = model_rows.task == "multilabel"
-    pairs = model_rows.flattened() if is_multilabel else None
-    undecided, accuracy, placed = model_rows.undecided, None, None
+    areas = dict(_micro_areas(model_rows, metrics))  # first, so that their memory is free again
+    pairs = model_rows.flattened() if model_rows.task == "multilabel" else None
+    undecided, accuracy = model_rows.undecided, None
     answers = None if undecided is None else _pooled_answers(model_rows, undecided)
     for metric in metrics:
         formula = metric.binary and metric.binary.formula
-        if isinstance(formula, OfRanking):
-            placed = placed or micro_placements(model_rows)
-            # Without its influence, which would take a pass over the matrix for each comparison.
-            micro = Measured(formula.of(placed).estimate)
-            if micro.estimate.value is not None:
-                # Merely knowing which classes are common ranks the pooled scores well.
-                by_shares = formula(_class_shares_alone(model_rows))
-                micro = with_no_skill(micro, unpack(by_shares.estimate)[0])
-            yield micro
+        if metric.key in areas:
+            yield areas[metric.key]
         elif pairs:
             yield metric.measure(pairs)
         elif answers and formula:
@@ -90,6 +83,22 @@ def _micro(model_rows: ModelRows, metrics: Sequence[Metric]) -> Iterator[Measure
             assert isinstance(formula, OfOutcomes)
             accuracy = accuracy or accuracy_of_rows(model_rows)
             yield formula.from_accuracy(accuracy, len(model_rows.classes))
+
+
+def _micro_areas(
+    model_rows: ModelRows, metrics: Sequence[Metric]
+) -> Iterator[tuple[str, Measured]]:
+    placed = None
+    for metric in metrics:
+        if isinstance(formula := metric.binary and metric.binary.formula, OfRanking):
+            placed = placed or micro_placements(model_rows)
+            # Without its influence, which would take a pass over the matrix for each comparison.
+            micro = Measured(formula.of(placed).estimate)
+            if micro.estimate.value is not None:
+                # Merely knowing which classes are common ranks the pooled scores well.
+                by_shares = formula(_class_shares_alone(model_rows))
+                micro = with_no_skill(micro, unpack(by_shares.estimate)[0])
+            yield metric.key, micro
 
 
 def _class_shares_alone(model_rows: ModelRows) -> OneVsRest:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from reportgen.analysis.inference.design import sum_by
 from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.inference.intervals import Undefined
 from reportgen.analysis.rows.model_rows import ModelRows
@@ -30,8 +31,13 @@ class _PooledCells(Cells):
     """A row has a cell for each class. If they are too many to keep, each use finds them anew."""
 
     located: Located
+    of_positives: Ints  # their cells, which come first among the cells, row after row
+    positives_in_row: Ints
 
     def by_row(self, values: Floats) -> Floats:
+        if not values[self.of_positives.max() + 1 :].any():
+            rows = np.arange(len(self.positives_in_row)).repeat(self.positives_in_row)
+            return sum_by(rows, values[self.of_positives], len(self.positives_in_row))
         return np.concatenate([values.take(cells).sum(axis=1) for _, cells in self.located()])
 
     @cached_property
@@ -54,7 +60,10 @@ def micro_placements(model_rows: ModelRows) -> Placements | Undefined:
     def members(truth: Ints) -> Bools:
         return np.asarray(truth if truth.ndim == 2 else truth[:, None] == np.arange(classes))
 
-    levels = np.unique(matrix.by_rows(lambda chunk, truth: chunk[members(truth)], model_rows.truth))
+    levels, of_positives = np.unique(
+        matrix.by_rows(lambda chunk, truth: chunk[members(truth)], model_rows.truth),
+        return_inverse=True,
+    )
     count, tied = len(levels), np.arange(len(levels))
     locate = locator(levels, tied, rows * classes)
 
@@ -71,6 +80,8 @@ def micro_placements(model_rows: ModelRows) -> Placements | Undefined:
         _tally(located, 3 * count + 1, model_rows.design.counts),
         lambda: np.concatenate([cells for _, cells in located()]),
         located,
+        of_positives,
+        model_rows.truth.sum(axis=1) if model_rows.truth.ndim == 2 else np.ones(rows, int),
     )
     at_level, ties, gaps = np.split(cells.weight, [count, 2 * count])
     caught, false_alarms = (np.cumsum(side[::-1])[::-1] for side in (at_level, ties + gaps[1:]))

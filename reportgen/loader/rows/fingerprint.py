@@ -18,9 +18,10 @@ def fingerprint(predictions: Predictions, ids: Column | None) -> tuple[Ints | No
     digest = hashlib.sha256()
     order: Ints | None = None
 
-    def add(values: NDArray[Any], stored: DTypeLike) -> None:
-        for rows in spans(len(values)):
+    def add(values: NDArray[Any], stored: DTypeLike, columns: Ints | None = None) -> None:
+        for rows in spans(*values.shape):
             ordered = values[rows if order is None else order[rows]]
+            ordered = ordered if columns is None else ordered[:, columns]
             digest.update(np.ascontiguousarray(ordered, stored).data)
 
     if ids is not None:
@@ -30,8 +31,10 @@ def fingerprint(predictions: Predictions, ids: Column | None) -> tuple[Ints | No
             order = np.argsort(numbers) if ids.integers is None else ids.integer_order
         add(numbers, "<i8")
     by_name, truth = np.argsort(predictions.classes), predictions.truth
-    labels = truth[:, by_name] if truth.ndim == 2 else np.argsort(by_name).astype("<i2")[truth]
-    add(labels, labels.dtype)
+    if truth.ndim == 2:
+        add(truth, truth.dtype, by_name)
+    else:
+        add(np.argsort(by_name).astype("<i2")[truth], "<i2")
     if predictions.weights is not None:
         add(predictions.weights, "<f4")
     if predictions.counts is not None:

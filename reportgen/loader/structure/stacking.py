@@ -255,5 +255,5 @@ def _notes(found: Explanation, blocks: Sequence[Block], folds: Coordinate | None
         names += [folds.name] if found.rounds and folds else []
         count = sum(block.model == blocks[0].model for block in blocks)
         yield Note(code="runs", details={"columns": names, "count": count, "example": example})
-    if folds:
+    if folds and not folds.is_asked:
         yield Note(code="folds", details={"column": folds.name})

@@ -85,8 +85,11 @@ class Column:
         """Each row's place among the distinct values in use, or -1 for a null."""
         data = self.data
         if (rows := self._whole_vectors) is not None:  # as text they would take twenty times more
+            rows = np.packbits(rows, axis=1) if 0 <= rows.min() <= rows.max() <= 1 else rows
             whole_rows = rows.view(f"V{rows[0].nbytes}").ravel()
             _, first, places = np.unique(whole_rows, return_index=True, return_inverse=True)
+            if len(first) == len(data):
+                return np.arange(len(data), dtype=np.int32), data
             return np.argsort(np.argsort(first)).astype(np.int32)[places], data.take(np.sort(first))
         if is_number(data.type):
             data = pc.dictionary_encode(data)

@@ -5,7 +5,7 @@ import math
 import re
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -71,6 +71,14 @@ def one_plot(figure: Figure, x_label: str, y_label: str) -> Axes:
     return axes
 
 
+def label_rows(axes: Axes, labels: Sequence[str]) -> None:
+    """In place of the vertical axis, whose ticks cost far more than their text."""
+    outside, va, ha = axes.get_yaxis_text1_transform(_TICK_PAD)
+    for row, label in enumerate(labels):
+        axes.text(0, row, label, transform=outside, verticalalignment=va, horizontalalignment=ha)
+    axes.yaxis.set_visible(False)
+
+
 @contextmanager
 def house_style() -> Iterator[None]:
     with _LOCK, matplotlib.rc_context():
@@ -89,6 +97,8 @@ def _with_plain_ticks(axes: Axes) -> None:
         (axes.yaxis, axes.get_yaxis_text1_transform(_TICK_PAD), axes.get_yaxis_transform("grid")),
     )
     for order, (axis, (outside, va, ha), across) in zip((1, -1), places, strict=True):
+        if not axis.get_visible():
+            continue
         values, formatter = list(axis.get_majorticklocs()), axis.get_major_formatter()
         labels = formatter.format_ticks(values)
         if formatter.get_offset():
@@ -105,7 +115,8 @@ def _with_plain_ticks(axes: Axes) -> None:
         lines = Line2D(xs, ys, color=GRID, linewidth=0.6, zorder=0.5)
         lines.set_transform(across)
         axes.add_artist(lines)
-        axes.add_artist(axis.label).set_clip_on(False)
+        if axis.get_label_text():
+            axes.add_artist(axis.label).set_clip_on(False)
         axis.set_visible(False)
 
 
@@ -119,7 +130,7 @@ def draw(
         figure = Figure(figsize=size, frameon=False)
         paint(figure)
         for plot in figure.axes:
-            if plot.get_ylabel():
+            if plot.get_ylabel() or not plot.yaxis.get_visible():
                 _with_plain_ticks(plot)
         FigureCanvasSVG(figure).print_svg(text, metadata={"Date": None})  # type: ignore[no-untyped-call]
     body = text.getvalue().split("</metadata>", 1)[1]

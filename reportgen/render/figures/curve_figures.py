@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from reportgen.errors import printable
 from reportgen.render.figures.canvas import (
     COLOURS,
-    INK,
     MUTED,
     REFERENCE,
     as_percent,
+    label_rows,
     line_style,
     one_plot,
 )
@@ -139,6 +139,8 @@ def intervals(
     axes: Axes, by_row: dict[int, Estimate], colour: str, filled: bool, offset: float = 0
 ) -> None:
     rows = [row for row, item in by_row.items() if item.value is not None]
+    if not rows:
+        return
     lows, values, highs = (
         [getattr(by_row[r], end) for r in rows] for end in ("low", "value", "high")
     )
@@ -167,7 +169,6 @@ def rows_of_labels(figure: Figure, labels: Sequence[str], titles: Sequence[str])
         box = (left + position * width, 0.22 / height, width - 0.035, 1 - 0.44 / height)
         axes = figure.add_axes(box, ylim=(len(labels) - 0.5, -0.5))
         axes.set_title(title, y=1.0)
-        axes.set_yticks(*((range(len(labels)), shown) if position == 0 else ([], [])), color=INK)
-        axes.grid(axis="y", visible=False)
+        label_rows(axes, shown if position == 0 else [])
         panels.append(axes)
     return panels
