@@ -77,12 +77,16 @@ class Helpers:
 
     def make(self, renderer: "Renderer", formats: set[str]) -> dict[str, bytes]:
         """As many of these formats as they could."""
+        from reportgen.render.text.catalogue import messages
+
         made: dict[str, bytes] = {}
         formats = formats & ({"html", "pdf"} if self.printer else {"html"})
         with suppress(EOFError, OSError):
             if self.drawer and formats:
                 self.drawer.line.send((renderer.evaluation, formats))
-                renderer.make("json")  # it is kept, and this process would otherwise stand idle
+                # Both are kept, and this process would otherwise stand idle.
+                renderer.make("json")
+                messages("en")
                 if self.printer and "pdf" in formats:
                     paper = self.drawer.line.recv()
                     with suppress(OSError):

@@ -11,6 +11,7 @@ from reportgen.render.text.advice import AdviceWording
 from reportgen.render.text.answers import AnswerWording
 from reportgen.render.text.captions import CaptionWording, name_of
 from reportgen.render.text.card import CardWording
+from reportgen.render.text.catalogue import messages
 from reportgen.render.text.choice import ChoiceWording
 from reportgen.render.text.comparisons import ComparisonWording
 from reportgen.render.text.datasets import DataSetWording
@@ -107,6 +108,7 @@ def warm_up(document: str, templates: str | None) -> None:
 
         str(Drawing(lambda figure: figure.add_subplot().clear(), "", "", (1, 1), ""))
     compile_ahead(f"{document}.html", templates)
+    messages("en")
 
 
 def to_badge(evaluation: Evaluation, templates: str | None) -> str:
