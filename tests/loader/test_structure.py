@@ -131,6 +131,14 @@ def test_each_fold_has_its_own_value():
     assert model["metrics"] == evaluate(table.drop(columns="fold"))["models"][0]["metrics"]
 
 
+def test_a_fold_column_is_explained_only_if_it_was_not_named():
+    table = part(0, fold=np.arange(ROWS) % 4)
+    found, named = evaluate(table), evaluate(table, fold="fold")
+    assert notes(found)["folds"] == {"column": "fold"}
+    assert "folds" not in notes(named)
+    assert named["models"][0]["folds"] == found["models"][0]["folds"]
+
+
 @pytest.mark.parametrize(
     ("column", "marks", "lead"),
     [
