@@ -7,13 +7,12 @@ import numpy as np
 from scipy import special
 
 from benchmarks.simulate import over_scenarios
-from reportgen.analysis.compare import overall
-from reportgen.analysis.compare.contenders import contender
+from reportgen.analysis.compare import contenders, overall
 from reportgen.analysis.decisions.thresholds import Advisor
+from reportgen.analysis.judgement.ranking import places, ranks
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.predictions import Model, Predictions
-from reportgen.zoo.ranking import places, ranks
-from reportgen.zoo.summary import Tie
+from reportgen.results.entries import Tie
 
 MOST = 0.05
 SEPARATION = 1.8  # between the classes' scores, in standard deviations: a ROC-AUC of 0.90
@@ -90,7 +89,7 @@ def standing(models, metric):
 
 
 def entrant(predictions, metric):
-    return contender(predictions, None, metric, Advisor(Registry(), None))
+    return contenders.entrant(predictions, metric, Advisor(Registry(), None))
 
 
 def rates(name, draws):

@@ -1,8 +1,8 @@
 """What the loader hands to the analysis: aligned rows, with labels as class numbers."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,8 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 # A class number for each row; for multilabel data, a boolean for each row and label.
 Labels = NDArray[Any]
+# One for the positive class or for every label, or one for each label. Infinity flags nobody.
+Threshold = float | tuple[float, ...]
 # A prediction that is no class is numbered after the classes: their count plus one of these.
 INVALID, ABSTAINED = 0, 1
 
@@ -96,6 +98,11 @@ class Model:
     # Where there are several, each is a Model named after its run, and the above is the first's.
     runs: tuple["Model", ...] = ()
     run_column: str | None = None
+    threshold: Threshold | None = None  # that the user gave, in one way or another
+    threshold_from: Literal["recommendation", "report"] | None = None  # if not as a number
+    tuned_here: bool = False  # these very rows chose it
+    # Each class's recall in the report that the threshold came from, if the model was fit there.
+    recall_before: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def annotation(key, command):
         return "Mapping[str, str | float] | None"
     declared, stored = OPTIONS[key], Settings.model_fields[key].annotation
     if declared.by_model:
-        kind = "float"
+        kind = "float | str | PathLike[str]"
     elif stored == float | str | None:
         kind = "float | str"
     elif declared.path:
@@ -68,7 +68,8 @@ def annotation(key, command):
         kind = BY_PLACEHOLDER.get(declared.placeholder) or next(plain, "str")
     kinds = [kind, *([f"Iterable[{kind}]"] if repeats(key) else [])]
     if declared.by_model:
-        kinds += ["Mapping[str, float]", "Iterable[str]"]
+        kinds += ["Mapping[str, float | str]", "Iterable[str]"]
+        kinds += ["Evaluated"] * (command == Command.EVALUATE)
     if declared.in_memory and command == Command.EVALUATE:
         kinds.append(IN_MEMORY[declared.in_memory])
     return " | ".join([*kinds, "None"])

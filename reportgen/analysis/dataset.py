@@ -1,230 +1,202 @@
 """The analysis of one data set: each model, and then their comparisons."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.analysis.compare import churn, comparison, primary
 from reportgen.analysis.compare.baselines import PairedBaseline, SavedBaseline
 from reportgen.analysis.compare.comparison import Contender, Contrast
-from reportgen.analysis.decisions.thresholds import Advisor
-from reportgen.analysis.decisions.tuning import MISSES_TARGET, score_with_tuned
+from reportgen.analysis.decisions.tuning import score_with_tuned
+from reportgen.analysis.diagnostics.load import measure_load
 from reportgen.analysis.diagnostics.periods import calendar_of
 from reportgen.analysis.diagnostics.runs import OverRuns, over_runs
 from reportgen.analysis.inference.intervals import Measured
 from reportgen.analysis.inference.several import among
 from reportgen.analysis.metrics.averaging.averages import lone_classes_note
 from reportgen.analysis.metrics.declaration import Metric
-from reportgen.analysis.metrics.registry import Registry
-from reportgen.analysis.model import Analysed, analyse_model, with_parts
+from reportgen.analysis.model import Analysed, ModelAnalysis
 from reportgen.analysis.rows.model_rows import ModelRows, rows_of_model
-from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.rows.truth import truth_rows
 from reportgen.analysis.search.groups import broken_groups
+from reportgen.analysis.study import Study
 from reportgen.inputs.settings import Settings
-from reportgen.predictions import Model, Predictions
+from reportgen.predictions import Model, Predictions, Threshold
 from reportgen.results.data import ClassCount, Data
+from reportgen.results.decisions import Load
+from reportgen.results.estimates import Metrics
 from reportgen.results.judgement import Baseline, Change, Churn, Comparison
 from reportgen.results.model import ModelResult
+from reportgen.results.parts import Runs
 
 
-@dataclass(eq=False)
-class Field:
+@dataclass(frozen=True, eq=False)
+class MeasuredModel:
+    """A model on one data set: its only or its typical run in full, and the means over its runs."""
+
+    shown: Analysed
+    means: Metrics
+    runs: Runs | None
+
+    def stored(self, checked: ModelResult | None = None) -> ModelResult:
+        """The two in one record, as `report.json` has them. `checked` is the run with findings."""
+        result = checked or self.shown.result
+        return result.model_copy(update={"metrics": self.means, "runs": self.runs})
+
+
+class DatasetAnalysis:
     """The models of one data set, and each pair's differences, before the checks."""
 
-    predictions: Predictions
-    settings: Settings
-    tuning: Predictions | None
-    data: Data
-    baseline: Baseline | None = None
-    models: list[Analysed] = field(default_factory=list)  # each as the run that is shown
-    runs: dict[str, OverRuns] = field(default_factory=dict)
-    contrasts: list[Contrast] = field(default_factory=list)
-    churn: list[Churn] = field(default_factory=list)
+    def __init__(
+        self,
+        predictions: Predictions,
+        study: Study,
+        follows: PairedBaseline | SavedBaseline | None,
+        announce: Callable[[str], None],
+    ) -> None:
+        self.predictions, self._study, settings = predictions, study, study.settings
+        self.registry, task = study.advisor.registry, predictions.task
+        is_tuned = study.tune_on and study.tune_on.classes == predictions.classes
+        self.data = _describe(predictions, settings, study.tune_on if is_tuned else None)
+        self.rows = primary.Rows.of(task, self.data)
+        timeline = predictions.timeline
+        calendar = calendar_of(timeline, truth_rows(predictions)) if timeline else None
+        self._analysis = ModelAnalysis(predictions, study.advisor, calendar, bool(settings.abstain))
+        self.baseline: Baseline | None = None
+        if isinstance(follows, SavedBaseline):
+            self.baseline = follows.beside(
+                predictions.models[0].name, task, self.data, self.registry
+            )
+        elif follows:
+            self.baseline = Baseline(name=follows.name, rows=self.data.rows)
+        self.models: dict[str, MeasuredModel] = {}
+        self.contrasts: list[Contrast] = []
+        self.churn: list[Churn] = []
+        self._measure(announce)
+        if self.baseline and self.baseline.saved:
+            self._compare_with_saved(self.baseline.saved)
 
-    @cached_property
-    def registry(self) -> Registry:
-        return Registry.of(self.settings)
-
-    @cached_property
-    def advisor(self) -> Advisor:
-        return Advisor(self.registry, self.settings.prevalence)
-
-    def with_means(self, model: ModelResult) -> ModelResult:
-        if not (runs := self.runs.get(model.name)):
-            return model
-        metrics = {key: item.estimate for key, item in runs.means.items()}
-        return model.model_copy(update={"metrics": metrics, "runs": runs.result})
-
-    def result(self, name: str) -> ModelResult | None:
-        found = (item.result for item in self.models if item.result.name == name)
-        return next(map(self.with_means, found), None)
-
-    @property
-    def _rows(self) -> primary.Rows:
-        shares = [item.share for item in self.data.classes]
-        return primary.Rows(self.predictions.task, shares, self.data.base_rate)
-
-    @cached_property
-    def primary_metric(self) -> tuple[str, str]:
-        """Its key and the reason."""
-        each = [self.with_means(item.result).metrics for item in self.models]
-
-        def having(key: str) -> int:
-            found = (own[key] for own in each if key in own)
-            return sum(item.value is not None or item.reason == MISSES_TARGET for item in found)
-
-        return primary.primary_metric(self._rows, self.registry, self.settings.rank_by, having)
-
-    def comparisons(self, decided: Mapping[Contrast, float]) -> tuple[Comparison, ...]:
-        """`decided` holds the adjusted p-values that a choice has already given."""
-        keys: tuple[str, ...] = self.primary_metric[:1]
-        known = {item.metric for item in self.contrasts}
+    def comparisons(
+        self, key: str | None = None, decided: Mapping[Contrast, float] | None = None
+    ) -> tuple[Comparison, ...]:
+        """A choice among the models names its metric, and the p-values that it has `decided`."""
+        rank_by, known = self._study.settings.rank_by, {item.metric for item in self.contrasts}
         if self.baseline:
-            rank_by = self.settings.rank_by
-            keys = primary.release_metrics(self._rows, self.registry, rank_by, known.__contains__)
+            keys = primary.release_metrics(self.rows, self.registry, rank_by, known.__contains__)
+        else:
+            results = [(self.rows, model.means) for model in self.models.values()]
+            keys = (key or primary.primary_metric(results, self.registry, rank_by).key,)
         named = {
-            item: decided.get(item, among(item.difference.p_cautious, max(2, len(self.models))))
+            item: among(item.difference.p_cautious, max(2, len(self.models)))
             for item in self.contrasts
             if item.metric in keys
         }
+        named |= {item: p_value for item, p_value in (decided or {}).items() if item in named}
         return comparison.conclude(self.contrasts, self.registry, self.data.rows, named)
 
-    def rows_of(self, model: Model, run: Model) -> ModelRows:
-        return rows_of_model(self.predictions, run, self.settings.threshold_of(model.name))
+    def at(self, model: Model, threshold: Threshold) -> MeasuredModel:
+        """The model as it would be measured at another threshold."""
+        today, moved = self.models[model.name], replace(model, threshold=threshold)
+        shown = self._analysis.again(today.shown, self._shown_rows(model, threshold))
+        if not model.runs:
+            return MeasuredModel(shown, shown.result.metrics, None)
+        means = self._over_runs(moved, self.registry.of_decisions).means
+        return MeasuredModel(shown, today.means | _estimates(means), None)
 
-    def tuning_rows(self, model: Model, run: Model) -> OneVsRest | None:
-        index = self.predictions.models.index(model)
-        if not self.tuning or index >= len(self.tuning.models):
+    def load(self, model: Model, threshold: Threshold | None) -> Load | None:
+        """The periods that go over the capacity, if one was given with a time column."""
+        own, goal, calendar = self.predictions, self.registry.goal, self._analysis.calendar
+        index = own.positive if own.focus is None else own.focus
+        if not (goal and goal.max_flagged and own.timeline and calendar) or index is None:
             return None
-        return rows_of_model(self.tuning, _same_run(self.tuning.models[index], run), None).binary
+        rows = self._shown_rows(model, model.threshold if threshold is None else threshold)
+        decided = rows.one_vs_rest(index)
+        return (
+            None if decided.flagged is None else measure_load(goal, decided, own.timeline, calendar)
+        )
 
-    def over_runs(self, model: Model, metrics: Sequence[Metric]) -> OverRuns:
+    def _shown_rows(self, model: Model, threshold: Threshold | None) -> ModelRows:
+        run = self._study.typical_run(self.predictions, model)
+        return rows_of_model(self.predictions, run, threshold)
+
+    def _over_runs(self, model: Model, metrics: Sequence[Metric]) -> OverRuns:
+        def rows_of(run: Model) -> ModelRows:
+            return rows_of_model(self.predictions, run, model.threshold)
+
         def measure(run: Model, model_rows: ModelRows) -> dict[str, Measured]:
-            return score_with_tuned(self.advisor, metrics, model_rows, self.tuning_rows(model, run))
+            is_tuned = self.registry.tuned in metrics
+            tuning = self._study.tuning_rows(self.predictions, model, run) if is_tuned else None
+            return score_with_tuned(self._study.advisor, metrics, model_rows, tuning)
 
-        return over_runs(model, partial(self.rows_of, model), metrics, measure)
+        return over_runs(model, rows_of, metrics, measure)
 
-    def against(self, leader: str, others: Sequence[str]) -> dict[str, Contrast]:
-        """In the primary metric. Many models were compared only with the first."""
-        key, kept = self.primary_metric[0], {}
-        metric, models = self.registry.by_key[key], {m.name: m for m in self.predictions.models}
-        for item in self.contrasts:
-            if item.metric == key and leader in (item.model, item.against):
-                kept[item.against if item.model == leader else item.model] = item
-
-        def again(name: str) -> Contender:
-            model = models[name]
-            model_rows, tuning = self.rows_of(model, model), self.tuning_rows(model, model)
-            if model.runs:
-                return Contender(name, model_rows, self.over_runs(model, [metric]).means)
-            return Contender(
-                name, model_rows, score_with_tuned(self.advisor, [metric], model_rows, tuning)
-            )
-
-        if missing := [name for name in others if name not in kept]:
-            best = again(leader)
-            for name in missing:
-                found = comparison.compare(again(name), best, self.registry, [key])
-                kept.update((name, item) for item in found if item.metric == key)
-        return {name: kept[name] for name in others if name in kept}
-
-
-def analyse_dataset(
-    predictions: Predictions,
-    settings: Settings,
-    tuning: Predictions | None,
-    follows: PairedBaseline | SavedBaseline | None,
-    announce: Callable[[str], None],
-) -> Field:
-    measured = Field(predictions, settings, tuning, _describe(predictions, settings, tuning))
-    registry, data, task = measured.registry, measured.data, predictions.task
-    if isinstance(follows, SavedBaseline):
-        measured.baseline = follows.beside(predictions.models[0].name, task, data, registry)
-    elif follows:
-        measured.baseline = Baseline(name=follows.name, rows=data.rows)
-    _measure(measured, announce)
-    if measured.baseline and (old := measured.baseline.saved):
-        new = measured.with_means(measured.models[0].result)
-        changes = () if new.runs or old.runs else churn.unpaired_changes(new, old, data.positive)
-        measured.contrasts += comparison.compare_with_saved(
-            new, old, task, registry, [settings.rank_by]
-        )
-        measured.churn.append(Churn(model=new.name, against=old.name, changes=changes))
-    return measured
-
-
-def _measure(measured: Field, announce: Callable[[str], None]) -> None:
-    """A model's rows are kept only while a later one is still to be compared with it."""
-    predictions, baseline, registry = measured.predictions, measured.baseline, measured.registry
-    references, count = list[Contender](), len(predictions.models)
-    also = [measured.settings.rank_by, registry.tuned.key if registry.tuned else None]
-    timeline = predictions.timeline
-    calendar = calendar_of(timeline, truth_rows(predictions)) if timeline else None
-    for index, model in enumerate(predictions.models):
-        announce(f"Analysing model {index + 1} of {count}, {predictions.rows:,} rows")
-        runs = measured.over_runs(model, registry.with_tuned) if model.runs else None
-        shown = runs.shown if runs else model
-        analysed, contender = analyse_model(
+    def _measure_model(self, model: Model) -> Contender:
+        run = self._study.typical_run(self.predictions, model)
+        shown, contender = self._analysis.of(
             model.name,
-            measured.rows_of(model, shown),
-            predictions.partitions,
-            shown.folds,
-            measured.advisor,
-            measured.tuning_rows(model, shown),
-            predictions.focus,
+            self._shown_rows(model, model.threshold),
+            run.folds,
+            self._study.tuning_rows(self.predictions, model),
         )
-        measured.models.append(
-            with_parts(
-                analysed,
-                contender.model_rows,
-                predictions,
-                calendar,
-                registry.metrics,
-                bool(measured.settings.abstain),
+        runs = None
+        if model.runs:
+            every = self._over_runs(model, self.registry.with_tuned)
+            contender, count = replace(contender, measured=every.means), len(model.runs)
+            runs = Runs(
+                column=model.run_column, count=count, shown=run.name, sd=every.sd, parts=every.parts
             )
-        )
-        if runs:
-            contender = replace(contender, measured=runs.means)
-            light = {key: replace(item, influence=None) for key, item in runs.means.items()}
-            measured.runs[model.name] = replace(runs, means=light)
-        is_baseline = baseline is not None and model.name == baseline.name
-        for reference in references:
-            new, old = (reference, contender) if is_baseline else (contender, reference)
-            changes: tuple[Change, ...] = ()
-            # Which rows one run fixed and another broke is mostly the luck of their seeds.
-            if measured.runs.keys().isdisjoint({new.name, old.name}):
-                changes = churn.paired_changes(
-                    new.model_rows, old.model_rows, predictions.partitions
-                )
-            if changes and is_baseline:
-                changes += _broken_groups(measured, new, old, changes)
-            measured.contrasts += comparison.compare(new, old, registry, also)
-            measured.churn.append(Churn(model=new.name, against=old.name, changes=changes))
-        if comparison.is_reference(index, count):
-            references.append(contender)
+        self.models[model.name] = MeasuredModel(shown, _estimates(contender.measured), runs)
+        return contender
+
+    def _measure(self, announce: Callable[[str], None]) -> None:
+        """A model's rows are kept only while a later one is still to be compared with it."""
+        predictions, registry = self.predictions, self.registry
+        references, count = list[Contender](), len(predictions.models)
+        also = [self._study.settings.rank_by, registry.tuned.key if registry.tuned else None]
+        for index, model in enumerate(predictions.models):
+            announce(f"Analysing model {index + 1} of {count}, {predictions.rows:,} rows")
+            contender = self._measure_model(model)
+            is_baseline = self.baseline is not None and model.name == self.baseline.name
+            for reference in references:
+                new, old = (reference, contender) if is_baseline else (contender, reference)
+                changes: tuple[Change, ...] = ()
+                # Which rows one run fixed and another broke is mostly the luck of their seeds.
+                if not (self.models[new.name].runs or self.models[old.name].runs):
+                    changes = churn.paired_changes(
+                        new.model_rows, old.model_rows, predictions.partitions
+                    )
+                if changes and is_baseline:
+                    changes += self._broken_groups(new, old, changes)
+                self.contrasts += comparison.compare(new, old, registry, also)
+                self.churn.append(Churn(model=new.name, against=old.name, changes=changes))
+            if comparison.is_reference(index, count):
+                references.append(contender)
+
+    def _compare_with_saved(self, old: ModelResult) -> None:
+        new, task = next(iter(self.models.values())).stored(), self.predictions.task
+        has_runs, also = new.runs or old.runs, [self._study.settings.rank_by]
+        changes = () if has_runs else churn.unpaired_changes(new, old, self.data.positive)
+        self.contrasts += comparison.compare_with_saved(new, old, task, self.registry, also)
+        self.churn.append(Churn(model=new.name, against=old.name, changes=changes))
+
+    def _broken_groups(
+        self, new: Contender, old: Contender, known: Sequence[Change]
+    ) -> tuple[Change, ...]:
+        """Those that no named slice has shown. The release's search records how many were tried."""
+        features, release = self.predictions.features, self.models[new.name]
+        if not (features and (search := release.shown.result.search)):
+            return ()
+        found, tried = broken_groups(new.model_rows, old.model_rows, features)
+        search = search.model_copy(update={"tried_for_breaks": tried})
+        result = release.shown.result.model_copy(update={"search": search})
+        self.models[new.name] = replace(release, shown=replace(release.shown, result=result))
+        shown = [(change.label, change.where) for change in known if change.regressed]
+        return tuple(change for change in found if (change.label, change.where) not in shown)
 
 
-def _broken_groups(
-    measured: Field, new: Contender, old: Contender, known: Sequence[Change]
-) -> tuple[Change, ...]:
-    """Those that no named slice has shown already. The release's search records the count tried."""
-    features, release = measured.predictions.features, measured.models[0]
-    if not (features and release.result.search):
-        return ()
-    found, tried = broken_groups(new.model_rows, old.model_rows, features)
-    search = release.result.search.model_copy(update={"tried_for_breaks": tried})
-    measured.models[0] = replace(
-        release, result=release.result.model_copy(update={"search": search})
-    )
-    shown = [(change.label, change.where) for change in known if change.regressed]
-    return tuple(change for change in found if (change.label, change.where) not in shown)
-
-
-def _same_run(tuning: Model, shown: Model) -> Model:
-    return next((run for run in tuning.runs if run.name == shown.name), tuning)
+def _estimates(measured: Mapping[str, Measured]) -> Metrics:
+    return {key: item.estimate for key, item in measured.items()}
 
 
 def _describe(predictions: Predictions, settings: Settings, tuning: Predictions | None) -> Data:

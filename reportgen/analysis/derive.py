@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from reportgen.analysis.compare.primary import Rows, key_metrics
-from reportgen.analysis.findings.causes import causes, is_good
+from reportgen.analysis.findings.causes import causes, covered, is_good
+from reportgen.analysis.judgement.stored import with_recommendations
 from reportgen.analysis.metrics.declaration import Use
 from reportgen.analysis.metrics.rates import ACCURACY
 from reportgen.analysis.metrics.registry import Registry
@@ -20,6 +21,7 @@ _ROUNDING = 1e-12
 
 
 def with_derived(evaluation: Evaluation) -> Evaluation:
+    evaluation = with_recommendations(evaluation)
     datasets = evaluation.datasets
     in_common = _in_common(datasets)
     lead, *rest = (_of_dataset(dataset, in_common) for dataset in datasets)
@@ -36,12 +38,16 @@ def _of_dataset(evaluation: Evaluation, in_common: tuple[str, ...]) -> dict[str,
 
 def _of_model(model: ModelResult, evaluation: Evaluation) -> ModelResult:
     data = evaluation.data
-    rows = Rows(evaluation.task, [item.share for item in data.classes], data.base_rate)
+    rows, advice = Rows.of(evaluation.task, data), model.recommendation
+    if advice.there:
+        advice = advice.model_copy(update={"there": _of_model(advice.there, evaluation)})
     known = {key for key, item in model.metrics.items() if item.value is not None}
     return model.model_copy(
         update={
             "landmarks": _landmarks(model, data.base_rate),
+            "recommendation": advice,
             "causes": causes(model),
+            "covered": covered(model),
             "is_good": is_good(model),
             "key_metrics": key_metrics(rows, known.__contains__),
         }
@@ -93,12 +99,8 @@ def _shown(evaluation: Evaluation) -> ShownMetrics:
 def _landmarks(model: ModelResult, base_rate: float | None) -> Landmarks | None:
     if not (model.curve and base_rate):
         return None
-    thresholds, f1 = model.curve.threshold_texts, model.curve.f1
-    cost = model.cost_curve.cost if model.cost_curve else None
     area = model.shown_metrics["average_precision"]
     return Landmarks(
-        best_f1_threshold=thresholds[f1.index(max(f1))],
-        cheapest_threshold=thresholds[cost.index(min(cost))] if cost else None,
         average_precision_lift=(area.value or 0) / base_rate,
         lift_is_clear=(area.low or 0) > base_rate + _ROUNDING,
     )
@@ -115,9 +117,9 @@ def _of_board(board: Leaderboard) -> dict[str, object]:
     def with_columns(group: Group) -> Group:
         brief = Registry(board.beta).used_for(Use.LEADERBOARD, group.task)
         stored = next(m.metrics for m in board.models if board.groups[m.group] is group)
-        today = (key for key in stored if tuned_key(key) == group.rank_by)
-        keys = (key for key in dict.fromkeys((group.rank_by, *today, *brief)) if key in stored)
-        columns = tuple(keys)[:_MOST_COLUMNS]
+        # A tuned metric stands for its own counterpart on these rows.
+        keys = (key for key in brief if key in stored and tuned_key(key) != group.rank_by)
+        columns = tuple(dict.fromkeys((group.rank_by, *keys)))[:_MOST_COLUMNS]
         return group.model_copy(update={"columns": columns})
 
     def against_baseline(model: Standing) -> Standing:

@@ -1,24 +1,27 @@
-"""The whole analysis: each data set, and then the checks, which may look at the others."""
+"""The whole analysis: each data set, and then the judgement, which looks at them all."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
+from reportgen.analysis.compare import comparison, overall
 from reportgen.analysis.compare.baselines import PairedBaseline, SavedBaseline
-from reportgen.analysis.dataset import Field, analyse_dataset
+from reportgen.analysis.compare.comparison import Contrast
+from reportgen.analysis.compare.primary import is_of_decisions, primary_metric
+from reportgen.analysis.dataset import DatasetAnalysis
 from reportgen.analysis.decisions import prevalence, workload
 from reportgen.analysis.diagnostics import calibration, parity
-from reportgen.analysis.findings import checked
 from reportgen.analysis.findings.evidence import AgainstBaseline, Elsewhere, Evidence
-from reportgen.analysis.judgement.choice import choose
-from reportgen.analysis.model import Analysed
-from reportgen.analysis.rows.model_rows import rows_of_model
-from reportgen.analysis.rows.truth import truth_rows
-from reportgen.errors import InputError, listed, option, quoted, suggestion
+from reportgen.analysis.judgement.choice import Contest, entry_of
+from reportgen.analysis.judgement.recommendation import Case, recommend, shipped_point
+from reportgen.analysis.study import Study
 from reportgen.inputs.settings import Settings
-from reportgen.predictions import Predictions
+from reportgen.predictions import Model, Predictions, Threshold
 from reportgen.results.data import Stage
+from reportgen.results.entries import Tie
 from reportgen.results.estimates import Estimate
 from reportgen.results.evaluation import DataSet, Evaluation
-from reportgen.results.judgement import PastRelease
+from reportgen.results.judgement import Choice, PastRelease
 from reportgen.results.model import ModelResult
 from reportgen.version import VERSION
 
@@ -42,30 +45,19 @@ def analyse(
     announce: Callable[[str], None],
 ) -> Evaluation:
     """The first data set leads. `earlier` are the releases of its history."""
-    _refuse_unknown_models(datasets, settings)
-    for predictions in datasets:
-        _refuse_unusable_options(predictions, settings, tuning)
-    fields = [
-        analyse_dataset(
-            predictions,
-            settings,
-            tuning if predictions.classes == datasets[0].classes else None,
-            follows and follows.on(predictions, is_leading=predictions is datasets[0]),
-            announce,
-        )
-        for predictions in datasets
+    study = Study(datasets, settings, tuning)
+    analyses = [
+        DatasetAnalysis(own, study, follows and follows.on(own, own is datasets[0]), announce)
+        for own in datasets
     ]
-    first, registry = fields[0], fields[0].registry
-    history = _history(first, earlier)
-    lead, *others = (_concluded(f, fields, history if f is first else ()) for f in fields)
+    registry, history = study.advisor.registry, _history(analyses[0], earlier)
+    lead, *others = concluded = _concluded(study, analyses, history)
     choice = None
     if len(lead.models) > 1 and not lead.baseline:
-        choice, decided = choose(
-            lead.models, first.primary_metric, registry, lead.data, first.against
-        )
-        lead = lead.model_copy(update={"comparisons": first.comparisons(decided)})
-    tasks = {predictions.task for predictions in datasets}
-    return Evaluation(
+        choice, decided = _choose(study, analyses, concluded)
+        comparisons = analyses[0].comparisons(choice.metric, decided)
+        lead = lead.model_copy(update={"comparisons": comparisons})
+    evaluation = Evaluation(
         reportgen_version=VERSION,
         date=settings.dated().isoformat(),
         title=settings.title,
@@ -76,22 +68,26 @@ def analyse(
         choice=choice,
         history=history,
         card=settings.card,
-        metric_info=registry.info(tasks)
+        metric_info=registry.info({own.task for own in datasets})
         | prevalence.INFO
         | workload.INFO
         | calibration.INFO
         | (parity.INFO if settings.sensitive else {}),
     )
+    shipped = evaluation.shipped_model and shipped_point(
+        evaluation.shipped_model, lead.task, lead.data
+    )
+    return evaluation.model_copy(update={"operating_point": shipped})
 
 
-def _history(field: Field, earlier: Sequence[SavedBaseline]) -> tuple[PastRelease, ...]:
+def _history(lead: DatasetAnalysis, earlier: Sequence[SavedBaseline]) -> tuple[PastRelease, ...]:
     """Only the metrics that judge a release are kept."""
     if not earlier:
         return ()
-    predictions, keys = field.predictions, [c.metric for c in field.comparisons({}) if c.primary]
+    predictions, keys = lead.predictions, [c.metric for c in lead.comparisons() if c.primary]
     releases = (
         (item.on(predictions, is_leading=True) or item).in_history(
-            predictions.models[0].name, predictions.task, field.data, field.registry
+            predictions.models[0].name, predictions.task, lead.data, lead.registry
         )
         for item in earlier
     )
@@ -102,115 +98,149 @@ def _history(field: Field, earlier: Sequence[SavedBaseline]) -> tuple[PastReleas
     )
 
 
-def _concluded(field: Field, fields: Sequence[Field], history: Sequence[PastRelease]) -> DataSet:
-    predictions, baseline, comparisons = field.predictions, field.baseline, field.comparisons({})
-
-    def with_findings(model: Analysed) -> ModelResult:
-        name, release = model.result.name, None
-        if baseline and (baseline.saved or name != baseline.name):
-            old = baseline.saved or field.result(baseline.name)
-            assert old
-            release = AgainstBaseline(old, comparisons, field.churn[0].changes)
-        evidence = Evidence(
-            predictions.task,
-            field.data,
-            field.registry,
-            model.result,
-            field.with_means(model.result).metrics,
-            model.advice,
-            model.gaps,
-            release,
-            model.pooling,
-            next(_earlier(name, field, fields), None),
-            predictions.overlap,
-            history,
-            advice_for_negatives=model.advice_for_negatives,
+def _concluded(
+    study: Study, analyses: Sequence[DatasetAnalysis], history: Sequence[PastRelease]
+) -> list[DataSet]:
+    """Each data set, with its models' findings and recommendations."""
+    by_rows, settings = {own.predictions: own for own in analyses}, study.settings
+    results: dict[Model, ModelResult] = {}
+    # To give a threshold, and rank by the decisions there, says that it cannot move.
+    ranks_decisions = settings.rank_by and is_of_decisions(settings.rank_by, study.advisor.registry)
+    for kin in study.kinships:
+        cases = [_case(by_rows[own.dataset], own.model, analyses, history) for own in kin]
+        lead = kin[0]
+        tuned_on = study.tuned_on(lead.dataset, lead.model)
+        is_fixed = (
+            ranks_decisions and lead.model.threshold is not None and not lead.model.threshold_from
         )
-        return field.with_means(checked(evidence))
+        name = tuned_on.name if analyses[1:] and tuned_on is not study.tune_on else None
+        for own, result in zip(kin, recommend(cases, name, bool(is_fixed)), strict=True):
+            results[own.model] = result
+    return [
+        DataSet(
+            task=own.predictions.task,
+            data=own.data,
+            models=tuple(own.models[m.name].stored(results[m]) for m in own.predictions.models),
+            comparisons=own.comparisons(),
+            churn=tuple(own.churn),
+            baseline=own.baseline,
+        )
+        for own in analyses
+    ]
 
-    return DataSet(
-        task=predictions.task,
-        data=field.data,
-        models=tuple(map(with_findings, field.models)),
-        comparisons=comparisons,
-        churn=tuple(field.churn),
-        baseline=baseline,
+
+def _case(
+    own: DatasetAnalysis,
+    model: Model,
+    analyses: Sequence[DatasetAnalysis],
+    history: Sequence[PastRelease],
+) -> Case:
+    measured, baseline, is_leading = own.models[model.name], own.baseline, own is analyses[0]
+    release, shown = None, measured.shown
+    if baseline and (baseline.saved or model.name != baseline.name):
+        old = baseline.saved or own.models[baseline.name].stored()
+        release = AgainstBaseline(old, own.comparisons(), own.churn[0].changes)
+    origin = {"threshold_from": model.threshold_from, "tuned_here": model.tuned_here}
+    evidence = Evidence(
+        task=own.predictions.task,
+        data=own.data,
+        registry=own.registry,
+        model=shown.result.model_copy(update=origin),
+        over_runs=measured.means,
+        advice=shown.advice,
+        gaps=shown.gaps,
+        release=release,
+        pooling=shown.pooling,
+        earlier=next(_earlier(model.name, own.predictions, analyses), None),
+        overlap=own.predictions.overlap,
+        history=history if is_leading else (),
+        peaks=shown.peaks,
+        recall_before={} if own.registry.goal else model.recall_before,
     )
 
+    def at(threshold: Threshold) -> Evidence:
+        moved = own.at(model, threshold)
+        return replace(
+            evidence, model=moved.shown.result, over_runs=moved.means, gaps=moved.shown.gaps
+        )
 
-def _earlier(model: str, field: Field, fields: Sequence[Field]) -> Iterator[Elsewhere]:
-    ours = field.predictions
+    return Case(evidence, is_leading or own.data.stage != "training", at, partial(own.load, model))
+
+
+def _earlier(
+    model: str, ours: Predictions, analyses: Sequence[DatasetAnalysis]
+) -> Iterator[Elsewhere]:
     for stage in _EARLIER[ours.stage]:
-        for other in fields:
+        for other in analyses:
             theirs = other.predictions
             is_kin = theirs.stage == stage and theirs.family in (ours.family, ())
-            if is_kin and (result := other.result(model)):
-                yield Elsewhere(other.data, result.metrics)
+            if is_kin and model in other.models:
+                yield Elsewhere(other.data, other.models[model].means)
 
 
-def _refuse_unknown_models(datasets: Sequence[Predictions], settings: Settings) -> None:
-    names = list(dict.fromkeys(model.name for item in datasets for model in item.models))
-    for name in settings.thresholds:
-        if name is not None and name not in names:
-            raise InputError(
-                f"{option('threshold')} names {quoted(name)}, which is no model here."
-                f"{suggestion(name, names)} There are {listed(names)}."
-            )
+def _choose(
+    study: Study, analyses: Sequence[DatasetAnalysis], concluded: Sequence[DataSet]
+) -> tuple[Choice, dict[Contrast, float]]:
+    """The choice among the leading data set's models, and the p-values of its tests on that set."""
+    lead, registry = analyses[0], study.advisor.registry
+    held_out = {
+        own.data.name: (own, results)
+        for own, results in zip(analyses, concluded, strict=True)
+        if own is lead or own.data.stage != "training"
+    }
+    entries = {
+        name: {
+            dataset: entry_of(model, results.task, results.data, registry)
+            for dataset, (_, results) in held_out.items()
+            for model in results.models
+            if model.name == name
+        }
+        for name in lead.models
+    }
+    usual = [own for own, _ in held_out.values() if Contest.counts(len(own.models), len(entries))]
+    figures = [(own.rows, model.means) for own in usual for model in own.models.values()]
+    primary = primary_metric(figures, registry, study.settings.rank_by)
+
+    def counts(own: DatasetAnalysis) -> bool:
+        found = (model.means.get(primary.key, _ABSENT) for model in own.models.values())
+        return Contest.counts(sum(item.value is not None for item in found), len(entries))
+
+    counted = [*filter(counts, usual)] or [lead]
+    contest = Contest(entries, [own.data.name for own in counted], primary, registry)
+    ties, means, contrasts = _tests(study, counted, contest, primary.key)
+    choice = contest.choice(lead.data.rows, ties, means)
+    tested = (item for item in choice.placings if item.name in contrasts)
+    return choice, {contrasts[item.name]: item.p_adjusted or 0.0 for item in tested}
 
 
-def _refuse_unusable_options(
-    predictions: Predictions, settings: Settings, tuning: Predictions | None
-) -> None:
-    """An option that would be ignored is refused, so that nobody believes it was applied."""
-    task = predictions.task
-    has_scores = any(model.scores is not None for model in predictions.models)
-    has_focus = predictions.focus is not None
-    if has_focus and not has_scores and (settings.cost_fp, settings.cost_fn) == (None, None):
-        raise InputError(
-            f"Among {len(predictions.classes):,} classes, {option('positive')} chooses a threshold "
-            f"for one, which needs a score for each. Name them with {option('score')}, or leave it "
-            "out to see each class against the rest."
+def _tests(
+    study: Study, counted: Sequence[DatasetAnalysis], contest: Contest, key: str
+) -> tuple[dict[str, Tie], dict[str, Estimate], dict[str, Contrast]]:
+    """Each rival against the leader, the means over several data sets, and the contrasts reused."""
+    examples = [own.data.truth_digest for own in counted]
+
+    def across(name: str) -> overall.Across:
+        pairs = (
+            (a.predictions, m) for a in counted for m in a.predictions.models if m.name == name
         )
-    for key, declared in settings.in_use().items():
-        if task not in declared.tasks and not (declared.for_one_class and has_focus):
-            remedy = "save one class against the rest"
-            if declared.for_one_class:
-                remedy = f"name the class that it is for with {option('positive')}"
-            raise InputError(
-                f"{option(key)} applies to two classes, but this data is {task}, with "
-                f"{len(predictions.classes):,}. Leave it out, or {remedy}."
-            )
-        if declared.needs_scores and not has_scores:
-            raise InputError(
-                f"{option(key)} needs scores, but only predicted labels were found. "
-                f"Name the score column with {option('score')}, or leave the option out."
-            )
-        if declared.needs_decisions and not any(
-            rows_of_model(predictions, model, settings.threshold_of(model.name)).decided is not None
-            for model in predictions.models
-        ):
-            raise InputError(
-                f"{option(key)} needs the model's decisions, but its scores have no natural "
-                f"threshold. Give one with {option('threshold')}."
-            )
-    for model in predictions.models:
-        if model.name in settings.thresholds and model.scores is None:
-            raise InputError(
-                f"{option('threshold')} names {quoted(model.name)}, which has no scores to cut. "
-                "Leave its threshold out."
-            )
-        threshold = settings.threshold_of(model.name)
-        is_softmax = task == "multiclass" and model.scale == "logit"
-        if (
-            (model.scale == "probability" or is_softmax)
-            and threshold is not None
-            and not 0 <= threshold <= 1
-        ):
-            raise InputError(
-                f"{option('threshold')} is {threshold:g}, but the scores of {quoted(model.name)} "
-                "are probabilities. Give a threshold from 0 to 1."
-            )
-    if tuning and not truth_rows(tuning).class_counts.all():
-        raise InputError(
-            f"The rows of {option('tune_on')} hold only one class. Give rows with both classes."
+        return overall.Across(
+            [study.entrant(*pair, contest.metric) for pair in pairs], examples, key
         )
+
+    ties, means, contrasts = {}, {}, {}
+    for item in () if counted[1:] else counted[0].contrasts:
+        if item.metric == key and contest.leader in (item.model, item.against):
+            name, change = item.model, item.difference.estimate
+            if name == contest.leader:
+                name, change = item.against, comparison.reversed_change(change)
+            ties[name] = Tie(difference=change, p_value=item.difference.p_cautious)
+            contrasts[name] = item
+    untested = [name for name in contest.rivals if name not in ties]
+    best = across(contest.leader) if contest.leader and untested else None
+    for name in contest.ranks if counted[1:] else untested:
+        own = best if best and name == contest.leader else across(name)
+        if counted[1:]:
+            means[name] = overall.mean(own, contest.metric)
+        if best and own is not best and (found := overall.difference(own, best, contest.metric)):
+            ties[name] = Tie(difference=found.estimate, p_value=found.p_cautious)
+    return ties, means, contrasts

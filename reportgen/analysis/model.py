@@ -1,6 +1,6 @@
-"""Everything that is measured about one model."""
+"""Everything that is measured about one run of one model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,9 +8,9 @@ from reportgen.analysis.compare.comparison import Contender
 from reportgen.analysis.decisions import workload
 from reportgen.analysis.decisions.handover import measure_handover
 from reportgen.analysis.decisions.one_class import ClassAdvisor
+from reportgen.analysis.decisions.peaks import Peak
 from reportgen.analysis.decisions.prevalence import restate
-from reportgen.analysis.decisions.rare_negatives import best_for_negatives
-from reportgen.analysis.decisions.thresholds import BEST_F1, Advisor
+from reportgen.analysis.decisions.thresholds import BEST_F1, BEST_F1_OF_NEGATIVES, MENU, Advisor
 from reportgen.analysis.decisions.tuning import at_own_threshold
 from reportgen.analysis.diagnostics import paradox
 from reportgen.analysis.diagnostics.calibration import calibrate
@@ -30,8 +30,9 @@ from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.search.groups import weak_groups
 from reportgen.predictions import Partition, Predictions
 from reportgen.results.data import Note
-from reportgen.results.decisions import OperatingPoint
+from reportgen.results.decisions import Goal, OperatingPoint
 from reportgen.results.estimates import Metrics
+from reportgen.results.judgement import NOBODY
 from reportgen.results.model import ClassResult, ModelResult
 
 _CURVE_POINTS = 280  # about one for each point of a figure's width
@@ -40,106 +41,139 @@ _POINTS_FOR_ALL_CLASSES = 4_000  # so that the JSON of many classes stays small
 
 @dataclass(frozen=True, eq=False)
 class Analysed:
-    """A model's result before the checks, which may look at its comparisons too."""
+    """A result before the checks, with what they need besides."""
 
     result: ModelResult
     gaps: Sequence[Gap]
     pooling: Pooling | None
-    advice_for_negatives: OperatingPoint | None = None  # where they are rare and there is no goal
-
-    @property
-    def advice(self) -> OperatingPoint | None:
-        best_f1 = (point for point in self.result.menu if point.goal == BEST_F1)
-        return self.result.recommended or next(best_f1, None)
+    advice: OperatingPoint | None  # for the goal, or else the best for the F1 of the rarer class
+    peaks: Mapping[str, Peak]  # by class; of two, under the positive one
 
 
-def analyse_model(
-    name: str,
-    model_rows: ModelRows,
-    partitions: Sequence[Partition],
-    folding: Partition | None,
-    advisor: Advisor,
-    tuning: OneVsRest | None,
-    focus: int | None,
-) -> tuple[Analysed, Contender]:
-    # These two need much memory for a moment, so they come before the influences that are kept.
-    is_binary = model_rows.task == "binary"
-    decisions, tuned = _decisions(model_rows, advisor, tuning) if is_binary else ({}, {})
-    for_negatives = None
-    if is_binary and paradox.negatives_are_rare(advisor.prevalence or model_rows.binary.base_rate):
-        for_negatives = best_for_negatives(advisor, model_rows.binary, tuning)
-    calibration, metrics = calibrate(model_rows), advisor.registry.metrics
-    measured, classes = _score_with_classes(
-        model_rows, metrics, ClassAdvisor(advisor, model_rows, focus)
-    )
-    measured |= tuned
-    slices, gaps = measure_slices(model_rows, partitions, metrics)
-    folds, pooling = measure_folds(model_rows, folding, metrics, measured)
-    verdicts = [item.paradox for item in classes if item.paradox]
-    result = ModelResult(
-        name=name,
-        decision=model_rows.decision,
-        threshold=model_rows.threshold,
-        score_type=model_rows.scale,
-        confusion=confusion(model_rows),
-        outcomes=model_rows.binary.outcomes if is_binary else None,
-        metrics={key: item.estimate for key, item in measured.items()},
-        paradox=paradox.worst(verdicts) if verdicts else paradox.judge_model(model_rows),
-        notes=_notes(model_rows, classes),
-        classes=classes,
-        calibration=calibration,
-        slices=slices,
-        folds=folds,
-        **decisions,
-    )
-    return Analysed(result, gaps, pooling, for_negatives), Contender(name, model_rows, measured)
+@dataclass(frozen=True, eq=False)
+class ModelAnalysis:
+    """Measures the models of one data set."""
 
+    predictions: Predictions
+    advisor: Advisor
+    calendar: Calendar | None
+    may_abstain: bool
 
-def with_parts(
-    analysed: Analysed,
-    model_rows: ModelRows,
-    predictions: Predictions,
-    calendar: Calendar | None,
-    metrics: Sequence[Metric],
-    may_abstain: bool,
-) -> Analysed:
-    """Where it fails, as far as that was asked for."""
-    parts: dict[str, Any] = {"handover": measure_handover(model_rows) if may_abstain else None}
-    if calendar:
-        parts["periods"] = measure_periods(model_rows, calendar, metrics)
-        parts["trend"] = measure_trend(model_rows, calendar, parts["periods"])
-    if model_rows.decided is not None:
-        parts["parity"] = tuple(
-            measure_parity(model_rows, s, metrics) for s in predictions.sensitive
+    def of(
+        self, name: str, model_rows: ModelRows, folding: Partition | None, tuning: ModelRows | None
+    ) -> tuple[Analysed, Contender]:
+        """The result, and what a comparison with another model needs."""
+        advisor, metrics = self.advisor, self.advisor.registry.metrics
+        by_class = ClassAdvisor(advisor, model_rows, self.predictions.focus, tuning)
+        of_scores: dict[str, Any] = {}
+        advice, tuned, peaks = None, dict[str, Measured](), dict[str, Peak | None]()
+        # These two need much memory for a moment, so they come before the influences that are kept.
+        if model_rows.positive is not None:
+            binary, goal = model_rows.binary, _goal_for(advisor, model_rows.binary)
+            of_scores, advice, tuned = _thresholds(model_rows, advisor, goal, tuning)
+            peaks[model_rows.classes[model_rows.positive]] = Peak.of(advisor, binary, goal)
+        calibration = calibrate(model_rows)
+        points = min(
+            _CURVE_POINTS // 2, max(16, _POINTS_FOR_ALL_CLASSES // len(model_rows.classes))
         )
-        if features := predictions.features:
-            parts["weak_groups"], parts["search"] = weak_groups(model_rows, features, metrics)
-    return replace(analysed, result=analysed.result.model_copy(update=parts))
+        cut = [] if model_rows.threshold is None else [model_rows.threshold]
+
+        def with_scores(index: int, binary: OneVsRest, item: ClassResult) -> ClassResult:
+            if binary.scores is not None and model_rows.class_shares[index] < 0.5:
+                own = by_class.for_class(index)
+                peaks[item.label] = Peak.of(own, binary, own.registry.goal or BEST_F1)
+            drawn = curves.curve(binary, points, cut), curves.distribution(binary)
+            changes = {"curve": drawn[0], "distribution": drawn[1]}
+            return item.model_copy(update=changes | by_class.advice(index, binary))
+
+        measured, decided, gaps = self._decisions(model_rows, metrics, by_class, with_scores)
+        measured |= tuned
+        folds, pooling = measure_folds(model_rows, folding, metrics, measured)
+        sensitive = () if model_rows.decided is None else self.predictions.sensitive
+        result = ModelResult(
+            name=name,
+            score_type=model_rows.scale,
+            metrics={key: item.estimate for key, item in measured.items()},
+            notes=_notes(model_rows, decided["classes"]),
+            calibration=calibration,
+            folds=folds,
+            handover=measure_handover(model_rows) if self.may_abstain else None,
+            parity=tuple(measure_parity(model_rows, item, metrics) for item in sensitive),
+            **decided,
+            **of_scores,
+        )
+        if (focus := self.predictions.focus) is not None:
+            advice = result.classes[focus].recommended
+        found = {label: peak for label, peak in peaks.items() if peak}
+        return Analysed(result, gaps, pooling, advice, found), Contender(name, model_rows, measured)
+
+    def again(self, analysed: Analysed, model_rows: ModelRows) -> Analysed:
+        """With other decisions from the same scores. What the scores alone decide is kept."""
+        before, metrics = analysed.result, self.advisor.registry.of_decisions
+
+        def with_scores(index: int, _: OneVsRest, item: ClassResult) -> ClassResult:
+            return item.model_copy(update={"metrics": before.classes[index].metrics | item.metrics})
+
+        by_class = ClassAdvisor(self.advisor, model_rows, self.predictions.focus)
+        measured, decided, gaps = self._decisions(model_rows, metrics, by_class, with_scores)
+        decided["metrics"] = before.metrics | {key: own.estimate for key, own in measured.items()}
+        decided["slices"] = before.slices  # the check on their ranking reads these
+        return replace(analysed, result=before.model_copy(update=decided), gaps=gaps)
+
+    def _decisions(
+        self,
+        model_rows: ModelRows,
+        metrics: Sequence[Metric],
+        by_class: ClassAdvisor,
+        finish: Callable[[int, OneVsRest, ClassResult], ClassResult],
+    ) -> tuple[dict[str, Measured], dict[str, Any], Sequence[Gap]]:
+        """The metrics, the parts of a result that a threshold changes, and the slices' gaps."""
+        measured, classes = _score_with_classes(model_rows, metrics, by_class, finish)
+        slices, gaps = measure_slices(model_rows, self.predictions.partitions, metrics)
+        verdicts, registry = [c.paradox for c in classes if c.paradox], self.advisor.registry
+        parts: dict[str, Any] = {
+            "decision": model_rows.decision,
+            "threshold": model_rows.threshold,
+            "confusion": confusion(model_rows),
+            "outcomes": None,
+            "paradox": paradox.worst(verdicts) if verdicts else paradox.judge_model(model_rows),
+            "classes": classes,
+            "slices": slices,
+        }
+        if model_rows.task == "binary":
+            restated = restate(model_rows.binary, self.advisor.prevalence, registry.costs)
+            parts |= {"outcomes": model_rows.binary.outcomes, "at_prevalence": restated}
+        if self.calendar:
+            parts["periods"] = measure_periods(model_rows, self.calendar, registry.metrics)
+            parts["trend"] = measure_trend(model_rows, self.calendar, parts["periods"])
+        if model_rows.decided is not None and (features := self.predictions.features):
+            parts["weak_groups"], parts["search"] = weak_groups(
+                model_rows, features, registry.metrics
+            )
+        return measured, parts, gaps
 
 
 def _score_with_classes(
-    model_rows: ModelRows, metrics: Sequence[Metric], advisor: ClassAdvisor
+    model_rows: ModelRows,
+    metrics: Sequence[Metric],
+    advisor: ClassAdvisor,
+    finish: Callable[[int, OneVsRest, ClassResult], ClassResult],
 ) -> tuple[dict[str, Measured], tuple[ClassResult, ...]]:
+    """`finish` adds to each class's result, while that class's sorted scores are in memory."""
     classes: list[ClassResult] = []
-    points = min(_CURVE_POINTS // 2, max(16, _POINTS_FOR_ALL_CLASSES // len(model_rows.classes)))
-    cut = [] if model_rows.threshold is None else [model_rows.threshold]
 
     def visit(index: int, binary: OneVsRest, averaged: Metrics) -> None:
         label, multilabel = model_rows.classes[index], model_rows.task == "multilabel"
         extra = [SPECIFICITY, *[ACCURACY] * multilabel, *advisor.metrics(index)]
-        classes.append(
-            ClassResult(
-                label=label,
-                outcomes=binary.outcomes,
-                metrics=averaged
-                | estimates(extra, binary)
-                | answers.of_class(model_rows, binary.is_positive),
-                paradox=paradox.judge_label(binary, label) if multilabel else None,
-                curve=curves.curve(binary, points, cut),
-                distribution=curves.distribution(binary),
-                **advisor.advice(index, binary),
-            )
+        of_answers = answers.of_class(model_rows, binary.is_positive)
+        item = ClassResult(
+            label=label,
+            outcomes=binary.outcomes,
+            metrics=averaged | estimates(extra, binary) | of_answers,
+            paradox=paradox.judge_label(binary, label) if multilabel else None,
+            threshold=min(model_rows.by_label[index], NOBODY) if model_rows.by_label else None,
         )
+        classes.append(finish(index, binary, item))
 
     overall = score(model_rows, metrics, visit)
     if model_rows.task == "binary":
@@ -151,33 +185,47 @@ def _score_with_classes(
     return overall, tuple(classes)
 
 
-def _decisions(
-    model_rows: ModelRows, advisor: Advisor, tuning: OneVsRest | None
-) -> tuple[dict[str, Any], dict[str, Measured]]:
-    """The parts of the result that follow from thresholds, and the metric at the chosen one."""
-    binary, costs, goal = model_rows.binary, advisor.registry.costs, advisor.registry.goal
-    trials = advisor.trials(binary, tuning)
+def _goal_for(advisor: Advisor, binary: OneVsRest) -> Goal:
+    """The user's, or else the best F1, which is the negatives' if they are the rare class."""
+    if paradox.negatives_are_rare(advisor.prevalence or binary.base_rate):
+        return advisor.registry.goal or BEST_F1_OF_NEGATIVES
+    return advisor.registry.goal or BEST_F1
+
+
+def _thresholds(
+    model_rows: ModelRows, advisor: Advisor, goal: Goal, tuning: ModelRows | None
+) -> tuple[dict[str, Any], OperatingPoint | None, dict[str, Measured]]:
+    """A binary result's curves and operating points, the goal's point, and its tuned metric."""
+    binary, costs, is_stated = (
+        model_rows.binary,
+        advisor.registry.costs,
+        bool(advisor.registry.goal),
+    )
+    trials = advisor.trials(
+        binary, tuning.binary if tuning else None, list(dict.fromkeys([*MENU, goal]))
+    )
     tuned = at_own_threshold(advisor, binary, trials)
-    parts: dict[str, Any] = {"at_prevalence": restate(binary, advisor.prevalence, costs)}
     if binary.scores is None or not binary.has_both_classes:
-        return parts, tuned
+        return {}, None, tuned
     lowest, highest = binary.sweep.span
     points = [advisor.describe(binary, trial) for trial in trials]
+    advice = next((point for point in points if point.goal == goal), None)
     cuts = [model_rows.threshold, *(point.threshold for point in points)]
     cuts += curves.cheapest_for_some_costs(binary)
     curve = curves.curve(
         binary, _CURVE_POINTS, [cut for cut in cuts if cut is not None], spelt=True
     )
     assert curve
-    return parts | {
+    parts = {
         "curve": curve,
         "distribution": curves.distribution(binary),
-        "recommended": points[0] if goal else None,
-        "menu": () if goal else tuple(points),
+        "recommended": advice if is_stated else None,
+        "menu": () if is_stated else tuple(points[: len(MENU)]),
         "cost_curve": costs and workload.cost_curve(binary, curve, costs, advisor.prevalence),
         "capacity": workload.capacity(binary) if lowest < highest else (),
         "decision_curve": workload.decision_curve(binary),
-    }, tuned
+    }
+    return parts, advice, tuned
 
 
 def _notes(model_rows: ModelRows, classes: Sequence[ClassResult]) -> tuple[Note, ...]:

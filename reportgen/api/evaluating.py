@@ -104,7 +104,7 @@ def build_zoo(
     settings = resolve(Command.ZOO, {**options, **held}, config)
     if others := options.keys() - ZooOptions.__annotations__.keys():
         raise InputError(f"{option(min(others))} does not apply to a zoo. Leave it out.")
-    outcome = build(Path(folder), settings, warnings.warn)
+    outcome = build(Path(folder), settings, warnings.warn, given=options)
     for problem in outcome.problems:
         warnings.warn(problem, stacklevel=2)
     return outcome.leaderboard.model_dump(mode="json")
@@ -130,6 +130,8 @@ def _source(value: Any) -> str | InMemory:
 
 def _held(key: str, value: Any) -> Any:
     """A keyword's value, with any table in it marked as such."""
+    if key == "threshold" and isinstance(value, Report):
+        return _source(value)
     if key not in OPTIONS or not (OPTIONS[key].path and OPTIONS[key].in_memory):
         return value
     if OPTIONS[key].in_memory == "named-tables" and isinstance(value, Mapping):

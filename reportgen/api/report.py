@@ -17,6 +17,7 @@ from reportgen.pipeline.saved import open_report
 from reportgen.publish.documents import Published, publish
 from reportgen.publish.plan import Plan
 from reportgen.results.evaluation import Document, Evaluation
+from reportgen.results.judgement import NOBODY
 from reportgen.results.mistakes import Mistakes
 
 if TYPE_CHECKING:
@@ -67,21 +68,9 @@ class Report:
         For the chosen or only model: call a row positive when its score is at least this.
         It is infinite where flagging nobody is best, and None where no threshold can be advised.
         """
-        from reportgen.analysis.judgement.choice import advised_point
-
-        choice, models = self._evaluation.choice, self._evaluation.judged_models
-        model = next((m for m in models if not choice or m.name == choice.model), None)
-        if not model or (not choice and models[1:]):
-            return None
-        point = choice.point if choice else advised_point(model)
-        of_a_class = (
-            c.recommended for c in model.classes if c.label == self._evaluation.data.focus
-        )
-        if not (point := next(of_a_class, point)):
-            return model.threshold if self._evaluation.task == "binary" else None
-        if not point.reachable:
-            return None
-        return math.inf if point.threshold is None else point.threshold
+        point = self._evaluation.operating_point
+        threshold = point.threshold if point else None
+        return math.inf if threshold == NOBODY else threshold
 
     def table(self, name: tables.Name = "metrics") -> "pandas.DataFrame":
         """A tidy frame: one row for each estimate, finding, threshold or mistake."""

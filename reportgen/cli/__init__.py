@@ -126,12 +126,12 @@ def zoo(folder: str, **options: Any) -> None:
     """Report on every model in FOLDER, and rank them. Only what has changed is redone."""
     if not options["config"] and Path(folder, CONFIG_NAME).is_file():
         options["config"] = Path(folder, CONFIG_NAME)
-    settings = request_from(Command.ZOO, [], options).settings
+    request = request_from(Command.ZOO, [], options)
     from reportgen.cli.outcomes import tell_zoo
     from reportgen.zoo.build import build
 
     with progress() as announce:
-        outcome = build(Path(folder), settings, warn, announce)
+        outcome = build(Path(folder), request.settings, warn, announce, request.given)
     tell_zoo(outcome.leaderboard, outcome.redone, outcome.files, outcome.problems)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from reportgen.errors import InputError, option, quoted, suggestion
-from reportgen.inputs.declaration import Command, Option
+from reportgen.inputs.declaration import Command, Option, thresholds_from
 from reportgen.inputs.model_names import split_name
 from reportgen.inputs.settings import OPTIONS, Settings
 from reportgen.results.presentation import Card
@@ -70,6 +70,8 @@ def read_config(path: Path) -> dict[str, Any]:
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
     stored = {key.replace("-", "_"): value for key, value in stored.items()}
+    if "threshold" in stored:
+        stored["threshold"] = thresholds_from(path.parent, stored["threshold"])
     return stored | {
         key: _beside(path, stored[key], declared)
         for key, declared in OPTIONS.items()

@@ -2,9 +2,12 @@
 
 import math
 import os
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Flag, auto
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, InstanceOf
@@ -13,6 +16,7 @@ from pydantic_core import PydanticCustomError
 from reportgen.results.data import Task
 
 MOST_COST = 1e15
+RECOMMENDED = "recommended"  # as a threshold
 InMemoryKind = Literal["table", "named-tables", "table-or-report", "report", "array", "arrays"]
 
 
@@ -51,7 +55,7 @@ class Option:
     # A path starts from its config's folder, and one that is read is never overwritten.
     path: Literal["read", "written"] | None = None
     takes_name: bool = False  # as NAME=FILE
-    by_model: bool = False  # one number for all, or NAME=NUMBER for each
+    by_model: bool = False  # one value for all, or NAME=VALUE for each
     # What Python may give instead: a table for a path, or beside arrays, a column's values.
     in_memory: InMemoryKind | None = None
     names_header: bool = False  # its value helps to find a file's header
@@ -98,26 +102,69 @@ def split_all_commas(value: Any) -> Any:
     return items
 
 
-def _number_or_named(value: Any) -> Any:
+def split_threshold(item: object) -> tuple[str | None, float | str | InMemory]:
+    """
+    The model that it is for, if it names one, and a number, RECOMMENDED or a saved report.
+
+    >>> split_threshold("a=b=0.3"), split_threshold("run=7/report.json")
+    (('a=b', 0.3), ('run', '7/report.json'))
+    """
+    if isinstance(item, InMemory):
+        return None, item
+    text = str(item)
+    if text.lower().endswith(".json"):
+        name, sign, file = text.partition("=")
+        is_named = sign and not re.search(r"[/\\]", name) and not os.path.exists(text)  # noqa: PTH110
+        return (name.strip(), file) if is_named else (None, text)
+    name, sign, value = (part.strip() for part in text.rpartition("="))
+    if value.lower() != RECOMMENDED and not math.isfinite(float(value)):
+        raise ValueError(value)
+    return name if sign else None, RECOMMENDED if value.lower() == RECOMMENDED else float(value)
+
+
+def _thresholds(value: Any) -> Any:
     """
     Of several plain numbers, the last counts.
 
-    >>> _number_or_named(["0.3", "0.5"]), _number_or_named({"a": 0.3})
+    >>> _thresholds(["0.3", "0.5"]), _thresholds({"a": 0.3})
     (0.5, ('a=0.3',))
     """
     if isinstance(value, Mapping):
-        value = [f"{name}={number}" for name, number in value.items()]
+        value = [f"{name}={own}" for name, own in value.items()]
     items = _as_list(value)
     if not isinstance(items, list | tuple):
         return value
-    parts = [str(item).rpartition("=") for item in items]
     try:
-        numbers = [float(number) for _, _, number in parts]
+        parts = dict(map(split_threshold, items))
     except ValueError:
-        numbers = [math.nan]
-    if not numbers or not all(map(math.isfinite, numbers)):
-        raise PydanticCustomError("number", "Input should be a finite number, or NAME=NUMBER")
-    return tuple(map(str, items)) if any(sign for _, sign, _ in parts) else numbers[-1]
+        parts = {}
+    if not parts:
+        wanted = "a finite number, recommended, a report.json, or NAME=NUMBER"
+        raise PydanticCustomError("threshold", f"Input should be {wanted}")
+    if parts.keys() == {None} and isinstance(parts[None], float):
+        return parts[None]
+    return tuple(item if isinstance(item, InMemory) else str(item) for item in items)
+
+
+def _share_or_rows(value: Any) -> Any:
+    """
+    A share as a number, and a number of rows as text.
+
+    >>> [_share_or_rows(value) for value in ("2%", 0.02, 500, "1,500 per Day")]
+    [0.02, 0.02, '500', '1500/day']
+    """
+    if value is None:
+        return None
+    text = str(value).strip().lower()
+    rows = r"([1-9]\d{0,14}|[1-9]\d{0,2}(?:,\d{3}){1,4})(?:\.0)?"
+    if found := re.fullmatch(rows + r"(?:\s*(?:/|per )\s*(hour|day|week|month))?", text):
+        return "/".join(filter(None, [found[1].replace(",", ""), found[2]]))
+    with suppress(ValueError):
+        share = float(text.removesuffix("%").strip() + "e-2" if text.endswith("%") else text)
+        if 0 < share < 1:
+            return share
+    wanted = "a share such as 2%, a number of rows, or so many an hour, day, week or month: 50/day"
+    raise PydanticCustomError("capacity", f"Input should be {wanted}")
 
 
 def _cost(value: Any) -> Any:
@@ -139,8 +186,25 @@ def _cost(value: Any) -> Any:
 
 
 Cost = Annotated[float | str | None, BeforeValidator(_cost)]
-NumberOrNamed = Annotated[float | tuple[str, ...] | None, BeforeValidator(_number_or_named)]
+ShareOrRows = Annotated[float | str | None, BeforeValidator(_share_or_rows)]
+Thresholds = Annotated[
+    float | tuple[str | InstanceOf[InMemory], ...] | None, BeforeValidator(_thresholds)
+]
 Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
 Source = Text | InstanceOf[InMemory]
 Sources = Annotated[tuple[Source, ...], BeforeValidator(_as_list)]
+
+
+def thresholds_from(folder: Path, value: Any) -> Any:
+    """The same thresholds, with any report's path starting from this folder."""
+
+    def moved(item: object) -> object:
+        if not str(item).lower().endswith(".json"):
+            return item
+        name, file = (None, item) if (folder / str(item)).exists() else split_threshold(item)
+        return f"{name}={folder / str(file)}" if name else str(folder / str(file))
+
+    if isinstance(value, Mapping):
+        return {name: moved(item) for name, item in value.items()}
+    return tuple(map(moved, value)) if isinstance(value, list | tuple) else moved(value)

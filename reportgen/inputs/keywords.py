@@ -97,8 +97,11 @@ class EvaluateOptions(TypedDict, total=False):
     sensitive: str | int | Iterable[str | int] | Mapping[str, Array] | Frame | None
     """Compare how groups are treated. Bins are as for a slice, and COL=VALUE names the reference
     group. It takes a list. Beside arrays, {name: array}."""
-    threshold: float | Mapping[str, float] | Iterable[str] | None
-    """Positive when score >= T. NAME=T sets one model's."""
+    threshold: (
+        float | str | PathLike[str] | Mapping[str, float | str] | Iterable[str] | Evaluated | None
+    )
+    """Positive when score >= T. T may be recommended, or an earlier report.json to take it from.
+    NAME=T sets one model's."""
     cost_fp: float | str | Array | None
     """The cost of a false alarm: a number, or the column that holds each row's. Beside arrays,
     an array."""
@@ -111,8 +114,12 @@ class EvaluateOptions(TypedDict, total=False):
     """The least recall, 0 to 1."""
     min_precision: float | None
     """The least precision, 0 to 1."""
+    min_specificity: float | None
+    """The least specificity, 0 to 1."""
+    max_flagged: float | str | None
+    """The most rows that can be acted on: 2%, 500, or with a time column 50/day."""
     assure: float | None
-    """Meet the least recall or precision with this confidence, such as 0.95."""
+    """Keep the minimums and the capacity with this confidence, such as 0.95."""
     rank_by: str | None
     """The metric that chooses between models. The default suits the data."""
     tune_on: str | PathLike[str] | Iterable[str | PathLike[str]] | Frame | Array | None
@@ -225,8 +232,9 @@ class ZooOptions(TypedDict, total=False):
     sensitive: str | int | Iterable[str | int] | None
     """Compare how groups are treated. Bins are as for a slice, and COL=VALUE names the reference
     group. It takes a list. Beside arrays, {name: array}."""
-    threshold: float | Mapping[str, float] | Iterable[str] | None
-    """Positive when score >= T. NAME=T sets one model's."""
+    threshold: float | str | PathLike[str] | Mapping[str, float | str] | Iterable[str] | None
+    """Positive when score >= T. T may be recommended, or an earlier report.json to take it from.
+    NAME=T sets one model's."""
     cost_fp: float | str | None
     """The cost of a false alarm: a number, or the column that holds each row's. Beside arrays,
     an array."""
@@ -239,8 +247,12 @@ class ZooOptions(TypedDict, total=False):
     """The least recall, 0 to 1."""
     min_precision: float | None
     """The least precision, 0 to 1."""
+    min_specificity: float | None
+    """The least specificity, 0 to 1."""
+    max_flagged: float | str | None
+    """The most rows that can be acted on: 2%, 500, or with a time column 50/day."""
     assure: float | None
-    """Meet the least recall or precision with this confidence, such as 0.95."""
+    """Keep the minimums and the capacity with this confidence, such as 0.95."""
     rank_by: str | None
     """The metric that chooses between models. The default suits the data."""
     prevalence: float | None

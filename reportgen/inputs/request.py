@@ -44,5 +44,5 @@ class Request:
         sources = (
             [file.source for file in self.files] if self.settings.dataset else self.sources.values()
         )
-        files = (*sources, *named, self.config)
+        files = (*sources, *named, *self.settings.threshold_files, self.config)
         return tuple(Path(f).absolute() for f in files if f and not isinstance(f, InMemory))

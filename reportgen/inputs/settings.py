@@ -6,24 +6,30 @@ After a change here, run scripts/write_keywords.py, which restates them for edit
 
 import datetime
 import os
+from collections.abc import Iterable
 from typing import Annotated, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from reportgen.errors import InputError, option, quoted
+from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.declaration import (
+    RECOMMENDED,
     Command,
     Cost,
-    NumberOrNamed,
+    InMemory,
     Option,
     Section,
+    ShareOrRows,
     Source,
     Sources,
     Text,
     Texts,
+    Thresholds,
     split_all_commas,
     split_commas,
+    split_threshold,
 )
+from reportgen.results.decisions import Capacity
 from reportgen.results.judgement import FailOn
 from reportgen.results.presentation import COLOUR, Card, Language, Paper
 
@@ -279,11 +285,12 @@ class Settings(BaseModel):
     ] = ()
 
     threshold: Annotated[
-        NumberOrNamed,
+        Thresholds,
         Option(
             _DECIDING,
             "T",
-            "Positive when score >= T. NAME=T sets one model's.",
+            "Positive when score >= T. T may be recommended, or an earlier report.json to take it "
+            "from. NAME=T sets one model's.",
             example=0.5,
             by_model=True,
             tasks=("binary", "multilabel"),
@@ -347,13 +354,38 @@ class Settings(BaseModel):
             needs_scores=True,
         ),
     ] = None
+    min_specificity: Annotated[
+        float | None,
+        Field(gt=0, le=1),
+        Option(
+            _DECIDING,
+            "S",
+            "The least specificity, 0 to 1.",
+            example=0.95,
+            tasks=("binary", "multilabel"),
+            for_one_class=True,
+            needs_scores=True,
+        ),
+    ] = None
+    max_flagged: Annotated[
+        ShareOrRows,
+        Option(
+            _DECIDING,
+            "N",
+            "The most rows that can be acted on: 2%, 500, or with a time column 50/day.",
+            example="2%",
+            tasks=("binary", "multilabel"),
+            for_one_class=True,
+            needs_scores=True,
+        ),
+    ] = None
     assure: Annotated[
         float | None,
         Field(ge=0.5, lt=1),
         Option(
             _DECIDING,
             "P",
-            "Meet the least recall or precision with this confidence, such as 0.95.",
+            "Keep the minimums and the capacity with this confidence, such as 0.95.",
             example=0.95,
             tasks=("binary", "multilabel"),
             for_one_class=True,
@@ -595,10 +627,17 @@ class Settings(BaseModel):
                 f"{option('model')} names each model's column, so leave out {option('pred')}, "
                 f"{option('score')} and {option('model_column')}"
             )
-        if self.assure and not (self.min_recall or self.min_precision):
+        limits = (self.min_recall, self.min_precision, self.min_specificity, self.max_flagged)
+        if self.assure and not any(limits):
             raise ValueError(
-                f"{option('assure')} needs a target. Add {option('min_recall')} or "
-                f"{option('min_precision')}"
+                f"{option('assure')} needs a target. Add {option('min_recall')}, "
+                f"{option('min_precision')}, {option('min_specificity')} or {option('max_flagged')}"
+            )
+        if self.capacity and (self.weight or self.prevalence):
+            raise ValueError(
+                f"{option('max_flagged')} counts rows, but with "
+                f"{option('weight' if self.weight else 'prevalence')} these rows stand for others. "
+                "Give it as a share, such as 2%"
             )
         for key in ("baseline", "history"):
             if "" in self.values(key):  # as from a variable that was never set
@@ -615,13 +654,46 @@ class Settings(BaseModel):
         return self
 
     @property
-    def thresholds(self) -> dict[str | None, float]:
+    def thresholds(self) -> dict[str | None, float | str | InMemory]:
         """By the model's name. The one under None is for all the others."""
-        parts = (str(item).rpartition("=") for item in self.values("threshold"))
-        return {name.strip() if sign else None: float(number) for name, sign, number in parts}
+        return dict(map(split_threshold, self.values("threshold")))
 
-    def threshold_of(self, model: str) -> float | None:
+    def threshold_of(self, model: str) -> float | str | InMemory | None:
         return self.thresholds.get(model, self.thresholds.get(None))
+
+    def refuse_unknown_models(self, names: Iterable[str]) -> None:
+        """Raises if a threshold is for none of these models."""
+        known = list(dict.fromkeys(names))
+        for name in self.thresholds:
+            if name is not None and name not in known:
+                raise InputError(
+                    f"{option('threshold')} names {quoted(name)}, which is no model here."
+                    f"{suggestion(name, known)} There are {listed(known)}."
+                )
+
+    def without_a_threshold(self, names: Iterable[str]) -> str | None:
+        """A warning if thresholds are only for other models, as after a misspelling."""
+        known = list(dict.fromkeys(names))
+        absent = [name for name in self.thresholds if name is not None and name not in known]
+        if absent and (left := [name for name in known if self.threshold_of(name) is None]):
+            return (
+                f"The config has a threshold for {listed(absent)}, and none for {listed(left)}. "
+                "Add one, or take it from the last release's report.json."
+            )
+        return None
+
+    @property
+    def threshold_files(self) -> list[str]:
+        values = self.thresholds.values()
+        return [value for value in values if isinstance(value, str) and value != RECOMMENDED]
+
+    @property
+    def capacity(self) -> Capacity | None:
+        """The most that may be flagged, where that is a number of rows and not a share."""
+        if not isinstance(self.max_flagged, str):
+            return None
+        rows, _, per = self.max_flagged.partition("/")
+        return Capacity.model_validate({"rows": rows, "per": per or None})
 
     @property
     def amounts(self) -> list[str]:

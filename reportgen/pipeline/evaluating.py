@@ -118,10 +118,13 @@ def _from_predictions(request: Request, announce: Callable[[str], None]) -> Eval
     from reportgen.analysis.compare.baselines import PairedBaseline
     from reportgen.analysis.derive import with_derived
     from reportgen.analysis.evaluation import analyse
+    from reportgen.analysis.refusals import refuse_unusable_options
     from reportgen.pipeline.mistakes import list_mistakes
     from reportgen.pipeline.reading import read, read_tuning
+    from reportgen.pipeline.thresholds import GivenThresholds
 
-    settings, files = request.settings, request.files
+    thresholds, files = GivenThresholds(request.settings), request.files
+    settings = thresholds.for_reading
     check_rank_by(settings)
     earlier = _history(settings)
     saved = (
@@ -135,7 +138,7 @@ def _from_predictions(request: Request, announce: Callable[[str], None]) -> Eval
     announce("Reading the predictions")
     takes_one = saved or is_paired or request.command in Command.CARD | Command.NOTES | Command.ZOO
     prefers_one = bool(takes_one) or request.command == Command.CHECK
-    datasets = read(files, settings, prefers_one)
+    datasets: Sequence[Predictions] = read(files, settings, prefers_one)
     names = [model.name for model in datasets[0].models]
     if takes_one and len(names) != 1 + is_paired:
         raise InputError(
@@ -144,6 +147,14 @@ def _from_predictions(request: Request, announce: Callable[[str], None]) -> Eval
         )
     tuning = read_tuning(own, datasets[0], settings, prefers_one)
     follows = PairedBaseline(names[-1]) if is_paired else saved
+    if "threshold" in request.given:  # a config may name the models of other runs
+        settings.refuse_unknown_models(m.name for dataset in datasets for m in dataset.models)
+    datasets = thresholds.applied(datasets)
+    for dataset in datasets:
+        refuse_unusable_options(dataset, settings, tuning, request.command == Command.ZOO)
+    datasets = thresholds.at_recommendations(
+        datasets, lambda own: analyse(own, settings, tuning, None, (), announce)
+    )
     evaluation = analyse(datasets, settings, tuning, follows, earlier, announce)
     return Evaluated(
         with_derived(evaluation.model_copy(update={"document": request.document})),

@@ -8,6 +8,7 @@ from reportgen.inputs.config import read_config
 from reportgen.inputs.declaration import Command
 from reportgen.inputs.request import Request
 from reportgen.inputs.settings import shapes_the_figures
+from reportgen.results.decisions import LIMITED
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.judgement import GateRules
 
@@ -80,6 +81,9 @@ def doubts(request: Request, evaluation: Evaluation, saved: Evaluation | None) -
     if settings.mistakes:
         yield from _of_the_mistakes(evaluation)
     yield from filter(None, [_unused_rank_by(request, evaluation)])
+    if not saved:
+        scored = (m.name for own in evaluation.datasets for m in own.models if m.score_type)
+        yield from filter(None, [settings.without_a_threshold(scored)])
     if request.command == Command.CHECK:
         yield from _of_a_check(request, evaluation, saved, stored)
 
@@ -112,12 +116,14 @@ def _of_a_check(
     settings = request.settings
     if request.config and not stored:
         yield f"{request.config} holds no settings, and so no rules."
-    for metric in ("recall", "precision"):
-        least = getattr(settings, f"min_{metric}")
-        if least and not any(rule.lstrip().startswith(metric) for rule in settings.require):
+    for key, metric in LIMITED.items():
+        limit = getattr(settings, key)
+        if limit and not any(rule.lstrip().startswith(metric) for rule in settings.require):
+            bound = "SHARE" if isinstance(limit, str) else f"{limit:g}"
+            rule = f"{metric}{'<=' if key == 'max_flagged' else '>='}{bound}"
             yield (
-                f"{option(f'min_{metric}')} recommends a threshold, and is not a rule. To require "
-                f"it, add {option('require', f'{metric}>={least:g}')}."
+                f"{option(key)} recommends a threshold, and is not a rule. To require it, add "
+                f"{option('require', rule)}."
             )
     if saved and saved.gate_rules not in (GateRules(), evaluation.gate_rules):
         # A file under judgement must not set its own bar.

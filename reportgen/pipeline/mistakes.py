@@ -36,7 +36,7 @@ def _columns(
     def rows_of(model: Model, shown: ModelResult) -> ModelRows:
         """Of the run that the pages show."""
         runs = (run for run in model.runs if shown.runs and run.name == shown.runs.shown)
-        return rows_of_model(predictions, next(runs, model), settings.threshold_of(model.name))
+        return rows_of_model(predictions, next(runs, model), model.threshold)
 
     assert predictions.look_up and settings.mistakes
     pairs = zip(predictions.models, result.models, strict=True)

@@ -42,6 +42,11 @@ class ClassCount(Record):
     effective_count: float  # as many equal, independent rows or groups
 
 
+def truth_digest(inputs: tuple[Input, ...]) -> str | None:
+    """A checksum that is the same for data sets of the same examples, truths and weights."""
+    return next(filter(None, (source.truth_sha256 for source in inputs)), None)
+
+
 class Data(Record):
     name: str | None = None  # where the rows are one data set of several, or were given a name
     stage: Stage | None = None  # what its name says of it
@@ -60,6 +65,10 @@ class Data(Record):
     inputs: tuple[Input, ...]
     tuning_inputs: tuple[Input, ...]
     notes: tuple[Note, ...]
+
+    @property
+    def truth_digest(self) -> str | None:
+        return truth_digest(self.inputs)
 
     @property
     def truth_column(self) -> str | None:

@@ -1,5 +1,6 @@
 """What follows from a threshold: curves, operating points, costs and calibration."""
 
+import math
 from typing import Literal
 
 from reportgen.results.estimates import (
@@ -8,9 +9,17 @@ from reportgen.results.estimates import (
     Outcomes,
     Record,
 )
+from reportgen.results.parts import TimeUnit
 
 TUNED = "tuned_"  # before a metric's key: at the model's own recommended threshold
 Series = tuple[float, ...]
+# A goal's limits, and the metric that each one bounds.
+LIMITED = {
+    "min_recall": "recall",
+    "min_precision": "precision",
+    "min_specificity": "specificity",
+    "max_flagged": "selection_rate",
+}
 
 
 class Curve(Record):
@@ -50,21 +59,42 @@ class AtPrevalence(Record):
     metrics: Metrics
 
 
+class Capacity(Record):
+    """So many rows can be acted on: of those evaluated, or in each hour, day, week or month."""
+
+    rows: int
+    per: Literal["hour", "day", "week", "month"] | None = None
+
+
 class Goal(Record):
-    """What a threshold aims at: the best `aim` among the thresholds that meet the minimums."""
+    """What a threshold aims at: the best `aim` among the thresholds that keep the limits."""
 
     aim: Literal["cost", "f-score", "fewest-false-alarms", "most-caught"]
     beta: float | None = None
     min_recall: float | None = None
     min_precision: float | None = None
-    assure: float | None = None  # the confidence with which the minimums are to be met
+    min_specificity: float | None = None
+    max_flagged: float | None = None  # as a share of the rows
+    capacity: Capacity | None = None  # where that share comes from a number of rows
+    assure: float | None = None  # the confidence with which the limits are to be kept
+    of_negatives: bool = False  # the F score is theirs, since they are the rare class
+
+    @property
+    def limits(self) -> dict[str, float]:
+        """Those that are set, by their names among these fields."""
+        return {name: limit for name in LIMITED if (limit := getattr(self, name))}
+
+    @property
+    def needs_alarms(self) -> bool:
+        """Whether flagging nobody would break a limit."""
+        return bool(self.min_recall or self.min_precision)
 
 
 class OperatingPoint(Record):
     """
     A chosen threshold; none means that flagging nobody is best. `outcomes` and `metrics` come from
-    rows that did not choose it. `outcomes_here` is what it gives on the evaluated rows, and the two
-    counts after it are how that differs from the current decisions.
+    rows that did not choose it. Those that end in `_here` are what it gives on the evaluated rows,
+    and the two counts that start with `more_` are how that differs from the current decisions.
     """
 
     goal: Goal
@@ -80,6 +110,29 @@ class OperatingPoint(Record):
     metrics: Metrics
     at_prevalence: AtPrevalence | None
     positives_needed: int | None = None  # to assure a goal that these rows are too few for
+    metrics_here: Metrics = {}
+    negatives_f1: Estimate | None = None  # where that is the aim
+    falls_short: bool = False  # other rows chose it, and on these it clearly breaks a limit
+
+    @property
+    def cut(self) -> float:
+        """The threshold as a number, which is infinite to flag nobody."""
+        return math.inf if self.threshold is None else self.threshold
+
+
+class Overload(Record):
+    label: str
+    rows: int
+    flagged: int
+    share: float  # of the period's rows, by weight if they have any
+
+
+class Load(Record):
+    """The periods in which more was flagged than the capacity allows, with the worst first."""
+
+    unit: TimeUnit
+    periods: int
+    over: tuple[Overload, ...]
 
 
 class Taken(Record):
@@ -152,8 +205,6 @@ class DecisionCurve(Record):
 class Landmarks(Record):
     """What the captions of a binary model's curves point out."""
 
-    best_f1_threshold: str
-    cheapest_threshold: str | None
     average_precision_lift: float  # in times the base rate
     lift_is_clear: bool  # whether its lower bound is above 1
 

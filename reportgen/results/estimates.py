@@ -59,6 +59,16 @@ class Outcomes(Record):
     false_alarms: int
     cleared: int
 
+    @property
+    def swapped(self) -> "Outcomes":
+        """The same rows, as the rest see them."""
+        return Outcomes(
+            caught=self.cleared,
+            missed=self.false_alarms,
+            false_alarms=self.missed,
+            cleared=self.caught,
+        )
+
 
 class Minority(Record):
     """A minority class, or several small ones pooled, and how much of it the model finds."""

@@ -20,6 +20,7 @@ from reportgen.results.judgement import (
     PastRelease,
     Release,
     RuleResult,
+    ShippedPoint,
     Unjudged,
 )
 from reportgen.results.model import (
@@ -62,6 +63,7 @@ class Evaluation(Record):
     gate: tuple[RuleResult, ...] = ()
     gate_unjudged: tuple[Unjudged, ...] = ()
     choice: Choice | None = None
+    operating_point: ShippedPoint | None = None
     release: Release | None = None
     history: tuple[PastRelease, ...] = ()
     card: Card = Card()
@@ -75,7 +77,7 @@ class Evaluation(Record):
         if not self.other_datasets:
             return (self,)
         alone = self.model_copy(update={"other_datasets": ()})
-        of_the_lead = {"choice": None, "release": None, "history": ()}
+        of_the_lead = {"choice": None, "operating_point": None, "release": None, "history": ()}
         others = (alone.model_copy(update=of_the_lead | dict(item)) for item in self.other_datasets)
         return (alone, *others)
 
@@ -89,3 +91,10 @@ class Evaluation(Record):
     @property
     def judged_models(self) -> tuple[ModelResult, ...]:
         return tuple(model for model in self.models if model is not self.baseline_model)
+
+    @property
+    def shipped_model(self) -> ModelResult | None:
+        """The chosen or only one."""
+        if self.choice:
+            return next((model for model in self.models if model.name == self.choice.model), None)
+        return None if self.judged_models[1:] else self.judged_models[0]

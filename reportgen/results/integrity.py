@@ -62,7 +62,8 @@ def _in_report(report: Evaluation) -> Iterator[str]:
     ):
         yield "choice"
     found = {(model.name, item.code) for model in report.models for item in model.findings}
-    if choice and choice.weakness and (choice.model, choice.weakness) not in found:
+    advised = {(m.name, item.code) for m in report.models for item in m.as_advised.findings}
+    if choice and choice.weakness and (choice.model, choice.weakness) not in advised:
         yield "choice.weakness"
     if report.release and (code := report.release.finding):
         yield from [] if any(code == own for _, own in found) else ["release.finding"]

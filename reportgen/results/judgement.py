@@ -1,5 +1,6 @@
 """Models set against each other, against an earlier release and against rules."""
 
+import sys
 from typing import Literal
 
 from reportgen.results.decisions import (
@@ -18,6 +19,7 @@ from reportgen.results.parts import (
 )
 
 FailOn = Literal["critical", "warning", "never"]
+NOBODY = sys.float_info.max  # a threshold that no score reaches, since JSON has no infinity
 
 
 class Unsettled(Record):
@@ -44,7 +46,10 @@ class Placing(Record):
     """A model's place in a choice. `behind` is its value less the leader's."""
 
     name: str
+    estimate: Estimate | None = None  # of the metric; over several data sets, its mean
     unfit: str | None = None  # a finding's code, or why its primary metric cannot serve
+    unfit_on: str | None = None  # the data set of that finding, among several
+    must_move: bool = False  # it is fit only at its recommended threshold
     behind: Estimate | None = None
     p_adjusted: float | None = None
     unsettled: Unsettled | None = None
@@ -54,22 +59,44 @@ class Placing(Record):
 
 
 class Choice(Record):
-    """`model` leads among those that are fit, even where it is tied."""
+    """`model` leads among those that are fit, unless a `fact` prefers one that is tied with it."""
 
     model: str | None
     metric: str
     reason: str
     tied_with: tuple[str, ...] = ()
     point: OperatingPoint | None = None  # the threshold to ship, unless that is today's
-    weakness: str | None = None  # the code of its first finding that this threshold does not cure
+    negative: str | None = None  # the class that pages count, where it is not the positive one
+    tuned_on: str | None = None  # the data set that chose that threshold, among several
+    weakness: str | None = None  # the code of its first finding at that threshold
     weakest_class: str | None = None  # of two, the one whose errors count for more there
     placings: tuple[Placing, ...]  # the best value first
+    datasets: tuple[str | None, ...] = ()  # that the metric is the mean over, if there are several
+    fact: str | None = None
+
+    @property
+    def leader(self) -> Placing | None:
+        """The fit model with the best value, which the others are tested against."""
+        return next((item for item in self.placings if not item.unfit), None)
+
+    @property
+    def chosen(self) -> Placing | None:
+        return next((item for item in self.placings if item.name == self.model), None)
 
     def gaps(self) -> list[str]:
         names = {None, *(item.name for item in self.placings)}
         return self._uneven("placings") + (
             [] if {self.model, *self.tied_with} <= names else ["model"]
         )
+
+
+class ShippedPoint(Record):
+    """For production code: call a row `positive` when its score is at least the `threshold`."""
+
+    model: str
+    positive: str | None
+    threshold: float | None  # none where there is no threshold to give
+    by_label: dict[str, float] | None
 
 
 class PastRelease(Record):

@@ -5,12 +5,16 @@ from typing import Literal
 from reportgen.results.data import Task
 from reportgen.results.estimates import Estimate, MetricInfo, Metrics, Record, Risk, derived
 from reportgen.results.evaluation import SCHEMA_VERSION
+from reportgen.results.judgement import Choice, ShippedPoint
 from reportgen.results.model import ClassResult, Severity
 from reportgen.results.presentation import Style
 
 
 class Standing(Record):
-    """`rank` counts within a group, and is absent where the ranking metric is undefined."""
+    """
+    `rank` counts within a group, and is absent where the ranking metric is undefined. With a
+    `threshold`, the risk, the findings and the metrics are all those at that threshold.
+    """
 
     name: str
     group: int
@@ -24,6 +28,7 @@ class Standing(Record):
     files: tuple[str, ...]
     runs: int = 1  # that its metrics are the mean of
     threshold: str | None = None  # the recommended one, where it is ranked at that
+    causes: dict[str, Severity] | None = None  # the findings that lead a cause, as pages count them
     beats_baseline: bool | None = derived(None)  # unknown where the baseline has no value
 
 
@@ -69,6 +74,7 @@ class Group(Record):
     has_training_rows: bool = False  # among the others, as when their column is a slice
     cheapest: tuple[Cheapest, ...] = ()
     truth_column: str | None = None
+    choice: Choice | None = None  # unless there is an overall standing, or only one model
     columns: tuple[str, ...] = derived(())  # the metrics in its table
 
 
@@ -128,6 +134,8 @@ class Leaderboard(Record):
     groups: tuple[Group, ...]
     models: tuple[Standing, ...]
     failures: tuple[Failure, ...]
+    choice: Choice | None = None  # by the overall standing, or else the first group's
+    operating_point: ShippedPoint | None = None
     overall: tuple[OverallStanding, ...] = ()
     overall_basis: OverallBasis | None = None
     other_datasets: tuple[DataSetBoard, ...] = ()

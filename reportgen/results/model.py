@@ -2,8 +2,10 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from reportgen.results.answers import Handover, Undecided, UndecidedColumn
-from reportgen.results.data import Note
+from reportgen.results.data import Data, Note
 from reportgen.results.decisions import (
     AtPrevalence,
     Calibration,
@@ -12,6 +14,7 @@ from reportgen.results.decisions import (
     DecisionCurve,
     Distribution,
     Landmarks,
+    Load,
     OperatingPoint,
     ReviewLevel,
     Takeover,
@@ -93,6 +96,28 @@ class ClassResult(Record):
     recommended: OperatingPoint | None = None
     menu: tuple[OperatingPoint, ...] = ()
     takeover: Takeover | None = None
+    threshold: float | None = None  # in force, where each label has its own
+
+
+class Recommendation(Record):
+    """
+    How to run a model, and whether it is then fit to ship. Every data set that has the same classes
+    gets the same threshold, with its own figures there.
+    """
+
+    label: str | None = None  # the class that the threshold is chosen for
+    point: OperatingPoint | None = None  # the threshold to use, unless today's is to stay
+    by_label: bool = False  # each label is to take its own `recommended` threshold
+    tuned_on: str | None = None  # the data set that chose it, among several
+    there: "ModelResult | None" = None  # its decisions checked again, if they are not today's
+    unfit: str | None = None  # a critical finding that remains, by its code, or "misses-target"
+    unfit_on: str | None = None  # the data set of that finding, among several
+    clears: bool = False  # it is fit there, and has a critical finding today
+    load: Load | None = None
+
+    def negative_in(self, data: Data) -> str | None:
+        """The class in focus, if it is the negative one of two."""
+        return None if self.label in (data.positive, data.focus) else self.label
 
 
 class ModelResult(Record):
@@ -126,10 +151,31 @@ class ModelResult(Record):
     handover: Handover | None = None
     folds: Folds | None = None
     runs: Runs | None = None
+    threshold_from: Literal["recommendation", "report"] | None = None  # if it was not a number
+    tuned_here: bool = False  # these very rows chose the threshold that it is evaluated at
+    recommendation: Recommendation = Field(default_factory=Recommendation)
     landmarks: Landmarks | None = derived(None)
     causes: tuple[Cause, ...] = derived(())
     is_good: bool = derived(False)  # on the whole, whatever its warnings
     key_metrics: tuple[str, ...] = derived(())
+    covered: frozenset[str] = derived(frozenset())  # checks on a topic that a finding speaks of
+
+    @property
+    def as_advised(self) -> "ModelResult":
+        """Its verdict, findings and overall figures at the recommended threshold."""
+        return self.recommendation.there or self
+
+    @property
+    def advised_points(self) -> list[OperatingPoint]:
+        """The one that is recommended, or each label's, or none."""
+        if self.recommendation.by_label:
+            return [item.recommended for item in self.classes if item.recommended]
+        return [self.recommendation.point] if self.recommendation.point else []
+
+    @property
+    def critical(self) -> Finding | None:
+        """The first critical finding."""
+        return next((item for item in self.findings if item.severity == "critical"), None)
 
     @property
     def undecided(self) -> dict[Undecided, int]:

@@ -2,15 +2,15 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from reportgen import interpreter, render
-from reportgen.errors import InputError, listed, option, quoted, readable, suggestion
-from reportgen.inputs.declaration import Command
+from reportgen.errors import InputError, option, quoted, readable
+from reportgen.inputs.declaration import Command, thresholds_from
 from reportgen.inputs.request import Request
 from reportgen.inputs.settings import OPTIONS, Settings
 from reportgen.inputs.style import style_of
@@ -48,7 +48,9 @@ def build(
     settings: Settings,
     warn: Callable[[str], None],
     announce: Callable[[str], None] = silent,
+    given: Collection[str] = (),
 ) -> Outcome:
+    """`given` names the settings that came from a flag or a keyword, and not from a config."""
     plan = plan_for(Request(Command.ZOO, {}, settings), "zoo")
     if not root.is_dir():
         raise InputError(f"{root} is not a folder. Give the folder that holds the models.")
@@ -61,7 +63,12 @@ def build(
     style_of(settings)  # a bad logo is one error, not one for each model
     shared = _for_every_model(root, settings)
     entries = discovery.discover(root, shared, warn)
-    known = facts.read(settings.facts, [entry.name for entry in entries], warn)
+    names = [entry.name for entry in entries]
+    if "threshold" in given:  # a config may name the models of other runs
+        settings.refuse_unknown_models(names)
+    elif doubt := settings.without_a_threshold(names):
+        warn(doubt)
+    known = facts.read(settings.facts, names, warn)
     entries = _with_own_settings(entries, settings)
     executor = (
         DaskCluster(settings.scheduler, warn)
@@ -91,17 +98,15 @@ def _for_every_model(root: Path, settings: Settings) -> Settings:
 
 def _with_own_settings(entries: Sequence[discovery.Entry], zoo: Settings) -> list[discovery.Entry]:
     """Without what only the ranking needs, and without other models' thresholds."""
-    names = [entry.name for entry in entries]
-    for name in zoo.thresholds:
-        if name is not None and name not in names:
-            raise InputError(
-                f"{option('threshold')} names {quoted(name)}, which is no model of this zoo."
-                f"{suggestion(name, names)} They are {listed(names)}."
-            )
 
     def own(entry: discovery.Entry) -> Settings:
-        threshold = zoo.thresholds.get(entry.name, entry.settings.threshold_of(entry.name))
-        changes = {"facts": None, "rank_by": None, "threshold": threshold}
+        given = zoo.thresholds.get(entry.name, entry.settings.threshold_of(entry.name))
+        threshold: object = given
+        if given is not None and not isinstance(given, float):
+            threshold = thresholds_from(Path.cwd(), (given,))
+        # The metric tells whether a typed threshold may move, and bears on no other model's report.
+        rank_by = zoo.rank_by if isinstance(given, float) else None
+        changes = {"facts": None, "rank_by": rank_by, "threshold": threshold}
         return entry.settings.model_copy(update=changes)
 
     return [replace(entry, settings=own(entry)) for entry in entries]
@@ -196,7 +201,11 @@ class _Run:
             # A report names a file by its folder too, where several have one name.
             named = slice(-2 if len(files) > 1 else -1, None)
             places = [(Path(str(f.source)).parts[named], f.dataset, f.run) for f in files]
-            options = entry.settings.model_dump(exclude={*_OF_THE_RUN, *_SHARED_FILES})
+            options = entry.settings.model_dump(
+                exclude={*_OF_THE_RUN, *_SHARED_FILES} - {"rank_by"}
+            )
+            if reports := entry.settings.threshold_files:
+                options["threshold"] = list(map(file_digest, reports))
             yield ModelJob(
                 digest(shared_digest, entry.name, entry.folder, places, digests, options),
                 entry.name,
@@ -268,9 +277,10 @@ class _Run:
             return next(r.curve for r in summary.results if r.dataset == member.result.dataset)
 
         summaries = self.summaries.values()
-        tournament = Tournament(self.summaries, self.settings)
+        tournament = Tournament(self.summaries, self.settings, self.facts)
         results = self._run_tests(tournament.tests())
-        lead, *others = tournament.boards(results, curve_of)
+        choice, shipped = tournament.choice(results)
+        lead, *others = tournament.boards(results, curve_of, choice)
         overall = tournament.overall
         tasks = {result.rows.task for summary in summaries for result in summary.results}
         board = Leaderboard(
@@ -282,6 +292,8 @@ class _Run:
             groups=lead.groups,
             models=lead.models,
             failures=tuple(Failure(name=n, message=m) for n, m in sorted(self.failures.items())),
+            choice=choice,
+            operating_point=shipped,
             overall=overall.standings(results) if overall else (),
             overall_basis=overall.basis() if overall else None,
             other_datasets=tuple(others),

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Literal
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.declaration import InMemory
 from reportgen.inputs.settings import Settings
-from reportgen.results.estimates import Estimate, MetricInfo
 from reportgen.results.leaderboard import Cheapest, Fact, Leaderboard, OverallStanding, Standing
 
 if TYPE_CHECKING:
@@ -128,30 +127,22 @@ def _fact(column: "Column", rows: dict[str, int], warn: Callable[[str], None]) -
     return Fact(name=name, better=better, values=numbers)
 
 
-def _close_ties(
-    tied: Sequence[Standing | OverallStanding], best: Estimate, info: MetricInfo
-) -> set[str]:
-    """
-    An unsteady model is tied with anything. A close tie cannot be worse than the best by more than
-    the best's own interval is wide.
-    """
-    width = (best.high or 0) - (best.low or 0)
-
-    def is_close(gap: Estimate) -> bool:
-        return abs((gap.low if info.better == "higher" else gap.high) or 0) <= width
-
-    return {m.name for m in tied if m.rank == 1 or (m.behind_best and is_close(m.behind_best))}
-
-
 def _cheapest(
     board: Leaderboard, models: Sequence[Standing | OverallStanding], key: str
 ) -> Iterator[Cheapest]:
     """Of equally cheap models, the one that ranks higher."""
+    from reportgen.analysis.judgement.ranking import is_a_close_tie
+
     if not (tied := [model for model in models if model.tied_with_best]):
         return
     best = tied[0].metrics[key] if isinstance(tied[0], Standing) else tied[0].mean
     assert best
-    close = _close_ties(tied, best, board.metric_info[key])
+    better = board.metric_info[key].better
+    close = {
+        m.name
+        for m in tied
+        if m.rank == 1 or (m.behind_best and is_a_close_tie(m.behind_best, best, better))
+    }
     for fact in filter(lambda fact: fact.better, board.facts):
         known = (model.name for model in tied if model.name in fact.values)
         in_order = sorted(known, key=fact.values.__getitem__, reverse=fact.better == "higher")

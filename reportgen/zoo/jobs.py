@@ -12,8 +12,9 @@ from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.request import Request
 from reportgen.inputs.settings import Settings
 from reportgen.results.data import Input
+from reportgen.results.entries import Tie
 from reportgen.zoo.store import digest, product_digest
-from reportgen.zoo.summary import Floor, Overall, Summary, Tie, summarise
+from reportgen.zoo.summary import Floor, Overall, Summary, summarise
 
 if TYPE_CHECKING:
     from reportgen.analysis.compare.contenders import Entrant
@@ -101,6 +102,7 @@ class Written:
 
 def write_report(job: ModelJob) -> Written:
     from reportgen import render
+    from reportgen.analysis.metrics.registry import Registry
     from reportgen.pipeline.evaluating import evaluate
     from reportgen.publish.documents import make
     from reportgen.publish.plan import Plan
@@ -131,7 +133,7 @@ def write_report(job: ModelJob) -> Written:
         pages += [path.as_posix() for path in made.files if path.suffix != ".csv"]
         warnings += made.warnings
         problems += [failure.message for failure in made.failures]
-    summary = summarise(evaluation, tuple(pages))
+    summary = summarise(evaluation, tuple(pages), Registry.of(settings))
     return Written(summary, files, list(dict.fromkeys(warnings)), problems)
 
 
@@ -155,27 +157,30 @@ class _Opened:
     """A model's files, read once for all the tests that need them."""
 
     def __init__(self, job: ModelJob) -> None:
-        from reportgen.analysis.decisions.thresholds import Advisor
-        from reportgen.analysis.metrics.registry import Registry
+        from reportgen.analysis.evaluation import analyse
+        from reportgen.analysis.study import Study
+        from reportgen.pipeline.evaluating import silent
         from reportgen.pipeline.reading import read
+        from reportgen.pipeline.thresholds import GivenThresholds
 
-        self._threshold = job.settings.threshold_of(job.name)
-        self.advisor = Advisor(Registry.of(job.settings), job.settings.prevalence)
-        self.registry = self.advisor.registry
-        settings = job.settings.model_copy(update={"discover": False, "mistakes": None})
-        datasets = read(_leading_first(job.files), settings, one_model=True)
-        if _has_changed(job, (item.inputs for item in datasets)):
+        thresholds = GivenThresholds(job.settings)
+        settings = thresholds.for_reading.model_copy(update={"discover": False, "mistakes": None})
+        as_read = read(_leading_first(job.files), settings, one_model=True)
+        if _has_changed(job, (item.inputs for item in as_read)):
             raise InputError("The file changed during the run. Run again.")
+        datasets = thresholds.at_recommendations(
+            thresholds.applied(as_read), lambda own: analyse(own, settings, None, None, (), silent)
+        )
+        self._study = Study(datasets, settings)
+        self.advisor, self.registry = self._study.advisor, self._study.advisor.registry
         self.datasets: dict[str | None, Predictions] = {item.name: item for item in datasets}
         self._entrants: dict[tuple[str | None, str], Entrant] = {}
 
     def entrants(self, datasets: Sequence[str | None], key: str) -> "list[Entrant]":
-        from reportgen.analysis.compare.contenders import contender
-
         for name in datasets:
             if (name, key) not in self._entrants:
                 rows, metric = self.datasets[name], self.registry.by_key[key]
-                self._entrants[name, key] = contender(rows, self._threshold, metric, self.advisor)
+                self._entrants[name, key] = self._study.entrant(rows, rows.models[0], metric)
         return [self._entrants[name, key] for name in datasets]
 
 

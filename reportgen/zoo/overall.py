@@ -1,69 +1,100 @@
 """The standing over several data sets. Skipping a hard one must never help a model."""
 
-import statistics
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from reportgen.analysis.compare.primary import Primary
+from reportgen.analysis.judgement.choice import Contest
+from reportgen.analysis.judgement.ranking import Place, places
 from reportgen.analysis.metrics.registry import Registry
+from reportgen.results.entries import Entry, Tie
 from reportgen.results.estimates import Estimate
-from reportgen.results.leaderboard import Lack, OverallBasis, OverallStanding
+from reportgen.results.judgement import Choice
+from reportgen.results.leaderboard import Fact, Lack, OverallBasis, OverallStanding
 from reportgen.zoo.jobs import Entered, OverallJob, Test
-from reportgen.zoo.metric_choice import RankBy
-from reportgen.zoo.ranking import Contest, Measurements, Place, places, ranks
+from reportgen.zoo.ranking import Measurements, Ranking
 from reportgen.zoo.summary import Overall
 
 _ALIKE = 1.1  # base rates within a tenth of each other differ as samples of one source do
 
 
-class OverallContest:
+def _entries(datasets: Sequence[Sequence[Ranking]]) -> dict[str, dict[str | None, Entry]]:
+    """By model and data set. Figures on other rows than most models have cannot be compared."""
+    entries = defaultdict[str, dict[str | None, Entry]](dict)
+    for usual, *apart in datasets:
+        for ranking in (usual, *apart):
+            for name, member in ranking.members.items():
+                changes = None if ranking is usual else {"metrics": dict[str, Estimate]()}
+                entries[name][usual.dataset] = member.result.entry.model_copy(update=changes)
+    return dict(entries)
+
+
+class OverallRanking:
     def __init__(
-        self, datasets: Sequence[Sequence[Contest]], rank_by: RankBy, registry: Registry
+        self, datasets: Sequence[Sequence[Ranking]], primary: Primary, registry: Registry
     ) -> None:
-        """Of each data set's contests, the first is on the rows that most models have."""
-        self._rank_by = rank_by
-        self._models = {n: m for own in datasets for c in own for n, m in c.members.items()}
+        """Of each data set's rankings, the first is on the rows that most models have."""
+        self._primary = primary
+        self._models = {n: m for own in datasets for r in own for n, m in r.members.items()}
         self._counted = [own for own in datasets if self._counts(own[0])]
         self._uncounted = [own[0].dataset for own in datasets if not self._counts(own[0])]
-        self._contests = [own[0] for own in self._counted]
-        self._means = {
-            name: statistics.fmean(contest.values[name] for contest in self._contests)
-            for name in self._models
-            if self._contests and all(name in contest.values for contest in self._contests)
-        }
-        self._ranks = ranks(self._means, registry.by_key[rank_by.metric].better)
+        self._rankings = [own[0] for own in self._counted]
+        names = [ranking.dataset for ranking in self._rankings]
+        self.contest = Contest(_entries(datasets), names, primary, registry)
+        self._ranks = self.contest.ranks
+        self._best = next(iter(self._ranks), None)
 
-    def _counts(self, contest: Contest) -> bool:
-        """One model's extra data set does not take the others' ranks away."""
-        is_common = 2 * len(contest.values) >= len(self._models)
-        return is_common and contest.metric == self._rank_by.metric
+    def _counts(self, ranking: Ranking) -> bool:
+        is_common = Contest.counts(len(ranking.contest.ranks), len(self._models))
+        return is_common and ranking.metric == self._primary.key
 
     def _entered(self, name: str) -> Entered:
-        datasets = tuple(contest.members[name].result.dataset for contest in self._contests)
+        datasets = tuple(ranking.members[name].result.dataset for ranking in self._rankings)
         return Entered(self._models[name].job, datasets)
 
-    def _test(self, name: str) -> OverallJob:
-        best, metric = self._entered(next(iter(self._ranks))), self._rank_by.metric
-        examples = tuple(contest.rows.fingerprint for contest in self._contests)
-        return OverallJob(self._entered(name), best, metric, examples)
+    def _against(self, best: str | None) -> dict[str, OverallJob]:
+        """The test of each ranked model against this one. Its own gives only its mean."""
+        examples = tuple(ranking.rows.fingerprint for ranking in self._rankings)
+        return {
+            name: OverallJob(self._entered(name), self._entered(best), self._primary.key, examples)
+            for name in self._ranks
+            if best
+        }
 
     def tests(self) -> list[Test]:
-        return list(map(self._test, self._ranks))
+        leaders = dict.fromkeys([self._best, self.contest.leader])
+        return [test for name in leaders for test in self._against(name).values()]
+
+    def _measured(
+        self, best: str | None, results: Measurements
+    ) -> tuple[dict[str, Tie], dict[str, Estimate]]:
+        """Each model's test against this one, and its mean."""
+        found = {name: results.get(test.key) for name, test in self._against(best).items()}
+        measured = {name: item for name, item in found.items() if isinstance(item, Overall)}
+        ties = {name: item.tie for name, item in measured.items() if item.tie}
+        return ties, {name: item.mean for name, item in measured.items()}
+
+    def choice(self, results: Measurements, facts: Sequence[Fact]) -> Choice | None:
+        if len(self._models) == 1 or not self._rankings:
+            return None
+        ties, _ = self._measured(self.contest.leader, results)
+        _, means = self._measured(self._best, results)
+        return self.contest.choice(self._rankings[0].rows.count, ties, means, facts)
 
     def _lacks(self, name: str) -> Iterator[Lack]:
-        for contest, *apart in self._counted:
-            if name not in contest.members:
+        for ranking, *apart in self._counted:
+            if name not in ranking.members:
                 is_apart = any(name in other.members for other in apart)
-                yield Lack(dataset=contest.dataset, kind="other-rows" if is_apart else "absent")
-            elif name not in contest.values:
-                yield Lack(dataset=contest.dataset, kind="undefined")
-            elif contest.members[name].result.runs < contest.usual_runs:
-                yield Lack(dataset=contest.dataset, kind="fewer-runs")
+                yield Lack(dataset=ranking.dataset, kind="other-rows" if is_apart else "absent")
+            elif name not in ranking.contest.ranks:
+                yield Lack(dataset=ranking.dataset, kind="undefined")
+            elif ranking.members[name].result.runs < ranking.usual_runs:
+                yield Lack(dataset=ranking.dataset, kind="fewer-runs")
 
     def standings(self, results: Measurements) -> tuple[OverallStanding, ...]:
-        found = {name: results.get(self._test(name).key) for name in self._ranks}
-        measured = {name: item for name, item in found.items() if isinstance(item, Overall)}
-        placed = places(self._ranks, {name: m.tie for name, m in measured.items() if m.tie})
-        means = {name: Estimate(value=value) for name, value in self._means.items()}
-        means |= {name: item.mean for name, item in measured.items()}
+        ties, measured = self._measured(self._best, results)
+        placed = places(self._ranks, ties)
+        means = {name: self.contest.estimates[name] for name in self._ranks} | measured
         return tuple(
             OverallStanding(
                 name=name,
@@ -77,20 +108,20 @@ class OverallContest:
 
     def _mixes_base_rates(self) -> bool:
         """The metric depends on them if what a model without skill would score does."""
-        if not self._ranks:
+        if not self._best:
             return False
-        best, key = next(iter(self._ranks)), self._rank_by.metric
-        results = [contest.members[best].result for contest in self._contests]
+        key = self._primary.key
+        results = [ranking.members[self._best].result for ranking in self._rankings]
         rates = [result.rows.base_rate or min(result.rows.shares) for result in results]
-        levels = {result.metrics[key].no_skill for result in results}
+        levels = {result.entry.metrics[key].no_skill for result in results}
         is_steady = None not in levels and len({round(level or 0, 9) for level in levels}) == 1
         return max(rates) > _ALIKE * min(rates) and not is_steady
 
     def basis(self) -> OverallBasis:
         return OverallBasis(
-            rank_by=self._rank_by.metric,
-            rank_reason=self._rank_by.reason,
-            counted=tuple(contest.dataset for contest in self._contests),
+            rank_by=self._primary.key,
+            rank_reason=self._primary.reason,
+            counted=tuple(ranking.dataset for ranking in self._rankings),
             uncounted=tuple(self._uncounted),
             mixes_base_rates=self._mixes_base_rates(),
         )

@@ -1,22 +1,23 @@
-"""Models on the same rows: their ranks, and who is tied with the best."""
+"""Models on the same rows: the tests that their ranking needs, and its table."""
 
 import statistics
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from reportgen.analysis.inference.intervals import SIGNIFICANCE
-from reportgen.analysis.inference.several import against_the_best
+from reportgen.analysis.compare.primary import Primary
+from reportgen.analysis.judgement.choice import Contest
+from reportgen.analysis.judgement.ranking import Place, places
 from reportgen.analysis.metrics.declaration import Use
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.metrics.tuned import aim_of
 from reportgen.results.decisions import TUNED
-from reportgen.results.estimates import Estimate
-from reportgen.results.leaderboard import Group, Standing
+from reportgen.results.entries import Tie
+from reportgen.results.judgement import Choice
+from reportgen.results.leaderboard import Fact, Group, Standing
 from reportgen.results.model import ClassResult
 from reportgen.zoo.jobs import Entered, FloorJob, Measurement, ModelJob, Test, TieJob
-from reportgen.zoo.metric_choice import RankBy
-from reportgen.zoo.summary import Floor, Result, Tie
+from reportgen.zoo.summary import Floor, Result
 
 _LEADERS = 5
 Measurements = Mapping[str, Measurement]  # by the keys of their jobs
@@ -33,42 +34,6 @@ class Member:
         return Entered(self.job, (self.result.dataset,))
 
 
-@dataclass(frozen=True)
-class Place:
-    rank: int | None = None
-    tied_with_best: bool | None = False
-    behind_best: Estimate | None = None
-    p_adjusted: float | None = None
-
-
-def ranks(values: Mapping[str, float], better: str | None) -> dict[str, int]:
-    """
-    The best first. Equal values share a rank.
-
-    >>> ranks({"c": 0.2, "b": 0.9, "a": 0.9}, "higher")
-    {'a': 1, 'b': 1, 'c': 3}
-    """
-    sign = -1 if better == "higher" else 1
-    order = sorted((round(sign * value, 12), name) for name, value in values.items())
-    first: dict[float, int] = {}
-    return {name: first.setdefault(value, at) for at, (value, name) in enumerate(order, 1)}
-
-
-def places(ranked: Mapping[str, int], ties: Mapping[str, Tie]) -> dict[str, Place]:
-    """Whether a model is tied is unknown if its test was lost."""
-    adjusted = dict(
-        zip(ties, against_the_best([tie.p_value for tie in ties.values()]), strict=True)
-    )
-    return {
-        name: Place(
-            rank, rank == 1 or adjusted[name] > SIGNIFICANCE, tie.difference, adjusted[name]
-        )
-        if (tie := ties.get(name))
-        else Place(rank, rank == 1 or None)
-        for name, rank in ranked.items()
-    }
-
-
 def on_the_same_rows(members: Sequence[Member]) -> list[list[Member]]:
     """The largest group first. Models on different data are never ranked together."""
     groups = defaultdict(list)
@@ -77,63 +42,79 @@ def on_the_same_rows(members: Sequence[Member]) -> list[list[Member]]:
     return sorted(groups.values(), key=len, reverse=True)
 
 
-class Contest:
+class Ranking:
     """Models on the same rows. Each meets only the best, so work grows with their number."""
 
     def __init__(
-        self, members: Sequence[Member], dataset: str | None, rank_by: RankBy, registry: Registry
+        self, members: Sequence[Member], dataset: str | None, primary: Primary, registry: Registry
     ) -> None:
         self.dataset, self.rows = dataset, members[0].result.rows
-        self._registry, (self.metric, self._reason) = registry, rank_by
-        self.values = {
-            member.job.name: value
-            for member in members
-            if (value := member.result.value(self.metric)) is not None
-        }
-        self._ranks = ranks(self.values, registry.by_key[self.metric].better)
+        self._registry, (self.metric, self._reason) = registry, primary
         self.members = {member.job.name: member for member in members}
-        self._ranked = [self.members[name] for name in self._ranks]
-        self._members = [*self._ranked, *(m for m in members if m.job.name not in self._ranks)]
-        self._floor = FloorJob(self._members[0].entered)
+        entries = {name: {dataset: member.result.entry} for name, member in self.members.items()}
+        self.contest = Contest(entries, [dataset], primary, registry)
+        self._ranked = [self.members[name] for name in self.contest.ranks]
+        unranked = (m for m in members if m.job.name not in self.contest.ranks)
+        self._members = [*self._ranked, *unranked]
+        self._best, self._floor = self._members[0].job.name, FloorJob(self._members[0].entered)
         self.usual_runs = statistics.median_high(member.result.runs for member in members)
 
-    @property
-    def _today(self) -> list[str]:
-        """A tuned metric's counterpart at today's threshold."""
-        goal, costs = self._registry.goal, self._registry.costs
-        return [aim_of(goal, costs).key] if goal and self.metric.startswith(TUNED) else []
+    def _against(self, best: str | None) -> dict[str, TieJob]:
+        """The test of each other ranked model against this one."""
+        return {
+            name: TieJob(self.members[name].entered, self.members[best].entered, self.metric)
+            for name in self.contest.ranks
+            if best and name != best
+        }
 
-    def _test(self, member: Member) -> TieJob:
-        return TieJob(member.entered, self._members[0].entered, self.metric)
+    def _ties(self, best: str | None, results: Measurements) -> dict[str, Tie]:
+        found = {name: results.get(test.key) for name, test in self._against(best).items()}
+        return {name: tie for name, tie in found.items() if isinstance(tie, Tie)}
 
-    def tests(self) -> list[Test]:
-        return [self._floor, *map(self._test, self._ranked[1:])]
+    def tests(self, to_choose: bool) -> list[Test]:
+        """A choice tests the models against the best one that is fit, which may be another."""
+        leaders = dict.fromkeys([self._best, self.contest.leader if to_choose else None])
+        return [self._floor, *(test for name in leaders for test in self._against(name).values())]
+
+    def choice(self, results: Measurements, facts: Sequence[Fact]) -> Choice | None:
+        if len(self.members) == 1:
+            return None
+        ties = self._ties(self.contest.leader, results)
+        return self.contest.choice(self.rows.count, ties, {}, facts)
 
     def standings(self, group: int, results: Measurements) -> list[Standing]:
-        found = {m.job.name: results.get(self._test(m).key) for m in self._ranked[1:]}
-        placed = places(self._ranks, {name: t for name, t in found.items() if isinstance(t, Tie)})
-        keys = (self.metric, *self._today, *self._registry.used_for(Use.HEADLINE, self.rows.task))
-        return [
-            Standing(
+        placed = places(self.contest.ranks, self._ties(self._best, results))
+        goal, is_tuned = self._registry.goal, self.metric.startswith(TUNED)
+        aim = [aim_of(goal, self._registry.costs).key] if goal and is_tuned else []
+        keys = (self.metric, *aim, *self._registry.used_for(Use.HEADLINE, self.rows.task))
+
+        def standing(member: Member) -> Standing:
+            figures = (is_tuned and member.result.for_the_goal) or member.result.today
+            return Standing(
                 name=member.job.name,
                 group=group,
                 **vars(placed.get(member.job.name, Place())),
-                risk=member.result.risk,
-                findings=member.result.findings,
-                metrics={key: member.result.metrics[key] for key in keys},
+                **figures.model_dump(exclude={"metrics"}),
+                metrics={key: figures.metrics[key] for key in keys},
                 files=member.files,
                 runs=member.result.runs,
-                threshold=member.result.recommended if self._today else None,
             )
-            for member in self._members
-        ]
+
+        return list(map(standing, self._members))
 
     def group(
-        self, results: Measurements, curve_of: Callable[[Member], ClassResult | None]
+        self,
+        results: Measurements,
+        curve_of: Callable[[Member], ClassResult | None],
+        chosen: str | None,
     ) -> Group:
+        def accuracy(member: Member) -> float | None:
+            return member.result.entry.value("accuracy")
+
         # The best wins a tie on accuracy too, so another name means a real disagreement.
-        accurate = max(self._members, key=lambda member: member.result.value("accuracy") or 0)
-        leaders = (curve_of(member) for member in self._ranked[:_LEADERS])
+        accurate = max(self._members, key=lambda member: accuracy(member) or 0)
+        drawn = sorted(self._ranked, key=lambda member: member.job.name != chosen)[:_LEADERS]
+        leaders = (curve_of(member) for member in self._ranked if member in drawn)
         rows, floor = self.rows, results.get(self._floor.key)
         return Group(
             dataset=self.dataset,
@@ -146,7 +127,7 @@ class Contest:
             rank_by=self.metric,
             rank_reason=self._reason,
             best=self._ranked[0].job.name if self._ranked else None,
-            most_accurate=None if accurate.result.value("accuracy") is None else accurate.job.name,
+            most_accurate=None if accuracy(accurate) is None else accurate.job.name,
             baseline=floor.metrics if isinstance(floor, Floor) else {},
             curve_class=rows.curve_class,
             leaders=tuple(leader for leader in leaders if leader and leader.curve),

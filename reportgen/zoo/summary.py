@@ -1,10 +1,16 @@
 """What the ranking needs of one model. Workers make it, and the store keeps it."""
 
+from typing import TYPE_CHECKING
+
 from reportgen.results.data import Stage, Task
+from reportgen.results.entries import Entry, Tie
 from reportgen.results.estimates import Estimate, Metrics, Record, Risk
 from reportgen.results.evaluation import Evaluation
-from reportgen.results.model import ClassResult, Severity
+from reportgen.results.model import ClassResult, ModelResult, Severity
 from reportgen.zoo.store import digest
+
+if TYPE_CHECKING:
+    from reportgen.analysis.metrics.registry import Registry
 
 _OF_TRAINING_ROWS = ("with-training", "only-training")
 
@@ -24,21 +30,27 @@ class Rows(Record):
     truth_column: str | None
 
 
+class Figures(Record):
+    """A row of the leaderboard, all at one threshold."""
+
+    threshold: str | None  # unless it is the file's own, or one that was typed
+    risk: Risk
+    findings: dict[str, Severity]
+    causes: dict[str, Severity]
+    metrics: Metrics
+
+
 class Result(Record):
     """One model on one data set."""
 
     dataset: str | None
     stage: Stage | None
     rows: Rows
-    risk: Risk
-    findings: dict[str, Severity]
-    metrics: Metrics
+    entry: Entry
+    today: Figures
+    for_the_goal: Figures | None
     runs: int
-    recommended: str | None
     curve: ClassResult | None  # left in the store until a leader's is drawn
-
-    def value(self, key: str) -> float | None:
-        return self.metrics[key].value if key in self.metrics else None
 
 
 class Summary(Record):
@@ -50,13 +62,6 @@ class Summary(Record):
     def without_curves(self) -> "Summary":
         results = tuple(result.model_copy(update={"curve": None}) for result in self.results)
         return self.model_copy(update={"results": results})
-
-
-class Tie(Record):
-    """A model's ranking metric less the best one's."""
-
-    difference: Estimate
-    p_value: float
 
 
 class Overall(Record):
@@ -72,23 +77,36 @@ class Floor(Record):
     metrics: Metrics
 
 
-def summarise(evaluation: Evaluation, files: tuple[str, ...]) -> Summary:
+def summarise(evaluation: Evaluation, files: tuple[str, ...], registry: "Registry") -> Summary:
     datasets = evaluation.datasets
     return Summary(
         date=evaluation.date,
         files=files,
-        results=tuple(_result(item) for item in datasets if item.data.stage != "training"),
+        results=tuple(
+            _result(item, registry) for item in datasets if item.data.stage != "training"
+        ),
         training=tuple(item.data.name or "" for item in datasets if item.data.stage == "training"),
     )
 
 
-def _result(evaluation: Evaluation) -> Result:
+def _figures(model: ModelResult, threshold: str | None) -> Figures:
+    return Figures(
+        threshold=threshold,
+        risk=model.paradox.risk,
+        findings={finding.code: finding.severity for finding in model.findings},
+        causes={cause.lead.code: cause.lead.severity for cause in model.causes},
+        metrics=model.metrics,
+    )
+
+
+def _result(evaluation: Evaluation, registry: "Registry") -> Result:
+    from reportgen.analysis.judgement.choice import entry_of
+
     data, (model,) = evaluation.data, evaluation.models
     rarest = min(range(len(data.classes)), key=lambda index: data.classes[index].count or data.rows)
     drawn = model if evaluation.task == "binary" else model.classes[rarest]
-    truth = next(source.truth_sha256 for source in data.inputs if source.truth_sha256)
     rows = Rows(
-        fingerprint=digest(truth, [item.label for item in data.classes], data.positive),
+        fingerprint=digest(data.truth_digest, [item.label for item in data.classes], data.positive),
         task=evaluation.task,
         count=data.rows,
         shares=tuple(item.share for item in data.classes),
@@ -99,15 +117,19 @@ def _result(evaluation: Evaluation) -> Result:
         has_training_rows=any(note.code in _OF_TRAINING_ROWS for note in data.notes),
         truth_column=None if evaluation.task == "multilabel" else data.truth_column,
     )
+    point = model.recommendation.point
+    advised = (point.threshold_text or "inf") if point else None
+    given = advised if model.threshold_from == "recommendation" else None
+    if model.threshold_from == "report" and model.threshold is not None:
+        given = repr(model.threshold)
     return Result(
         dataset=data.name,
         stage=data.stage,
         rows=rows,
-        risk=model.paradox.risk,
-        findings={finding.code: finding.severity for finding in model.findings},
-        metrics=model.metrics,
+        entry=entry_of(model, evaluation.task, data, registry),
+        today=_figures(model, given),
+        for_the_goal=_figures(model.as_advised, advised) if advised and registry.goal else None,
         runs=model.runs.count if model.runs else 1,
-        recommended=model.recommended.threshold_text if model.recommended else None,
         curve=ClassResult(
             label=model.name,
             outcomes=drawn.outcomes,

@@ -1,69 +1,94 @@
-"""Sorts the models' results into data sets and contests, with an overall standing over several."""
+"""Sorts the models' results into data sets and rankings, with an overall one over several."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from reportgen.analysis.compare import primary
+from reportgen.analysis.judgement.choice import Contest
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.inputs.settings import Settings
-from reportgen.results.leaderboard import DataSetBoard
+from reportgen.results.judgement import Choice, ShippedPoint
+from reportgen.results.leaderboard import DataSetBoard, Fact, Group
 from reportgen.results.model import ClassResult
 from reportgen.zoo.jobs import ModelJob, Test
-from reportgen.zoo.metric_choice import RankBy, choose
-from reportgen.zoo.overall import OverallContest
-from reportgen.zoo.ranking import Contest, Measurements, Member, on_the_same_rows
+from reportgen.zoo.overall import OverallRanking
+from reportgen.zoo.ranking import Measurements, Member, Ranking, on_the_same_rows
 from reportgen.zoo.summary import Summary
 
 
 class Tournament:
-    def __init__(self, summaries: Mapping[ModelJob, Summary], settings: Settings) -> None:
-        self._asked, self._registry = settings.rank_by, Registry.of(settings)
+    def __init__(
+        self, summaries: Mapping[ModelJob, Summary], settings: Settings, facts: Sequence[Fact]
+    ) -> None:
+        self._asked, self._registry, self._facts = settings.rank_by, Registry.of(settings), facts
         members = [
             Member(job, summary.files, result)
             for job, summary in sorted(summaries.items(), key=lambda item: item[0].name)
             for result in summary.results
         ]
-        self.overall: OverallContest | None = None
+        self.overall: OverallRanking | None = None
         if len(members) == len(summaries):
             groups = on_the_same_rows(members)
-            self._datasets = [[self._contest(group, _shared_name(group)) for group in groups]]
+            self._datasets = [[self._ranking(group, _shared_name(group)) for group in groups]]
             return
         by_name = {name: on_the_same_rows(own) for name, own in _by_dataset(members)}
         # A data set that few models have must not choose the metric for the rest.
-        usual = [groups[0] for groups in by_name.values() if 2 * len(groups[0]) >= len(summaries)]
-        rank_by = self._choose([member for group in usual for member in group] or members)
+        usual = [own[0] for own in by_name.values() if Contest.counts(len(own[0]), len(summaries))]
+        shared = self._primary([member for group in usual for member in group] or members)
         self._datasets = [
-            [self._contest(group, name, rank_by) for group in groups]
+            [self._ranking(group, name, shared) for group in groups]
             for name, groups in by_name.items()
         ]
-        self.overall = OverallContest(self._datasets, rank_by, self._registry)
+        self.overall = OverallRanking(self._datasets, shared, self._registry)
 
-    def _choose(self, members: Sequence[Member]) -> RankBy:
-        return choose([member.result for member in members], self._registry, self._asked)
+    def _primary(self, members: Sequence[Member]) -> primary.Primary:
+        results = [
+            (primary.Rows(own.rows.task, own.rows.shares, own.rows.base_rate), own.entry.metrics)
+            for own in (member.result for member in members)
+        ]
+        return primary.primary_metric(results, self._registry, self._asked)
 
-    def _contest(
-        self, members: Sequence[Member], dataset: str | None, shared: RankBy | None = None
-    ) -> Contest:
-        is_usable = shared and any(m.result.value(shared.metric) is not None for m in members)
-        rank_by = shared if shared and is_usable else self._choose(members)
-        return Contest(members, dataset, rank_by, self._registry)
+    def _ranking(
+        self, members: Sequence[Member], dataset: str | None, shared: primary.Primary | None = None
+    ) -> Ranking:
+        if not (shared and any(m.result.entry.value(shared.key) is not None for m in members)):
+            shared = self._primary(members)
+        return Ranking(members, dataset, shared, self._registry)
 
     def tests(self) -> list[Test]:
-        within = [test for own in self._datasets for contest in own for test in contest.tests()]
+        rankings = (ranking for own in self._datasets for ranking in own)
+        within = [test for ranking in rankings for test in ranking.tests(not self.overall)]
         return [*within, *(self.overall.tests() if self.overall else ())]
 
+    def choice(self, results: Measurements) -> tuple[Choice | None, ShippedPoint | None]:
+        """By the overall standing, or else among the largest group, with its operating point."""
+        if not (deciding := self.overall or next(iter(self._datasets[0]), None)):
+            return None, None
+        choice = deciding.choice(results, self._facts)
+        return choice, deciding.contest.shipped(choice)
+
     def boards(
-        self, results: Measurements, curve_of: Callable[[Member], ClassResult | None]
+        self,
+        results: Measurements,
+        curve_of: Callable[[Member], ClassResult | None],
+        overall: Choice | None,
     ) -> list[DataSetBoard]:
+        def group(ranking: Ranking) -> Group:
+            own = None if self.overall else ranking.choice(results, self._facts)
+            choice = overall if self.overall else own
+            made = ranking.group(results, curve_of, choice.model if choice else None)
+            return made.model_copy(update={"choice": own})
+
         return [
             DataSetBoard(
-                groups=tuple(contest.group(results, curve_of) for contest in contests),
+                groups=tuple(map(group, rankings)),
                 models=tuple(
                     standing
-                    for index, contest in enumerate(contests)
-                    for standing in contest.standings(index, results)
+                    for index, ranking in enumerate(rankings)
+                    for standing in ranking.standings(index, results)
                 ),
             )
-            for contests in self._datasets
+            for rankings in self._datasets
         ]
 
 
@@ -88,6 +113,6 @@ def _by_dataset(members: Sequence[Member]) -> Iterator[tuple[str | None, list[Me
     def place(item: tuple[str | None, list[Member]]) -> tuple[bool, object]:
         name, own = item
         stage = next(filter(None, (member.result.stage for member in own)), None)
-        return 2 * len(own) < models, place_among(name or "", stage)
+        return not Contest.counts(len(own), models), place_among(name or "", stage)
 
     yield from sorted(by_name.items(), key=place)

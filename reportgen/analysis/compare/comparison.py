@@ -11,7 +11,14 @@ from reportgen.analysis.compare.primary import loss_that_matters
 from reportgen.analysis.inference import differences
 from reportgen.analysis.inference.differences import Crossings, Difference
 from reportgen.analysis.inference.influence import Z
-from reportgen.analysis.inference.intervals import SIGNIFICANCE, Measured, holm, rounded_up, unpack
+from reportgen.analysis.inference.intervals import (
+    SIGNIFICANCE,
+    Measured,
+    bounded,
+    holm,
+    rounded_up,
+    unpack,
+)
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.rows.model_rows import ModelRows
@@ -148,12 +155,18 @@ def conclude(
     return tuple(map(judged, contrasts))
 
 
+def reversed_change(change: Estimate) -> Estimate:
+    """The same difference, taken the other way round."""
+    value, low, high = unpack(change)
+    return bounded(0.0 - value, 0.0 - high, 0.0 - low, change.method or "")
+
+
 def unsettled(change: Estimate, metric: Metric, before: float, rows: int) -> Unsettled:
     value, low, high = unpack(change)
     gap = max(abs(value), loss_that_matters(metric, before))
     more_rows = None
     # More rows do nothing for the luck of a seed, or for a baseline whose rows are gone.
-    if gap and change.method not in ("paired-runs", "unpaired"):
+    if gap and change.method not in ("paired-runs", "paired-datasets", "unpaired"):
         needed = rows * (_FOUR_IN_FIVE * (high - low) / (2 * Z) / gap) ** 2
         more_rows = rounded_up(needed - rows) if needed > rows else 0
     loss = max(0.0, -low if metric.better == "higher" else high)

@@ -1,5 +1,6 @@
-"""One model of a zoo, ready to be set against a model from another file."""
+"""One model, ready to be set against another, which may come from another file."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,25 +23,29 @@ class Entrant(Contender):
     runs: tuple[Run, ...] = ()  # where `measured` holds their means
 
 
-def contender(
-    predictions: Predictions, threshold: float | None, metric: Metric, advisor: Advisor
+def entrant(
+    predictions: Predictions,
+    metric: Metric,
+    advisor: Advisor,
+    tuning_rows: Callable[[Model], ModelRows | None] = lambda _: None,
 ) -> Entrant:
     """Its rows are in the order of their ids, which is the same in every file."""
     (model,) = predictions.models
     order = predictions.id_order
 
     def rows_of(run: Model) -> ModelRows:
-        model_rows = rows_of_model(predictions, run, threshold)
+        model_rows = rows_of_model(predictions, run, model.threshold)
         return model_rows if order is None else model_rows.subset(order)
 
-    def measure(_: Model, model_rows: ModelRows) -> dict[str, Measured]:
-        return score_with_tuned(advisor, [metric], model_rows, None)
+    def measure(run: Model, model_rows: ModelRows) -> dict[str, Measured]:
+        tuning = tuning_rows(run) if metric is advisor.registry.tuned else None
+        return score_with_tuned(advisor, [metric], model_rows, tuning)
 
     model_rows = rows_of(model)
     if not model.runs:
         return Entrant(model.name, model_rows, measure(model, model_rows))
     runs = over_runs(model, rows_of, [metric], measure)
-    return Entrant(model.name, model_rows, runs.means, runs.result.parts)
+    return Entrant(model.name, model_rows, runs.means, runs.parts)
 
 
 def commonest_answer(predictions: Predictions, advisor: Advisor) -> Metrics:

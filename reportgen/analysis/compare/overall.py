@@ -131,6 +131,8 @@ def mean(model: Across, metric: Metric) -> Estimate:
 
 def difference(new: Across, old: Across, metric: Metric) -> Difference | None:
     """The mean of the paired differences."""
+    if len(new.entrants) == 1:
+        return comparison.difference(new.entrants[0], old.entrants[0], new.key, metric)
 
     def without_luck(entrant: Entrant) -> Entrant:
         return replace(entrant, measured={new.key: replace(entrant.measured[new.key], luck=None)})

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from reportgen.analysis.decisions.tuning import MISSES_TARGET
 from reportgen.analysis.diagnostics.paradox import MINORITY_SIZE
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.registry import Registry
-from reportgen.results.data import Task
+from reportgen.results.data import Data, Task
+from reportgen.results.estimates import Metrics
 
 # By task and skew, in order of preference. The first that the most models have is taken.
 _SUITABLE = {
@@ -17,6 +20,7 @@ _SUITABLE = {
     ("multilabel", True): ("f1_macro", "average_precision_macro"),
     ("multilabel", False): ("f1_macro", "average_precision_macro"),
 }
+_FOR_MIXED_TASKS = {True: ("mcc", "accuracy"), False: ("accuracy",)}  # by skew
 _LOSS_THAT_MATTERS, _SHARE_THAT_MATTERS, _LEAST_THAT_MATTERS = 0.02, 0.05, 0.005
 _KEY_METRICS = 4
 
@@ -28,6 +32,10 @@ class Rows:
     task: Task
     shares: Sequence[float]
     base_rate: float | None
+
+    @classmethod
+    def of(cls, task: Task, data: Data) -> "Rows":
+        return cls(task, [item.share for item in data.classes], data.base_rate)
 
     @property
     def is_skewed(self) -> bool:
@@ -41,20 +49,35 @@ class Rows:
         return _SUITABLE[self.task, self.is_skewed]
 
 
+class Primary(NamedTuple):
+    key: str
+    reason: str
+
+
 def primary_metric(
-    rows: Rows, registry: Registry, rank_by: str | None, having: Callable[[str], int]
-) -> tuple[str, str]:
-    """Its key and the reason. `having` counts the models that have a metric."""
+    results: Sequence[tuple[Rows, Metrics]], registry: Registry, rank_by: str | None
+) -> Primary:
+    """The metric that chooses among models, from each one's results on each data set."""
+
+    def having(key: str) -> int:
+        found = (metrics[key] for _, metrics in results if key in metrics)
+        return sum(item.value is not None or item.reason == MISSES_TARGET for item in found)
+
     if rank_by and having(rank_by):
-        return rank_by, "option"
+        return Primary(rank_by, "option")
     if registry.tuned and having(registry.tuned.key):
-        return registry.tuned.key, "costs" if registry.costs else "target"
+        return Primary(registry.tuned.key, "costs" if registry.costs else "target")
     if having("expected_cost"):
-        return "expected_cost", "costs"
-    metric = max(rows.suitable, key=having)
-    if rows.task == "multilabel":
-        return metric, "multilabel"
-    return metric, "skewed" if rows.is_skewed else "balanced"
+        return Primary("expected_cost", "costs")
+    # The most demanding data set decides: a skewed one, and above all a common positive class.
+    every = [rows for rows, _ in results]
+    rows = max(every, key=lambda rows: (rows.is_skewed, (rows.base_rate or 0) > 0.5))
+    if len({item.task for item in every}) > 1:
+        return Primary(max(_FOR_MIXED_TASKS[rows.is_skewed], key=having), "mixed")
+    reason = "skewed" if rows.is_skewed else "balanced"
+    return Primary(
+        max(rows.suitable, key=having), rows.task if rows.task == "multilabel" else reason
+    )
 
 
 def key_metrics(rows: Rows, is_known: Callable[[str], bool]) -> tuple[str, ...]:

@@ -1,7 +1,8 @@
-"""Thresholds that meet a least recall or precision with a stated confidence, not just here."""
+"""Thresholds that keep a goal's limits with a stated confidence, and not just on these rows."""
 
 import bisect
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -35,9 +36,9 @@ class Worth:
 
 
 def _risk(goal: Goal) -> float:
-    """Two minimums share it."""
+    """Each limit's part of the chance of missing the goal."""
     assert goal.assure
-    return (1 - goal.assure) / (2 if goal.min_recall and goal.min_precision else 1)
+    return (1 - goal.assure) / len(goal.limits)
 
 
 def _p_value(hits: Floats | float, misses: Floats | float, least: float) -> Floats:
@@ -53,13 +54,23 @@ def _fewest_without_a_miss(least: float, risk: float) -> float:
     return math.log(risk) / math.log(least) if least < 1 else math.inf
 
 
-def _sure_of_recall(recall: Floats, positives: float, least: float, risk: float) -> Bools:
-    """`recall` falls from level to level. This is the bound that order statistics give."""
+@dataclass(frozen=True, eq=False)
+class Floor:
+    """A share of so many independent rows that must reach `least`, at each level in turn."""
 
-    def is_unsure(share: float) -> bool:
-        return bool(_p_value(share * positives, (1 - share) * positives, least) > risk)
+    shares: Floats  # they only fall or only rise
+    rows: float
+    least: float
 
-    return np.arange(len(recall)) < bisect.bisect_left(recall, True, key=is_unsure)
+    def is_sure(self, risk: float) -> Bools:
+        """The levels at which the exact test passes. It is the bound that order statistics give."""
+
+        def is_unsure(share: float) -> bool:
+            return bool(_p_value(share * self.rows, (1 - share) * self.rows, self.least) > risk)
+
+        step = 1 if self.shares[0] >= self.shares[-1] else -1
+        sure = bisect.bisect_left(self.shares[::step], True, key=is_unsure)
+        return (np.arange(len(self.shares)) < sure)[::step]
 
 
 def _sure_of_precision(caught: Floats, false_alarms: Floats, least: float, risk: float) -> Bools:
@@ -87,34 +98,30 @@ def _sure_of_precision(caught: Floats, false_alarms: Floats, least: float, risk:
 class Levels:
     """The independent rows behind each threshold, from the lowest threshold to the highest."""
 
-    recall: Floats
-    positives: float
+    floors: Sequence[Floor]  # for recall, specificity and the share not flagged
     caught: Floats
     false_alarms: Floats
     least_precision: float | None  # at these rows' own base rate
 
     def assured(self, goal: Goal) -> Bools:
-        sure, risk = np.ones(len(self.recall), dtype=bool), _risk(goal)
-        if goal.min_recall:
-            sure &= _sure_of_recall(self.recall, self.positives, goal.min_recall, risk)
+        risk = _risk(goal)
+        sure = [floor.is_sure(risk) for floor in self.floors]
         if self.least_precision:
-            sure &= _sure_of_precision(self.caught, self.false_alarms, self.least_precision, risk)
-        return sure
+            sure += [_sure_of_precision(self.caught, self.false_alarms, self.least_precision, risk)]
+        return np.asarray(np.logical_and.reduce(sure))
 
     def growth(self, goal: Goal) -> float:
         """About how many times as many rows would assure the goal, if the rates hold."""
-        risk, floor, by_level = _risk(goal), 1.0, np.zeros(len(self.recall))
-        if goal.min_recall:
-            floor = max(1, _fewest_without_a_miss(goal.min_recall, risk) / self.positives)
+        risk = _risk(goal)
+        fewest = [_fewest_without_a_miss(floor.least, risk) / floor.rows for floor in self.floors]
+        if goal.limits.keys() == {"min_recall"}:  # a threshold under every positive misses none
+            return max(1, *fewest)
+        needed = [_rows_to_show(own.shares, own.least, risk) / own.rows for own in self.floors]
         if self.least_precision:
             alarms = self.caught + self.false_alarms
-            needed = _rows_to_show(self.caught / alarms, self.least_precision, risk / _STARTS)
-            by_level = needed / alarms
-            if goal.min_recall:
-                needed = _rows_to_show(self.recall, goal.min_recall, risk)
-                by_level = np.maximum(by_level, needed / self.positives)
-            floor = max(floor, _LEAST_GROWTH)
-        return max(floor, float(by_level.min()))
+            shown = _rows_to_show(self.caught / alarms, self.least_precision, risk / _STARTS)
+            needed.append(shown / alarms)
+        return max(_LEAST_GROWTH, *fewest, float(np.maximum.reduce(needed).min()))
 
 
 def _rows_to_show(share: Floats, least: float, risk: float) -> Floats:

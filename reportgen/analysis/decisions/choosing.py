@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analysis.decisions.assurance import Levels, Worth
+from reportgen.analysis.decisions.assurance import Floor, Levels, Worth
 from reportgen.analysis.rows.sweep import Sweep
 from reportgen.predictions import Bools, Floats
 from reportgen.results.decisions import Costs, Goal
@@ -17,7 +17,7 @@ _LEAST_CAUGHT = 5  # the fewest in a row that a coin gives under 5% of the time
 @dataclass(frozen=True)
 class Cut:
     threshold: float  # infinite to flag nobody
-    meets_here: bool = True  # the goal's minimums, on the rows that chose it
+    meets_here: bool = True  # the goal's limits, on the rows that chose it
     growth: float | None = None  # how many times as many rows would assure them, if these do not
 
 
@@ -28,55 +28,98 @@ class Chooser:
     worth: Worth
 
     def choose(self, sweep: Sweep, goals: Sequence[Goal]) -> list[Cut]:
+        # A capacity may run out between two corners, while only positives are being added.
+        is_capped = any(goal.max_flagged for goal in goals)
+        counts = (sweep.levels, sweep.caught, sweep.false_alarms) if is_capped else sweep.corners()
+        return list(map(_Candidates(self, sweep, *counts).cut_for, goals))
+
+
+class _Candidates:
+    """The thresholds worth trying, ascending. Their outcomes are shares at the goal's base rate."""
+
+    def __init__(
+        self, chooser: Chooser, sweep: Sweep, levels: Floats, caught: Floats, false_alarms: Floats
+    ) -> None:
+        self._chooser, self._sweep, self._levels = chooser, sweep, levels
+        self._weights = caught, false_alarms
         positives, negatives = sweep.positives.total, sweep.negatives.total
-        base_rate = self.prevalence or positives / (positives + negatives)
-        # One lucky row at the top has a precision of 100%, and shows nothing.
-        enough = min(_LEAST_CAUGHT, sweep.positives.rows // 10)
-        levels, caught_here, false_here = sweep.corners()
-        supported = levels <= sweep.positives.highest(max(1, enough))
-        recall = caught_here / positives
-        caught, false_alarms = recall * base_rate, false_here * ((1 - base_rate) / negatives)
-        precision = caught / (caught + false_alarms)
+        self._base_rate = chooser.prevalence or positives / (positives + negatives)
+        self._recall = caught / positives
+        self._caught = self._recall * self._base_rate
+        self._false_alarms = false_alarms * ((1 - self._base_rate) / negatives)
+        self._flagged = self._caught + self._false_alarms
+        self._precision = self._caught / self._flagged
 
-        def best_of(allowed: Bools, goal: Goal) -> float:
-            if goal.aim == "cost":
-                assert self.costs
-                saving = _saving(sweep, levels, caught, false_alarms, self.costs, base_rate)
-                best = _best(saving, allowed)
-                if saving[best] <= ROUNDING and not (goal.min_recall or goal.min_precision):
-                    return np.inf
-            elif goal.beta:
-                best = _best(caught / (caught + false_alarms + goal.beta**2 * base_rate), allowed)
-            else:
-                merit = caught if goal.aim == "most-caught" else -false_alarms
-                best = _best(merit, allowed, lowest=True)
-            return float(levels[best])
+    def cut_for(self, goal: Goal) -> Cut:
+        floors = self._floors(goal)
+        keeps = {name: own.shares >= own.least - ROUNDING for name, own in floors.items()}
+        finds = keeps.pop("min_recall", np.ones(len(self._levels), dtype=bool))
+        if goal.min_precision:
+            # One lucky row at the top has a precision of 100%, and shows nothing.
+            enough = min(_LEAST_CAUGHT, self._sweep.positives.rows // 10)
+            finds &= self._levels <= self._sweep.positives.highest(max(1, enough))
+        is_precise = self._precision >= (goal.min_precision or 0) - ROUNDING
+        if not (meets := np.logical_and.reduce([finds, is_precise, *keeps.values()])).any():
+            return self._nearest(goal, finds, list(keeps.values()))
+        if not goal.assure:
+            return Cut(self._best_of(meets, goal))
+        evidence = self._evidence(list(floors.values()), goal.min_precision)
+        if (assured := meets & evidence.assured(goal)).any():
+            return Cut(self._best_of(assured, goal))
+        by_recall_alone = goal.limits.keys() == {"min_recall"}
+        nearest = float(self._levels[0]) if by_recall_alone else self._best_of(meets, goal)
+        return Cut(nearest, growth=evidence.growth(goal))
 
-        def evidence(least: float | None) -> Levels:
-            if least:  # restated at these rows' base rate, by its odds
-                shift = positives / negatives * (1 - base_rate) / base_rate
-                least = least * shift / (least * shift + 1 - least)
-            worth = self.worth
-            alarm = min(worth.positive, worth.negative)
-            return Levels(
-                recall, positives * worth.positive, caught_here * alarm, false_here * alarm, least
-            )
+    def _nearest(self, goal: Goal, finds: Bools, ceilings: Sequence[Bools]) -> Cut:
+        """For a goal out of reach: all that its ceilings let through, or else the most precise."""
+        if not ceilings:
+            return Cut(float(self._levels[_best(self._precision, finds, lowest=True)]), False)
+        allowed = self._levels[np.logical_and.reduce(ceilings)]
+        is_met = not goal.needs_alarms and goal.aim == "cost"  # by flagging nobody
+        return Cut(float(allowed.min(initial=np.inf)), is_met)
 
-        def choose(goal: Goal) -> Cut:
-            allowed = recall >= (goal.min_recall or 0) - ROUNDING
-            allowed &= supported if goal.min_precision else True
-            precise = allowed & (precision >= (goal.min_precision or 0) - ROUNDING)
-            if not precise.any():
-                return Cut(float(levels[_best(precision, allowed, lowest=True)]), False)
-            if not goal.assure:
-                return Cut(best_of(precise, goal))
-            behind = evidence(goal.min_precision)
-            if (assured := precise & behind.assured(goal)).any():
-                return Cut(best_of(assured, goal))
-            nearest = best_of(precise, goal) if goal.min_precision else float(levels[0])
-            return Cut(nearest, growth=behind.growth(goal))
+    def _best_of(self, allowed: Bools, goal: Goal) -> float:
+        caught, false_alarms, base_rate = self._caught, self._false_alarms, self._base_rate
+        if goal.aim == "cost":
+            costs = self._chooser.costs
+            assert costs
+            saving = _saving(self._sweep, self._levels, caught, false_alarms, costs, base_rate)
+            best = _best(saving, allowed)
+            if saving[best] <= ROUNDING and not goal.needs_alarms:
+                return np.inf
+        elif goal.of_negatives:
+            cleared = 1 - base_rate - false_alarms
+            best = _best(cleared / (2 - base_rate - self._flagged), allowed, lowest=True)
+        elif goal.beta:
+            best = _best(caught / (self._flagged + goal.beta**2 * base_rate), allowed)
+        else:
+            merit = caught if goal.aim == "most-caught" else -false_alarms
+            best = _best(merit, allowed, lowest=True)
+        return float(self._levels[best])
 
-        return [choose(goal) for goal in goals]
+    def _floors(self, goal: Goal) -> dict[str, Floor]:
+        """Each limit but that on precision, as a share that must be high enough."""
+        worth, rate, floors = self._chooser.worth, self._base_rate, {}
+        positives = self._sweep.positives.total * worth.positive
+        negatives = self._sweep.negatives.total * worth.negative
+        if goal.min_recall:
+            floors["min_recall"] = Floor(self._recall, positives, goal.min_recall)
+        if goal.min_specificity:
+            cleared = (1 - self._false_alarms / (1 - rate)).clip(0)
+            floors["min_specificity"] = Floor(cleared, negatives, goal.min_specificity)
+        if goal.max_flagged:
+            rows = min(positives / rate, negatives / (1 - rate))  # that the scarcer side stands for
+            floors["max_flagged"] = Floor((1 - self._flagged).clip(0), rows, 1 - goal.max_flagged)
+        return floors
+
+    def _evidence(self, floors: Sequence[Floor], least_precision: float | None) -> Levels:
+        if least := least_precision:  # restated at these rows' base rate, by its odds
+            odds = self._sweep.positives.total / self._sweep.negatives.total
+            shift = odds * (1 - self._base_rate) / self._base_rate
+            least = least * shift / (least * shift + 1 - least)
+        worth = min(self._chooser.worth.positive, self._chooser.worth.negative)
+        caught, false_alarms = (weights * worth for weights in self._weights)
+        return Levels(floors, caught, false_alarms, least)
 
 
 def _saving(

@@ -12,7 +12,7 @@ from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.rows.model_rows import ModelRows, favouring
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.predictions import ABSTAINED, Bools, Floats
-from reportgen.results.decisions import OperatingPoint, Taken, Takeover
+from reportgen.results.decisions import LIMITED, OperatingPoint, Taken, Takeover
 
 _IN_BRIEF = ("precision", "recall", "f1", "f_beta", "expected_cost")  # for each of many labels
 
@@ -22,9 +22,17 @@ class ClassAdvisor:
     advisor: Advisor
     model_rows: ModelRows
     focus: int | None
+    tuning: ModelRows | None = None
 
     def _takes_the_goal(self, index: int) -> bool:
         return index == self.focus or (self.focus is None and self.model_rows.task == "multilabel")
+
+    def for_class(self, index: int) -> Advisor:
+        """An advisor with the user's goal if it is for this class, or else with the best F1."""
+        registry = self.advisor.registry
+        if registry.goal and self._takes_the_goal(index):
+            return self.advisor
+        return replace(self.advisor, registry=replace(registry, goal=BEST_F1, costs=None))
 
     def metrics(self, index: int) -> list[Metric]:
         costs = self.advisor.registry.costs
@@ -34,19 +42,22 @@ class ClassAdvisor:
         """Fields of the class's result. A label that has no goal gets the best threshold for F1."""
         advisor, goal = self.advisor, self.advisor.registry.goal
         advice: dict[str, Any] = {}
+        is_advised = index == self.focus or self.model_rows.task == "multilabel"
+        tuning = None
+        if self.tuning and is_advised:
+            label = self.model_rows.classes[index]
+            tuning = self.tuning.one_vs_rest(self.tuning.classes.index(label))
         if index == self.focus:
-            points = tuple(advisor.describe(binary, t) for t in advisor.trials(binary, None))
+            points = tuple(advisor.describe(binary, t) for t in advisor.trials(binary, tuning))
             chosen = next((p for p in points if goal or p.goal == BEST_F1), None)
             advice = {"recommended": chosen, "menu": () if goal else points}
             if chosen and self.model_rows.task == "multiclass":
                 advice["takeover"] = self._takeover(index, chosen)
         elif self.model_rows.task == "multilabel":
-            if not (goal and self._takes_the_goal(index)):
-                advisor = replace(
-                    advisor, registry=replace(advisor.registry, goal=BEST_F1, costs=None)
-                )
-            for trial in advisor.trials(binary, None):
-                advice["recommended"] = advisor.describe(binary, trial, _IN_BRIEF)
+            advisor = self.for_class(index)
+            for trial in advisor.trials(binary, tuning):
+                limited = (LIMITED[name] for name in trial.goal.limits)
+                advice["recommended"] = advisor.describe(binary, trial, (*_IN_BRIEF, *limited))
         return advice
 
     def _takeover(self, focus: int, point: OperatingPoint) -> Takeover:
@@ -56,8 +67,7 @@ class ClassAdvisor:
             len(self.model_rows.classes),
         )
         assert rows.decided is not None and rows.matrix
-        cut = np.inf if point.threshold is None else point.threshold
-        advised = favouring(focus, cut, rows.decided, rows.matrix)
+        advised = favouring(focus, point.cut, rows.decided, rows.matrix)
         advised = np.where(rows.decided == classes + ABSTAINED, rows.decided, advised)
 
         def by_class(chosen: Bools, amounts: Floats | None) -> Floats:

@@ -12,12 +12,14 @@ from reportgen.analysis.inference.intervals import rounded_up, spanning
 from reportgen.analysis.metrics.costs import CostByRow, cost_per_row
 from reportgen.analysis.metrics.curves import shortest_between
 from reportgen.analysis.metrics.declaration import estimates
+from reportgen.analysis.metrics.rates import F1
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest
-from reportgen.results.decisions import Goal, OperatingPoint
-from reportgen.results.estimates import Estimate
+from reportgen.results.decisions import LIMITED, AtPrevalence, Goal, OperatingPoint
+from reportgen.results.estimates import Estimate, Metrics
 
 BEST_F1 = Goal(aim="f-score", beta=1)
+BEST_F1_OF_NEGATIVES = Goal(aim="f-score", beta=1, of_negatives=True)
 MENU = (
     Goal(aim="most-caught", min_precision=0.9),
     BEST_F1,
@@ -25,6 +27,17 @@ MENU = (
     Goal(aim="fewest-false-alarms", min_recall=0.9),
 )
 TOO_FEW = "too-few-to-cross-fit"
+# What a table of operating points may show of each.
+_HERE = (
+    "recall",
+    "precision",
+    "specificity",
+    "npv",
+    "selection_rate",
+    "f1",
+    "f_beta",
+    "expected_cost",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +60,17 @@ class Advisor:
         worth = Worth.of(binary) if is_assured else Worth()
         return Chooser(self.registry.costs, self.prevalence, worth)
 
-    def trials(self, binary: OneVsRest, tuning: OneVsRest | None) -> list[Trial]:
-        """Of the user's goal, or else of each in the menu."""
+    def trials(
+        self, binary: OneVsRest, tuning: OneVsRest | None, menu: Sequence[Goal] = MENU
+    ) -> list[Trial]:
+        """One for the user's goal, or else one for each in the menu."""
         if binary.scores is None or not binary.has_both_classes:
             return []
         goal, (lowest, highest) = self.registry.goal, binary.sweep.span
         if not goal and lowest == highest:
             return []
-        goals, chooser = [goal] if goal else MENU, self.chooser(tuning or binary)
+        tuning = tuning if tuning and not tuning.unranked else None
+        goals, chooser = [goal] if goal else menu, self.chooser(tuning or binary)
         cuts = chooser.choose((tuning or binary).sweep, goals)
         held_out: Sequence[OneVsRest | None]
         if tuning:
@@ -77,12 +93,13 @@ class Advisor:
 
     def _beats_current(self, current: OneVsRest, trial: Trial) -> bool | None:
         goal, held_out = trial.goal, trial.held_out
-        if current.flagged is None or not held_out or goal.min_recall or goal.min_precision:
+        if current.flagged is None or not held_out or goal.limits:
             return None
 
         def merit(binary: OneVsRest) -> float:
             if goal.beta:
                 counts = self.restated(binary.counts)
+                counts = counts.swapped if goal.of_negatives else counts
                 return counts.tp / (counts.tp + counts.fp + goal.beta**2 * (counts.tp + counts.fn))
             costs = self.registry.costs
             assert costs
@@ -105,12 +122,12 @@ class Advisor:
         assert here
         below = max(rows.sweep.score_below(cut) for rows in (binary, tuning) if rows)
         stated = dict.fromkeys((m.key for m in metrics), Estimate(value=None, reason=TOO_FEW))
-        restated = None
+        restated, on_these_rows = None, estimates(metrics, fitted)
         if held_out:
             stated = estimates(metrics, held_out)
             restated = restate(held_out, self.prevalence, costs)
         if held_out and not tuning:
-            stated = spanning(stated, estimates(metrics, fitted))
+            stated = spanning(stated, on_these_rows)
             if restated and (of_fitted := restate(fitted, self.prevalence, costs)):
                 spanned = spanning(restated.metrics, of_fitted.metrics)
                 restated = restated.model_copy(update={"metrics": spanned})
@@ -129,4 +146,30 @@ class Advisor:
             metrics=stated,
             at_prevalence=restated,
             positives_needed=rounded_up(needed) if math.isfinite(needed) else None,
+            metrics_here={key: item for key, item in on_these_rows.items() if key in _HERE},
+            negatives_f1=_negatives_f1(trial, fitted),
+            falls_short=bool(tuning) and breaks_a_limit(trial.goal, stated, restated),
         )
+
+
+def _negatives_f1(trial: Trial, fitted: OneVsRest) -> Estimate | None:
+    """On rows that did not choose the threshold, where it is the aim."""
+    if not (trial.goal.of_negatives and trial.held_out):
+        return None
+    held_out, here = (estimates([F1], rows.swapped()) for rows in (trial.held_out, fitted))
+    return spanning(held_out, here)[F1.key]
+
+
+def breaks_a_limit(goal: Goal, metrics: Metrics, restated: AtPrevalence | None) -> bool:
+    """Whether a whole interval lies beyond one of the goal's limits."""
+    known = metrics | (restated.metrics if restated else {})
+
+    def is_broken(name: str, limit: float) -> bool:
+        found = known.get(LIMITED[name])
+        if name == "max_flagged" and restated:
+            found, limit = restated.metrics["alarms_per_10000"], limit * 10_000
+        if not found or found.low is None or found.high is None:
+            return False
+        return found.low > limit if name == "max_flagged" else found.high < limit
+
+    return any(is_broken(name, limit) for name, limit in goal.limits.items())

@@ -1,6 +1,6 @@
 """What a model achieves at its own recommended threshold, so that models can be compared there."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,26 +12,27 @@ from reportgen.analysis.inference.intervals import Measured, spanning, undefined
 from reportgen.analysis.metrics.costs import CostByRow, cost_per_row
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.formulas import OfCounts, OfOutcomes, with_no_skill
-from reportgen.analysis.metrics.rates import PRECISION, RECALL
 from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest, hit_cells, one_sided
 from reportgen.chunks import whole
-from reportgen.results.decisions import TUNED, Goal
+from reportgen.results.decisions import LIMITED, TUNED, Goal
 
 MISSES_TARGET = "misses-target"
-_LEAST_STEP = 0.005  # by which a minimum is moved, to see what it costs
+_LEAST_STEP = 0.005  # by which a limit is moved, to see what it costs
 
 
 def score_with_tuned(
-    advisor: Advisor, metrics: Sequence[Metric], model_rows: ModelRows, tuning: OneVsRest | None
+    advisor: Advisor, metrics: Sequence[Metric], model_rows: ModelRows, tuning: ModelRows | None
 ) -> dict[str, Measured]:
     standard = [metric for metric in metrics if not metric.key.startswith(TUNED)]
     measured = score(model_rows, standard)
     if len(standard) == len(metrics) or model_rows.task != "binary":
         return measured
     binary = model_rows.binary
-    return measured | at_own_threshold(advisor, binary, advisor.trials(binary, tuning))
+    return measured | at_own_threshold(
+        advisor, binary, advisor.trials(binary, tuning.binary if tuning else None)
+    )
 
 
 def at_own_threshold(
@@ -48,16 +49,16 @@ def at_own_threshold(
     if binary.flagged is None:
         return {metric.key: metric.measure(binary)}
     meets = all(
-        _value(advisor, limit, binary.counts) >= least - ROUNDING
-        for _, limit, least in _minimums(goal)
+        (_value(advisor, _limited(advisor, name), binary.counts) - limit)
+        * (-1 if name == "max_flagged" else 1)
+        >= -ROUNDING
+        for name, limit in goal.limits.items()
     )
     return {metric.key: _measure(advisor, metric, binary) if meets else undefined(MISSES_TARGET)}
 
 
-def _minimums(goal: Goal) -> Iterator[tuple[str, Metric, float]]:
-    for name, metric in (("min_recall", RECALL), ("min_precision", PRECISION)):
-        if least := getattr(goal, name):
-            yield name, metric, least
+def _limited(advisor: Advisor, limit: str) -> Metric:
+    return advisor.registry.by_key[LIMITED[limit]]
 
 
 def _by_row(advisor: Advisor, metric: Metric) -> CostByRow | None:
@@ -102,11 +103,12 @@ def _tuned(advisor: Advisor, metric: Metric, binary: OneVsRest, trial: Trial) ->
     if not fitted.influence:
         return fitted
     effect, cells = whole(fitted.influence.effect), fitted.influence.cells
-    for name, limit, least in _minimums(trial.goal):
-        # A threshold that holds a minimum follows the luck of the rows, and takes the aim with it.
-        if influence := _measure(advisor, limit, decided).influence:
-            step = max(_LEAST_STEP, Z * influence.variance**0.5)
-            price = _price(advisor, metric, binary, trial.goal, name, (least - step, least + step))
+    for name, limit in trial.goal.limits.items():
+        # A threshold that holds a limit follows the luck of the rows, and takes the aim with it.
+        if influence := _measure(advisor, _limited(advisor, name), decided).influence:
+            step = max(min(_LEAST_STEP, limit / 4), Z * influence.variance**0.5)
+            ends = max(limit - step, min(_LEAST_STEP, limit / 2)), min(limit + step, 1)
+            price = _price(advisor, metric, binary, trial.goal, name, ends)
             effect = effect - price * whole(influence.effect if cells else influence.row_effects)
     return Measured(
         spanning({"": held_out.estimate}, {"": fitted.estimate})[""],
@@ -120,13 +122,13 @@ def _price(
     metric: Metric,
     binary: OneVsRest,
     goal: Goal,
-    minimum: str,
+    limit: str,
     ends: tuple[float, float],
 ) -> float:
-    """How the aim changes for each unit of a minimum. It is 0 for one that does not bind."""
-    sweep, (low, high) = binary.sweep, np.clip(ends, _LEAST_STEP, 1).tolist()
+    """How the aim changes for each unit of a limit. It is 0 for one that does not bind."""
+    sweep, (low, high) = binary.sweep, ends
     cuts = advisor.chooser(binary).choose(
-        sweep, [goal.model_copy(update={minimum: end}) for end in (low, high)]
+        sweep, [goal.model_copy(update={limit: end}) for end in (low, high)]
     )
     thresholds = np.array([cut.threshold for cut in cuts])
     caught, alarms = (side.stake_at_least(thresholds) for side in sweep.sides)

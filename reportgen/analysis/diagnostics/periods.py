@@ -61,7 +61,7 @@ def calendar_of(timeline: Timeline, truth: TruthRows) -> Calendar:
         options.append(("range", used, codes))
     unit, used, codes = next((o for o in options[::-1] if len(o[1]) >= _FEWEST_PERIODS), options[0])
     if unit != "range":
-        labels = [_label(unit, step) for step in used.tolist()]
+        labels = [period_label(unit, step) for step in used.tolist()]
     elif timeline.has_dates:
         starts = (times[codes == at].min() for at in range(len(used)))
         labels = [str(np.datetime64(round(1e3 * s), "ms")).replace("T", " ") for s in starts]
@@ -74,11 +74,11 @@ def calendar_of(timeline: Timeline, truth: TruthRows) -> Calendar:
     return Calendar(timeline.column, unit, labels, used.astype(np.float64), of_row)
 
 
-def _by_dates(seconds: Floats) -> Iterator[tuple[TimeUnit, Ints]]:
-    """From the finest."""
+def steps_by_unit(seconds: Floats) -> dict[TimeUnit, Ints]:
+    """Each time's hour, day, week and so on, counted from 1970. The finest unit comes first."""
     days = (seconds // _DAY).astype(np.int64)
     months = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
-    units: dict[TimeUnit, Ints] = {
+    return {
         "hour": (seconds // _HOUR).astype(np.int64),
         "day": days,
         "week": (days + 3) // 7,  # 1970 began on a Thursday
@@ -86,7 +86,12 @@ def _by_dates(seconds: Floats) -> Iterator[tuple[TimeUnit, Ints]]:
         "quarter": months // 3,
         "year": months // 12,
     }
-    if np.array_equal(months.astype("datetime64[M]"), seconds.astype("datetime64[s]")):
+
+
+def _by_dates(seconds: Floats) -> Iterator[tuple[TimeUnit, Ints]]:
+    """From the finest."""
+    units = steps_by_unit(seconds)
+    if np.array_equal(units["month"].astype("datetime64[M]"), seconds.astype("datetime64[s]")):
         del units["week"]  # the firsts of a few months are months
     return ((unit, steps) for unit, steps in units.items() if np.ptp(steps) < _MOST_PERIODS)
 
@@ -109,11 +114,11 @@ def _edges(numbers: Floats, worth: Floats, counts: Floats | None) -> list[float]
     return sorted(cut for cut in rounded if lowest < cut <= highest) or [float(highest)]
 
 
-def _label(unit: TimeUnit, step: int) -> str:
+def period_label(unit: TimeUnit, step: int) -> str:
     """
     A week goes by its Monday.
 
-    >>> _label("week", 2923), _label("quarter", 224), _label("hour", 490_910)
+    >>> period_label("week", 2923), period_label("quarter", 224), period_label("hour", 490_910)
     ('2026-01-05', '2026-Q1', '2026-01-01 14:00')
     """
     match unit:

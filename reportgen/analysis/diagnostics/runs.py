@@ -1,24 +1,26 @@
 """Several runs of one model on the same rows: their means, and the run whose counts are shown."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.analysis.diagnostics import paradox
-from reportgen.analysis.inference.intervals import Measured, unpack
+from reportgen.analysis.inference.intervals import Measured
 from reportgen.analysis.inference.means import Mean
-from reportgen.analysis.metrics.declaration import Metric, limits_by_key
-from reportgen.analysis.rows.model_rows import ModelRows
-from reportgen.predictions import Model
-from reportgen.results.parts import Run, Runs
+from reportgen.analysis.metrics.declaration import Metric, Use, limits_by_key
+from reportgen.analysis.metrics.registry import STANDARD
+from reportgen.analysis.metrics.scorecard import score
+from reportgen.analysis.rows.model_rows import ModelRows, rows_of_model
+from reportgen.predictions import Model, Predictions
+from reportgen.results.parts import Run
 
 
 @dataclass(frozen=True, eq=False)
 class OverRuns:
     means: dict[str, Measured]
-    result: Runs
-    shown: Model
+    sd: dict[str, float]
+    parts: tuple[Run, ...]
 
 
 def over_runs(
@@ -38,27 +40,35 @@ def over_runs(
         parts.append(
             Run(label=run.name, metrics=estimates, risk=paradox.judge_model(model_rows).risk)
         )
-    defined = {key: mean for key, mean in means.items() if mean.is_defined}
-    shown = model.runs[_most_typical(defined.values(), [run.name for run in model.runs])]
     limits = limits_by_key(metrics, model_rows.task)
-    result = Runs(
-        column=model.run_column,
-        count=len(parts),
-        shown=shown.name,
-        sd={key: mean.sd for key, mean in defined.items()},
-        parts=tuple(parts),
-    )
     return OverRuns(
-        {key: mean.over_runs(limits[key]) for key, mean in means.items()}, result, shown
+        {key: mean.over_runs(limits[key]) for key, mean in means.items()},
+        {key: mean.sd for key, mean in means.items() if mean.is_defined},
+        tuple(parts),
     )
 
 
-def _most_typical(means: Iterable[Mean], labels: Sequence[str]) -> int:
-    """The run nearest to the means, each in units of its spread. Never the luckiest as such."""
-    distances = np.zeros(len(labels))
-    for mean in means:
-        values = np.array([unpack(estimate)[0] for estimate in mean.estimates])
-        distances += ((values - values.mean()) / mean.sd) ** 2 if mean.sd > 1e-12 else 0
-    return min(
-        range(len(labels)), key=lambda index: (round(float(distances[index]), 6), labels[index])
+def typical_run(predictions: Predictions, model: Model) -> Model:
+    """
+    The run nearest to the means of the main metrics, each in units of its spread. It is judged by
+    the file's own decisions, so that giving a threshold does not change which run is shown.
+    """
+    if not model.runs:
+        return model
+    main = [
+        m for m in STANDARD if any(Use.HEADLINE in u for u in m.keys(predictions.task).values())
+    ]
+    values = np.array(
+        [
+            [
+                item.estimate.value
+                for item in score(rows_of_model(predictions, run, None), main).values()
+            ]
+            for run in model.runs
+        ],
+        dtype=float,
     )
+    values = values[:, ~np.isnan(values).any(axis=0)]
+    values = values[:, values.std(axis=0) > 1e-12]
+    distances = (((values - values.mean(axis=0)) / values.std(axis=0)) ** 2).sum(axis=1).round(6)
+    return min(zip(distances.tolist(), model.runs, strict=True), key=lambda p: (p[0], p[1].name))[1]

@@ -1,8 +1,17 @@
-"""Which findings have one cause, and whether a model is good in spite of them."""
+"""Which findings have one cause or one topic, and whether a model is good in spite of them."""
 
 from collections.abc import Iterator
 
-from reportgen.analysis.findings import CHECKS, answers, classes, decisions, parts, skill
+from reportgen.analysis.findings import (
+    CHECKS,
+    answers,
+    classes,
+    decisions,
+    parts,
+    regression,
+    skill,
+    study,
+)
 from reportgen.analysis.findings.evidence import Check
 from reportgen.analysis.findings.reliability import few_examples, is_slight, miscalibrated
 from reportgen.results.model import Cause, Finding, ModelResult
@@ -10,6 +19,23 @@ from reportgen.results.model import Cause, Finding, ModelResult
 _GOOD = 0.5  # of the way from guessing to perfect, at the interval's lower end
 _OF_A_CLASS = (classes.never_predicted, classes.weak_class)
 _OF_THE_DECISIONS = (classes.accuracy_paradox, *_OF_A_CLASS, decisions.costlier_than_constant)
+_OF_MISSES = (classes.accuracy_paradox, *_OF_A_CLASS, decisions.threshold_too_strict)
+# Checks that a reader would take for one. Another may pass while one of them finds the fault.
+_TOPICS = (
+    (*_OF_MISSES, decisions.prevalence_shift, answers.rare_class_handed_over),
+    (decisions.threshold_too_lax, decisions.roc_optimistic),
+    (skill.no_skill, skill.slight_skill, skill.scores_inverted),
+    (parts.slice_gap, parts.slice_ranking, parts.weak_subgroup),
+    (regression.regression, regression.slow_slide),
+    (study.train_test_overlap, skill.too_good),
+)
+
+
+def covered(model: ModelResult) -> frozenset[str]:
+    """The codes of the checks on each topic that one of its findings speaks of."""
+    found = {finding.code for finding in model.findings}
+    topics = ({check.code for check in topic} for topic in _TOPICS)
+    return frozenset(code for topic in topics if topic & found for code in topic)
 
 
 def _subjects(finding: Finding) -> list[object]:

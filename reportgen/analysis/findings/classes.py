@@ -16,20 +16,42 @@ from reportgen.analysis.findings.evidence import (
     listing,
     rows_of,
 )
+from reportgen.analysis.findings.tradeoffs import is_missed_by_choice
 from reportgen.analysis.inference.influence import Z
 from reportgen.analysis.inference.intervals import ONE_SIDED, unpack, wilson
 from reportgen.results.estimates import Estimate
 from reportgen.results.model import Severity
 
 
+def _is_a_tradeoff(evidence: Evidence) -> bool:
+    """Whether the rare classes are missed by choice, but for too few to make the risk high."""
+    largest = max(size.share for size in evidence.data.classes)
+    lost: list[tuple[float, bool]] = []
+    for item, size in zip(evidence.model.classes, evidence.data.classes, strict=True):
+        verdict, recall = item.paradox or evidence.model.paradox, item.metrics["recall"].value
+        is_rare = bool(item.paradox) or size.share <= paradox.MINORITY_SIZE * largest + 1e-9
+        if verdict.risk != "high" or not is_rare or recall is None:
+            continue
+        if (
+            verdict.minority and verdict.majority_label == verdict.label
+        ):  # it is the label's absence
+            lost.append(((verdict.accuracy or 0) - unpack(verdict.minority.recall)[0], False))
+        elif recall < paradox.MOSTLY_MISSED:
+            lost.append(((verdict.accuracy or 0) - recall, is_missed_by_choice(evidence, item)))
+    unchosen = sum(gap for gap, by_choice in lost if not by_choice)
+    is_any_chosen = any(by_choice for _, by_choice in lost)
+    return is_any_chosen and not paradox.weighs(unchosen, len(evidence.true_classes))
+
+
 @check(priority=30, of_the_threshold=True)
 def accuracy_paradox(evidence: Evidence) -> Outcome:
+    """The risk is a statement about accuracy, and the severity one about the model."""
     verdict = evidence.model.paradox
     if verdict.risk in ("unknown", "low"):
         return PASSED if verdict.risk == "low" else NOT_APPLICABLE
     assert verdict.minority
     return Found(
-        "critical" if verdict.risk == "high" else "warning",
+        "critical" if verdict.risk == "high" and not _is_a_tradeoff(evidence) else "warning",
         {
             "accuracy": verdict.accuracy,
             "majority_rate": verdict.majority_rate,

@@ -12,7 +12,8 @@ from reportgen.analysis.findings.evidence import (
     check,
 )
 from reportgen.analysis.findings.focus import Focus, focus_of
-from reportgen.analysis.findings.skill import shows_skill
+from reportgen.analysis.findings.skill import has_real_skill, shows_skill
+from reportgen.analysis.findings.tradeoffs import is_found_as_before
 from reportgen.analysis.inference.intervals import unpack
 
 _GOOD_AREA, _EXCELLENT_AREA = 0.7, 0.9  # Hosmer and Lemeshow's "acceptable" and "outstanding"
@@ -25,24 +26,25 @@ _NEARLY_NONE = 0.1  # recall
 
 def _is_worthwhile(evidence: Evidence, focus: Focus) -> bool:
     """Whether a good ranking does clearly better at the advice, on rows that did not choose it."""
-    advice, area = focus.advice, evidence.area
+    advice, area = evidence.advice, evidence.area
     if not (advice and advice.outcomes and area) or unpack(area)[1] < _GOOD_AREA:
         return False
-    current, goal = evidence.model.metrics if focus.is_positive else focus.metrics, advice.goal
-    if goal.aim == "cost":
-        restated = evidence.model.at_prevalence or evidence.model
-        before = unpack(restated.metrics["expected_cost"])[0]
-        after, _, high = unpack((advice.at_prevalence or advice).metrics["expected_cost"])
-        return high < before and after <= (1 - _WORTHWHILE_SAVING) * before
+    current, goal = evidence.model.metrics, advice.goal
+    if goal.aim == "cost" and evidence.cost:
+        cost = unpack(evidence.cost)[0]
+        then, _, high = unpack((advice.at_prevalence or advice).metrics["expected_cost"])
+        return high < cost and then <= (1 - _WORTHWHILE_SAVING) * cost
     key = "f_beta" if "f_beta" in current else "f1"
-    if focus.advised and focus.advised.caught > focus.now.caught:
-        key = "recall" if goal.min_recall else key
-    elif goal.min_recall or goal.min_precision:
-        key = "precision"
-    if current[key].value is None or advice.metrics[key].value is None:
+    if (advice.more_caught or 0) > 0:
+        key = "recall" if goal.limits.keys() - {"min_precision"} else key
+    elif goal.limits:
+        key = "precision" if focus.is_positive else "specificity"
+    before, after = current[key], advice.metrics[key]
+    if advice.negatives_f1:
+        before, after = focus.metrics["f1"], advice.negatives_f1
+    if before.value is None or after.value is None:
         return False
-    before, (after, low, _) = unpack(current[key])[0], unpack(advice.metrics[key])
-    return low > before and after >= before + _WORTHWHILE_GAIN
+    return unpack(after)[1] > before.value and after.value >= before.value + _WORTHWHILE_GAIN
 
 
 def _of_threshold(evidence: Evidence, focus: Focus, with_advice: bool) -> dict[str, Any]:
@@ -55,50 +57,59 @@ def _of_threshold(evidence: Evidence, focus: Focus, with_advice: bool) -> dict[s
         "rows": now.caught + now.missed,
         "threshold": None,
     }
-    if with_advice and focus.advice and focus.advised:
+    if with_advice and evidence.advice and focus.advised:
         figures |= {
-            "threshold": focus.advice.threshold,
-            "threshold_text": focus.advice.threshold_text,
+            "threshold": evidence.advice.threshold,
+            "threshold_text": evidence.advice.threshold_text,
             "more_caught": focus.advised.caught - now.caught,
             "more_false_alarms": focus.advised.false_alarms - now.false_alarms,
         }
     return figures
 
 
-def _advises_one_answer(focus: Focus) -> bool:
+def _advises_one_answer(evidence: Evidence, focus: Focus) -> bool:
     """Whether it flags nearly every row, or nearly none, for which no ranking is needed."""
-    assert focus.advice and focus.advised
-    here, held_out = focus.advised, focus.advice.metrics
+    assert evidence.advice and focus.advised
+    here, held_out = focus.advised, evidence.advice.metrics
     rates = [
         (
             here.caught / (here.caught + here.missed),
             here.cleared / (here.cleared + here.false_alarms),
         )
     ]
-    if focus.advice.outcomes:  # the counts know no weights, and these do
+    if evidence.advice.outcomes:  # the counts know no weights, and these do
         recall, cleared = (unpack(held_out[key])[0] for key in ("recall", "specificity"))
-        is_swapped = not focus.is_positive and focus.advice.goal.aim == "cost"
-        rates.append((cleared, recall) if is_swapped else (recall, cleared))
+        rates.append((recall, cleared) if focus.is_positive else (cleared, recall))
     return any(found < _NEARLY_NONE or 1 - cleared > _NEARLY_ALL for found, cleared in rates)
 
 
 @check(priority=60, of_the_threshold=True, is_a_caveat=True)
 def threshold_too_strict(evidence: Evidence) -> Outcome:
     focus = focus_of(evidence)
-    if not (focus and focus.advice and focus.advice.outcomes and focus.advised):
+    if not (focus and evidence.advice and evidence.advice.outcomes and focus.advised):
         return NOT_APPLICABLE
-    catches_more = focus.advised.caught > focus.now.caught and focus.advice.threshold is not None
-    if catches_more and not _advises_one_answer(focus) and _is_worthwhile(evidence, focus):
+    catches_more = focus.advised.caught > focus.now.caught and evidence.advice.threshold is not None
+    if (
+        catches_more
+        and not _advises_one_answer(evidence, focus)
+        and _is_worthwhile(evidence, focus)
+    ):
         return Found("warning", _of_threshold(evidence, focus, with_advice=True))
     return PASSED
 
 
 def _is_meant(evidence: Evidence, focus: Focus) -> bool:
-    """Whether the user's costs or goal call for so many alarms."""
-    model = evidence.model
-    if model.recommended and focus.advised:
-        return focus.advised.false_alarms >= (1 - _WORTHWHILE_SAVING) * focus.now.false_alarms
-    cost = (model.at_prevalence or model).metrics.get("expected_cost")
+    """Whether the user's goal, an earlier report or its best threshold calls for so many."""
+    model, cost, about = evidence.model, evidence.cost, 1 - _WORTHWHILE_SAVING
+    if any(is_found_as_before(evidence, c) for c in model.classes if c.label != focus.label):
+        return True
+    if (peak := evidence.peaks.get(evidence.data.positive or "")) and has_real_skill(evidence.area):
+        alarm_rate = 1 - (peak.specificity if focus.is_positive else peak.recall)
+        if alarm_rate >= about * unpack(focus.alarm_rate)[0]:
+            return True
+    if point := model.recommended:
+        there = point.outcomes_here if focus.is_positive else point.outcomes_here.swapped
+        return there.false_alarms >= about * focus.now.false_alarms
     return bool(cost and cost.value is not None and cost.value <= (cost.no_skill or 0))
 
 
@@ -116,7 +127,9 @@ def threshold_too_lax(evidence: Evidence) -> Outcome:
     )
     advised = focus.advised
     has_remedy = bool(
-        advised and advised.false_alarms < focus.now.false_alarms and not _advises_one_answer(focus)
+        advised
+        and advised.false_alarms < focus.now.false_alarms
+        and not _advises_one_answer(evidence, focus)
     )
     if not (floods or (has_remedy and _is_worthwhile(evidence, focus))):
         return PASSED
@@ -137,7 +150,7 @@ def threshold_too_lax(evidence: Evidence) -> Outcome:
 
 @check(priority=70, of_the_threshold=True)
 def costlier_than_constant(evidence: Evidence) -> Outcome:
-    cost = (evidence.model.at_prevalence or evidence.model).metrics.get("expected_cost")
+    cost = evidence.cost
     if not cost or cost.low is None or cost.no_skill is None:
         return NOT_APPLICABLE
     return (

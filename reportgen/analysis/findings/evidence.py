@@ -1,9 +1,10 @@
 """What a check is: a function of the evidence, whose name is its stable code."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Final, Literal
 
+from reportgen.analysis.decisions.peaks import Peak
 from reportgen.analysis.diagnostics.folds import Pooling
 from reportgen.analysis.diagnostics.slices import Gap
 from reportgen.analysis.metrics.registry import Registry
@@ -42,14 +43,15 @@ class Evidence:
     registry: Registry
     model: ModelResult  # where it has runs, the one that is shown
     over_runs: Metrics  # the means over them; without runs, the model's own
-    advice: OperatingPoint | None  # the recommended threshold, or else the best for F1
+    advice: OperatingPoint | None  # the one threshold that a finding may name
     gaps: Sequence[Gap]
     release: AgainstBaseline | None
     pooling: Pooling | None
     earlier: Elsewhere | None  # the training rows for a test set, the test set for external data
     overlap: Overlap | None
     history: Sequence[PastRelease]
-    advice_for_negatives: OperatingPoint | None = None  # the best for their F1, where they are rare
+    peaks: Mapping[str, Peak]  # by class; of two, under the positive one
+    recall_before: Mapping[str, float]  # of each class, in the report that gave the threshold
 
     def defined(self, *keys: str) -> Estimate | None:
         found = (self.model.metrics.get(key) for key in keys)
@@ -58,6 +60,11 @@ class Evidence:
     @property
     def area(self) -> Estimate | None:
         return self.defined("roc_auc", "roc_auc_macro")
+
+    @property
+    def cost(self) -> Estimate | None:
+        """At the base rate in use, if one was given."""
+        return (self.model.at_prevalence or self.model).metrics.get("expected_cost")
 
     @property
     def true_classes(self) -> list[ClassResult]:

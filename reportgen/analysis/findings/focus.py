@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-from reportgen.analysis.decisions.rare_negatives import swapped
 from reportgen.analysis.diagnostics import paradox
 from reportgen.analysis.findings.evidence import Evidence
-from reportgen.results.decisions import Goal, OperatingPoint
 from reportgen.results.estimates import Estimate, Metrics, Outcomes
 
 
@@ -18,7 +16,6 @@ class Focus:
     share: float  # at --prevalence, if it is given
     now: Outcomes
     metrics: Metrics  # the class's own row of the table
-    advice: OperatingPoint | None
     advised: Outcomes | None  # what the advice's threshold gives on these rows
 
     @property
@@ -33,29 +30,29 @@ class Focus:
         return Estimate(value=1 - cleared.value, low=1 - cleared.high, high=1 - cleared.low)
 
 
-def names_the_positives(goal: Goal) -> bool:
-    return bool(goal.beta or goal.min_recall or goal.min_precision)
+def label_in_focus(evidence: Evidence) -> str | None:
+    """The positive class, unless it is the common one and the user's goal does not name it."""
+    data, goal, restated = evidence.data, evidence.registry.goal, evidence.model.at_prevalence
+    if data.positive is None:
+        return data.focus
+    is_named = goal and (goal.beta or goal.needs_alarms or goal.max_flagged)
+    share = restated.prevalence if restated else data.base_rate or 0
+    if is_named or not paradox.negatives_are_rare(share):
+        return data.positive
+    return next(item.label for item in data.classes if item.label != data.positive)
 
 
 def focus_of(evidence: Evidence) -> Focus | None:
-    """The positive class, unless it is the common one and the user's goal does not name it."""
-    model, base_rate = evidence.model, evidence.data.base_rate
+    """None unless there are decisions, and rows of both of two classes."""
+    model, base_rate, label = evidence.model, evidence.data.base_rate, label_in_focus(evidence)
     if not (model.outcomes and base_rate and base_rate < 1):
         return None
     share = model.at_prevalence.prevalence if model.at_prevalence else base_rate
-    advice = model.recommended
-    is_positive = not paradox.negatives_are_rare(share) or bool(
-        advice and names_the_positives(advice.goal)
-    )
-    item = next(c for c in model.classes if (c.label == evidence.data.positive) == is_positive)
+    item = next(item for item in model.classes if item.label == label)
     assert item.outcomes
-    if is_positive:
-        advice = evidence.advice
-        advised = advice.outcomes_here if advice else None
-    elif advice:
-        advised = swapped(advice.outcomes_here)
-    else:
-        advice = evidence.advice_for_negatives
-        advised = advice.outcomes_here if advice else None
-    share = share if is_positive else 1 - share
-    return Focus(item.label, is_positive, share, item.outcomes, item.metrics, advice, advised)
+    advised = evidence.advice.outcomes_here if evidence.advice else None
+    if label == evidence.data.positive:
+        return Focus(item.label, True, share, item.outcomes, item.metrics, advised)
+    return Focus(
+        item.label, False, 1 - share, item.outcomes, item.metrics, advised and advised.swapped
+    )

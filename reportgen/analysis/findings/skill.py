@@ -92,11 +92,23 @@ def no_skill(evidence: Evidence) -> Outcome:
     return Found("warning", {"labels": labels}) if labels else PASSED
 
 
+def has_real_skill(area: Estimate | None) -> bool:
+    """Whether a ROC-AUC is clearly above guessing, and more than slightly."""
+    return bool(area and _beats_chance(area) and 2 * unpack(area)[0] - 1 >= _MODEST)
+
+
+def saves_money(evidence: Evidence) -> bool:
+    """Whether its decisions clearly save a tenth of what the cheaper constant answer costs."""
+    cost = evidence.cost
+    return bool(
+        cost and cost.high is not None and cost.high < (1 - _USEFUL_SAVING) * (cost.no_skill or 0)
+    )
+
+
 def _has_a_use(evidence: Evidence) -> bool:
     """A model that is weak on the whole may still pick out a few rows well, or save money."""
     model = evidence.model
-    cost = (model.at_prevalence or model).metrics.get("expected_cost")
-    if cost and cost.high is not None and cost.high < (1 - _USEFUL_SAVING) * (cost.no_skill or 0):
+    if saves_money(evidence):
         return True
     precisions = [model.metrics.get("precision_macro")]
     if evidence.task == "binary":

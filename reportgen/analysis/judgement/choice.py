@@ -1,131 +1,203 @@
 """Which of several models to ship: the best in one metric among those that are fit."""
 
-from collections.abc import Callable, Mapping, Sequence
+import statistics
+from collections.abc import Mapping, Sequence
 
-from reportgen.analysis.compare.comparison import Contrast, unsettled
-from reportgen.analysis.compare.primary import is_of_decisions
-from reportgen.analysis.decisions.thresholds import BEST_F1
-from reportgen.analysis.findings import CHECKS
-from reportgen.analysis.inference.intervals import SIGNIFICANCE, bounded, unpack
-from reportgen.analysis.inference.several import against_the_best
+from reportgen.analysis.compare.comparison import reversed_change, unsettled
+from reportgen.analysis.compare.primary import Primary, is_of_decisions
+from reportgen.analysis.findings.classes import accuracy_paradox
+from reportgen.analysis.inference.intervals import SIGNIFICANCE
+from reportgen.analysis.judgement.ranking import Place, is_a_close_tie, places, ranks
+from reportgen.analysis.judgement.recommendation import NO_SAVING, shipped_point
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.metrics.tuned import aim_of
-from reportgen.results.data import Data
-from reportgen.results.decisions import TUNED, Costs, OperatingPoint
+from reportgen.results.data import Data, Task
+from reportgen.results.decisions import TUNED, Costs
+from reportgen.results.entries import Entry, Tie
 from reportgen.results.estimates import Estimate
-from reportgen.results.judgement import Choice, Placing
-from reportgen.results.model import Finding, ModelResult
+from reportgen.results.judgement import Choice, Placing, ShippedPoint
+from reportgen.results.leaderboard import Fact
+from reportgen.results.model import ModelResult
 
 _ROUNDING = 1e-12
 _COSTS = ("expected_cost", f"{TUNED}cost")
-Against = Callable[[str, Sequence[str]], Mapping[str, Contrast]]
+_ABSENT = "not-on-every-dataset"
 
 
-def choose(
-    models: Sequence[ModelResult],
-    primary: tuple[str, str],
-    registry: Registry,
-    data: Data,
-    against: Against,
-) -> tuple[Choice, dict[Contrast, float]]:
-    """With the adjusted p-value of each model's contrast with the leader."""
-    (key, reason), rows = primary, data.rows
-    metric = registry.by_key[key]
-    sign = -1 if metric.better == "higher" else 1
+class Contest:
+    """
+    A report's models or a zoo's, in order. Whoever holds the rows tests the `rivals` against the
+    `leader`, and `choice` then concludes.
+    """
 
-    def order(model: ModelResult) -> tuple[float, int, str]:
-        value = model.metrics[key].value
-        merit = float("inf") if value is None else round(sign * value, 12)
-        return merit, len(model.findings), model.name
+    def __init__(
+        self,
+        entries: Mapping[str, Mapping[str | None, Entry]],
+        datasets: Sequence[str | None],
+        primary: Primary,
+        registry: Registry,
+    ) -> None:
+        """`entries` are by model and data set. The metric is the mean over these `datasets`."""
+        self._entries, self.datasets, self._primary = entries, datasets, primary
+        self._registry, self.metric = registry, registry.by_key[primary.key]
+        self.estimates = {name: self._mean(own) for name, own in entries.items()}
+        values = {name: e.value for name, e in self.estimates.items() if e.value is not None}
+        self.ranks, last = ranks(values, self.metric.better), len(entries) + 1
+        self._order = sorted(
+            entries, key=lambda n: (self.ranks.get(n, last), self._lead(n).findings, n)
+        )
+        self._unfit = {name: self._why_unfit(name) for name in entries}
+        self.leader = next((name for name in self._order if not self._unfit[name][0]), None)
+        self.rivals = [name for name in self.ranks if self.leader not in (name, None)]
 
-    ranked = sorted(models, key=order)
-    points = {model.name: _threshold_to_ship(model, key, registry) for model in ranked}
-    unfit = {model.name: _unfit(model, key, points[model.name]) for model in ranked}
-    unplaced = tuple(_figures(model, key, registry, rows, unfit[model.name]) for model in ranked)
-    leader = next((model for model in ranked if not unfit[model.name]), None)
-    if leader is None:
-        return Choice(model=None, metric=key, reason=reason, placings=unplaced), {}
-    rivals = [m.name for m in ranked if m is not leader and m.metrics[key].value is not None]
-    contrasts = against(leader.name, rivals)
-    p_values = against_the_best([item.difference.p_cautious for item in contrasts.values()])
-    adjusted = dict(zip(contrasts.values(), p_values, strict=True))
+    @staticmethod
+    def counts(with_a_value: int, models: int) -> bool:
+        """Whether a data set counts. One model's extra one must not take the others' ranks away."""
+        return 2 * with_a_value >= models
 
-    def placing(item: Placing) -> Placing:
-        if not (contrast := contrasts.get(item.name)):
-            return item
-        change, open_question = contrast.difference.estimate, None
-        behind, ahead = (change, _reversed(change))[:: 1 if contrast.model == item.name else -1]
-        if adjusted[contrast] > SIGNIFICANCE:
-            open_question = unsettled(ahead, metric, unpack(leader.metrics[key])[0], rows)
-        tested = {"behind": behind, "p_adjusted": adjusted[contrast], "unsettled": open_question}
-        return item.model_copy(update=tested)
+    def _lead(self, name: str) -> Entry:
+        own = self._entries[name]
+        return next(
+            (own[dataset] for dataset in self.datasets if dataset in own), next(iter(own.values()))
+        )
 
-    placings, point = tuple(map(placing, unplaced)), points[leader.name]
-    weakness = next(iter(_lasting(leader, point)), None)
-    choice = Choice(
-        model=leader.name,
-        metric=key,
-        reason=reason,
-        tied_with=tuple(item.name for item in placings if item.unsettled and not item.unfit),
-        point=point,
-        weakness=weakness.code if weakness else None,
-        weakest_class=_weakest_class(leader, point, data, registry.costs),
-        placings=placings,
-    )
-    return choice, adjusted
+    def _mean(self, entries: Mapping[str | None, Entry]) -> Estimate:
+        """Skipping a hard data set must never help a model, so it then has no value."""
+        absent, key = Estimate(value=None, reason=_ABSENT), self._primary.key
+        found = [
+            entries[d].metrics.get(key, absent) if d in entries else absent for d in self.datasets
+        ]
+        if len(found) == 1 or not found or any(item.value is None for item in found):
+            return min(found, key=lambda item: item.value is not None, default=absent)
+        levels = [item.no_skill for item in found if item.no_skill is not None]
+        value = statistics.fmean(item.value or 0.0 for item in found)
+        return Estimate(value=value, no_skill=statistics.fmean(levels) if levels else None)
+
+    def _why_unfit(self, name: str) -> tuple[str | None, str | None]:
+        """The reason and its data set. To rank by today's decisions is to judge a model by them."""
+        (key, reason), estimate, entries = self._primary, self.estimates[name], self._entries[name]
+        if reason == "option" and is_of_decisions(key, self._registry):
+            for dataset, entry in entries.items():
+                if entry.critical_today:
+                    return entry.critical_today, dataset
+        if held := next((entry for entry in entries.values() if entry.unfit), None):
+            return held.unfit, held.unfit_on
+        if estimate.value is None:
+            return estimate.reason, None
+        is_forced = self._registry.goal and self._registry.goal.needs_alarms
+        saves_nothing = key in _COSTS and estimate.value >= (estimate.no_skill or 0) - _ROUNDING
+        return NO_SAVING if saves_nothing and not is_forced else None, None
+
+    def choice(
+        self,
+        rows: int,
+        ties: Mapping[str, Tie],
+        means: Mapping[str, Estimate],
+        facts: Sequence[Fact] = (),
+    ) -> Choice:
+        """`means` give the intervals over several data sets, and `rows` the size of the first."""
+        estimates = self.estimates | dict(means)
+        placed = places(self.ranks, ties)
+        placings = tuple(
+            self._placing(name, estimates, placed.get(name, Place()), rows) for name in self._order
+        )
+        made = Choice(
+            model=None,
+            metric=self._primary.key,
+            reason=self._primary.reason,
+            placings=placings,
+            datasets=tuple(self.datasets) if self.datasets[1:] else (),
+        )
+        if self.leader is None:
+            return made
+        tied = [p for p in placings if not p.unfit and (p.unsettled or p.name == self.leader)]
+        best, better = estimates[self.leader], self.metric.better
+        close = [p.name for p in tied if not p.behind or is_a_close_tie(p.behind, best, better)]
+        chosen, fact = _by_facts(close, facts)
+        entry = self._lead(chosen)
+        return made.model_copy(
+            update={
+                "model": chosen,
+                "fact": fact,
+                "tied_with": tuple(item.name for item in tied if item.name != chosen),
+                "point": entry.point,
+                "negative": entry.negative,
+                "tuned_on": entry.tuned_on,
+                "weakness": entry.weakness,
+                "weakest_class": entry.weakest_class,
+            }
+        )
+
+    def shipped(self, choice: Choice | None) -> ShippedPoint | None:
+        """The operating point of the chosen or only model."""
+        names = [choice.model] if choice else list(self._entries)
+        return self._lead(names[0]).shipped if names[0] and not names[1:] else None
+
+    def _placing(
+        self, name: str, estimates: Mapping[str, Estimate], place: Place, rows: int
+    ) -> Placing:
+        key, entry, (unfit, dataset) = self._primary.key, self._lead(name), self._unfit[name]
+        today = entry.aim_today if key.startswith(TUNED) and not self.datasets[1:] else None
+        total, total_today = (
+            item.value * rows if key in _COSTS and item and item.value is not None else None
+            for item in (estimates[name], today)
+        )
+        open_question = None
+        if self.leader and place.behind_best and (place.p_adjusted or 0) > SIGNIFICANCE:
+            lead, best = reversed_change(place.behind_best), estimates[self.leader].value or 0.0
+            open_question = unsettled(lead, self.metric, best, rows)
+        return Placing(
+            name=name,
+            estimate=estimates[name],
+            unfit=unfit,
+            unfit_on=dataset if self._entries[name].keys() - {dataset} else None,
+            must_move=not unfit and any(own.must_move for own in self._entries[name].values()),
+            behind=place.behind_best,
+            p_adjusted=place.p_adjusted,
+            unsettled=open_question,
+            today=today,
+            total=total,
+            total_today=total_today,
+        )
 
 
-def _figures(
-    model: ModelResult, key: str, registry: Registry, rows: int, unfit: str | None
-) -> Placing:
-    today = None
-    if registry.goal and key.startswith(TUNED):
+def _by_facts(tied: Sequence[str], facts: Sequence[Fact]) -> tuple[str, str | None]:
+    """
+    The best of the tied models on the first fact that tells them apart, with that fact. `tied` has
+    the leader first, which stays unless another is known to be better.
+    """
+    for fact in (fact for fact in facts if fact.better and tied[0] in fact.values):
+        known = {name: float(fact.values[name]) for name in tied if name in fact.values}
+        if len(set(known.values())) > 1:
+            return (max if fact.better == "higher" else min)(
+                known, key=known.__getitem__
+            ), fact.name
+    return tied[0], None
+
+
+def entry_of(model: ModelResult, task: Task, data: Data, registry: Registry) -> Entry:
+    """What a choice needs of a model whose recommendation has been made."""
+    advice, there, aim = model.recommendation, model.as_advised, None
+    if registry.goal:
         restated = model.at_prevalence.metrics if model.at_prevalence else {}
-        today = (model.metrics | restated)[aim_of(registry.goal, registry.costs).key]
-    total, total_today = (
-        item.value * rows if key in _COSTS and item and item.value is not None else None
-        for item in (model.metrics[key], today)
+        aim = (model.metrics | restated).get(aim_of(registry.goal, registry.costs).key)
+    # That accuracy misleads is a fact about the data, unless it is critical.
+    faults = (f.code for f in there.findings if f.code != accuracy_paradox.code)
+    return Entry(
+        metrics=model.metrics,
+        aim_today=aim,
+        critical_today=model.critical.code if model.critical else None,
+        unfit=advice.unfit,
+        unfit_on=advice.unfit_on,
+        must_move=advice.clears,
+        findings=len(there.findings),
+        point=advice.point,
+        negative=advice.negative_in(data),
+        tuned_on=advice.tuned_on,
+        weakness=next(faults, None),
+        weakest_class=_weakest_class(model, data, registry.costs),
+        shipped=shipped_point(model, task, data),
     )
-    return Placing(name=model.name, unfit=unfit, today=today, total=total, total_today=total_today)
-
-
-def _reversed(change: Estimate) -> Estimate:
-    value, low, high = unpack(change)
-    return bounded(0.0 - value, 0.0 - high, 0.0 - low, change.method or "")
-
-
-def _threshold_to_ship(model: ModelResult, key: str, registry: Registry) -> OperatingPoint | None:
-    return None if is_of_decisions(key, registry) else advised_point(model)
-
-
-def advised_point(model: ModelResult) -> OperatingPoint | None:
-    """The recommended one, or the best for F1 where today's spoils good scores. None is today's."""
-    if model.recommended:
-        return model.recommended
-    is_spoilt = any(
-        CHECKS[item.code].of_the_threshold
-        and (item.severity == "critical" or item.code.startswith("threshold-"))
-        for item in model.findings
-    )
-    best_f1 = (point for point in model.menu if point.goal == BEST_F1)
-    return next(best_f1, None) if is_spoilt or model.decision == "none" else None
-
-
-def _lasting(model: ModelResult, point: OperatingPoint | None) -> list[Finding]:
-    return [item for item in model.findings if not (point and CHECKS[item.code].of_the_threshold)]
-
-
-def _unfit(model: ModelResult, key: str, point: OperatingPoint | None) -> str | None:
-    critical = (item.code for item in _lasting(model, point) if item.severity == "critical")
-    if code := next(critical, None):
-        return code
-    estimate = model.metrics[key]
-    if estimate.value is None:
-        return estimate.reason
-    is_forced = point and (point.goal.min_recall or point.goal.min_precision)
-    if key in _COSTS and not is_forced and estimate.value >= (estimate.no_skill or 0) - _ROUNDING:
-        return "no-saving"
-    return None
 
 
 def _costs_by_row(model: ModelResult, threshold: float | None) -> tuple[float, float]:
@@ -138,16 +210,16 @@ def _costs_by_row(model: ModelResult, threshold: float | None) -> tuple[float, f
     return costs.of_misses[above - 1], costs.cost[above - 1] - costs.of_misses[above - 1]
 
 
-def _weakest_class(
-    model: ModelResult, point: OperatingPoint | None, data: Data, costs: Costs | None
-) -> str | None:
-    if there := point.outcomes_here if point else model.outcomes:
+def _weakest_class(model: ModelResult, data: Data, costs: Costs | None) -> str | None:
+    """Of two classes, the one whose errors count for more. Of many, the one with least recall."""
+    advised = model.as_advised
+    if there := advised.outcomes:
         costs = costs or Costs(false_alarm=1, miss=1)
         missed, alarms = there.missed * costs.miss, there.false_alarms * costs.false_alarm
         if costs.by_row:
-            missed, alarms = _costs_by_row(model, point.threshold if point else model.threshold)
+            missed, alarms = _costs_by_row(model, advised.threshold)
         labels = (c.label for c in data.classes if (c.label == data.positive) == (missed >= alarms))
         return next(labels, None) if missed or alarms else None
-    recalls = ((item.metrics["recall"].value, item.label) for item in model.classes)
+    recalls = ((item.metrics["recall"].value, item.label) for item in advised.classes)
     missing_some = ((value, label) for value, label in recalls if value is not None and value < 1)
     return min(missing_some, default=(0, None))[1]

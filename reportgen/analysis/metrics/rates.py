@@ -153,6 +153,7 @@ JACCARD = Metric(
     in_table=False,
 )
 
+F1 = f_score("f1", 1, is_main=True)
 SELECTION_RATE = Metric(
     key="selection_rate",
     source="Feldman and others 2015",
@@ -172,7 +173,7 @@ METRICS = (
     NPV,
     FALSE_POSITIVE_RATE,
     FALSE_NEGATIVE_RATE,
-    f_score("f1", 1, is_main=True),
+    F1,
     f_score("f2", 2),
     f_score("f0_5", 0.5),
     JACCARD,

@@ -34,7 +34,8 @@ class Registry:
     goal: Goal | None = None
 
     @classmethod
-    def of(cls, settings: Settings) -> "Registry":
+    def of(cls, settings: Settings, flagged: float | None = None) -> "Registry":
+        """A capacity in rows is a limit only once it is known as a share, `flagged`."""
         given = (settings.cost_fp, settings.cost_fn)
         false_alarm, miss = (cost if isinstance(cost, float) else 1 for cost in given)
         of_alarms, of_misses = (cost if isinstance(cost, str) else None for cost in given)
@@ -46,7 +47,7 @@ class Registry:
                 false_alarm_column=of_alarms,
                 miss_column=of_misses,
             )
-        return cls(settings.beta, costs, goal_of(settings, costs))
+        return cls(settings.beta, costs, goal_of(settings, costs, flagged))
 
     @classmethod
     def behind(cls, evaluation: Evaluation) -> "Registry":
@@ -57,6 +58,11 @@ class Registry:
     def metrics(self) -> tuple[Metric, ...]:
         f_beta = [rates.f_score("f_beta", self.beta)] if self.beta else []
         return (*STANDARD, *f_beta, *([expected_cost(self.costs)] if self.costs else []))
+
+    @property
+    def of_decisions(self) -> tuple[Metric, ...]:
+        """Those that a threshold changes."""
+        return tuple(metric for metric in self.metrics if metric.needs == "decisions")
 
     @cached_property
     def tuned(self) -> Metric | None:

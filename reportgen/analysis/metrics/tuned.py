@@ -1,6 +1,7 @@
 """What a goal aims at, at the model's own recommended threshold."""
 
 from dataclasses import replace
+from typing import Any
 
 from reportgen.analysis.metrics import rates
 from reportgen.analysis.metrics.costs import expected_cost
@@ -9,15 +10,18 @@ from reportgen.inputs.settings import Settings
 from reportgen.results.decisions import TUNED, Costs, Goal
 
 
-def goal_of(settings: Settings, costs: Costs | None) -> Goal | None:
-    limits = settings.model_dump(include={"min_recall", "min_precision", "assure"})
+def goal_of(settings: Settings, costs: Costs | None, flagged: float | None) -> Goal | None:
+    """`flagged` is the share of the rows that a capacity in rows comes to."""
+    names = {"min_recall", "min_precision", "min_specificity", "assure"}
+    limits: dict[str, Any] = settings.model_dump(include=names) | {"capacity": settings.capacity}
+    limits["max_flagged"] = flagged if settings.capacity else settings.max_flagged
     if costs:
         return Goal(aim="cost", **limits)
     if settings.beta:
         return Goal(aim="f-score", beta=settings.beta, **limits)
     if settings.min_recall:
         return Goal(aim="fewest-false-alarms", **limits)
-    return Goal(aim="most-caught", **limits) if settings.min_precision else None
+    return Goal(aim="most-caught", **limits) if any(limits.values()) else None
 
 
 def aim_of(goal: Goal, costs: Costs | None) -> Metric:

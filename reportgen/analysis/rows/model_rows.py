@@ -18,21 +18,23 @@ from reportgen.predictions import (
     Labels,
     Model,
     Predictions,
+    Threshold,
 )
 from reportgen.results.model import Decision, Scale
 
-_NATURAL_CUT: dict[Scale | None, float] = {"probability": 0.5, "logit": 0.0, "margin": 0.0}
+NATURAL_CUT: dict[Scale | None, float] = {"probability": 0.5, "logit": 0.0, "margin": 0.0}
 
 
 @dataclass(frozen=True, eq=False)
 class ModelRows(TruthRows):
     decided: Labels | None
     decision: Decision
-    threshold: float | None
+    threshold: float | None  # none too if it flags nobody, or each label has its own
     scores: Floats | None  # the positive class's, in a binary task
     matrix: ScoreMatrix | None  # every class's, in any other
     scale: Scale | None
     confidence: Floats | None = None  # in the decided class, where there are no scores
+    by_label: tuple[float, ...] = ()  # the thresholds, where each label has its own
 
     def subset(self, rows: Ints | Bools) -> "ModelRows":
         return replace(
@@ -92,9 +94,9 @@ class ModelRows(TruthRows):
         return hit_cells(self.truth, self.is_right, len(self.classes), self.design)
 
 
-def rows_of_model(predictions: Predictions, model: Model, threshold: float | None) -> ModelRows:
+def rows_of_model(predictions: Predictions, model: Model, given: Threshold | None) -> ModelRows:
     scores, scale, positive = model.scores, model.scale, predictions.positive
-    natural = _NATURAL_CUT.get(scale)
+    natural, threshold = NATURAL_CUT.get(scale), None if isinstance(given, tuple) else given
     decided = model.predicted
     decision: Decision = "none" if decided is None else "labels"
     matrix = None
@@ -112,10 +114,10 @@ def rows_of_model(predictions: Predictions, model: Model, threshold: float | Non
                 favouring(predictions.focus, threshold, decided, matrix),
                 "threshold",
             )
-    elif threshold is not None or (decided is None and natural is not None):
-        threshold = natural if threshold is None else threshold
+    elif given is not None or (decided is None and natural is not None):
+        threshold = natural if given is None else threshold
         # In float32, 0.3 would be a different threshold.
-        flagged = np.greater_equal(scores, threshold or 0.0, signature="dd->?")
+        flagged = np.greater_equal(scores, given or threshold or 0.0, signature="dd->?")
         decided, decision = (~flagged if positive == 0 else flagged), "threshold"
     elif decided is not None:
         flagged = decided if positive is None else decided == positive
@@ -131,11 +133,12 @@ def rows_of_model(predictions: Predictions, model: Model, threshold: float | Non
         design_of(predictions),
         decided,
         decision,
-        threshold,
+        None if threshold == np.inf else threshold,
         None if matrix else scores,
         matrix,
         scale,
         model.confidence,
+        given if isinstance(given, tuple) else (),
     )
 
 

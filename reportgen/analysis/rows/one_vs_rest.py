@@ -39,6 +39,11 @@ class Counts(NamedTuple):
             tp=base_rate * recall,
         )
 
+    @property
+    def swapped(self) -> "Counts":
+        """As the negatives see them."""
+        return Counts(fp=self.fn, tn=self.tp, fn=self.fp, tp=self.tn)
+
 
 def hit_cells(truth: Labels, right: Bools, classes: int, design: Design) -> Cells:
     """Cell 2k holds class k's wrongly labelled rows, and cell 2k + 1 its rightly labelled ones."""
@@ -72,6 +77,11 @@ class OneVsRest:
 
     def deciding(self, flagged: Bools) -> "OneVsRest":
         return OneVsRest(self.is_positive, self.design, flagged)
+
+    def swapped(self) -> "OneVsRest":
+        """The same decisions, with the negatives as the class to find."""
+        assert self.flagged is not None
+        return OneVsRest(~self.is_positive, self.design, ~self.flagged)
 
     def counting(self, undecided: Counting) -> "OneVsRest":
         """With the rows that were given no class counted in this way."""

@@ -57,6 +57,11 @@ def mark(axes: Axes, x: float | None, y: float | None, colour: str, shape: str =
         )
 
 
+def ring(axes: Axes, x: float, y: float) -> None:
+    """Marks the chosen model."""
+    axes.plot(x, y, "o", color=COLOURS[1], fillstyle="none", markersize=9)
+
+
 class CurveFigures:
     def __init__(self, words: MetricWording, prefix: str) -> None:
         self.words = words
@@ -122,6 +127,9 @@ class CurveFigures:
             for tied in (True, False):
                 by_row = {r: m.estimate for r, m in enumerate(models) if m.is_tied == tied}
                 intervals(axes, by_row, COLOURS[0] if tied else MUTED, filled=tied)
+            for row, model in enumerate(models):
+                if model.is_chosen:
+                    ring(axes, model.estimate.value or 0.0, row)
             # A far-off baseline would squeeze the leaders together; the table still shows it.
             low, high = axes.get_xlim()
             if baseline is not None and 2 * low - high < baseline < 2 * high - low:

@@ -49,7 +49,7 @@ class Figures(CurveFigures):
 
     def _threshold_axis(self, axes: Axes, model: ModelResult) -> None:
         assert model.distribution
-        advised = model.recommended.threshold if model.recommended else None
+        advised = point.threshold if (point := model.recommendation.point) else None
         edges = model.distribution.edges
         if model.threshold is not None:
             axes.axvline(model.threshold, color=INK, linewidth=0.9)

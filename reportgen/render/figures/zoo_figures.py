@@ -20,6 +20,7 @@ from reportgen.render.figures.canvas import (
 from reportgen.render.figures.curve_figures import (
     HALF_WIDTH,
     CurveFigures,
+    ring,
 )
 from reportgen.render.figures.drawing import Drawing
 from reportgen.render.text.shortening import kept_apart, shortened
@@ -48,11 +49,11 @@ class ZooFigures(CurveFigures):
                     xs, ys = zip(*places, strict=True)
                     axes.plot(xs, ys, "o", color=colour, markerfacecolor=face, markersize=4.5)
             for point in points:
-                if point.model.name == plot.chosen:
-                    axes.plot(*_place(point), "o", color=COLOURS[1], fillstyle="none", markersize=9)
+                if point.model.is_chosen:
+                    ring(axes, *_place(point))
             if self.words.metric_info[key].percent:
                 as_percent(axes.yaxis)
-            _name(axes, points, plot.chosen)
+            _name(axes, points)
 
         return self._draw("against_fact", paint, (HALF_WIDTH, _FACT_HEIGHT))
 
@@ -70,7 +71,7 @@ def _scale(axes: Axes, amounts: Sequence[float]) -> None:
     axes.margins(x=0.08)
 
 
-def _name(axes: Axes, points: Sequence[Point], chosen: str | None) -> None:
+def _name(axes: Axes, points: Sequence[Point]) -> None:
     """The chosen and the best come first. A name that would cover something is left out."""
     axes.autoscale_view()
     to_points = 72 / axes.figure.dpi
@@ -79,7 +80,7 @@ def _name(axes: Axes, points: Sequence[Point], chosen: str | None) -> None:
     dots = [Bbox.from_bounds(x - 2.5, y - 2.5, 5, 5) for x, y in centres]
     names: list[Bbox] = []
     shorts = kept_apart([point.model.name for point in points], 18)
-    order = sorted(range(len(points)), key=lambda at: points[at].model.name != chosen)
+    order = sorted(range(len(points)), key=lambda at: not points[at].model.is_chosen)
     for at in order[:_MOST_NAMED]:
         text, (x, y) = printable(shorts[points[at].model.name]), centres[at]
         width = _NAME_SIZE * sum(0.56 if character.isascii() else 1 for character in text)
@@ -93,7 +94,7 @@ def _name(axes: Axes, points: Sequence[Point], chosen: str | None) -> None:
             b for b in boxes if frame.x0 <= b.x0 and b.x1 <= frame.x1 + 8 and b.y1 <= frame.y1 + 4
         ]
         free = [box for box in fitting if not box.count_overlaps([*dots, *names])]
-        if not free and (at == 0 or points[at].model.name == chosen):
+        if not free and (at == 0 or points[at].model.is_chosen):
             free = sorted(
                 fitting, key=lambda box: (box.count_overlaps(names), box.count_overlaps(dots))
             )

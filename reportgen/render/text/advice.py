@@ -1,17 +1,18 @@
 """How a model decides, which threshold to take, and what another base rate would bring."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reportgen.render.text import numbers
 from reportgen.render.text.answers import AnswerWording
 from reportgen.render.text.catalogue import sentences
+from reportgen.render.text.findings import FindingWording, as_a_clause
 from reportgen.render.text.wording import Wording
 from reportgen.results.decisions import Goal, OperatingPoint, Takeover
-from reportgen.results.estimates import Metrics, Outcomes
+from reportgen.results.estimates import Estimate, Metrics, Outcomes
 from reportgen.results.model import ClassResult, ModelResult
 
-_LABELS_IN_BRIEF = 6
+_LABELS_IN_BRIEF, _WORST_PERIODS = 6, 3
 
 
 class PointRow(NamedTuple):
@@ -26,28 +27,64 @@ class PointRow(NamedTuple):
 
 def _is_an_even_chance(point: OperatingPoint) -> bool:
     """Where a minimum alone sets the threshold, these rows only just meet it."""
-    return point.reachable and not point.goal.assure and point.goal.aim not in ("cost", "f-score")
+    is_open = point.reachable and not (point.goal.assure or point.falls_short)
+    return is_open and point.goal.aim not in ("cost", "f-score")
+
+
+def _is_needless(model: ModelResult) -> bool:
+    """Whether today's decisions do as well on new rows, with no critical finding to clear."""
+    advice = model.recommendation
+    is_no_better = advice.point and advice.point.beats_current is False
+    return bool(is_no_better and not (advice.clears or model.threshold_from == "recommendation"))
 
 
 class AdviceWording(Wording):
+    def spelt(self, point: OperatingPoint) -> str:
+        return point.threshold_text or self.say("advice.nobody")
+
+    def in_force(self, model: ModelResult) -> str:
+        """Today's threshold for a table's cell, or what decides in its place."""
+        if model.threshold_from == "recommendation" and model.recommendation.point:
+            return self.spelt(model.recommendation.point)
+        if model.threshold is not None:
+            return numbers.exact(model.threshold)
+        if model.decision == "threshold":
+            return self.say("advice.by-label" if self._is_by_label(model) else "advice.nobody")
+        key = {"labels": "advice.labels", "largest-score": "advice.largest"}.get(model.decision)
+        return self.say(key) if key else ""
+
+    def _is_by_label(self, model: ModelResult) -> bool:
+        return any(item.threshold is not None for item in model.classes)
+
     def decision(self, model: ModelResult) -> str:
-        if model.decision == "labels" and model.threshold is not None:
-            return self.say("decision.labels-at-threshold", threshold=model.threshold)
-        return self.say(f"decision.{model.decision}", threshold=model.threshold)
+        if model.decision == "threshold" and model.threshold is None:
+            return self.say("decision.by-label" if self._is_by_label(model) else "decision.nobody")
+        is_matched = model.decision == "labels" and model.threshold is not None
+        key = "labels-at-threshold" if is_matched else model.decision
+        return self.say(f"decision.{key}", threshold=self.in_force(model))
 
     def goal(self, goal: Goal) -> str:
-        aim = limits = ""
+        aim = ""
         if goal.aim in ("cost", "f-score"):
-            aim = self.say("goal.cost" if goal.aim == "cost" else "goal.f-score", beta=goal.beta)
-        if goal.min_recall and goal.min_precision:
-            limits = self.say("goal.recall-and-precision", **dict(goal))
-        elif goal.min_recall or goal.min_precision:
-            limits = self.say("goal.recall" if goal.min_recall else "goal.precision", **dict(goal))
+            aim = self.say(
+                "goal.negatives" if goal.of_negatives else f"goal.{goal.aim}", **dict(goal)
+            )
+        *others, limits = [self._limit(goal, name) for name in goal.limits] or [""]
+        if others:
+            limits = self.say("goal.and", first=", ".join(others), last=limits)
         if goal.assure:
             limits = self.say("goal.assured", limits=limits, assure=goal.assure)
         if aim and limits:
             return self.say("goal.aim-with-limits", aim=aim, limits=limits)
         return aim or limits
+
+    def _limit(self, goal: Goal, name: str) -> str:
+        if name != "max_flagged" or not (capacity := goal.capacity):
+            return self.say(f"goal.{name}", limit=goal.limits[name])
+        key, per = "goal.rows", None
+        if capacity.per:
+            key, per = "goal.rate", self.say(f"goal.per.{capacity.per}")
+        return self.say(key, rows=capacity.rows, per=per)
 
     def _suits(self, goal: Goal) -> str:
         if goal.min_precision:
@@ -56,8 +93,11 @@ class AdviceWording(Wording):
             return self.say("goal.suits-screening")
         return self.say("goal.suits-equal-errors" if goal.beta == 1 else "goal.suits-costly-misses")
 
-    def summary(self, point: OperatingPoint) -> str:
-        effect = self._effect(point)
+    def summary(self, model: ModelResult) -> str:
+        """The recommended threshold, where it was chosen, and what to expect of it."""
+        point = model.recommendation.point
+        assert point
+        effect = self._effect(point, model.recommendation.negative_in(self.evaluation.data))
         if point.positives_needed:
             key = "advice.unassured-with-effect" if effect else "advice.unassured"
         elif not point.reachable:
@@ -75,20 +115,52 @@ class AdviceWording(Wording):
                 effect=effect,
                 needed=point.positives_needed,
             ),
+            self._origin(model),
             self._on_new_rows(point),
-            self.say("advice.no-better") if point.beats_current is False else None,
+            self.say("advice.falls-short") if point.falls_short else None,
+            self.say("advice.no-better") if _is_needless(model) else None,
             self.say("advice.even-chance") if _is_an_even_chance(point) else None,
         )
 
-    def _effect(self, point: OperatingPoint) -> str | None:
+    def _origin(self, model: ModelResult) -> str:
+        if name := model.recommendation.tuned_on:
+            return self.say("advice.chosen-on", name=name)
+        return self.say(f"advice.chosen.{model.advised_points[0].basis}")
+
+    def fitness(self, model: ModelResult) -> str | None:
+        """Whether the recommended threshold clears its critical findings, if it has any."""
+        advice = model.recommendation
+        if advice.clears:
+            return self.say("advice.clears")
+        # No threshold is tried against a baseline, so nothing is said of that.
+        if not advice.there or advice.unfit not in model.checks or advice.unfit == "regression":
+            return None
+        title = FindingWording(self.evaluation).title_of(model.name, advice.unfit, advice.unfit_on)
+        key = "advice.still-unfit-on" if advice.unfit_on else "advice.still-unfit"
+        return self.say(key, title=as_a_clause(title), name=advice.unfit_on)
+
+    def load(self, model: ModelResult) -> str | None:
+        """The periods in which the threshold to use goes over the team's capacity."""
+        if not (load := model.recommendation.load):
+            return None
+        if not load.over:
+            return self.say("advice.load.never", periods=load.periods)
+        worst = [self.say("advice.load.item", **dict(item)) for item in load.over[:_WORST_PERIODS]]
+        return self.say(
+            "advice.load.over", over=len(load.over), periods=load.periods, worst=", ".join(worst)
+        )
+
+    def _effect(self, point: OperatingPoint, negative: str | None) -> str | None:
         caught, alarms = point.more_caught, point.more_false_alarms
         if caught is None or alarms is None or caught == alarms == 0:
             return None
+        named = {"positive": negative} if negative else {}
+        caught, alarms = (-alarms, -caught) if negative else (caught, alarms)
         caught_key = "advice.more-caught" if caught >= 0 else "advice.fewer-caught"
         alarms_key = "advice.more-alarms" if alarms >= 0 else "advice.fewer-alarms"
         return self.say(
             "advice.effect",
-            caught=self.say(caught_key, rows=abs(caught)),
+            caught=self.say(caught_key, rows=abs(caught), **named),
             alarms=self.say(alarms_key, rows=abs(alarms)),
         )
 
@@ -96,9 +168,12 @@ class AdviceWording(Wording):
         if not point.outcomes or point.threshold is None:
             return None
         at = point.at_prevalence
-        recall, precision = point.metrics["recall"], (at or point).metrics["precision"]
+        rates = ("specificity", "npv") if point.goal.of_negatives else ("recall", "precision")
+        recall, precision = point.metrics[rates[0]], (at or point).metrics[rates[1]]
         if precision.value is None:
             return None
+        if point.goal.of_negatives:
+            return self.say("advice.held-out-negatives", found=recall, right=precision)
         if at:
             key = "advice.held-out-at-prevalence"
             return self.say(key, recall=recall, precision=precision, prevalence=at.prevalence)
@@ -107,12 +182,8 @@ class AdviceWording(Wording):
     def outlook(self, model: ModelResult) -> Iterator[str]:
         """What the options add to a verdict: the advice, and the figures at another base rate."""
         yield from AnswerWording(self.evaluation).in_brief(model)
-        if model.recommended:
-            yield self.summary(model.recommended)
-        if (chosen := self.focus(model)) and not chosen.menu:
-            yield sentences(*self._for_one_class(chosen))
-        elif not chosen:
-            yield from self._for_each_label(model)
+        if said := sentences(*self._recommendation(model), self.fitness(model), self.load(model)):
+            yield said
         if (at := model.at_prevalence) and at.metrics["precision"].value is not None:
             yield self.say(
                 "prevalence.summary",
@@ -128,30 +199,40 @@ class AdviceWording(Wording):
     def as_binary(self, model: ModelResult, chosen: ClassResult) -> ModelResult:
         """That class against the rest, as the table of operating points takes a model."""
         own = {key: getattr(chosen, key) for key in ("outcomes", "metrics", "menu")}
-        recommended = None if chosen.menu else chosen.recommended
-        return model.model_copy(update=own | {"recommended": recommended, "runs": None})
+        point = chosen.recommended if model.advised_points else None
+        advice = model.recommendation.model_copy(update={"point": point, "by_label": False})
+        return model.model_copy(update=own | {"recommendation": advice, "runs": None})
 
-    def _for_one_class(self, chosen: ClassResult) -> Iterator[str]:
-        if chosen.recommended:
+    def _recommendation(self, model: ModelResult) -> Iterator[str]:
+        chosen = self.focus(model)
+        if not model.advised_points:
+            if model.threshold_from == "report" and not model.recommendation.unfit:
+                yield self.say("advice.keep")
+        elif chosen and chosen.recommended:
             yield self.say("one-class.alone")
-            yield self.summary(chosen.recommended)
-        elif (cost := chosen.metrics.get("expected_cost")) and cost.value is not None:
+            yield self.summary(self.as_binary(model, chosen))
+            yield self.taken(chosen.takeover) if chosen.takeover else ""
+        elif model.recommendation.point:
+            yield self.summary(model)
+        else:
+            yield from self._for_each_label(model)
+        cost = chosen.metrics.get("expected_cost") if chosen and not chosen.recommended else None
+        if cost and cost.value is not None:
             yield self.say("one-class.cost", cost=self.with_interval("expected_cost", cost))
-        if chosen.takeover:
-            yield self.taken(chosen.takeover)
 
     def _for_each_label(self, model: ModelResult) -> Iterator[str]:
-        """Only for a goal that the user gave."""
+        """Only for a goal that the user gave, or to clear a critical finding."""
         points = [(c.label, c.recommended) for c in model.classes if c.recommended]
-        if not points or (points[0][1].goal.beta == 1 and not self.evaluation.beta):
+        goal = points[0][1].goal
+        if goal.beta == 1 and not (self.evaluation.beta or model.critical):
             return
         cuts = (
-            f"{self.say.quote(label)} {point.threshold_text or self.say('advice.nobody')}"
+            f"{self.say.quote(label)} {self.spelt(point)}"
             + f" ({self.say('advice.unreachable')})" * (not point.reachable)
             for label, point in points[:_LABELS_IN_BRIEF]
         )
         listed = ", ".join([*cuts, *["…"] * bool(points[_LABELS_IN_BRIEF:])])
-        yield self.say("one-class.each-label", goal=self.goal(points[0][1].goal), cuts=listed)
+        yield self.say("one-class.each-label", goal=self.goal(goal), cuts=listed)
 
     def taken(self, takeover: Takeover) -> str:
         most = takeover.classes[:1]
@@ -169,41 +250,56 @@ class AdviceWording(Wording):
         """What the labels' thresholds aim at. A chosen label has a table of its own."""
         points = (c.recommended for c in model.classes if c.label != self.evaluation.data.focus)
         point = next(filter(None, points), None)
-        return self.say("one-class.labels-lead", goal=self.goal(point.goal)) if point else ""
+        if not point:
+            return ""
+        name = model.recommendation.tuned_on
+        origin = name and self.say("one-class.labels-chosen-on", name=name)
+        return sentences(self.say("one-class.labels-lead", goal=self.goal(point.goal)), origin)
+
+    def menu(self, model: ModelResult) -> Sequence[OperatingPoint]:
+        """Its goals are about the positive class, and so of no use where that is the common one."""
+        return () if model.recommendation.negative_in(self.evaluation.data) else model.menu
 
     def point_rows(self, model: ModelResult) -> Iterator[PointRow]:
-        """The current decisions; then the recommended threshold, or else the menu."""
-        say = self.say
-        if model.outcomes:
-            now = model.threshold
-            threshold = (
-                say("advice.largest" if model.decision == "largest-score" else "advice.labels")
-                if now is None
-                else numbers.exact(now)
-            )
-            yield PointRow(
-                say("advice.current"), None, threshold, model.outcomes, model.shown_metrics
-            )
-        for point in [model.recommended] if model.recommended else model.menu:
-            if model.recommended:
-                name, about = say("advice.recommended"), None
-            else:
-                goal = self.goal(point.goal)
-                name, about = goal[:1].upper() + goal[1:], self._suits(point.goal)
+        """Today's decisions, the recommended threshold and the menu, all on the evaluated rows."""
+        say, advised = self.say, model.recommendation.point
+        if model.outcomes and not (advised and model.threshold_from == "recommendation"):
+            now = self.in_force(model)
+            yield PointRow(say("advice.current"), None, now, model.outcomes, model.shown_metrics)
+        others = [point for point in self.menu(model) if not advised or point.goal != advised.goal]
+        for point in filter(None, [advised, *others]):
+            goal = self.goal(point.goal)
+            name, about = goal[:1].upper() + goal[1:], self._suits(point.goal)
+            if point is advised:
+                name, about = say("advice.recommended"), name
             about = about if point.reachable else say("advice.unreachable")
-            threshold = point.threshold_text or say("advice.nobody")
-            yield PointRow(name, about, threshold, point.outcomes_here, point.metrics)
+            figures = (point.outcomes_here, point.metrics_here)
+            if not point.metrics_here:  # version 0.2 stored only those of the held-out rows
+                figures = (point.outcomes or point.outcomes_here, point.metrics)
+            yield PointRow(name, about, self.spelt(point), *figures)
 
     def basis(self, model: ModelResult) -> str:
         """Which rows chose the thresholds, and which measured them."""
-        point, at = model.recommended or model.menu[0], model.at_prevalence
+        point, at = model.recommendation.point or model.menu[0], model.at_prevalence
         if point.basis == "tuning-rows":
             parts = [self.say("advice.tuning-rows")]
+        elif not point.outcomes:
+            parts = [self.say("advice.too-few-rows")]
         else:
-            parts = [self.say("advice.cross-fitted" if point.outcomes else "advice.too-few-rows")]
+            parts = [
+                self.say("advice.on-these-rows" if point.metrics_here else "advice.cross-fitted")
+            ]
         if at:
             parts.append(self.say("advice.at-prevalence", prevalence=at.prevalence))
         return sentences(*parts)
+
+    def policy_costs(self, model: ModelResult) -> Iterator[tuple[str, Estimate]]:
+        """The cost today, and what to expect on new rows at the recommended threshold."""
+        today = model.at_prevalence.metrics if model.at_prevalence else model.shown_metrics
+        yield self.say("advice.current"), today["expected_cost"]
+        if point := model.recommendation.point:
+            there = (point.at_prevalence or point).metrics
+            yield self.say("advice.recommended-on-new-rows"), there["expected_cost"]
 
     def costs(self, model: ModelResult) -> str:
         costs, at = self.evaluation.costs, model.at_prevalence

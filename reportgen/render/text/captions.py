@@ -66,15 +66,17 @@ class CaptionWording(MetricWording):
         return sentences(ends, self.say(legend))
 
     def by_threshold(self, model: ModelResult) -> str:
-        assert model.landmarks and model.distribution
-        say, edges = self.say, model.distribution.edges
-        parts = [say("figure.by_threshold.caption", threshold=model.landmarks.best_f1_threshold)]
+        assert model.distribution
+        say, edges, advised = self.say, model.distribution.edges, model.recommendation.point
+        parts = [say("figure.by_threshold.caption")]
+        if advised and model.threshold_from == "recommendation":
+            return sentences(*parts, say("figure.by_threshold.in-force"))
         if (threshold := model.threshold) is not None:
             if edges[0] <= threshold <= edges[-1]:
                 parts.append(say("figure.by_threshold.current", threshold=threshold))
             else:
                 parts.append(say("figure.by_threshold.current-off-scale", threshold=threshold))
-        if model.recommended and model.recommended.threshold is not None:
+        if advised and advised.threshold is not None:
             parts.append(say("figure.by_threshold.recommended"))
         return sentences(*parts)
 
@@ -84,10 +86,6 @@ class CaptionWording(MetricWording):
             positive_median=scores.positive_percentiles[_MEDIAN],
             negative_median=scores.negative_percentiles[_MEDIAN],
         )
-
-    def cost(self, model: ModelResult) -> str:
-        assert model.landmarks
-        return self.say("figure.cost.caption", threshold=model.landmarks.cheapest_threshold)
 
     def gain(self, model: ModelResult) -> str:
         level = model.capacity[-1]

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.render.text import numbers
+from reportgen.render.text.advice import AdviceWording
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.wording import Wording
 from reportgen.results.estimates import Estimate
-from reportgen.results.judgement import Change, Churn, Comparison, Unsettled
+from reportgen.results.judgement import Change, Churn, Comparison
 from reportgen.results.model import ModelResult
 
 _MOST_NAMED_METRICS = 3
@@ -20,22 +20,6 @@ class ComparisonWording(Wording):
 
     def difference(self, item: Comparison) -> tuple[str, str]:
         return self.change(item.metric, item.difference)
-
-    def change(self, key: str, estimate: Estimate) -> tuple[str, str]:
-        """A difference and its interval."""
-        info, width = self.metric_info[key], numbers.interval_width(estimate)
-        value, low, high = (
-            numbers.change(x or 0, info, width)
-            for x in (estimate.value, estimate.low, estimate.high)
-        )
-        change = self.say("comparison.points", value=value) if info.percent else value
-        return change, self.say("page.range", low=low, high=high)
-
-    def size(self, key: str, gap: float, width: float = 0.0) -> str:
-        """A difference without its sign."""
-        info = self.metric_info[key]
-        size = numbers.metric(abs(gap), info, width).removesuffix("%")
-        return self.say("comparison.in-points", value=size) if info.percent else size
 
     def _compared(self, pair: Churn) -> dict[str, Comparison]:
         return {
@@ -97,13 +81,18 @@ class ComparisonWording(Wording):
                 parts.append(self.to_settle(key, item.unsettled, item.difference))
         return sentences(*parts)
 
-    def to_settle(self, key: str, unsettled: Unsettled, difference: Estimate) -> str:
-        if difference.method == "paired-runs":
-            return self.say("comparison.more-runs")
-        if not unsettled.more_rows:
+    def thresholds(self) -> str:
+        """A release's threshold and its baseline's, if they differ."""
+        new, old = self.evaluation.judged_models[0], self.evaluation.baseline_model
+        if not (old and self.evaluation.baseline and "threshold" in (new.decision, old.decision)):
             return ""
-        gap = self.size(key, unsettled.gap)
-        return self.say("comparison.more-rows", rows=unsettled.more_rows, gap=gap)
+        own, theirs = ([m.threshold, *(c.threshold for c in m.classes)] for m in (new, old))
+        now, then = map(AdviceWording(self.evaluation).in_force, (new, old))
+        if set(own) == set(theirs) or not (now and then):
+            return ""
+        return self.say(
+            "baseline.thresholds", now=now, then=then, baseline=self.evaluation.baseline.name
+        )
 
     def _where_it_fell(self, pair: Churn) -> str | None:
         fallen = [change for change in pair.changes if change.regressed]
@@ -114,12 +103,15 @@ class ComparisonWording(Wording):
 
     def turnover(self, pair: Churn) -> str:
         """How many rows were fixed and broken, or why that is unknown."""
+        # A card has no advice on the release, which names the thresholds elsewhere.
+        thresholds = self.thresholds() if self.evaluation.document == "card" else None
         if self.evaluation.baseline and self.evaluation.baseline.saved:
-            return sentences(self.say("baseline.unpaired"), self.over_runs(pair))
+            return sentences(thresholds, self.say("baseline.unpaired"), self.over_runs(pair))
         if not pair.changes:
-            return self.over_runs(pair)
+            return sentences(thresholds, self.over_runs(pair))
         key = "comparison.turnover" if self._is_a_release else "comparison.turnover-of-peers"
-        return self.say(key, model=pair.model, against=pair.against, **dict(pair.changes[0]))
+        names = {"model": pair.model, "against": pair.against}
+        return sentences(thresholds, self.say(key, **names, **dict(pair.changes[0])))
 
     @property
     def _is_a_release(self) -> bool:

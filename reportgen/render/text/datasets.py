@@ -126,6 +126,8 @@ class DataSetWording(Wording):
 
     def critical_elsewhere(self) -> list[str]:
         """A line for each kind of critical finding on held-out rows that do not lead."""
+        if self.evaluation.choice and self.evaluation.choice.model:
+            return []  # the chosen model has none, and the table of placings has the others'
         cases = defaultdict(list)
         for dataset in self.evaluation.datasets[1:]:
             for model in dataset.judged_models if dataset.data.stage != "training" else ():

@@ -73,21 +73,52 @@ class FindingWording(Wording):
         case, chooser = _Case(self, model, finding), _CHOOSERS.get(finding.code)
         return chooser(case) if chooser else case.text()
 
+    def title_of(self, model: str, code: str | None, dataset: str | None) -> str:
+        """Of a critical finding, at the recommended threshold or else today's. None leads."""
+        every = self.evaluation.datasets
+        titles = (
+            FindingWording(own).of(result, finding).title
+            for own in sorted(every, key=lambda own: own.data.name != dataset)
+            for today in own.models
+            if today.name == model
+            for result in (today.as_advised, today)
+            for finding in result.findings
+            if (finding.code, finding.severity) == (code, "critical")
+        )
+        # One data set that is drawn alone cannot see the others.
+        return next(titles, self.say("choice.fails", topic=self.say(f"topic.{code}")))
+
     def of_cause(self, model: ModelResult, cause: Cause) -> FindingText:
         """The worst symptom, and then its reason and the one remedy."""
         lead, remedy = self.of(model, cause.lead), self.of(model, cause.remedy)
+        way_out = self._way_out(model, cause)
         if cause.remedy.code == cause.lead.code:
-            return lead
+            return lead._replace(action=sentences(way_out, lead.action))
         is_paradox = cause.lead.code == "accuracy-paradox"
         # Of two classes, the paradox has given the same counts.
         repeats = is_paradox and model.outcomes and "listed" in cause.remedy.figures
+        warning = _warning(_Case(self, model, cause.lead)) if is_paradox else None
         return FindingText(
             lead.title,
             sentences(lead.detail, f"{remedy.title}.", None if repeats else remedy.detail),
-            sentences(
-                remedy.action, _warning(_Case(self, model, cause.lead)) if is_paradox else None
-            ),
+            sentences(way_out, remedy.action, warning),
         )
+
+    def _way_out(self, model: ModelResult, cause: Cause) -> str | None:
+        """What would clear a critical finding, where its own remedy does not say."""
+        remedy, advice = cause.remedy, model.recommendation
+        if cause.lead.severity != "critical" or remedy.figures.get("threshold") is not None:
+            return None
+        remaining = (item.code for item in model.as_advised.findings if item.severity == "critical")
+        if cause.lead.code not in remaining:
+            threshold = advice.point and advice.point.threshold_text
+            return self.say("way-out.threshold", threshold=threshold or "recommended")
+        if remedy.code not in ("accuracy-paradox", "never-predicted", "weak-class"):
+            return None
+        if model.score_type is None:
+            return self.say("way-out.scores")
+        is_unnamed = self.evaluation.task == "multiclass" and not self.evaluation.data.focus
+        return self.say("way-out.class") if is_unnamed else None
 
     def symptoms(self, model: ModelResult, cause: Cause) -> str:
         others = [item for item in cause.findings[1:] if item.code != cause.remedy.code]
@@ -164,7 +195,7 @@ def no_skill(case: _Case) -> FindingText:
 def costlier_than_constant(case: _Case) -> FindingText:
     return case.text(
         detail=case.say("detail-at-prevalence" if case.model.at_prevalence else "detail"),
-        action=case.say("action" if case.model.recommended else "action-no-scores"),
+        action=case.say("action" if case.model.score_type else "action-no-scores"),
     )
 
 
@@ -176,10 +207,9 @@ def prevalence_shift(case: _Case) -> FindingText:
 
 @_chooses
 def never_predicted(case: _Case) -> FindingText:
-    # Only a binary model has this area, and has one threshold.
-    area = case.model.shown_metrics.get("roc_auc")
-    has_signal = area is not None and (area.low or 0) > 0.5
-    action = case.say("action-threshold" if has_signal else "action")
+    there = case.model.recommendation.there
+    is_cured = there and all(item.code != case.finding.code for item in there.findings)
+    action = case.say("action-threshold" if is_cured else "action")
     return case.text(_classes_title(case), _classes_detail(case), action)
 
 

@@ -129,6 +129,8 @@ class GateWording(Wording):
             if model.paradox.risk == "unknown":
                 why = self.say(f"verdict.{model.paradox.reason}")
                 found.append((self.say("verdict.unjudged"), why))
+            if model.tuned_here:
+                found.append((self.say("gate.tuned-here"), self.say("gate.flattered")))
             for name, title in found:
                 if whole.other_datasets:
                     name = self.say("gate.on-dataset", rule=name, dataset=dataset.data.name)

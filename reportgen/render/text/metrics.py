@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import Catalogue
 from reportgen.results.estimates import Estimate, MetricInfo, Metrics
+from reportgen.results.judgement import Unsettled
 from reportgen.results.model import AVERAGES
 
 _MOST_UNDEFINED_ROWS = 3  # more rows than this that give one reason would bury the values
@@ -72,3 +73,28 @@ class MetricWording:
         return (
             value if estimate.value is None else f"{value} ({self.interval(key, estimate, True)})"
         )
+
+    def change(self, key: str, estimate: Estimate) -> tuple[str, str]:
+        """A difference and its interval."""
+        info, width = self.metric_info[key], numbers.interval_width(estimate)
+        value, low, high = (
+            numbers.change(x or 0, info, width)
+            for x in (estimate.value, estimate.low, estimate.high)
+        )
+        change = self.say("comparison.points", value=value) if info.percent else value
+        return change, self.say("page.range", low=low, high=high)
+
+    def size(self, key: str, gap: float, width: float = 0.0) -> str:
+        """A difference without its sign."""
+        info = self.metric_info[key]
+        size = numbers.metric(abs(gap), info, width).removesuffix("%")
+        return self.say("comparison.in-points", value=size) if info.percent else size
+
+    def to_settle(self, key: str, unsettled: Unsettled, difference: Estimate) -> str:
+        """What it would take to call a difference that is too close."""
+        if difference.method == "paired-runs":
+            return self.say("comparison.more-runs")
+        if not unsettled.more_rows or difference.method == "paired-datasets":
+            return ""
+        gap = self.size(key, unsettled.gap)
+        return self.say("comparison.more-rows", rows=unsettled.more_rows, gap=gap)

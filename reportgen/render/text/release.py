@@ -42,7 +42,7 @@ class ReleaseWording(ComparisonWording):
         return self.say(f"release.{self._release.advice}", model=name)
 
     def explanation(self) -> str:
-        return sentences(*self._reason(), *self._requirements(), *self._also())
+        return sentences(*self._reason(), self.thresholds(), *self._requirements(), *self._also())
 
     def _finding(self, code: str | None) -> Finding | None:
         return next((f for f in self.evaluation.judged_models[0].findings if f.code == code), None)
@@ -82,6 +82,10 @@ class ReleaseWording(ComparisonWording):
             yield self.say("release.more-failed", count=more)
 
     def _also(self) -> Iterator[str]:
+        advice = self.evaluation.judged_models[0].recommendation
+        if self._release.advice == "hold" and advice.clears:
+            threshold = advice.point and advice.point.threshold_text
+            yield self.say("release.way-out", threshold=threshold or "recommended")
         if slide := self._finding("slow-slide"):
             yield self.say("release.slide", title=self._title(slide))
         if accepted := self._release.accepted:

@@ -105,6 +105,7 @@ class Wording(MetricWording):
     def check_topics(self, model: ModelResult, state: str) -> str:
         """What each check looked at. Their codes name faults, and would read as a list of those."""
         codes = (code for code, found in model.checks.items() if found == state)
+        codes = (code for code in codes if code not in model.covered)
         return ", ".join(self.say(f"topic.{code}") for code in codes)
 
     def checks(self, model: ModelResult) -> str:

@@ -50,12 +50,13 @@ class Gallery:
         evaluation, figures, layout = self._evaluation, self._figures, self._layout
         if len(evaluation.models) > 1 and (curves := layout.model_curves()):
             yield from self._overlaid(curves, "each-model")
-        ranked = ChoiceWording(evaluation).ranking() if evaluation.choice else []
-        if evaluation.choice and (drawn := layout.drawn_standings(ranked)):
-            key = evaluation.choice.metric
-            title, no_skill = self._words.metric_name(key), layout.shared_no_skill(key)
-            caption = self._captions.standings(len(drawn), len(ranked), "choice")
-            yield "standings", Slide(figures.standings(drawn, key, title, no_skill), caption)
+        choice = ChoiceWording(evaluation) if evaluation.choice else None
+        if choice and (drawn := layout.drawn_standings(ranked := choice.ranking())):
+            drawing = figures.standings(
+                drawn, choice.choice.metric, choice.column(), choice.no_skill()
+            )
+            caption = self._captions.standings(len(drawn), len(ranked), choice.caption())
+            yield "standings", Slide(drawing, caption)
         study = StudyLayout(evaluation)
         if evaluation.other_datasets and study.panels:
             shown, names = study.table(), study.drawn_names
@@ -86,7 +87,7 @@ class Gallery:
     def _decisions(self, index: int, model: ModelResult) -> Named:
         figures, captions = self._figures, self._captions
         if model.cost_curve and model.curve and model.curve.thresholds[1:]:
-            yield "cost", Slide(figures.cost(index, model), captions.cost(model))
+            yield "cost", Slide(figures.cost(index, model), self._words.say("figure.cost.caption"))
         if model.capacity:
             yield "gain", Slide(figures.gain(index, model), captions.gain(model))
         if bins := model.calibration:

@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 from reportgen.render.text.field import Ranked
 from reportgen.render.text.gate import GateLine, State
 from reportgen.results.data import ClassCount
-from reportgen.results.decisions import Taken, Takeover
+from reportgen.results.decisions import LIMITED, Taken, Takeover
 from reportgen.results.estimates import Estimate
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.model import (
@@ -102,6 +102,7 @@ class Layout:
         self.has_scores = any(model.score_type for model in models)
         self.details_each_pair = pairs <= _MOST_DETAILED_PAIRS
         self.change_rows = _CHANGE_ROWS_ALONE if pairs == 1 else _CHANGE_ROWS_AMONG_PAIRS
+        self.chosen = evaluation.choice.model if evaluation.choice else None
         self.sections, self.in_brief = _sections(evaluation)
 
     def drawn_standings(self, ranked: Sequence[Ranked]) -> Sequence[Ranked]:
@@ -133,10 +134,18 @@ class Layout:
         return [key for key in restated if key in self._shown.table or key not in model.metrics]
 
     def point_columns(self, model: ModelResult) -> list[str]:
-        """Recall, precision and the aim. A cost at another base rate has a table of its own."""
+        """The rare class's two rates, and the goal's. A cost at another base rate stands apart."""
+        data, point = self._evaluation.data, model.recommendation.point
+        is_of_positives = not model.recommendation.negative_in(data)
+        rates = ["recall", "precision"] if is_of_positives else ["specificity", "npv"]
+        limited = [LIMITED[name] for name in point.goal.limits] if point else []
+        aim = ["f_beta" if self._evaluation.beta else "f1"] if is_of_positives else ["recall"]
         if self._evaluation.costs and not model.at_prevalence:
-            return ["recall", "precision", "expected_cost"]
-        return ["recall", "precision", "f_beta" if self._evaluation.beta else "f1"]
+            aim = ["expected_cost"]
+        elif not self._evaluation.beta and set(limited) - set(rates):
+            aim = []
+        measured = (key for key in (*rates, *limited, *aim) if key in model.shown_metrics)
+        return list(dict.fromkeys(measured))
 
     def shared_no_skill(self, key: str) -> float | None:
         """The no-skill level, if it is the same for every model."""
@@ -159,7 +168,8 @@ class Layout:
     def label_thresholds(self, model: ModelResult) -> list[ClassResult]:
         """Of the labels in the table of classes, but for one that has a table of its own."""
         focus, rows = self._evaluation.data.focus, self.class_rows(model)
-        return [item for _, item in rows if item.recommended and item.label != focus]
+        advised = (item for _, item in rows if model.recommendation.by_label)
+        return [item for item in advised if item.recommended and item.label != focus]
 
     def label_columns(self, item: ClassResult) -> list[str]:
         assert item.recommended

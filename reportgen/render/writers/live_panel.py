@@ -52,12 +52,14 @@ def live_panel(words: Wording, model: ModelResult) -> LivePanel:
 
 
 def _opening_threshold(model: ModelResult) -> str:
-    """Its own, or else the recommended one, or else the best for F1."""
-    assert model.landmarks
-    if model.threshold is not None:
-        return numbers.exact(model.threshold)
-    advised = model.recommended and model.recommended.threshold_text
-    return advised or model.landmarks.best_f1_threshold
+    """The recommended one, or else its own, or else the middle of its curve."""
+    assert model.curve
+    if (point := model.recommendation.point) and point.threshold_text:
+        return point.threshold_text
+    thresholds = model.curve.thresholds
+    return numbers.exact(
+        thresholds[len(thresholds) // 2] if model.threshold is None else model.threshold
+    )
 
 
 def _amounts(evaluation: Evaluation, model: ModelResult) -> dict[str, Any]:

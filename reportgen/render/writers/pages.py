@@ -33,11 +33,11 @@ from reportgen.render.writers.study_layout import StudyLayout
 from reportgen.results.evaluation import Evaluation
 
 # A template reaches a topic's sentences as `text.verdict.headline(model)`.
-_TOPICS = {
+_TOPICS: dict[str, Callable[[Evaluation], object]] = {
     "advice": AdviceWording,
     "answers": AnswerWording,
     "card": CardWording,
-    "choice": ChoiceWording,
+    "choice": lambda evaluation: evaluation.choice and ChoiceWording(evaluation),
     "comparisons": ComparisonWording,
     "datasets": DataSetWording,
     "findings": FindingWording,

@@ -42,8 +42,9 @@ def _paragraphs(texts: Iterable[str | None]) -> str:
 
 def decision(evaluation: Evaluation, is_a_gate: bool = False) -> str:
     """The choice among several models, or the advice on a release."""
-    choice, release = ChoiceWording(evaluation), ReleaseWording(evaluation)
+    release = ReleaseWording(evaluation)
     if evaluation.choice:
+        choice = ChoiceWording(evaluation)
         return _paragraphs([f"{choice.headline()}. {choice.explanation()} {choice.reason()}"])
     if not (release.leads or (is_a_gate and evaluation.release)):
         return ""

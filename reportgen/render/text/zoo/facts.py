@@ -1,12 +1,11 @@
 """The facts that the user gave, beside the ranking."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from reportgen.render.text import numbers
-from reportgen.render.text.catalogue import sentences
-from reportgen.render.text.field import FieldWording, Ranked
+from reportgen.render.text.catalogue import Catalogue, sentences
+from reportgen.render.text.field import Ranked
+from reportgen.results.judgement import Choice
 from reportgen.results.leaderboard import Cheapest, Fact
 
 _UNITS = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
@@ -22,7 +21,6 @@ class Point:
 class FactPlot:
     fact: str
     points: Sequence[Point]
-    chosen: str | None
 
 
 def amount(value: float | str, brief: bool = False) -> str:
@@ -39,77 +37,50 @@ def amount(value: float | str, brief: bool = False) -> str:
     return f"{value:,.0f}" if 9999.5 <= size < 1e15 else f"{value:.4g}"
 
 
+def fact_plots(facts: Sequence[Fact], ranked: Sequence[Ranked]) -> Iterator[FactPlot]:
+    for fact in facts:
+        known = [model for model in ranked if model.name in fact.values]
+        if fact.is_number and len(known) > 1:
+            yield FactPlot(fact.name, [Point(m, float(fact.values[m.name])) for m in known])
+
+
 class FactWording:
-    def __init__(
-        self, words: FieldWording, facts: Sequence[Fact], cheapest: Sequence[Cheapest]
-    ) -> None:
-        self._words, self._say = words, words.say
-        self._facts, self._cheapest = {fact.name: fact for fact in facts}, cheapest
+    def __init__(self, say: Catalogue, facts: Sequence[Fact]) -> None:
+        self._say, self._facts = say, {fact.name: fact for fact in facts}
 
-    def plots(self) -> Iterator[FactPlot]:
-        chosen = {choice.fact: choice.model for choice in self._cheapest}
-        for name, fact in self._facts.items():
-            known = [model for model in self._words.ranked if model.name in fact.values]
-            if fact.is_number and len(known) > 1:
-                points = [Point(model, float(fact.values[model.name])) for model in known]
-                yield FactPlot(name, points, chosen.get(name))
-
-    def answer(self) -> list[str]:
-        """One paragraph for each model that is the cheapest in some way."""
-        ranked, say = self._words.ranked, self._say
-        if not self._cheapest or len(ranked) < 2:
-            return []
-        if not any(model.is_tied for model in ranked[1:]):
-            return [say("zoo.facts.none-tied")]
-        chosen = {choice.model for choice in self._cheapest}
-        lines = [self._of(model) for model in ranked if model.name in chosen]
-        unknown = (
-            say("zoo.facts.unknown", fact=choice.fact, names=choice.unknown)
-            for choice in self._cheapest
-            if choice.unknown
-        )
-        return list(filter(None, [*lines, sentences(*unknown)]))
-
-    def _of(self, model: Ranked) -> str:
-        best, say = self._words.ranked[0], self._say
-        choices = [choice for choice in self._cheapest if choice.model == model.name]
-        facts = [self._facts[choice.fact] for choice in choices]
-        *others, merits = (self._merit(fact, model, best) for fact in facts)
-        if others:
-            merits = say("zoo.facts.and", others=", ".join(others), last=merits)
-        if model is best:
-            return say("zoo.facts.best", name=model.name, merits=merits)
-        safer = defaultdict(list)
-        for choice in filter(lambda choice: choice.safer, choices):
-            value = amount(self._facts[choice.fact].values[choice.safer or ""])
-            safer[choice.safer].append(f"{choice.fact} {value}")
+    def behind(self, choice: Choice) -> str:
+        """The fact that decided among tied models, and any tied model that it could not weigh."""
+        fact = self._facts.get(choice.fact or "")
+        fact = fact or next((own for own in self._facts.values() if own.better), None)
+        if not (fact and choice.model and choice.leader and choice.tied_with):
+            return ""
+        say, values, sign = self._say, fact.values, -1 if fact.better == "higher" else 1
+        unknown = [name for name in (choice.model, *choice.tied_with) if name not in values]
+        known = [name for name in choice.tied_with if choice.model in values and name in values]
+        loose = [n for n in known if sign * float(values[n]) < sign * float(values[choice.model])]
+        decided = None
+        if choice.fact:
+            merit = self._merit(fact, choice.model, choice.leader.name)
+            decided = say(
+                "zoo.facts.decided-among-close" if loose else "zoo.facts.decided", merit=merit
+            )
         return sentences(
-            say("zoo.facts.cheapest", name=model.name, merits=merits),
-            self._at_worst(model),
-            say("zoo.facts.flawed") if model.is_flawed else None,
-            say("zoo.facts.loose") if safer else None,
-            *(
-                say("zoo.facts.safer", name=name, facts=", ".join(own))
-                for name, own in safer.items()
-            ),
+            decided,
+            say("zoo.facts.loose", fact=fact.name, names=loose) if loose else None,
+            say("zoo.facts.unknown", fact=fact.name, names=unknown) if unknown else None,
         )
 
-    def _merit(self, fact: Fact, model: Ranked, best: Ranked) -> str:
-        value = amount(fact.values[model.name])
-        if model is not best and best.name in fact.values:
-            value = self._say("zoo.facts.against", value=value, best=amount(fact.values[best.name]))
+    def of_the_tied(self, cheapest: Sequence[Cheapest]) -> Iterator[str]:
+        """For a leaderboard that was saved by version 0.2, which made no choice."""
+        for item in cheapest:
+            if name := item.safer or item.model:
+                merit = self._merit(self._facts[item.fact], name, name)
+                yield self._say("zoo.facts.cheapest", name=name, merit=merit)
+
+    def _merit(self, fact: Fact, name: str, leader: str) -> str:
+        value = amount(fact.values[name])
+        if name != leader:
+            best = amount(fact.values[leader])
+            value = self._say("zoo.facts.against", value=value, best=best, leader=leader)
         key = "zoo.facts.highest" if fact.better == "higher" else "zoo.facts.lowest"
         return self._say(key, fact=fact.name, value=value)
-
-    def _at_worst(self, model: Ranked) -> str | None:
-        """A tie is no proof of equality, so the reader is told what it may cost."""
-        words, gap = self._words, model.behind_best
-        if gap is None:
-            return None
-        info = words.metric_info[words.key]
-        worst = abs((gap.low if info.better == "higher" else gap.high) or 0)
-        size = numbers.metric(worst, info).removesuffix("%")
-        key = "zoo.facts.at-worst-points" if info.percent else "zoo.facts.at-worst"
-        return self._say(
-            key, metric=words.metric, value=words.value(words.key, model.estimate), gap=size
-        )

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 
 from reportgen.render.text.catalogue import Catalogue, sentences
-from reportgen.render.text.field import FieldWording, Ranked
+from reportgen.render.text.field import Ranked
 from reportgen.render.text.wording import makeup
-from reportgen.render.text.zoo.facts import FactWording
+from reportgen.render.text.zoo.ranking import RankingWording
 from reportgen.results.leaderboard import Leaderboard, Standing
 from reportgen.results.model import Severity
 
@@ -19,7 +19,12 @@ def subtitle(say: Catalogue, board: Leaderboard) -> str:
 
 
 def is_flawed(model: Standing) -> bool:
-    return model.risk == "high" or "critical" in model.findings.values()
+    return "critical" in model.findings.values()
+
+
+def causes_of(model: Standing) -> Mapping[str, Severity]:
+    """Its findings as its page counts them. Version 0.2 stored only each finding by itself."""
+    return model.findings if model.causes is None else model.causes
 
 
 def count_findings(say: Catalogue, findings: Mapping[str, Severity]) -> str:
@@ -28,13 +33,13 @@ def count_findings(say: Catalogue, findings: Mapping[str, Severity]) -> str:
     return ", ".join(say(key, findings=count) for key, count in counts.items() if count)
 
 
-class GroupWording(FieldWording):
+class GroupWording(RankingWording):
     """About the models that were evaluated on the same rows."""
 
     def __init__(self, board: Leaderboard, index: int) -> None:
         self.group = group = board.groups[index]
         self.models = [model for model in board.models if model.group == index]
-        self._board, self._number = board, index + 1 if len(board.groups) > 1 else None
+        self._number = index + 1 if len(board.groups) > 1 else None
         say = Catalogue(
             board.style.lang,
             variants=[group.task],
@@ -43,19 +48,13 @@ class GroupWording(FieldWording):
             positive=group.positive,
             beta=board.beta,
         )
+        chosen = board.choice.model if board.overall and board.choice else None
         ranked = [
-            Ranked(
-                m.name,
-                m.metrics[group.rank_by],
-                bool(m.tied_with_best),
-                m.behind_best,
-                is_flawed(m),
-            )
+            Ranked(m.name, m.metrics[group.rank_by], bool(m.tied_with_best), m.name == chosen)
             for m in self.models
             if m.rank is not None
         ]
-        super().__init__(say, board, group.rank_by, ranked)
-        self.facts = FactWording(self, () if board.overall else board.facts, group.cheapest)
+        super().__init__(say, board, group.rank_by, ranked, group.choice, group.rows)
 
     def heading(self) -> str:
         name = self.group.dataset
@@ -70,19 +69,19 @@ class GroupWording(FieldWording):
         group, by_name = self.group, {model.name: model for model in self.models}
         if group.best is None:
             return [self.say("zoo.unranked", metric=self.metric)]
-        best, answer = by_name[group.best], [self.leader()]
-        if group.most_accurate is not None and group.most_accurate != group.best:
-            answer.append(self._by_accuracy(by_name[group.most_accurate]))
-        if is_flawed(best):
+        best, answer = by_name[group.best], self.opening(group.cheapest if self.ranked[1:] else ())
+        taken = by_name[self.chosen] if self.choice and self.chosen else best
+        if group.most_accurate not in (None, best.name, taken.name):
+            answer.append(self._by_accuracy(by_name[group.most_accurate or ""]))
+        if is_flawed(best) and not (self.choice or (self._board.overall and self._board.choice)):
             answer.append(self.say("zoo.best-is-flawed"))
-        if best.runs < group.runs:
-            answer.append(self.say("zoo.best-has-fewer-runs"))
-        answer += self.facts.answer()
-        if short := [m.name for m in self.models if m.runs < group.runs and m is not best]:
+        if taken.runs < group.runs:
+            answer.append(self.say("zoo.has-fewer-runs", name=taken.name))
+        if short := [m.name for m in self.models if m.runs < group.runs and m is not taken]:
             answer.append(self.say("zoo.fewer-runs", names=short))
         if group.has_training_rows:
             answer.append(self.say("zoo.with-training"))
-        return answer
+        return list(filter(None, answer))
 
     def _by_accuracy(self, model: Standing) -> str:
         return self.say(
@@ -124,5 +123,14 @@ class GroupWording(FieldWording):
             key = "zoo.runs-of" if model.runs < usual else "zoo.runs-more"
             runs = self.say(key, runs=model.runs, usual=usual)
         threshold = model.threshold and self.say("zoo.at-threshold", threshold=model.threshold)
-        remarks = [threshold, runs, count_findings(self.say, model.findings)]
+        threshold = self.say("advice.nobody") if model.threshold == "inf" else threshold
+        found = count_findings(self.say, causes_of(model))
+        choice = self.group.choice or self._board.choice
+        moved = (
+            (item.must_move for item in choice.placings if item.name == model.name)
+            if choice
+            else ()
+        )
+        cure = self.say("zoo.fit-if-moved") if is_flawed(model) and any(moved) else None
+        remarks = [threshold, runs, found, cure]
         return " · ".join(filter(None, remarks))

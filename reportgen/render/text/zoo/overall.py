@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from reportgen.render.text.catalogue import Catalogue, sentences
-from reportgen.render.text.field import FieldWording, Ranked
-from reportgen.render.text.zoo.facts import FactWording
-from reportgen.render.text.zoo.groups import count_findings, is_flawed
+from reportgen.render.text.field import Ranked
+from reportgen.render.text.zoo.groups import causes_of, count_findings, is_flawed
+from reportgen.render.text.zoo.ranking import RankingWording
 from reportgen.results.leaderboard import Group, Lack, Leaderboard, OverallStanding, Standing
 
 _LACKS = {
@@ -16,7 +16,7 @@ _LACKS = {
 }
 
 
-class OverallWording(FieldWording):
+class OverallWording(RankingWording):
     def __init__(self, board: Leaderboard) -> None:
         assert board.overall_basis
         self.basis = basis = board.overall_basis
@@ -29,15 +29,19 @@ class OverallWording(FieldWording):
                 if model.group == 0:
                     self._standings[model.name][item.groups[0].dataset] = model
         ranked = [
-            Ranked(m.name, m.mean, bool(m.tied_with_best), m.behind_best, self._is_flawed(m.name))
-            for m in board.overall
-            if m.mean
+            Ranked(m.name, m.mean, bool(m.tied_with_best), False) for m in board.overall if m.mean
         ]
-        say = Catalogue(board.style.lang, names=lambda: board.names, beta=board.beta)
-        super().__init__(say, board, basis.rank_by, ranked)
+        first = self.groups[basis.counted[0]] if basis.counted else board.groups[0]
+        say = Catalogue(
+            board.style.lang,
+            names=lambda: board.names,
+            truth_column=first.truth_column,
+            positive=first.positive,
+            beta=board.beta,
+        )
+        super().__init__(say, board, basis.rank_by, ranked, board.choice, first.rows)
         self.metric = self.say("zoo.overall.mean-of", metric=self.metric)
         self.title = self.say("zoo.overall.mean-title", metric=self.metric_in_sentence(self.key))
-        self.facts = FactWording(self, board.facts, basis.cheapest)
 
     def on(self, model: str, dataset: str | None) -> Standing | None:
         return self._standings[model].get(dataset)
@@ -45,31 +49,30 @@ class OverallWording(FieldWording):
     def _counted(self, model: str) -> list[Standing]:
         return list(filter(None, (self.on(model, name) for name in self.basis.counted)))
 
-    def _is_flawed(self, model: str) -> bool:
-        return any(map(is_flawed, self._counted(model)))
-
     def name_of(self, dataset: str | None) -> str:
         return dataset or self.say("zoo.overall.unnamed")
 
     def answer(self) -> list[str]:
         if not self.ranked:
             return [self.say("zoo.overall.nobody")]
-        best = self.ranked[0]
+        taken = next(m for m in self.models if m.name == (self.chosen or self.ranked[0].name))
         behind = [
             self.name_of(name)
             for name in self.basis.counted
-            if (own := self.on(best.name, name)) and own.tied_with_best is False
+            if (own := self.on(taken.name, name)) and own.tied_with_best is False
         ]
+        has_a_flaw = not self.choice and any(map(is_flawed, self._counted(taken.name)))
         caveats = sentences(
-            self.say("zoo.overall.behind-on", datasets=behind) if behind else None,
-            self.say("zoo.best-has-fewer-runs") if self.models[0].lacks else None,
-            self.say("zoo.best-is-flawed") if best.is_flawed else None,
+            self.say("zoo.overall.behind-on", name=taken.name, datasets=behind) if behind else None,
+            self.say("zoo.has-fewer-runs", name=taken.name) if taken.lacks else None,
+            self.say("zoo.best-is-flawed") if has_a_flaw else None,
         )
-        return [self.leader(), *filter(None, [caveats]), *self.facts.answer(), *self._cautions()]
+        opening = self.opening(self.basis.cheapest if self.ranked[1:] else ())
+        return list(filter(None, [*opening, caveats, *self._cautions(taken)]))
 
-    def _cautions(self) -> Iterator[str]:
+    def _cautions(self, taken: OverallStanding) -> Iterator[str]:
         unranked = [model.name for model in self.models if model.rank is None]
-        short = [model.name for model in self.models[1:] if model.rank and model.lacks]
+        short = [m.name for m in self.models if m.rank and m.lacks and m is not taken]
         uncounted = list(map(self.name_of, self.basis.uncounted))
         mixed = any(self.groups[name].has_training_rows for name in self.basis.counted)
         if found := sentences(
@@ -92,7 +95,7 @@ class OverallWording(FieldWording):
             say("zoo.training", datasets=self._training) if self._training else None,
         )
 
-    def size(self, group: Group) -> list[str]:
+    def extent(self, group: Group) -> list[str]:
         rows = self.say("capacity.rows", rows=group.rows)
         if group.base_rate is None:
             return [rows, self.say("page.classes", classes=group.classes)]
@@ -106,5 +109,9 @@ class OverallWording(FieldWording):
 
     def findings(self, model: OverallStanding) -> str:
         """Each counts once, at its worst."""
-        found = [item for own in self._counted(model.name) for item in own.findings.items()]
-        return count_findings(self.say, dict(sorted(found, reverse=True)))
+        counted = self._counted(model.name)
+        found = [item for own in counted for item in causes_of(own).items()]
+        is_moved = self.choice and self.choice.placings[model.name].must_move
+        cure = self.say("zoo.fit-if-moved") if is_moved and any(map(is_flawed, counted)) else None
+        counts = count_findings(self.say, dict(sorted(found, reverse=True)))
+        return " · ".join(filter(None, [counts, cure]))

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from reportgen.render.text.captions import CaptionWording, name_of
 from reportgen.render.text.catalogue import Catalogue
-from reportgen.render.text.zoo.facts import amount
+from reportgen.render.text.zoo.facts import amount, fact_plots
 from reportgen.render.text.zoo.groups import GroupWording, subtitle
 from reportgen.render.text.zoo.overall import OverallWording
 from reportgen.render.writers.environment import fill
@@ -41,14 +41,20 @@ def summary(board: Leaderboard) -> str:
     if board.overall:
         return _overall_summary(board)
     groups = (GroupWording(board, index) for index in range(len(board.groups)))
-    return "\n".join(line for words in groups for line in words.answer())
+    return "\n".join(line for words in groups for line in _sentences(words))
+
+
+def _sentences(words: GroupWording | OverallWording) -> list[str]:
+    """A headline has no stop of its own."""
+    first, *rest = words.answer()
+    return [first if first.endswith(".") else f"{first}.", *rest]
 
 
 def _overall_summary(board: Leaderboard) -> str:
     words = OverallWording(board)
     each = (GroupWording(dataset, 0) for dataset in board.datasets)
     leaders = (f"  {own.heading()}: {own.answer()[0]}" for own in each)
-    return "\n".join([*words.answer(), words.about(), *leaders])
+    return "\n".join([*_sentences(words), words.about(), *leaders])
 
 
 def _with_baseline(group: Group, models: Sequence[Standing]) -> list[Standing | None]:
@@ -67,9 +73,11 @@ def _context(words: GroupWording | OverallWording, prefix: str, in_print: bool) 
         found = (name for name in model.files if name.endswith(f"/{document}.html"))
         return None if in_print else next(map(quote, found), None)
 
+    drawn = sorted(words.ranked, key=lambda model: not model.is_chosen)[:_MOST_DRAWN]
     return {
         "shown": words.models[: _ROWS_IN_PRINT if in_print else None],
-        "drawn": words.ranked[:_MOST_DRAWN] if len(words.ranked) > 1 else [],
+        "drawn": [model for model in words.ranked if model in drawn] if drawn[1:] else [],
+        "captions": CaptionWording(words.say, words.metric_info),
         "tie_order": lambda model: _ABOVE_ANY_P_VALUE if model.rank == 1 else model.p_adjusted,
         "link": link,
         "amount": amount,
@@ -94,6 +102,7 @@ def _overall(board: Leaderboard, templates: str | None, in_print: bool) -> Marku
     context = _context(words, "of", in_print) | {
         "datasets": counted[:datasets],
         "facts": board.facts[:facts],
+        "plots": list(fact_plots(board.facts, words.ranked)),
         "lacks_columns": (datasets, facts) != (len(counted), len(board.facts)),
     }
     return Markup(fill("partials/zoo-overall.html", context, templates))
@@ -120,7 +129,7 @@ def _section(
         "baseline_value": baseline.value if baseline else None,
         "leaders": list(enumerate(group.leaders)) if has_curves else [],
         "risk_order": _RISK_ORDER.index,
-        "captions": CaptionWording(words.say, words.metric_info),
+        "plots": list(fact_plots(every_fact, words.ranked)),
         "line_style": line_style,
         "name_of": name_of,
     }

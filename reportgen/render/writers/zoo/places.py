@@ -1,11 +1,14 @@
 """The line that leads from a model's page back to its place on the leaderboard."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from markupsafe import Markup
 
 from reportgen.render.text.catalogue import Catalogue
+from reportgen.render.text.field import Answer
+from reportgen.render.text.metrics import MetricWording
+from reportgen.results.judgement import Choice
 from reportgen.results.leaderboard import Leaderboard, OverallStanding, Standing
 
 _OPENING = re.compile(rb'(<body\b[^>]*>)(<nav class="standing".*?</nav>)?')
@@ -16,16 +19,22 @@ _LINE = Markup(
 
 def lines(board: Leaderboard) -> Iterator[tuple[str, str]]:
     """Each model's HTML pages by their path in the site, with the line for each."""
-    say = Catalogue(board.style.lang)
-    fields: list[list[Standing] | list[OverallStanding]] = [list(board.overall)]
-    if not board.overall:
-        fields = [[m for m in board.models if m.group == at] for at in range(len(board.groups))]
-    for field in fields:
+    words = MetricWording(Catalogue(board.style.lang, beta=board.beta), board.metric_info)
+    say, fields = words.say, list[tuple[Sequence[Standing | OverallStanding], str, Choice | None]]()
+    if basis := board.overall_basis:
+        mean = say("zoo.place.overall", metric=words.metric_in_sentence(basis.rank_by))
+        fields.append((board.overall, mean, board.choice))
+    for at, group in enumerate(() if basis else board.groups):
+        by = say("zoo.place.by", metric=words.metric_in_sentence(group.rank_by))
+        fields.append(([model for model in board.models if model.group == at], by, group.choice))
+    for field, by, choice in fields:
         ranked = sum(model.rank is not None for model in field)
+        standings = choice and Answer(say, board.metric_info, choice, 0)
         for model in field:
             key = "unranked" if model.rank is None else "ranked"
-            key = "tied" if model.tied_with_best and model.rank not in (None, 1) else key
-            place = say(f"zoo.place.{key}", rank=model.rank, models=ranked)
+            place = say(f"zoo.place.{key}", rank=model.rank, models=ranked, by=by)
+            if standings and model.rank:
+                place += " " + say("zoo.place.standing", standing=standings.tag(model.name).text)
             for path in (path for path in model.files if path.endswith(".html")):
                 href = "../" * path.count("/") + "index.html"
                 yield path, _LINE.format(place=place, href=href, link=say("zoo.place.link"))

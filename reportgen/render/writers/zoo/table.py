@@ -25,6 +25,9 @@ def to_csv(board: Leaderboard) -> str:
     has_datasets = any(group.dataset for _, group in entries)
     has_thresholds = any(model.threshold for model, _ in entries)
     has_runs = any(model.runs > 1 for model, _ in entries)
+    choices = list(filter(None, [board.choice, *(group.choice for group in board.groups)]))
+    placings = {item.name: item for choice in choices for item in choice.placings}
+    chosen = {choice.model for choice in choices}
 
     def row(model: Standing, group: Group) -> dict[str, object]:
         standing = (model.rank, group.rank_by, model.tied_with_best, model.p_adjusted, model.risk)
@@ -41,6 +44,9 @@ def to_csv(board: Leaderboard) -> str:
         if own := overall.get(model.name):
             cells |= {f"overall_{name}": getattr(own, name) for name in _OVERALL}
             cells |= _with_ends("overall_mean", own.mean)
+        if placings:
+            placing = placings.get(model.name)
+            cells |= {"chosen": model.name in chosen, "unfit": placing and placing.unfit}
         for fact in board.facts:
             cells["fact_" * (fact.name in cells) + fact.name] = fact.values.get(model.name)
         return cells

@@ -1,0 +1,53 @@
+"""The order of some models in one metric, and which of them are tied with the first."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from reportgen.analysis.inference.intervals import SIGNIFICANCE
+from reportgen.analysis.inference.several import against_the_best
+from reportgen.results.entries import Tie
+from reportgen.results.estimates import Estimate
+
+
+@dataclass(frozen=True)
+class Place:
+    rank: int | None = None
+    tied_with_best: bool | None = False
+    behind_best: Estimate | None = None
+    p_adjusted: float | None = None
+
+
+def ranks(values: Mapping[str, float], better: str | None) -> dict[str, int]:
+    """
+    Each model's rank, with the best first. Equal values share a rank.
+
+    >>> ranks({"c": 0.2, "b": 0.9, "a": 0.9}, "higher")
+    {'a': 1, 'b': 1, 'c': 3}
+    """
+    sign = -1 if better == "higher" else 1
+    order = sorted((round(sign * value, 12), name) for name, value in values.items())
+    first: dict[float, int] = {}
+    return {name: first.setdefault(value, at) for at, (value, name) in enumerate(order, 1)}
+
+
+def places(ranked: Mapping[str, int], ties: Mapping[str, Tie]) -> dict[str, Place]:
+    """Each model's place, by its test against the best. If that was lost, its tie is unknown."""
+    p_values = against_the_best([tie.p_value for tie in ties.values()])
+    adjusted = dict(zip(ties, p_values, strict=True))
+    return {
+        name: Place(
+            rank, rank == 1 or adjusted[name] > SIGNIFICANCE, tie.difference, adjusted[name]
+        )
+        if (tie := ties.get(name))
+        else Place(rank, rank == 1 or None)
+        for name, rank in ranked.items()
+    }
+
+
+def is_a_close_tie(gap: Estimate, best: Estimate, better: str | None) -> bool:
+    """
+    Whether a model cannot be worse than the best by more than the best's own interval is wide.
+    An unsteady model is tied with anything, so a tie alone does not show that it is as good.
+    """
+    at_worst = gap.low if better == "higher" else gap.high
+    return abs(at_worst or 0) <= (best.high or 0) - (best.low or 0)

@@ -1,0 +1,112 @@
+"""What a study's data sets share: the goal, and the rows that choose each model's threshold."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+from reportgen.analysis.compare.contenders import Entrant, entrant
+from reportgen.analysis.decisions.thresholds import Advisor
+from reportgen.analysis.diagnostics.load import share_of_rows
+from reportgen.analysis.diagnostics.runs import typical_run
+from reportgen.analysis.metrics.declaration import Metric
+from reportgen.analysis.metrics.registry import Registry
+from reportgen.analysis.rows.model_rows import ModelRows, rows_of_model
+from reportgen.analysis.rows.truth import truth_rows
+from reportgen.inputs.settings import Settings
+from reportgen.predictions import Model, Predictions
+
+
+@dataclass(frozen=True, eq=False)
+class ModelOn:
+    """A model on one data set."""
+
+    dataset: Predictions
+    model: Model
+
+    @property
+    def kind(self) -> Hashable:
+        """It is the same wherever one threshold can serve."""
+        own = self.dataset
+        found = own.positive if own.task == "binary" else own.focus
+        labels = own.classes if found is None or own.task == "multilabel" else own.classes[found]
+        has_scores, is_probability = (
+            self.model.scores is not None,
+            self.model.scale == "probability",
+        )
+        return self.model.name, own.task, labels, has_scores, is_probability
+
+
+class Study:
+    def __init__(
+        self,
+        datasets: Sequence[Predictions],
+        settings: Settings,
+        tune_on: Predictions | None = None,
+    ) -> None:
+        """The first data set leads."""
+        flagged = share_of_rows(settings.capacity, datasets[0]) if settings.capacity else None
+        self.advisor = Advisor(Registry.of(settings, flagged), settings.prevalence)
+        self.settings, self.tune_on = settings, tune_on
+        self.typical_run = cache(typical_run)
+        self._rows = cache(partial(rows_of_model, given=None))
+        self._kin: dict[Hashable, list[ModelOn]] = {}
+        for dataset in datasets:
+            for member in (ModelOn(dataset, model) for model in dataset.models):
+                self._kin.setdefault(member.kind, []).append(member)
+        self._sources = {kind: self._source(kin) for kind, kin in self._kin.items()}
+
+    @property
+    def kinships(self) -> list[list[ModelOn]]:
+        """Each model on the data sets that share its threshold, in their order."""
+        return list(self._kin.values())
+
+    def _source(self, kin: Sequence[ModelOn]) -> ModelOn:
+        """
+        The rows given for tuning; else validation rows, cross-validated ones, and then the first
+        data set that is not external. Training rows serve only where there are no others.
+        """
+        lead = kin[0]
+        for model in self.tune_on.models if self.tune_on else ():
+            if self.tune_on and (given := ModelOn(self.tune_on, model)).kind == lead.kind:
+                return given
+
+        def unsuitability(member: ModelOn) -> tuple[bool, ...]:
+            own, stage = member.dataset, member.dataset.stage
+            counts = truth_rows(own).class_counts
+            lacks_a_class = (
+                not counts.all() if own.task == "binary" else not counts[own.focus].any()
+            )
+            is_for_tuning = stage == "validation" or member.model.folds is not None
+            return (
+                stage == "training",
+                lacks_a_class,
+                not is_for_tuning,
+                stage == "external",
+                own.family != lead.dataset.family,
+                stage != "validation",
+            )
+
+        return min(kin, key=unsuitability) if kin[1:] else lead
+
+    def tuned_on(self, dataset: Predictions, model: Model) -> Predictions:
+        """The rows that choose this model's threshold, which may be these."""
+        return self._sources[ModelOn(dataset, model).kind].dataset
+
+    def tuning_rows(
+        self, dataset: Predictions, model: Model, run: Model | None = None
+    ) -> ModelRows | None:
+        """Those of the named run, or else of the typical one. None if it is tuned right here."""
+        kind = ModelOn(dataset, model).kind
+        source, lead = self._sources[kind], self._kin[kind][0]
+        if source.dataset is dataset or model.scores is None:
+            return None
+        if not run and source.dataset is self.tune_on:
+            run = self.typical_run(lead.dataset, lead.model)
+        namesakes = (own for own in source.model.runs if run and own.name == run.name)
+        chosen = next(namesakes, None) or self.typical_run(source.dataset, source.model)
+        return self._rows(source.dataset, chosen)
+
+    def entrant(self, dataset: Predictions, model: Model, metric: Metric) -> Entrant:
+        """The model, measured again for a paired test in one metric."""
+        alone, tuning = replace(dataset, models=(model,)), partial(self.tuning_rows, dataset, model)
+        return entrant(alone, metric, self.advisor, tuning)
