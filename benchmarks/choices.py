@@ -26,6 +26,7 @@ from reportgen.analysis.rows.model_rows import rows_of_model
 from reportgen.inputs.settings import Settings
 from reportgen.predictions import Model, Predictions
 from reportgen.results.decisions import Goal
+from reportgen.results.estimates import Estimate
 
 MOST_FALSE, LEAST_OF_PLAIN_POWER = 0.05, 0.9
 
@@ -68,7 +69,8 @@ def _chosen(random, draw, **options):
     truth, scores = draw(random)
     registry = Registry.of(Settings(**options))
     rows = Rows("binary", [1 - truth.mean(), truth.mean()], truth.mean())
-    key, _ = primary_metric(rows, registry, options.get("rank_by"), registry.by_key.__contains__)
+    defined = dict.fromkeys(registry.by_key, Estimate(value=1))
+    key, _ = primary_metric([(rows, defined)], registry, options.get("rank_by"))
     metric, predictions = registry.by_key[key], Predictions("binary", ("0", "1"), 1 * truth, (), 1)
 
     def contender(name):

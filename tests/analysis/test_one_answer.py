@@ -76,13 +76,15 @@ def cases():
         yield case(seed, shape, goal, id=f"{seed} {shape} {' '.join(goal)}")
 
 
+@pytest.mark.filterwarnings("ignore:.*No score in .* is under 0.5")
+@pytest.mark.usefixtures("without_figures", "without_workers")
 @pytest.mark.parametrize(("seed", "shape", "goal"), list(cases()))
 def test_one_answer(seed, shape, goal):
     write_study(shape, np.random.default_rng(seed))
     options = goal | {"positive": "c1"}
     report = reportgen.evaluate(sorted(Path("zoo").iterdir()), **options)
     saved = report.to_dict()
-    board = reportgen.build_zoo("zoo", output="site", format=["html", "json"], jobs=1, **options)
+    board = reportgen.build_zoo("zoo", output="site", format=["html", "json"], **options)
 
     chosen = saved["choice"]["model"]
     assert board["choice"]["model"] == chosen
@@ -109,4 +111,6 @@ def test_one_answer(seed, shape, goal):
             assert reportgen.evaluate(f"zoo/{chosen}.csv", threshold=given, **options).passed
         if advised[chosen]:
             assert reportgen.evaluate(f"zoo/{chosen}.csv", threshold=report).passed
-            assert reportgen.evaluate(f"zoo/{chosen}.csv", threshold="recommended", **options).passed
+            assert reportgen.evaluate(
+                f"zoo/{chosen}.csv", threshold="recommended", **options
+            ).passed

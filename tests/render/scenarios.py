@@ -1,6 +1,9 @@
 """Results that between them take every choice of sentence. Rare ones are made by editing others."""
 
+from contextlib import chdir
 from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import get_args
 
 import numpy as np
@@ -11,7 +14,7 @@ from scipy import special
 import reportgen
 from reportgen.analysis.derive import board_with_derived, with_derived
 from reportgen.results.data import Note
-from reportgen.results.decisions import Goal
+from reportgen.results.decisions import Capacity, Goal
 from reportgen.results.estimates import Estimate
 from reportgen.results.evaluation import DataSet
 from reportgen.results.json_file import read_saved
@@ -31,6 +34,7 @@ from reportgen.results.reading import ModelReading, Reading
 from tests.analysis.test_findings import FAULTS
 from tests.render import studies
 from tests.support import RELEASES, ROOT, SAMPLES, calibrated, from_counts
+from tests.zoo import trees
 
 Y, P = calibrated(0, rows=1500, separation=3.5)
 WEIGHT = 1 + np.arange(1500) % 3
@@ -222,6 +226,11 @@ def _single_models():
             yield with_model(noted, findings=FINDINGS)
 
 
+def advising(result, point):
+    advice = edited(result.models[0].recommendation, point=point)
+    return with_model(result, recommended=point, recommendation=advice)
+
+
 def _advice():
     result = evaluation(**BINARY, cost_fn=9)
     model = result.models[0]
@@ -230,11 +239,26 @@ def _advice():
         reachable=[False, True], threshold=[None, 0.2], more_caught=[None, -3], outcomes=None
     ):
         point = edited(model.recommended, goal=goal, more_false_alarms=-3, **changes)
-        yield with_model(result, recommended=edited(point, beats_current=False))
+        yield advising(result, edited(point, beats_current=False))
     for caught in (None, 3):
         needed = {"positives_needed": 29, "more_caught": caught, "more_false_alarms": 3}
         point = edited(model.recommended, goal=edited(goal, assure=0.95), **needed)
-        yield with_model(result, recommended=point)
+        yield advising(result, point)
+    for per in (None, "hour", "day", "week", "month"):
+        capped = edited(goal, max_flagged=0.1, capacity=Capacity(rows=9, per=per))
+        yield advising(result, edited(model.recommended, goal=capped))
+    for share in ("5%", "90%"):
+        yield evaluation(
+            **BINARY, max_flagged=share, min_specificity=0.9, time=np.arange(1500) // 9
+        )
+    yield evaluation(**BINARY, cost_fp=1e9, cost_fn=1e-9, threshold="recommended")
+    yield with_model(result, threshold=None)
+    yield evaluation(y_true=1 - Y, y_score=(1 - P) ** 0.02)
+    halves = {"dataset_column": np.where(np.arange(1500) % 2, "test", "validation")}
+    marks = np.c_[Y, Y]
+    yield evaluation(y_true=marks, y_score=np.c_[P, P], min_recall=0.8, **halves)
+    spoilt = np.where(np.arange(1500) % 2, P, 1 - P)
+    yield evaluation(y_true=Y, y_score={"a": spoilt, "b": spoilt**2}, min_recall=0.8, **halves)
     yield with_model(result, decision_curve=edited(model.decision_curve, helps=None))
     yield with_model(result, decision_curve=edited(model.decision_curve, tested=False))
     yield with_model(result, threshold=None, decision="labels")
@@ -249,6 +273,7 @@ def _releases():
     paired = evaluation(new, baseline=old, slice="channel", **rules)
     saved = evaluation(new, baseline=reportgen.evaluate(old, slice="channel"), slice="channel")
     yield paired
+    yield evaluation(new, baseline=reportgen.evaluate(new, threshold=0.05))
     for likeness in ("different", "same-counts"):
         yield edited(saved, baseline=edited(saved.baseline, data=likeness))
     (pair,) = paired.churn
@@ -290,6 +315,9 @@ def _choices():
         y_true=Y, y_pred={"a": P > 0.5, "b": P > 0.9}, rank_by="expected_cost", cost_fn=9
     )
     yield evaluation(**fair, min_recall=0.8)
+    yield evaluation(y_true=Y, y_score={"a": P / 3, "b": blurred / 3})
+    tasks = studies.many_tasks(5)
+    yield evaluation({"a": tasks, "b": tasks})
     yield evaluation({"a": studies.with_runs(), "b": studies.with_runs("steady")})
     result = evaluation(**fair, cost_fn=9)
     choice = result.choice
@@ -460,6 +488,19 @@ def boards():
     yield edited(board, groups=(edited(group, rank_reason="target"),), models=tuned)
     yield from _boards_with_facts(board)
     yield from _boards_of_datasets(board)
+    yield from _boards_with_a_choice()
+
+
+def _boards_with_a_choice():
+    """The cheapest model is tied with the best only for being unsteady, and may lack its fact."""
+    with TemporaryDirectory() as folder, chdir(folder):
+        trees.plant("{model}/{run}.csv", ("good", "twin"), ["test"])
+        for seed, skill in enumerate((0.1, 1.2, 2.4), 1):
+            trees.save(trees.rows("wild", "test", seed, skill), f"wild/{seed}.csv")
+        for wild in (1, None):
+            facts = pd.DataFrame({"model": ["good", "twin", "wild"], "ms": [9, 4, wild]})
+            trees.build(models="{model}/{run}.csv", facts=facts)
+            yield board_with_derived(read_saved(Path("report/zoo.json")))
 
 
 def _boards_with_facts(board):

@@ -81,15 +81,9 @@ def test_columns_that_need_scores_are_left_out_without_them():
 
 
 def test_captions_quote_the_landmarks():
-    landmarks = Landmarks(
-        best_f1_threshold="0.123",
-        cheapest_threshold="0.456",
-        average_precision_lift=7.89,
-        lift_is_clear=True,
-    )
+    landmarks = Landmarks(average_precision_lift=7.89, lift_is_clear=True)
     text = page(with_model(evaluation(**BINARY, cost_fn=5), landmarks=landmarks))
-    phrases = ("F1 peaks near 0.123.", "lowest near 0.456.", "7.9 times the base rate")
-    assert [phrase for phrase in phrases if phrase not in text] == []
+    assert "7.9 times the base rate" in text
 
 
 @pytest.mark.parametrize(

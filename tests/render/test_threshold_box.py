@@ -1,6 +1,7 @@
 """The box in which a reader tries thresholds and costs, in Chromium."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import roc_curve
 
@@ -55,15 +56,17 @@ def test_one_click_goes_to_the_cheapest_of_all_thresholds(browser, weight):
 
 @pytest.mark.parametrize("file", FRAUD)
 @pytest.mark.usefixtures("without_figures")
-def test_it_opens_at_the_stated_threshold(browser, file):
+def test_it_opens_at_the_recommended_threshold(browser, file):
     report = reportgen.evaluate(file)
-    outcomes = report.to_dict()["models"][0]["outcomes"]
     page = opened(browser, report.save("a.html"))
     if file == FRAUD[0]:  # one score for all leaves nothing to try
         assert not page.locator(".live").count()
         return
-    assert shown_in(page, "threshold") == "0.5"
-    assert counts_in(page) == (outcomes["caught"], outcomes["false_alarms"])
+    shown, rows = float(shown_in(page, "threshold")), pd.read_csv(file)
+    assert (shown == 0.5) == report.passed
+    given = rows["truth"] == "fraud", rows["p_fraud"]
+    assert counts_in(page) == counts_at(shown, *given)
+    assert counts_in(page) == counts_at(report.recommended_threshold, *given)
 
 
 def test_a_typed_threshold_gives_its_own_counts_or_names_the_nearest(box):

@@ -126,7 +126,7 @@ def test_what_a_model_lacks_is_said_and_never_helps_it():
     ]
     for said in (
         "‘skipper’, ‘trimmer’ cannot be ranked",
-        "leader has fewer runs",
+        "‘lucky’ has fewer runs",
         "leaves out ‘night’",
     ):
         assert said in result.stdout

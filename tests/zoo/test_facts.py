@@ -39,16 +39,26 @@ def test_the_cheapest_is_among_the_tied_and_new_facts_redo_no_model():
         "rows/s": ("good", []),
         "size": ("twin", ["good"]),
     }
-    assert "No size is given for ‘good’" in result.stdout and "whether less 'year'" in result.stderr
+    assert result.stdout.startswith("Choose twin.") and "whether less 'year'" in result.stderr
+    assert "the lowest latency_ms (4, against 9 for ‘good’)" in result.stdout
+    assert (saved()["choice"]["fact"], saved()["operating_point"]["model"]) == (
+        "latency_ms",
+        "twin",
+    )
     with Path("report/leaderboard.csv").open(encoding="utf-8") as table:
         good = next(line for line in csv.DictReader(table) if line["name"] == "good")
     assert (good["latency_ms"], good["size"], good["fact_rank"]) == ("9.0", "", "'=A1")
     run("render report/zoo.json -f html")
     page = Path("report/index.html").read_text("utf-8")
     assert page.count('data-plot="against_fact"') == 4 and "<b>x" not in page
+    assert page.count("The ring marks twin, the chosen model") == 4
 
     write("zoo/facts.csv", "model,latency_ms / good,2 / twin,4 / poor,1")
     assert ran(ZOO) == 0 and choices(saved()["groups"][0]) == {"latency_ms": ("good", [])}
+    assert saved()["choice"]["model"] == "good"
+
+    write("zoo/facts.csv", "model,size / good, / twin,7 / poor,1")
+    assert "No size is given for ‘good’" in run(ZOO).stdout and saved()["choice"]["model"] == "good"
 
 
 def test_facts_from_a_frame_or_a_config_go_with_the_overall_standing():
@@ -61,12 +71,13 @@ def test_facts_from_a_frame_or_a_config_go_with_the_overall_standing():
     assert ran("zoo zoo -f json") == 0 and saved() == board
 
 
-def test_a_model_that_is_tied_for_being_unsteady_is_not_the_only_advice():
+def test_a_model_that_is_tied_for_being_unsteady_is_not_chosen():
     plant("{model}/{run}.csv", ("good", "twin"), ["test"])
     for seed, skill in enumerate((0.1, 1.2, 2.4), 1):
         save(rows("wild", "test", seed, skill), f"wild/{seed}.csv")
     write("zoo/facts.csv", "model,ms / good,9 / twin,4 / wild,1")
-    assert "twin is the safer choice (ms 4)" in run(ZOO, "--models {model}/{run}.csv").stdout
+    said = run(ZOO, "--models {model}/{run}.csv").stdout
+    assert said.startswith("Choose twin.") and "‘wild’ would do better on ms" in said
     assert choices(saved()["groups"][0]) == {"ms": ("wild", [])}
 
 

@@ -95,7 +95,7 @@ def test_the_sample_zoo_is_a_site_with_a_live_table(browser):
     assert names() == [model["name"] for model in by_recall]
     page.get_by_label("Find a model").fill("LOGISTIC")
     assert sorted(names()) == ["logistic", "logistic_balanced"]
-    page.get_by_label("Only those tied").check()
+    page.get_by_label("Only the chosen model").check()
     assert names() == [] == errors
     page.get_by_label("Find a model").fill("")
     page.get_by_role("link", name="forest").click()
@@ -268,15 +268,17 @@ def test_with_costs_each_model_is_ranked_at_its_own_threshold():
     save("poor.csv", blur=1)
     separating = {"id": np.arange(len(Y)), "truth": Y, "score": np.where(Y, 0.45, 0.3)}
     pd.DataFrame(separating).to_csv("zoo/separating.csv", index=False)
-    assert "separating leads" in run("zoo zoo -f html,json --cost-fn 20").stdout
+    assert "Choose separating" in run("zoo zoo -f html,json --cost-fn 20").stdout
     best, poor = board()["models"]
     assert (best["name"], poor["tied_with_best"]) == ("separating", False)
     assert best["metrics"]["tuned_cost"]["value"] == 0
-    assert best["metrics"]["expected_cost"]["value"] == pytest.approx(20 * Y.mean())
+    assert (best["metrics"]["expected_cost"]["value"], best["metrics"]["recall"]["value"]) == (0, 1)
+    assert (best["risk"], "accuracy-paradox" in best["findings"]) == ("low", False)
     assert 0.3 < float(best["threshold"]) <= 0.45
     assert f"at threshold {best['threshold']}" in site()["index.html"].decode()
     first = next(csv.DictReader(site()["leaderboard.csv"].decode().splitlines()))
     assert float(first["threshold"]) == float(best["threshold"])
+    assert (first["recall"], first["chosen"], first["unfit"]) == ("1.0", "True", "")
 
 
 @pytest.fixture(scope="module")
