@@ -69,7 +69,7 @@ def wasteful_threshold(truth, scores):
 
 def outcomes(scenario):
     """A row for each size of test set and each goal; none if the model has no real skill."""
-    learner, base_rate, separation, seed = scenario
+    learner, base_rate, _, seed = scenario
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
         truth, scores = trained(*scenario)

@@ -7,7 +7,7 @@ from functools import partial
 from reportgen.analysis.compare import comparison, overall
 from reportgen.analysis.compare.baselines import PairedBaseline, SavedBaseline
 from reportgen.analysis.compare.comparison import Contrast
-from reportgen.analysis.compare.primary import is_of_decisions, primary_metric
+from reportgen.analysis.compare.primary import count_judged, is_of_decisions, primary_metric
 from reportgen.analysis.dataset import DatasetAnalysis
 from reportgen.analysis.decisions import prevalence, workload
 from reportgen.analysis.diagnostics import calibration, parity
@@ -202,8 +202,8 @@ def _choose(
     primary = primary_metric(figures, registry, study.settings.rank_by)
 
     def counts(own: DatasetAnalysis) -> bool:
-        found = (model.means.get(primary.key, _ABSENT) for model in own.models.values())
-        return Contest.counts(sum(item.value is not None for item in found), len(entries))
+        judged = count_judged((model.means for model in own.models.values()), primary.key)
+        return Contest.counts(judged, len(entries))
 
     counted = [*filter(counts, usual)] or [lead]
     contest = Contest(entries, [own.data.name for own in counted], primary, registry)

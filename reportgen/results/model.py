@@ -108,7 +108,7 @@ class Recommendation(Record):
     label: str | None = None  # the class that the threshold is chosen for
     point: OperatingPoint | None = None  # the threshold to use, unless today's is to stay
     by_label: bool = False  # each label is to take its own `recommended` threshold
-    tuned_on: str | None = None  # the data set that chose it, among several
+    tuned_on: str | None = None  # the data set that chooses its thresholds, among several
     there: "ModelResult | None" = None  # its decisions checked again, if they are not today's
     unfit: str | None = None  # a critical finding that remains, by its code, or "misses-target"
     unfit_on: str | None = None  # the data set of that finding, among several

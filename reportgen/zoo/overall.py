@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from reportgen.analysis.compare.primary import Primary
+from reportgen.analysis.compare.primary import Primary, count_judged
 from reportgen.analysis.judgement.choice import Contest
 from reportgen.analysis.judgement.ranking import Place, places
 from reportgen.analysis.metrics.registry import Registry
@@ -45,7 +45,8 @@ class OverallRanking:
         self._best = next(iter(self._ranks), None)
 
     def _counts(self, ranking: Ranking) -> bool:
-        is_common = Contest.counts(len(ranking.contest.ranks), len(self._models))
+        results = (member.result.entry.metrics for member in ranking.members.values())
+        is_common = Contest.counts(count_judged(results, self._primary.key), len(self._models))
         return is_common and ranking.metric == self._primary.key
 
     def _entered(self, name: str) -> Entered:

@@ -16,6 +16,11 @@ NEW_Y, NEW_P = calibrated(1, rows=6000, base_rate=0.03)
 DAYS = pd.Timestamp("2026-01-01") + pd.to_timedelta(np.arange(6000) // 200, "D")
 ROWS = pd.DataFrame({"y_true": Y, "y_score": P, "date": DAYS})
 NEW_ROWS = pd.DataFrame({"y_true": NEW_Y, "y_score": NEW_P})
+SETS = {
+    name: pd.DataFrame(dict(zip(("y_true", "y_score"), calibrated(seed), strict=True)))
+    for seed, name in enumerate(("external", "test", "validation", "train"))
+}
+CHURN = dict(zip(("y_true", "y_score"), calibrated(3, 5000, 0.25, 1.35), strict=True))
 
 
 def advised(*data, **options):
@@ -105,11 +110,6 @@ class TestGoals:
 
 
 class TestWhereItIsTuned:
-    SETS = {
-        name: pd.DataFrame(dict(zip(("y_true", "y_score"), calibrated(seed), strict=True)))
-        for seed, name in enumerate(("external", "test", "validation", "train"))
-    }
-
     @pytest.mark.parametrize(
         ("names", "source"),
         [
@@ -119,15 +119,15 @@ class TestWhereItIsTuned:
         ],
     )
     def test_every_data_set_gets_the_threshold_of_the_best_suited(self, names, source):
-        options = {"dataset": {name: self.SETS[name] for name in names}, "min_recall": 0.8}
-        saved, expected = evaluate(**options), advised(self.SETS[source], min_recall=0.8)
+        options = {"dataset": {name: SETS[name] for name in names}, "min_recall": 0.8}
+        saved, expected = evaluate(**options), advised(SETS[source], min_recall=0.8)
         every = (own["models"][0] for own in (saved, *saved["other_datasets"]))
         assert {own["recommended"]["threshold"] for own in every} == {expected}
         assert f"chosen on ‘{source}’" in said(**options)
 
     def test_cross_validated_rows_are_taken_before_a_test_set(self):
-        folded = self.SETS["train"].assign(fold=np.arange(5000) % 5)
-        both = {"test": self.SETS["test"], "inner": folded}
+        folded = SETS["train"].assign(fold=np.arange(5000) % 5)
+        both = {"test": SETS["test"], "inner": folded}
         assert advised(dataset=both, cost_fn=5) == advised(folded, cost_fn=5)
 
     def test_a_table_row_has_the_shares_of_its_own_counts(self):
@@ -216,16 +216,14 @@ class TestCarryingItForward:
 
 
 class TestSeverity:
-    CHURN = dict(zip(("y_true", "y_score"), calibrated(3, 5000, 0.25, 1.35), strict=True))
-
     def test_true_probabilities_at_about_their_best_point_pass_though_accuracy_misleads(self):
-        report = reportgen.evaluate(**self.CHURN)
+        report = reportgen.evaluate(**CHURN)
         assert report.passed and report.to_dict()["models"][0]["paradox"]["risk"] == "high"
         assert "Accuracy-paradox risk: high" in str(report)
 
     @pytest.mark.parametrize("rule", [{"require": "recall[*]>=0.5"}, {"fail_on": "warning"}])
     def test_the_upgrade_notes_rules_fail_it_as_before(self, rule):
-        assert not reportgen.evaluate(**self.CHURN, **rule).passed
+        assert not reportgen.evaluate(**CHURN, **rule).passed
 
     def test_a_model_cut_to_capacity_passes_only_for_one_who_states_it(self):
         threshold = advised(ROWS, max_flagged=25)

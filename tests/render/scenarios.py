@@ -315,6 +315,8 @@ def _choices():
         y_true=Y, y_pred={"a": P > 0.5, "b": P > 0.9}, rank_by="expected_cost", cost_fn=9
     )
     yield evaluation(**fair, min_recall=0.8)
+    yield evaluation(**fair, min_recall=1, min_precision=0.99)
+    yield evaluation(y_true=[1, 1], y_pred={"a": [1, 0], "b": [1, 1]})
     yield evaluation(y_true=Y, y_score={"a": P / 3, "b": blurred / 3})
     tasks = studies.many_tasks(5)
     yield evaluation({"a": tasks, "b": tasks})

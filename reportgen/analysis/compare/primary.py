@@ -1,6 +1,6 @@
 """The metrics that decide, named before any result is seen, and how much of each matters."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -54,14 +54,19 @@ class Primary(NamedTuple):
     reason: str
 
 
+def count_judged(results: Iterable[Metrics], key: str) -> int:
+    """How many of these the metric says something of: its value, or that it misses the target."""
+    found = (metrics[key] for metrics in results if key in metrics)
+    return sum(item.value is not None or item.reason == MISSES_TARGET for item in found)
+
+
 def primary_metric(
     results: Sequence[tuple[Rows, Metrics]], registry: Registry, rank_by: str | None
 ) -> Primary:
     """The metric that chooses among models, from each one's results on each data set."""
 
     def having(key: str) -> int:
-        found = (metrics[key] for _, metrics in results if key in metrics)
-        return sum(item.value is not None or item.reason == MISSES_TARGET for item in found)
+        return count_judged((metrics for _, metrics in results), key)
 
     if rank_by and having(rank_by):
         return Primary(rank_by, "option")

@@ -51,9 +51,9 @@ class Contest:
         self.rivals = [name for name in self.ranks if self.leader not in (name, None)]
 
     @staticmethod
-    def counts(with_a_value: int, models: int) -> bool:
+    def counts(judged: int, models: int) -> bool:
         """Whether a data set counts. One model's extra one must not take the others' ranks away."""
-        return 2 * with_a_value >= models
+        return 2 * judged >= models
 
     def _lead(self, name: str) -> Entry:
         own = self._entries[name]
@@ -193,7 +193,7 @@ def entry_of(model: ModelResult, task: Task, data: Data, registry: Registry) -> 
         findings=len(there.findings),
         point=advice.point,
         negative=advice.negative_in(data),
-        tuned_on=advice.tuned_on,
+        tuned_on=advice.tuned_on if advice.point else None,
         weakness=next(faults, None),
         weakest_class=_weakest_class(model, data, registry.costs),
         shipped=shipped_point(model, task, data),

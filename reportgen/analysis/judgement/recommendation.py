@@ -38,7 +38,7 @@ def recommend(cases: Sequence[Case], tuned_on: str | None, is_fixed: bool) -> li
     """
     lead = next((case.evidence for case in cases if _advised(case.evidence) is not None), None)
     if not lead or is_fixed or _still_serves(cases):
-        return _as_it_is(cases)
+        return _as_it_is(cases, tuned_on)
     threshold, cases = _advised(lead), _with_one_spelling(cases)
     assert threshold is not None
     today = [checked(case.evidence) for case in cases]
@@ -54,12 +54,12 @@ def recommend(cases: Sequence[Case], tuned_on: str | None, is_fixed: bool) -> li
     )
     faults = _critical_codes(cases, today)
     if not (is_needed or is_offered or any(CHECKS[code].of_the_threshold for code in faults)):
-        return _as_it_is(cases)
+        return _as_it_is(cases, tuned_on)
     there = _checked_at(threshold, cases, today)
     remaining = _critical_codes(cases, there)
     if is_needed or remaining < faults or (is_offered and remaining == faults):
         return _advising(cases, today, there, threshold, tuned_on)
-    return _as_it_is(cases)
+    return _as_it_is(cases, tuned_on)
 
 
 def _advised(evidence: Evidence) -> Threshold | None:
@@ -175,10 +175,10 @@ def _in_brief(result: ModelResult, evidence: Evidence) -> ModelResult:
     )
 
 
-def _as_it_is(cases: Sequence[Case]) -> list[ModelResult]:
+def _as_it_is(cases: Sequence[Case], tuned_on: str | None) -> list[ModelResult]:
     """Today's threshold stays, so no finding may name another."""
     today = [checked(replace(case.evidence, advice=None)) for case in cases]
-    return _concluded(cases, today, today, [Recommendation()] * len(cases), None)
+    return _concluded(cases, today, today, [Recommendation(tuned_on=tuned_on)] * len(cases), None)
 
 
 def _advising(

@@ -282,7 +282,8 @@ class AdviceWording(Wording):
         """Which rows chose the thresholds, and which measured them."""
         point, at = model.recommendation.point or model.menu[0], model.at_prevalence
         if point.basis == "tuning-rows":
-            parts = [self.say("advice.tuning-rows")]
+            name = model.recommendation.tuned_on
+            parts = [self.say("advice.tuning-set" if name else "advice.tuning-rows", name=name)]
         elif not point.outcomes:
             parts = [self.say("advice.too-few-rows")]
         else:

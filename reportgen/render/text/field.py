@@ -51,6 +51,10 @@ class Answer(MetricWording):
     def lead(self) -> str:
         """How the chosen model stands against its nearest rival, and who is ahead but unfit."""
         chosen, first = self.choice.chosen, self.choice.placings[0]
+        if first.estimate and first.estimate.value is None:
+            if first.estimate.reason == "misses-target":
+                return self.say("choice.none-on-target")
+            return self.say("choice.none-ranked", metric=self.metric_in_sentence(self._key))
         if not chosen:
             return self.say("choice.best-unfit", model=first.name, why=self.why_unfit(first))
         ahead = first.unfit and self.say(

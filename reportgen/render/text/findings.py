@@ -233,7 +233,10 @@ def threshold_too_strict(case: _Case) -> FindingText:
 
 @_chooses
 def threshold_too_lax(case: _Case) -> FindingText:
-    title, now = case.say("title-floods" if case["floods"] else "title"), case.say("detail")
+    aimed = case.model.recommended
+    # To catch the most with fewer alarms than today, today must be over a limit.
+    key = "title-over-limit" if aimed and aimed.goal.aim == "most-caught" else "title"
+    title, now = case.say("title-floods" if case["floods"] else key), case.say("detail")
     if case["threshold"] is None:
         return FindingText(title, now, case.unless_priced("action-no-remedy"))
     remedy = case.say(
@@ -241,9 +244,7 @@ def threshold_too_lax(case: _Case) -> FindingText:
         alarms=case["false_alarms"] + case["more_false_alarms"],
         then_caught=case["caught"] + case["more_caught"],
     )
-    action = case.say(
-        "action-with-goal" if case.model.recommended else "action"
-    )  # costs are a goal
+    action = case.say("action-with-goal" if aimed else "action")
     return FindingText(title, sentences(now, remedy), action)
 
 

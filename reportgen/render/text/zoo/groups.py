@@ -67,6 +67,8 @@ class GroupWording(RankingWording):
     def answer(self) -> list[str]:
         """The sentences that answer which model to take."""
         group, by_name = self.group, {model.name: model for model in self.models}
+        if group.best is None and self.choice:
+            return [self.choice.headline(), self.choice.lead()]
         if group.best is None:
             return [self.say("zoo.unranked", metric=self.metric)]
         best, answer = by_name[group.best], self.opening(group.cheapest if self.ranked[1:] else ())

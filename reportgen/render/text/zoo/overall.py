@@ -54,7 +54,10 @@ class OverallWording(RankingWording):
 
     def answer(self) -> list[str]:
         if not self.ranked:
-            return [self.say("zoo.overall.nobody")]
+            is_incomplete = any(lack.kind != "undefined" for m in self.models for lack in m.lacks)
+            if is_incomplete or not self.choice:
+                return [self.say("zoo.overall.nobody")]
+            return [self.choice.headline(), self.choice.lead()]
         taken = next(m for m in self.models if m.name == (self.chosen or self.ranked[0].name))
         behind = [
             self.name_of(name)
