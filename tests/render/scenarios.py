@@ -253,6 +253,7 @@ def _advice():
         )
     yield evaluation(**BINARY, cost_fp=1e9, cost_fn=1e-9, threshold="recommended")
     yield with_model(result, threshold=None)
+    yield evaluation(**BINARY, min_specificity=0.999, threshold=0.1)
     yield evaluation(y_true=1 - Y, y_score=(1 - P) ** 0.02)
     halves = {"dataset_column": np.where(np.arange(1500) % 2, "test", "validation")}
     marks = np.c_[Y, Y]
