@@ -1,23 +1,23 @@
-"""Makes the manual's pictures, each the top of a first page. Run it from the root, with -m."""
+"""Makes the manual's pictures, each a first page. Run it from the root, with -m."""
 
 import contextlib
 import tempfile
 
 import pypdfium2
-from PIL import Image
+from PIL import Image, ImageOps
 
 from tests.promises.manual import follow, output_of
 from tests.support import FRAUD, ROOT
 
 DOCS = ROOT / "docs"
-MARGIN = 30  # points
+MARGIN, FOOTER = 30, 45  # points
 
 
 def picture(pdf, name):
     with pypdfium2.PdfDocument(pdf) as document:
-        text = document[0].get_textpage()
-        *_, above_contents = text.get_charbox(text.search("Contents").get_next()[0])
-        image = document[0].render(2, crop=(MARGIN, above_contents + 3, MARGIN, MARGIN)).to_pil()
+        image = document[0].render(2, crop=(MARGIN, FOOTER, MARGIN, MARGIN)).to_pil()
+    *_, bottom = ImageOps.invert(image.convert("L")).getbbox()
+    image = image.crop((0, 0, image.width, bottom + MARGIN))
     image.quantize(256, Image.Quantize.FASTOCTREE).save(DOCS / name, optimize=True)
 
 

@@ -35,7 +35,7 @@ reportgen check sample_data/tickets/forest.csv --require "f1_macro>=0.7" --fail-
 
 Where a task is marked *averaged*, each class has the metric, and the model has three averages of it. Their keys end in `_macro` (each class counts equally), `_weighted` (by its rows) and `_micro` (all pooled). [Methods](methods.md#conventions) gives the conventions and the intervals.
 """
-METRICS_CLOSING = """`f_beta` needs `--beta`, and `expected_cost` needs costs. Either, or a target, adds one [`tuned_` metric](choice.md#the-primary-metric). Top-k accuracy needs more than k classes. A metric marked † is in the JSON and can be gated on, but is left out of the pages' main table.
+METRICS_CLOSING = """`f_beta` needs `--beta`, and `expected_cost` needs costs. Either, or a target, adds one [`tuned_` metric](choice.md#the-primary-metric). Top-k accuracy needs more than k classes. A metric marked † is in the JSON and can be gated on, but is in no comparison. KS and Gini are in a report's detail, as are the metrics that restate others.
 """
 
 

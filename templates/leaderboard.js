@@ -1,46 +1,71 @@
-// Adds sorting and filtering. The tables are complete without it.
-for (const board of document.querySelectorAll(".board")) {
+// Adds sorting and filtering, and remembers both for this tab. The tables are complete without it.
+document.querySelectorAll(".board").forEach((board, position) => {
   const body = board.querySelector("tbody");
   const rows = [...body.rows];
   const models = rows.filter((row) => !row.classList.contains("baseline"));
   const headings = [...board.querySelectorAll("thead th")];
   const controls = board.querySelector(".controls");
   const [search, tiedOnly] = controls.querySelectorAll("input");
+  const output = controls.querySelector("output");
+  const key = `reportgen ${location.pathname.replace(/index\.html$/, "")} ${position}`;
+  let view = { column: 0, order: "ascending", search: "", tiedOnly: false };
 
-  const sortBy = (column) => {
-    const heading = headings[column];
-    const previous = heading.getAttribute("aria-sort");
-    const order = previous ? (previous === "ascending" ? "descending" : "ascending") : heading.dataset.first;
-    headings.forEach((other) => other.removeAttribute("aria-sort"));
-    heading.setAttribute("aria-sort", order);
-    const sign = order === "ascending" ? 1 : -1;
+  // A browser may refuse storage, as in a sandboxed frame. The page then only forgets.
+  const withStorage = (use) => {
+    try {
+      use(sessionStorage);
+    } catch {}
+  };
+
+  const sort = () => {
+    const { column, order } = view;
+    headings.forEach((heading) => heading.removeAttribute("aria-sort"));
+    headings[column].setAttribute("aria-sort", order);
+    const isText = headings[column].classList.contains("text");
     const compare = (a, b) => {
       const [x, y] = [a, b].map((row) => row.cells[column].dataset.sort);
       if (!x || !y) return !x - !y; // undefined values stay last
-      return sign * ("text" in heading.dataset ? x.localeCompare(y, undefined, { numeric: true }) : x - y);
+      return (order === "ascending" ? 1 : -1) * (isText ? x.localeCompare(y, undefined, { numeric: true }) : x - y);
     };
-    body.append(...[...rows].sort(compare));
+    // As the page came, the baseline stands among the ranks.
+    body.append(...(column === 0 && order === "ascending" ? rows : [...rows].sort(compare)));
+  };
+
+  const plain = (text) => text.replace(/[\s_]+/g, " ").trim().toLowerCase();
+  const filter = () => {
+    for (const row of models) {
+      const name = plain(row.querySelector("th").dataset.sort);
+      row.hidden = !name.includes(plain(view.search)) || (view.tiedOnly && !row.classList.contains("tied"));
+    }
+    const shown = models.filter((row) => !row.hidden).length;
+    output.textContent = shown ? `${shown} / ${models.length}` : output.dataset.none;
+  };
+
+  const change = (changes) => {
+    view = { ...view, ...changes };
+    withStorage((storage) => storage.setItem(key, JSON.stringify(view)));
   };
 
   headings.forEach((heading, column) => {
     const button = document.createElement("button");
     button.append(...heading.childNodes);
-    button.addEventListener("click", () => sortBy(column));
+    button.addEventListener("click", () => {
+      const reversed = view.order === "ascending" ? "descending" : "ascending";
+      change({ column, order: view.column === column ? reversed : heading.dataset.first });
+      sort();
+    });
     heading.append(button);
   });
 
-  const plain = (text) => text.trim().replace(/\s+/g, " ").toLowerCase();
-  const filter = () => {
-    const wanted = plain(search.value);
-    for (const row of models) {
-      const name = plain(row.cells[1].dataset.sort);
-      row.hidden = !name.includes(wanted) || (tiedOnly.checked && !("tied" in row.dataset));
-    }
-    controls.querySelector("output").textContent = `${models.filter((row) => !row.hidden).length} / ${models.length}`;
-  };
+  controls.addEventListener("input", () => {
+    change({ search: search.value, tiedOnly: tiedOnly.checked });
+    filter();
+  });
 
+  withStorage((storage) => (view = { ...view, ...JSON.parse(storage.getItem(key)) }));
+  if (!headings[view.column]) change({ column: 0, order: "ascending" }); // the zoo was rebuilt
+  [search.value, tiedOnly.checked] = [view.search, view.tiedOnly];
   controls.hidden = false;
-  controls.addEventListener("input", filter);
-  // After Back, the browser puts the fields back only after this event.
-  addEventListener("pageshow", () => setTimeout(filter));
-}
+  sort();
+  filter();
+});

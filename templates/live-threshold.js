@@ -2,7 +2,7 @@
 // A position `at` counts down the curve's thresholds, and -1 flags nobody.
 for (const panel of document.querySelectorAll(".live")) {
   const { curve, stated, positives, negatives, baseRate, weighted, byRow, words } = JSON.parse(panel.dataset.curve);
-  const { typed, step: slider, miss, false_alarm: alarm, go } = panel.elements;
+  const { typed, step: slider, miss, false_alarm: alarm, go, back } = panel.elements;
   const plots = [...panel.closest(".curves").querySelectorAll("svg[data-plot]")];
   const last = curve.thresholds.length - 1;
   const positions = Array.from({ length: last + 2 }, (_, index) => index - 1);
@@ -10,6 +10,13 @@ for (const panel of document.querySelectorAll(".live")) {
   const show = (name, text) => (panel.querySelector(`[data-show="${name}"]`).textContent = text);
   const count = (rows) => rows.toLocaleString("en-US");
   const brief = (number) => String(Number(number.toPrecision(3)));
+  // A comma is a decimal mark, unless it divides thousands, as in 1,500.
+  const numberIn = ({ value }) => {
+    const text = value.trim();
+    if (/^[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/.test(text)) return Number(text.replaceAll(",", ""));
+    return text && Number.isFinite(Number(text.replace(",", "."))) ? Number(text.replace(",", ".")) : NaN;
+  };
+  let [missCost, alarmCost] = [1, 1];
   const nameOf = (at) => (at === last - slider.defaultValue ? stated : (curve.threshold_texts[at] ?? words.nobody));
 
   // As in the rest of the page, never a false 0% or 100%.
@@ -30,7 +37,7 @@ for (const panel of document.querySelectorAll(".live")) {
       if (byRow.miss) perMiss = ofMisses / byRow.miss;
       if (byRow.alarm) perAlarm = ((byRow.cost[at] ?? ofMisses) - ofMisses) / byRow.alarm;
     }
-    const cost = perMiss * miss.valueAsNumber + perAlarm * alarm.valueAsNumber;
+    const cost = perMiss * missCost + perAlarm * alarmCost;
     return { caught, alarms, recall, alarmRate, precision, cost };
   };
 
@@ -69,11 +76,13 @@ for (const panel of document.querySelectorAll(".live")) {
     const [cheaper, dearer] = [figuresAt(-1).cost, figuresAt(last).cost].sort((a, b) => a - b);
     const most = Math.min(dearer, 2 * cheaper) || dearer || 1;
     const x = (own) => 48 + (190 * ((curve.thresholds[own] ?? highest) - lowest)) / (highest - lowest);
-    const y = (cost) => 110 - 100 * Math.min(1.08, cost / most);
+    // A cost off the scale leaves the plot, whose edge hides it. Far off, a path could not hold it.
+    const y = (cost) => 110 - 100 * Math.min(2, cost / most);
     const steps = positions.map((own) => `H${x(own - 1)}V${y(figuresAt(own).cost)}`).join("");
     svg.replaceChildren();
     add(svg, "path", { class: "axis", d: "M48 2V110H238" });
-    add(svg, "path", { class: "line", d: `M238 ${y(figuresAt(-1).cost)}${steps}H48` });
+    const plot = add(svg, "svg", { x: 44, y: 2, width: 198, height: 112, viewBox: "44 2 198 112" });
+    add(plot, "path", { class: "line", d: `M238 ${y(figuresAt(-1).cost)}${steps}H48` });
     add(svg, "circle", { cx: x(best), cy: y(figuresAt(best).cost), r: 3 });
     add(svg, "path", { class: "now", d: `M${x(at)} 2V110` });
     for (const cost of [0, most / 2, most]) add(svg, "text", { x: 44, y: y(cost) + 3, "text-anchor": "end" }, brief(cost));
@@ -84,9 +93,10 @@ for (const panel of document.querySelectorAll(".live")) {
   };
 
   const update = (isMoved) => {
+    [missCost, alarmCost] = [miss, alarm].map(numberIn);
     const at = position();
     const { caught, alarms, recall, alarmRate, precision, cost } = figuresAt(at);
-    const hasCosts = miss.validity.valid && alarm.validity.valid;
+    const hasCosts = missCost >= 0 && alarmCost >= 0;
     slider.setAttribute("aria-valuetext", nameOf(at));
     show("caught", count(caught));
     show("missed", count(positives - caught));
@@ -114,7 +124,7 @@ for (const panel of document.querySelectorAll(".live")) {
   };
 
   const followTyping = () => {
-    const threshold = typed.value.trim() ? Number(typed.value.replace(",", ".")) : NaN;
+    const threshold = numberIn(typed);
     if (Number.isNaN(threshold)) return show("threshold-problem", words.badThreshold);
     const [at, isExact] = find(threshold);
     slider.value = last - at;
@@ -129,8 +139,11 @@ for (const panel of document.querySelectorAll(".live")) {
     followSlider(true, curve.threshold_texts[best] ?? words.nobody);
   });
   panel.addEventListener("submit", (event) => event.preventDefault());
-  // The browser puts the fields back only after these two events.
-  panel.addEventListener("reset", () => setTimeout(() => followSlider(false)));
+  back.addEventListener("click", () => {
+    slider.value = slider.defaultValue;
+    followSlider(false);
+  });
+  // The browser puts the fields back only after this event.
   addEventListener("pageshow", (event) => event.persisted || setTimeout(() => followSlider(slider.value !== slider.defaultValue)));
   panel.hidden = false;
   followSlider(false);

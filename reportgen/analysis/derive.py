@@ -1,15 +1,19 @@
 """What pages state beyond the stored figures. New and saved results both come through here."""
 
+import math
 from collections.abc import Sequence
 
 from reportgen.analysis.compare.primary import Rows, key_metrics
+from reportgen.analysis.decisions.tallies import cases_of, cases_on_a_board
+from reportgen.analysis.diagnostics.trends import worse_since
 from reportgen.analysis.findings.causes import causes, covered, is_good
 from reportgen.analysis.judgement.stored import with_recommendations
+from reportgen.analysis.metrics.curves import shortest_between
 from reportgen.analysis.metrics.declaration import Use
 from reportgen.analysis.metrics.rates import ACCURACY
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.metrics.tuned import tuned_key
-from reportgen.results.decisions import Landmarks
+from reportgen.results.decisions import Cases, Landmarks
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.leaderboard import Group, Leaderboard, Standing
 from reportgen.results.model import ModelResult
@@ -17,6 +21,7 @@ from reportgen.results.presentation import ShownMetrics
 
 _MOST_COLUMNS = 5
 _MOST_DATASET_COLUMNS = 4  # their table has a column of findings too
+_CARRIED_DIGITS = 2  # with fewer, a reader would not know it for the earlier report's
 _ROUNDING = 1e-12
 
 
@@ -46,6 +51,11 @@ def _of_model(model: ModelResult, evaluation: Evaluation) -> ModelResult:
         update={
             "landmarks": _landmarks(model, data.base_rate),
             "recommendation": advice,
+            "cases": cases_of(model, data) if model.checks else None,
+            "threshold_text": _spelling(model),
+            "worse_since": worse_since(model.trend, model.periods)
+            if model.trend and model.periods
+            else None,
             "causes": causes(model),
             "covered": covered(model),
             "is_good": is_good(model),
@@ -54,8 +64,27 @@ def _of_model(model: ModelResult, evaluation: Evaluation) -> ModelResult:
     )
 
 
+def _spelling(model: ModelResult) -> str | None:
+    """Today's threshold as it was typed. One that was carried over sheds its idle digits."""
+    point, curve, threshold = model.recommendation.point, model.curve, model.threshold
+    if threshold is None:
+        return None
+    if point and model.threshold_from == "recommendation":
+        return point.threshold_text
+    if curve and curve.threshold_texts and model.threshold_from:
+        flagging = (
+            t
+            for t, cut in zip(curve.threshold_texts, curve.thresholds, strict=True)
+            if cut >= threshold
+        )
+        # Nothing between that spelling and the threshold flags other rows.
+        lowest = min(map(float, flagging), default=threshold)
+        return shortest_between(math.nextafter(lowest, -math.inf), threshold, least=_CARRIED_DIGITS)
+    return repr(threshold).removesuffix(".0")
+
+
 def _in_common(datasets: Sequence[Evaluation]) -> tuple[str, ...]:
-    """The main metrics that every data set's task has, and that some model has a value of."""
+    """The metric that decides, and the main ones that every data set has and some model defines."""
     registry = Registry(datasets[0].beta, datasets[0].costs)
     models = [model for dataset in datasets for model in dataset.models]
     tasks = dict.fromkeys(dataset.task for dataset in datasets)
@@ -73,7 +102,17 @@ def _in_common(datasets: Sequence[Evaluation]) -> tuple[str, ...]:
         if all(key in model.metrics for model in models)
         if any(model.metrics[key].value is not None for model in models)
     ]
-    return tuple(sorted(keys[:_MOST_DATASET_COLUMNS], key=headline.index))
+    lead = datasets[0]
+    primary = (item.metric for item in lead.comparisons if item.primary)
+    suitable = Rows.of(lead.task, lead.data).suitable
+    deciding = [
+        key
+        for key in ([lead.choice.metric] if lead.choice else [*primary, *suitable])
+        if all(key in model.metrics for model in models)
+        if any(model.metrics[key].value is not None for model in models)
+    ][:1]
+    others = [key for key in keys if key not in deciding][: _MOST_DATASET_COLUMNS - len(deciding)]
+    return (*deciding, *sorted(others, key=headline.index))
 
 
 def _shown(evaluation: Evaluation) -> ShownMetrics:
@@ -87,6 +126,7 @@ def _shown(evaluation: Evaluation) -> ShownMetrics:
     headline = measured(Use.HEADLINE)
     return ShownMetrics(
         table=tuple(filter(registry.is_in_table, model.metrics)),
+        detail=tuple(filter(registry.is_detail, model.metrics)),
         headline=headline,
         classes=tuple(k for k in registry.in_class_table(task) if k in model.classes[0].metrics),
         slices=measured(Use.SLICES),
@@ -110,7 +150,21 @@ def board_with_derived(board: Leaderboard) -> Leaderboard:
     lead, *rest = map(_of_board, board.datasets)
     pairs = zip(board.other_datasets, rest, strict=True)
     others = tuple(dataset.model_copy(update=derived) for dataset, derived in pairs)
-    return board.model_copy(update=lead | {"other_datasets": others})
+    return board.model_copy(update=lead | {"other_datasets": others, "cases": _cases(board)})
+
+
+def _cases(board: Leaderboard) -> Cases | None:
+    """Of the chosen model, or else of the first in rank."""
+    choice, field = board.choice, [model for model in board.models if model.group == 0]
+    first = board.overall[0].name if board.overall else field[0].name if field else None
+    name = (choice and choice.model) or first
+    if not (model := next((model for model in field if model.name == name), None)):
+        return None
+    point = choice.point if choice and not model.threshold else None
+    is_moved = point and (point.more_caught, point.more_false_alarms) != (0, 0)
+    return cases_on_a_board(
+        model, board.groups[0], point.metrics_here if point and is_moved else {}
+    )
 
 
 def _of_board(board: Leaderboard) -> dict[str, object]:

@@ -223,6 +223,7 @@ def _thresholds(
         "menu": () if is_stated else tuple(points[: len(MENU)]),
         "cost_curve": costs and workload.cost_curve(binary, curve, costs, advisor.prevalence),
         "capacity": workload.capacity(binary) if lowest < highest else (),
+        "bands": workload.score_bands(binary) if lowest < highest else (),
         "decision_curve": workload.decision_curve(binary),
     }
     return parts, advice, tuned

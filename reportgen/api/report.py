@@ -77,13 +77,22 @@ class Report:
         _check_among("table", name, tables.NAMES)
         return tables.frame(name, self._evaluation, self._mistakes)
 
-    def figure(self, name: str, model: str | None = None, dataset: str | None = None) -> "Figure":
+    def figure(
+        self,
+        name: str,
+        model: str | None = None,
+        dataset: str | None = None,
+        *,
+        title: bool = True,
+        caption: bool = True,
+    ) -> "Figure":
         """
         A figure such as "pr", "roc" or "calibration", with its caption. Its `savefig("pr.png")`
         is sharp enough for a slide. With no `model`, it shows all of them, or else the chosen one.
+        For a paper, leave out the `title` and the `caption`.
         """
         from reportgen.render.figures.slide import standing_alone
-        from reportgen.render.writers.gallery import Gallery
+        from reportgen.render.writers import gallery
 
         evaluation = self._evaluation
         if dataset is not None:
@@ -92,11 +101,11 @@ class Report:
             evaluation = named[dataset]
         if model is not None:
             _check_among("model", model, [item.name for item in evaluation.models])
-        slides = Gallery(evaluation).slides(model)
+        slides = gallery.slides(evaluation, model)
         _check_among("figure", name, slides)
         rows = evaluation.data.name if name != "datasets" else None
         subject = ", ".join(filter(None, [slides[name].subject, rows]))
-        return standing_alone(slides[name]._replace(subject=subject))
+        return standing_alone(slides[name]._replace(subject=subject), title, caption)
 
     def save(
         self,

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from reportgen.errors import InputError, option
 from reportgen.render.text.findings import FindingWording
+from reportgen.results.decisions import ScoreBand
 from reportgen.results.estimates import Estimate, Metrics
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.mistakes import Mistakes
 from reportgen.results.model import ClassResult, ModelResult
 from reportgen.results.parts import Slice, slice_name
+from reportgen.results.summary import summary_lines
 
 if TYPE_CHECKING:
     import pandas
@@ -23,13 +25,23 @@ Name = Literal[
     "comparisons",
     "findings",
     "thresholds",
+    "bands",
+    "summary",
     "mistakes",
 ]
 NAMES = get_args(Name)
 Rows = Iterator[tuple[Any, ...]]
 _ESTIMATE = ("metric", "value", "low", "high", "no_skill")
 _CURVE = ("caught", "false_alarms", "recall", "precision", "f1", "false_positive_rate", "flagged")
-_MAY_BE_UNDEFINED = ("value", "low", "high", "no_skill", "difference", "cost")
+_BAND = tuple(name for name in ScoreBand.model_fields if name != "threshold_text")
+_SUMMARY = {
+    "roc_auc": "roc_auc",
+    "intercept": "calibration_intercept",
+    "slope": "calibration_slope",
+    "brier": "brier",
+}
+_SUMMARY_COLUMNS = tuple(name + end for name in _SUMMARY.values() for end in ("", "_low", "_high"))
+_MAY_BE_UNDEFINED = ("value", "low", "high", "no_skill", "difference", "cost", *_SUMMARY_COLUMNS)
 
 
 def _ends(estimate: Estimate) -> tuple[float | None, ...]:
@@ -94,6 +106,19 @@ def _thresholds(dataset: Evaluation, model: ModelResult) -> Rows:
             yield from ((label, *point) for point in zip(*series, strict=True))
 
 
+def _bands(_: Evaluation, model: ModelResult) -> Rows:
+    return (tuple(getattr(band, name) for name in _BAND) for band in model.bands)
+
+
+def _summary(dataset: Evaluation, model: ModelResult) -> Rows:
+    (line,) = summary_lines(dataset.model_copy(update={"models": (model,)}))
+    known = line.metrics | {
+        "roc_auc": line.metrics.get("roc_auc_macro") or line.metrics.get("roc_auc")
+    }
+    found = (known.get(key) or Estimate(value=None) for key in _SUMMARY)
+    yield line.rows, line.events, *(end for item in found for end in _ends(item))
+
+
 _TABLES: dict[str, tuple[Callable[[Evaluation, ModelResult], Rows], tuple[str, ...]]] = {
     "metrics": (_metrics, _ESTIMATE),
     "classes": (_classes, ("label", "rows", *_ESTIMATE)),
@@ -116,6 +141,8 @@ _TABLES: dict[str, tuple[Callable[[Evaluation, ModelResult], Rows], tuple[str, .
     ),
     "findings": (_findings, ("code", "severity", "title", "detail", "action")),
     "thresholds": (_thresholds, ("label", "threshold", *_CURVE, "cost")),
+    "bands": (_bands, _BAND),
+    "summary": (_summary, ("rows", "events", *_SUMMARY_COLUMNS)),
 }
 
 

@@ -135,6 +135,9 @@ class EvaluateOptions(TypedDict, total=False):
     """The report's title."""
     lang: Literal["en", "ko"] | None
     """The language of the pages. The default is 'en'."""
+    detail: Literal["brief", "standard", "full"] | None
+    """How much the pages hold: one page, the main figures, or everything. The default is
+    'standard'."""
     paper: Literal["a4", "letter"] | None
     """The PDF's page size. The default is 'a4'."""
     logo: str | PathLike[str] | None
@@ -265,6 +268,9 @@ class ZooOptions(TypedDict, total=False):
     """The report's title."""
     lang: Literal["en", "ko"] | None
     """The language of the pages. The default is 'en'."""
+    detail: Literal["brief", "standard", "full"] | None
+    """How much the pages hold: one page, the main figures, or everything. The default is
+    'standard'."""
     paper: Literal["a4", "letter"] | None
     """The PDF's page size. The default is 'a4'."""
     logo: str | PathLike[str] | None

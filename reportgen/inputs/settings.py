@@ -31,7 +31,7 @@ from reportgen.inputs.declaration import (
 )
 from reportgen.results.decisions import Capacity
 from reportgen.results.judgement import FailOn
-from reportgen.results.presentation import COLOUR, Card, Language, Paper
+from reportgen.results.presentation import COLOUR, Card, Detail, Language, Paper
 
 Format = Literal["html", "pdf", "md", "json", "svg"]
 
@@ -459,6 +459,15 @@ class Settings(BaseModel):
             _WRITING, "", "The language of the pages.", also_for=Command.CHECK | Command.INSPECT
         ),
     ] = "en"
+    detail: Annotated[
+        Detail,
+        Option(
+            _WRITING,
+            "",
+            "How much the pages hold: one page, the main figures, or everything.",
+            not_for=Command.CARD | Command.NOTES,
+        ),
+    ] = "standard"
     paper: Annotated[Paper, Option(_WRITING, "", "The PDF's page size.")] = "a4"
     logo: Annotated[
         Text | None,

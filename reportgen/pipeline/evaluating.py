@@ -156,8 +156,7 @@ def _from_predictions(request: Request, announce: Callable[[str], None]) -> Eval
         datasets, lambda own: analyse(own, settings, tuning, None, (), announce)
     )
     evaluation = analyse(datasets, settings, tuning, follows, earlier, announce)
-    return Evaluated(
-        with_derived(evaluation.model_copy(update={"document": request.document})),
-        list_mistakes(datasets, evaluation, settings),
-        datasets[0].searchable,
-    )
+    mistakes = list_mistakes(datasets, evaluation, settings)
+    about = {"document": request.document, "mistakes_listed": mistakes and len(mistakes.rows)}
+    evaluation = with_derived(evaluation.model_copy(update=about))
+    return Evaluated(evaluation, mistakes, datasets[0].searchable)

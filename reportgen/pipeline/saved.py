@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, option
 from reportgen.inputs.request import Request
 from reportgen.inputs.style import style_of
 from reportgen.publish.documents import Published, publish
@@ -31,6 +31,11 @@ def render_again(
 ) -> tuple[Evaluation | Leaderboard, Published]:
     (file,), settings = request.sources.values(), request.settings
     saved = open_saved(Path(str(file)))
+    if "detail" in request.given and saved.document in ("card", "notes"):
+        raise InputError(
+            f"{file} makes the {saved.document}, and {option('detail')} is for a report or a "
+            "leaderboard. Leave it out."
+        )
     changes = {"style": style_of(settings, saved.style), "title": settings.title or saved.title}
     result = saved.model_copy(update=changes)
     plan = plan_for(request, result.document)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import get_args
+from urllib.parse import quote
 
 from reportgen.inputs.settings import Format
 from reportgen.render.writers import pages
@@ -79,7 +80,8 @@ class Renderer:
 
     def print_job(self, page: str) -> tuple[str, tuple[str, str], str, bool]:
         """The page for paper, its attachment and date, and whether it must fit on one sheet."""
-        is_short = self.evaluation.document == "notes"
+        document, level = self.evaluation.document, self.evaluation.style.detail
+        is_short = document == "notes" or (document, level) == ("report", "brief")
         return page, ("report.json", self._json), self.evaluation.date, is_short
 
     @property
@@ -89,11 +91,9 @@ class Renderer:
     def _markdown(self, folder: str, beside: str = "") -> str:
         def link(name: str, svg: str) -> str:
             self.linked[f"{folder}/{name}.svg"] = svg.encode()
-            return f"{beside}{folder}/{name}.svg"
+            return quote(f"{beside}{folder}/{name}.svg")
 
-        return pages.to_markdown(
-            self.evaluation, f"{self.evaluation.document}.md", self._templates, link
-        )
+        return pages.to_markdown(self.evaluation, self.evaluation.document, self._templates, link)
 
     def update(self, path: Path, way_to_output: Callable[[], str]) -> bytes:
         """`way_to_output` leads from that file to the folder that holds the figures."""
@@ -102,7 +102,7 @@ class Renderer:
         return updated(path, document, body, self._front_matter, self.warnings.append)
 
     def gate_summary(self) -> str:
-        return pages.to_markdown(self.evaluation, "gate.md", self._templates)
+        return pages.to_markdown(self.evaluation, "gate", self._templates)
 
 
 class ZooRenderer:

@@ -171,6 +171,39 @@ class ReviewLevel(Record):
     metrics: Metrics
 
 
+class ScoreBand(Record):
+    """About a tenth of the rows. The cumulative figures are of it and every band above it."""
+
+    threshold: float  # its lowest score
+    threshold_text: str
+    rows: int
+    positives: int
+    observed_rate: float
+    lift: float
+    cumulative_share: float
+    cumulative_recall: float
+    cumulative_lift: float
+
+
+class Tally(Record):
+    """Cases of the class in focus, and then the others. None of the four is rounded."""
+
+    found: float
+    missed: float
+    others_wrong: float
+    others_right: float
+
+
+class Cases(Record):
+    """What becomes of a round number of cases. `labels` are in focus, and may be none."""
+
+    total: int
+    labels: tuple[str, ...]
+    is_one_against_the_rest: bool = True  # so that another case is wrong only as a false alarm
+    today: Tally | None
+    advised: Tally | None = None
+
+
 class ReliabilityBin(Record):
     rows: int
     predicted: float

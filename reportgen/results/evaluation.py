@@ -66,10 +66,12 @@ class Evaluation(Record):
     operating_point: ShippedPoint | None = None
     release: Release | None = None
     history: tuple[PastRelease, ...] = ()
+    mistakes_listed: int | None = None  # the rows of mistakes.csv, if it was asked for
     card: Card = Card()
     style: Style = Style()
     metric_info: dict[str, MetricInfo]
     shown: ShownMetrics = derived(ShownMetrics())
+    for_author: bool = derived(True)  # its sentences name options and codes, as a terminal's do
 
     @property
     def datasets(self) -> tuple["Evaluation", ...]:

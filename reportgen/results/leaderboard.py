@@ -3,6 +3,7 @@
 from typing import Literal
 
 from reportgen.results.data import Task
+from reportgen.results.decisions import Cases
 from reportgen.results.estimates import Estimate, MetricInfo, Metrics, Record, Risk, derived
 from reportgen.results.evaluation import SCHEMA_VERSION
 from reportgen.results.judgement import Choice, ShippedPoint
@@ -142,6 +143,7 @@ class Leaderboard(Record):
     training_datasets: tuple[str, ...] = ()  # in the models' own reports, and in no ranking
     facts: tuple[Fact, ...] = ()
     metric_info: dict[str, MetricInfo]
+    cases: Cases | None = derived(None)  # of the chosen model, on the leading data set
 
     @property
     def datasets(self) -> tuple["Leaderboard", ...]:

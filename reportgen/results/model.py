@@ -9,6 +9,7 @@ from reportgen.results.data import Data, Note
 from reportgen.results.decisions import (
     AtPrevalence,
     Calibration,
+    Cases,
     CostCurve,
     Curve,
     DecisionCurve,
@@ -17,6 +18,7 @@ from reportgen.results.decisions import (
     Load,
     OperatingPoint,
     ReviewLevel,
+    ScoreBand,
     Takeover,
 )
 from reportgen.results.estimates import (
@@ -139,6 +141,7 @@ class ModelResult(Record):
     menu: tuple[OperatingPoint, ...] = ()
     cost_curve: CostCurve | None = None
     capacity: tuple[ReviewLevel, ...] = ()
+    bands: tuple[ScoreBand, ...] = ()
     at_prevalence: AtPrevalence | None = None
     calibration: Calibration | None = None
     decision_curve: DecisionCurve | None = None
@@ -155,6 +158,9 @@ class ModelResult(Record):
     tuned_here: bool = False  # these very rows chose the threshold that it is evaluated at
     recommendation: Recommendation = Field(default_factory=Recommendation)
     landmarks: Landmarks | None = derived(None)
+    cases: Cases | None = derived(None)
+    threshold_text: str | None = derived(None)
+    worse_since: str | None = derived(None)  # the period, where it decays
     causes: tuple[Cause, ...] = derived(())
     is_good: bool = derived(False)  # on the whole, whatever its warnings
     key_metrics: tuple[str, ...] = derived(())

@@ -9,6 +9,7 @@ from reportgen.results.estimates import (
 )
 
 Language = Literal["en", "ko"]
+Detail = Literal["brief", "standard", "full"]
 Paper = Literal["a4", "letter"]
 COLOUR = r"^#([0-9a-fA-F]{3}){1,2}$"
 
@@ -43,6 +44,7 @@ class Style(Record):
 
     lang: Language = "en"
     paper: Paper = "a4"
+    detail: Detail = "standard"
     accent: str | None = Field(default=None, pattern=COLOUR)
     logo: str | None = Field(
         default=None, pattern=r"^data:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+$"
@@ -53,6 +55,7 @@ class ShownMetrics(Record):
     """The metrics that each part of a page shows, in order, as their declarations ask."""
 
     table: tuple[str, ...] = ()  # every one on the page, averages included
+    detail: tuple[str, ...] = ()  # those that only the detail shows
     headline: tuple[str, ...] = ()
     classes: tuple[str, ...] = ()
     slices: tuple[str, ...] = ()

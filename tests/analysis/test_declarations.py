@@ -1,5 +1,6 @@
 """A metric's one declaration decides its value, its range and its places, for every task."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -102,7 +103,8 @@ def test_top_k_needs_more_classes_than_k_and_settles_ties_as_the_top_score_does(
 @pytest.mark.usefixtures("without_figures")
 def test_only_top_k_joins_the_main_table(suffix):
     def page(task):
-        return reportgen.evaluate(**TASKS[task]).save(f"a.{suffix}").read_text("utf-8")
+        text = reportgen.evaluate(**TASKS[task]).save(f"a.{suffix}").read_text("utf-8")
+        return re.sub(r"(?s)<details>.*?</details>", "", text)
 
     pages = page("multiclass") + page("binary") + page("multilabel")
     assert "Top-3 accuracy" in pages and "Top-5 accuracy" in pages

@@ -233,7 +233,7 @@ class TestSeverity:
     def test_a_wasteful_threshold_is_critical_and_the_gate_names_the_way_out(self):
         ROWS.to_csv("v1.csv", index=False)
         held = run("check v1.csv --threshold 0.8")
-        named = " ".join(held.stdout.split()).partition("With --threshold ")[2].partition(",")[0]
+        named = " ".join(held.stdout.split()).partition("Use --threshold ")[2].partition(". ")[0]
         assert (held.exit_code, run("check v1.csv --threshold", named).exit_code) == (1, 0)
 
     @pytest.mark.parametrize("goal", [{}, {"max_flagged": "1%"}, {"min_specificity": 0.99}])

@@ -43,7 +43,7 @@ def frame(blur=0.0, shift=0.0, at=0):
         (frame(0.7)[:300], frame(0.7, at=1)[:300], {}, "unclear", "more rows would settle"),
         (frame()[Y == 1], None, {}, "unclear", "only one class"),
         (frame(shift=-2.0 * (SIDE == "a")), frame(1.5), {"slice": "side"}, "trade", "side = a"),
-        (frame(1.5), frame(), {"allow": "regression"}, "trade", "on the record: regression"),
+        (frame(1.5), frame(), {"allow": "regression"}, "trade", "record: a problem with standing"),
     ],
 )
 def test_the_advice_comes_first_with_its_reason(new, old, options, advice, words):

@@ -111,7 +111,7 @@ def test_every_figure_is_listed_and_can_be_saved(two):
 
 def test_a_figure_draws_its_models_curve(two):
     both, alone = two.figure("roc"), two.figure("roc", model="weak")
-    assert [text.get_text() for text in both.legends[0].get_texts()] == ["weak", "good"]
+    assert [text.get_text() for text in both.legends[0].get_texts()] == ["good (chosen)", "weak"]
     area = two.table().query("model == 'weak' and metric == 'roc_auc'")["value"].item()
     assert metrics.auc(*alone.axes[0].lines[1].get_data()) == pytest.approx(area, abs=0.005)
     assert two.figure("cost").get_suptitle().endswith("good")
@@ -124,7 +124,7 @@ def test_hangul_has_a_font_and_users_text_stays_text():
     report = reportgen.evaluate(y_true=Y, y_score=scores, slice=slices, lang="ko")
     for name in ("pr", "slices"):
         report.figure(name).savefig(f"{name}.png")
-    assert report.figure("pr").legends[0].get_texts()[0].get_text() == "_새 $a_b_c$"
+    assert report.figure("pr").legends[0].get_texts()[0].get_text() == "_새 $a_b_c$ (권장)"
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,8 @@ def test_a_card_with_no_config_invents_nothing_and_loads_on_the_hub(file):
         opening, _, checklist = text(f"report/{name}").rpartition("Reviewer’s checklist")
         assert "names the 14 missing entries" in opening
         assert "Not provided" not in opening and "(out_of_scope)" not in opening
-        assert len(re.findall(r"\(\w+\)[,.]", checklist.partition("Not provided: ")[2])) == 14
+        assert len(checklist.partition("Not provided: ")[2].partition(".")[0].split(", ")) == 14
+    assert "out_of_scope" in checklist.partition("For the author")[2]
 
 
 def test_users_text_stays_text_in_every_release_format():
@@ -113,7 +114,7 @@ def test_users_text_stays_text_in_every_release_format():
         body = report.save("a.md", document).read_text("utf-8").split("\n---\n")[-1]
         shown = MarkdownIt("commonmark").enable("table").render(body)
         assert not re.search(r"<script|<img src=x|<em>b|href=\"d", shown)
-        assert ("<h3>Sign-off</h3>" in shown and "<code>a&lt;b</code>" in shown) == (
+        assert ("<h2>Sign-off</h2>" in shown and "<code>a&lt;b</code>" in shown) == (
             document == "card"
         )
     report.save("card.md", "card")
@@ -130,8 +131,8 @@ def test_release_notes():
         for name in ("v1.csv", "v2.csv")
     )
     assert f"fixed {(new & ~old).sum()} of the 5,000 rows and broke {(old & ~new).sum()}" in notes
-    assert f"| Accuracy | {old.mean():.1%} | {new.mean():.1%} |" in notes
-    assert "- ‘churn’ rows in channel = partner went from" in notes
+    assert f"| Accuracy | better | **+2.4 pts** | {old.mean():.1%} | {new.mean():.1%} |" in notes
+    assert "‘churn’ rows in channel = partner went from" in notes
     assert len(notes) < 4000 and "![" not in notes
     assert len(pages("report/notes.pdf")) == 1
     assert "paradox risk: low" in text("report/badge.svg")
@@ -144,7 +145,7 @@ def test_notes_of_a_first_release_become_the_next_ones_baseline():
     assert "no baseline to compare with" in text("report/notes.md")
 
     same = run("notes v2.csv --baseline report/report.json -o -").stdout
-    assert "unpaired" in same and "v2 is better than v1" in same and "Warning:**" not in same
+    assert "unpaired" in same and "v2 is better than v1" in same and "Cautions" not in same
     pd.read_csv("v2.csv")[:3000].to_csv("fewer.csv", index=False)
     assert (
         "evaluation data differ" in run("notes fewer.csv --baseline report/report.json -o -").stdout

@@ -393,7 +393,7 @@ def _studies():
 
 def _parts():
     table = pd.read_csv(SAMPLES / "payments" / "year.csv")[::3].assign(note="none")
-    asked = {"discover": True, "time": "date", "sensitive": "age:30,60"}
+    asked = {"discover": True, "time": "date", "sensitive": "age:30,60", "mistakes": 5}
     result = evaluation(table, baseline=table.assign(p_fraud=table["p_fraud"] ** 0.7), **asked)
     yield result
     model, (pair,) = result.models[0], result.churn
@@ -431,6 +431,11 @@ def _parts():
         yield evaluation(
             y_true=Y, y_pred=flagged, sensitive=[f"g{row % 14}" for row in range(1500)]
         )
+    side = np.arange(1500) % 2
+    yield evaluation(y_true=Y, y_pred=Y * side, sensitive=side)
+    yield evaluation(
+        y_true=side, y_score={f"m{power}": side * 0.6 + P**power / 3 for power in range(1, 6)}
+    )
     day = np.arange(1500) // 300
     marks = np.c_[Y, np.arange(1500) % 3 == 0]
     yield evaluation(y_true=marks, y_pred=marks * (day < 4)[:, None], time=day)

@@ -5,7 +5,7 @@ import pytest
 import reportgen
 from tests.support import FRAUD, RELEASES, SAMPLES, TICKETS, opened, run, slow
 
-PHONE = {"viewport": {"width": 390, "height": 844}}
+PHONE = {"viewport": {"width": 360, "height": 844}}
 SMALLEST_TEXT = """() => {
   const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), sizes = [];
   while (walker.nextNode()) {
@@ -16,15 +16,38 @@ SMALLEST_TEXT = """() => {
   }
   return sizes.sort((a, b) => a[0] - b[0])[0];
 }"""
-OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll(".card, .card td")]
+OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll(".card, .card td, .facts")]
   .filter((box) => box.scrollWidth > box.clientWidth + 1)
   .map((box) => box.textContent.slice(0, 80))"""
+BROKEN_WORDS = r"""() => {
+  const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), broken = [];
+  while (walker.nextNode()) {
+    const node = walker.currentNode, range = document.createRange();
+    if (!node.parentElement.checkVisibility() || node.parentElement.closest("svg")) continue;
+    for (const word of node.data.matchAll(/[\p{L}_]{2,30}(?![\p{L}\d_])/gu)) {
+      range.setStart(node, word.index);
+      range.setEnd(node, word.index + word[0].length);
+      const boxes = [...range.getClientRects()];
+      if (boxes.some((box) => box.top >= boxes[0].bottom - 2)) broken.push(word[0]);
+    }
+  }
+  return broken;
+}"""
+# Each table, scrolled to its end: a name that has left the screen, or a first figure beyond it.
+OUT_OF_SIGHT = """() => [...document.querySelectorAll(".scroll:has(table):not(.facts)")].flatMap((box) => {
+  const names = [...box.querySelectorAll("tbody th:not([colspan])")];
+  const beyond = names.filter((name) => name.nextElementSibling?.colSpan === 1
+    && name.nextElementSibling.getBoundingClientRect().right > innerWidth);
+  box.scrollLeft = box.scrollWidth;
+  const gone = names.filter((name) => name.getBoundingClientRect().left < 0);
+  return [...beyond, ...gone].map((name) => name.textContent);
+})"""
 NOTES = ["notes --slice channel --baseline", RELEASES / "v1.csv", RELEASES / "v2.csv"]
 
 
 def is_in_sight(locator):
     box = locator.first.bounding_box()
-    return box["x"] >= 0 and box["x"] + box["width"] <= 390
+    return box["x"] >= 0 and box["x"] + box["width"] <= 360
 
 
 @pytest.fixture
@@ -40,6 +63,27 @@ def listed(board):
 def test_searching_ignores_stray_spaces(board):
     board.get_by_label("Find a model").fill("  Boosted_t ")
     assert listed(board) == ["boosted_trees"]
+
+
+def test_a_space_finds_an_underscore_and_no_match_is_said(board):
+    board.get_by_label("Find a model").fill("boosted trees")
+    assert listed(board) == ["boosted_trees"]
+    board.get_by_label("Find a model").fill("zebra")
+    assert (listed(board), board.inner_text("output")) == ([], "No model matches.")
+
+
+def test_the_sort_and_the_filter_outlast_a_visit_and_a_reload(board):
+    board.get_by_label("Find a model").fill("boosted")
+    board.get_by_role("button", name="Recall").click()
+    assert (expected := listed(board)) == ["boosted_balanced", "boosted_trees"]
+    board.get_by_role("link", name="boosted_trees").click()
+    board.locator("nav.standing a").click()
+    assert listed(board) == expected
+    board.reload()
+    assert (listed(board), board.get_by_label("Find a model").input_value()) == (
+        expected,
+        "boosted",
+    )
 
 
 def test_a_models_page_gives_its_rank_and_back_keeps_the_filter(board):
@@ -60,7 +104,7 @@ def test_a_models_page_gives_its_rank_and_back_keeps_the_filter(board):
 def test_the_first_screen_holds_the_decision_and_the_navigation_stays(browser):
     path = reportgen.evaluate(FRAUD, cost_fn=20).save("a.html")
     page = opened(browser, path, viewport={"width": 1280, "height": 800})
-    for part in (".decision", ".overview", "[data-plot=standings]"):
+    for part in (".decision", ".overview", ".bars"):
         box = page.locator(part).first.bounding_box()
         assert box["y"] + box["height"] < 800
     for name, heading in (("always_normal", "#model-1 h2"), ("The data", "#data h2")):
@@ -77,6 +121,7 @@ def test_the_first_screen_holds_the_decision_and_the_navigation_stays(browser):
         (NOTES, "notes"),
         slow(["report --time date --sensitive age:30,60", SAMPLES / "payments/year.csv"], "report"),
         slow(["report", SAMPLES / "study/splits.csv"], "report"),
+        (["card --config", RELEASES / "reportgen.toml", RELEASES / "v2.csv"], "card"),
         slow(["card", TICKETS], "card"),
         slow(["zoo", SAMPLES / "zoo"], "index"),
         slow(
@@ -93,9 +138,10 @@ def test_the_first_screen_holds_the_decision_and_the_navigation_stays(browser):
 def test_a_phone_shows_no_tiny_text_and_nothing_overflows(browser, command, name, language):
     assert run(*command, "-f html --lang", language).exit_code == 0
     page = opened(browser, f"report/{name}.html", **PHONE)
+    page.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
     size, text = page.evaluate(SMALLEST_TEXT)
     assert size >= 10, text
-    assert page.evaluate(OVERFLOWING) == []
+    assert [page.evaluate(found) for found in (OVERFLOWING, BROKEN_WORDS, OUT_OF_SIGHT)] == [[]] * 3
 
 
 def test_a_long_korean_count_stays_in_its_card(browser):
@@ -110,9 +156,7 @@ def test_a_phone_shows_the_deciding_columns_and_a_hint_of_the_rest(browser, boar
     assert is_in_sight(notes.locator("table .tag", has_text="regression"))
     assert is_in_sight(notes.locator("table .tag.better"))
     board.set_viewport_size(PHONE["viewport"])
-    assert all(
-        is_in_sight(board.locator(".board .tag", has_text=word)) for word in ("tied", "high")
-    )
+    assert is_in_sight(board.get_by_role("button", name="Average precision"))
 
     # The shadow at the edge goes once there is no more to see. The cells are hidden to compare it.
     table = notes.locator(".scroll").first

@@ -38,24 +38,19 @@ def blurred(models):
 
 
 @pytest.mark.parametrize("language", ["en", slow("ko")])
-def test_three_models_with_costs_take_seven_pages(language):
-    pages = printed(reportgen.evaluate(FRAUD, cost_fn=20, slice="region", lang=language))
-    assert len(pages) <= 7 and all(file.stem in pages[0] for file in FRAUD)
-
-
-@pytest.mark.parametrize("language", ["en", slow("ko")])
-def test_twelve_models_take_twelve_pages_and_the_html_keeps_them_all(language):
+def test_twelve_models_take_six_pages_and_the_html_keeps_them_all(language):
     report = reportgen.evaluate(y_true=Y, y_score=blurred(12), cost_fn=20, lang=language)
     pages = printed(report)
     # Each is in the table and in the picture.
-    assert len(pages) <= 12 and all(pages[0].count(name) >= 2 for name in blurred(12))
+    assert len(pages) <= 6 and all("".join(pages).count(name) >= 2 for name in blurred(12))
+    assert len(pages[0].split()) <= 280
     assert report.save("a.html").read_text("utf-8").count('data-plot="by_threshold"') == 12
 
 
 def test_the_running_header_names_the_section_in_which_a_page_begins():
     with pypdfium2.PdfDocument(reportgen.evaluate(TICKETS).save("a.pdf")) as document:
         marks = [(m.get_title(), m.get_dest()) for m in document.get_toc() if m.level == 1]
-        for at, page in list(enumerate(document))[1:]:
+        for at, page in list(enumerate(document))[2:]:
             width, height = page.get_size()
             header = page.get_textpage().get_text_bounded(width / 2, height - 45, width, height)
             begun = [
@@ -81,8 +76,10 @@ class TestTheWords:
         report = reportgen.evaluate(FRAUD[1])
         together = ["accuracy-paradox", "never-predicted", "threshold-too-strict"]
         assert codes(report.to_dict()["models"][0]) == [*together, "miscalibrated"]
-        findings = words(report).partition(together[0])[2].partition("miscalibrated")[0]
-        assert findings.count("Next:") == 1 and "--threshold 0.032" in findings
+        page, _, note = words(report).partition("For the author")
+        findings = page.rpartition("Findings")[2].partition("The probabilities")[0]
+        assert findings.count("Next:") == 1 and "Set the threshold to 0.032" in findings
+        assert " ".join(together) in note and "--threshold 0.032" in note
 
     @pytest.mark.parametrize("code", FAULTS)
     def test_no_finding_is_lost_or_repeated_among_the_causes(self, code):
@@ -112,9 +109,9 @@ class TestTheWords:
         ],
     )
     def test_the_base_rate_and_a_few_metrics_come_first(self, file, names):
-        page = reportgen.evaluate(file).save("a.html").read_text("utf-8")
-        tiles = page.partition('<table class="keys">')[2].partition("</table>")[0]
-        assert re.findall(r"<td>(.*?)<b>", tiles) == names
+        page = reportgen.evaluate(file).save("a.html", "card").read_text("utf-8")
+        tiles = page.partition('class="scroll keys')[2].partition("</table>")[0]
+        assert re.findall(r"<th [^>]*>(.*?)</th>", tiles) == names
         assert "base rate" in page.partition('<p class="subtitle">')[2].partition("</p>")[0]
 
     def test_a_bare_label_is_named_by_its_column(self):
@@ -134,14 +131,16 @@ class TestTheWords:
         scores = np.where((shop == 69) & (truth == 1), scores / 1000, scores)
         shops = {"shop": [f"s{number:02}" for number in shop]}
         text = words(reportgen.evaluate(y_true=truth, y_score=scores, slice=shops))
-        assert "shop = s69" in text[:400] and "shop = s69 high 400" in text
+        assert "shop = s69" in text[:400] and re.search(r"shop = s69( \S+){10} high 400", text)
 
     def test_names_that_differ_only_in_the_middle_stay_apart(self):
         names = [f"{'experiment_' * 4}{depth}_layers{'_and_more' * 4}" for depth in (2, 4)]
         report = reportgen.evaluate(y_true=Y, y_score=dict(zip(names, (P, P**2), strict=True)))
         page = Path(report.save("a.html")).read_text("utf-8")
-        links = re.findall(r'#model-\d">(.*?)<', page.partition("<nav")[2].partition("</nav>")[0])
-        assert len(set(links)) == 2 and max(map(len, links)) <= 44
+        links = re.findall(
+            r'#model-\d"[^>]*>(.*?)<', page.partition("<nav")[2].partition("</nav>")[0]
+        )
+        assert len(set(links)) == 2 and max(map(len, links)) <= 60
 
 
 @given(st.sets(st.text("ab", min_size=10, max_size=30), max_size=8))

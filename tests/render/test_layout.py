@@ -20,11 +20,12 @@ pytestmark = pytest.mark.usefixtures("without_figures")
 
 
 def page(result, format="html", document="report"):
-    return Renderer(edited(result, document=document)).make(format).decode()
+    in_full = edited(result, document=document, style=edited(result.style, detail="full"))
+    return Renderer(in_full).make(format).decode()
 
 
 def showing(result, table):
-    return edited(result, shown=edited(result.shown, table=tuple(table)))
+    return edited(result, shown=edited(result.shown, table=tuple(table), detail=()))
 
 
 @pytest.mark.parametrize("format", ["html", "md"])
@@ -52,7 +53,8 @@ def test_a_metric_that_is_not_shown_stays_out_of_a_comparison():
 
 def test_tables_follow_the_order_of_the_shown_metrics():
     result = showing(evaluation(**BINARY), ["mcc", "top_3_accuracy", "recall"])
-    assert re.findall(r"(?m)^\| (\w+) \|", page(result, "md")) == ["Metric", "MCC", "Recall"]
+    section = page(result, "md").partition("### Metrics")[2].partition("###")[0]
+    assert re.findall(r"(?m)^\| (\w+) \|", section) == ["Metric", "MCC", "Recall"]
 
 
 @pytest.mark.parametrize("format", ["html", "md"])
@@ -93,7 +95,12 @@ def test_the_baseline_stands_above_the_first_model_that_does_not_beat_it(beats, 
     board = next(boards())
     models = (edited(m, beats_baseline=b) for m, b in zip(board.models, beats, strict=True))
     text = zoo_index.make(edited(board, models=tuple(models)), "index.html", print, None).decode()
-    assert re.findall("<tr[^>]*>", text.split("<tbody>")[1]).index('<tr class="baseline">') == place
+    assert (
+        re.findall("<tr[^>]*>", text.split('"board"')[1].split("<tbody>")[1]).index(
+            '<tr class="baseline">'
+        )
+        == place
+    )
 
 
 def test_a_card_counts_and_lists_only_requirements():

@@ -36,7 +36,8 @@ BY_CODE = re.compile(
 
 
 def placeholders(message):
-    return {piece for piece in (*message.other, *message.one) if isinstance(piece, Placeholder)}
+    pieces = (piece for sentence in (*message.other, *message.one) for piece in sentence.pieces)
+    return {piece for piece in pieces if isinstance(piece, Placeholder)}
 
 
 def names(message):
@@ -66,12 +67,24 @@ def test_logic_cannot_get_into_a_catalogue(entry):
         dict(parse({"note": {"new": entry}}))
 
 
+@pytest.mark.parametrize("language", ["en", "ko"])
+def test_a_reader_loses_only_the_sentences_that_name_an_option(language):
+    def is_only_for_the_author(message):
+        return all(sentence.is_for_author for sentence in message.other)
+
+    said = Catalogue(language, for_author=False)("note.folds", column="--k")
+    assert "‘--k’" in said and "--fold" not in said
+    assert "--fold" in Catalogue(language)("note.folds", column="k")
+    lost = {key for key, message in messages(language).items() if is_only_for_the_author(message)}
+    assert lost <= {"search.hint", "search.vouch", "datasets.in-full", "datasets.first-leads"}
+
+
 def test_korean_has_every_key_and_asks_for_no_other_value():
     assert KOREAN.keys() == ENGLISH.keys()
     assert [key for key in KOREAN if names(KOREAN[key]) - names(ENGLISH[key])] == []
     assert [key for key in KOREAN if KOREAN[key].by] == []
     same = (key for key in KOREAN if KOREAN[key] == ENGLISH[key])
-    assert [key for key in same if " " in str(KOREAN[key].other[0])] == ["format.jsonl"]
+    assert [key for key in same if " " in str(KOREAN[key].other[0].pieces[0])] == ["format.jsonl"]
 
 
 def test_korean_leaves_out_no_figure_and_writes_each_as_english_does():
@@ -116,6 +129,7 @@ def said():
         for board in scenarios.boards():
             for in_print in (False, True):
                 zoo_index._page(board, None, in_print)
+            zoo_index.summary(board)
             dict(zoo_places.lines(board))
         for readings in scenarios.readings():
             describe_readings(readings, "en")

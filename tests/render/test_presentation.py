@@ -57,11 +57,11 @@ def test_the_pdfs_structure(paper, size):
     texts = [page.get_textpage().get_text_range() for page in document]
 
     assert document[0].get_size() == pytest.approx(size, abs=1)
-    assert 4 <= len(texts) <= 6 and document.is_tagged()
+    assert 3 <= len(texts) <= 4 and document.is_tagged()
     for number, text in enumerate(texts, 1):
         assert "Quarterly review" in text and f"{number} / {len(texts)}" in text
     marks = {mark.get_title(): mark.get_dest().get_index() + 1 for mark in document.get_toc()}
-    assert f"The data ({marks['The data']})" in texts[0]  # the contents
+    assert f"The data ({marks['The data']})" in texts[1]  # the contents
     attachment = document.get_attachment(0)
     assert attachment.get_name() == "report.json"
     assert json.loads(bytes(attachment.get_data())) == report.to_dict()
@@ -197,21 +197,3 @@ def test_no_row_or_id_gets_into_a_report():
     report = reportgen.evaluate(frame, id="id", group="person")
     for name in ("a.html", "a.md", "a.json"):
         assert "secret" not in report.save(name).read_text("utf-8")
-
-
-@pytest.mark.usefixtures("without_figures")
-def test_a_long_name_wraps_beside_the_risk_tag():
-    scores = {"가나다라 " * 16: P}
-    path = reportgen.evaluate(y_true=Y, y_score=scores, title="Long").save("a.pdf")
-    with pypdfium2.PdfDocument(path) as document:
-        text = document[0].get_textpage()
-        letters = [
-            (text.get_text_range(i, 1), text.get_charbox(i)) for i in range(text.count_chars())
-        ]
-        left, bottom, _, top = text.get_charbox(text.search("Accuracy-paradox").get_next()[0])
-    beside = [
-        box[2]
-        for letter, box in letters
-        if letter in "가나다라" and box[1] < top and box[3] > bottom
-    ]
-    assert beside and max(beside) < left

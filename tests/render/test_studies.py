@@ -24,12 +24,13 @@ EVERY_PAGE = pytest.mark.parametrize(
 )
 
 
-def page(result, document="report", format="html"):
-    return Renderer(edited(result, document=document)).make(format).decode()
+def page(result, document="report", format="html", detail="full"):
+    style = edited(result.style, detail=detail)
+    return Renderer(edited(result, document=document, style=style)).make(format).decode()
 
 
-def words(result, document="report", format="html"):
-    text = re.sub(r"(?s)<(style|script)>.*?</\1>|</?span[^>]*>", "", page(result, document, format))
+def words(*arguments, **options):
+    text = re.sub(r"(?s)<(style|script)>.*?</\1>|</?span[^>]*>", "", page(*arguments, **options))
     return " ".join(html.unescape(re.sub(r"<[^>]+>|[|*\\]", " ", text)).split())
 
 
@@ -55,12 +56,12 @@ def lucky():
 @EVERY_PAGE
 def test_a_page_names_the_leader_marks_training_rows_and_hides_no_failure(splits, document, format):
     assert not lacking(
-        words(splits, document, format),
-        "every figure are for the data set ‘test’",
+        words(splits, document, format, "standard"),
+        "Figures are for the data set ‘test’",
         "finds 90 of 100",
         "Critical on ‘validation’: Accuracy hides a failure.",
         "training rows",
-        "pool them with --flat",
+        "‘split’ divides the rows into 3 data sets",
     )
     assert "finds 99 of 100" not in words(splits, document, format)
 
@@ -68,11 +69,13 @@ def test_a_page_names_the_leader_marks_training_rows_and_hides_no_failure(splits
 def test_the_table_gives_each_data_set_its_own_figures(splits):
     assert not lacking(
         words(splits),
-        "test leads 1,000 rows · base rate 10.0% ‘fraud’ low",
-        "validation 1,000 rows · base rate 10.0% ‘fraud’ high Critical Accuracy hides a failure.",
+        "test leads 1,000 rows · base rate 10.0% ‘fraud’ 0.9",
+        "high Critical Accuracy hides a failure.",
         "train training rows 1,000 rows",
     )
-    rows = re.findall(r"(?m)^\| \*\*(\w+)[^|]*\|[^|]*\| ([\d.]+)%", page(splits, format="md"))
+    table = page(splits, format="md")
+    assert "| Data set | Average precision | Accuracy |" in table  # the metric that decides
+    rows = re.findall(r"(?m)^\| \*\*(\w+)[^|]*\|[^|]*\| ([\d.]+)%", table)
     assert rows == [("test", "98.0"), ("validation", "90.0"), ("train", "98.9")]
 
 
@@ -93,9 +96,9 @@ def test_a_capped_table_keeps_the_data_sets_that_fail(many):
         words(many),
         "No check found a problem on ‘task00’",
         "The 5 least pressing data sets are left out",
-        "task02 Multiclass · 118 rows · 3 classes",
-        "differ in their classes",
     )
+    mixed = words(evaluation(studies.many_tasks(5)))
+    assert not lacking(mixed, "task02 Multiclass · 118 rows · 3 classes", "differ in their classes")
     assert not lacking(
         summary(many),
         "Critical on ‘task43’: No better than guessing.",
@@ -147,8 +150,10 @@ def test_no_mean_stands_beside_one_runs_counts(lucky):
     assert not lacking(
         text, f"Average precision is {area:.2f}", "Current 0.5 40 60 10 40%", "Recall 50% "
     )
-    assert re.search(r"At a base rate of 1%.*? Precision 80% ", text)  # 40 of 50 alarms
-    assert re.findall(r"(?m)^\| ([012])[^|]*\|[^|]*\|[^|]*\| (\d+)%", page(lucky, format="md")) == [
+    assert re.search(r"At a base rate of 1%.*? Precision( \S+){4} 80% ", text)  # 40 of 50 alarms
+    assert re.findall(
+        r"(?m)^\| ([012])(?: \(most typical\))? \|[^|]*\| (\d+)% \|", page(lucky, format="md")
+    ) == [
         ("0", "20"),
         ("1", "40"),
         ("2", "90"),
@@ -172,13 +177,13 @@ def test_folds_stand_beside_the_pooled_figure(format):
         "Mean of 5 folds 90.4%",
         "Spread 0.2 pts 2.2 pts",
         "Precision: It is undefined in some of the folds",
-        "4 200 90.0% 0% undefined",
+        "4 90.0% 0% undefined",
     )
 
 
 def test_many_folds_keep_the_weakest():
     result = evaluation(studies.with_folds(25))
-    listed = re.findall(r"(?m)^\| (\d+) \| 40 ", page(result, format="md"))
+    listed = re.findall(r"(?m)^\| (\d+) \|.* 40 \|$", page(result, format="md"))
     areas = {fold.label: fold.metrics["average_precision"] for fold in result.models[0].folds.parts}
     assert len(listed) == 20 and min(areas, key=lambda label: areas[label].value) in listed
 

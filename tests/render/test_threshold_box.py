@@ -1,5 +1,7 @@
 """The box in which a reader tries thresholds and costs, in Chromium."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -26,7 +28,7 @@ def counts_at(threshold, truth=Y, scores=P):
 
 
 def settle(page):
-    """The box reads its fields a moment after a reset or a return."""
+    """The box reads its fields a moment after a return."""
     page.evaluate("new Promise(done => setTimeout(done, 50))")
 
 
@@ -81,14 +83,32 @@ def test_a_typed_threshold_gives_its_own_counts_or_names_the_nearest(box):
     assert "number" in shown_in(box, "threshold-problem")
 
 
-def test_reset_brings_back_the_threshold_and_the_costs(box):
-    before = box.inner_text(".live")
+def test_reset_brings_back_the_threshold_and_keeps_the_costs(box):
     box.get_by_label("A miss costs").fill("9")
+    before = box.inner_text(".live")
     box.get_by_role("slider", name="Threshold").fill("40")
     assert box.inner_text(".live") != before
     box.get_by_role("button", name="Reset").click()
-    settle(box)
     assert (box.inner_text(".live"), shown_in(box, "threshold")) == (before, "0.5")
+    assert box.get_by_label("A miss costs").input_value() == "9"
+
+
+@pytest.mark.parametrize(("typed", "cost"), [("0,5", 0.5), ("1,500", 1500), (" 2.5 ", 2.5)])
+def test_a_comma_in_a_cost_is_read_as_its_writer_meant(box, typed, cost):
+    box.get_by_label("A miss costs").fill("")
+    box.get_by_label("A miss costs").press_sequentially(typed)
+    expected = np.mean(np.where(Y, cost * (P < 0.5), P >= 0.5))
+    assert float(shown_in(box, "expected_cost")) == pytest.approx(expected, rel=5e-3)
+
+
+def test_a_cost_off_the_scale_leaves_the_chart(box):
+    """Flagging everybody costs nine times as much as flagging nobody."""
+    line = box.locator(".costs .line")
+    top = line.evaluate("line => line.ownerSVGElement.viewBox.baseVal.y")
+    heights = [float(y) for y in re.findall(r"V(-?[\d.]+)", line.get_attribute("d"))]
+    in_sight = [y for y in heights if y >= top]
+    assert min(heights) < top - 2 and in_sight.count(min(in_sight)) == 1
+    assert line.evaluate("line => getComputedStyle(line.ownerSVGElement).overflow") == "hidden"
 
 
 def test_the_cost_curve_follows_the_costs(box):
@@ -102,7 +122,7 @@ def test_the_cost_curve_follows_the_costs(box):
     assert drawn()[0] != line and drawn()[1] < cheapest
 
 
-@pytest.mark.parametrize("cost", ["", "-1"])
+@pytest.mark.parametrize("cost", ["", "-1", "five"])
 def test_a_bad_cost_gets_a_message_and_no_figure(box, cost):
     box.get_by_label("A false alarm costs").fill(cost)
     assert shown_in(box, "cost-problem") and shown_in(box, "expected_cost") == "undefined"

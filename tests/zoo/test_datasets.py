@@ -202,7 +202,7 @@ def test_the_sample_tree_is_one_live_table(browser):
     page, errors = browser.new_page(viewport={"width": 390, "height": 800}), []
     page.on("pageerror", errors.append)
     page.goto(Path("report/index.html").absolute().as_uri())
-    names = page.locator(".overall tbody th > a")
+    names = page.locator(".board").first.locator("tbody th > a")
     assert names.all_inner_texts() == [model["name"] for model in saved()["overall"]]
     page.get_by_role("button", name="size_kb").click()
     assert names.all_inner_texts() == list(

@@ -109,7 +109,7 @@ def test_a_zoo_makes_its_pdfs_by_default():
     assert {"models/a/report.pdf", "models/a/card.pdf"} <= site().keys()
     assert not any(bytes(Path.cwd()) in content for content in site().values())
     with pypdfium2.PdfDocument("report/index.pdf") as document:
-        words = document[0].get_textpage().get_text_range().split()
+        words = document[1].get_textpage().get_text_range().split()
     assert "Baseline: always ‘normal’" in " ".join(words)
     assert run("render report/zoo.json -o again").exit_code == 0
     assert "index.pdf" in site("again") and site("again").items() <= site().items()

@@ -7,17 +7,25 @@ import numpy as np
 
 from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.inference.intervals import ONE_SIDED, Proportion, bounded, unpack
-from reportgen.analysis.metrics.curves import series
+from reportgen.analysis.metrics.curves import series, shortest_between
 from reportgen.analysis.metrics.declaration import estimates
 from reportgen.analysis.metrics.rates import PRECISION, RECALL
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.rows.sweep import Side, Sweep
 from reportgen.chunks import computed
 from reportgen.predictions import Bools, Floats
-from reportgen.results.decisions import CostCurve, Costs, Curve, DecisionCurve, ReviewLevel
+from reportgen.results.decisions import (
+    CostCurve,
+    Costs,
+    Curve,
+    DecisionCurve,
+    ReviewLevel,
+    ScoreBand,
+)
 from reportgen.results.estimates import MetricInfo
 
 TOP_SHARES = (0.001, 0.01, 0.05, 0.1)
+_BANDS = 10
 INFO = {"lift": MetricInfo(better="higher", lowest=0, highest=None, percent=False)}
 _RISK_THRESHOLDS = np.concatenate([np.arange(1, 10) / 1000, np.arange(1, 100) / 100])
 
@@ -44,6 +52,31 @@ def capacity(binary: OneVsRest) -> tuple[ReviewLevel, ...]:
             )
         )
     return tuple(levels)
+
+
+def score_bands(binary: OneVsRest) -> tuple[ScoreBand, ...]:
+    """Tenths of the rows from the highest scores down, or fewer bands where scores are tied."""
+    sweep, base_rate = binary.sweep, binary.base_rate
+    cuts = np.unique([_top_score(sweep, (band + 1) / _BANDS) for band in range(_BANDS)])[::-1]
+    caught, alarms = (side.weight_at_least(cuts) for side in sweep.sides)
+    positives, negatives = (np.diff(side.rows_at_least(cuts), prepend=0) for side in sweep.sides)
+    observed = np.diff(caught, prepend=0) / np.diff(caught + alarms, prepend=0)
+    flagged = (caught + alarms) / sum(side.total for side in sweep.sides)
+    recall = caught / sweep.positives.total
+    return tuple(
+        ScoreBand(
+            threshold=cut,
+            threshold_text=shortest_between(sweep.score_below(cut), cut),
+            rows=positives[at] + negatives[at],
+            positives=positives[at],
+            observed_rate=observed[at],
+            lift=observed[at] / base_rate,
+            cumulative_share=flagged[at],
+            cumulative_recall=recall[at],
+            cumulative_lift=recall[at] / flagged[at],
+        )
+        for at, cut in enumerate(cuts.tolist())
+    )
 
 
 def _top_score(sweep: Sweep, share: float) -> float:

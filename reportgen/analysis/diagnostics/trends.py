@@ -271,3 +271,21 @@ def _base_rate(model_rows: ModelRows, calendar: Calendar, shapes: Sequence[_Shap
         return most >= _MOVE_IN_BASE_RATE * least
 
     return _concluded(tested, len(tested), calendar, has_moved)
+
+
+def worse_since(trend: Trend, periods: Sequence[Period]) -> str | None:
+    """
+    The period from which the first clear fall holds: that of a step; or for a trend, the first from
+    which every period is worse than the early ones' interval.
+    """
+    if not (fall := next((item for item in trend.falls if item.is_clear), None)):
+        return None
+    labels = [period.label for period in periods]
+    since = labels.index(fall.late[0])
+    while fall.shape == "trend" and since - 1 > labels.index(fall.early[1]):
+        found = periods[since - 1].metrics.get(fall.metric)
+        value, (_, low, high) = found.value if found else None, unpack(fall.before)
+        if value is None or not (value > high if (fall.change.value or 0) > 0 else value < low):
+            break
+        since -= 1
+    return labels[since]

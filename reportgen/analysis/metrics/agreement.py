@@ -91,6 +91,7 @@ METRICS = (
     ),
     Metric(
         key="kappa",
+        is_detail=True,
         source="Cohen 1960",
         binary=Binary(OfCounts(_kappa, SIGNED), lambda *_: 0.0),
         multiclass=WholeRows(partial(_beyond_chance, as_correlation=False)),

@@ -203,6 +203,7 @@ METRICS = (
     ),
     Metric(
         key="gini",
+        is_detail=True,
         source="Hand and Till 2001",
         binary=Binary(
             lambda binary: restated(_ROC_AREA(binary), lambda area: 2 * area - 1, slope=2),

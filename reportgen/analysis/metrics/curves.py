@@ -119,15 +119,15 @@ def distribution(binary: OneVsRest) -> Distribution | None:
     )
 
 
-def shortest_between(below: float, threshold: float) -> str:
+def shortest_between(below: float, threshold: float, least: int = 1) -> str:
     """
-    A short spelling of the threshold that flags the same rows.
+    The threshold with the fewest digits that flag the same rows.
 
     >>> shortest_between(0.2, 0.21987654), shortest_between(0.219871, 0.21987654)
-    ('0.219', '0.219876')
+    ('0.21', '0.219876')
     """
     exact = Decimal(repr(threshold))
-    for digits in range(3, 17):
+    for digits in range(least, 17):
         shortened = float(Context(digits, ROUND_FLOOR).plus(exact))
         if below < shortened:
             return repr(shortened).removesuffix(".0")

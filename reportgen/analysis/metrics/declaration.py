@@ -87,6 +87,7 @@ class Metric:
     limits: Limits = (0.0, 1.0)
     percent: bool = False
     in_table: bool = True  # and so in comparisons, where each further test weakens the others
+    is_detail: bool = False  # it restates others, or is for specialists
     leads: bool = False  # it comes first in a short list
     right_among: Literal["all", "positives", "negatives"] | None = None  # for McNemar's test
 

@@ -119,6 +119,7 @@ METRICS = (
     ),
     Metric(
         key="log_loss",
+        is_detail=True,
         source="Good 1952",
         binary=Binary(
             _OfProbabilities(_log_loss), lambda base, _: special.entr([base, 1 - base]).sum()

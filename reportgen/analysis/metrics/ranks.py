@@ -81,6 +81,7 @@ def _top_k_accuracy(k: int) -> Metric:
 METRICS = (
     Metric(
         key="ks",
+        is_detail=True,
         source="Smirnov 1939, one-sided; the largest of Youden's (1950) index",
         binary=Binary(_ks, lambda *_: 0.0),
         needs="ranking",

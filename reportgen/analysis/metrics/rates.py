@@ -1,5 +1,7 @@
 """Metrics of the decisions: shares of the four outcomes, and what combines them."""
 
+from dataclasses import replace
+
 from reportgen.analysis.inference.intervals import (
     Measured,
     undefined,
@@ -88,6 +90,7 @@ NPV = Metric(
 )
 FALSE_POSITIVE_RATE = Metric(
     key="false_positive_rate",
+    is_detail=True,
     source="Fawcett 2006",
     binary=Binary(
         Share(Counts(fp=1), _NEGATIVES, "no-negatives"), lambda _, flagged: flagged, Use.SLICES
@@ -98,6 +101,7 @@ FALSE_POSITIVE_RATE = Metric(
 )
 FALSE_NEGATIVE_RATE = Metric(
     key="false_negative_rate",
+    is_detail=True,
     source="One less recall",
     binary=Binary(Share(Counts(fn=1), _POSITIVES, "no-positives"), lambda _, flagged: 1 - flagged),
     better="lower",
@@ -174,8 +178,8 @@ METRICS = (
     FALSE_POSITIVE_RATE,
     FALSE_NEGATIVE_RATE,
     F1,
-    f_score("f2", 2),
-    f_score("f0_5", 0.5),
+    replace(f_score("f2", 2), is_detail=True),
+    replace(f_score("f0_5", 0.5), is_detail=True),
     JACCARD,
     SELECTION_RATE,
 )

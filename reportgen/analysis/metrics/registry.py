@@ -83,6 +83,9 @@ class Registry:
     def is_in_table(self, key: str) -> bool:
         return key in self.by_key and self.by_key[key].in_table
 
+    def is_detail(self, key: str) -> bool:
+        return key in self.by_key and self.by_key[key].is_detail
+
     def used_for(self, use: Use, task: Task) -> tuple[str, ...]:
         leading_first = sorted(self.metrics, key=lambda metric: not metric.leads)
         keys = (item for metric in leading_first for item in metric.keys(task).items())

@@ -18,10 +18,8 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-INK, MUTED, PALE, GRID = "#1c2430", "#5b6573", "#9aa3ae", "#e3e7ec"
-# Mostly Okabe and Ito's colour-blind-safe hues. Dashes tell the lines apart in greyscale too.
-COLOURS = ("#0b63a8", "#d55e00", "#00876a", "#b3589a", "#b58500", "#3b9ad9", "#5e4fa2", "#8a6a4f")
-DASHES = ((), (5, 1.6), (1.2, 1.4), (5, 1.4, 1.2, 1.4))
+from reportgen.render.figures.palette import GRID, INK, MUTED
+
 REFERENCE: dict[str, Any] = {"color": MUTED, "linewidth": 0.8, "dashes": (3, 3)}
 FONTS = "'Noto Sans', 'Segoe UI', 'Helvetica Neue', 'Liberation Sans', Arial, sans-serif"
 KOREAN_FONTS = "'Noto Sans CJK KR', 'Noto Sans KR', 'Apple SD Gothic Neo', 'Malgun Gothic', "
@@ -50,11 +48,6 @@ _STYLE: dict[Any, Any] = {
 }
 _TICK_PAD = 3.5  # points
 _LOCK = threading.Lock()  # matplotlib keeps its settings for the whole process
-
-
-def line_style(index: int) -> dict[str, Any]:
-    dashes = DASHES[(index + index // len(COLOURS)) % len(DASHES)]
-    return {"color": COLOURS[index % len(COLOURS)]} | ({"dashes": dashes} if dashes else {})
 
 
 def as_percent(axis: Any, ticks: int = 5) -> None:

@@ -1,23 +1,17 @@
 """The figures that a report and a leaderboard share. Legends and captions are the page's text."""
 
 import itertools
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from reportgen.errors import printable
-from reportgen.render.figures.canvas import (
-    COLOURS,
-    MUTED,
-    REFERENCE,
-    as_percent,
-    label_rows,
-    line_style,
-    one_plot,
-)
+from reportgen.render.figures.canvas import REFERENCE, as_percent, label_rows, one_plot
 from reportgen.render.figures.drawing import Drawing
+from reportgen.render.figures.palette import INK, OUTCOMES, colour_of, line_style
 from reportgen.render.text.captions import metrics_of
 from reportgen.render.text.field import Ranked
 from reportgen.render.text.metrics import MetricWording
@@ -27,6 +21,7 @@ from reportgen.results.model import ClassResult, ModelResult
 
 HALF_WIDTH, FULL_WIDTH, HEIGHT = 3.45, 7.1, 2.1  # inches
 UNIT = (-0.02, 1.02)  # a margin, so that a line along 0 or 1 is not cut in half
+_SQUARES = 40, 25  # across and down
 _WIDEST_LABELS = 0.6  # of the figure
 _FIRST_WIDE = 0x1100  # Hangul begins here, and Chinese and Japanese lie beyond it
 Styled = Sequence[tuple[int, ModelResult | ClassResult]]  # each with the number of its line style
@@ -39,7 +34,7 @@ def _short(labels: Sequence[str], longest: int) -> list[str]:
     return [printable(shorts[label]) for label in labels]
 
 
-def _style(index: int, among: Styled) -> dict[str, Any]:
+def style_among(index: int, among: Styled) -> dict[str, Any]:
     return line_style(index) if len(among) > 1 else {"color": line_style(index)["color"]}
 
 
@@ -59,13 +54,17 @@ def mark(axes: Axes, x: float | None, y: float | None, colour: str, shape: str =
 
 def ring(axes: Axes, x: float, y: float) -> None:
     """Marks the chosen model."""
-    axes.plot(x, y, "o", color=COLOURS[1], fillstyle="none", markersize=9)
+    axes.plot(x, y, "o", color=INK, fillstyle="none", markersize=9)
 
 
 class CurveFigures:
-    def __init__(self, words: MetricWording, prefix: str) -> None:
-        self.words = words
+    def __init__(self, words: MetricWording, prefix: str, positions: Mapping[str, int]) -> None:
+        """A model's position gives it its colour."""
+        self.words, self._positions = words, positions
         self._names = (f"{prefix}{number}" for number in itertools.count(1))
+
+    def _colour(self, model: str) -> str:
+        return colour_of(self._positions[model])
 
     def _draw(
         self, key: str, paint: Callable[[Figure], None], size: tuple[float, float]
@@ -88,7 +87,7 @@ class CurveFigures:
         def paint(axes: Axes) -> None:
             for index, item in items:
                 assert item.curve
-                style, curve = _style(index, items), item.curve
+                style, curve = style_among(index, items), item.curve
                 rate_colour = {"color": style["color"]} if len(base_rates) > 1 else {}
                 axes.axhline(curve.precision[-1], **REFERENCE | rate_colour)
                 # Rows before the first catch have no recall, and would draw a spike at zero.
@@ -105,7 +104,7 @@ class CurveFigures:
             axes.plot((0, 1), (0, 1), **REFERENCE)
             for index, item in items:
                 assert item.curve
-                style = _style(index, items)
+                style = style_among(index, items)
                 axes.plot((0, *item.curve.false_positive_rate), (0, *item.curve.recall), **style)
                 cleared = metrics_of(item)["specificity"].value
                 alarmed = None if cleared is None else 1 - cleared
@@ -113,6 +112,36 @@ class CurveFigures:
             axes.set(xlim=UNIT, ylim=UNIT)
 
         return self._plot("roc", paint, "xy")
+
+    def cases(self, panels: Mapping[str, Sequence[int]]) -> Drawing:
+        """A thousand squares in each panel: so many of each outcome, from the top left."""
+        across, down = _SQUARES
+        width = HALF_WIDTH / 2 - 0.05 if len(panels) > 1 else 0.8 * HALF_WIDTH
+        plot, title = width * down / across, 0.2 * (len(panels) > 1)
+
+        def paint(figure: Figure) -> None:
+            for at, (name, counts) in enumerate(panels.items()):
+                left = at * (1 - width / HALF_WIDTH)
+                box = (left, 0, width / HALF_WIDTH, plot / (plot + title))
+                axes = figure.add_axes(box, xlim=(0, across), ylim=(down, 0))
+                # Each outcome is painted over those after it, from the first square to its last.
+                ends = list(itertools.accumulate(counts))
+                for end, colour in reversed([*zip(ends, OUTCOMES, strict=True)]):
+                    row, column = divmod(end, across)
+                    xs, ys = (
+                        (0, across, across, column, column, 0),
+                        (0, 0, row, row, row + 1, row + 1),
+                    )
+                    axes.fill(xs, ys, colour, linewidth=0)
+                grid = [
+                    *((x, y) for x in range(1, across) for y in (0, down, math.nan)),
+                    *((x, y) for y in range(1, down) for x in (0, across, math.nan)),
+                ]
+                axes.plot(*zip(*grid, strict=True), color="white", linewidth=0.5)
+                axes.set_title(printable(name) if title else "", y=1.0, loc="left", pad=3)
+                axes.set_axis_off()
+
+        return self._draw("cases", paint, (HALF_WIDTH, plot + title))
 
     def standings(
         self,
@@ -124,10 +153,8 @@ class CurveFigures:
     ) -> Drawing:
         def paint(figure: Figure) -> None:
             (axes,) = rows_of_labels(figure, [model.name for model in models], [title])
-            for tied in (True, False):
-                by_row = {r: m.estimate for r, m in enumerate(models) if m.is_tied == tied}
-                intervals(axes, by_row, COLOURS[0] if tied else MUTED, filled=tied)
             for row, model in enumerate(models):
+                intervals(axes, {row: model.estimate}, self._colour(model.name), model.is_tied)
                 if model.is_chosen:
                     ring(axes, model.estimate.value or 0.0, row)
             # A far-off baseline would squeeze the leaders together; the table still shows it.

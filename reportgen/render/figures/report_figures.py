@@ -7,15 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from reportgen.errors import printable
-from reportgen.render.figures.canvas import (
-    GRID,
-    INK,
-    MUTED,
-    PALE,
-    REFERENCE,
-    as_percent,
-    line_style,
-)
+from reportgen.render.figures.canvas import REFERENCE, as_percent
 from reportgen.render.figures.curve_figures import (
     FULL_WIDTH,
     UNIT,
@@ -23,8 +15,10 @@ from reportgen.render.figures.curve_figures import (
     intervals,
     mark,
     rows_of_labels,
+    style_among,
 )
 from reportgen.render.figures.drawing import Drawing
+from reportgen.render.figures.palette import GRID, INK, MUTED, PALE, line_style
 from reportgen.render.text.captions import is_rare
 from reportgen.render.text.metrics import MetricWording
 from reportgen.results.answers import Handover
@@ -38,13 +32,14 @@ _DOTTED: dict[str, Any] = REFERENCE | {"dashes": (1, 2)}
 # Below this base rate a gain curve rises at once, so only its start is drawn.
 _RARE_FOR_GAIN, _START_OF_GAIN = 0.05, 0.2
 _DEAREST_DRAWN = 4  # in times the cheaper constant policy; a dearer one would flatten the curve
+_USEFUL_BENEFIT = 0.1  # of a perfect model's
 _BAND = 0.8  # of a data set's row, over which its models are spread
 _PANELS_IN_A_LINE, _ENDS = 3, ("value", "low", "high")
 
 
 class Figures(CurveFigures):
     def __init__(self, evaluation: Evaluation, words: MetricWording) -> None:
-        super().__init__(words, "f")
+        super().__init__(words, "f", {model.name: at for at, model in enumerate(evaluation.models)})
         self.evaluation = evaluation
 
     def _threshold_axis(self, axes: Axes, model: ModelResult) -> None:
@@ -167,15 +162,23 @@ class Figures(CurveFigures):
 
         return self._plot("reliability", paint, "")
 
-    def net_benefit(self, index: int, model: ModelResult) -> Drawing:
+    def net_benefit(self, items: Sequence[tuple[int, ModelResult]]) -> Drawing:
+        """Up to the risk from which no model is worth much more than flagging nobody."""
+
         def paint(axes: Axes) -> None:
-            curve = model.decision_curve
-            assert curve
-            axes.axhline(0, **REFERENCE)
-            axes.plot(curve.thresholds, curve.flag_everybody, **_DOTTED)
-            axes.plot(curve.thresholds, curve.net_benefit, color=line_style(index)["color"])
             best = self.evaluation.data.base_rate or 1
-            axes.set(xlim=UNIT, ylim=(-0.25 * best, 1.08 * best))
+            useful = [2 * best]
+            axes.axhline(0, **REFERENCE)
+            for index, model in items:
+                curve = model.decision_curve
+                assert curve
+                axes.plot(curve.thresholds, curve.net_benefit, **style_among(index, items))
+                points = zip(curve.thresholds, curve.net_benefit, strict=True)
+                useful += [risk for risk, benefit in points if benefit >= _USEFUL_BENEFIT * best]
+            assert curve
+            axes.plot(curve.thresholds, curve.flag_everybody, **_DOTTED)
+            reach = min(1.0, 1.1 * max(useful))
+            axes.set(xlim=(-0.02 * reach, 1.02 * reach), ylim=(-0.25 * best, 1.08 * best))
 
         return self._plot("net_benefit", paint, "x")
 

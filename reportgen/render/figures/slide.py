@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from reportgen.errors import printable
-from reportgen.render.figures.canvas import KOREAN_FONTS, MUTED, house_style
+from reportgen.render.figures.canvas import KOREAN_FONTS, house_style
 from reportgen.render.figures.drawing import Drawing
+from reportgen.render.figures.palette import MUTED
 
 Legend = Sequence[tuple[str, dict[str, Any]]]  # each line's name and style
 _DOTS_AN_INCH = 300
@@ -56,17 +57,22 @@ def _fonts() -> list[str]:
     return ["DejaVu Sans", *(name for name in korean if name in known)]
 
 
-def standing_alone(slide: Slide) -> Figure:
+def standing_alone(slide: Slide, with_title: bool, with_caption: bool) -> Figure:
     drawing, legend = slide.drawing, slide.legend
     scale = _ENLARGED if drawing.size[0] < 2 * drawing.size[1] else 1
     width, height = (scale * inches for inches in drawing.size)
     room = width / _CHARACTER
-    title = [*_wrapped(": ".join(filter(None, [drawing.about, slide.subject])), room * 0.6)]
-    caption = list(_wrapped(slide.caption, room * 0.96))
+    title = [
+        *_wrapped(": ".join(filter(None, [drawing.about, slide.subject])), room * 0.6)
+    ] * with_title
+    caption = list(_wrapped(slide.caption, room * 0.96)) * with_caption
     columns = max(1, int(room // max((1.2 * _width(n) + _KEY for n, _ in legend), default=room)))
     foot = 1.5 * _MARGIN + _LINE * len(caption)
     below = foot + 1.35 * _LINE * -(-len(legend) // columns)
-    whole = (width + 2 * _MARGIN, below + height + _TITLE * (0.6 + 0.6 * len(title)))
+    whole = (
+        width + 2 * _MARGIN,
+        below + height + _TITLE * (0.6 + 0.6 * len(title)) / (1 if title else 2),
+    )
     with house_style():
         rcParams["font.family"] = _fonts()
         figure = _ShownFigure(figsize=drawing.size, dpi=_DOTS_AN_INCH)
@@ -83,8 +89,10 @@ def standing_alone(slide: Slide) -> Figure:
                 )
             )
         x, y = _MARGIN / whole[0], _MARGIN / whole[1]
-        figure.suptitle("\n".join(title), x=x, y=1 - y, ha="left", size=10, weight="bold")
-        figure.text(x, y, "\n".join(caption), size=7, color=MUTED, va="bottom")
+        if title:
+            figure.suptitle("\n".join(title), x=x, y=1 - y, ha="left", size=10, weight="bold")
+        if caption:
+            figure.text(x, y, "\n".join(caption), size=7, color=MUTED, va="bottom")
         if legend:
             figure.legend(
                 [Line2D([], [], **style) for _, style in legend],

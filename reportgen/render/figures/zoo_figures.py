@@ -1,6 +1,7 @@
 """The figures of a leaderboard."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Sequence
 
 from matplotlib.axes import Axes
@@ -9,20 +10,14 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from matplotlib.transforms import Bbox
 
 from reportgen.errors import printable
-from reportgen.render.figures.canvas import (
-    COLOURS,
-    INK,
-    MUTED,
-    PALE,
-    as_percent,
-    one_plot,
-)
+from reportgen.render.figures.canvas import as_percent, one_plot
 from reportgen.render.figures.curve_figures import (
     HALF_WIDTH,
     CurveFigures,
     ring,
 )
 from reportgen.render.figures.drawing import Drawing
+from reportgen.render.figures.palette import INK, MUTED, PALE
 from reportgen.render.text.shortening import kept_apart, shortened
 from reportgen.render.text.zoo.facts import FactPlot, Point, amount
 
@@ -43,11 +38,18 @@ class ZooFigures(CurveFigures):
                 low, high = point.model.estimate.low, point.model.estimate.high
                 if low is not None and high is not None:
                     axes.plot((point.amount, point.amount), (low, high), color=PALE, linewidth=0.6)
-            for tied, colour, face in ((False, MUTED, "white"), (True, COLOURS[0], COLOURS[0])):
-                places = [_place(point) for point in points if point.model.is_tied == tied]
-                if places:
-                    xs, ys = zip(*places, strict=True)
-                    axes.plot(xs, ys, "o", color=colour, markerfacecolor=face, markersize=4.5)
+            alike = defaultdict(list)  # one call for each look, since a zoo may have thousands
+            for point in points:
+                alike[self._colour(point.model.name), point.model.is_tied].append(_place(point))
+            for (colour, is_tied), places in alike.items():
+                face = colour if is_tied else "white"
+                axes.plot(
+                    *zip(*places, strict=True),
+                    "o",
+                    color=colour,
+                    markerfacecolor=face,
+                    markersize=4.5,
+                )
             for point in points:
                 if point.model.is_chosen:
                     ring(axes, *_place(point))

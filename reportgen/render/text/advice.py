@@ -44,10 +44,8 @@ class AdviceWording(Wording):
 
     def in_force(self, model: ModelResult) -> str:
         """Today's threshold for a table's cell, or what decides in its place."""
-        if model.threshold_from == "recommendation" and model.recommendation.point:
-            return self.spelt(model.recommendation.point)
-        if model.threshold is not None:
-            return numbers.exact(model.threshold)
+        if model.threshold is not None:  # a saved baseline has no spelling
+            return model.threshold_text or numbers.exact(model.threshold)
         if model.decision == "threshold":
             return self.say("advice.by-label" if self._is_by_label(model) else "advice.nobody")
         key = {"labels": "advice.labels", "largest-score": "advice.largest"}.get(model.decision)
@@ -106,7 +104,8 @@ class AdviceWording(Wording):
             key = "advice.use-nobody-with-effect" if effect else "advice.use-nobody"
         else:
             key = "advice.use-with-effect" if effect else "advice.use"
-        goal = self.goal(point.goal)
+        is_a_balance = point.goal.beta == 1 and not point.goal.limits
+        goal = self.say("goal.balance") if is_a_balance else self.goal(point.goal)
         return sentences(
             self.say(
                 key,
@@ -182,15 +181,20 @@ class AdviceWording(Wording):
     def outlook(self, model: ModelResult) -> Iterator[str]:
         """What the options add to a verdict: the advice, and the figures at another base rate."""
         yield from AnswerWording(self.evaluation).in_brief(model)
-        if said := sentences(*self._recommendation(model), self.fitness(model), self.load(model)):
-            yield said
+        yield from filter(None, [self.what_to_set(model), self.at_another_base_rate(model)])
+
+    def what_to_set(self, model: ModelResult) -> str:
+        return sentences(*self._recommendation(model), self.fitness(model), self.load(model))
+
+    def at_another_base_rate(self, model: ModelResult) -> str | None:
         if (at := model.at_prevalence) and at.metrics["precision"].value is not None:
-            yield self.say(
+            return self.say(
                 "prevalence.summary",
                 prevalence=at.prevalence,
                 alarms=self.value("alarms_per_10000", at.metrics["alarms_per_10000"]),
                 precision=at.metrics["precision"],
             )
+        return None
 
     def focus(self, model: ModelResult) -> ClassResult | None:
         """The one class of many that a threshold or a cost was asked for."""
@@ -267,6 +271,10 @@ class AdviceWording(Wording):
             now = self.in_force(model)
             yield PointRow(say("advice.current"), None, now, model.outcomes, model.shown_metrics)
         others = [point for point in self.menu(model) if not advised or point.goal != advised.goal]
+        # One that is out of reach, or that repeats another, says nothing.
+        reachable = (point for point in reversed(others) if point.reachable)
+        firsts = {point.threshold: point for point in reachable}
+        others = [point for point in others if point is firsts.get(point.threshold)]
         for point in filter(None, [advised, *others]):
             goal = self.goal(point.goal)
             name, about = goal[:1].upper() + goal[1:], self._suits(point.goal)

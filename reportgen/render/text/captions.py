@@ -72,10 +72,8 @@ class CaptionWording(MetricWording):
         if advised and model.threshold_from == "recommendation":
             return sentences(*parts, say("figure.by_threshold.in-force"))
         if (threshold := model.threshold) is not None:
-            if edges[0] <= threshold <= edges[-1]:
-                parts.append(say("figure.by_threshold.current", threshold=threshold))
-            else:
-                parts.append(say("figure.by_threshold.current-off-scale", threshold=threshold))
+            key = "current" if edges[0] <= threshold <= edges[-1] else "current-off-scale"
+            parts.append(say(f"figure.by_threshold.{key}", threshold=model.threshold_text))
         if advised and advised.threshold is not None:
             parts.append(say("figure.by_threshold.recommended"))
         return sentences(*parts)

@@ -84,9 +84,12 @@ class CardWording(Wording):
         return ChecklistRow(self.say(item_key), self.say(status), tone, detail)
 
     def _sections(self) -> ChecklistRow:
-        names = ", ".join(f"{self.say(f'card.{key}.title')} ({key})" for key in self._absent)
-        detail = self.say("card.incomplete", names=names) if names else self.say("card.complete")
-        return self._provided("card.sections", not names, detail)
+        return self._provided("card.sections", not self._absent, self.completeness())
+
+    def completeness(self) -> str:
+        names = ", ".join(self.say(f"card.{key}.title") for key in self._absent)
+        key = "card.incomplete" if names else "card.complete"
+        return self.say(key, names=names, keys=", ".join(self._absent))
 
     def _rules(self) -> Iterator[ChecklistRow]:
         gate = GateWording(self.evaluation)

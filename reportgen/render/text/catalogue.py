@@ -21,6 +21,8 @@ from reportgen.results.parts import MISSING
 VARIANT = "--"  # between a key and the kind of data that a wording is for
 # How many labels are named before the rest are counted: within a sentence, and as its subject.
 _FEW_LABELS, _MANY_LABELS = 4, 8
+_SENTENCE_END = re.compile(r"(?<=\.) ")
+_OF_THE_COMMAND = re.compile(r"--[a-z]|reportgen( inspect|\.toml)")
 _BARE_LABEL = re.compile(r"[-+]?[\d.]+|true|false|yes|no|[tfyn]", re.IGNORECASE)
 
 
@@ -59,6 +61,7 @@ TEXT_FORMATS: dict[str, Callable[["Catalogue", Any], str]] = {
     "quotes": lambda say, labels: say.quotes(labels, _FEW_LABELS),
     "many_quotes": lambda say, labels: say.quotes(labels, _MANY_LABELS),
     "where": lambda say, where: say.where(where),
+    "codes": lambda say, codes: say.codes(codes),
 }
 
 
@@ -68,7 +71,13 @@ class Placeholder:
     format: str
 
 
-Form = tuple[str | Placeholder, ...]
+@dataclass(frozen=True)
+class Sentence:
+    pieces: tuple[str | Placeholder, ...]
+    is_for_author: bool  # it names an option, which means nothing to a page's reader
+
+
+Form = tuple[Sentence, ...]
 
 
 @dataclass(frozen=True)
@@ -84,8 +93,12 @@ class Message:
 
 
 def _parse_form(text: str) -> Form:
+    return tuple(map(_parse_sentence, _SENTENCE_END.split(" ".join(text.split()))))
+
+
+def _parse_sentence(text: str) -> Sentence:
     pieces: list[str | Placeholder] = []
-    for literal, name, format, conversion in string.Formatter().parse(" ".join(text.split())):
+    for literal, name, format, conversion in string.Formatter().parse(text):
         if "{" in literal or "}" in literal:
             raise ValueError("braces are for placeholders only")
         pieces.append(literal)
@@ -95,7 +108,7 @@ def _parse_form(text: str) -> Form:
             if format not in FORMATS and format not in TEXT_FORMATS:
                 raise ValueError(f"there is no format {format!r}")
             pieces.append(Placeholder(name, format))
-    return tuple(pieces)
+    return Sentence(tuple(pieces), bool(_OF_THE_COMMAND.search(text)))
 
 
 def _parse_message(entry: str | dict[str, str]) -> Message:
@@ -125,6 +138,11 @@ def messages(language: str) -> dict[str, Message]:
     return dict(item for file in files for item in parse(tomllib.loads(file.read_text("utf-8"))))
 
 
+def _long_names(names: Iterable[str]) -> list[str]:
+    """The longest first, since one may hold another."""
+    return sorted({name for name in names if len(name) > LONGEST}, key=lambda n: (-len(n), n))
+
+
 class Catalogue:
     """
     >>> say = Catalogue("en", variants=["multilabel"])
@@ -139,16 +157,19 @@ class Catalogue:
         variants: Iterable[str] = (),
         names: Callable[[], Iterable[str]] = tuple,
         truth_column: str | None = None,
+        for_author: bool = True,
         **shared: Any,
     ) -> None:
         """
         `negated` are a multilabel task's labels. `variants` describe the data, and select a
         wording such as `key--weighted` where there is one. `names` gives those that must stay
-        apart when they are shortened. Every sentence knows `shared` values.
+        apart when they are shortened. Unless it is `for_author`, it leaves out each sentence that
+        names an option. Every sentence knows `shared` values.
         """
-        self._messages, self._shared = messages(language), shared
+        self._messages, self._shared, self._for_author = messages(language), shared, for_author
         self._endings = [*(VARIANT + variant for variant in variants), ""]
         self._kept_apart = cache(lambda longest: kept_apart(names(), longest))
+        self._long_names = cache(lambda: _long_names(names()))
         self._truth_column, labels = truth_column, set(negated)
         self._negations = {
             NEGATION + label: label for label in labels if NEGATION + label not in labels
@@ -163,11 +184,15 @@ class Catalogue:
 
     def _fill(self, key: str, values: Mapping[str, Any]) -> str:
         """Values are put in once and never parsed, so braces in users' text stay text."""
-        pieces = (
-            piece if isinstance(piece, str) else self._format(values[piece.name], piece.format)
-            for piece in self._messages[key].form(values)
+        said = (
+            "".join(
+                piece if isinstance(piece, str) else self._format(values[piece.name], piece.format)
+                for piece in sentence.pieces
+            )
+            for sentence in self._messages[key].form(values)
+            if self._for_author or not sentence.is_for_author
         )
-        return one_line("".join(pieces))
+        return one_line(" ".join(said))
 
     def _format(self, value: Any, format: str) -> str:
         return FORMATS[format](value) if format in FORMATS else TEXT_FORMATS[format](self, value)
@@ -189,6 +214,22 @@ class Catalogue:
         if len(text) <= longest:
             return text
         return self._kept_apart(longest).get(text) or shortened(text, longest)
+
+    def with_short_names(self, text: str) -> str:
+        """The text, with each of the user's long names in it shortened."""
+        if len(text) <= LONGEST or not (names := self._long_names()):
+            return text
+        text = one_line(text)
+        for name in names:
+            text = text.replace(one_line(name), self.shortened(name))
+        return text
+
+    def codes(self, codes: Iterable[str]) -> str:
+        """Findings by their codes, or for a page's reader by what their checks look at."""
+        if self._for_author:
+            return ", ".join(codes)
+        topics = (self(f"topic.{code}") if f"topic.{code}" in self else code for code in codes)
+        return self("page.problem-with", topics=", ".join(topics))
 
     def quotes(
         self, labels: Iterable[object], most: int, quote: Callable[[object], str] | None = None

@@ -7,7 +7,6 @@ from reportgen.render.text.advice import AdviceWording
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.field import Answer, Tag
 from reportgen.render.text.findings import FindingWording, as_a_clause
-from reportgen.render.text.verdict import VerdictWording
 from reportgen.results.decisions import TUNED
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.judgement import Placing
@@ -22,7 +21,6 @@ class ChoiceRow(NamedTuple):
     threshold: str
     standing: Tag
     why: str
-    headline: str
 
 
 class ChoiceWording(Answer):
@@ -33,10 +31,11 @@ class ChoiceWording(Answer):
         say, rows = self._advice.say, evaluation.data.rows
         super().__init__(say, evaluation.metric_info, evaluation.choice, rows)
 
-    def explanation(self) -> str:
+    def explanation(self, with_weakness: bool = True) -> str:
         if not (model := self.evaluation.shipped_model):
             return self.lead()
-        return sentences(self.lead(), self._threshold(model), self.cost(), self._weakness(model))
+        weakness = self._weakness(model) if with_weakness else None
+        return sentences(self.lead(), self._threshold(model), self.cost(), weakness)
 
     def column(self) -> str:
         """The heading of the metric that decides."""
@@ -95,13 +94,10 @@ class ChoiceWording(Answer):
             threshold = self._advice.in_force(model)
             if self._is_tuned and (point := model.recommendation.point):
                 shown, threshold = model.as_advised, self._advice.spelt(point)
-            headline, why = VerdictWording(self.evaluation).headline(shown), ""
+            why = ""
             if placing.unfit:
                 why = self.why_unfit(placing)
             elif placing.name == choice.model and placing.must_move and shown is model:
                 why = self.say("choice.standing.moved")
-            elif placing.behind:
-                why = "{} ({})".format(*self.change(choice.metric, placing.behind))
-            why = "" if why == self.say("choice.because", title=headline) else why
             standing = self.tag(placing.name)
-            yield ChoiceRow(placing, model, shown, position, threshold, standing, why, headline)
+            yield ChoiceRow(placing, model, shown, position, threshold, standing, why)

@@ -112,7 +112,8 @@ class FindingWording(Wording):
         remaining = (item.code for item in model.as_advised.findings if item.severity == "critical")
         if cause.lead.code not in remaining:
             threshold = advice.point and advice.point.threshold_text
-            return self.say("way-out.threshold", threshold=threshold or "recommended")
+            key = "way-out.threshold" if threshold else "way-out.recommended"
+            return self.say(key, threshold=threshold)
         if remedy.code not in ("accuracy-paradox", "never-predicted", "weak-class"):
             return None
         if model.score_type is None:
@@ -288,7 +289,6 @@ def slice_gap(case: _Case) -> FindingText:
     detail = sentences(
         *(case.say("item", **gap) for gap in gaps),
         case.say("more") if case["more"] else None,
-        case.say("adjusted"),
     )
     return case.text(case.say("title" if is_one_slice else "title-several", **gaps[0]), detail)
 
@@ -296,7 +296,7 @@ def slice_gap(case: _Case) -> FindingText:
 @_chooses
 def slice_ranking(case: _Case) -> FindingText:
     gaps, name = case["listed"], case.words.metric_name(case["metric"])
-    detail = sentences(*(case.say("item", name=name, **gap) for gap in gaps), case.say("adjusted"))
+    detail = sentences(*(case.say("item", name=name, **gap) for gap in gaps))
     return case.text(case.say("title", **gaps[0]), detail)
 
 
@@ -310,7 +310,6 @@ def weak_subgroup(case: _Case) -> FindingText:
             words.group(first),
             words.group_counts(first),
             case.say("more", more=len(rest)) if rest else None,
-            case.say("adjusted"),
         ),
     )
 
@@ -320,7 +319,8 @@ def decay(case: _Case) -> FindingText:
     words, trend = PartWording(case.words.evaluation), case.model.trend
     assert trend
     first, ranking = trend.falls[0], words.ranking_over_time(trend)
-    title = case.say("title-step" if first.shape == "step" else "title", since=first.late[0])
+    since = case.model.worse_since or first.late[0]
+    title = case.say("title-step" if first.shape == "step" else "title", since=since)
     detail = words.over_time(trend)
     if ranking is None or ranking.is_clear:
         return case.text(title, detail)

@@ -38,8 +38,8 @@ class GateWording(Wording):
     def measured(self, result: RuleResult) -> str:
         if result.kind == "fail-on":
             key = "gate.found" if result.findings else "gate.not-found"
-            found = self.say(key, codes=", ".join(result.findings))
-            accepted = ", ".join(result.allowed)
+            found = self.say(key, codes=result.findings)
+            accepted = result.allowed
             if accepted and result.findings:
                 return self.say("gate.and-allowed", found=found, codes=accepted)
             return self.say("gate.allowed", codes=accepted) if accepted else found

@@ -179,27 +179,50 @@ class PartWording(Wording):
         return next(own.label for own in self.evaluation.data.classes if own.label != item.selected)
 
     def parity(self, item: Parity) -> str:
-        """The two summaries. The ratio's sentence names the outcome that was counted."""
-        ratio, gap = (
-            item.metrics[key] for key in ("demographic_parity_ratio", "equalised_odds_gap")
-        )
+        """How often each group gets the answer, how often it should, and whether errors differ."""
+        ratio = item.metrics["demographic_parity_ratio"]
         if ratio.value is None:
             return self.say("parity.nobody", column=item.column, selected=item.selected)
+        ends = {"least": item.least_selected, "most": item.most_selected}
         said = self.say(
             "parity.ratio",
-            least=self._group(item, item.least_selected),
-            most=self._group(item, item.most_selected),
+            **{end: self._group(item, value) for end, value in ends.items()},
             selected=item.selected,
             ratio=self.ratio(ratio),
             interval=self.ratio_interval(ratio),
         )
         luck = self.say("parity.luck") if (ratio.high or 0) >= 1 > ratio.value else None
+        rates = {group.value: self.true_rate(item, group) for group in item.groups}
+        least, most = (rates[value or ""] for value in ends.values())
+        truth = None
+        if most and item.least_selected != item.most_selected:
+            times = numbers.ratio(least / most)
+            truth = self.say("parity.true-rates", least=least, most=most, ratio=times)
+        return sentences(said, luck, truth, self.parity_of_errors(item))
+
+    def true_rate(self, item: Parity, group: ParityGroup) -> float:
+        """The share of the group whose truth is the answer that counts as a selection."""
+        rate = group.base_rate or 0.0
+        return rate if item.selected == self.evaluation.data.positive else 1 - rate
+
+    def errors_differ(self, item: Parity) -> bool:
+        return (item.metrics["equalised_odds_gap"].low or 0) > 0
+
+    def parity_of_errors(self, item: Parity) -> str | None:
+        gap = item.metrics["equalised_odds_gap"]
         if gap.value is None or not item.widest_in:
-            return sentences(said, luck)
-        name, points = self.metric_name(item.widest_in), self._points(gap.value, gap)
-        least, most = (self._points(end or 0, gap) for end in (gap.low, gap.high))
-        errors = self.say("parity.gap", name=name, points=points, least=least, most=most)
-        return sentences(said, luck, errors)
+            return None
+        points, least, most = (
+            self._points(end or 0, gap) for end in (gap.value, gap.low, gap.high)
+        )
+        return self.say(
+            "parity.errors-differ" if self.errors_differ(item) else "parity.errors-alike",
+            column=item.column,
+            name=self.metric_in_sentence(item.widest_in),
+            points=points,
+            least=least,
+            most=most,
+        )
 
     def parity_lead(self, item: Parity) -> str:
         reference = self._group(item, item.reference)

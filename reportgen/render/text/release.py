@@ -44,6 +44,18 @@ class ReleaseWording(ComparisonWording):
     def explanation(self) -> str:
         return sentences(*self._reason(), self.thresholds(), *self._requirements(), *self._also())
 
+    def unchecked(self) -> str:
+        """What an all-clear does not cover."""
+        evaluation, model = self.evaluation, self.evaluation.judged_models[0]
+        if self._release.advice == "hold":
+            return ""
+        has_subgroups = model.slices or model.parity or model.search
+        has_rules = any(result.kind != "fail-on" for result in evaluation.gate)
+        return sentences(
+            None if has_subgroups else self.say("release.no-subgroup"),
+            None if has_rules else self.say("release.no-requirement"),
+        )
+
     def _finding(self, code: str | None) -> Finding | None:
         return next((f for f in self.evaluation.judged_models[0].findings if f.code == code), None)
 
@@ -85,11 +97,12 @@ class ReleaseWording(ComparisonWording):
         advice = self.evaluation.judged_models[0].recommendation
         if self._release.advice == "hold" and advice.clears:
             threshold = advice.point and advice.point.threshold_text
-            yield self.say("release.way-out", threshold=threshold or "recommended")
+            key = "release.way-out" if threshold else "release.way-out-recommended"
+            yield self.say(key, threshold=threshold)
         if slide := self._finding("slow-slide"):
             yield self.say("release.slide", title=self._title(slide))
         if accepted := self._release.accepted:
-            yield self.say("release.accepted", codes=", ".join(accepted))
+            yield self.say("release.accepted", codes=accepted)
 
     def history(self) -> History:
         """The first release stays, since a slide is measured from far back."""

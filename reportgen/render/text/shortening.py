@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from os.path import commonprefix
 
-LONGEST = 44
+LONGEST = 60
 
 
 def shortened(text: str, longest: int = LONGEST) -> str:
@@ -26,6 +26,10 @@ def first_sentences(text: str, longest: int) -> str:
     if len(text) <= longest:
         return text
     return text[: text.rfind(". ", 0, longest + 1) + 1] or f"{text[: longest - 1]}…"
+
+
+def first_sentence(text: str) -> str:
+    return text.partition(". ")[0].removesuffix(".") + "."
 
 
 def kept_apart(texts: Iterable[str], longest: int = LONGEST) -> dict[str, str]:

@@ -17,7 +17,7 @@ from reportgen.results.model import Cause, ModelResult
 class VerdictWording(Wording):
     def headline(self, model: ModelResult) -> str:
         """The worst finding leads, so a coin toss on balanced data never reads as all clear."""
-        if news := self._news(model):
+        if news := self.news(model):
             title = FindingWording(self.evaluation).of(model, news.lead).title
             return (
                 self.say("verdict.good-but", title=as_a_clause(title)) if model.is_good else title
@@ -29,13 +29,14 @@ class VerdictWording(Wording):
         clear = self.say("verdict.nothing-serious" if model.findings else "verdict.clear")
         return self.say("verdict.good", clear=clear) if model.is_good else clear
 
-    def _news(self, model: ModelResult) -> Cause | None:
+    def news(self, model: ModelResult) -> Cause | None:
+        """The cause that makes the headline."""
         is_a_release = self.evaluation.document != "report" or self.evaluation.baseline
         return next((c for c in model.causes if not (c.is_slight and is_a_release)), None)
 
     def tone(self, model: ModelResult) -> str:
         """The severity or the risk that colours the headline."""
-        return news.lead.severity if (news := self._news(model)) else model.paradox.risk
+        return news.lead.severity if (news := self.news(model)) else model.paradox.risk
 
     def behind_the_risk(self, paradox: Paradox) -> str:
         """Accuracy, and what it may hide, for a table's cell."""
@@ -45,13 +46,6 @@ class VerdictWording(Wording):
             return self.say("verdict.accurate", accuracy=paradox.accuracy)
         found = self._of_minority(paradox.minority, "verdict.found", "verdict.found-pooled")
         return self.say("verdict.accurate-and-finds", accuracy=paradox.accuracy, found=found)
-
-    def key_metrics(self, model: ModelResult) -> str:
-        figures = ", ".join(
-            f"{self.metric_in_sentence(key)} {self.with_interval(key, model.metrics[key])}"
-            for key in model.key_metrics
-        )
-        return figures and f"{self.say('page.key-metrics')} {figures}."
 
     def risk(self, paradox: Paradox) -> str:
         return self.say("verdict.risk", risk=self.say(f"risk.{paradox.risk}"))

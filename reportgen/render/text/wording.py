@@ -1,5 +1,6 @@
 """What every topic knows of an evaluation, and the few sentences that belong to no topic."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
@@ -11,6 +12,11 @@ from reportgen.results.evaluation import Evaluation
 from reportgen.results.model import ModelResult
 
 _WORST_FIRST: tuple[Risk, ...] = ("high", "moderate", "low", "unknown")
+# What files and arrays are called when nobody named the model.
+_NO_NAME = re.compile(
+    r"(?i)((test|val|valid|validation|eval|y|model|my|final)[_ -]?)*"
+    r"(pred(iction)?|result|output|score|prob(a|abilitie)?|model|data|test|eval|stdin)s?"
+)
 
 
 def makeup(say: Catalogue, base_rate: float | None, classes: int) -> str:
@@ -30,8 +36,11 @@ def _names(evaluation: Evaluation) -> Iterator[str]:
         for model in dataset.models:
             yield model.name
             yield from (run.label for run in (model.runs.parts if model.runs else ()))
+            yield from (fold.label for fold in (model.folds.parts if model.folds else ()))
             for part in (*model.named_parts, *model.weak_groups):
                 yield from chain(*part.where.items())
+        for change in (change for pair in dataset.churn for change in pair.changes):
+            yield from chain(*change.where.items())
 
 
 class Wording(MetricWording):
@@ -45,6 +54,7 @@ class Wording(MetricWording):
             variants=[evaluation.task] if data.weight is None else [evaluation.task, "weighted"],
             names=lambda: _names(evaluation),
             truth_column=None if evaluation.task == "multilabel" else data.truth_column,
+            for_author=evaluation.for_author,
             positive=data.positive or data.focus,
             beta=evaluation.beta,
         )
@@ -62,6 +72,8 @@ class Wording(MetricWording):
             return self.say("title.notes", name=name)
         if len(evaluation.models) > 1:
             return self.say("title.report-several", models=len(evaluation.models))
+        if _NO_NAME.fullmatch(name):
+            return self.say("title.report-unnamed", classes=len(evaluation.data.classes))
         return self.say("title.report", name=name)
 
     @property

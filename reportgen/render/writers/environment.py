@@ -7,57 +7,18 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-from jinja2.runtime import Context
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from reportgen.errors import InputError, option, printable
+from reportgen.render.blocks import spans
 from reportgen.render.text.catalogue import FORMATS
-from reportgen.render.text.shortening import LONGEST, first_sentences
-from reportgen.render.writers.prose import Markdown, prose_html, prose_markdown
+from reportgen.render.writers.prose import for_markdown, prose_html
 
-# With lists capped too, this keeps release notes far inside GitHub's limit for a comment.
-_LONGEST_IN_MARKDOWN = 700
-_NAMED_TEMPLATE = re.compile(r'{%-? (?:extends|from|import|include) "([^"]+)"')
-_MARKDOWN_MARKS = re.compile(r"[\\`*\[\]<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|^[-+](?= )")
-# GitHub makes mentions, links and emoji of these even after a backslash, but not in a code span.
-_ACTIVE_ON_GITHUB = re.compile(
-    r"((?:[\w./+-]*@[\w./-]*\w|[\w./-]*#\d+|\b(?i:gh)-\d+|\bwww\.[\w.-]*\w"
-    r"|:(?:[a-z0-9_+-]*[a-z][a-z0-9_+-]*|[+-]1|100|1234):)+)",
-    re.ASCII,
-)
+_NAMED_TEMPLATE = re.compile(r'{%-? (?:extends|from|import|include) "([^"]+\.\w+)"')
 
 
 def _for_html(value: Any) -> Any:
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
-def for_markdown(value: Any) -> str:
-    r"""
-    >>> print(for_markdown("a|b <i>*c*</i> snake_case"))
-    a\|b \<i\>\*c\*\</i\> snake_case
-    >>> print(for_markdown("@name fixed #12 :tada: at 12:30:45"))
-    `@name` fixed `#12` `:tada:` at 12:30:45
-    """
-    if isinstance(value, Markdown):
-        return value
-    text = " ".join(printable(str(value)).split())
-    if len(text) > _LONGEST_IN_MARKDOWN:
-        text = text[:_LONGEST_IN_MARKDOWN] + "…"
-    return "".join(
-        f"`{part}`" if at % 2 else _MARKDOWN_MARKS.sub(r"\\\g<0>", part)
-        for at, part in enumerate(_ACTIVE_ON_GITHUB.split(text))
-    )
-
-
-def _with_flags(text: str) -> Markup:
-    """Keeps an option such as --cost-fn on one line."""
-    safe = str(escape(printable(text)))
-    return Markup(re.sub(r"(?<= )--[a-z-]+", r'<span class="flag">\g<0></span>', safe))
-
-
-@jinja2.pass_context
-def _shortened(context: Context, text: str, longest: int = LONGEST) -> str:
-    return str(context["say"].shortened(text, longest))
 
 
 @cache
@@ -76,13 +37,7 @@ def _environment(is_html: bool, house: Path | None) -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(
-        FORMATS,
-        with_flags=_with_flags,
-        shortened=_shortened,
-        first_sentences=first_sentences,
-        prose=prose_html if is_html else prose_markdown,
-    )
+    environment.filters.update(FORMATS, spans=spans, prose=prose_html)
     return environment
 
 

@@ -1,87 +1,43 @@
-"""What each document's templates receive."""
+"""An outline through the templates, and what those receive."""
 
-import re
 from collections.abc import Callable
-from functools import partial
 from typing import Any
-from urllib.parse import quote
 
+from reportgen.render.blocks import Outline
 from reportgen.render.figures.drawing import Drawing, drawn_into, put_off
-from reportgen.render.text.advice import AdviceWording
-from reportgen.render.text.answers import AnswerWording
-from reportgen.render.text.captions import CaptionWording, name_of
-from reportgen.render.text.card import CardWording
+from reportgen.render.outlines import card, notes, report
+from reportgen.render.sections.page import Page
 from reportgen.render.text.catalogue import messages
-from reportgen.render.text.choice import ChoiceWording
-from reportgen.render.text.comparisons import ComparisonWording
-from reportgen.render.text.datasets import DataSetWording
-from reportgen.render.text.findings import FindingWording
-from reportgen.render.text.gate import GateWording
-from reportgen.render.text.notes import NoteWording
-from reportgen.render.text.parts import PartWording
-from reportgen.render.text.release import ReleaseWording
-from reportgen.render.text.repeats import RepeatWording
-from reportgen.render.text.verdict import VerdictWording
-from reportgen.render.text.wording import Wording
 from reportgen.render.writers.badge import badge
-from reportgen.render.writers.environment import compile_ahead, fill, for_markdown
-from reportgen.render.writers.layout import Layout
-from reportgen.render.writers.live_panel import live_panel
+from reportgen.render.writers.environment import compile_ahead, fill
+from reportgen.render.writers.markdown import Link, MarkdownWriter
 from reportgen.render.writers.pdf import without_screen_parts
-from reportgen.render.writers.prose import Markdown
-from reportgen.render.writers.study_layout import StudyLayout
 from reportgen.results.evaluation import Evaluation
 
-# A template reaches a topic's sentences as `text.verdict.headline(model)`.
-_TOPICS: dict[str, Callable[[Evaluation], object]] = {
-    "advice": AdviceWording,
-    "answers": AnswerWording,
-    "card": CardWording,
-    "choice": lambda evaluation: evaluation.choice and ChoiceWording(evaluation),
-    "comparisons": ComparisonWording,
-    "datasets": DataSetWording,
-    "findings": FindingWording,
-    "gate": GateWording,
-    "notes": NoteWording,
-    "parts": PartWording,
-    "release": ReleaseWording,
-    "repeats": RepeatWording,
-    "verdict": VerdictWording,
+_OUTLINES: dict[str, Callable[[Page], Outline]] = {
+    "report": report.outline,
+    "card": card.outline,
+    "notes": notes.outline,
+    "gate": notes.gate_outline,
 }
-_PIXELS_A_POINT = 1.6  # two half-width figures then fit side by side in a README
+_IN_A_COMMENT = 3  # the level of the heading of what is pasted among other text
 
 
-def _context(evaluation: Evaluation, words: Wording) -> dict[str, Any]:
+def _context(page: Page) -> dict[str, Any]:
+    """All but the last two are released names, which house templates use."""
+    evaluation = page.evaluation
     return {
         "evaluation": evaluation,
         "style": evaluation.style,
-        "title": words.title,
-        "subtitle": words.subtitle,
+        "title": page.say.with_short_names(page.title),
+        "subtitle": page.subtitle,
         "version": evaluation.reportgen_version,
         "data": evaluation.data,
         "models": evaluation.models,
+        "model": page.models[0].model,
         "task": evaluation.task,
-        "say": words.say,
-        "words": words,
-        "text": {name: topic(evaluation) for name, topic in _TOPICS.items()},
-        "captions": CaptionWording(words.say, words.metric_info),
-        "layout": Layout(evaluation),
-        "live_panel": partial(live_panel, words),
-        "study": StudyLayout(evaluation),
-        "context_of": lambda dataset: _context(dataset, Wording(dataset)),
-    }
-
-
-def _drawing(evaluation: Evaluation, words: Wording) -> dict[str, Any]:
-    """Notes have no figures, and are spared the time that matplotlib takes to import."""
-    if evaluation.document == "notes":
-        return {}
-    from reportgen.render.figures import canvas, report_figures
-
-    return {
-        "figures": report_figures.Figures(evaluation, words),
-        "line_style": canvas.line_style,
-        "name_of": name_of,
+        "say": page.say,
+        "words": page,
     }
 
 
@@ -89,8 +45,8 @@ class HtmlPage:
     """The PDF can be laid out while the figures that only a screen shows are still being drawn."""
 
     def __init__(self, evaluation: Evaluation, templates: str | None) -> None:
-        words = Wording(evaluation)
-        context = _context(evaluation, words) | _drawing(evaluation, words)
+        page = Page(evaluation)
+        context = _context(page) | {"outline": _OUTLINES[evaluation.document](page)}
         with put_off() as self._figures:
             self._text = fill(f"{evaluation.document}.html", context, templates)
 
@@ -112,31 +68,16 @@ def warm_up(document: str, templates: str | None) -> None:
 
 
 def to_badge(evaluation: Evaluation, templates: str | None) -> str:
-    words = Wording(evaluation)
-    return fill("badge.svg", _context(evaluation, words) | {"badge": badge(words)}, templates)
+    page = Page(evaluation)
+    return fill("badge.svg", _context(page) | {"badge": badge(page)}, templates)
 
 
 def to_markdown(
-    evaluation: Evaluation,
-    name: str,
-    templates: str | None,
-    link: Callable[[str, str], str] | None = None,
+    evaluation: Evaluation, document: str, templates: str | None, link: Link | None = None
 ) -> str:
-    """`link` keeps a figure as a file, and gives its path."""
-    words = Wording(evaluation)
-    context = _context(evaluation, words)
-    if link and evaluation.document == "card":
-
-        def image(key: str, svg: object) -> Markdown:
-            # A file of its own needs a size, and a ground that a dark theme does not show through.
-            whole = re.sub(r'viewBox="0 0 ([\d.]+)[^>]*>', _sized, str(svg), count=1)
-            about = for_markdown(words.say(f"figure.{key}.title"))
-            return Markdown(f"![{about}]({quote(link(key, whole))})")
-
-        context |= _drawing(evaluation, words) | {"image": image}
-    return re.sub(r"\n{3,}(?=[#|*>!-])", "\n\n", fill(name, context, templates)).strip() + "\n"
-
-
-def _sized(opening: re.Match[str]) -> str:
-    width = round(float(opening[1]) * _PIXELS_A_POINT)
-    return f'width="{width}" {opening[0]}<rect width="100%" height="100%" fill="#fff"/>'
+    """Only a card has figures. The gate's summary is for the author, as a terminal is."""
+    page = Page(evaluation, for_author=document == "gate")
+    writer = MarkdownWriter(page.say.with_short_names, link if document == "card" else None)
+    depth = _IN_A_COMMENT if document in ("notes", "gate") else 1
+    body = writer.document(_OUTLINES[document](page), depth)
+    return fill(f"{document}.md", _context(page) | {"body": body}, templates).strip() + "\n"

@@ -15,8 +15,9 @@ from reportgen.errors import InputError, PdfUnavailableError
 from reportgen.render.text.catalogue import Catalogue
 
 _LOCK = threading.Lock()  # the log and standard output are the whole process's
-_SMALLER_TYPE = (8.3, 7.3, 6.3)  # points, tried in turn until release notes fit one page
+_SMALLER_TYPE = (8.3, 7.3, 6.3)  # points, tried in turn until what must fit one page does
 _FIGURE = re.compile(r'<svg xmlns[^>]* aria-label="([^"]*)".*?</svg>', re.DOTALL)
+_LINK = re.compile(r'<a href="#([^"]+)"(?: class="(entry)")?>(.*?)</a>')
 _TAG_OR_TEXT = re.compile(r"(<(style|title|script)\b.*?</\2>|<[^>]*>)|[^<]+", re.DOTALL)
 # A longer one may have to break, to fit its column.
 _KOREAN_WORD = re.compile(r"(?<!\S)(?=\S*[가-힣])\S{2,16}(?!\S)")
@@ -72,8 +73,10 @@ def without_screen_parts(page: str) -> str:
 
 
 def _for_paper(page: str) -> str:
-    page = without_screen_parts(page).replace('<div data-paper-id="', '<div id="')
-    page = _FIGURE.sub(_as_image, page.replace('class="on-paper"', ""))
+    page = _FIGURE.sub(_as_image, without_screen_parts(page))
+    ids = set(re.findall(r' id="([^"]+)"', page))
+    # The contents drop what paper lacks, and any other link to it becomes plain text.
+    page = _LINK.sub(lambda link: link[0] if link[1] in ids else "" if link[2] else link[3], page)
     return _TAG_OR_TEXT.sub(_words_kept_whole, page) if '<html lang="ko"' in page else page
 
 

@@ -1,8 +1,8 @@
-"""A card's own prose: Markdown with raw HTML off."""
+"""Users' text in Markdown: plain text escaped, and a card's own prose with raw HTML off."""
 
 import re
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
@@ -11,11 +11,38 @@ from reportgen.errors import printable
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
+# With lists capped too, this keeps release notes far inside GitHub's limit for a comment.
+_LONGEST_IN_MARKDOWN = 1_500
+_MARKDOWN_MARKS = re.compile(r"[\\`*\[\]<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|^[-+](?= )")
+# GitHub makes mentions, links and emoji of these even after a backslash, but not in a code span.
+_ACTIVE_ON_GITHUB = re.compile(
+    r"((?:[\w./+-]*@[\w./-]*\w|[\w./-]*#\d+|\b(?i:gh)-\d+|\bwww\.[\w.-]*\w"
+    r"|:(?:[a-z0-9_+-]*[a-z][a-z0-9_+-]*|[+-]1|100|1234):)+)",
+    re.ASCII,
+)
 _CODE_OR_BRACKET = re.compile(r"(```.*?```|`[^`\n]+`|<https?://[^\s<>]+>|\\.)|<", re.DOTALL)
 
 
 class Markdown(str):
     """Text that is already Markdown, and so is not escaped again."""
+
+
+def for_markdown(value: Any) -> str:
+    r"""
+    >>> print(for_markdown("a|b <i>*c*</i> snake_case"))
+    a\|b \<i\>\*c\*\</i\> snake_case
+    >>> print(for_markdown("@name fixed #12 :tada: at 12:30:45"))
+    `@name` fixed `#12` `:tada:` at 12:30:45
+    """
+    if isinstance(value, Markdown):
+        return value
+    text = " ".join(printable(str(value)).split())
+    if len(text) > _LONGEST_IN_MARKDOWN:
+        text = text[:_LONGEST_IN_MARKDOWN] + "…"
+    return "".join(
+        f"`{part}`" if at % 2 else _MARKDOWN_MARKS.sub(r"\\\g<0>", part)
+        for at, part in enumerate(_ACTIVE_ON_GITHUB.split(text))
+    )
 
 
 @cache

@@ -4,6 +4,8 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from reportgen.errors import printable
+from reportgen.render.sections.page import models_in_order
+from reportgen.render.sections.study_layout import StudyLayout
 from reportgen.render.text.advice import AdviceWording
 from reportgen.render.text.card import CardWording
 from reportgen.render.text.catalogue import sentences
@@ -16,12 +18,11 @@ from reportgen.render.text.parts import PartWording
 from reportgen.render.text.release import ReleaseWording
 from reportgen.render.text.repeats import RepeatWording
 from reportgen.render.text.verdict import VerdictWording
-from reportgen.render.writers.layout import Layout
-from reportgen.render.writers.study_layout import StudyLayout
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.model import ModelResult
 
 _COLUMNS = 100  # fixed, so that a terminal and a CI log show the same lines
+_MOST_IN_FULL = 4  # models
 _MOST_OTHER_RESULTS = 8  # each is one model on one data set
 
 
@@ -50,7 +51,8 @@ def decision(evaluation: Evaluation, is_a_gate: bool = False) -> str:
         return ""
     rows = release.history().rows if evaluation.history else []
     trend = (f"{name}: {' -> '.join(values)}" for name, values in rows)
-    return _paragraphs([f"{release.headline()}. {release.explanation()}", *trend])
+    unchecked = None if is_a_gate else release.unchecked()  # a gate lists its own rules
+    return _paragraphs([f"{release.headline()}. {release.explanation()}", unchecked, *trend])
 
 
 def summary(evaluation: Evaluation, searchable: Sequence[str] = ()) -> str:
@@ -70,9 +72,9 @@ def summary(evaluation: Evaluation, searchable: Sequence[str] = ()) -> str:
 
 def _of_models(evaluation: Evaluation) -> Iterator[str]:
     """The chosen one first. Of many, the others get a line each."""
-    layout, verdict, briefs = Layout(evaluation), VerdictWording(evaluation), []
-    for at, model in layout.sections:
-        if layout.is_crowded and at in layout.in_brief:
+    verdict, briefs, in_order = VerdictWording(evaluation), [], models_in_order(evaluation)
+    for at, (_, model) in enumerate(in_order):
+        if at and in_order[_MOST_IN_FULL:]:
             figures = verdict.behind_the_risk(model.paradox)
             briefs.append(
                 sentences(f"{model.name}: {verdict.headline(model)}.", figures and f"{figures}.")

@@ -66,24 +66,42 @@ class GroupWording(RankingWording):
 
     def answer(self) -> list[str]:
         """The sentences that answer which model to take."""
-        group, by_name = self.group, {model.name: model for model in self.models}
-        if group.best is None and self.choice:
-            return [self.choice.headline(), self.choice.lead()]
-        if group.best is None:
+        return [*self.decision(), *filter(None, [self._if_by_accuracy()]), *self.cautions()]
+
+    def decision(self) -> list[str]:
+        if self.group.best is None and not self.choice:
             return [self.say("zoo.unranked", metric=self.metric)]
-        best, answer = by_name[group.best], self.opening(group.cheapest if self.ranked[1:] else ())
-        taken = by_name[self.chosen] if self.choice and self.chosen else best
-        if group.most_accurate not in (None, best.name, taken.name):
-            answer.append(self._by_accuracy(by_name[group.most_accurate or ""]))
-        if is_flawed(best) and not (self.choice or (self._board.overall and self._board.choice)):
-            answer.append(self.say("zoo.best-is-flawed"))
+        return self.opening(self.group.cheapest)
+
+    def _named(self, name: str | None) -> Standing | None:
+        return next((model for model in self.models if model.name == name), None)
+
+    def cautions(self) -> list[str]:
+        group, board, lines = self.group, self._board, []
+        if not (taken := self._named((self.choice and self.chosen) or group.best)):
+            return []
+        if is_flawed(taken) and not (self.choice or (board.overall and board.choice)):
+            lines.append(self.say("zoo.best-is-flawed"))
         if taken.runs < group.runs:
-            answer.append(self.say("zoo.has-fewer-runs", name=taken.name))
+            lines.append(self.say("zoo.has-fewer-runs", name=taken.name))
         if short := [m.name for m in self.models if m.runs < group.runs and m is not taken]:
-            answer.append(self.say("zoo.fewer-runs", names=short))
-        if group.has_training_rows:
-            answer.append(self.say("zoo.with-training"))
-        return list(filter(None, answer))
+            lines.append(self.say("zoo.fewer-runs", names=short))
+        return lines + [self.say("zoo.with-training")] * group.has_training_rows
+
+    def on_accuracy(self, name: str | None) -> str:
+        """One model's accuracy against the commonest answer's, and whom accuracy would choose."""
+        model, floor = self._named(name), self.group.baseline.get("accuracy")
+        accuracy = model.metrics["accuracy"].value if model else None
+        said = None
+        if accuracy is not None and floor and floor.value is not None:
+            said = self.say("zoo.accuracy", name=name, accuracy=accuracy, baseline=floor.value)
+        return sentences(said, self._if_by_accuracy())
+
+    def _if_by_accuracy(self) -> str | None:
+        group, chosen = self.group, self.chosen if self.choice else None
+        model = self._named(group.most_accurate)
+        is_another = model and group.best and model.name not in (group.best, chosen)
+        return self._by_accuracy(model) if model and is_another else None
 
     def _by_accuracy(self, model: Standing) -> str:
         return self.say(

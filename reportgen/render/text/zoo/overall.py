@@ -53,11 +53,17 @@ class OverallWording(RankingWording):
         return dataset or self.say("zoo.overall.unnamed")
 
     def answer(self) -> list[str]:
+        return [*self.decision(), *self.cautions()]
+
+    def decision(self) -> list[str]:
+        is_incomplete = any(lack.kind != "undefined" for m in self.models for lack in m.lacks)
+        if not self.ranked and (is_incomplete or not self.choice):
+            return [self.say("zoo.overall.nobody")]
+        return self.opening(self.basis.cheapest)
+
+    def cautions(self) -> list[str]:
         if not self.ranked:
-            is_incomplete = any(lack.kind != "undefined" for m in self.models for lack in m.lacks)
-            if is_incomplete or not self.choice:
-                return [self.say("zoo.overall.nobody")]
-            return [self.choice.headline(), self.choice.lead()]
+            return []
         taken = next(m for m in self.models if m.name == (self.chosen or self.ranked[0].name))
         behind = [
             self.name_of(name)
@@ -70,10 +76,9 @@ class OverallWording(RankingWording):
             self.say("zoo.has-fewer-runs", name=taken.name) if taken.lacks else None,
             self.say("zoo.best-is-flawed") if has_a_flaw else None,
         )
-        opening = self.opening(self.basis.cheapest if self.ranked[1:] else ())
-        return list(filter(None, [*opening, caveats, *self._cautions(taken)]))
+        return list(filter(None, [caveats, *self._of_the_others(taken)]))
 
-    def _cautions(self, taken: OverallStanding) -> Iterator[str]:
+    def _of_the_others(self, taken: OverallStanding) -> Iterator[str]:
         unranked = [model.name for model in self.models if model.rank is None]
         short = [m.name for m in self.models if m.rank and m.lacks and m is not taken]
         uncounted = list(map(self.name_of, self.basis.uncounted))

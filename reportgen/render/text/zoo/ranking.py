@@ -25,7 +25,7 @@ class RankingWording(MetricWording):
         super().__init__(say, board.metric_info)
         self.key, self._board = key, board
         self.metric, self.title = self.metric_in_sentence(key), self.metric_name(key)
-        self.choice = choice and Answer(say, board.metric_info, choice, rows)
+        self.choice = Answer(say, board.metric_info, choice, rows) if choice else None
         self.ranked = self.choice.ranking() if self.choice else ranked
         self.chosen = next((model.name for model in self.ranked if model.is_chosen), None)
 
@@ -33,9 +33,10 @@ class RankingWording(MetricWording):
         """The choice and its grounds; or where none is made, who leads."""
         facts = FactWording(self.say, self._board.facts)
         if not (answer := self.choice):
-            return [self._leader(), *facts.of_the_tied(cheapest)]
+            return [self._leader(), *facts.of_the_tied(cheapest if self.ranked[1:] else ())]
         grounds = sentences(answer.lead(), facts.behind(answer.choice))
-        return [answer.headline(), grounds, sentences(answer.new_threshold(), answer.cost())]
+        threshold = sentences(answer.new_threshold(), answer.cost())
+        return list(filter(None, [answer.headline(), grounds, threshold]))
 
     def _leader(self) -> str:
         best, *rest = self.ranked

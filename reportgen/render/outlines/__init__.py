@@ -1,0 +1,1 @@
+"""Each document as a list of sections, within the template blocks that are released."""

@@ -1,0 +1,138 @@
+"""What a binary model's scores show: its curves, its top scores, its bands and its calibration."""
+
+from reportgen.render.blocks import (
+    Block,
+    Column,
+    Figure,
+    Group,
+    OnScreen,
+    Paragraph,
+    Row,
+    Section,
+    Span,
+    Table,
+    Widget,
+)
+from reportgen.render.sections.model.live_panel import live_panel
+from reportgen.render.sections.model.metrics import metric_table
+from reportgen.render.sections.page import Page, Placed
+from reportgen.render.sections.pieces import (
+    beside,
+    columns,
+    estimates,
+    lead,
+    metric_columns,
+    note,
+    pair,
+    small,
+)
+from reportgen.render.text import numbers
+
+_FEWEST_REVIEWED = 10  # rows; fewer say nothing of a share
+
+
+def ranking_curves(page: Page, placed: Placed) -> Group | None:
+    if not (placed.model.curve and placed.model.curve.thresholds[1:]):
+        return None
+    figures, captions = page.figures, page.captions
+    return pair(
+        Figure(figures.precision_recall([placed]), captions.precision_recall(placed.model)),
+        Figure(figures.roc([placed]), captions.roc(placed.model)),
+    )
+
+
+def curves(page: Page, placed: Placed) -> Block | None:
+    say, (position, model), figures = page.say, placed, page.figures
+    if not (model.curve and model.distribution):
+        return None
+    if not (ranking := ranking_curves(page, placed)):
+        constant = Paragraph(say("page.constant-score", score=model.curve.thresholds[0]))
+        return Section(say("heading.curves"), [constant])
+    styles = figures.threshold_styles(position).items()
+    keys = [Span(page.metric_name(key), key=style) for key, style in styles]
+    of_scores = pair(
+        Figure(figures.by_threshold(position, model), page.captions.by_threshold(model), keys),
+        Figure(
+            figures.distribution(position, model), page.captions.distribution(model.distribution)
+        ),
+    )
+    slider = Widget("live", {"slider": live_panel(page, model), "model": model})
+    blocks = [ranking, slider, page.detail(say("heading.more-curves"), [of_scores])]
+    whole = Section(
+        say("heading.curves"), [page.whose("counts", model), Group("curves", blocks)], "curves"
+    )
+    # Paper has had them beside the other models'.
+    is_repeated = page.level != "full" and sum(bool(own.model.curve) for own in page.models) > 1
+    return OnScreen(None, [whole]) if is_repeated else whole
+
+
+def top_scores(page: Page, placed: Placed) -> Block | None:
+    say, (position, model), keys = page.say, placed, ("precision", "recall", "lift")
+    if not model.capacity:
+        return None
+    distinct = {level.rows: level for level in model.capacity if level.rows >= _FEWEST_REVIEWED}
+    rows = [
+        Row(
+            [
+                [numbers.level(level.top), small(say("capacity.rows", rows=count))],
+                *estimates(page, keys, level.metrics),
+            ]
+        )
+        for count, level in distinct.items()
+    ]
+    table = Table([*columns(say, "column.top"), *metric_columns(page, keys)], rows)
+    gain = Figure(page.figures.gain(position, model), page.captions.gain(model))
+    blocks = [pair(gain, beside(table, note(say("capacity.note"))) if rows else None)]
+    is_asked = model.recommended and model.recommended.goal.max_flagged
+    return (Section if is_asked else page.detail)(say("heading.capacity"), blocks)
+
+
+def score_bands(page: Page, placed: Placed) -> Block | None:
+    say, bands = page.say, placed.model.bands
+    if not bands[1:]:
+        return None
+    rows = [
+        Row(
+            [
+                band.threshold_text,
+                numbers.percent(band.observed_rate),
+                *map(numbers.count, (band.rows, band.positives)),
+                numbers.ratio(band.lift),
+                *map(numbers.percent, (band.cumulative_share, band.cumulative_recall)),
+                numbers.ratio(band.cumulative_lift),
+            ]
+        )
+        for band in bands
+    ]
+    headings = [
+        *columns(say, "column.from-score", "column.observed", "column.rows", "column.positives"),
+        *metric_columns(page, ["lift"]),
+        *(Column(say(f"column.{key}")) for key in ("top-share", "caught-so-far", "lift-so-far")),
+    ]
+    blocks = [
+        page.whose("counts", placed.model),
+        Table(headings, rows),
+        note(say("capacity.bands")),
+    ]
+    return page.detail(say("heading.bands"), blocks)
+
+
+def calibration(page: Page, placed: Placed) -> Section | None:
+    say, (position, model) = page.say, placed
+    if not ((result := model.calibration) and result.bins[1:]):
+        return None
+    reliability = Figure(
+        page.figures.reliability(position, result), page.captions.reliability(result)
+    )
+    in_words = say(f"calibration.{result.of}", observed=result.observed, expected=result.expected)
+    table = metric_table(page, result.metrics, list(result.metrics), with_no_skill=False)
+    in_figures = [table, note(say("calibration.brier", **result.brier_parts))]
+    if curve := model.decision_curve:
+        benefit = Figure(page.figures.net_benefit([placed]), page.captions.net_benefit(curve))
+        shown: list[Block] = [lead(in_words), pair(reliability, benefit)]
+    else:
+        shown = [pair(reliability, beside(Paragraph(in_words)))]
+    detail = page.detail(say("heading.calibration-figures"), in_figures)
+    return Section(
+        say("heading.calibration"), [page.whose("counts", model), *shown, detail], "calibration"
+    )

@@ -1,0 +1,221 @@
+"""A report's first page, which stands alone: what to do, and why."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from reportgen.render.blocks import (
+    Block,
+    Blocks,
+    Bullets,
+    Column,
+    Link,
+    Row,
+    Section,
+    Span,
+    Table,
+    Text,
+)
+from reportgen.render.sections.cases import cases_section
+from reportgen.render.sections.findings import section_of
+from reportgen.render.sections.page import Page
+from reportgen.render.sections.pieces import (
+    columns,
+    estimate,
+    lead,
+    note,
+    risk_tag,
+    severity_tag,
+    small,
+    tag,
+)
+from reportgen.render.sections.verdict import (
+    accuracy_bars,
+    decision_card,
+    on_accuracy,
+    release_card,
+)
+from reportgen.render.text.answers import AnswerWording
+from reportgen.render.text.catalogue import sentences
+from reportgen.render.text.choice import ChoiceRow, ChoiceWording
+from reportgen.render.text.shortening import first_sentence, first_sentences
+from reportgen.results.model import Cause, ModelResult
+
+MOST_CAUTIONS, MOST_MODELS = 3, 5
+_LONGEST_REASON = 170  # characters of a finding's detail
+_OF_THE_ROWS = ("where", "counts-found")  # notes that say which rows these are
+_PARADOX = "accuracy-paradox"  # which has a part of the page to itself
+
+
+class _Caution(NamedTuple):
+    urgency: int
+    text: Text
+
+
+def opening(page: Page, links: Sequence[Link]) -> Blocks:
+    """`links` are the sections that follow it, if any do."""
+    placed, evaluation = page.models[0], page.evaluation
+    model = placed.model
+    yield lead(page.datasets.scope())
+    told = None
+    if evaluation.choice:
+        yield from _choice(page, model)
+    elif page.release.leads and evaluation.release:
+        told = evaluation.release.finding or "regression"
+        yield release_card(page)
+        yield note(page.advice.what_to_set(model), *_besides(page, model))
+    else:
+        news = page.verdict.news(model)
+        told = news.lead.code if news else None
+        yield _what_to_do(page, model, news)
+    is_moved = model.recommendation.there and model.decision != "none"
+    yield Section(
+        _of_model(page, "heading.accuracy", model),
+        [
+            on_accuracy(page, model, page.say("page.at-today") if is_moved else None),
+            accuracy_bars(page, placed),
+            note(page.verdict.label_risks(model), page.repeats.beside_the_verdict(model)),
+        ],
+    )
+    yield _cases(page, model)
+    yield _cautions(page, model, told, links)
+    yield note(
+        page.notes.all_of(tuple(item for item in page.data.notes if item.code in _OF_THE_ROWS))
+    )
+
+
+def _of_model(page: Page, key: str, model: ModelResult) -> str:
+    """Among several that no headline tells apart, a heading says whose figures follow."""
+    is_unnamed = page.evaluation.judged_models[1:] and not page.chosen
+    return page.say(key) + f" · {model.name}" * bool(is_unnamed)
+
+
+def _besides(page: Page, model: ModelResult) -> Iterator[str | None]:
+    yield from AnswerWording(page.evaluation).in_brief(model)
+    yield page.advice.at_another_base_rate(model)
+
+
+def _what_to_do(page: Page, model: ModelResult, news: Cause | None) -> Block:
+    """For one model, the headline is its worst finding, and a new threshold may be the remedy."""
+    reason, action = None, page.verdict.next_step(model)
+    if news:
+        said = page.findings.of_cause(model, news)
+        remaining = [
+            item.code for item in model.as_advised.findings if item.severity == news.lead.severity
+        ]
+        is_cured = (
+            news.lead.code not in remaining or news.remedy.figures.get("threshold") is not None
+        )
+        reason = first_sentences(said.detail, _LONGEST_REASON)
+        if news.lead.code == _PARADOX:  # its figures follow, so this names only what is behind it
+            is_alone = news.remedy.code == _PARADOX
+            reason = None if is_alone else f"{page.findings.of(model, news.remedy).title}."
+        action = None if is_cured else said.action
+    steps = sentences(action, page.advice.what_to_set(model))
+    return decision_card(
+        page.verdict.tone(model),
+        page.verdict.headline(model),
+        reason,
+        [Span(page.say("page.next"), "next"), steps] if steps else None,
+        sentences(*_besides(page, model)),
+    )
+
+
+def _choice(page: Page, model: ModelResult) -> Blocks:
+    words = ChoiceWording(page.evaluation)
+    rows, choice = list(words.rows()), words.choice
+    besides = sentences(page.advice.load(model), *_besides(page, model)) if choice.model else None
+    explanation = words.explanation(with_weakness=False)
+    yield decision_card(words.tone(), words.headline(), explanation, besides)
+    kept = sorted(rows, key=lambda row: row.model is not model)[:MOST_MODELS]
+    yield placings(page, words, [row for row in rows if any(row is own for own in kept)])
+    rest = len(rows) - len(kept)
+    yield note(page.say("page.more-models", count=rest) if rest else None, words.reason())
+
+
+def placings(page: Page, words: ChoiceWording, rows: Sequence[ChoiceRow]) -> Table:
+    """The deciding figure comes first, so that a phone shows it."""
+    say, choice = page.say, words.choice
+    has_totals = any(item.total is not None for item in choice.placings)
+    cut = "choice.column.threshold-today" if words.is_as_today() else "column.threshold"
+
+    def row(item: ChoiceRow) -> Row:
+        placing, paradox = item.placing, item.shown.paradox
+        # The first model's accuracy has a section to itself.
+        is_told = item.model is page.models[0].model or paradox.risk != "high"
+        behind = None if is_told else page.verdict.behind_the_risk(paradox)
+        assert placing.estimate
+        total = None if placing.total is None else words.total(placing.total)
+        return Row(
+            [
+                Span(placing.name, link=f"#model-{item.position + 1}"),
+                estimate(page, choice.metric, placing.estimate),
+                [tag(*item.standing), small(item.why)],
+                [risk_tag(say, paradox.risk), small(behind)],
+                *[total] * has_totals,
+                *[item.threshold] * (page.task != "multiclass"),
+            ]
+        )
+
+    headings = [
+        *columns(say, "column.model"),
+        Column(words.column()),
+        Column(say("choice.column.standing"), "text apart"),
+        Column(say("column.risk"), "text"),
+        *[Column(say("choice.column.total", rows=page.data.rows))] * has_totals,
+        *[Column(say(cut))] * (page.task != "multiclass"),
+    ]
+    return Table(headings, list(map(row, rows)), "dense overview")
+
+
+def _cases(page: Page, model: ModelResult) -> Section | None:
+    if not (cases := model.cases):
+        return None
+    advice, at = model.recommendation, model.at_prevalence
+    keys = model.key_metrics[:2]
+    known = [model.shown_metrics]
+    if page.task == "binary":
+        keys = ("specificity", "npv") if advice.negative_in(page.data) else ("recall", "precision")
+        keys = keys[: 1 if at else 2]  # the second moves with the base rate
+        known = known * bool(cases.today)
+        known += [advice.point.metrics_here] if advice.point and cases.advised else []
+    elif cases.is_one_against_the_rest:
+        keys = ()  # the model's own metrics are of all its classes
+    rates = [
+        Row([page.metric_name(key), *(estimate(page, key, own[key]) for own in known)])
+        for key in keys
+    ]
+    threshold = page.advice.spelt(advice.point) if advice.point else None
+    return cases_section(page.figures, cases, threshold, rates, at.prevalence if at else None)
+
+
+def _cautions(page: Page, model: ModelResult, told: str | None, links: Sequence[Link]) -> Section:
+    """What remains if the advice is followed: critical findings, doubts, and then warnings."""
+    say, there, today = page.say, model.as_advised, {item.code for item in model.findings}
+
+    def of_cause(cause: Cause) -> _Caution:
+        is_new, severity = cause.lead.code not in today, cause.lead.severity
+        said, link = page.findings.of(there, cause.lead), section_of(cause, links)
+        title = Span(f"{said.title}.", "strong", f"#{link.id}" if link else None)
+        # A table of models leaves room for only one reason.
+        has_room = not page.evaluation.choice or cause is causes[0]
+        reason = Span(first_sentence(said.detail) * has_room, "reason")
+        text = [
+            severity_tag(say, severity),
+            say("page.at-advised") if is_new else None,
+            title,
+            reason,
+        ]
+        return _Caution(0 if severity == "critical" else 2, text)
+
+    causes = [item for item in there.causes if item.lead.code not in (told, _PARADOX)]
+    every = list(map(of_cause, causes))
+    every += [_Caution(0, line) for line in page.datasets.critical_elsewhere()]
+    every += [_Caution(1, line) for line in page.verdict.doubts()]
+    unequal = filter(page.parts.errors_differ, model.parity)
+    every += [_Caution(3, page.parts.parity_of_errors(item)) for item in unequal]
+    shown = sorted(every, key=lambda item: item.urgency)[:MOST_CAUTIONS]
+    rest = len(every) - len(shown)
+    more = note(say("page.more-cautions", count=rest) if rest else None)
+    return Section(
+        say("heading.cautions"), [Bullets([item.text for item in shown], "cautions"), more]
+    )

@@ -1,0 +1,78 @@
+"""What every presenter of an evaluation is given."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from reportgen.render.blocks import Block, Blocks, Group, OnScreen, Paragraph, Section
+from reportgen.render.sections.study_layout import StudyLayout
+from reportgen.render.text.advice import AdviceWording
+from reportgen.render.text.captions import CaptionWording
+from reportgen.render.text.comparisons import ComparisonWording
+from reportgen.render.text.datasets import DataSetWording
+from reportgen.render.text.findings import FindingWording
+from reportgen.render.text.notes import NoteWording
+from reportgen.render.text.parts import PartWording
+from reportgen.render.text.release import ReleaseWording
+from reportgen.render.text.repeats import RepeatWording
+from reportgen.render.text.verdict import VerdictWording
+from reportgen.render.text.wording import Wording
+from reportgen.results.evaluation import Evaluation
+from reportgen.results.model import ModelResult
+
+if TYPE_CHECKING:
+    from reportgen.render.figures.report_figures import Figures
+
+
+class Placed(NamedTuple):
+    position: int  # among the report's models, which gives it its colour
+    model: ModelResult
+
+
+def models_in_order(evaluation: Evaluation) -> list[Placed]:
+    """The chosen or released model first, and then the others by their standing."""
+    names = [model.name for model in (*evaluation.judged_models, *evaluation.models)]
+    if choice := evaluation.choice:
+        names = [choice.model or "", *(item.name for item in choice.placings), *names]
+    placed = (Placed(*item) for item in enumerate(evaluation.models))
+    return sorted(placed, key=lambda item: names.index(item.model.name))
+
+
+class Page(Wording):
+    """An evaluation with the wording of each topic. Its sentences name no option and no code."""
+
+    def __init__(self, evaluation: Evaluation, for_author: bool = False) -> None:
+        evaluation = evaluation.model_copy(update={"for_author": for_author})
+        super().__init__(evaluation)
+        self.data, self.task, self.shown = evaluation.data, evaluation.task, evaluation.shown
+        self.advice, self.verdict = AdviceWording(evaluation), VerdictWording(evaluation)
+        self.findings, self.parts = FindingWording(evaluation), PartWording(evaluation)
+        self.notes, self.repeats = NoteWording(evaluation), RepeatWording(evaluation)
+        self.comparisons, self.release = ComparisonWording(evaluation), ReleaseWording(evaluation)
+        self.datasets, self.study = DataSetWording(evaluation), StudyLayout(evaluation)
+        self.captions = CaptionWording(self.say, self.metric_info)
+        self.models = models_in_order(evaluation)
+        self.chosen = evaluation.choice.model if evaluation.choice else None
+        # A card is a record for review, and so folds nothing away.
+        levels = {"report": evaluation.style.detail, "card": "full", "notes": "standard"}
+        self.level = levels[evaluation.document]
+
+    @cached_property
+    def figures(self) -> "Figures":
+        """Notes have none, and are spared the time that matplotlib takes to import."""
+        from reportgen.render.figures.report_figures import Figures
+
+        return Figures(self.evaluation, self)
+
+    def detail(self, title: str, blocks: Blocks, is_headed: bool = True) -> Block:
+        """Part of a full report. Any other has it folded on screen, and not on paper."""
+        if self.level != "full":
+            return OnScreen(title, blocks)
+        return Section(title, blocks) if is_headed else Group("", blocks)
+
+    def whose(self, kind: str, model: ModelResult) -> Paragraph:
+        """With runs: whether what follows are `metrics`, which are means, or one run's `counts`."""
+        return Paragraph(self.repeats.of_runs(kind, model), "note lead")
+
+    def capped(self, key: str, shown: int, total: int) -> str:
+        """The message `key`, if a list has been cut short."""
+        return self.say(key, shown=shown, total=total) if shown < total else ""
