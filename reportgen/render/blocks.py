@@ -214,6 +214,27 @@ def walk(blocks: Blocks, on_screen: bool = True) -> Iterator[Block]:
             yield from walk(block.blocks, on_screen) if isinstance(block, _Holder) else ()
 
 
+def texts(blocks: Blocks) -> Iterator[str]:
+    """All the text that paper shows of them, but for what is drawn within a figure."""
+    for block in walk(blocks, on_screen=False):
+        found: Text = None
+        match block:
+            case Paragraph():
+                found = block.text
+            case Section():
+                found = block.title
+            case Bullets():
+                found = block.items
+            case Figure():
+                found = block.caption
+            case Bars():
+                found = [(bar.label, bar.text) for bar in block.bars]
+            case Table():
+                cells = (cell.text for row in block.rows for _, cell in block.placed(row))
+                found = [*(column.text for column in block.columns), *cells]
+        yield from (span.text for span in spans(found))
+
+
 class Part(_Holder):
     """What one of the documented template blocks holds. `values` are the names that it receives."""
 

@@ -76,6 +76,7 @@ def on_paper(page):
         slow({"data": FRAUD[1], "cost_fn": 20, "slice": "region"}, 4),
         slow({"data": TICKETS}, 4),
         slow(CLINICAL, 6),
+        slow({"data": studies.with_runs(), "cost_fn": 5}, 5),
     ],
 )
 def test_a_standard_report_is_short_and_opens_with_the_brief(options, most, language):
@@ -239,6 +240,11 @@ class TestTheReader:
         for sentence in ("No subgroup was checked", "No requirement was set"):
             assert sentence in bare and sentence not in checked
         assert "or slice is clearly worse" not in bare
+
+    def test_a_release_that_is_held_for_a_rule_still_names_its_regression(self):
+        release = {"baseline": RELEASES / "v1.csv", "slice": "channel", "require": "recall>0.9"}
+        page = markdown(RELEASES / "v2.csv", **release, detail="brief")
+        assert page.startswith("# Evaluation of v2") and "Regression on ‘churn’ rows" in page
 
     def test_a_level_of_a_few_rows_is_dropped(self):
         page = markdown(y_true=Y[:2000], y_score=P[:2000], detail="full")

@@ -16,8 +16,7 @@ def outline(page: Page) -> Outline:
     say = page.say
     body = [] if page.level == "brief" else _body(page)
     links = list(_links(page, body))
-    first = [*opening(page, links)]
-    parts = [Part("verdict", [Section(say("heading.verdict"), first)], "verdict")]
+    parts = [Part("verdict", [Section(say("heading.verdict"), opening(page, links))], "verdict")]
     if body:
         found = Section(
             page.datasets.heading(say("heading.findings")),

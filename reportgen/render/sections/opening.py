@@ -9,11 +9,13 @@ from reportgen.render.blocks import (
     Bullets,
     Column,
     Link,
+    Paragraph,
     Row,
     Section,
     Span,
     Table,
     Text,
+    texts,
 )
 from reportgen.render.sections.cases import cases_section
 from reportgen.render.sections.findings import section_of
@@ -41,6 +43,7 @@ from reportgen.render.text.shortening import first_sentence, first_sentences
 from reportgen.results.model import Cause, ModelResult
 
 MOST_CAUTIONS, MOST_MODELS = 3, 5
+_MOST_WORDS, _LETTERS_A_WORD = 270, 7  # which leaves ten for the heading and the page's number
 _LONGEST_REASON = 170  # characters of a finding's detail
 _OF_THE_ROWS = ("where", "counts-found")  # notes that say which rows these are
 _PARADOX = "accuracy-paradox"  # which has a part of the page to itself
@@ -51,23 +54,35 @@ class _Caution(NamedTuple):
     text: Text
 
 
-def opening(page: Page, links: Sequence[Link]) -> Blocks:
-    """`links` are the sections that follow it, if any do."""
+def opening(page: Page, links: Sequence[Link]) -> list[Block]:
+    """`links` are the sections that follow it. If it would be too long, it goes without asides."""
+    roomy = [*filter(None, _blocks(page, links, has_room=True))]
+    words = " ".join([page.title, page.subtitle, *map(page.say.with_short_names, texts(roomy))])
+    if max(len(words.split()), len(words) / _LETTERS_A_WORD) <= _MOST_WORDS:
+        return roomy
+    return [*filter(None, _blocks(page, links, has_room=False))]
+
+
+def _blocks(page: Page, links: Sequence[Link], has_room: bool) -> Blocks:
     placed, evaluation = page.models[0], page.evaluation
-    model = placed.model
+    model, told = placed.model, None
+    is_advised = bool(page.advice.what_to_set(model))
     yield lead(page.datasets.scope())
-    told = None
-    if evaluation.choice:
-        yield from _choice(page, model)
-    elif page.release.leads and evaluation.release:
-        told = evaluation.release.finding or "regression"
+    if choice := evaluation.choice:
+        is_advised = bool(choice.point or (choice.chosen and choice.chosen.must_move))
+        yield from _choice(page, model, has_room)
+    elif page.release.leads and (release := evaluation.release):
+        is_a_loss = release.advice == "trade" or release.reason == "worse"
+        told = release.finding or ("regression" if is_a_loss else None)
         yield release_card(page)
-        yield note(page.advice.what_to_set(model), *_besides(page, model))
+        yield Paragraph([page.advice.what_to_set(model), *_besides(page, model)])
     else:
         news = page.verdict.news(model)
         told = news.lead.code if news else None
         yield _what_to_do(page, model, news)
-    is_moved = model.recommendation.there and model.decision != "none"
+    there = model.as_advised if is_advised else model
+    has_both = there is not model or (model.cases and model.cases.advised)
+    is_moved = has_both and model.decision != "none"
     yield Section(
         _of_model(page, "heading.accuracy", model),
         [
@@ -77,7 +92,7 @@ def opening(page: Page, links: Sequence[Link]) -> Blocks:
         ],
     )
     yield _cases(page, model)
-    yield _cautions(page, model, told, links)
+    yield _cautions(page, there, told, links, has_room)
     yield note(
         page.notes.all_of(tuple(item for item in page.data.notes if item.code in _OF_THE_ROWS))
     )
@@ -113,26 +128,29 @@ def _what_to_do(page: Page, model: ModelResult, news: Cause | None) -> Block:
     steps = sentences(action, page.advice.what_to_set(model))
     return decision_card(
         page.verdict.tone(model),
-        page.verdict.headline(model),
+        f"{model.name}: " * bool(page.evaluation.judged_models[1:]) + page.verdict.headline(model),
         reason,
         [Span(page.say("page.next"), "next"), steps] if steps else None,
         sentences(*_besides(page, model)),
     )
 
 
-def _choice(page: Page, model: ModelResult) -> Blocks:
+def _choice(page: Page, model: ModelResult, has_room: bool) -> Blocks:
     words = ChoiceWording(page.evaluation)
     rows, choice = list(words.rows()), words.choice
     besides = sentences(page.advice.load(model), *_besides(page, model)) if choice.model else None
     explanation = words.explanation(with_weakness=False)
     yield decision_card(words.tone(), words.headline(), explanation, besides)
     kept = sorted(rows, key=lambda row: row.model is not model)[:MOST_MODELS]
-    yield placings(page, words, [row for row in rows if any(row is own for own in kept)])
+    shown = [row for row in rows if any(row is own for own in kept)]
+    yield placings(page, words, shown, with_accuracy=has_room)
     rest = len(rows) - len(kept)
     yield note(page.say("page.more-models", count=rest) if rest else None, words.reason())
 
 
-def placings(page: Page, words: ChoiceWording, rows: Sequence[ChoiceRow]) -> Table:
+def placings(
+    page: Page, words: ChoiceWording, rows: Sequence[ChoiceRow], with_accuracy: bool = True
+) -> Table:
     """The deciding figure comes first, so that a phone shows it."""
     say, choice = page.say, words.choice
     has_totals = any(item.total is not None for item in choice.placings)
@@ -142,7 +160,7 @@ def placings(page: Page, words: ChoiceWording, rows: Sequence[ChoiceRow]) -> Tab
         placing, paradox = item.placing, item.shown.paradox
         # The first model's accuracy has a section to itself.
         is_told = item.model is page.models[0].model or paradox.risk != "high"
-        behind = None if is_told else page.verdict.behind_the_risk(paradox)
+        behind = page.verdict.behind_the_risk(paradox) if with_accuracy and not is_told else None
         assert placing.estimate
         total = None if placing.total is None else words.total(placing.total)
         return Row(
@@ -188,17 +206,19 @@ def _cases(page: Page, model: ModelResult) -> Section | None:
     return cases_section(page.figures, cases, threshold, rates, at.prevalence if at else None)
 
 
-def _cautions(page: Page, model: ModelResult, told: str | None, links: Sequence[Link]) -> Section:
+def _cautions(
+    page: Page, there: ModelResult, told: str | None, links: Sequence[Link], has_room: bool
+) -> Section:
     """What remains if the advice is followed: critical findings, doubts, and then warnings."""
-    say, there, today = page.say, model.as_advised, {item.code for item in model.findings}
+    say, model = page.say, page.models[0].model
+    today = {item.code for item in model.findings}
 
     def of_cause(cause: Cause) -> _Caution:
         is_new, severity = cause.lead.code not in today, cause.lead.severity
         said, link = page.findings.of(there, cause.lead), section_of(cause, links)
         title = Span(f"{said.title}.", "strong", f"#{link.id}" if link else None)
-        # A table of models leaves room for only one reason.
-        has_room = not page.evaluation.choice or cause is causes[0]
-        reason = Span(first_sentence(said.detail) * has_room, "reason")
+        # A screen leaves out a reason that the findings give just below.
+        reason = Span(first_sentence(said.detail) * has_room, "" if is_new else "reason")
         text = [
             severity_tag(say, severity),
             say("page.at-advised") if is_new else None,
@@ -207,8 +227,7 @@ def _cautions(page: Page, model: ModelResult, told: str | None, links: Sequence[
         ]
         return _Caution(0 if severity == "critical" else 2, text)
 
-    causes = [item for item in there.causes if item.lead.code not in (told, _PARADOX)]
-    every = list(map(of_cause, causes))
+    every = [of_cause(item) for item in there.causes if item.lead.code not in (told, _PARADOX)]
     every += [_Caution(0, line) for line in page.datasets.critical_elsewhere()]
     every += [_Caution(1, line) for line in page.verdict.doubts()]
     unequal = filter(page.parts.errors_differ, model.parity)

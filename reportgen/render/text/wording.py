@@ -70,7 +70,7 @@ class Wording(MetricWording):
             return self.say("title.card", name=card.name or name, version=card.version)
         if evaluation.document == "notes":
             return self.say("title.notes", name=name)
-        if len(evaluation.models) > 1:
+        if evaluation.judged_models[1:]:
             return self.say("title.report-several", models=len(evaluation.models))
         if _NO_NAME.fullmatch(name):
             return self.say("title.report-unnamed", classes=len(evaluation.data.classes))

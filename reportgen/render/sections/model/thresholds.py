@@ -65,7 +65,9 @@ def _points(page: Page, model: ModelResult) -> Iterator[Block]:
     yield page.whose("counts", model)
     if model.menu:
         yield lead(say("advice.menu"))
-    elif model.name == page.chosen:  # any other's verdict has said it
+    elif (
+        page.evaluation.choice and model.name == page.models[0].model.name
+    ):  # any other's verdict has said it
         yield lead(advice.summary(model))
     yield Table(headings, rows, "dense points")
     yield note(advice.basis(model))
