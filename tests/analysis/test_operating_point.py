@@ -225,6 +225,9 @@ class TestSeverity:
     def test_the_upgrade_notes_rules_fail_it_as_before(self, rule):
         assert not reportgen.evaluate(**CHURN, **rule).passed
 
+    def test_a_sound_threshold_has_passed_its_check(self):
+        assert model(**CHURN, threshold=0.35)["checks"]["threshold-too-strict"] == "passed"
+
     def test_a_model_cut_to_capacity_passes_only_for_one_who_states_it(self):
         threshold = advised(ROWS, max_flagged=25)
         assert reportgen.evaluate(ROWS, threshold=threshold, max_flagged=25).passed

@@ -131,7 +131,7 @@ def test_release_notes():
         for name in ("v1.csv", "v2.csv")
     )
     assert f"fixed {(new & ~old).sum()} of the 5,000 rows and broke {(old & ~new).sum()}" in notes
-    assert f"| Accuracy | better | **+2.4 pts** | {old.mean():.1%} | {new.mean():.1%} |" in notes
+    assert f"| +1.7 to +3.1 | {old.mean():.1%} | {new.mean():.1%} |" in notes
     assert "‘churn’ rows in channel = partner went from" in notes
     assert len(notes) < 4000 and "![" not in notes
     assert len(pages("report/notes.pdf")) == 1

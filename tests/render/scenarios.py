@@ -434,6 +434,9 @@ def _parts():
     side = np.arange(1500) % 2
     yield evaluation(y_true=Y, y_pred=Y * side, sensitive=side)
     yield evaluation(
+        y_true=Y, y_score=P / (1 + np.arange(1500) // 300), time=np.arange(1500) // 300
+    )
+    yield evaluation(
         y_true=side, y_score={f"m{power}": side * 0.6 + P**power / 3 for power in range(1, 6)}
     )
     day = np.arange(1500) // 300

@@ -16,7 +16,7 @@ SMALLEST_TEXT = """() => {
   }
   return sizes.sort((a, b) => a[0] - b[0])[0];
 }"""
-OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll(".card, .card td, .facts")]
+OVERFLOWING = """() => [...document.querySelectorAll("html, .card, .card td, .facts")]
   .filter((box) => box.scrollWidth > box.clientWidth + 1)
   .map((box) => box.textContent.slice(0, 80))"""
 BROKEN_WORDS = r"""() => {
@@ -34,7 +34,7 @@ BROKEN_WORDS = r"""() => {
   return broken;
 }"""
 # Each table, scrolled to its end: a name that has left the screen, or a first figure beyond it.
-OUT_OF_SIGHT = """() => [...document.querySelectorAll(".scroll:has(table):not(.facts)")].flatMap((box) => {
+OUT_OF_SIGHT = """() => [...document.querySelectorAll(".scroll:not(.facts)")].flatMap((box) => {
   const names = [...box.querySelectorAll("tbody th:not([colspan])")];
   const beyond = names.filter((name) => name.nextElementSibling?.colSpan === 1
     && name.nextElementSibling.getBoundingClientRect().right > innerWidth);

@@ -69,7 +69,7 @@ def test_a_page_names_the_leader_marks_training_rows_and_hides_no_failure(splits
 def test_the_table_gives_each_data_set_its_own_figures(splits):
     assert not lacking(
         words(splits),
-        "test leads 1,000 rows · base rate 10.0% ‘fraud’ 0.9",
+        "test main 1,000 rows · base rate 10.0% ‘fraud’ 0.9",
         "high Critical Accuracy hides a failure.",
         "train training rows 1,000 rows",
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from reportgen.analysis.decisions.thresholds import breaks_a_limit
 from reportgen.analysis.decisions.tuning import MISSES_TARGET
 from reportgen.analysis.findings import CHECKS, checked
-from reportgen.analysis.findings.evidence import Evidence
+from reportgen.analysis.findings.evidence import NOT_APPLICABLE, PASSED, Evidence
 from reportgen.analysis.findings.focus import label_in_focus
 from reportgen.analysis.findings.tradeoffs import is_found_as_before
 from reportgen.analysis.rows.model_rows import NATURAL_CUT
@@ -177,7 +177,14 @@ def _in_brief(result: ModelResult, evidence: Evidence) -> ModelResult:
 
 def _as_it_is(cases: Sequence[Case], tuned_on: str | None) -> list[ModelResult]:
     """Today's threshold stays, so no finding may name another."""
-    today = [checked(replace(case.evidence, advice=None)) for case in cases]
+
+    def without_advice(evidence: Evidence) -> ModelResult:
+        result, tried = checked(replace(evidence, advice=None)), checked(evidence).checks
+        unmade = (code for code, outcome in result.checks.items() if outcome == NOT_APPLICABLE)
+        passed = {code: PASSED for code in unmade if tried.get(code) == PASSED}
+        return result.model_copy(update={"checks": result.checks | passed})
+
+    today = [without_advice(case.evidence) for case in cases]
     return _concluded(cases, today, today, [Recommendation(tuned_on=tuned_on)] * len(cases), None)
 
 

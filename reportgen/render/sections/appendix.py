@@ -73,7 +73,10 @@ def _files(page: Page) -> Iterator[Block]:
     for alike in page.notes.inputs_read_alike():
         source = alike[0][0]
         uses = [*map(page.notes.column, source.columns), page.notes.all_of(source.notes)]
-        yield Group("input", [*(about(*item) for item in alike), Bullets([*filter(None, uses)])])
+        yield Group(
+            "input" + " keep" * (not alike[3:]),
+            [*(about(*item) for item in alike), Bullets([*filter(None, uses)])],
+        )
     yield Group("input", [about(*item) for item in page.notes.other_files()])
 
 
@@ -155,7 +158,12 @@ def _codes(page: Page, author: Page) -> Iterator[Text]:
             said, plain = (own.findings.of_cause(model, cause) for own in (author, page))
             codes = [Span(finding.code, "code") for finding in cause.findings]
             name = strong(model.name) if page.models[1:] else None
-            yield [name, codes, said.action if said.action != plain.action else None]
+            yield [
+                name,
+                codes,
+                f"{said.title}.",
+                said.action if said.action != plain.action else None,
+            ]
 
 
 def _may_name_options(page: Page) -> Iterator[str | None]:

@@ -54,6 +54,7 @@ def cases_section(
     threshold: str | None,
     rates: Sequence[Row] = (),
     prevalence: float | None = None,
+    is_over_time: bool = False,
 ) -> Section:
     """`threshold` is the recommended one. `rates` are further rows, with a cell for each tally."""
     say, total = figures.words.say, cases.total
@@ -69,7 +70,8 @@ def cases_section(
     drawing = figures.cases({name: _squares(tally, total) for name, tally in tallies.items()})
     table = Table([Column("", "text"), *map(Column, tallies)], [*rows, *rates], "dense cases")
     caption = say("figure.cases.caption", each=total // _SQUARES)
-    caption = sentences(None if prevalence else say("figure.cases.to-scale"), caption)
+    source = "figure.cases.all-periods" if is_over_time else "figure.cases.to-scale"
+    caption = sentences(None if prevalence else say(source), caption)
     heading = "cases.heading-at" if prevalence else "cases.heading"
     return Section(
         say(heading, total=total, prevalence=prevalence),

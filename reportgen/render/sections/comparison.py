@@ -51,7 +51,7 @@ def comparison(page: Page) -> Section:
         blocks += [
             lead(say("comparison.lead", rows=page.data.rows), say("runs.compared") * has_runs),
             _side_by_side(page),
-            *_ranking(page),
+            *(() if evaluation.choice and evaluation.choice.datasets else ranking(page)),
             overlaid_curves(page.figures, curved, "each-model", page.chosen),
             page.detail(
                 say("figure.net_benefit.title"),
@@ -103,7 +103,8 @@ def _side_by_side(page: Page) -> Table:
     return Table(headings, rows)
 
 
-def _ranking(page: Page) -> Iterator[Block]:
+def ranking(page: Page) -> Iterator[Block]:
+    """By the metric that decides. Over several data sets it stands among them."""
     if not page.evaluation.choice:
         return
     words = ChoiceWording(page.evaluation)
@@ -149,18 +150,19 @@ def differences(page: Page, churn: Churn) -> Table:
     for key, old, new, item in words.metric_changes(churn):
         name = Span(page.metric_name(key), "strong" if item and item.primary else "")
         if not item:
-            rows.append(Row([name, "", "", old, new]))
+            rows.append(Row([name, "", "", "", old, new]))
             continue
         (change, interval), result = words.difference(item), say(f"comparison.{item.verdict}")
         p_value = [numbers.p_value(item.p_adjusted)] * has_p
         rows.append(
-            Row([name, tag(result, item.verdict), strong(change), old, new, interval, *p_value])
+            Row([name, tag(result, item.verdict), strong(change), interval, old, new, *p_value])
         )
     headings = [
         *columns(say, "column.metric"),
         Column(say("column.result"), "text"),
-        *(Column(words.column(name, churn)) for name in ("change", "old", "new")),
+        Column(words.column("change", churn)),
         Column(say("column.interval")),
+        *(Column(words.column(name, churn)) for name in ("old", "new")),
         *[Column(say("column.p"))] * has_p,
     ]
     return Table(headings, rows)

@@ -15,6 +15,7 @@ from reportgen.render.blocks import (
     Text,
 )
 from reportgen.render.figures.palette import colour_of
+from reportgen.render.sections.comparison import ranking
 from reportgen.render.sections.findings import findings
 from reportgen.render.sections.model.repeats import folds, runs
 from reportgen.render.sections.page import Page, Placed
@@ -47,11 +48,13 @@ def side_by_side(page: Page) -> Section:
         Column(say("datasets.verdict-column"), "text found"),
     ]
     table = Table(headings, [row for item in shown for row in _rows(page, item)], "dense datasets")
-    blocks = [lead(say("datasets.lead")), table, note(words.table_note(shown)), plot(page)]
-    return Section(say("datasets.heading"), blocks)
+    blocks = [lead(say("datasets.lead")), table, note(words.table_note(shown)), _plot(page)]
+    choice = page.evaluation.choice
+    by_mean = ranking(page) if choice and choice.datasets else ()
+    return Section(say("datasets.heading"), [*blocks, *by_mean])
 
 
-def plot(page: Page) -> Figure | None:
+def _plot(page: Page) -> Figure | None:
     study, shown = page.study, page.study.table()
     if not study.panels:
         return None

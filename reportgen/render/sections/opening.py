@@ -158,9 +158,8 @@ def placings(
 
     def row(item: ChoiceRow) -> Row:
         placing, paradox = item.placing, item.shown.paradox
-        # The first model's accuracy has a section to itself.
-        is_told = item.model is page.models[0].model or paradox.risk != "high"
-        behind = page.verdict.behind_the_risk(paradox) if with_accuracy and not is_told else None
+        is_said = with_accuracy and paradox.risk == "high"
+        behind = page.verdict.behind_the_risk(paradox) if is_said else None
         assert placing.estimate
         total = None if placing.total is None else words.total(placing.total)
         return Row(
@@ -203,7 +202,8 @@ def _cases(page: Page, model: ModelResult) -> Section | None:
         for key in keys
     ]
     threshold = page.advice.spelt(advice.point) if advice.point else None
-    return cases_section(page.figures, cases, threshold, rates, at.prevalence if at else None)
+    prevalence, is_over_time = at.prevalence if at else None, bool(model.trend)
+    return cases_section(page.figures, cases, threshold, rates, prevalence, is_over_time)
 
 
 def _cautions(
@@ -214,8 +214,9 @@ def _cautions(
     today = {item.code for item in model.findings}
 
     def of_cause(cause: Cause) -> _Caution:
-        is_new, severity = cause.lead.code not in today, cause.lead.severity
-        said, link = page.findings.of(there, cause.lead), section_of(cause, links)
+        finding = cause.remedy if cause.lead.code == _PARADOX else cause.lead
+        is_new, severity = finding.code not in today, cause.lead.severity
+        said, link = page.findings.of(there, finding), section_of(cause, links)
         title = Span(f"{said.title}.", "strong", f"#{link.id}" if link else None)
         # A screen leaves out a reason that the findings give just below.
         reason = Span(first_sentence(said.detail) * has_room, "" if is_new else "reason")
@@ -227,7 +228,8 @@ def _cautions(
         ]
         return _Caution(0 if severity == "critical" else 2, text)
 
-    every = [of_cause(item) for item in there.causes if item.lead.code not in (told, _PARADOX)]
+    untold = (item for item in there.causes if item.lead.code != told)
+    every = [of_cause(item) for item in untold if item.remedy.code != _PARADOX]
     every += [_Caution(0, line) for line in page.datasets.critical_elsewhere()]
     every += [_Caution(1, line) for line in page.verdict.doubts()]
     unequal = filter(page.parts.errors_differ, model.parity)

@@ -105,9 +105,11 @@ class Board:
             if self._overall and first.group.dataset
             else None
         )
-        on_accuracy = first.on_accuracy(words.chosen or next((m.name for m in words.ranked), None))
+        name = words.chosen or next((m.name for m in words.ranked), None)
+        risk = model.risk if (model := first.named(name)) else None
+        verdict = tag(say("verdict.risk", risk=say(f"risk.{risk}")), risk) if risk else None
         heading = " · ".join(filter(None, [say("heading.accuracy"), where]))
-        yield Section(heading, [Paragraph(on_accuracy)])
+        yield Section(heading, [Paragraph([verdict, first.on_accuracy(name)])])
         if board.cases:
             point = board.choice.point if board.choice else None
             yield cases_section(

@@ -31,6 +31,11 @@ class ChoiceWording(Answer):
         say, rows = self._advice.say, evaluation.data.rows
         super().__init__(say, evaluation.metric_info, evaluation.choice, rows)
 
+    def tone(self) -> str:
+        """The best of them is no all-clear if it misses most of a rare class."""
+        model = self.evaluation.shipped_model
+        return "warning" if model and model.as_advised.paradox.risk == "high" else super().tone()
+
     def explanation(self, with_weakness: bool = True) -> str:
         if not (model := self.evaluation.shipped_model):
             return self.lead()

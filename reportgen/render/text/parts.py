@@ -163,6 +163,7 @@ class PartWording(Wording):
             self.say(f"time.unit.{trend.unit}", column=trend.column),
             self.say("time.undated", rows=trend.undated) if trend.undated else None,
             self.say("time.psi") if has_shift else None,
+            self.say("time.psi-mark") if any("†" in self.psi(p) for p in model.periods) else None,
         )
 
     def psi(self, item: Period) -> str:

@@ -44,6 +44,6 @@ def slides(evaluation: Evaluation, name: str | None) -> dict[str, Slide]:
     )
     of_all = [
         comparison.comparison(page),
-        datasets.plot(page) if evaluation.other_datasets else None,
+        datasets.side_by_side(page) if evaluation.other_datasets else None,
     ]
     return own if name else own | found(of_all)

@@ -73,12 +73,12 @@ class GroupWording(RankingWording):
             return [self.say("zoo.unranked", metric=self.metric)]
         return self.opening(self.group.cheapest)
 
-    def _named(self, name: str | None) -> Standing | None:
+    def named(self, name: str | None) -> Standing | None:
         return next((model for model in self.models if model.name == name), None)
 
     def cautions(self) -> list[str]:
         group, board, lines = self.group, self._board, []
-        if not (taken := self._named((self.choice and self.chosen) or group.best)):
+        if not (taken := self.named((self.choice and self.chosen) or group.best)):
             return []
         if is_flawed(taken) and not (self.choice or (board.overall and board.choice)):
             lines.append(self.say("zoo.best-is-flawed"))
@@ -90,16 +90,21 @@ class GroupWording(RankingWording):
 
     def on_accuracy(self, name: str | None) -> str:
         """One model's accuracy against the commonest answer's, and whom accuracy would choose."""
-        model, floor = self._named(name), self.group.baseline.get("accuracy")
+        model, floor = self.named(name), self.group.baseline.get("accuracy")
         accuracy = model.metrics["accuracy"].value if model else None
         said = None
         if accuracy is not None and floor and floor.value is not None:
             said = self.say("zoo.accuracy", name=name, accuracy=accuracy, baseline=floor.value)
+        recall = (
+            model.metrics.get("recall") if model and (self.group.base_rate or 1) < 0.5 else None
+        )
+        if said and recall and recall.value is not None:
+            said = sentences(said, self.say("zoo.recall", recall=recall))
         return sentences(said, self._if_by_accuracy())
 
     def _if_by_accuracy(self) -> str | None:
         group, chosen = self.group, self.chosen if self.choice else None
-        model = self._named(group.most_accurate)
+        model = self.named(group.most_accurate)
         is_another = model and group.best and model.name not in (group.best, chosen)
         return self._by_accuracy(model) if model and is_another else None
 
