@@ -140,6 +140,22 @@ def test_every_documented_block_can_be_wrapped(command, template, page):
 
 
 @pytest.mark.usefixtures("without_figures")
+def test_a_house_template_can_reorder_blocks_and_use_the_released_names():
+    moved = "{% block content %}{{ self.data() }}{{ self.verdict() }}{% endblock %}"
+    own = "{% block results %}[{{ index }} {{ model.name }} {{ data.rows | count }}]{% endblock %}"
+    pages = []
+    for blocks in (moved, own):
+        write(f"house{len(pages)}/report.html", '{% extends "builtin/report.html" %}' + blocks)
+        report = reportgen.evaluate(FRAUD[1:], templates=f"house{len(pages)}")
+        pages.append(report.save("a.html").read_text("utf-8"))
+    assert re.findall("<h2>(.*?)</h2>", pages[0]) == ["The data", "Verdict"]
+    assert re.findall(r"\[(\d \w+ 10,000)\]", pages[1]) == [
+        "1 boosted_trees 10,000",
+        "0 timid_logistic 10,000",
+    ]
+
+
+@pytest.mark.usefixtures("without_figures")
 def test_house_style_and_one_block_of_ones_own(browser):
     Image.new("RGB", (40, 20), "red").save("logo.png")
     write(

@@ -219,7 +219,10 @@ def _cautions(
         said, link = page.findings.of(there, finding), section_of(cause, links)
         title = Span(f"{said.title}.", "strong", f"#{link.id}" if link else None)
         # A screen leaves out a reason that the findings give just below.
-        reason = Span(first_sentence(said.detail) * has_room, "" if is_new else "reason")
+        reason = Span(
+            first_sentence(said.detail) * (has_room and finding is cause.lead),
+            "" if is_new else "reason",
+        )
         text = [
             severity_tag(say, severity),
             say("page.at-advised") if is_new else None,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.runtime import Context
 from markupsafe import Markup
 
 from reportgen.errors import InputError, option, printable
@@ -19,6 +20,17 @@ _NAMED_TEMPLATE = re.compile(r'{%-? (?:extends|from|import|include) "([^"]+\.\w+
 
 def _for_html(value: Any) -> Any:
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@jinja2.pass_context
+def _drawn(context: Context, name: str, index: int | None = None) -> Markup:
+    """A part of the outline. It needs no loop around it, so a house template may move a block."""
+    parts = (part for part in context["outline"].parts if part.name == name)
+    blocks = [block for part in parts if part.values.get("index") == index for block in part.blocks]
+    macros: Any = context.environment.get_template("partials/blocks.html").make_module(
+        context.get_all()
+    )
+    return Markup(macros.draw(blocks))
 
 
 @cache
@@ -38,6 +50,7 @@ def _environment(is_html: bool, house: Path | None) -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters.update(FORMATS, spans=spans, prose=prose_html)
+    environment.globals["drawn"] = _drawn
     return environment
 
 
