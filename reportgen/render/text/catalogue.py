@@ -192,7 +192,9 @@ class Catalogue:
             for sentence in self._messages[key].form(values)
             if self._for_author or not sentence.is_for_author
         )
-        return one_line(" ".join(said))
+        text = one_line(" ".join(said))
+        # A page may cut a sentence short, and a name that is cut can no longer be found.
+        return text if self._for_author else self.with_short_names(text)
 
     def _format(self, value: Any, format: str) -> str:
         return FORMATS[format](value) if format in FORMATS else TEXT_FORMATS[format](self, value)
