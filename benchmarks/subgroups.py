@@ -5,6 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 import pandas as pd
+from scipy import special
 from sklearn.datasets import make_classification
 from sklearn.ensemble import HistGradientBoostingClassifier
 
@@ -68,6 +69,15 @@ def trained(random, is_planted, rows=20_000):
     return {"data": frame.assign(truth=truth[chosen], score=own)}, inside
 
 
+def own_inputs(random, is_planted, rows=20_000):
+    """The scores are the true chances, but for a region in which the inputs matter far less."""
+    frame = pd.DataFrame(random.normal(size=(rows, 6)), columns=list("abcdef"))
+    margin, inside = frame.to_numpy() @ [2.2, 1.5, 1, 0, 0, 0] - 3, (frame["e"] > 1).to_numpy()
+    real = np.where(inside & is_planted, 0.2 * margin - 1.6, margin)
+    truth = random.random(rows) < special.expit(real)
+    return {"data": frame.assign(truth=truth, score=special.expit(margin))}, inside
+
+
 def five_classes(random, is_planted, rows=20_000):
     frame = columns(random, rows)
     inside, truth = planted(frame), random.choice(5, rows, p=[0.5, 0.2, 0.15, 0.1, 0.05])
@@ -96,10 +106,13 @@ SCENARIOS = {
     "Weighted, 40,000 rows": partial(plain, rows=40_000, design="weight"),
     "In groups of 4, 60,000 rows": partial(plain, rows=60_000, design="group"),
     "A trained model's scores": trained,
+    "Exact chances from the columns, but for one region": own_inputs,
+    "The same with 2,000 rows": partial(own_inputs, rows=2_000),
     "Five classes": five_classes,
     "Rows that a release broke": release,
     "The same, where the group's answers change five times as often": partial(release, churn=0.5),
 }
+WITH_A_GOAL = ("The plain case", "Exact chances from the columns, but for one region")
 
 
 def _meeting(frame, conditions):
@@ -110,7 +123,9 @@ def _meeting(frame, conditions):
             inside &= (values == item["value"]).to_numpy()
         else:
             inside &= values.between(
-                item["low"] or -np.inf, item["high"] or np.inf, "left"
+                -np.inf if item["low"] is None else item["low"],
+                np.inf if item["high"] is None else item["high"],
+                "left",
             ).to_numpy()
     return inside
 
@@ -119,7 +134,7 @@ def _groups(options):
     report = reportgen.evaluate(**options, discover=True).to_dict()
     if "baseline" in options:
         return [change for change in report["churn"][0]["changes"] if change["conditions"]]
-    return report["models"][0]["weak_groups"]
+    return [item for item in report["models"][0]["weak_groups"] if not item.get("expected")]
 
 
 def rates(name, draws):
@@ -140,7 +155,7 @@ def main():
     for name, (false, found) in measured.items():
         print(f"| {name} | {false:.1%} | {found:.0%} |")
     is_noisy = any(false > MOST_FALSE for false, _ in measured.values())
-    return bool(is_noisy or measured["The plain case"][1] < LEAST_FOUND)
+    return bool(is_noisy or any(measured[name][1] < LEAST_FOUND for name in WITH_A_GOAL))
 
 
 if __name__ == "__main__":

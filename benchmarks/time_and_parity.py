@@ -51,6 +51,21 @@ def many_classes(random, is_faulty, rows=3_000):
     return {"y_true": truth, "y_pred": np.where(right, truth, (truth + 1) % 40), "time": month}
 
 
+def dated(random, months=12, season=0.0, fall=0.0, scatter=0.0, known=(), positives=400):
+    """
+    Recall is 70%, moved by a yearly `season` that starts in any month, a steady `fall` and each
+    month's own `scatter`. Of the last months' positives, only the shares that are `known` are.
+    """
+    month, phase = np.repeat(np.arange(months), positives * 10), random.random()
+    recall = 0.7 + season * np.sin(2 * np.pi * (month / 12 + phase)) - fall * month / (months - 1)
+    recall += scatter * random.normal(size=months)[month]
+    truth = random.random(len(month)) < 0.1
+    scores = random.normal(size=len(month)) + truth * (CUT + special.ndtri(recall))
+    truth &= random.random(len(month)) < np.append(np.ones(months - len(known)), known)[month]
+    time = np.datetime64("2025-01") + month
+    return {"y_true": truth, "y_score": scores, "threshold": CUT, "time": time.astype("M8[D]")}
+
+
 def ranked_slices(random, is_faulty, rows=2_000, design=None):
     """One of four slices has a ROC-AUC of 0.53, against 0.78. Their base rates differ."""
     units = np.arange(rows) // (4 if design == "group" else 1)
@@ -83,6 +98,19 @@ FINDINGS = {
         ranked_slices, rows=8_000, design="group"
     ),
 }
+SEASONS = {
+    "A season of ±15 points, over 12 months": partial(dated, season=0.15),
+    "The same over 24 months": partial(dated, season=0.15, months=24),
+    "Months that scatter by 5 points": partial(dated, scatter=0.05),
+    "The last three months' positives are 90%, 70% and 40% known": partial(
+        dated, known=(0.9, 0.7, 0.4)
+    ),
+    "A real fall of 9 points, 1,000 positives a month": partial(dated, fall=0.09, positives=1_000),
+    "A real fall of 30 points": partial(dated, fall=0.3),
+    "The same, over 24 months and under that season": partial(
+        dated, fall=0.3, season=0.15, months=24
+    ),
+}
 # Each group's rows, and how many times as often as the first it is flagged, in either class.
 PARITIES = {
     "Two equal groups of 200": ((200, 200), (1, 1), None),
@@ -104,6 +132,16 @@ def finding_rates(key, draws):
         return model["checks"][key[0]] == "found"
 
     return [np.mean([fires(is_faulty) for _ in range(draws)]) for is_faulty in (False, True)]
+
+
+def decay_rates(name, draws):
+    """How often there is a finding, a critical one, and one that names late labels."""
+    random, counts = np.random.default_rng(list(name.encode())), np.zeros(3)
+    for _ in range(draws):
+        (model,) = reportgen.evaluate(**SEASONS[name](random)).to_dict()["models"]
+        for item in (item for item in model["findings"] if item["code"] == "decay"):
+            counts += [1, item["severity"] == "critical", item["figures"].get("may_lack_labels", 0)]
+    return counts / draws
 
 
 def parity_coverage(name, draws):
@@ -132,16 +170,21 @@ def parity_coverage(name, draws):
 
 
 def _measure(key, draws):
+    if key in SEASONS:
+        return decay_rates(key, max(1, draws // 4))
     return finding_rates(key, draws) if key in FINDINGS else parity_coverage(key, draws)
 
 
 def main():
-    keys = [*FINDINGS, *PARITIES]
+    keys = [*FINDINGS, *SEASONS, *PARITIES]
     measured = dict(zip(keys, over_scenarios(_measure, keys, __doc__), strict=True))
     print("| Finding | The fault | False | Power |\n|---|---|--:|--:|")
     for code, name in FINDINGS:
         false, found = measured[code, name]
         print(f"| `{code}` | {name} | {false:.1%} | {found:.0%} |")
+    print("\n| What happens | `decay` | Critical | Late labels named |\n|---|--:|--:|--:|")
+    for name in SEASONS:
+        print(f"| {name} | {' | '.join(f'{share:.0%}' for share in measured[name])} |")
     print("\n| Groups | Parity ratio | Odds gap | One group's ratio |\n|---|--:|--:|--:|")
     for name in PARITIES:
         print(f"| {name} | {' | '.join(f'{share:.1%}' for share in measured[name])} |")

@@ -9,8 +9,8 @@ from reportgen.analysis.compare import churn, comparison, primary
 from reportgen.analysis.compare.baselines import PairedBaseline, SavedBaseline
 from reportgen.analysis.compare.comparison import Contender, Contrast
 from reportgen.analysis.decisions.tuning import score_with_tuned
-from reportgen.analysis.diagnostics.load import measure_load
-from reportgen.analysis.diagnostics.periods import calendar_of
+from reportgen.analysis.diagnostics.over_time.load import measure_load
+from reportgen.analysis.diagnostics.over_time.periods import calendar_of
 from reportgen.analysis.diagnostics.runs import OverRuns, over_runs
 from reportgen.analysis.inference.intervals import Measured
 from reportgen.analysis.inference.several import among
@@ -61,7 +61,9 @@ class DatasetAnalysis:
         self.data = _describe(predictions, settings, study.tune_on if is_tuned else None)
         self.rows = primary.Rows.of(task, self.data)
         timeline = predictions.timeline
-        calendar = calendar_of(timeline, truth_rows(predictions)) if timeline else None
+        calendar = None
+        if timeline:
+            calendar = calendar_of(timeline, truth_rows(predictions), settings.period)
         self._analysis = ModelAnalysis(predictions, study.advisor, calendar, bool(settings.abstain))
         self.baseline: Baseline | None = None
         if isinstance(follows, SavedBaseline):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from reportgen.analysis.compare.primary import Rows, key_metrics
 from reportgen.analysis.decisions.tallies import cases_of, cases_on_a_board
-from reportgen.analysis.diagnostics.trends import worse_since
+from reportgen.analysis.diagnostics.over_time.trends import worse_since
 from reportgen.analysis.findings.causes import causes, covered, is_good
 from reportgen.analysis.judgement.stored import with_recommendations
 from reportgen.analysis.metrics.curves import shortest_between

@@ -1,6 +1,6 @@
 """Everything that is measured about one run of one model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,10 +15,10 @@ from reportgen.analysis.decisions.tuning import at_own_threshold
 from reportgen.analysis.diagnostics import paradox
 from reportgen.analysis.diagnostics.calibration import calibrate
 from reportgen.analysis.diagnostics.folds import Pooling, measure_folds
+from reportgen.analysis.diagnostics.over_time.periods import Calendar, measure_periods
+from reportgen.analysis.diagnostics.over_time.trends import measure_trend
 from reportgen.analysis.diagnostics.parity import measure_parity
-from reportgen.analysis.diagnostics.periods import Calendar, measure_periods
 from reportgen.analysis.diagnostics.slices import Gap, measure_slices
-from reportgen.analysis.diagnostics.trends import measure_trend
 from reportgen.analysis.inference.intervals import Measured
 from reportgen.analysis.metrics import answers, curves
 from reportgen.analysis.metrics.confusion import confusion
@@ -28,7 +28,7 @@ from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.search.groups import weak_groups
-from reportgen.predictions import Partition, Predictions
+from reportgen.predictions import Bools, Ints, Partition, Predictions
 from reportgen.results.data import Note
 from reportgen.results.decisions import Goal, OperatingPoint
 from reportgen.results.estimates import Metrics
@@ -72,7 +72,7 @@ class ModelAnalysis:
             binary, goal = model_rows.binary, _goal_for(advisor, model_rows.binary)
             of_scores, advice, tuned = _thresholds(model_rows, advisor, goal, tuning)
             peaks[model_rows.classes[model_rows.positive]] = Peak.of(advisor, binary, goal)
-        calibration = calibrate(model_rows)
+        calibration = calibrate(model_rows, self._parts())
         points = min(
             _CURVE_POINTS // 2, max(16, _POINTS_FOR_ALL_CLASSES // len(model_rows.classes))
         )
@@ -106,6 +106,15 @@ class ModelAnalysis:
             advice = result.classes[focus].recommended
         found = {label: peak for label, peak in peaks.items() if peak}
         return Analysed(result, gaps, pooling, advice, found), Contender(name, model_rows, measured)
+
+    def _parts(self) -> Iterator[tuple[dict[str, str], Ints | Bools]]:
+        """Each slice, sensitive group and period, with its rows."""
+        own, calendar = self.predictions, self.calendar
+        for partition in (*own.partitions, *(item.partition for item in own.sensitive)):
+            yield from partition.parts()
+        if calendar:
+            for code, label in enumerate(calendar.labels):
+                yield {calendar.column: label}, calendar.codes == code
 
     def again(self, analysed: Analysed, model_rows: ModelRows) -> Analysed:
         """With other decisions from the same scores. What the scores alone decide is kept."""
@@ -242,6 +251,8 @@ def _notes(model_rows: ModelRows, classes: Sequence[ClassResult]) -> tuple[Note,
         if zeroed:
             details = {"labels": zeroed[:5], "count": len(zeroed)}
             notes.append(Note(code="undefined-as-zero", details=details))
+    if model_rows.leaves_one_out and model_rows.scale:
+        notes.append(Note(code="leave-one-out", details={}))
     if model_rows.decision == "largest-score":
         assert model_rows.matrix
         tops = model_rows.matrix.by_rows(

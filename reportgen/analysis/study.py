@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from reportgen.analysis.compare.contenders import Entrant, entrant
 from reportgen.analysis.decisions.thresholds import Advisor
-from reportgen.analysis.diagnostics.load import share_of_rows
+from reportgen.analysis.diagnostics.over_time.load import share_of_rows
 from reportgen.analysis.diagnostics.runs import typical_run
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.registry import Registry

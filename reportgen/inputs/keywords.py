@@ -94,6 +94,8 @@ class EvaluateOptions(TypedDict, total=False):
     time: str | int | Array | None
     """Results over time, by a column of dates or numbers. COL:%d/%m/%Y gives their format.
     Beside arrays, an array."""
+    period: str | None
+    """The length of a period over time. The default suits the rows."""
     sensitive: str | int | Iterable[str | int] | Mapping[str, Array] | Frame | None
     """Compare how groups are treated. Bins are as for a slice, and COL=VALUE names the reference
     group. It takes a list. Beside arrays, {name: array}."""
@@ -232,6 +234,8 @@ class ZooOptions(TypedDict, total=False):
     time: str | int | None
     """Results over time, by a column of dates or numbers. COL:%d/%m/%Y gives their format.
     Beside arrays, an array."""
+    period: str | None
+    """The length of a period over time. The default suits the rows."""
     sensitive: str | int | Iterable[str | int] | None
     """Compare how groups are treated. Bins are as for a slice, and COL=VALUE names the reference
     group. It takes a list. Beside arrays, {name: array}."""

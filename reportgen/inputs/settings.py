@@ -271,6 +271,10 @@ class Settings(BaseModel):
             in_memory="array",
         ),
     ] = None
+    period: Annotated[
+        Literal["day", "week", "month", "quarter", "year"] | None,
+        Option(_READING, "UNIT", "The length of a period over time. The default suits the rows."),
+    ] = None
     sensitive: Annotated[
         Texts,
         Option(
@@ -642,6 +646,8 @@ class Settings(BaseModel):
                 f"{option('assure')} needs a target. Add {option('min_recall')}, "
                 f"{option('min_precision')}, {option('min_specificity')} or {option('max_flagged')}"
             )
+        if self.period and not self.time:
+            raise ValueError(f"{option('period')} needs a column of dates. Add {option('time')}")
         if self.capacity and (self.weight or self.prevalence):
             raise ValueError(
                 f"{option('max_flagged')} counts rows, but with "
@@ -715,7 +721,7 @@ class Settings(BaseModel):
 
     def without_parts(self) -> Self:
         """For a reading that needs only the overall figures."""
-        keys = ("slice", "discover", "time", "sensitive", "mistakes")
+        keys = ("slice", "discover", "time", "period", "sensitive", "mistakes")
         return self.model_copy(update={key: default(key) for key in keys})
 
     def in_use(self) -> dict[str, Option]:

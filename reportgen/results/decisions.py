@@ -113,6 +113,13 @@ class OperatingPoint(Record):
     metrics_here: Metrics = {}
     negatives_f1: Estimate | None = None  # where that is the aim
     falls_short: bool = False  # other rows chose it, and on these it clearly breaks a limit
+    smoothed_loss: float | None = None  # with few rows, the log loss of the curve that chose it
+    flags_all: bool = False  # it is out of reach, in that only flagging every row would meet it
+
+    @property
+    def is_one_answer(self) -> bool:
+        """Whether it flags nobody or everybody, for which no model is needed."""
+        return self.threshold is None or not self.outcomes_here.missed + self.outcomes_here.cleared
 
     @property
     def cut(self) -> float:
@@ -210,11 +217,26 @@ class ReliabilityBin(Record):
     observed: Estimate
 
 
-class Calibration(Record):
-    of: Literal["positive-class", "top-class", "all-labels"]
+class CalibrationFit(Record):
+    """The two losses are each as they stand, and as a logistic recalibration would leave them."""
+
     observed: float
     expected: float
     metrics: Metrics
+    brier: tuple[float, float] | None = None
+    log_loss: tuple[float, float] | None = None
+
+
+class PartCalibration(CalibrationFit):
+    where: dict[str, str]
+    rows: int
+
+
+class Calibration(CalibrationFit):
+    """`parts` are the slices, sensitive groups and periods that have ten of each outcome."""
+
+    of: Literal["positive-class", "top-class", "all-labels"]
+    parts: tuple[PartCalibration, ...] = ()
     brier_parts: dict[str, float]
     bins: tuple[ReliabilityBin, ...]
 

@@ -81,7 +81,8 @@ def _in_model(model: ModelResult, report: Evaluation) -> Iterator[str]:
             yield name
     if bool(model.periods) != bool(model.trend):
         yield "periods"
-    if ("weak-subgroup" in model.checks) != bool(model.search) or bool(model.weak_groups) != (
+    is_wrong = any(not item.expected for item in model.weak_groups)
+    if ("weak-subgroup" in model.checks) != bool(model.search) or is_wrong != (
         model.checks.get("weak-subgroup") == "found"
     ):
         yield "weak_groups"

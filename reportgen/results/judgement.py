@@ -59,7 +59,7 @@ class Placing(Record):
 
 
 class Choice(Record):
-    """`model` leads among those that are fit, unless a `fact` prefers one that is tied with it."""
+    """`model` leads among those that are fit, unless a `fact` or `by_fit` prefers a tied one."""
 
     model: str | None
     metric: str
@@ -73,6 +73,7 @@ class Choice(Record):
     placings: tuple[Placing, ...]  # the best value first
     datasets: tuple[str | None, ...] = ()  # that the metric is the mean over, if there are several
     fact: str | None = None
+    by_fit: bool = False  # with few rows, the tied model whose scores fit them best was preferred
 
     @property
     def leader(self) -> Placing | None:

@@ -76,12 +76,21 @@ class Finding(Record):
         return self._uneven("figures")
 
 
+class Remark(Record):
+    """What a check found to be true, but too small to act on."""
+
+    code: str
+    figures: dict[str, Any]
+
+    def gaps(self) -> list[str]:
+        return self._uneven("figures")
+
+
 class Cause(Record):
     """Findings that a reader meets as one, worst first. `remedy` is the one to act on."""
 
     findings: tuple[Finding, ...]
     remedy: Finding
-    is_slight: bool = False
 
     @property
     def lead(self) -> Finding:
@@ -132,6 +141,7 @@ class ModelResult(Record):
     metrics: Metrics
     paradox: Paradox
     findings: tuple[Finding, ...] = ()
+    remarks: tuple[Remark, ...] = ()
     checks: dict[str, Literal["passed", "found", "not-applicable"]] = {}
     notes: tuple[Note, ...] = ()
     classes: tuple[ClassResult, ...] = ()
@@ -164,7 +174,7 @@ class ModelResult(Record):
     causes: tuple[Cause, ...] = derived(())
     is_good: bool = derived(False)  # on the whole, whatever its warnings
     key_metrics: tuple[str, ...] = derived(())
-    covered: frozenset[str] = derived(frozenset())  # checks on a topic that a finding speaks of
+    covered: frozenset[str] = derived(frozenset())  # checks on a topic that is spoken of
 
     @property
     def as_advised(self) -> "ModelResult":

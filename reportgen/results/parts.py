@@ -43,6 +43,7 @@ class Slice(Record):
     outcomes: Outcomes | None
     metrics: Metrics
     paradox: Paradox
+    by_output: bool = False  # the model's own score or answer defines it
 
 
 class Condition(Record):
@@ -65,6 +66,8 @@ class WeakGroup(Slice):
     inside: Estimate
     outside: Estimate
     p_adjusted: float
+    expected: bool | None = None  # by the scores, as where the task is merely hard
+    expected_missed: float | None = None
 
     def gaps(self) -> list[str]:
         return self._uneven("conditions")
@@ -102,7 +105,10 @@ class Shift(Record):
     after: Estimate
     change: Estimate
     p_adjusted: float
-    is_clear: bool  # and large enough to matter
+    is_clear: bool  # and large enough to matter, and not a season
+    is_steep: bool = False  # surely 10 points, beyond what seasons and the periods' scatter give
+    year_before: Estimate | None = None  # the late periods' season, in the first year that has it
+    is_seasonal: bool = False  # it would be clear, but that year was no better
 
     @property
     def least_change(self) -> float:
@@ -118,6 +124,8 @@ class Trend(Record):
     undated: int  # rows that have no time, and so are in no period
     falls: tuple[Shift, ...]
     base_rate: Shift | None
+    may_lack_labels: bool = False  # the rare class thins out at the end, while the scores hold
+    scores_shift: float | None = None  # the last period's PSI, if it is large and no luck
 
 
 class ParityGroup(Slice):

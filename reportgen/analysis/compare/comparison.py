@@ -74,10 +74,12 @@ def difference(
     if model_rows.task != "binary":  # one tiny class of many does not carry the variance
         rarest = max(rarest, min(_ROWS_FOR_NORMALITY, model_rows.rows / 2))
     of_counts = metric.needs == "decisions"
-    result = differences.paired(ours, theirs, rarest, of_counts, crossings or Crossings())
+    folds = max(side.model_rows.folds for side in (new, old))
+    result = differences.paired(ours, theirs, rarest, of_counts, crossings or Crossings(), folds)
     result = result.within(metric.limits_in(model_rows.task))
     has_undecided = any(side.model_rows.undecided is not None for side in (new, old))
-    if key != metric.key or not metric.counts_right_rows(has_undecided) or ours.luck or theirs.luck:
+    is_one_fit = not (ours.luck or theirs.luck or folds > 1)
+    if key != metric.key or not (is_one_fit and metric.counts_right_rows(has_undecided)):
         return result
     rows = None
     if metric.right_among != "all":

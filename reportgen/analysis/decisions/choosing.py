@@ -1,17 +1,21 @@
 """The threshold that best meets a goal on some rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.analysis.decisions.assurance import Floor, Levels, Worth
+from reportgen.analysis.decisions.smoothing import Smoothed, smoothed
 from reportgen.analysis.rows.sweep import Sweep
 from reportgen.predictions import Bools, Floats
 from reportgen.results.decisions import Costs, Goal
+from reportgen.results.model import Scale
 
 ROUNDING = 1e-12
 _LEAST_CAUGHT = 5  # the fewest in a row that a coin gives under 5% of the time
+_CLEARLY = 2.5  # standard errors, by which the rows' own best cut must beat a smooth curve's
+_NEARLY_ALL = 0.99  # of the negatives. A threshold that flags them has no use for the scores
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,8 @@ class Cut:
     threshold: float  # infinite to flag nobody
     meets_here: bool = True  # the goal's limits, on the rows that chose it
     growth: float | None = None  # how many times as many rows would assure them, if these do not
+    smoothed_loss: float | None = None  # the log loss of the curve that had a say in it
+    flags_all: bool = False  # nothing less would meet the limits
 
 
 @dataclass(frozen=True)
@@ -26,24 +32,49 @@ class Chooser:
     costs: Costs | None
     prevalence: float | None
     worth: Worth
+    scale: Scale | None = None  # of the scores, where they are few enough to be smoothed
 
     def choose(self, sweep: Sweep, goals: Sequence[Goal]) -> list[Cut]:
         # A capacity may run out between two corners, while only positives are being added.
         is_capped = any(goal.max_flagged for goal in goals)
         counts = (sweep.levels, sweep.caught, sweep.false_alarms) if is_capped else sweep.corners()
-        return list(map(_Candidates(self, sweep, *counts).cut_for, goals))
+        curve = self._curve(sweep) if any(goal.aim == "cost" for goal in goals) else None
+        if curve and curve.threshold <= sweep.levels[-1]:
+            levels = np.union1d(counts[0], [curve.threshold])
+            counts = (
+                levels,
+                sweep.positives.weight_at_least(levels),
+                sweep.negatives.weight_at_least(levels),
+            )
+        cuts = map(_Candidates(self, sweep, curve, *counts).cut_for, goals)
+        return [replace(cut, smoothed_loss=curve.log_loss) if curve else cut for cut in cuts]
+
+    def base_rate(self, sweep: Sweep) -> float:
+        positives, negatives = sweep.positives.total, sweep.negatives.total
+        return self.prevalence or positives / (positives + negatives)
+
+    def _curve(self, sweep: Sweep) -> Smoothed | None:
+        if not (self.scale and self.costs) or self.costs.by_row:
+            return None
+        return smoothed(sweep, self.scale, self.costs, self.base_rate(sweep))
 
 
 class _Candidates:
     """The thresholds worth trying, ascending. Their outcomes are shares at the goal's base rate."""
 
     def __init__(
-        self, chooser: Chooser, sweep: Sweep, levels: Floats, caught: Floats, false_alarms: Floats
+        self,
+        chooser: Chooser,
+        sweep: Sweep,
+        curve: Smoothed | None,
+        levels: Floats,
+        caught: Floats,
+        false_alarms: Floats,
     ) -> None:
         self._chooser, self._sweep, self._levels = chooser, sweep, levels
-        self._weights = caught, false_alarms
+        self._curve, self._weights = curve, (caught, false_alarms)
         positives, negatives = sweep.positives.total, sweep.negatives.total
-        self._base_rate = chooser.prevalence or positives / (positives + negatives)
+        self._base_rate = chooser.base_rate(sweep)
         self._recall = caught / positives
         self._caught = self._recall * self._base_rate
         self._false_alarms = false_alarms * ((1 - self._base_rate) / negatives)
@@ -61,6 +92,10 @@ class _Candidates:
         is_precise = self._precision >= (goal.min_precision or 0) - ROUNDING
         if not (meets := np.logical_and.reduce([finds, is_precise, *keeps.values()])).any():
             return self._nearest(goal, finds, list(keeps.values()))
+        if goal.min_recall and self._false_alarms[meets].min() >= _NEARLY_ALL * (
+            1 - self._base_rate
+        ):
+            return Cut(self._best_of(meets, goal), meets_here=False, flags_all=True)
         if not goal.assure:
             return Cut(self._best_of(meets, goal))
         evidence = self._evidence(list(floors.values()), goal.min_precision)
@@ -87,6 +122,7 @@ class _Candidates:
             best = _best(saving, allowed)
             if saving[best] <= ROUNDING and not goal.needs_alarms:
                 return np.inf
+            best = self._by_the_curve(best, allowed, saving, costs)
         elif goal.of_negatives:
             cleared = 1 - base_rate - false_alarms
             best = _best(cleared / (2 - base_rate - self._flagged), allowed, lowest=True)
@@ -96,6 +132,20 @@ class _Candidates:
             merit = caught if goal.aim == "most-caught" else -false_alarms
             best = _best(merit, allowed, lowest=True)
         return float(self._levels[best])
+
+    def _by_the_curve(self, best: int, allowed: Bools, saving: Floats, costs: Costs) -> int:
+        """The smooth curve's candidate, unless it saves nothing here or `best` is far better."""
+        places = np.flatnonzero(allowed & (self._levels == (self._curve and self._curve.threshold)))
+        if not len(places) or saving[at := int(places[0])] <= ROUNDING:
+            return best
+        rate, (positives, negatives) = self._base_rate, self._sweep.sides
+        sides = (
+            (self._caught, costs.miss, rate / positives.rows),
+            (self._false_alarms, costs.false_alarm, (1 - rate) / negatives.rows),
+        )
+        variance = sum(abs(own[best] - own[at]) * row * cost**2 for own, cost, row in sides)
+        noise = variance**0.5 / max(costs.miss, costs.false_alarm)
+        return at if saving[best] - saving[at] <= _CLEARLY * noise else best
 
     def _floors(self, goal: Goal) -> dict[str, Floor]:
         """Each limit but that on precision, as a share that must be high enough."""

@@ -8,6 +8,7 @@ from reportgen.analysis.decisions.assurance import Worth
 from reportgen.analysis.decisions.choosing import ROUNDING, Chooser, Cut
 from reportgen.analysis.decisions.cross_fitting import cross_fit
 from reportgen.analysis.decisions.prevalence import restate
+from reportgen.analysis.decisions.smoothing import scale_to_smooth
 from reportgen.analysis.inference.intervals import rounded_up, spanning
 from reportgen.analysis.metrics.costs import CostByRow, cost_per_row
 from reportgen.analysis.metrics.curves import shortest_between
@@ -58,7 +59,7 @@ class Advisor:
     def chooser(self, binary: OneVsRest) -> Chooser:
         is_assured = self.registry.goal and self.registry.goal.assure
         worth = Worth.of(binary) if is_assured else Worth()
-        return Chooser(self.registry.costs, self.prevalence, worth)
+        return Chooser(self.registry.costs, self.prevalence, worth, scale_to_smooth(binary))
 
     def trials(
         self, binary: OneVsRest, tuning: OneVsRest | None, menu: Sequence[Goal] = MENU
@@ -148,6 +149,8 @@ class Advisor:
             positives_needed=rounded_up(needed) if math.isfinite(needed) else None,
             metrics_here={key: item for key, item in on_these_rows.items() if key in _HERE},
             negatives_f1=_negatives_f1(trial, fitted),
+            smoothed_loss=trial.cut.smoothed_loss,
+            flags_all=trial.cut.flags_all,
             falls_short=bool(tuning) and breaks_a_limit(trial.goal, stated, restated),
         )
 

@@ -1,12 +1,13 @@
 """Do the probabilities mean what they say?"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Literal
 
 import numpy as np
 from scipy import special
 
-from reportgen.analysis.diagnostics.recalibration import recalibrate
+from reportgen.analysis.diagnostics.paradox import HANDFUL
 from reportgen.analysis.inference.influence import Cells, Influence
 from reportgen.analysis.inference.intervals import (
     Proportion,
@@ -15,73 +16,80 @@ from reportgen.analysis.inference.intervals import (
     normal,
     unpack,
 )
+from reportgen.analysis.inference.recalibration import isotonic_blocks, recalibrate
 from reportgen.analysis.rows.micro_placements import micro_placements
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.rows.placements import Placements
 from reportgen.chunks import Raveled, Values, computed, dot, mapped, spans, summed
-from reportgen.predictions import Floats, Ints
-from reportgen.results.decisions import Calibration, ReliabilityBin
+from reportgen.predictions import Bools, Floats, Ints
+from reportgen.results.decisions import Calibration, CalibrationFit, PartCalibration, ReliabilityBin
 from reportgen.results.estimates import Estimate, MetricInfo
 
 _BINS = 10  # as in Hosmer and Lemeshow's test
 _POSITIVES_PER_BIN = 8  # their count is then known to about a third
-Ranking = tuple[
-    Floats, Floats, float
-]  # the catches and false alarms at each level, and the negatives
 _FINE_BITS = 46  # without them a float still rises with its value, in steps of about 1%
+_OF: dict[str, Literal["positive-class", "top-class", "all-labels"]] = {
+    "binary": "positive-class",
+    "multiclass": "top-class",
+    "multilabel": "all-labels",
+}
 _PLAIN = MetricInfo(better=None, lowest=None, highest=None, percent=False)
 INFO = dict.fromkeys(("observed_to_expected", "slope", "intercept", "brier_skill"), _PLAIN)
 
 
-def calibrate(model_rows: ModelRows) -> Calibration | None:
+def calibrate(
+    model_rows: ModelRows, parts: Iterable[tuple[dict[str, str], Ints | Bools]] = ()
+) -> Calibration | None:
+    """Of all the rows, and of each part that has enough of both outcomes."""
     if model_rows.scale not in ("probability", "logit"):
         return None
-    if model_rows.matrix is None:
-        of, binary = "positive-class", model_rows.binary
-    elif model_rows.task == "multilabel":
-        of, binary = "all-labels", model_rows.flattened()
-    else:
-        of, top = "top-class", model_rows.matrix.top_class
-        confidence = model_rows.matrix.of_class(top)
-        binary = OneVsRest(
-            top == model_rows.truth, model_rows.design, None, confidence, "probability"
-        )
+    binary, probabilities = _claims(model_rows)
     if not binary.has_both_classes:
         return None
-    design = binary.design
-    probabilities, ranking = _of_pairs(model_rows) if of == "all-labels" else _of_rows(binary)
-    expected = design.mean(probabilities)
+    fit = _fit(binary, probabilities)
     squared_error = mapped(lambda y, p: (y - p) ** 2, binary.is_positive, probabilities)
-    brier = design.mean(squared_error)
+    brier = binary.design.mean(squared_error)
+    fit.metrics["brier_skill"] = _brier_skill(binary, squared_error, brier)
+    within = {}
+    for where, rows in parts:
+        own, claimed = _claims(model_rows.subset(rows))
+        if min(own.positive_rows, own.rows - own.positive_rows) >= HANDFUL:
+            within[tuple(where.items())] = PartCalibration(
+                **dict(_fit(own, claimed)), where=where, rows=own.rows
+            )
     return Calibration(
-        of=of,  # type: ignore[arg-type]
-        observed=binary.base_rate,
-        expected=expected,
-        metrics={
-            "observed_to_expected": _observed_to_expected(binary, probabilities, expected),
-            **recalibrate(binary.is_positive, probabilities, design),
-            "brier_skill": _brier_skill(binary, squared_error, brier),
-        },
-        brier_parts=_brier_parts(ranking, binary.base_rate, brier),
+        **dict(fit),
+        of=_OF[model_rows.task],
+        parts=tuple(within.values()),
+        brier_parts=_brier_parts(model_rows, binary, brier),
         bins=_reliability(binary, probabilities),
     )
 
 
-def _of_rows(binary: OneVsRest) -> tuple[Values, Ranking]:
+def _claims(model_rows: ModelRows) -> tuple[OneVsRest, Values]:
+    """The outcomes that the probabilities speak of, and those probabilities."""
+    if model_rows.task == "multilabel":  # the matrix may be most of the memory, so is not copied
+        assert model_rows.matrix
+        scaled = special.expit if model_rows.scale == "logit" else np.asarray
+        pairs = Raveled(model_rows.matrix.stored)
+        return model_rows.flattened(), mapped(lambda own: scaled(own.astype(np.float64)), pairs)
+    binary = model_rows.top_answer if model_rows.matrix else model_rows.binary
     assert binary.probabilities is not None
-    sweep = binary.sweep
-    return binary.probabilities, (sweep.caught, sweep.false_alarms, sweep.negatives.total)
+    return binary, binary.probabilities
 
 
-def _of_pairs(model_rows: ModelRows) -> tuple[Values, Ranking]:
-    """The matrix may be most of the memory, so it is neither copied nor sorted."""
-    placed = micro_placements(model_rows)
-    assert model_rows.matrix and isinstance(placed, Placements)
-    scaled = special.expit if model_rows.scale == "logit" else np.asarray
-    pairs = Raveled(model_rows.matrix.stored)
-    probabilities = mapped(lambda scores: scaled(scores.astype(np.float64)), pairs)
-    return probabilities, (placed.caught, placed.false_alarms, placed.negatives)
+def _fit(binary: OneVsRest, probabilities: Values) -> CalibrationFit:
+    expected = binary.design.mean(probabilities)
+    metrics, brier, log_loss = recalibrate(binary.is_positive, probabilities, binary.design)
+    ratio = _observed_to_expected(binary, probabilities, expected)
+    return CalibrationFit(
+        observed=binary.base_rate,
+        expected=expected,
+        metrics={"observed_to_expected": ratio, **metrics},
+        brier=brier,
+        log_loss=log_loss,
+    )
 
 
 def _observed_to_expected(binary: OneVsRest, probabilities: Values, expected: float) -> Estimate:
@@ -112,24 +120,20 @@ def _brier_skill(binary: OneVsRest, errors: Values, brier: float) -> Estimate:
     return bounded(1 - ratio, 1 - high, 1 - low, "gamma").model_copy(update={"no_skill": 0.0})
 
 
-def _brier_parts(ranking: Ranking, base_rate: float, brier: float) -> dict[str, float]:
+def _brier_parts(model_rows: ModelRows, binary: OneVsRest, brier: float) -> dict[str, float]:
     """
     Brier = miscalibration - discrimination + uncertainty, exactly and without bins, by way of the
     isotonic recalibration (Dimitriadis, Gneiting and Jordan 2021).
     """
-    caught, false_alarms, negatives = ranking
-    # Each run of scores reaches from one corner up to the next. Isotonic blocks start only there.
-    is_corner = np.append(True, false_alarms[1:] < false_alarms[:-1])
-    caught, false_alarms = caught[is_corner], false_alarms[is_corner]
-    positives = -np.diff(caught, prepend=caught[0], append=0.0)
-    weights = positives - np.diff(false_alarms, prepend=negatives, append=0.0)
-    positives, weights = positives[weights > 0], weights[weights > 0]
-    # Pooling every adjacent violator at once; scipy.optimize's version takes 0.35 s to import.
-    while not (rising := np.diff(positives / weights, prepend=-1.0) > 0).all():
-        starts = np.flatnonzero(rising)
-        positives, weights = np.add.reduceat(positives, starts), np.add.reduceat(weights, starts)
+    if model_rows.task == "multilabel":
+        placed = micro_placements(model_rows)
+        assert isinstance(placed, Placements)
+        counts = placed.caught, placed.false_alarms, placed.negatives
+    else:
+        counts = binary.sweep.caught, binary.sweep.false_alarms, binary.sweep.negatives.total
+    _, positives, weights = isotonic_blocks(*counts)
     recalibrated = dot(positives, 1 - positives / weights) / float(weights.sum())
-    uncertainty = base_rate * (1 - base_rate)
+    uncertainty = binary.base_rate * (1 - binary.base_rate)
     return {
         "brier": brier,
         "miscalibration": max(0.0, brier - recalibrated),

@@ -28,11 +28,11 @@ def measure_folds(
     metrics: Sequence[Metric],
     pooled: Mapping[str, Measured],
 ) -> tuple[Folds | None, Pooling | None]:
-    if partition is None or len(members := list(partition.parts())) < 2:
+    if partition is None or model_rows.folds < 2 or model_rows.leaves_one_out:
         return None, None
     (column,), parts = partition.columns, []
     means: dict[str, Mean] = defaultdict(lambda: Mean(model_rows.design, len(model_rows.truth)))
-    for where, rows in members:
+    for where, rows in partition.parts():
         measured = score(part := model_rows.subset(rows), metrics)
         for key, item in measured.items():
             means[key].add(item, rows)

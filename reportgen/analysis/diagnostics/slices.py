@@ -7,10 +7,11 @@ from typing import Literal
 import numpy as np
 
 from reportgen.analysis.diagnostics import paradox
+from reportgen.analysis.diagnostics.expectation import Expectation
 from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.differences import fisher_greater
 from reportgen.analysis.inference.influence import Cells
-from reportgen.analysis.inference.intervals import Proportion, holm
+from reportgen.analysis.inference.intervals import ONE_SIDED, Proportion, holm
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows
@@ -20,6 +21,7 @@ from reportgen.results.parts import Slice
 
 SMALL_ROWS = 30  # below it, an accuracy's interval can be wider than ±17 points
 SMALL_CLASS = 10  # below it, a recall's can be wider than ±26
+_MOST_EXPLAINED = 5  # of a column's gaps; a finding names no more
 _WIDE_GAP, _LEAST_GAP = 0.1, 0.01  # in error rate; the narrow one counts if it doubles the errors
 
 
@@ -34,6 +36,12 @@ class Gap:
     inside: float
     outside: float
     p_adjusted: float = 1.0
+    expected: bool | None = None  # by the model's own scores
+    expected_rate: float | None = None
+
+    @property
+    def is_clear(self) -> bool:
+        return self.p_adjusted <= ONE_SIDED and is_far_worse(self.inside, self.outside)
 
 
 def is_far_worse(errors: float, elsewhere: float) -> bool:
@@ -65,21 +73,59 @@ def two_sides(events: Bools, inside: Bools, design: Design) -> tuple[Proportion,
 def measure_slices(
     model_rows: ModelRows, partitions: Sequence[Partition], metrics: Sequence[Metric]
 ) -> tuple[tuple[Slice, ...], list[Gap]]:
+    """The slices, and their gaps. Those that the model's own output defines have none."""
     slices: list[Slice] = []
     gaps: list[Gap] = []
+    expectation = Expectation.of(model_rows) if partitions else None
     for partition in partitions:
         by_code = {
             int(partition.codes[rows[0]]): measure_part(model_rows.subset(rows), where, metrics)
             for where, rows in partition.parts()
         }
-        slices += by_code.values()
-        gaps += _gaps(
-            model_rows, partition, {code: s for code, s in by_code.items() if not s.small}
+        judged = {code: item for code, item in by_code.items() if not item.small}
+        own = sorted(_gaps(model_rows, partition, judged), key=lambda gap: gap.outside - gap.inside)
+        widest = [at for at, gap in enumerate(own) if gap.is_clear][:_MOST_EXPLAINED]
+        for at in widest:
+            own[at] = _beside_the_scores(own[at], partition, expectation)
+        # An outage that gives one region a score of its own sorts the rows too, but unexpectedly.
+        by_output = all(own[at].expected is not False for at in widest) and any(
+            _follows_the_output(model_rows, partition, at) for at in range(len(partition.columns))
         )
+        slices += (item.model_copy(update={"by_output": by_output}) for item in by_code.values())
+        gaps += () if by_output else own
     adjusted = holm([gap.p_adjusted for gap in gaps])
     return tuple(slices), [
         replace(gap, p_adjusted=p) for gap, p in zip(gaps, adjusted, strict=True)
     ]
+
+
+def _beside_the_scores(gap: Gap, partition: Partition, expectation: Expectation | None) -> Gap:
+    if not expectation:
+        return gap
+    inside = partition.codes == partition.values.index(tuple(gap.where.values()))
+    due = expectation.gap(expectation.model_rows.classes.index(gap.label), inside)
+    return replace(gap, expected=due.accounts_for_it(ONE_SIDED), expected_rate=due.rate)
+
+
+def _follows_the_output(model_rows: ModelRows, partition: Partition, column: int) -> bool:
+    """Whether a column's values are the model's answers, or each hold a range of its scores."""
+    names, of_slice = np.unique([own[column] for own in partition.values], return_inverse=True)
+    codes, classes = of_slice[partition.codes], model_rows.classes
+    if not np.ptp(codes):
+        return False
+    answers = np.array([classes.index(name) if name in classes else -1 for name in names])
+    if model_rows.decided is not None and np.array_equal(answers[codes], model_rows.decided):
+        return True
+    scores = model_rows.confidence if model_rows.scores is None else model_rows.scores
+    if model_rows.matrix and model_rows.task == "multiclass":
+        scores = model_rows.top_answer.scores
+    if scores is None:
+        return False
+    lows, highs = np.full(len(names), np.inf), np.full(len(names), -np.inf)
+    np.minimum.at(lows, codes, scores)
+    np.maximum.at(highs, codes, scores)
+    order = np.argsort(lows)[: np.isfinite(lows).sum()]
+    return bool((highs[order[:-1]] < lows[order[1:]]).all())
 
 
 def measure_part(model_rows: ModelRows, where: dict[str, str], metrics: Sequence[Metric]) -> Slice:
@@ -101,18 +147,19 @@ def measure_part(model_rows: ModelRows, where: dict[str, str], metrics: Sequence
     )
 
 
-def class_rows(model_rows: ModelRows) -> Iterator[tuple[str, Bools, Bools]]:
-    """Each class's name, its rows and which of those were missed."""
+def errors_of(model_rows: ModelRows, index: int) -> tuple[str, Bools, Bools]:
+    """A class's name, its rows and which of those were missed."""
     assert model_rows.decided is not None
-    for index, label in enumerate(model_rows.classes):
-        if model_rows.task == "multilabel":
-            rows = model_rows.truth[:, index]
-            yield label, rows, ~model_rows.decided[rows, index]
-        else:
-            rows = model_rows.truth == index
-            is_negative = rate_of(model_rows, label) != "recall"  # only an alarm is a false alarm
-            said = model_rows.decided[rows]
-            yield label, rows, said == model_rows.positive if is_negative else said != index
+    label, rows = model_rows.classes[index], model_rows.members(index)
+    if model_rows.task == "multilabel":
+        return label, rows, ~model_rows.decided[rows, index]
+    is_negative = rate_of(model_rows, label) != "recall"  # only an alarm is a false alarm
+    said = model_rows.decided[rows]
+    return label, rows, said == model_rows.positive if is_negative else said != index
+
+
+def class_rows(model_rows: ModelRows) -> Iterator[tuple[str, Bools, Bools]]:
+    return (errors_of(model_rows, index) for index in range(len(model_rows.classes)))
 
 
 def _gaps(model_rows: ModelRows, partition: Partition, judged: dict[int, Slice]) -> Iterator[Gap]:

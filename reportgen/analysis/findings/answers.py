@@ -1,10 +1,18 @@
 """Answers that are no class: are there invalid ones, and is a rare class left to people?"""
 
 from reportgen.analysis.diagnostics import paradox
-from reportgen.analysis.findings.evidence import PASSED, Evidence, Found, Outcome, check, listing
+from reportgen.analysis.findings.evidence import (
+    PASSED,
+    Evidence,
+    Found,
+    Outcome,
+    check,
+    listing,
+    warning_if,
+)
 from reportgen.analysis.inference.intervals import unpack
 
-_MANY_INVALID = 0.25  # of all answers
+_FEW_INVALID, _MANY_INVALID = 0.005, 0.25  # of all answers
 
 
 @check(priority=35)
@@ -13,7 +21,9 @@ def invalid_answers(evidence: Evidence) -> Outcome:
         return None
     rate, least, _ = unpack(evidence.model.metrics["invalid_rate"])
     figures = {"invalid": rows, "rows": evidence.data.rows, "rate": rate}
-    return Found("critical" if least > _MANY_INVALID else "warning", figures)
+    if least > _MANY_INVALID:
+        return Found("critical", figures)
+    return warning_if(rate >= _FEW_INVALID, figures)
 
 
 @check(priority=28)

@@ -1,6 +1,7 @@
 """Which findings have one cause or one topic, and whether a model is good in spite of them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from reportgen.analysis.findings import (
     CHECKS,
@@ -12,8 +13,8 @@ from reportgen.analysis.findings import (
     skill,
     study,
 )
+from reportgen.analysis.findings.calibration import miscalibrated
 from reportgen.analysis.findings.evidence import Check
-from reportgen.analysis.findings.reliability import few_examples, is_slight, miscalibrated
 from reportgen.results.model import Cause, Finding, ModelResult
 
 _GOOD = 0.5  # of the way from guessing to perfect, at the interval's lower end
@@ -32,10 +33,17 @@ _TOPICS = (
 
 
 def covered(model: ModelResult) -> frozenset[str]:
-    """The codes of the checks on each topic that one of its findings speaks of."""
+    """The codes of the checks that its remarks speak of, and of those on its findings' topics."""
     found = {finding.code for finding in model.findings}
     topics = ({check.code for check in topic} for topic in _TOPICS)
-    return frozenset(code for topic in topics if topic & found for code in topic)
+    of_findings = (code for topic in topics if topic & found for code in topic)
+    return frozenset((*of_findings, *(remark.code for remark in model.remarks)))
+
+
+def faults(model: ModelResult) -> list[Finding]:
+    """Its findings, but for the warning on accuracy. That is of the data, and the verdict's."""
+    of_the_data = (classes.accuracy_paradox.code, "warning")
+    return [item for item in model.findings if (item.code, item.severity) != of_the_data]
 
 
 def _subjects(finding: Finding) -> list[object]:
@@ -50,7 +58,7 @@ def _explanations(model: ModelResult) -> Iterator[tuple[Finding, list[Finding]]]
     """Each finding that explains others, with those. The deepest cause comes first."""
 
     def found(*checks: Check) -> list[Finding]:
-        return [item for check in checks for item in model.findings if item.code == check.code]
+        return [item for check in checks for item in faults(model) if item.code == check.code]
 
     def of_the_same(root: Finding, *checks: Check) -> list[Finding]:
         subjects = _subjects(root)
@@ -61,7 +69,7 @@ def _explanations(model: ModelResult) -> Iterator[tuple[Finding, list[Finding]]]
             yield root, found(*_OF_THE_DECISIONS, miscalibrated)
     for root in found(skill.no_skill):
         if root.figures.get("few_rows"):
-            yield root, found(few_examples)
+            yield root, found(classes.few_examples)
         elif root.severity == "critical":
             yield root, found(*_OF_THE_DECISIONS, miscalibrated)
     for root in found(answers.rare_class_handed_over):
@@ -73,8 +81,16 @@ def _explanations(model: ModelResult) -> Iterator[tuple[Finding, list[Finding]]]
     for root in found(*_OF_A_CLASS):
         for hidden in found(classes.accuracy_paradox):
             yield root, [hidden] * (_subjects(root)[0] in _subjects(hidden))
+    within_parts = [item for item in found(miscalibrated) if "listed" in item.figures]
+
+    def within(holds: Callable[[Any], bool]) -> list[Finding]:
+        return [item for item in within_parts if all(map(holds, _subjects(item)))]
+
+    for root in found(parts.decay):
+        yield root, within({root.figures["column"]}.issuperset)
     for root in found(parts.slice_ranking):
-        yield root, of_the_same(root, parts.slice_gap, parts.weak_subgroup)
+        of_scores = within(_subjects(root).__contains__)
+        yield root, of_the_same(root, parts.slice_gap, parts.weak_subgroup) + of_scores
     for root in found(parts.slice_gap):
         yield root, of_the_same(root, parts.weak_subgroup)
 
@@ -86,10 +102,10 @@ def causes(model: ModelResult) -> tuple[Cause, ...]:
         if free and root.code not in remedies:
             remedies |= dict.fromkeys([root.code, *free], root)
     groups: dict[str, list[Finding]] = {}
-    for finding in model.findings:
+    for finding in faults(model):
         groups.setdefault(remedies.get(finding.code, finding).code, []).append(finding)
     return tuple(
-        Cause(findings=tuple(own), remedy=remedies.get(code, own[0]), is_slight=is_slight(own[0]))
+        Cause(findings=tuple(own), remedy=remedies.get(code, own[0]))
         for code, own in groups.items()
     )
 

@@ -1,5 +1,6 @@
-"""Does a good overall figure hide a class that the model fails?"""
+"""Does a good overall figure hide a class that the model fails, or that has too few rows?"""
 
+import math
 from typing import Any
 
 from scipy import special
@@ -21,6 +22,8 @@ from reportgen.analysis.inference.influence import Z
 from reportgen.analysis.inference.intervals import ONE_SIDED, unpack, wilson
 from reportgen.results.estimates import Estimate
 from reportgen.results.model import Severity
+
+_ENOUGH_ROWS = 100  # of a class; they pin its recall to about ±10 points
 
 
 def _is_a_tradeoff(evidence: Evidence) -> bool:
@@ -105,3 +108,18 @@ def weak_class(evidence: Evidence) -> Outcome:
         return Found("warning", listing(sorted(weak, key=lambda item: item["recall"])))
     # A class that is never predicted has its own finding, but must not let this check pass.
     return PASSED if predicted and predicted == evidence.true_classes else NOT_APPLICABLE
+
+
+@check(priority=140)
+def few_examples(evidence: Evidence) -> Outcome:
+    few = evidence.scarce_classes
+    if not few:
+        return PASSED
+    few.sort(key=lambda item: item.effective_count)
+    needed = evidence.data.rows * _ENOUGH_ROWS / few[0].effective_count
+    step = 10 ** (math.floor(math.log10(needed) + 1e-9) - 1)
+    counts = [
+        {"label": c.label, "rows": c.count, "effective": round(c.effective_count)} for c in few
+    ]
+    rounded_up = math.ceil(needed / step - 1e-9) * step
+    return Found("warning", listing(counts) | {"enough": _ENOUGH_ROWS, "needed": rounded_up})

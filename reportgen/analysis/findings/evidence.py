@@ -81,8 +81,19 @@ class Found:
     figures: dict[str, Any]  # what its sentences in the catalogue receive
 
 
+@dataclass(frozen=True)
+class Remarked:
+    """True, but too small to act on. The check passes, and the detail gives these figures."""
+
+    figures: dict[str, Any]
+
+
+def warning_if(matters: bool, figures: dict[str, Any]) -> Found | Remarked:
+    return Found("warning", figures) if matters else Remarked(figures)
+
+
 # None is for a check of something that was not asked for, which the report does not list.
-Outcome = Found | Literal["passed", "not-applicable"] | None
+Outcome = Found | Remarked | Literal["passed", "not-applicable"] | None
 
 
 @dataclass(frozen=True)

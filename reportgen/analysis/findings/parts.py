@@ -3,13 +3,14 @@
 from collections import defaultdict
 from typing import Any
 
-from reportgen.analysis.diagnostics.slices import is_far_worse, ranking_weight
+from reportgen.analysis.diagnostics.slices import ranking_weight
 from reportgen.analysis.findings.evidence import (
     NOT_APPLICABLE,
     PASSED,
     Evidence,
     Found,
     Outcome,
+    Remarked,
     check,
     listing,
 )
@@ -18,7 +19,6 @@ from reportgen.analysis.inference.intervals import ONE_SIDED, holm, unpack
 from reportgen.results.parts import Slice
 
 _GAP_IN_AREA = 0.05
-_STEEP_FALL = 0.1  # in a share or a ROC-AUC, even at the hopeful end of its interval
 _NAMED_FALLS = 3
 
 
@@ -27,14 +27,17 @@ def decay(evidence: Evidence) -> Outcome:
     if not (trend := evidence.model.trend):
         return None
     if not (falls := [item for item in trend.falls if item.is_clear]):
+        if trend.scores_shift or any(item.is_seasonal for item in trend.falls):
+            return Remarked({"column": trend.column})
         return PASSED if trend.falls else NOT_APPLICABLE
-    is_steep = any(item.least_change >= _STEEP_FALL for item in falls)
+    is_steep = not trend.may_lack_labels and any(item.is_steep for item in falls)
     items = [
         {"metric": item.metric, "label": item.label, "shape": item.shape}
         | {"before": item.before.value, "after": item.after.value}
         for item in falls
     ]
-    figures = {"column": trend.column} | listing(items, _NAMED_FALLS)
+    figures: dict[str, Any] = {"column": trend.column, "may_lack_labels": trend.may_lack_labels}
+    figures |= listing(items, _NAMED_FALLS)
     return Found("critical" if is_steep else "warning", figures)
 
 
@@ -42,11 +45,7 @@ def decay(evidence: Evidence) -> Outcome:
 def slice_gap(evidence: Evidence) -> Outcome:
     if not evidence.gaps:
         return NOT_APPLICABLE
-    clear = [
-        gap
-        for gap in evidence.gaps
-        if gap.p_adjusted <= ONE_SIDED and is_far_worse(gap.inside, gap.outside)
-    ]
+    clear = [gap for gap in evidence.gaps if gap.is_clear]
     clear.sort(key=lambda gap: gap.outside - gap.inside)
     return Found("warning", listing([vars(gap) for gap in clear])) if clear else PASSED
 
@@ -62,7 +61,7 @@ def slice_ranking(evidence: Evidence) -> Outcome:
     key = "roc_auc" if evidence.task == "binary" else "roc_auc_macro"
     by_columns: dict[tuple[str, ...], list[Slice]] = defaultdict(list)
     for item in evidence.model.slices:
-        if not item.small and item.metrics[key].value is not None:
+        if not (item.small or item.by_output) and item.metrics[key].value is not None:
             by_columns[tuple(item.where)].append(item)
     tested = []
     for slices in (own for own in by_columns.values() if own[1:]):
@@ -89,7 +88,7 @@ def slice_ranking(evidence: Evidence) -> Outcome:
 def weak_subgroup(evidence: Evidence) -> Outcome:
     if not (search := evidence.model.search):
         return None
-    if not (groups := evidence.model.weak_groups):
+    if not (groups := [item for item in evidence.model.weak_groups if not item.expected]):
         return PASSED if search.tried else NOT_APPLICABLE
     items = [
         {"where": item.where, "label": item.label, "rows": item.class_rows, "missed": item.missed}

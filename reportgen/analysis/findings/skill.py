@@ -38,7 +38,9 @@ def scores_inverted(evidence: Evidence) -> Outcome:
         if estimate and estimate.value is not None:
             value, _, high = unpack(estimate)
             if value + (high - value) * margin < 0.5:
-                return Found("critical", {"label": label, "roc_auc": value, "reversed": 1 - value})
+                figures = {"label": label, "roc_auc": value, "reversed": 1 - value}
+                is_pooled = any(note.code == "leave-one-out" for note in evidence.model.notes)
+                return Found("critical", figures | {"leave_one_out": is_pooled})
     return PASSED
 
 
@@ -64,6 +66,29 @@ def shows_skill(evidence: Evidence) -> bool:
     return any(map(_beats_chance, _skills(evidence)))
 
 
+def _share_of_the_way(estimate: Estimate) -> tuple[float, float]:
+    """From guessing to perfect: at its value, and at its upper bound."""
+    (value, _, high), chance = unpack(estimate), estimate.no_skill or 0
+    return (value - chance) / (1 - chance), (high - chance) / (1 - chance)
+
+
+def _only_answer(evidence: Evidence) -> str | None:
+    """The class that every row is given, if there is one."""
+    counts = ((item.label, item.outcomes) for item in evidence.model.classes)
+    labels = (label for label, own in counts if own and not own.missed + own.cleared)
+    return None if evidence.task == "multilabel" else next(labels, None)
+
+
+def _may_be_good(evidence: Evidence) -> bool:
+    """Whether more rows could show real skill. A few of one class do not excuse the rest."""
+    accuracy = evidence.defined("accuracy") if evidence.task != "multilabel" else None
+    if accuracy and unpack(accuracy)[2] < 1 / max(1, len(evidence.true_classes)):
+        return False
+    skills = [item for item in _skills(evidence) if (item.no_skill or 0) < 1]
+    overall = [item for item in skills if item is not _balanced_accuracy(evidence)]
+    return any(_share_of_the_way(item)[1] >= _SLIGHT for item in overall)
+
+
 @check(priority=40)
 def no_skill(evidence: Evidence) -> Outcome:
     area, balanced = evidence.area, _balanced_accuracy(evidence)
@@ -72,6 +97,7 @@ def no_skill(evidence: Evidence) -> Outcome:
     if area and unpack(area)[2] < 0.5:
         return PASSED  # inverted scores do hold a signal, and have their own finding
     if not shows_skill(evidence):
+        answer = _only_answer(evidence)
         return Found(
             "critical",
             {
@@ -79,7 +105,8 @@ def no_skill(evidence: Evidence) -> Outcome:
                 "chance": balanced.no_skill if balanced else None,
                 "roc_auc": area.value if area else None,
                 "below_chance": bool(balanced and unpack(balanced)[2] < (balanced.no_skill or 0)),
-                "few_rows": bool(evidence.scarce_classes),
+                "only_answer": answer,
+                "few_rows": bool(evidence.scarce_classes) and not answer and _may_be_good(evidence),
                 "labels": [],
             },
         )
@@ -132,12 +159,7 @@ def slight_skill(evidence: Evidence) -> Outcome:
     skills = [area] if by_area else _skills(evidence)
     if not (any(skills) and shows_skill(evidence)):
         return NOT_APPLICABLE
-
-    def share_of_the_way(estimate: Estimate) -> tuple[float, float]:
-        (value, _, high), chance = unpack(estimate), estimate.no_skill or 0
-        return (value - chance) / (1 - chance), (high - chance) / (1 - chance)
-
-    values, highs = zip(*(share_of_the_way(item) for item in skills if item), strict=True)
+    values, highs = zip(*(_share_of_the_way(item) for item in skills if item), strict=True)
     if max(values) >= _SLIGHT or max(highs) >= _MODEST or _has_a_use(evidence):
         return PASSED
     return Found(

@@ -7,14 +7,14 @@ from reportgen.analysis.findings.evidence import (
     Found,
     Outcome,
     check,
+    warning_if,
 )
 from reportgen.analysis.inference.differences import unpaired
 from reportgen.analysis.inference.intervals import ONE_SIDED, holm, unpack
 
 _LEAST_GAP = 0.02  # in ROC-AUC or balanced accuracy
-_SHARE_THAT_SPOILS = (
-    0.05  # of the examples; learnt by heart, so many can hide a twentieth of the errors
-)
+_USUAL_OVERFIT = 0.05  # in the same. Nearly every model does a little better on its training rows
+_SHARE_THAT_SPOILS = 0.05  # of the examples. So many can hide a twentieth of the errors
 # These do not move with the base rate, which often differs between data sets.
 _FREE_OF_THE_BASE_RATE = (("roc_auc", "roc_auc_macro"), ("balanced_accuracy", "recall_macro"))
 
@@ -48,6 +48,8 @@ def dataset_drop(evidence: Evidence) -> Outcome:
         return NOT_APPLICABLE
     changes = [unpaired(here[key], there[key]) for key in keys]
     p_values = holm([change.p_value / 2 for change in changes])
+    least = _USUAL_OVERFIT if earlier.data.stage == "training" else _LEAST_GAP
+    outcomes = []
     for key, change, p_value in zip(keys, changes, p_values, strict=True):
         value, low, high = unpack(change.estimate)
         if value <= -_LEAST_GAP and p_value <= ONE_SIDED:
@@ -61,8 +63,8 @@ def dataset_drop(evidence: Evidence) -> Outcome:
                 "least_drop": -high,
                 "most_drop": -low,
             }
-            return Found("warning", figures)
-    return PASSED
+            outcomes.append(warning_if(value <= -least, figures))
+    return max(outcomes, key=lambda item: isinstance(item, Found)) if outcomes else PASSED
 
 
 @check(priority=96, is_a_caveat=True)

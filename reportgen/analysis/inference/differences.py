@@ -99,9 +99,17 @@ def lucks_of(*sides: Measured) -> list[Luck]:
 
 
 def paired(
-    new: Measured, old: Measured, rarest_rows: float, of_counts: bool, crossings: Crossings
+    new: Measured,
+    old: Measured,
+    rarest_rows: float,
+    of_counts: bool,
+    crossings: Crossings,
+    folds: int = 0,
 ) -> Difference:
-    """By paired influence functions, which for ROC-AUC is DeLong's test."""
+    """
+    By paired influence functions, which for ROC-AUC is DeLong's test. The models of `folds` were
+    trained on these same rows, which takes Nadeau and Bengio's (2003) allowance.
+    """
     assert new.influence and old.influence
     change = unpack(new.estimate)[0] - unpack(old.estimate)[0]
     influence = _influence_on_difference(new.influence, old.influence, crossings)
@@ -117,6 +125,8 @@ def paired(
             max(largest(mapped(np.abs, side.effect)) for side in (new.influence, old.influence))
             ** 2
         )
+    if folds > 1:
+        cautious, method = cautious + variance * folds / (folds - 1), "paired-folds"
     lucks = lucks_of(new, old)
     cautious += sum(luck.variance for luck in lucks)
     freedom = degrees_of_freedom(cautious, lucks, max(1.0, rarest_rows - 1))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from reportgen.analysis.compare.comparison import reversed_change, unsettled
 from reportgen.analysis.compare.primary import Primary, is_of_decisions
+from reportgen.analysis.findings.causes import faults
 from reportgen.analysis.findings.classes import accuracy_paradox
 from reportgen.analysis.inference.intervals import SIGNIFICANCE
 from reportgen.analysis.judgement.ranking import Place, is_a_close_tie, places, ranks
@@ -114,11 +115,13 @@ class Contest:
         best, better = estimates[self.leader], self.metric.better
         close = [p.name for p in tied if not p.behind or is_a_close_tie(p.behind, best, better)]
         chosen, fact = _by_facts(close, facts)
+        chosen = chosen if fact else self._best_fitting(close)
         entry = self._lead(chosen)
         return made.model_copy(
             update={
                 "model": chosen,
                 "fact": fact,
+                "by_fit": not fact and chosen != self.leader,
                 "tied_with": tuple(item.name for item in tied if item.name != chosen),
                 "point": entry.point,
                 "negative": entry.negative,
@@ -127,6 +130,17 @@ class Contest:
                 "weakest_class": entry.weakest_class,
             }
         )
+
+    def _best_fitting(self, tied: Sequence[str]) -> str:
+        """A cost from few rows is mostly luck. Recalibrated log loss hears every row's score."""
+        points = {name: self._lead(name).point for name in tied}
+        losses = {
+            name: round(point.smoothed_loss, 9)
+            for name, point in points.items()
+            if point and point.smoothed_loss is not None and point.basis == "cross-fitted"
+        }
+        is_noisy = self._primary.key in _COSTS[1:] and not self.datasets[1:] and tied[0] in losses
+        return min(losses, key=losses.__getitem__) if is_noisy else tied[0]
 
     def shipped(self, choice: Choice | None) -> ShippedPoint | None:
         """The operating point of the chosen or only model."""
@@ -181,8 +195,7 @@ def entry_of(model: ModelResult, task: Task, data: Data, registry: Registry) -> 
     if registry.goal:
         restated = model.at_prevalence.metrics if model.at_prevalence else {}
         aim = (model.metrics | restated).get(aim_of(registry.goal, registry.costs).key)
-    # That accuracy misleads is a fact about the data, unless it is critical.
-    faults = (f.code for f in there.findings if f.code != accuracy_paradox.code)
+    weaknesses = (f.code for f in there.findings if f.code != accuracy_paradox.code)
     return Entry(
         metrics=model.metrics,
         aim_today=aim,
@@ -190,11 +203,11 @@ def entry_of(model: ModelResult, task: Task, data: Data, registry: Registry) -> 
         unfit=advice.unfit,
         unfit_on=advice.unfit_on,
         must_move=advice.clears,
-        findings=len(there.findings),
+        findings=len(faults(there)),
         point=advice.point,
         negative=advice.negative_in(data),
         tuned_on=advice.tuned_on if advice.point else None,
-        weakness=next(faults, None),
+        weakness=next(weaknesses, None),
         weakest_class=_weakest_class(model, data, registry.costs),
         shipped=shipped_point(model, task, data),
     )

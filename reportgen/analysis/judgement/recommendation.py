@@ -239,7 +239,7 @@ def _reasons_to_hold(
     yield from (item for item in critical if not CHECKS[item[0]].of_the_threshold)
     if (point := advice.point) and not (point.reachable or point.positives_needed):
         yield MISSES_TARGET, None
-    elif point and point.threshold is None:
+    elif point and (point.threshold is None or (point.goal.aim == "cost" and point.is_one_answer)):
         yield NO_SAVING, None
     yield from critical
 

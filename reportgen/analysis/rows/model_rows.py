@@ -35,6 +35,7 @@ class ModelRows(TruthRows):
     scale: Scale | None
     confidence: Floats | None = None  # in the decided class, where there are no scores
     by_label: tuple[float, ...] = ()  # the thresholds, where each label has its own
+    folds: int = 0  # of the cross-validation that made the predictions
 
     def subset(self, rows: Ints | Bools) -> "ModelRows":
         return replace(
@@ -68,6 +69,19 @@ class ModelRows(TruthRows):
     def binary(self) -> OneVsRest:
         assert self.positive is not None
         return self.one_vs_rest(self.positive)
+
+    @property
+    def leaves_one_out(self) -> bool:
+        return self.folds == self.rows > 1
+
+    @property
+    def top_answer(self) -> OneVsRest:
+        """Whether the class with the largest score is the true one, beside that score."""
+        assert self.matrix
+        top = self.matrix.top_class
+        return OneVsRest(
+            top == self.truth, self.design, None, self.matrix.of_class(top), self.scale
+        )
 
     def flattened(self) -> OneVsRest:
         """Every pair of a row and a label as one binary, without the scores."""
@@ -139,6 +153,7 @@ def rows_of_model(predictions: Predictions, model: Model, given: Threshold | Non
         scale,
         model.confidence,
         given if isinstance(given, tuple) else (),
+        int(np.count_nonzero(np.bincount(model.folds.codes))) if model.folds else 0,
     )
 
 

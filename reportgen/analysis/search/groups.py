@@ -1,18 +1,21 @@
 """
-The subgroups that are reported. Each class is searched by itself, since its share of errors does
-not move with the base rate, as accuracy does.
+The subgroups that are reported. One search is for loss beyond what the scores expect. Another is
+for each class's errors, since their share does not move with the base rate, as accuracy does.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import islice
 
 import numpy as np
 
 from reportgen.analysis.compare.churn import Turnover, has_fallen
+from reportgen.analysis.diagnostics.expectation import Expectation
 from reportgen.analysis.diagnostics.slices import (
     SMALL_CLASS,
     class_rows,
+    errors_of,
     is_far_worse,
     measure_part,
     rate_of,
@@ -24,6 +27,7 @@ from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.search.conditions import meets, where
 from reportgen.analysis.search.scan import MOST_PAIRED, Candidate, Scan
+from reportgen.analysis.search.targets import Events, ExcessLoss
 from reportgen.predictions import Bools, Features
 from reportgen.results.judgement import Change
 from reportgen.results.parts import Search, WeakGroup
@@ -35,6 +39,10 @@ _SAME_ROWS = 0.5  # the share of the smaller of two groups that, in common, make
 # Some rows may just change their answers more often, both ways. McNemar's test rules that out, at
 # a strict level since the search favours groups that were unlucky.
 _NET_LOSS = 0.001
+# The same luck that brings a hard group to the top can make it seem worse than its scores expect.
+_BEYOND_THE_SCORES = 1e-5
+_SHARE_FOR_EXCESS = 0.3  # of the chance of a false alarm. The classes' searches use far from all
+_LIKELY_CLASSES = 5  # those with the most errors in a group, of which one is to describe it
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +64,15 @@ class _Found:
     population: _Population
     candidate: Candidate
     inside: Bools  # among all rows
+    expected: bool | None = None
+    share_due: float | None = None  # of the class's errors there, by the scores
 
 
 def weak_groups(
     model_rows: ModelRows, features: Features, metrics: Sequence[Metric]
 ) -> tuple[tuple[WeakGroup, ...], Search]:
+    """Those in which the model is wrong come first, and then those that are merely hard."""
+
     def sides(found: _Found, events: Bools) -> tuple[Proportion, Proportion]:
         rows = found.population.rows
         return two_sides(events, found.inside[rows], model_rows.design.subset(rows))
@@ -71,25 +83,37 @@ def weak_groups(
         is_weak = is_far_worse(inside.value, outside.value)
         return unpack(inside.estimate)[1] - outside.value if is_weak else None
 
+    def beside_the_scores(found: _Found, expectation: Expectation) -> _Found:
+        due = expectation.gap(model_rows.classes.index(found.population.label), found.inside)
+        share = due.rate / sides(found, found.population.events)[0].value
+        return replace(found, expected=due.accounts_for_it(_BEYOND_THE_SCORES), share_due=share)
+
     def described(found: _Found) -> WeakGroup:
         conditions, population = found.candidate.conditions, found.population
         metric = rate_of(model_rows, population.label)
         inside, outside = sides(found, population.events ^ (metric == "recall"))
         members, own = found.inside[population.rows], model_rows.design.subset(population.rows)
+        missed = own.rows_in(members & population.events)
         return WeakGroup(
             **dict(measure_part(model_rows.subset(found.inside), where(conditions), metrics)),
             conditions=conditions,
             label=population.label,
             metric=metric,
             class_rows=own.rows_in(members),
-            missed=own.rows_in(members & population.events),
+            missed=missed,
             inside=inside.estimate,
             outside=outside.estimate,
             p_adjusted=found.candidate.p_adjusted,
+            expected=found.expected,
+            expected_missed=None if found.share_due is None else found.share_due * missed,
         )
 
     populations = (_Population(*item) for item in class_rows(model_rows))
     chosen, tried, left_out = _search(populations, model_rows, features, weakness)
+    if expectation := Expectation.of(model_rows):
+        beyond, more = _beyond_the_scores(expectation, features)
+        chosen = [beside_the_scores(found, expectation) for found in chosen]
+        chosen, tried = _in_order(beyond, chosen, model_rows.design), tried + more
     names = tuple(feature.name for feature in features.searched)
     return tuple(map(described, chosen)), Search(
         columns=names,
@@ -98,6 +122,43 @@ def weak_groups(
         classes_left_out=left_out,
         paired_columns=min(len(names), MOST_PAIRED),
     )
+
+
+def _beyond_the_scores(expectation: Expectation, features: Features) -> tuple[list[_Found], int]:
+    """The groups with far more loss than the scores expect, and how many were tried."""
+    model_rows = expectation.model_rows
+    if not (target := ExcessLoss.of(model_rows)):
+        return [], 0
+    scan = Scan(features.searched, np.ones(len(model_rows.truth), bool), target, _SHARE_FOR_EXCESS)
+
+    def by_its_worst_class(candidate: Candidate) -> Iterator[_Found]:
+        inside = _meeting(candidate, features)
+        wrong = inside & ~model_rows.is_right
+        errors = np.bincount(model_rows.truth[wrong], model_rows.design.subset(wrong).mass)
+        likely = np.argsort(-errors, kind="stable")[:_LIKELY_CLASSES].tolist()
+        counts = {at: expectation.errors(at, inside) for at in likely if errors[at]}
+        for at in sorted(counts, key=lambda at: counts[at][1] - counts[at][0])[:1]:
+            (seen, due), population = counts[at], _Population(*errors_of(model_rows, at))
+            if due < seen and (population.rows & ~inside).any():
+                yield _Found(population, candidate, inside, False, due / seen)
+
+    groups = (found for candidate in scan.groups() for found in by_its_worst_class(candidate))
+    return list(islice(groups, _MOST_GROUPS)), scan.tried
+
+
+def _in_order(beyond: list[_Found], by_class: list[_Found], design: Design) -> list[_Found]:
+    """The unexpected ones by their evidence, and then the hard ones, with none told twice."""
+    wrong = beyond + [found for found in by_class if not found.expected]
+    kept: list[_Found] = []
+    for found in sorted(wrong, key=lambda own: -own.candidate.strength):
+        kept += [found] * (not any(_are_alike(found, other, design) for other in kept))
+    return [*kept, *(found for found in by_class if found.expected)][:_MOST_GROUPS]
+
+
+def _meeting(candidate: Candidate, features: Features) -> Bools:
+    by_name = {feature.name: feature for feature in features.searched}
+    marks = (meets(by_name[item.column], item) for item in candidate.conditions)
+    return reduce(np.logical_and, marks)
 
 
 def broken_groups(new: ModelRows, old: ModelRows, features: Features) -> tuple[list[Change], int]:
@@ -148,16 +209,14 @@ def _search(
     needs = [max(rows, _LARGE_CLASS) ** -0.5 for rows, _, _ in sized]
     searched = [item for _, _, item in sized]
     scans = [
-        Scan(features.searched, item.rows, item.events, design, need / sum(needs))
-        for item, need in zip(searched, needs, strict=True)
+        Scan(features.searched, item.rows, Events(item.events, design.subset(item.rows)), share)
+        for item, share in zip(searched, np.divide(needs, sum(needs)).tolist(), strict=True)
     ]
-    by_name = {feature.name: feature for feature in features.searched}
 
     def distinct(population: _Population, scan: Scan) -> Iterator[tuple[float, _Found]]:
         earlier: list[_Found] = []
         for candidate in scan.groups():
-            marks = (meets(by_name[item.column], item) for item in candidate.conditions)
-            found = _Found(population, candidate, reduce(np.logical_and, marks))
+            found = _Found(population, candidate, _meeting(candidate, features))
             is_new = not any(_are_alike(found, other, design) for other in earlier)
             if is_new and (weight := weight_of(found)) is not None:
                 earlier.append(found)

@@ -26,6 +26,7 @@ _SHARE_THAT_MATTERS = 0.05  # of rows that repeat a text or a file; fewer move n
 # A column such as `key` or `file` with few values and many rows for each describes the examples.
 _MANY_GROUPS, _SMALL_GROUP = 30, 10
 _FEWEST_IN_A_FOLD = 2  # on average; leaving one out gives no fold a value of its own
+_FEWEST_LEFT_OUT = 10  # rows, for a fold of each to be leave-one-out and no accident
 
 
 def stack_of(name: str, survey: Survey) -> Stack | Levels:
@@ -165,7 +166,9 @@ def _folds(
         item
         for item in left
         if item.kind == Kind.FOLD
-        if item.is_asked or len(item.levels.codes) >= _FEWEST_IN_A_FOLD * item.levels.codes.size
+        if item.is_asked
+        or len(item.levels.codes) >= _FEWEST_IN_A_FOLD * item.levels.codes.size
+        or len(item.levels.codes) == item.levels.codes.size >= _FEWEST_LEFT_OUT
     ]
     seeds = [item for item in left if item.kind == Kind.RUN]
     is_explained = found.examples and found.is_whole

@@ -43,7 +43,7 @@ def section_of(cause: Cause, links: Sequence[Link]) -> Link | None:
 
 def findings(page: Page, model: ModelResult, links: Sequence[Link] = ()) -> Iterator[Block]:
     say = page.say
-    if model.findings:
+    if model.causes:
         yield page.whose("findings", model)
     for cause in model.causes:
         said, link = page.findings.of_cause(model, cause), section_of(cause, links)

@@ -96,6 +96,11 @@ class AdviceWording(Wording):
         point = model.recommendation.point
         assert point
         effect = self._effect(point, model.recommendation.negative_in(self.evaluation.data))
+        if point.flags_all or (
+            point.goal.aim == "cost" and point.threshold is not None and point.is_one_answer
+        ):
+            key = "advice.only-everybody" if point.flags_all else "advice.use-everybody"
+            return self.say(key, goal=self.goal(point.goal))
         if point.positives_needed:
             key = "advice.unassured-with-effect" if effect else "advice.unassured"
         elif not point.reachable:
@@ -298,6 +303,8 @@ class AdviceWording(Wording):
             parts = [
                 self.say("advice.on-these-rows" if point.metrics_here else "advice.cross-fitted")
             ]
+        if point.smoothed_loss is not None:
+            parts.append(self.say("advice.smoothed"))
         if at:
             parts.append(self.say("advice.at-prevalence", prevalence=at.prevalence))
         return sentences(*parts)

@@ -72,10 +72,11 @@ class Answer(MetricWording):
         after = choice.placings[choice.placings.index(chosen) + 1 :]
         rivals = [item for item in after if item.behind]
         tied = [item for item in rivals if item.name in choice.tied_with]
-        if gap := chosen.behind:  # a fact preferred it to the leader
+        if gap := chosen.behind:  # something else preferred it to the leader
             worst = gap.low if self.metric_info[key].better == "higher" else gap.high
             loss = self.size(key, worst or 0)
             yield self.say("choice.lead-by-fact", rival=choice.leader.name, loss=loss, **figures)
+            yield self.say("choice.by-fit") if choice.by_fit else ""
         elif (rival := next(iter(tied or rivals), None)) and rival.behind:
             size = self.size(key, rival.behind.value or 0, numbers.interval_width(rival.behind))
             how = "close" if rival.unsettled else "clear"

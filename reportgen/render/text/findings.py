@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.parts import PartWording
 from reportgen.render.text.wording import Wording
-from reportgen.results.model import Cause, Finding, ModelResult
+from reportgen.results.model import Cause, Finding, ModelResult, Remark
 
 _LABELS_IN_TITLE, _LABELS_IN_DETAIL = 2, 5  # a title may become the page's headline
 
@@ -72,6 +72,14 @@ class FindingWording(Wording):
     def of(self, model: ModelResult, finding: Finding) -> FindingText:
         case, chooser = _Case(self, model, finding), _CHOOSERS.get(finding.code)
         return chooser(case) if chooser else case.text()
+
+    def remark(self, model: ModelResult, remark: Remark) -> str | None:
+        """What the finding would say, and why it is none. Time has a section for its own."""
+        key = f"finding.{remark.code}.slight"
+        if key not in self.say:
+            return None
+        said = self.of(model, Finding(**dict(remark), severity="warning"))
+        return sentences(f"{said.title}.", said.detail, self.say(key))
 
     def title_of(self, model: str, code: str | None, dataset: str | None) -> str:
         """Of a critical finding, at the recommended threshold or else today's. None leads."""
@@ -185,6 +193,11 @@ def no_skill(case: _Case) -> FindingText:
             case.say("action-labels"),
         )
     detail = _beside_guessing(case, "detail-below-chance" if case["below_chance"] else "detail")
+    if case.finding.figures.get("only_answer") is not None:
+        has_scores = case["roc_auc"] is not None
+        return case.text(
+            case.say("title-one-answer"), detail if has_scores else case.say("detail-one-answer")
+        )
     if case["below_chance"]:
         return case.text(case.say("title-below-chance"), detail, case.say("action-below-chance"))
     if case["few_rows"]:
@@ -269,28 +282,47 @@ def few_examples(case: _Case) -> FindingText:
 
 @_chooses
 def scores_inverted(case: _Case) -> FindingText:
+    if case.finding.figures.get("leave_one_out"):
+        return case.text(case.say("title-left-out"), action=case.say("action-left-out"))
     return case.text(case.say("title" if case["label"] is None else "title-class"))
 
 
 @_chooses
 def miscalibrated(case: _Case) -> FindingText:
-    fault = case["fault"]
-    if fault in ("too-extreme", "too-timid"):
-        return case.text(case.say(f"title-{fault}"), case.say(f"detail-{fault}"))
-    if case["of"] == "top-class":  # the top answer's probability is the model's confidence
-        fault = "too-timid" if fault == "too-low" else "too-extreme"
-    return case.text(case.say(f"title-{fault}"), case.say(f"detail-{case['of']}"))
+    def of(item: dict[str, Any]) -> tuple[str, str]:
+        fault, key = item["fault"], f"detail-{item['of']}"
+        if fault in ("too-extreme", "too-timid"):
+            key = "detail-parted" if item["slope"] is None else f"detail-{fault}"
+        elif item["of"] == "top-class":  # the top answer's probability is the model's confidence
+            fault = "too-timid" if fault == "too-low" else "too-extreme"
+        title, detail = case.say(f"title-{fault}"), case.say(key, **item)
+        if where := item.get("where"):
+            title = case.say("title-in", title=title, where=where)
+            detail = case.say("detail-in", detail=as_a_clause(detail), where=where)
+        return title, detail
+
+    figures = case.finding.figures
+    titles, details = zip(*map(of, figures.get("listed", [figures])), strict=True)
+    more = case.say("more") if figures.get("more") else None
+    action = case.say("action-in-parts" if figures.get("where") else "action")
+    return FindingText(titles[0], sentences(*details, more), action)
 
 
 @_chooses
 def slice_gap(case: _Case) -> FindingText:
     gaps = case["listed"]
     is_one_slice = all(gap["where"] == gaps[0]["where"] for gap in gaps)
-    detail = sentences(
-        *(case.say("item", **gap) for gap in gaps),
-        case.say("more") if case["more"] else None,
+
+    def told(gap: dict[str, Any]) -> str:
+        key = "expected" if gap.get("expected") else "unexpected"
+        of_scores = None if gap.get("expected") is None else case.say(key, **gap)
+        return sentences(case.say("item", **gap), of_scores)
+
+    return FindingText(
+        case.say("title" if is_one_slice else "title-several", **gaps[0]),
+        sentences(*map(told, gaps), case.say("more") if case["more"] else None),
+        case.say("action-expected" if all(gap.get("expected") for gap in gaps) else "action"),
     )
-    return case.text(case.say("title" if is_one_slice else "title-several", **gaps[0]), detail)
 
 
 @_chooses
@@ -302,15 +334,12 @@ def slice_ranking(case: _Case) -> FindingText:
 
 @_chooses
 def weak_subgroup(case: _Case) -> FindingText:
-    words, (first, *rest) = PartWording(case.words.evaluation), case.model.weak_groups
+    words = PartWording(case.words.evaluation)
+    first, *rest = (item for item in case.model.weak_groups if not item.expected)
     key = "title-alarms" if first.metric == "false_positive_rate" else "title"
     return case.text(
         case.say(key, label=first.label, conditions=words.conditions(first.conditions)),
-        sentences(
-            words.group(first),
-            words.group_counts(first),
-            case.say("more", more=len(rest)) if rest else None,
-        ),
+        sentences(words.group(first), case.say("more", more=len(rest)) if rest else None),
     )
 
 
@@ -322,6 +351,11 @@ def decay(case: _Case) -> FindingText:
     since = case.model.worse_since or first.late[0]
     title = case.say("title-step" if first.shape == "step" else "title", since=since)
     detail = words.over_time(trend)
+    if trend.may_lack_labels:
+        return FindingText(case.say("title-late"), detail, case.say("action-late"))
+    is_unsure = case.finding.severity == "warning" and not first.year_before
+    if is_unsure and trend.unit in ("week", "month", "quarter"):
+        detail = sentences(detail, case.say("maybe-a-season"))
     if ranking is None or ranking.is_clear:
         return case.text(title, detail)
     held = words.shift(ranking, "finding.decay.ranking-holds")

@@ -31,7 +31,7 @@ class PartWording(Wording):
         if model.trend and "decay" not in found:
             yield self.over_time(model.trend, most=1)
         if model.search and "weak-subgroup" not in found:
-            first = model.weak_groups[:1]
+            first = [item for item in model.weak_groups if not item.expected][:1]
             yield self.group(*first) if first else self.search_outcome(model)
         yield from map(self.parity, model.parity[:_MOST_PARITY_LINES])
         if rest := model.parity[_MOST_PARITY_LINES:]:
@@ -64,24 +64,26 @@ class PartWording(Wording):
         return reduce(both, map(in_words, conditions))
 
     def group(self, item: WeakGroup) -> str:
-        return self.say(
-            "search.group",
-            name=self.rate_name(item.metric, item.label),
-            conditions=self.conditions(item.conditions),
-            inside=item.inside,
-            outside=item.outside,
+        """Its gap, if the class does worse there than elsewhere, and then its counts."""
+        values = dict(item) | {"conditions": self.conditions(item.conditions)}
+        values["name"] = self.rate_name(item.metric, item.label)
+        gap = (item.inside.value or 0) - (item.outside.value or 0)
+        has_gap = gap < 0 if item.metric == "recall" else gap > 0
+        counts = "search.counts" if item.expected_missed is None else "search.counts-and-due"
+        return sentences(
+            self.say("search.group" if has_gap else "search.place", **values),
+            self.say(counts, **values),
         )
-
-    def group_counts(self, item: WeakGroup) -> str:
-        return self.say("search.counts", missed=item.missed, rows=item.class_rows, label=item.label)
 
     def search_outcome(self, model: ModelResult) -> str:
         search = model.search
         assert search
         if not search.tried:
             return self.say("search.too-few")
-        key = "search.found" if model.weak_groups else "search.none"
-        return self.say(key, tried=search.tried, groups=len(model.weak_groups))
+        hard = sum(bool(item.expected) for item in model.weak_groups)
+        wrong = len(model.weak_groups) - hard
+        key = "search.found" if wrong else "search.only-hard" if hard else "search.none"
+        return self.say(key, tried=search.tried, groups=wrong)
 
     def search_scope(self, search: Search) -> str:
         reasons = dict.fromkeys(search.passed_over.values())
@@ -129,6 +131,7 @@ class PartWording(Wording):
             name=self.rate_name(metric, item.label),
             before=self.value(metric, item.before),
             after=self.value(metric, item.after),
+            year_before=item.year_before and self.value(metric, item.year_before),
             early=self._span(item.early),
             late=self._span(item.late),
         )
@@ -139,18 +142,30 @@ class PartWording(Wording):
         return self.shift(item, f"{key}-too" if is_alike else key)
 
     def over_time(self, trend: Trend, most: int = _MOST_FALLS) -> str:
-        """The clear falls; or else that there is none, with a figure. Then the base rate."""
+        """The clear falls; or else that there is none, with a figure. Then what else moved."""
         falls = [item for item in trend.falls if item.is_clear]
         said = [self._fall(item, falls[0]) for item in falls[:most]]
         if not trend.falls:
             said = [self.say("time.untested")]
-        elif not falls:
+        elif falls:
+            said[1:1] = [self.shift(falls[0], "time.year-before")] if falls[0].year_before else []
+        elif season := next((item for item in trend.falls if item.is_seasonal), None):
+            said = [self._fall(season, season), self.shift(season, "time.season")]
+        else:
             telling = (self.evaluation.data.positive, None)
             shown = next((item for item in trend.falls if item.label in telling), trend.falls[0])
             said = [self.shift(shown, "time.steady")]
         if (base_rate := trend.base_rate) and base_rate.is_clear:
-            said.append(self.shift(base_rate, "time.base-rate-too" if falls else "time.base-rate"))
-        return sentences(*said)
+            key = "time.base-rate-too" if falls else "time.base-rate"
+            if trend.may_lack_labels:
+                said.insert(0, self.shift(base_rate, "time.late-labels"))
+            else:
+                said.append(self.shift(base_rate, key))
+        return sentences(*said, self.shift_of_scores(trend))
+
+    def shift_of_scores(self, trend: Trend) -> str | None:
+        psi = trend.scores_shift
+        return None if psi is None else self.say("time.scores-shift", psi=psi)
 
     def ranking_over_time(self, trend: Trend) -> Shift | None:
         return next((item for item in trend.falls if item.metric.startswith("roc_auc")), None)

@@ -26,13 +26,15 @@ class VerdictWording(Wording):
             return self.say("verdict.unjudged")
         if self.evaluation.other_datasets and not model.findings:
             return self.say("datasets.clear", name=self.evaluation.data.name)
-        clear = self.say("verdict.nothing-serious" if model.findings else "verdict.clear")
+        if model.findings:  # only that accuracy misleads, which is no news in a release
+            is_a_release = self.evaluation.document == "notes" or self.evaluation.baseline
+            return self.say("verdict.nothing-serious" if is_a_release else "verdict.yardstick")
+        clear = self.say("verdict.clear")
         return self.say("verdict.good", clear=clear) if model.is_good else clear
 
     def news(self, model: ModelResult) -> Cause | None:
         """The cause that makes the headline."""
-        is_a_release = self.evaluation.document != "report" or self.evaluation.baseline
-        return next((c for c in model.causes if not (c.is_slight and is_a_release)), None)
+        return next(iter(model.causes), None)
 
     def tone(self, model: ModelResult) -> str:
         """The severity or the risk that colours the headline."""

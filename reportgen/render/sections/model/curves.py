@@ -1,5 +1,7 @@
 """What a binary model's scores show: its curves, its top scores, its bands and its calibration."""
 
+from collections.abc import Iterator
+
 from reportgen.render.blocks import (
     Block,
     Column,
@@ -13,6 +15,7 @@ from reportgen.render.blocks import (
     Table,
     Widget,
 )
+from reportgen.render.sections.model.classes import named_by_findings
 from reportgen.render.sections.model.live_panel import live_panel
 from reportgen.render.sections.model.metrics import metric_table
 from reportgen.render.sections.page import Page, Placed
@@ -27,8 +30,10 @@ from reportgen.render.sections.pieces import (
     small,
 )
 from reportgen.render.text import numbers
+from reportgen.results.model import ModelResult
 
 _FEWEST_REVIEWED = 10  # rows; fewer say nothing of a share
+_MOST_PARTS = 60
 
 
 def ranking_curves(page: Page, placed: Placed) -> Group | None:
@@ -117,6 +122,27 @@ def score_bands(page: Page, placed: Placed) -> Block | None:
     return page.detail(say("heading.bands"), blocks)
 
 
+def _by_part(page: Page, model: ModelResult) -> Iterator[Block]:
+    """The calibration in each slice, sensitive group and period. Those in a finding come first."""
+    assert model.calibration
+    parts, named = model.calibration.parts, named_by_findings(model, "where")
+    listed = sorted(parts, key=lambda item: item.where not in named)[:_MOST_PARTS]
+    keys = ["observed_to_expected", "slope"]
+    rows = [
+        Row(
+            [
+                page.say.where(item.where),
+                *map(numbers.percent, (item.expected, item.observed)),
+                *estimates(page, keys, item.metrics),
+            ]
+        )
+        for item in listed
+    ]
+    headings = columns(page.say, "column.slice", "column.expected", "column.observed")
+    yield Table([*headings, *metric_columns(page, keys)], rows)
+    yield note(page.capped("page.capped", len(listed), len(parts)))
+
+
 def calibration(page: Page, placed: Placed) -> Section | None:
     say, (position, model) = page.say, placed
     if not ((result := model.calibration) and result.bins[1:]):
@@ -132,7 +158,7 @@ def calibration(page: Page, placed: Placed) -> Section | None:
         shown: list[Block] = [lead(in_words), pair(reliability, benefit)]
     else:
         shown = [pair(reliability, beside(Paragraph(in_words)))]
-    detail = page.detail(say("heading.calibration-figures"), in_figures)
+    detail = page.detail(say("heading.calibration-figures"), [*in_figures, *_by_part(page, model)])
     return Section(
         say("heading.calibration"), [page.whose("counts", model), *shown, detail], "calibration"
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reportgen.render.blocks import Column, Figure, Row, Section, Table
+from reportgen.render.blocks import Column, Figure, Row, Section, Table, Text
 from reportgen.render.sections.model.classes import named_by_findings
 from reportgen.render.sections.page import Page, Placed
 from reportgen.render.sections.pieces import (
@@ -18,7 +18,7 @@ from reportgen.render.sections.pieces import (
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import sentences
 from reportgen.results.model import ModelResult
-from reportgen.results.parts import Slice, slice_name
+from reportgen.results.parts import Slice, WeakGroup, slice_name
 
 _MOST_SLICES = 60
 _SLICES_IN_A_FIGURE = 20  # a figure cannot break across pages
@@ -82,6 +82,7 @@ def slices(page: Page, placed: Placed) -> Section | None:
     ]
     name, risk = columns(say, "column.slice", "column.risk")
     has_small = any(item.small for item in listed)
+    by_output = list(dict.fromkeys("+".join(item.where) for item in listed if item.by_output))
     return Section(
         say("heading.slices"),
         [
@@ -89,6 +90,7 @@ def slices(page: Page, placed: Placed) -> Section | None:
             Table([name, *metric_columns(page, keys), risk, *_size_columns(page)], rows),
             note(
                 say("slices.lead") * has_small,
+                say("slices.by-output", columns=by_output) if by_output else None,
                 page.capped("page.capped", len(listed), len(model.slices)),
             ),
             page.detail(say("heading.as-a-plot"), [_slices_drawn(page, placed)], is_headed=False),
@@ -107,10 +109,16 @@ def _slices_drawn(page: Page, placed: Placed) -> Figure | None:
     return Figure(drawing, sentences(page.captions.slices(drawn, keys[0]), capped))
 
 
+def _by_the_scores(page: Page, item: WeakGroup) -> Text:
+    key = "search.hard" if item.expected else "search.beyond"
+    return [numbers.count(item.expected_missed or 0), small(page.say(key))]
+
+
 def search(page: Page, placed: Placed) -> Section | None:
     say, model, words, has_p = page.say, placed.model, page.parts, page.level == "full"
     if not model.search:
         return None
+    has_scores = any(item.expected is not None for item in model.weak_groups)
     rows = [
         Row(
             [
@@ -123,13 +131,15 @@ def search(page: Page, placed: Placed) -> Section | None:
                     say("search.wrong", missed=item.missed, rows=item.class_rows),
                     small(say.quote_class(item.label)),
                 ],
+                *[_by_the_scores(page, item)] * has_scores,
                 numbers.count(item.rows),
                 *[numbers.p_value(item.p_adjusted)] * has_p,
             ]
         )
         for item in model.weak_groups
     ]
-    names = (f"search.column-{key}" for key in ("where", "inside", "outside", "wrong"))
+    keys = ("where", "inside", "outside", "wrong", *["due"] * has_scores)
+    names = (f"search.column-{key}" for key in keys)
     return Section(
         say("search.heading"),
         [

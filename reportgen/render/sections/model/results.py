@@ -20,7 +20,9 @@ Presenter = Callable[[Page, Placed], Block | None]
 
 
 def _checks(page: Page, placed: Placed) -> Block:
-    return page.detail(page.say("heading.checks"), [note(page.checks(placed.model))])
+    model = placed.model
+    remarks = (page.findings.remark(model, item) for item in model.remarks)
+    return page.detail(page.say("heading.checks"), [*map(note, (*remarks, page.checks(model)))])
 
 
 OF_THE_DECISIONS: tuple[Presenter, ...] = (

@@ -15,12 +15,14 @@ from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.formulas import share_of_rows
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.truth import TruthRows
+from reportgen.errors import InputError, option, quoted
 from reportgen.predictions import Floats, Ints, Timeline
 from reportgen.ranked import Ranked
 from reportgen.results.estimates import Estimate
 from reportgen.results.parts import Period, TimeUnit, bin_name
 
 _MOST_PERIODS, _FEWEST_PERIODS, _MOST_RANGES = 27, 3, 12
+_MOST_ASKED = 400  # a year of days
 _ENOUGH_OF_A_CLASS = 20  # in a typical period. They pin a recall to about ±20 points
 _ROWS_FOR_EACH_OF_THOSE = 5  # beyond two classes, where some class is always rare
 _HOUR, _DAY = 3_600, 86_400
@@ -38,7 +40,36 @@ class Calendar:
     codes: Ints  # each row's period, or -1
 
 
-def calendar_of(timeline: Timeline, truth: TruthRows) -> Calendar:
+def calendar_by(unit: TimeUnit, timeline: Timeline) -> Calendar:
+    is_dated = ~np.isnan(timeline.times)
+    steps, codes = np.unique(steps_by_unit(timeline.times[is_dated])[unit], return_inverse=True)
+    of_row = np.full(len(is_dated), -1, dtype=np.int32)
+    of_row[is_dated] = codes
+    labels = [period_label(unit, step) for step in steps.tolist()]
+    return Calendar(timeline.column, unit, labels, steps.astype(np.float64), of_row)
+
+
+def _as_asked(unit: TimeUnit, timeline: Timeline) -> Calendar:
+    column = quoted(timeline.column)
+    if not timeline.has_dates:
+        raise InputError(
+            f"{option('period')} needs dates, but {column} holds plain numbers. Leave it out, or "
+            f"give {option('time')} a column of dates."
+        )
+    calendar = calendar_by(unit, timeline)
+    if (count := len(calendar.labels)) < 2 or count > _MOST_ASKED:
+        raise InputError(
+            f"By {unit}, {column} has {count:,} period{'s' * (count > 1)}, and a report takes 2 to "
+            f"{_MOST_ASKED}. Give a {'shorter' if count < 2 else 'longer'} {option('period')}, or "
+            "leave it out."
+        )
+    return calendar
+
+
+def calendar_of(timeline: Timeline, truth: TruthRows, asked: TimeUnit | None = None) -> Calendar:
+    """By the unit that is `asked` for, or else the finest in which periods have enough rows."""
+    if asked:
+        return _as_asked(asked, timeline)
     is_dated = ~np.isnan(timeline.times)
     times = timeline.times[is_dated]
     if truth.task == "binary":

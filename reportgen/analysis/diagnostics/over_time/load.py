@@ -2,24 +2,14 @@
 
 import numpy as np
 
-from reportgen.analysis.diagnostics.periods import Calendar, period_label, steps_by_unit
+from reportgen.analysis.diagnostics.over_time.periods import Calendar, calendar_by
 from reportgen.analysis.inference.design import sum_by
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.errors import InputError, option, quoted
 from reportgen.predictions import Predictions, Timeline
 from reportgen.results.decisions import Capacity, Goal, Load, Overload
-from reportgen.results.parts import TimeUnit
 
 _DAY, _ROUNDING = 86_400, 1e-12
-
-
-def _calendar_by(unit: TimeUnit, timeline: Timeline) -> Calendar:
-    is_dated = ~np.isnan(timeline.times)
-    steps, codes = np.unique(steps_by_unit(timeline.times[is_dated])[unit], return_inverse=True)
-    of_row = np.full(len(is_dated), -1)
-    of_row[is_dated] = codes
-    labels = [period_label(unit, step) for step in steps.tolist()]
-    return Calendar(timeline.column, unit, labels, steps.astype(np.float64), of_row)
 
 
 def share_of_rows(capacity: Capacity, dataset: Predictions) -> float:
@@ -34,7 +24,7 @@ def share_of_rows(capacity: Capacity, dataset: Predictions) -> float:
         raise InputError(f"{asked}. Name a column of dates with {option('time')}, or give a share.")
     if capacity.per == "hour" and not np.nanmax(timeline.times % _DAY):
         raise InputError(f"{asked}, but {quoted(timeline.column)} has no hours. Give it by day.")
-    rows = sum_by(_calendar_by(capacity.per, timeline).codes + 1, dataset.counts)
+    rows = sum_by(calendar_by(capacity.per, timeline).codes + 1, dataset.counts)
     sizes = rows[1:] * (rows.sum() / rows[1:].sum())  # rows with no date take up capacity too
     # The first and the last period may be only partly there, which would make all seem quiet.
     usual = max(sizes.mean(), sizes[1:-1].mean() if len(sizes) > 2 else sizes.max())
@@ -46,7 +36,7 @@ def measure_load(goal: Goal, decided: OneVsRest, timeline: Timeline, calendar: C
     assert goal.max_flagged and decided.flagged is not None
     rate = goal.capacity if goal.capacity and goal.capacity.per and timeline.has_dates else None
     if rate and rate.per:
-        calendar = _calendar_by(rate.per, timeline)
+        calendar = calendar_by(rate.per, timeline)
     design, size = decided.design, len(calendar.labels) + 1
     codes = calendar.codes.astype(np.intp) + 1
     flagged_codes = np.where(decided.flagged, codes, 0)

@@ -1,0 +1,1 @@
+"""A model period by period, and whether it gets worse."""

@@ -1,0 +1,134 @@
+"""Would recalibrating the probabilities gain anything, on all the rows or within a part?"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from scipy import special
+
+from reportgen.analysis.diagnostics import paradox
+from reportgen.analysis.findings.evidence import (
+    NOT_APPLICABLE,
+    PASSED,
+    Evidence,
+    Found,
+    Outcome,
+    Remarked,
+    check,
+    listing,
+)
+from reportgen.analysis.inference.intervals import ONE_SIDED, holm
+from reportgen.results.decisions import Calibration, CalibrationFit, PartCalibration
+from reportgen.results.estimates import Estimate
+
+_OFF_LEVEL = 0.3  # in log-odds, which is odds a third too high or a quarter too low
+_LEAST_SLOPE, _MOST_SLOPE = 0.75, 1.33  # a quarter below 1, and its reciprocal
+# Gains that matter. The Brier score hardly sees a strong model's errors, or a rare class's.
+_GAIN_IN_SKILL, _GAIN_IN_LOG_LOSS, _MISCOUNT = 0.02, 0.15, 0.5
+_NAMED_PARTS = 3
+
+
+def _p_value(estimate: Estimate, ideal: float) -> float:
+    if estimate.value is None or not estimate.standard_error:
+        return 1.0
+    return 2 * float(special.ndtr(-abs(estimate.value - ideal) / estimate.standard_error))
+
+
+def _is_miscounted(fit: CalibrationFit, whole: Calibration) -> bool:
+    """Whether either outcome's count is off by half. A part where it is very rare needs more."""
+    least = min(fit.observed, fit.expected, 1 - fit.observed, 1 - fit.expected)
+    usual = min(whole.observed, 1 - whole.observed)
+    return abs(fit.observed - fit.expected) >= _MISCOUNT * max(least, usual / 2)
+
+
+def _gain_in_skill(fit: CalibrationFit, whole: Calibration) -> float:
+    assert fit.brier
+    uncertainty = max(own.observed * (1 - own.observed) for own in (fit, whole))
+    return max(0.0, fit.brier[0] - fit.brier[1]) / uncertainty
+
+
+def _beyond_luck(fit: CalibrationFit, whole: Calibration) -> float:
+    """
+    The share of a gain that counts. The worst of many parts has some by luck: a fit of two
+    coefficients gains x in log-likelihood with a chance of exp(-x).
+    """
+    if not isinstance(fit, PartCalibration):
+        return 1.0
+    assert fit.log_loss
+    gained = fit.rows * (fit.log_loss[0] - fit.log_loss[1])
+    return 1 - math.log(len(whole.parts) / ONE_SIDED) / max(gained, 1e-9)
+
+
+def _matters(fit: CalibrationFit, whole: Calibration) -> bool:
+    assert fit.log_loss and whole.log_loss
+    (now, then), share = fit.log_loss, _beyond_luck(fit, whole)
+    return (
+        share * _gain_in_skill(fit, whole) >= _GAIN_IN_SKILL
+        or share * (now - then) >= _GAIN_IN_LOG_LOSS * max(now, whole.log_loss[0])
+        or _is_miscounted(fit, whole)
+    )
+
+
+def _faults(fits: Sequence[CalibrationFit], whole: Calibration) -> list[dict[str, Any]]:
+    """The figures of each fit whose level or slope is clearly off, with the worst first."""
+    ideals = (("intercept", 0), ("slope", 1))
+    p_values = holm([_p_value(fit.metrics[key], ideal) for fit in fits for key, ideal in ideals])
+    found: list[dict[str, Any]] = []
+    for fit, level_p, slope_p in zip(fits, p_values[::2], p_values[1::2], strict=True):
+        level, slope = fit.metrics["intercept"].value or 0, fit.metrics["slope"].value
+        level_is_off = level_p <= ONE_SIDED and abs(level) >= _OFF_LEVEL
+        slope_is_off = slope_p <= ONE_SIDED and not _LEAST_SLOPE <= (slope or 0) <= _MOST_SLOPE
+        # A wrong slope moves the intercept too, so it is named first unless the count is far off.
+        if level_is_off and (_is_miscounted(fit, whole) or not slope_is_off):
+            fault = "too-low" if level > 0 else "too-high"
+        elif slope_is_off:
+            fault = "too-extreme" if (slope or 0) < 1 else "too-timid"
+        else:
+            continue
+        found += [_figures(fit, whole, fault)] * (_beyond_luck(fit, whole) > 0)
+    return sorted(found, key=lambda item: (not item["matters"], -item["gain"]))
+
+
+def _figures(fit: CalibrationFit, whole: Calibration, fault: str) -> dict[str, Any]:
+    return {
+        "fault": fault,
+        "of": whole.of,
+        "where": fit.where if isinstance(fit, PartCalibration) else {},
+        "observed": fit.observed,
+        "expected": fit.expected,
+        "slope": fit.metrics["slope"].value,
+        "gain": _gain_in_skill(fit, whole),
+        "matters": _matters(fit, whole),
+    }
+
+
+def _settled_parts(evidence: Evidence, whole: Calibration) -> list[PartCalibration]:
+    """Without the periods, if their labels may still be coming in."""
+    trend = evidence.model.trend
+    unsettled = {trend.column} if trend and trend.may_lack_labels else set()
+    return [part for part in whole.parts if set(part.where) != unsettled]
+
+
+@check(priority=130, is_a_caveat=True)
+def miscalibrated(evidence: Evidence) -> Outcome:
+    if not (whole := evidence.model.calibration):
+        return NOT_APPLICABLE
+    per_row = len(evidence.data.classes) if evidence.task == "multilabel" else 1
+    answers, slope = evidence.data.rows * per_row, whole.metrics["slope"].value
+    if min(whole.observed, 1 - whole.observed) * answers < paradox.HANDFUL:
+        return NOT_APPLICABLE
+    if slope is not None and slope <= 0:
+        return NOT_APPLICABLE  # the scores do not rise with the outcome at all
+    overall = _faults([whole], whole)
+    # Scores that part the outcomes perfectly have no slope, and all their loss is doubt.
+    if not overall and whole.brier and not whole.brier[1]:
+        is_sure = whole.brier[0] * answers >= paradox.HANDFUL / 2
+        overall = [_figures(whole, whole, "too-timid")] * is_sure
+    if overall and overall[0]["matters"]:  # every part then shares its fault
+        return Found("warning", overall[0])
+    parts = _faults(_settled_parts(evidence, whole), whole)
+    if serious := [item for item in parts if item["matters"]]:
+        return Found("warning", serious[0] | listing(serious, _NAMED_PARTS))
+    if slight := overall or parts:
+        return Remarked(slight[0])
+    return NOT_APPLICABLE if slope is None else PASSED
