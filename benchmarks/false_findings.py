@@ -170,7 +170,7 @@ def _fired(draw, seed, draws):
     random, fired = np.random.default_rng(list(str(seed).encode())), Counter()
     for _ in range(draws):
         (model,) = reportgen.evaluate(**draw(random)).to_dict()["models"]
-        fired.update(finding["code"] for finding in model["findings"])
+        fired.update(item["code"] for item in (*model["findings"], *model["remarks"]))
     return {code: count / draws for code, count in fired.most_common()}
 
 

@@ -210,9 +210,8 @@ def main():
     def cells(name):
         return " | ".join(f"{share:.0%}" for share in shares.loc[name])
 
-    print(
-        f"{len(scenarios)} models.\n\n| A sound model | {sizes} | Of all reports |\n|---|--:|--:|---|"
-    )
+    print(f"{len(scenarios)} models.\n")
+    print(f"| A sound model | {sizes} | Of all reports |\n|---|--:|--:|---|")
     for name in SOUND:
         own = table.loc[table["case"] == name, "codes"]
         counts = own.explode().value_counts().items()

@@ -74,6 +74,11 @@ def model(*data, **options):
     return evaluate(*data, **options)["models"][0]
 
 
+def saved_as(report, suffix="md"):
+    """The text of one of its pages."""
+    return report.save(f"page.{suffix}").read_text("utf-8")
+
+
 def values(result):
     return {key: estimate["value"] for key, estimate in result["metrics"].items()}
 

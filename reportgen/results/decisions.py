@@ -117,9 +117,13 @@ class OperatingPoint(Record):
     flags_all: bool = False  # it is out of reach, in that only flagging every row would meet it
 
     @property
+    def flags_everybody(self) -> bool:
+        """Or as good as everybody, for which no model is needed."""
+        return self.flags_all or not self.outcomes_here.missed + self.outcomes_here.cleared
+
+    @property
     def is_one_answer(self) -> bool:
-        """Whether it flags nobody or everybody, for which no model is needed."""
-        return self.threshold is None or not self.outcomes_here.missed + self.outcomes_here.cleared
+        return self.threshold is None or self.flags_everybody
 
     @property
     def cut(self) -> float:

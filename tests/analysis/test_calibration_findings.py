@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, log_loss
 
 import reportgen
-from tests.support import calibrated, codes, model
+from tests.support import calibrated, codes, model, saved_as
 
 Y, P = calibrated(1, rows=40_000, base_rate=0.1, separation=2.5)
 
@@ -45,8 +45,8 @@ def test_a_sure_miscalibration_that_is_not_worth_mending_is_a_remark_in_the_deta
     assert finding(result, "remarks")["fault"] == "too-extreme"
     assert finding(result, "remarks")["gain"] < 0.02
     assert "miscalibrated" not in codes(result) and report.passed
-    assert "Recalibrating would gain too little" in report.to_html()
-    assert "overconfident" not in report.to_markdown()
+    assert "Recalibrating would gain too little" in saved_as(report, "html")
+    assert "overconfident" not in saved_as(report)
 
 
 @pytest.mark.parametrize(

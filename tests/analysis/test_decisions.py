@@ -9,6 +9,7 @@ from tests.support import calibrated, codes, evaluate, from_counts, model, publi
 
 Y, P = calibrated(0, rows=600)
 CUTS = np.unique(P)
+TWICE = {"y_true": np.tile(Y, 2), "y_score": np.tile(P, 2)}  # too many positives to be smoothed
 
 
 def errors(cut, truth=Y, scores=P):
@@ -29,7 +30,7 @@ def test_the_cheapest_threshold_is_found(miss):
     def cost(cut):
         return np.dot(errors(cut), (1, miss))
 
-    result = model(y_true=Y, y_score=P, cost_fn=miss)
+    result = model(**TWICE, cost_fn=miss)
 
     assert cost(result["recommended"]["threshold"]) == min(map(cost, CUTS))
     curve = result["cost_curve"]
@@ -79,7 +80,7 @@ def test_cross_fitting_does_not_flatter_a_useless_score():
     for seed in range(60):
         random = np.random.default_rng(seed)
         truth, noise = np.arange(60) % 2, random.random(60)
-        point = model(y_true=truth, y_score=noise, cost_fn=1)["recommended"]
+        point = model(y_true=truth, y_score=noise, cost_fn=1, score_type="rank")["recommended"]
         stated.append(values(point)["balanced_accuracy"])
         own.append((point["outcomes_here"]["caught"] + point["outcomes_here"]["cleared"]) / 60)
     assert np.mean(own) > 0.57
@@ -128,7 +129,8 @@ def test_a_threshold_is_chosen_for_the_production_base_rate():
         false_alarms, misses = errors(cut)
         return 0.999 * false_alarms / (Y == 0).sum() + 0.001 * 200 * misses / Y.sum()
 
-    assert cost(advice(cost_fn=200, prevalence=0.001)["threshold"]) == min(map(cost, CUTS))
+    point = model(**TWICE, cost_fn=200, prevalence=0.001)["recommended"]
+    assert cost(point["threshold"]) == min(map(cost, CUTS))
 
 
 def test_another_base_rate():

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 import reportgen
 from benchmarks import few_rows
-from tests.support import calibrated, from_counts, model
+from tests.support import calibrated, from_counts, model, saved_as
 
 
 def cheapest_here(truth, scores, miss):
@@ -37,11 +37,18 @@ def test_few_positives_take_the_threshold_of_platt_scaling_and_many_their_own(se
         assert (point["smoothed_loss"] is None) == (rows == 4_000)
 
 
+def test_another_base_rate_moves_the_curve_as_the_costs_would():
+    truth, scores = calibrated(0, rows=400, base_rate=0.06)
+    odds = (0.01 / 0.99) / (truth.mean() / (1 - truth.mean()))
+    point = model(y_true=truth, y_score=scores, cost_fn=50, prevalence=0.01)["recommended"]
+    assert point["threshold"] == pytest.approx(platt_threshold(truth, scores, 50 * odds))
+
+
 def test_a_curve_that_plainly_does_not_fit_gives_way_to_the_rows():
     """The positives lie in a narrow band, with a few negatives far above it."""
-    scores = np.r_[np.linspace(0, 1, 600), np.linspace(1.01, 1.02, 60), np.linspace(30, 40, 6)]
+    scores = np.r_[np.linspace(-1, 1, 600), np.linspace(1.01, 1.02, 60), np.linspace(30, 40, 6)]
     truth = np.r_[np.zeros(600), np.ones(60), np.zeros(6)].astype(int)
-    point = model(y_true=truth, y_score=scores, score_type="margin", cost_fn=10)["recommended"]
+    point = model(y_true=truth, y_score=scores, cost_fn=10)["recommended"]
     assert point["threshold"] == 1.01
 
 
@@ -64,7 +71,7 @@ def test_of_tied_models_on_few_rows_the_best_fit_is_chosen_and_the_page_says_why
             preferred += 1
             best = min(models, key=lambda own: own["recommended"]["smoothed_loss"])
             assert choice["model"] == best["name"] != choice["placings"][0]["name"]
-            assert "whose scores fit them best" in report.to_markdown()
+            assert "whose scores fit them best" in saved_as(report)
     assert preferred
 
 
@@ -84,7 +91,8 @@ def test_flagging_every_row_is_never_offered_as_a_threshold(goal, words):
     truth, scores = calibrated(0)
     scores = np.where((scores < 0.02) | (np.arange(len(truth)) % 5 == 0), 0, scores)
     report = reportgen.evaluate(y_true=truth, y_score=scores, **goal)
-    assert words in report.to_markdown() and "threshold of 0" not in report.to_markdown()
+    assert words in saved_as(report) and "threshold of 0" not in saved_as(report)
+    assert "At 0" not in saved_as(report) and "new threshold" not in saved_as(report)
     assert report.to_dict()["models"][0]["recommendation"]["unfit"]
 
 
@@ -114,9 +122,9 @@ def test_pooled_leave_one_out_scores_are_not_called_reversed():
     scores = (truth.sum() - truth) / 59
     assert roc_auc_score(truth, scores) == 0
     frame = pd.DataFrame({"truth": truth, "score": scores, "fold": np.arange(60)})
-    page = reportgen.evaluate(frame).to_markdown()
+    page = saved_as(reportgen.evaluate(frame))
     assert "Do not reverse them" in page and "leave-one-out scores rank too low" in page
-    assert "point the wrong way" in reportgen.evaluate(frame.drop(columns="fold")).to_markdown()
+    assert "point the wrong way" in saved_as(reportgen.evaluate(frame.drop(columns="fold")))
 
 
 @pytest.mark.parametrize(
@@ -131,7 +139,7 @@ def test_pooled_leave_one_out_scores_are_not_called_reversed():
 def test_few_rows_excuse_only_a_model_that_could_still_be_good(counts, headline):
     result = model(**from_counts(counts))
     (figures,) = (item["figures"] for item in result["findings"] if item["code"] == "no-skill")
-    page = reportgen.evaluate(**from_counts(counts)).to_markdown()
+    page = saved_as(reportgen.evaluate(**from_counts(counts)))
     assert headline in page
     assert figures["few_rows"] == ("Too little data" in page) == (headline == "Too little data")
 

@@ -6,12 +6,12 @@ import pytest
 from scipy import special
 
 import reportgen
-from benchmarks import study
+from benchmarks import study, trained_findings
 from benchmarks.coverage import coverage
 from benchmarks.false_findings import SCENARIOS, fire_rates
 from benchmarks.simulate import Population
 from reportgen.analysis.findings import CHECKS
-from tests.support import ROOT, calibrated, codes, from_counts, model, slow
+from tests.support import ROOT, calibrated, codes, from_counts, model, saved_as, slow
 
 Y, P = calibrated(0, separation=3.5)
 SOUND = {"y_true": Y, "y_score": P}
@@ -194,3 +194,62 @@ def test_intervals_over_runs_and_folds_hold_the_truth(name):
 @pytest.mark.slow
 def test_lucky_seeds_are_seldom_called_a_better_model():
     assert study.rate("Equal models, 3 seeds, much luck, 1,000 positives in 2,000", 200) <= 0.05
+
+
+@pytest.mark.parametrize(
+    ("code", "options", "words"),
+    [
+        (
+            "invalid-answers",
+            {
+                "y_true": Y,
+                "y_pred": np.where(np.arange(len(Y)) < 3, "I cannot say", (P > 0.5) * 1),
+                "classes": [0, 1],
+            },
+            "too few to change",
+        ),
+        (
+            "dataset-drop",
+            {
+                "dataset": {
+                    name: {
+                        "m": pd.DataFrame(
+                            dict(
+                                zip(
+                                    ("truth", "score"),
+                                    calibrated(seed, 20_000, 0.5, gap),
+                                    strict=True,
+                                )
+                            )
+                        )
+                    }
+                    for seed, (name, gap) in enumerate({"test": 2.0, "train": 2.2}.items())
+                }
+            },
+            "So small a fall is usual",
+        ),
+    ],
+)
+def test_what_is_true_but_small_is_a_remark(code, options, words):
+    report = reportgen.evaluate(**options)
+    (result,) = report.to_dict()["models"]
+    assert code in [item["code"] for item in result["remarks"]] and code not in codes(result)
+    assert words in saved_as(report, "html") and words not in repr(report)
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        ("boosting", (0.9, 0.1), 1.3, 1),
+        slow(("forest", (0.6, 0.4), 0.7, 1)),
+        slow(("logistic", (0.5, 0.25, 0.15, 0.1), 1.3, 1)),
+    ],
+)
+def test_a_trained_model_is_left_alone_until_it_is_broken(scenario):
+    sample, random = next(trained_findings.samples(*scenario)), np.random.default_rng(0)
+    for name, evaluate in trained_findings.SOUND.items():
+        if name.startswith("Calibrated"):
+            assert set(codes(evaluate(sample))) <= trained_findings.OF_ITS_ERRORS, name
+    for name in ("Log-odds twice as large", "Blind in half of that region", "Scores reversed"):
+        code, evaluate = trained_findings.FAULTS[name]
+        assert code in codes(evaluate(sample, random)), name

@@ -7,7 +7,18 @@ from scipy import special, stats
 
 import reportgen
 from benchmarks import subgroups
-from tests.support import SAMPLES, calibrated, codes, evaluate, leaves, model, refusal, run, slow
+from tests.support import (
+    SAMPLES,
+    calibrated,
+    codes,
+    evaluate,
+    leaves,
+    model,
+    refusal,
+    run,
+    saved_as,
+    slow,
+)
 
 ROWS = 6_000
 RANDOM = np.random.default_rng(0)
@@ -135,7 +146,12 @@ def test_ids_text_outputs_and_copies_of_the_truth_are_not_searched():
 
     assert found["search"]["passed_over"] == {name: why for name, (_, why) in left_out.items()}
     assert found["search"]["columns"] == ["channel", "amount", "items", *kept]
-    assert found["checks"]["weak-subgroup"] == "passed"
+    # It tells much of the truth that the scores do not know.
+    assert "length" in found["weak_groups"][0]["where"]
+    without = model(
+        table.drop(columns="length"), discover=True, truth="truth", score="score", flat=True
+    )
+    assert without["checks"]["weak-subgroup"] == "passed"
 
 
 def test_a_column_named_as_a_slice_is_searched_whatever_it_is():
@@ -204,3 +220,64 @@ def test_only_the_terminal_mentions_it_and_only_where_there_are_columns():
 def test_a_small_part_of_the_simulation(name):
     false, found = subgroups.rates(name, draws=10)
     assert false <= 0.2 and found >= (0.1 if name.startswith("2,000") else 0.5)
+
+
+def own_inputs(is_broken, seed=0):
+    return subgroups.own_inputs(np.random.default_rng(seed), is_broken)[0]["data"]
+
+
+def test_where_the_task_is_merely_hard_is_listed_and_raises_nothing():
+    report = reportgen.evaluate(own_inputs(False), discover=True)
+    (found,) = report.to_dict()["models"]
+    assert [group["expected"] for group in found["weak_groups"]] == [True] * 5
+    assert found["checks"]["weak-subgroup"] == "passed" and "merely hard" in saved_as(report)
+    for group in found["weak_groups"]:
+        assert group["expected_missed"] == pytest.approx(group["missed"], rel=0.25)
+
+
+@pytest.mark.parametrize("scale", [np.asarray, special.logit, stats.rankdata])
+def test_where_the_model_is_wrong_comes_first_on_any_scale_of_score(scale):
+    table = own_inputs(True)
+    scores = scale(table["score"].to_numpy())
+    cut = float(scores[table["score"] >= 0.5].min())
+    found = model(table.assign(score=scores), discover=True, threshold=cut)
+    first, *_, last = found["weak_groups"]
+    (condition,) = (item for item in first["conditions"] if item["column"] == "e")
+    assert condition["low"] == pytest.approx(1, abs=0.15) and "weak-subgroup" in codes(found)
+    assert (first["expected"], last["expected"]) == (False, True)
+    assert first["missed"] > 1.3 * first["expected_missed"]
+
+
+def test_labels_that_break_where_the_scores_are_sound_are_not_excused_by_them():
+    table = TABLE.assign(pred=(failing(HIDDEN)["score"] >= 0.5) * 1)
+    (group,) = groups(table)
+    assert (group["where"], group["expected"]) == ({"channel": "app", "amount": "≥ 120"}, None)
+
+
+def gaps(table, by):
+    found = model(table, slice=by)
+    return [
+        g for f in found["findings"] if f["code"] == "slice-gap" for g in f["figures"]["listed"]
+    ]
+
+
+def test_a_named_slice_shows_its_gap_and_whether_the_scores_expect_it():
+    table = own_inputs(False)
+    (gap,) = (item for item in gaps(table, "a:0") if item["label"].lower() in ("true", "1"))
+    inside = table[table["a"] < 0]
+    by_the_true_chances = inside["score"][inside["score"] < 0.5].sum() / inside["score"].sum()
+    assert gap["expected"] and gap["expected_rate"] == pytest.approx(by_the_true_chances, abs=0.02)
+    assert {item["expected"] for item in gaps(own_inputs(True), "e:1")} == {False}
+
+
+@pytest.mark.parametrize("by", ["score:0.1,0.5", "band", "pred", "band+channel"])
+def test_slices_by_the_models_own_output_raise_nothing(by):
+    table = TABLE.assign(band=np.digitize(SCORE, [0.05, 0.3, 0.7]), pred=(SCORE >= 0.5) * 1)
+    report = reportgen.evaluate(table, slice=by, score="score", truth="truth")
+    assert not {"slice-gap", "slice-ranking"} & set(codes(report.to_dict()["models"][0]))
+    assert "own output defines the slices" in saved_as(report)
+
+
+def test_an_outage_that_zeroes_one_slices_scores_is_still_found():
+    table = TABLE.assign(score=np.where(TABLE["channel"] == "app", 0, SCORE))
+    assert gaps(table.assign(is_app=table["channel"] == "app"), "is_app")[0]["inside"] == 1

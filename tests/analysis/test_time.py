@@ -1,5 +1,7 @@
 """Periods, and the tests that tell a worse model from a changed base rate."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,8 +11,18 @@ from statsmodels.stats.contingency_tables import Table
 
 import reportgen
 from benchmarks import time_and_parity
-from benchmarks.time_and_parity import year
-from tests.support import calibrated, codes, model, refusal, slow
+from benchmarks.time_and_parity import dated, year
+from tests.support import (
+    calibrated,
+    codes,
+    model,
+    refusal,
+    run,
+    saved_as,
+    saved_report,
+    slow,
+    write,
+)
 
 ROWS = 4_800
 TRUTH, SCORE = calibrated(0, ROWS, separation=3)
@@ -208,3 +220,84 @@ def test_times_that_cannot_be_read_are_refused(values, spec, words):
 def test_a_small_part_of_the_simulation(key):
     false, found = time_and_parity.finding_rates(key, draws=10)
     assert false <= 0.2 and found >= (0.9 if "40 positives" in key[1] else 0.1)
+
+
+def decay(**how):
+    report = reportgen.evaluate(**dated(np.random.default_rng(how.pop("seed", 0)), **how))
+    (result,) = report.to_dict()["models"]
+    found = [item["severity"] for item in result["findings"] if item["code"] == "decay"]
+    return next(iter(found), None), result, saved_as(report)
+
+
+def test_late_labels_are_named_and_no_advice_rests_on_them():
+    severity, result, page = decay(known=(0.9, 0.7, 0.4))
+    assert severity == "warning" and result["trend"]["may_lack_labels"]
+    assert "latest labels may be incomplete" in page and "do not tune or train" in page
+    assert not any(words in page for words in ("does not explain", "on recent rows", "ecalibrate"))
+
+
+def test_a_base_rate_that_really_falls_is_not_put_down_to_late_labels():
+    kept = (TRUTH == 0) | (DAYS.month < 10) | (np.arange(ROWS) % 3 == 0)
+    trend = model(y_true=TRUTH[kept], y_score=SCORE[kept], time=DAYS[kept])["trend"]
+    assert trend["base_rate"]["is_clear"] and not trend["may_lack_labels"]
+
+
+def test_a_season_is_never_critical_and_a_second_year_shows_it_for_one():
+    one_year = [decay(season=0.15, seed=seed) for seed in range(6)]
+    assert {severity for severity, *_ in one_year} == {None, "warning"}
+    assert all("could also be a season" in page for found, _, page in one_year if found)
+    two_years = [decay(season=0.15, months=24, seed=seed, positives=800) for seed in range(4)]
+    assert not any(severity for severity, *_ in two_years)
+    assert any("looks like a season, not decay" in page for *_, page in two_years)
+
+
+@pytest.mark.parametrize(
+    ("how", "severity"),
+    [
+        ({"fall": 0.09, "positives": 2_000}, "warning"),
+        ({"fall": 0.3}, "critical"),
+        ({"fall": 0.4, "season": 0.15, "months": 24}, "critical"),
+    ],
+)
+def test_a_real_fall_is_still_found(how, severity):
+    assert decay(**how)[0] == severity
+
+
+def test_a_shift_of_the_scores_is_on_the_first_page_and_is_not_called_steady():
+    """Only rows far under the threshold move, so no error changes."""
+    scores = np.where((DAYS.month > 9) & (SCORE < 0.01), SCORE / 1_000, SCORE)
+    report = reportgen.evaluate(y_true=TRUTH, y_score=scores, time=DAYS)
+    assert "decay" not in codes(report.to_dict()["models"][0])
+    assert "scores have clearly shifted" in repr(report)
+    assert "scores have clearly shifted" in saved_as(report).partition("## Results")[0]
+    assert "steadiness over time" not in saved_as(report, "html")
+    assert "steadiness over time" in saved_as(
+        reportgen.evaluate(y_true=TRUTH, y_score=SCORE, time=DAYS), "html"
+    )
+
+
+@pytest.mark.parametrize(("unit", "count"), [("day", 365), ("week", 53), ("quarter", 4)])
+def test_the_period_can_be_named(unit, count):
+    found, names = labels(DAYS, period=unit)
+    assert (found, len(names)) == (unit, count)
+
+
+def test_the_period_comes_from_the_command_and_the_config_too():
+    pd.DataFrame({"truth": TRUTH, "score": SCORE, "day": DAYS}).to_csv("a.csv", index=False)
+    write("q.toml", 'time = "day" / period = "quarter"')
+    for options in ("--time day --period quarter", "--config q.toml"):
+        assert run(f"report a.csv {options} --format json").exit_code == 0
+        assert saved_report()["models"][0]["trend"]["unit"] == "quarter"
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"period": "week"}, "Add --time"),
+        ({"period": "week", "time": np.arange(ROWS) % 9}, "plain numbers"),
+        ({"period": "year", "time": DAYS}, "has 1 period, .* shorter"),
+        ({"period": "day", "time": DAYS[0] + pd.to_timedelta(np.arange(ROWS), "D")}, "longer"),
+    ],
+)
+def test_a_period_that_cannot_be_honoured_is_refused(options, words):
+    assert re.search(words, refusal(y_true=TRUTH, y_score=SCORE, **options))

@@ -15,7 +15,7 @@ import reportgen
 from reportgen.analysis.derive import board_with_derived, with_derived
 from reportgen.results.data import Note
 from reportgen.results.decisions import Capacity, Goal
-from reportgen.results.estimates import Estimate
+from reportgen.results.estimates import Estimate, Outcomes
 from reportgen.results.evaluation import DataSet
 from reportgen.results.json_file import read_saved
 from reportgen.results.judgement import Release, RuleResult, Unjudged
@@ -28,7 +28,7 @@ from reportgen.results.leaderboard import (
     OverallBasis,
     OverallStanding,
 )
-from reportgen.results.model import Finding
+from reportgen.results.model import Finding, Remark
 from reportgen.results.parts import Condition, PassedOver, TimeUnit
 from reportgen.results.reading import ModelReading, Reading
 from tests.analysis.test_findings import FAULTS
@@ -71,6 +71,7 @@ def listings(*items, **figures):
 
 FALL = {"label": "a", "before": 0.9, "after": 0.5}
 GAP = {"label": "a", "rows": 50, "missed": 20, "inside": 0.4, "outside": 0.1}
+OFF = {"fault": "too-low", "of": "all-labels", "where": WEST, "observed": 0.3, "expected": 0.1}
 FIGURES = {
     "no-skill": combinations(
         labels=[(), ("a",)],
@@ -79,6 +80,14 @@ FIGURES = {
         roc_auc=0.5,
         below_chance=[False, True],
         few_rows=[False, True],
+    )
+    + combinations(
+        labels=(),
+        balanced_accuracy=0.5,
+        chance=0.5,
+        roc_auc=[None, 0.5],
+        below_chance=False,
+        only_answer="a",
     ),
     "slight-skill": combinations(balanced_accuracy=0.55, chance=0.5, roc_auc=0.56, at_most=0.15),
     "costlier-than-constant": combinations(cost=1.2, constant=0.3),
@@ -127,15 +136,19 @@ FIGURES = {
     "few-examples": listings(
         *combinations(label="a", rows=9, effective=[9, 4]), enough=100, needed=12000
     ),
-    "scores-inverted": combinations(label=[None, "a"], roc_auc=0.2, reversed=0.8),
+    "scores-inverted": combinations(
+        label=[None, "a"], roc_auc=0.2, reversed=0.8, leave_one_out=[False, True]
+    ),
     "miscalibrated": combinations(
         fault=["too-low", "too-high", "too-extreme", "too-timid"],
         of=["positive-class", "top-class", "all-labels"],
         observed=0.1,
         expected=0.3,
-        slope=0.5,
-    ),
-    "slice-gap": listings(GAP | {"where": WEST}, GAP | {"where": {"age": "<30"}}),
+        slope=[0.5, None],
+    )
+    + listings(OFF, **OFF),
+    "slice-gap": listings(GAP | {"where": WEST}, GAP | {"where": {"age": "<30"}})
+    + listings(*combinations(**GAP, where=WEST, expected=[False, True], expected_rate=0.3)),
     "regression": listings(
         FALL | {"where": {}}, FALL | {"where": WEST}, baseline="old", metrics=[(), ("mcc",)]
     ),
@@ -253,6 +266,13 @@ def _advice():
         )
     yield evaluation(**BINARY, cost_fp=1e9, cost_fn=1e-9, threshold="recommended")
     yield with_model(result, threshold=None)
+    everybody = Outcomes(caught=150, missed=0, false_alarms=1350, cleared=0)
+    for flags_all in (False, True):
+        point = edited(model.recommended, outcomes_here=everybody, flags_all=flags_all)
+        yield advising(result, edited(point, smoothed_loss=0.2))
+    figures = {"invalid": 1, "rows": 900, "rate": 0.001}
+    yield with_model(result, remarks=(Remark(code="invalid-answers", figures=figures),))
+    yield evaluation(**BINARY, slice={"band": np.digitize(P, [0.1, 0.5])})
     yield evaluation(**BINARY, min_specificity=0.999, threshold=0.1)
     yield evaluation(y_true=1 - Y, y_score=(1 - P) ** 0.02)
     halves = {"dataset_column": np.where(np.arange(1500) % 2, "test", "validation")}
@@ -425,6 +445,17 @@ def _parts():
         yield with_model(result, trend=own)
     for falls in ((), (held,)):
         yield with_model(result, findings=(), trend=edited(trend, falls=falls, base_rate=moved))
+    yield with_model(result, trend=edited(trend, base_rate=moved, may_lack_labels=True))
+    for is_clear in (False, True):
+        season = edited(fall, is_clear=is_clear, is_seasonal=not is_clear, year_before=fall.after)
+        yield with_model(
+            result, findings=(), trend=edited(trend, falls=(season,), scores_shift=0.3)
+        )
+    for own in (
+        edited(group, expected=True),
+        edited(group, expected_missed=None, inside=group.outside),
+    ):
+        yield with_model(result, findings=(), weak_groups=(own,))
     missing = edited(parity.groups[0], where={"age": "(missing)"}, value="(missing)", small=True)
     yield with_model(result, parity=4 * (edited(parity, groups=(*parity.groups, missing)),))
     for flagged in (Y, 0 * Y):

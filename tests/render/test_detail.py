@@ -103,7 +103,7 @@ class TestLevels:
         table = pd.read_csv(PAYMENTS["data"]).assign(
             truth=lambda rows: rows["truth"].mask(rows.index < 9)
         )
-        page = html(**PAYMENTS | {"data": table}, slice="channel", detail="brief")
+        page = html(**PAYMENTS | {"data": table}, slice="channel", detail="brief", cost_fn=30)
         cautions = page.partition('class="cautions"')[2]
         assert page.count("<figure") == 1 and cautions.partition("</ul>")[0].count("<li>") == 3
         assert "more caution" in cautions and "9 rows have no truth" in cautions
@@ -204,7 +204,7 @@ class TestTheReader:
         page = html(**PAYMENTS)
         findings = page.partition('id="findings"')[2].partition("</section>")[0]
         linked = re.findall(r'href="#([\w-]+)"', findings)
-        assert linked == ["time-1", "confusion-1", "search-1", "calibration-1"]
+        assert linked == ["time-1", "search-1"]
         bar = page.partition("<nav")[2].partition("</nav>")[0]
         assert all(f'"#{name}"' in bar and f'id="{name}"' in page for name in linked)
 

@@ -16,7 +16,7 @@ import reportgen
 from reportgen.render.text.numbers import beside_limit
 from reportgen.render.text.shortening import kept_apart
 from tests.analysis.test_findings import FAULTS
-from tests.support import FRAUD, RELEASES, TICKETS, calibrated, codes, slow
+from tests.support import FRAUD, TICKETS, calibrated, codes, slow
 
 Y, P = calibrated(0, rows=4000, separation=3.5)
 
@@ -85,8 +85,11 @@ class TestTheWords:
     def test_no_finding_is_lost_or_repeated_among_the_causes(self, code):
         (own, *_) = reportgen.evaluate(**FAULTS[code][0])._evaluation.models
         grouped = [item.code for cause in own.causes for item in cause.findings]
-        assert sorted(grouped) == sorted(item.code for item in own.findings)
-        assert own.causes[0].lead == own.findings[0]
+        listed = [
+            f for f in own.findings if (f.code, f.severity) != ("accuracy-paradox", "warning")
+        ]
+        assert sorted(grouped) == sorted(item.code for item in listed)
+        assert own.causes[0].lead == listed[0]
 
     def test_only_a_good_model_is_called_good(self):
         assert "Good overall, but the model does worse on region = west" in repr(
@@ -95,11 +98,12 @@ class TestTheWords:
         for weak in ({"data": FRAUD[1]}, {"confusion": [[650, 350], [350, 650]]}):
             assert "Good" not in repr(reportgen.evaluate(**weak))
 
-    def test_a_slight_miscalibration_never_heads_a_release(self):
-        report = reportgen.evaluate(RELEASES / "v2.csv")
-        assert codes(report.to_dict()["models"][0]) == ["miscalibrated"]
-        opening, _, rest = words(report, "notes").partition("accurate")
-        assert "probabilities" not in opening and "probabilities are too low" in rest
+    def test_that_accuracy_is_the_wrong_yardstick_is_said_once_and_is_no_news(self):
+        report = reportgen.evaluate(confusion=[[9000, 60], [300, 640]])
+        assert codes(report.to_dict()["models"][0]) == ["accuracy-paradox"]
+        for document, times in (("report", 1), ("card", 1), ("notes", 0)):
+            page = words(report, document)
+            assert page.count("wrong yardstick") == times and "Warning" not in page
 
     @pytest.mark.parametrize(
         ("file", "names"),

@@ -101,7 +101,7 @@ def test_a_capped_table_keeps_the_data_sets_that_fail(many):
     assert not lacking(mixed, "task02 Multiclass · 118 rows · 3 classes", "differ in their classes")
     assert not lacking(
         summary(many),
-        "Critical on ‘task43’: No better than guessing.",
+        "Critical on ‘task43’: It calls every row",
         "Critical on ‘task44’: Accuracy hides",
     )
 

@@ -143,7 +143,9 @@ class _Candidates:
             (self._caught, costs.miss, rate / positives.rows),
             (self._false_alarms, costs.false_alarm, (1 - rate) / negatives.rows),
         )
-        variance = sum(abs(own[best] - own[at]) * row * cost**2 for own, cost, row in sides)
+        # If the two were as cheap, the misses and alarms between them would cost half of this each.
+        at_stake = sum(abs(own[best] - own[at]) * cost for own, cost, _ in sides)
+        variance = at_stake / 2 * sum(row * cost for _, cost, row in sides)
         noise = variance**0.5 / max(costs.miss, costs.false_alarm)
         return at if saving[best] - saving[at] <= _CLEARLY * noise else best
 

@@ -4,6 +4,8 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from reportgen.analysis.decisions.assurance import Worth
 from reportgen.analysis.decisions.choosing import ROUNDING, Chooser, Cut
 from reportgen.analysis.decisions.cross_fitting import cross_fit
@@ -96,6 +98,10 @@ class Advisor:
         goal, held_out = trial.goal, trial.held_out
         if current.flagged is None or not held_out or goal.limits:
             return None
+
+        assert current.scores is not None
+        if np.array_equal(current.flagged, current.scores >= trial.cut.threshold):
+            return False
 
         def merit(binary: OneVsRest) -> float:
             if goal.beta:

@@ -17,7 +17,8 @@ from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.predictions import Bools, Floats
 
-_MOST_UNEXPLAINED = 0.5  # of a gap that still counts as expected
+_MOST_UNEXPLAINED = 1 / 3  # of a gap that still counts as expected
+_MORE_ERRORS = 1.25  # in times the expected number
 
 
 def chances(binary: OneVsRest) -> Floats:
@@ -59,12 +60,8 @@ def p_value_of_excess(leverage: Floats, outcome: Bools, chance: Floats, design: 
 class Expected(NamedTuple):
     """Of one class's errors in some rows."""
 
-    rate: float  # the rate elsewhere, plus as much of the gap as the scores expect
-    explains_most: bool
-    p_value: float  # of the rest of the gap
-
-    def accounts_for_it(self, level: float) -> bool:
-        return self.explains_most or self.p_value > level
+    rate: float  # that the scores expect there
+    p_value: float  # of an excess over it that matters; 1 if there is none
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +103,10 @@ class Expectation:
         return float(wrong @ rows.members(index)), float(wrong @ self.chances_of(index))
 
     def gap(self, index: int, inside: Bools) -> Expected:
-        """How much of the gap in a class's error rate, between these rows and the rest, is due."""
+        """
+        Whether the scores expect the gap in a class's error rate between these rows and the rest,
+        and the number of its errors. Where every score is 0, they expect the first alone.
+        """
         rows, chance = self.model_rows, self.chances_of(index)
         is_member, wrong = rows.members(index), ~rows.members(index, rows.decided)
         weights = rows.design.row_weights(len(inside))
@@ -117,8 +117,11 @@ class Expectation:
             due.append(likely @ wrong / likely.sum())
             leverage += side * (wrong - due[-1]) * (sign / likely.sum())
         gap, due_gap = seen[0] - seen[1], due[0] - due[1]
-        return Expected(
-            float(np.clip(seen[1] + due_gap, 0, 1)),
-            bool(gap - due_gap < _MOST_UNEXPLAINED * gap),
-            p_value_of_excess(leverage, is_member, chance, rows.design),
-        )
+        errors, due_errors = self.errors(index, inside)
+        beyond = []
+        if seen[0] > due[0] and gap - due_gap >= _MOST_UNEXPLAINED * gap:
+            beyond.append((float(due[0]), leverage))
+        if errors >= _MORE_ERRORS * due_errors:
+            beyond.append((float(seen[0] * due_errors / errors), (inside & wrong) * 1.0))
+        p_values = [2 * p_value_of_excess(own, is_member, chance, rows.design) for _, own in beyond]
+        return Expected(min([float(due[0]), *(rate for rate, _ in beyond)]), min([1.0, *p_values]))

@@ -104,7 +104,7 @@ def _beside_the_scores(gap: Gap, partition: Partition, expectation: Expectation 
         return gap
     inside = partition.codes == partition.values.index(tuple(gap.where.values()))
     due = expectation.gap(expectation.model_rows.classes.index(gap.label), inside)
-    return replace(gap, expected=due.accounts_for_it(ONE_SIDED), expected_rate=due.rate)
+    return replace(gap, expected=due.p_value > ONE_SIDED, expected_rate=due.rate)
 
 
 def _follows_the_output(model_rows: ModelRows, partition: Partition, column: int) -> bool:

@@ -103,10 +103,16 @@ def _figures(fit: CalibrationFit, whole: Calibration, fault: str) -> dict[str, A
 
 
 def _settled_parts(evidence: Evidence, whole: Calibration) -> list[PartCalibration]:
-    """Without the periods, if their labels may still be coming in."""
+    """Without any period that is off as it would be if its labels were still coming in."""
     trend = evidence.model.trend
-    unsettled = {trend.column} if trend and trend.may_lack_labels else set()
-    return [part for part in whole.parts if set(part.where) != unsettled]
+    if not (trend and trend.may_lack_labels and trend.base_rate):
+        return list(whole.parts)
+    change = trend.base_rate.change.value or 0
+    return [
+        part
+        for part in whole.parts
+        if list(part.where) != [trend.column] or (part.observed - part.expected) * change < 0
+    ]
 
 
 @check(priority=130, is_a_caveat=True)

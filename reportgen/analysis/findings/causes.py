@@ -92,7 +92,7 @@ def _explanations(model: ModelResult) -> Iterator[tuple[Finding, list[Finding]]]
         of_scores = within(_subjects(root).__contains__)
         yield root, of_the_same(root, parts.slice_gap, parts.weak_subgroup) + of_scores
     for root in found(parts.slice_gap):
-        yield root, of_the_same(root, parts.weak_subgroup)
+        yield root, of_the_same(root, parts.weak_subgroup) + within(_subjects(root).__contains__)
 
 
 def causes(model: ModelResult) -> tuple[Cause, ...]:

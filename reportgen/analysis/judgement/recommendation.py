@@ -42,7 +42,9 @@ def recommend(cases: Sequence[Case], tuned_on: str | None, is_fixed: bool) -> li
     threshold, cases = _advised(lead), _with_one_spelling(cases)
     assert threshold is not None
     today = [checked(case.evidence) for case in cases]
-    if threshold == _in_force(lead.model):
+    # To flag everybody is to do without the model, so it is no place at which to judge it.
+    is_no_use = lead.task == "binary" and lead.advice and lead.advice.flags_everybody
+    if threshold == _in_force(lead.model) or (is_no_use and lead.registry.goal):
         return _advising(cases, today, today, threshold, tuned_on)
     is_needed = lead.model.decision == "none" or _is_asked(cases)
     # One class of many has no threshold unless it is named, and each label is offered its own.

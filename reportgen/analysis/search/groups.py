@@ -40,7 +40,8 @@ _SAME_ROWS = 0.5  # the share of the smaller of two groups that, in common, make
 # a strict level since the search favours groups that were unlucky.
 _NET_LOSS = 0.001
 # The same luck that brings a hard group to the top can make it seem worse than its scores expect.
-_BEYOND_THE_SCORES = 1e-5
+# So that test allows for the search too, though never beyond the strictest level.
+_BEYOND_THE_SCORES, _STRICTEST = 0.01, 1e-5
 _SHARE_FOR_EXCESS = 0.3  # of the chance of a false alarm. The classes' searches use far from all
 _LIKELY_CLASSES = 5  # those with the most errors in a group, of which one is to describe it
 
@@ -86,7 +87,8 @@ def weak_groups(
     def beside_the_scores(found: _Found, expectation: Expectation) -> _Found:
         due = expectation.gap(model_rows.classes.index(found.population.label), found.inside)
         share = due.rate / sides(found, found.population.events)[0].value
-        return replace(found, expected=due.accounts_for_it(_BEYOND_THE_SCORES), share_due=share)
+        level = max(_STRICTEST, _BEYOND_THE_SCORES / found.candidate.penalty)
+        return replace(found, expected=due.p_value > level, share_due=share)
 
     def described(found: _Found) -> WeakGroup:
         conditions, population = found.candidate.conditions, found.population

@@ -96,9 +96,7 @@ class AdviceWording(Wording):
         point = model.recommendation.point
         assert point
         effect = self._effect(point, model.recommendation.negative_in(self.evaluation.data))
-        if point.flags_all or (
-            point.goal.aim == "cost" and point.threshold is not None and point.is_one_answer
-        ):
+        if point.flags_all or (point.flags_everybody and point.goal.aim == "cost"):
             key = "advice.only-everybody" if point.flags_all else "advice.use-everybody"
             return self.say(key, goal=self.goal(point.goal))
         if point.positives_needed:

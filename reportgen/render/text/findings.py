@@ -207,9 +207,11 @@ def no_skill(case: _Case) -> FindingText:
 
 @_chooses
 def costlier_than_constant(case: _Case) -> FindingText:
+    point = case.model.recommendation.point
+    action = "action-no-saving" if point and point.is_one_answer else "action"
     return case.text(
         detail=case.say("detail-at-prevalence" if case.model.at_prevalence else "detail"),
-        action=case.say("action" if case.model.score_type else "action-no-scores"),
+        action=case.say(action if case.model.score_type else "action-no-scores"),
     )
 
 
