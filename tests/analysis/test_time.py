@@ -236,6 +236,11 @@ def test_late_labels_are_named_and_no_advice_rests_on_them():
     assert not any(words in page for words in ("does not explain", "on recent rows", "ecalibrate"))
 
 
+def test_a_threshold_that_was_asked_for_on_late_labels_is_provisional():
+    options = dated(np.random.default_rng(0), known=(0.9, 0.7, 0.4))
+    assert "choose it again on settled rows" in saved_as(reportgen.evaluate(**options, cost_fn=9))
+
+
 def test_a_base_rate_that_really_falls_is_not_put_down_to_late_labels():
     kept = (TRUTH == 0) | (DAYS.month < 10) | (np.arange(ROWS) % 3 == 0)
     trend = model(y_true=TRUTH[kept], y_score=SCORE[kept], time=DAYS[kept])["trend"]

@@ -28,7 +28,7 @@ GATES = [
     (V2, {"fail_on": "warning", "slice": "channel"}, False),
     (V2, {"fail_on": "critical", "slice": "channel"}, True),
     (FRAUD[0], {"allow": "accuracy-paradox"}, False),
-    (FRAUD[2], {"fail_on": "warning", "slice": "region", "allow": "slice-gap"}, True),
+    (V1, {"fail_on": "warning", "allow": "accuracy-paradox"}, True),
 ]
 
 

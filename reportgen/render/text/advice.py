@@ -38,6 +38,12 @@ def _is_needless(model: ModelResult) -> bool:
     return bool(is_no_better and not (advice.clears or model.threshold_from == "recommendation"))
 
 
+def _rests_on_late_labels(model: ModelResult) -> bool:
+    point = model.recommendation.point
+    is_tuned_here = point and point.basis == "cross-fitted"
+    return bool(is_tuned_here and model.trend and model.trend.may_lack_labels)
+
+
 class AdviceWording(Wording):
     def spelt(self, point: OperatingPoint) -> str:
         return point.threshold_text or self.say("advice.nobody")
@@ -118,6 +124,7 @@ class AdviceWording(Wording):
                 needed=point.positives_needed,
             ),
             self._origin(model),
+            self.say("advice.provisional") if _rests_on_late_labels(model) else None,
             self._on_new_rows(point),
             self.say("advice.falls-short") if point.falls_short else None,
             self.say("advice.no-better") if _is_needless(model) else None,

@@ -83,7 +83,8 @@ class PartWording(Wording):
         hard = sum(bool(item.expected) for item in model.weak_groups)
         wrong = len(model.weak_groups) - hard
         key = "search.found" if wrong else "search.only-hard" if hard else "search.none"
-        return self.say(key, tried=search.tried, groups=wrong)
+        others = self.say("search.others-hard") if wrong and hard else None
+        return sentences(self.say(key, tried=search.tried, groups=wrong), others)
 
     def search_scope(self, search: Search) -> str:
         reasons = dict.fromkeys(search.passed_over.values())
