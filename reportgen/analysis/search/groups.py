@@ -42,7 +42,7 @@ _NET_LOSS = 0.001
 # The same luck that brings a hard group to the top can make it seem worse than its scores expect.
 # So that test allows for the search too, though never beyond the strictest level.
 _BEYOND_THE_SCORES, _STRICTEST = 0.01, 1e-5
-_UNEXPECTED = 0.4  # of a group's gap. Along a trained model's strong inputs, a little always is
+_UNEXPECTED = 0.4  # of a range's gap. Along a trained model's strong inputs, a little always is
 _SHARE_FOR_EXCESS = 0.3  # of the chance of a false alarm. The classes' searches use far from all
 _LIKELY_CLASSES = 5  # those with the most errors in a group, of which one is to describe it
 
@@ -89,7 +89,9 @@ def weak_groups(
         due = expectation.gap(model_rows.classes.index(found.population.label), found.inside)
         inside, outside = (side.value for side in sides(found, found.population.events))
         level = max(_STRICTEST, _BEYOND_THE_SCORES / found.candidate.penalty)
-        is_wrong = due.p_value <= level and inside - due.rate >= _UNEXPECTED * (inside - outside)
+        is_a_range = any(item.value is None for item in found.candidate.conditions)
+        least = _UNEXPECTED * (inside - outside) * is_a_range
+        is_wrong = due.p_value <= level and inside - due.rate >= least
         return replace(found, expected=not is_wrong, share_due=due.rate / inside)
 
     def described(found: _Found) -> WeakGroup:
