@@ -118,10 +118,10 @@ class Expectation:
             leverage += side * (wrong - due[-1]) * (sign / likely.sum())
         gap, due_gap = seen[0] - seen[1], due[0] - due[1]
         errors, due_errors = self.errors(index, inside)
-        beyond = []
+        beyond: list[tuple[float, Floats]] = []
         if seen[0] > due[0] and gap - due_gap >= _MOST_UNEXPLAINED * gap:
             beyond.append((float(due[0]), leverage))
         if errors >= _MORE_ERRORS * due_errors:
-            beyond.append((float(seen[0] * due_errors / errors), (inside & wrong) * 1.0))
+            beyond.append((float(seen[0] * due_errors / errors), (inside & wrong).astype(float)))
         p_values = [2 * p_value_of_excess(own, is_member, chance, rows.design) for _, own in beyond]
         return Expected(min([float(due[0]), *(rate for rate, _ in beyond)]), min([1.0, *p_values]))
