@@ -77,7 +77,6 @@ def test_of_tied_models_on_few_rows_the_best_fit_is_chosen_and_the_page_says_why
 
 @pytest.mark.slow
 def test_on_trained_models_twenty_positives_cost_little():
-    """The rows' own cheapest threshold and model cost about 12% and 20% more than the best."""
     of_threshold, of_choice = few_rows.excess_cost(20, 48)
     assert of_threshold < 0.07 and of_choice < 0.1
 
