@@ -107,7 +107,7 @@ SCENARIOS = {
     "In groups of 4, 60,000 rows": partial(plain, rows=60_000, design="group"),
     "A trained model's scores": trained,
     "Exact chances from the columns, but for one region": own_inputs,
-    "The same with 2,000 rows": partial(own_inputs, rows=2_000),
+    "2,000 rows of those": partial(own_inputs, rows=2_000),
     "Five classes": five_classes,
     "Rows that a release broke": release,
     "The same, where the group's answers change five times as often": partial(release, churn=0.5),
