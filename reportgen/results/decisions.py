@@ -236,11 +236,19 @@ class PartCalibration(CalibrationFit):
     rows: int
 
 
+class ClassCalibration(CalibrationFit):
+    label: str
+
+
 class Calibration(CalibrationFit):
-    """`parts` are the slices, sensitive groups and periods that have ten of each outcome."""
+    """
+    `parts` are the slices, sensitive groups and periods that have ten of each outcome.
+    `worst_class` is the one, of more than two, whose count is furthest from the expected.
+    """
 
     of: Literal["positive-class", "top-class", "all-labels"]
     parts: tuple[PartCalibration, ...] = ()
+    worst_class: ClassCalibration | None = None
     brier_parts: dict[str, float]
     bins: tuple[ReliabilityBin, ...]
 

@@ -103,3 +103,31 @@ def test_a_period_and_a_data_set_are_judged_too():
     report = reportgen.evaluate(frame, dataset_column="sex").to_dict()
     faults = {finding(own["models"][0])["fault"] for own in (report, *report["other_datasets"])}
     assert faults == {"too-low", "too-high"}
+
+
+def four_classes(odds, seed=0, rows=4_000):
+    """Exact chances, but with the odds of ‘d’ multiplied."""
+    random, shares = np.random.default_rng(seed), np.array([0.5, 0.25, 0.15, 0.1])
+    truth = random.choice(4, rows, p=shares)
+    logits = 1.5 * random.normal(1.5 * np.eye(4)[truth]) + np.log(shares * [1, 1, 1, odds])
+    frame = pd.DataFrame(special.softmax(logits, axis=1), columns=[f"p_{c}" for c in "abcd"])
+    return frame.assign(truth=np.array(list("abcd"))[truth], w=random.lognormal(0, 0.5, rows))
+
+
+@pytest.mark.parametrize("weight", [None, "w"])
+@pytest.mark.parametrize(("odds", "fault"), [(4, "too-high"), (0.2, "too-low")])
+def test_a_weighted_class_among_many_is_named(odds, fault, weight):
+    frame = four_classes(odds)
+    report = reportgen.evaluate(frame, weight=weight)
+    figures = finding(report.to_dict()["models"][0])
+    assert (figures["label"], figures["fault"]) == ("d", fault)
+    columns = [frame["truth"] == "d", frame["p_d"]]
+    shares = np.average(columns, axis=1, weights=weight and frame[weight])
+    assert [figures["observed"], figures["expected"]] == pytest.approx(shares)
+    assert f"The probabilities of ‘d’ are {fault.replace('-', ' ')}" in saved_as(report)
+    assert "a fault between the classes" in saved_as(report, "html")
+
+
+def test_the_worst_of_many_sound_classes_raises_nothing():
+    results = (model(four_classes(1, seed, rows=300)) for seed in range(40))
+    assert sum("miscalibrated" in codes(result) for result in results) <= 2

@@ -146,6 +146,9 @@ FIGURES = {
         expected=0.3,
         slope=[0.5, None],
     )
+    + combinations(
+        fault=["too-low", "too-high"], of="one-class", label="a", observed=0.1, expected=0.3
+    )
     + listings(OFF, **OFF),
     "slice-gap": listings(GAP | {"where": WEST}, GAP | {"where": {"age": "<30"}})
     + listings(*combinations(**GAP, where=WEST, expected=[False, True], expected_rate=0.3)),

@@ -23,7 +23,13 @@ from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.rows.placements import Placements
 from reportgen.chunks import Raveled, Values, computed, dot, mapped, spans, summed
 from reportgen.predictions import Bools, Floats, Ints
-from reportgen.results.decisions import Calibration, CalibrationFit, PartCalibration, ReliabilityBin
+from reportgen.results.decisions import (
+    Calibration,
+    CalibrationFit,
+    ClassCalibration,
+    PartCalibration,
+    ReliabilityBin,
+)
 from reportgen.results.estimates import Estimate, MetricInfo
 
 _BINS = 10  # as in Hosmer and Lemeshow's test
@@ -62,6 +68,7 @@ def calibrate(
         **dict(fit),
         of=_OF[model_rows.task],
         parts=tuple(within.values()),
+        worst_class=_worst_class(model_rows),
         brier_parts=_brier_parts(model_rows, binary, brier),
         bins=_reliability(binary, probabilities),
     )
@@ -77,6 +84,23 @@ def _claims(model_rows: ModelRows) -> tuple[OneVsRest, Values]:
     binary = model_rows.top_answer if model_rows.matrix else model_rows.binary
     assert binary.probabilities is not None
     return binary, binary.probabilities
+
+
+def _worst_class(model_rows: ModelRows) -> ClassCalibration | None:
+    """Class weights move probability between classes, which the top answer's hardly shows."""
+    matrix, counts, design = model_rows.matrix, model_rows.class_counts, model_rows.design
+    has_rows = np.minimum(counts, model_rows.rows - counts) >= HANDFUL
+    if not (matrix and model_rows.task == "multiclass" and has_rows.any()):
+        return None
+    weights, observed = design.row_weights(len(model_rows.truth)), model_rows.class_shares
+    sums = sum(np.einsum("i,ij->j", weights[rows], chunk) for rows, chunk in matrix.chunks())
+    expected = sums / design.total(len(weights))
+    distance = (observed - expected) ** 2 / (observed + expected + 1e-300)
+    worst = int(np.where(has_rows, distance, -1).argmax())
+    binary = model_rows.one_vs_rest(worst)
+    assert binary.probabilities is not None
+    fit = _fit(binary, binary.probabilities)
+    return ClassCalibration(**dict(fit), label=model_rows.classes[worst])
 
 
 def _fit(binary: OneVsRest, probabilities: Values) -> CalibrationFit:

@@ -1,4 +1,4 @@
-"""Would recalibrating the probabilities gain anything, on all the rows or within a part?"""
+"""Would recalibrating gain anything, on all the rows, for a class or in a part?"""
 
 import math
 from collections.abc import Sequence
@@ -69,10 +69,13 @@ def _matters(fit: CalibrationFit, whole: Calibration) -> bool:
     )
 
 
-def _faults(fits: Sequence[CalibrationFit], whole: Calibration) -> list[dict[str, Any]]:
+def _faults(
+    fits: Sequence[CalibrationFit], whole: Calibration, picked_from: int = 1
+) -> list[dict[str, Any]]:
     """The figures of each fit whose level or slope is clearly off, with the worst first."""
     ideals = (("intercept", 0), ("slope", 1))
-    p_values = holm([_p_value(fit.metrics[key], ideal) for fit in fits for key, ideal in ideals])
+    plain = [_p_value(fit.metrics[key], ideal) for fit in fits for key, ideal in ideals]
+    p_values = [picked_from * own for own in holm(plain)]
     found: list[dict[str, Any]] = []
     for fit, level_p, slope_p in zip(fits, p_values[::2], p_values[1::2], strict=True):
         level, slope = fit.metrics["intercept"].value or 0, fit.metrics["slope"].value
@@ -100,6 +103,17 @@ def _figures(fit: CalibrationFit, whole: Calibration, fault: str) -> dict[str, A
         "gain": _gain_in_skill(fit, whole),
         "matters": _matters(fit, whole),
     }
+
+
+def _class_faults(whole: Calibration, classes: int) -> list[dict[str, Any]]:
+    """The figures of the worst class, if its level is off. The top answer shows the slope."""
+    if not (worst := whole.worst_class):
+        return []
+    return [
+        item | {"of": "one-class", "label": worst.label}
+        for item in _faults([worst], whole, picked_from=classes)
+        if item["fault"] in ("too-low", "too-high")
+    ]
 
 
 def _settled_parts(evidence: Evidence, whole: Calibration) -> list[PartCalibration]:
@@ -130,8 +144,9 @@ def miscalibrated(evidence: Evidence) -> Outcome:
     if not overall and whole.brier and not whole.brier[1]:
         is_sure = whole.brier[0] * answers >= paradox.HANDFUL / 2
         overall = [_figures(whole, whole, "too-timid")] * is_sure
-    if overall and overall[0]["matters"]:  # every part then shares its fault
-        return Found("warning", overall[0])
+    overall += _class_faults(whole, len(evidence.data.classes))
+    if serious := [item for item in overall if item["matters"]]:  # every part shares its fault
+        return Found("warning", serious[0])
     parts = _faults(_settled_parts(evidence, whole), whole)
     if serious := [item for item in parts if item["matters"]]:
         return Found("warning", serious[0] | listing(serious, _NAMED_PARTS))

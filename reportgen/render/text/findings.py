@@ -298,6 +298,8 @@ def miscalibrated(case: _Case) -> FindingText:
         elif item["of"] == "top-class":  # the top answer's probability is the model's confidence
             fault = "too-timid" if fault == "too-low" else "too-extreme"
         title, detail = case.say(f"title-{fault}"), case.say(key, **item)
+        if "label" in item:
+            title = case.say(f"title-class-{fault}")
         if where := item.get("where"):
             title = case.say("title-in", title=title, where=where)
             detail = case.say("detail-in", detail=as_a_clause(detail), where=where)
@@ -306,7 +308,8 @@ def miscalibrated(case: _Case) -> FindingText:
     figures = case.finding.figures
     titles, details = zip(*map(of, figures.get("listed", [figures])), strict=True)
     more = case.say("more") if figures.get("more") else None
-    action = case.say("action-in-parts" if figures.get("where") else "action")
+    overall = "action-class" if "label" in figures else "action"
+    action = case.say("action-in-parts" if figures.get("where") else overall)
     return FindingText(titles[0], sentences(*details, more), action)
 
 

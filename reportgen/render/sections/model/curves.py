@@ -30,6 +30,7 @@ from reportgen.render.sections.pieces import (
     small,
 )
 from reportgen.render.text import numbers
+from reportgen.render.text.catalogue import sentences
 from reportgen.results.model import ModelResult
 
 _FEWEST_REVIEWED = 10  # rows; fewer say nothing of a share
@@ -151,6 +152,9 @@ def calibration(page: Page, placed: Placed) -> Section | None:
         page.figures.reliability(position, result), page.captions.reliability(result)
     )
     in_words = say(f"calibration.{result.of}", observed=result.observed, expected=result.expected)
+    for item in model.findings:
+        if item.code == "miscalibrated" and "label" in item.figures:
+            in_words = sentences(in_words, say("calibration.one-class", **item.figures))
     table = metric_table(page, result.metrics, list(result.metrics), with_no_skill=False)
     in_figures = [table, note(say("calibration.brier", **result.brier_parts))]
     if curve := model.decision_curve:
