@@ -26,6 +26,7 @@ _LEAST_SLOPE, _MOST_SLOPE = 0.75, 1.33  # a quarter below 1, and its reciprocal
 # Gains that matter. The Brier score hardly sees a strong model's errors, or a rare class's.
 _GAIN_IN_SKILL, _GAIN_IN_LOG_LOSS, _MISCOUNT = 0.02, 0.15, 0.5
 _NAMED_PARTS = 3
+_CAUTION_IN_PARTS = 5  # on a part's few events, the sandwich test passes too readily
 
 
 def _p_value(estimate: Estimate, ideal: float) -> float:
@@ -70,12 +71,15 @@ def _matters(fit: CalibrationFit, whole: Calibration) -> bool:
 
 
 def _faults(
-    fits: Sequence[CalibrationFit], whole: Calibration, picked_from: int = 1
+    fits: Sequence[CalibrationFit], whole: Calibration, caution: int = 1
 ) -> list[dict[str, Any]]:
-    """The figures of each fit whose level or slope is clearly off, with the worst first."""
+    """
+    The figures of each fit whose level or slope is clearly off, with the worst first. The tests'
+    level is divided by `caution`.
+    """
     ideals = (("intercept", 0), ("slope", 1))
     plain = [_p_value(fit.metrics[key], ideal) for fit in fits for key, ideal in ideals]
-    p_values = [picked_from * own for own in holm(plain)]
+    p_values = [caution * own for own in holm(plain)]
     found: list[dict[str, Any]] = []
     for fit, level_p, slope_p in zip(fits, p_values[::2], p_values[1::2], strict=True):
         level, slope = fit.metrics["intercept"].value or 0, fit.metrics["slope"].value
@@ -111,7 +115,7 @@ def _class_faults(whole: Calibration, classes: int) -> list[dict[str, Any]]:
         return []
     return [
         item | {"of": "one-class", "label": worst.label}
-        for item in _faults([worst], whole, picked_from=classes)
+        for item in _faults([worst], whole, caution=classes)
         if item["fault"] in ("too-low", "too-high")
     ]
 
@@ -147,7 +151,7 @@ def miscalibrated(evidence: Evidence) -> Outcome:
     overall += _class_faults(whole, len(evidence.data.classes))
     if serious := [item for item in overall if item["matters"]]:  # every part shares its fault
         return Found("warning", serious[0])
-    parts = _faults(_settled_parts(evidence, whole), whole)
+    parts = _faults(_settled_parts(evidence, whole), whole, _CAUTION_IN_PARTS)
     if serious := [item for item in parts if item["matters"]]:
         return Found("warning", serious[0] | listing(serious, _NAMED_PARTS))
     if slight := overall or parts:
