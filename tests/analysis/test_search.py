@@ -218,8 +218,10 @@ def test_only_the_terminal_mentions_it_and_only_where_there_are_columns():
     ],
 )
 def test_a_small_part_of_the_simulation(name):
-    false, found = subgroups.rates(name, draws=10)
-    assert false <= 0.2 and found >= (0.1 if name.startswith("2,000") else 0.5)
+    # A small file has little power, and ten draws could all miss by luck.
+    draws, least = (60, 0.1) if name.startswith("2,000") else (10, 0.5)
+    false, found = subgroups.rates(name, draws)
+    assert false <= 0.2 and found >= least
 
 
 def own_inputs(is_broken, seed=0):
