@@ -109,12 +109,11 @@ class ModelAnalysis:
 
     def _parts(self) -> Iterator[tuple[dict[str, str], Ints | Bools]]:
         """Each slice, sensitive group and period, with its rows."""
-        own, calendar = self.predictions, self.calendar
+        own = self.predictions
         for partition in (*own.partitions, *(item.partition for item in own.sensitive)):
             yield from partition.parts()
-        if calendar:
-            for code, label in enumerate(calendar.labels):
-                yield {calendar.column: label}, calendar.codes == code
+        if self.calendar:
+            yield from self.calendar.parts()
 
     def again(self, analysed: Analysed, model_rows: ModelRows) -> Analysed:
         """With other decisions from the same scores. What the scores alone decide is kept."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from reportgen.analysis.inference.recalibration import platt
+from reportgen.analysis.inference.recalibration import EXTREME, platt
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.rows.sweep import Sweep
 from reportgen.predictions import Floats
@@ -15,7 +15,6 @@ from reportgen.results.model import Scale
 
 # Rows of the rarer class. With more, the rows' own best cut is as good: see benchmarks/few_rows.py.
 _FEWEST, _ENOUGH = 10, 100
-_EXTREME = 1e-6
 
 
 class Smoothed(NamedTuple):
@@ -25,12 +24,14 @@ class Smoothed(NamedTuple):
 
 def scale_to_smooth(binary: OneVsRest) -> Scale | None:
     """The scores' scale, if the rows are few and a logistic curve suits it."""
-    rarer = min(binary.positive_rows, binary.rows - binary.positive_rows)
-    return binary.scale if _FEWEST <= rarer < _ENOUGH and binary.scale != "rank" else None
+    is_few = _FEWEST <= binary.rarer_rows < _ENOUGH
+    return binary.scale if is_few and binary.scale != "rank" else None
 
 
 def smoothed(sweep: Sweep, scale: Scale, costs: Costs, base_rate: float) -> Smoothed | None:
     """The lowest score at which, by Platt scaling, a miss costs more than an alarm."""
+    if not (costs.miss and costs.false_alarm):
+        return None
     positives, negatives = sides = sweep.positives, sweep.negatives
     scores = np.concatenate([side.scores for side in sides])
     weights = np.concatenate(
@@ -40,17 +41,18 @@ def smoothed(sweep: Sweep, scale: Scale, costs: Costs, base_rate: float) -> Smoo
         [1 - 1 / (positives.rows + 2), 1 / (negatives.rows + 2)], [len(s.scores) for s in sides]
     )
     fit = platt(_logits(scores) if scale == "probability" else scores, targets, weights)
-    if not (fit and costs.miss and costs.false_alarm):
+    if not fit:
         return None
+    log_odds, log_loss = fit
     to_base_rate = special.logit(base_rate) - math.log(positives.total / negatives.total)
-    pays = fit[0] + to_base_rate >= math.log(costs.false_alarm / costs.miss)
-    return Smoothed(float(scores.min(where=pays, initial=np.inf)), fit[1])
+    pays = log_odds + to_base_rate >= math.log(costs.false_alarm / costs.miss)
+    return Smoothed(float(scores.min(where=pays, initial=np.inf)), log_loss)
 
 
 def _logits(probabilities: Floats) -> Floats:
     """A forest's 0 and 1 go halfway to the next scores, or they would bend the whole curve."""
     low, high = (
-        max(_EXTREME, own.min(where=own > 0, initial=1) / 2)
+        max(EXTREME, own.min(where=own > 0, initial=1) / 2)
         for own in (probabilities, 1 - probabilities)
     )
     return np.asarray(special.logit(probabilities.clip(low, 1 - high)))

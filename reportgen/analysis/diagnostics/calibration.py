@@ -59,11 +59,11 @@ def calibrate(
     fit.metrics["brier_skill"] = _brier_skill(binary, squared_error, brier)
     within = {}
     for where, rows in parts:
+        if (key := tuple(where.items())) in within:  # a sensitive column may be a slice too
+            continue
         own, claimed = _claims(model_rows.subset(rows))
-        if min(own.positive_rows, own.rows - own.positive_rows) >= HANDFUL:
-            within[tuple(where.items())] = PartCalibration(
-                **dict(_fit(own, claimed)), where=where, rows=own.rows
-            )
+        if own.rarer_rows >= HANDFUL:
+            within[key] = PartCalibration(**dict(_fit(own, claimed)), where=where, rows=own.rows)
     return Calibration(
         **dict(fit),
         of=_OF[model_rows.task],
@@ -204,8 +204,7 @@ def _reliability(binary: OneVsRest, probabilities: Values) -> tuple[ReliabilityB
     equal widths or equal row counts would leave most bins without a positive.
     """
     design = binary.design
-    rarer = min(binary.positive_rows, binary.rows - binary.positive_rows)
-    count = min(_BINS, max(2, rarer // _POSITIVES_PER_BIN))
+    count = min(_BINS, max(2, binary.rarer_rows // _POSITIVES_PER_BIN))
     edges = _equal_evidence(probabilities, design.counts, count)
     size = len(edges) + 1
     codes = computed(

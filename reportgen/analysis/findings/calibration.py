@@ -92,7 +92,8 @@ def _faults(
             fault = "too-extreme" if (slope or 0) < 1 else "too-timid"
         else:
             continue
-        found += [_figures(fit, whole, fault)] * (_beyond_luck(fit, whole) > 0)
+        if _beyond_luck(fit, whole) > 0:
+            found.append(_figures(fit, whole, fault))
     return sorted(found, key=lambda item: (not item["matters"], -item["gain"]))
 
 
@@ -145,9 +146,9 @@ def miscalibrated(evidence: Evidence) -> Outcome:
         return NOT_APPLICABLE  # the scores do not rise with the outcome at all
     overall = _faults([whole], whole)
     # Scores that part the outcomes perfectly have no slope, and all their loss is doubt.
-    if not overall and whole.brier and not whole.brier[1]:
-        is_sure = whole.brier[0] * answers >= paradox.HANDFUL / 2
-        overall = [_figures(whole, whole, "too-timid")] * is_sure
+    doubt = whole.brier[0] if whole.brier and not whole.brier[1] else 0
+    if not overall and doubt * answers >= paradox.HANDFUL / 2:
+        overall = [_figures(whole, whole, "too-timid")]
     overall += _class_faults(whole, len(evidence.data.classes))
     if serious := [item for item in overall if item["matters"]]:  # every part shares its fault
         return Found("warning", serious[0])

@@ -1,6 +1,5 @@
 """Does a good overall figure hide a class that the model fails, or that has too few rows?"""
 
-import math
 from typing import Any
 
 from scipy import special
@@ -19,7 +18,7 @@ from reportgen.analysis.findings.evidence import (
 )
 from reportgen.analysis.findings.tradeoffs import is_missed_by_choice
 from reportgen.analysis.inference.influence import Z
-from reportgen.analysis.inference.intervals import ONE_SIDED, unpack, wilson
+from reportgen.analysis.inference.intervals import ONE_SIDED, rounded_up, unpack, wilson
 from reportgen.results.estimates import Estimate
 from reportgen.results.model import Severity
 
@@ -116,10 +115,8 @@ def few_examples(evidence: Evidence) -> Outcome:
     if not few:
         return PASSED
     few.sort(key=lambda item: item.effective_count)
-    needed = evidence.data.rows * _ENOUGH_ROWS / few[0].effective_count
-    step = 10 ** (math.floor(math.log10(needed) + 1e-9) - 1)
+    needed = rounded_up(evidence.data.rows * _ENOUGH_ROWS / few[0].effective_count)
     counts = [
         {"label": c.label, "rows": c.count, "effective": round(c.effective_count)} for c in few
     ]
-    rounded_up = math.ceil(needed / step - 1e-9) * step
-    return Found("warning", listing(counts) | {"enough": _ENOUGH_ROWS, "needed": rounded_up})
+    return Found("warning", listing(counts) | {"enough": _ENOUGH_ROWS, "needed": needed})

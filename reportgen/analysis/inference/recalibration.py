@@ -13,7 +13,7 @@ from reportgen.chunks import Values, computed, mapped, spans, summed
 from reportgen.predictions import Bools, Floats, Ints
 from reportgen.results.estimates import Estimate, Metrics
 
-_EXTREME = 1e-6  # forests give exactly 0 and 1, whose logits are infinite
+EXTREME = 1e-6  # forests give exactly 0 and 1, whose logits are infinite
 _GRID_STEPS = 200  # to one unit of logit, or to all the logits if they span less
 _NO_FIT = Estimate(value=None, reason="no-overlap")
 
@@ -48,7 +48,8 @@ def recalibrate(outcome: Bools, probabilities: Values, design: Design) -> Recali
     # Without overlap between the classes the slope is infinite, and with one score undefined.
     overlaps = low < other_high and other_low < high
     metrics = {"intercept": fit(1), "slope": fit(2) if overlaps else _NO_FIT}
-    losses += [(0.0, 0.0)] * int(low > other_high)
+    if low > other_high:  # an infinite slope would lose nothing
+        losses.append((0.0, 0.0))
     brier, log_loss = ((own[0], min(own)) for own in zip(*losses, strict=True))
     return Recalibration(metrics, brier, log_loss)
 
@@ -65,9 +66,8 @@ def platt(scores: Floats, targets: Floats, weights: Floats) -> tuple[Floats, flo
     solution, last_step = _newton(*grid, np.zeros(2), span)
     if last_step is None or solution[1] <= 0:
         return None
-    return solution[0] + solution[1] * scaled, _losses(solution, scaled, targets.round(), weights)[
-        1
-    ]
+    _, log_loss = _losses(solution, scaled, targets.round(), weights)
+    return solution[0] + solution[1] * scaled, log_loss
 
 
 def _losses(
@@ -106,7 +106,7 @@ def isotonic_blocks(
 
 
 def _logit(probabilities: Floats) -> Floats:
-    inside = probabilities.clip(_EXTREME, 1 - _EXTREME)
+    inside = probabilities.clip(EXTREME, 1 - EXTREME)
     return np.asarray(np.log(inside / (1 - inside)))
 
 

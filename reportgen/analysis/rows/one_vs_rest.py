@@ -103,6 +103,11 @@ class OneVsRest:
     def rows(self) -> int:
         return self.design.rows(len(self.is_positive))
 
+    @property
+    def rarer_rows(self) -> int:
+        """The number of positives or of negatives, whichever is smaller."""
+        return min(self.positive_rows, self.rows - self.positive_rows)
+
     @cached_property
     def positives(self) -> Ints:
         return np.flatnonzero(self.is_positive)

@@ -157,7 +157,8 @@ def _in_order(beyond: list[_Found], by_class: list[_Found], design: Design) -> l
     wrong = beyond + [found for found in by_class if not found.expected]
     kept: list[_Found] = []
     for found in sorted(wrong, key=lambda own: -own.candidate.strength):
-        kept += [found] * (not any(_are_alike(found, other, design) for other in kept))
+        if not any(_are_alike(found, other, design) for other in kept):
+            kept.append(found)
     return [*kept, *(found for found in by_class if found.expected)][:_MOST_GROUPS]
 
 

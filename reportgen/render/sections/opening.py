@@ -237,8 +237,9 @@ def _cautions(
     every += [_Caution(1, line) for line in page.verdict.doubts()]
     unequal = filter(page.parts.errors_differ, model.parity)
     every += [_Caution(3, page.parts.parity_of_errors(item)) for item in unequal]
-    if model.trend and model.checks.get("decay") != "found":
-        every += [_Caution(3, line) for line in [page.parts.shift_of_scores(model.trend)] if line]
+    shift = page.parts.shift_of_scores(model.trend) if model.trend else None
+    if shift and model.checks.get("decay") != "found":
+        every.append(_Caution(3, shift))
     shown = sorted(every, key=lambda item: item.urgency)[:MOST_CAUTIONS]
     rest = len(every) - len(shown)
     more = note(say("page.more-cautions", count=rest) if rest else None)

@@ -149,7 +149,8 @@ class PartWording(Wording):
         if not trend.falls:
             said = [self.say("time.untested")]
         elif falls:
-            said[1:1] = [self.shift(falls[0], "time.year-before")] if falls[0].year_before else []
+            if falls[0].year_before:
+                said.insert(1, self.shift(falls[0], "time.year-before"))
         elif season := next((item for item in trend.falls if item.is_seasonal), None):
             said = [self._fall(season, season), self.shift(season, "time.season")]
         else:

@@ -16,7 +16,7 @@ from reportgen.analysis.metrics.formulas import share_of_rows
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.truth import TruthRows
 from reportgen.errors import InputError, option, quoted
-from reportgen.predictions import Floats, Ints, Timeline
+from reportgen.predictions import Bools, Floats, Ints, Timeline
 from reportgen.ranked import Ranked
 from reportgen.results.estimates import Estimate
 from reportgen.results.parts import Period, TimeUnit, bin_name
@@ -38,6 +38,11 @@ class Calendar:
     labels: Sequence[str]
     steps: Floats
     codes: Ints  # each row's period, or -1
+
+    def parts(self) -> Iterator[tuple[dict[str, str], Bools]]:
+        """Each period in order, named as a slice is, with its rows."""
+        for code, label in enumerate(self.labels):
+            yield {self.column: label}, self.codes == code
 
 
 def calendar_by(unit: TimeUnit, timeline: Timeline) -> Calendar:
@@ -169,20 +174,20 @@ def period_label(unit: TimeUnit, step: int) -> str:
 def measure_periods(
     model_rows: ModelRows, calendar: Calendar, metrics: Sequence[Metric]
 ) -> tuple[Period, ...]:
-    periods, first = [], None
-    for code, label in enumerate(calendar.labels):
-        part = model_rows.subset(calendar.codes == code)
+    periods, first = list[Period](), None
+    for where, rows in calendar.parts():
+        part = model_rows.subset(rows)
         scores = (
             part.matrix.by_rows(lambda chunk: chunk.max(axis=1)) if part.matrix else part.scores
         )
         shift: dict[str, Any] = {}
         if scores is not None:
             first = first or _Reference(scores, part.design)
-            shift = first.shift_of(scores, part.design) if code else {}
+            shift = first.shift_of(scores, part.design) if periods else {}
         periods.append(
             Period(
-                **dict(measure_part(part, {calendar.column: label}, metrics)),
-                label=label,
+                **dict(measure_part(part, where, metrics)),
+                label=where[calendar.column],
                 base_rate_interval=base_rate_of(part),
                 **shift,
             )
