@@ -131,6 +131,9 @@ class Predictions:
     alarm_costs: Floats | None = None  # where each row has its own
     miss_costs: Floats | None = None
     focus: int | None = None  # among many classes, the one to choose a threshold for
+    # For each row and label, where only some have a truth; every row has one. In any other cell
+    # the truth and the predicted label are False, and the score is the model's lowest.
+    measured: Bools | None = None
     id_order: Ints | None = None  # sorts the rows by id, unless they have none or are sorted
     partitions: tuple[Partition, ...] = ()
     inputs: tuple[Input, ...] = ()

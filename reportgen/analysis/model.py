@@ -244,8 +244,9 @@ def _notes(model_rows: ModelRows, classes: Sequence[ClassResult]) -> tuple[Note,
     if model_rows.task != "binary":
         zeroed = [
             item.label
-            for item in classes
+            for item, coverage in zip(classes, model_rows.coverage, strict=True)
             if item.outcomes
+            and coverage
             and None in (item.metrics[key].value for key in ("precision", "recall"))
             if model_rows.task == "multilabel" or item.metrics["f1"].value is not None
         ]

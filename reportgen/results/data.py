@@ -79,6 +79,12 @@ class Data(Record):
         return truth_digest(self.inputs)
 
     @property
+    def measured(self) -> dict[str, int]:
+        """Each label's number of rows with a truth. Empty if every label has all the rows."""
+        found = (note.details for note in self.notes if note.code == "partly-measured")
+        return dict(next(found, {}).get("measured", {}))
+
+    @property
     def truth_column(self) -> str | None:
         """Arrays have no name of the user's own."""
         uses = (use for item in self.inputs if item.format != "array" for use in item.columns)

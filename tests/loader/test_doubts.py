@@ -215,10 +215,13 @@ def test_a_hint_to_search_names_no_index_id_or_copy_of_the_truth():
     )
 
 
-def test_labels_that_were_not_all_measured_are_warned_of_and_can_be_judged_alone():
+def test_labels_that_were_not_all_measured_keep_their_rows_as_when_judged_alone():
     rows = "1,1,.9,.8 / 0,0,.2,.3 / 1,,.7,.9 / 0,,.8,.6 / ,1,.6,.2 / ,0,.1,.4 / 1,0,.4,.1"
     rows += " / 0,1,.3,.7"
     file = write("a.csv", f"true_a,true_b,prob_a,prob_b / {rows}")
-    assert "4 rows lack the truth of a label" in run("check", file).stderr
+    report = evaluate(file)
+    note = {"code": "partly-measured", "details": {"measured": {"a": 6, "b": 6}}, "warning": False}
+    assert report["data"]["rows"] == 8 and report["data"]["notes"] == [note]
+    assert report["models"][0]["metrics"]["roc_auc_macro"]["value"] == pytest.approx(7 / 9)
     (alone,) = evaluate(file, truth="true_a", score="prob_a")["models"]
     assert alone["metrics"]["roc_auc"]["value"] == pytest.approx(7 / 9)  # of 3 times 3 pairs

@@ -188,6 +188,7 @@ FINDINGS = tuple(
 MERGED = {"label": "a", "spellings": ["A", "a"]}
 DETAILS = {
     "text": combinations(encoding="utf-8", separator=[None, "tab"]),
+    "partly-measured": [{"measured": {"a": 6, "b": 4}}],
     "score-type": combinations(type="logit", given=[False, True]),
     "only-predicted": combinations(labels=tuple("abcde"), count=[5, 7]),
     "undefined-as-zero": combinations(labels=tuple("abcde"), count=[5, 7]),
@@ -449,6 +450,9 @@ def _studies():
     classes = np.arange(60) % 3
     for truth in (classes, np.c_[classes < 2, classes > 0]):
         yield _beside_itself(evaluation(y_true=truth, y_pred=np.roll(truth, 1, axis=0)))
+    gappy = np.c_[np.where(halves == 0, np.nan, Y), np.ones(1500)]
+    for flagged in (Y * 0, Y | (np.arange(1500) % 8 == 0)):
+        yield evaluation(y_true=gappy, y_pred=np.c_[flagged, np.ones(1500, int)])
     powers = {f"m{power}": P[:200] ** power for power in range(1, 10)}
     yield _beside_itself(evaluation(y_true=Y[:200], y_score=powers))
 

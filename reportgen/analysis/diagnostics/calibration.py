@@ -76,12 +76,15 @@ def calibrate(
 
 def _claims(model_rows: ModelRows) -> tuple[OneVsRest, Values]:
     """The outcomes that the probabilities speak of, and those probabilities."""
-    if model_rows.task == "multilabel":  # the matrix may be most of the memory, so is not copied
+    if model_rows.measured is not None:
+        binary = model_rows.flattened()
+    elif model_rows.task == "multilabel":  # the matrix may be most of the memory, so is not copied
         assert model_rows.matrix
         scaled = special.expit if model_rows.scale == "logit" else np.asarray
         pairs = Raveled(model_rows.matrix.stored)
         return model_rows.flattened(), mapped(lambda own: scaled(own.astype(np.float64)), pairs)
-    binary = model_rows.top_answer if model_rows.matrix else model_rows.binary
+    else:
+        binary = model_rows.top_answer if model_rows.matrix else model_rows.binary
     assert binary.probabilities is not None
     return binary, binary.probabilities
 
@@ -149,7 +152,7 @@ def _brier_parts(model_rows: ModelRows, binary: OneVsRest, brier: float) -> dict
     Brier = miscalibration - discrimination + uncertainty, exactly and without bins, by way of the
     isotonic recalibration (Dimitriadis, Gneiting and Jordan 2021).
     """
-    if model_rows.task == "multilabel":
+    if binary.scores is None:
         placed = micro_placements(model_rows)
         assert isinstance(placed, Placements)
         counts = placed.caught, placed.false_alarms, placed.negatives

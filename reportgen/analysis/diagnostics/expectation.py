@@ -4,7 +4,7 @@ hard. Errors beyond those show where the model is wrong.
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -107,7 +107,11 @@ class Expectation:
         Whether the scores expect the gap in a class's error rate between these rows and the rest,
         and the number of its errors. Where every score is 0, they expect the first alone.
         """
-        rows, chance = self.model_rows, self.chances_of(index)
+        rows = self.model_rows
+        if rows.measured is not None:
+            own = rows.measured[:, index]
+            return Expectation(replace(rows.subset(own), measured=None)).gap(index, inside[own])
+        chance = self.chances_of(index)
         is_member, wrong = rows.members(index), ~rows.members(index, rows.decided)
         weights = rows.design.row_weights(len(inside))
         leverage, seen, due = np.zeros(len(inside)), [], []

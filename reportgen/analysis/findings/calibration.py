@@ -138,8 +138,7 @@ def _settled_parts(evidence: Evidence, whole: Calibration) -> list[PartCalibrati
 def miscalibrated(evidence: Evidence) -> Outcome:
     if not (whole := evidence.model.calibration):
         return NOT_APPLICABLE
-    per_row = len(evidence.data.classes) if evidence.task == "multilabel" else 1
-    answers, slope = evidence.data.rows * per_row, whole.metrics["slope"].value
+    answers, slope = sum(item.rows for item in whole.bins), whole.metrics["slope"].value
     if min(whole.observed, 1 - whole.observed) * answers < paradox.HANDFUL:
         return NOT_APPLICABLE
     if slope is not None and slope <= 0:

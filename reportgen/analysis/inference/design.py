@@ -36,6 +36,7 @@ class Design:
     group_counts: Floats | None = None  # where each group stands for so many that are independent
     alarm_costs: Floats | None = None  # of one row, if it is a false alarm
     miss_costs: Floats | None = None
+    origin: Ints | None = None  # each entry's row, ascending, where they are the measured cells
 
     @property
     def plain(self) -> bool:
@@ -50,6 +51,7 @@ class Design:
             counts=_picked(self.counts, rows),
             alarm_costs=_picked(self.alarm_costs, rows),
             miss_costs=_picked(self.miss_costs, rows),
+            origin=None,
         )
 
     def renumbered(self) -> "Design":

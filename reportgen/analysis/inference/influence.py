@@ -78,7 +78,9 @@ class Cells:
 
     def add_by_row(self, values: Floats, target: Floats) -> None:
         """Among many classes, nearly all rows are true negatives, which most metrics ignore."""
-        if len(self.rows) == 4 and not values[self._uncommon[0]]:
+        if self.design.origin is not None:
+            target[self.design.origin] += values.take(self.of_row)
+        elif len(self.rows) == 4 and not values[self._uncommon[0]]:
             rows = self._uncommon[1]
             target[rows] += values[self.of_row[rows]]
         else:
@@ -165,6 +167,9 @@ class Influence:
         """A micro average has an effect for each label of a row. This adds them up."""
         if len(effects := self.row_effects) == entries:
             return self
+        if (origin := self.design.origin) is not None:
+            firsts = np.searchsorted(origin, np.arange(entries))
+            return Influence(self.design.subset(firsts), sum_by(origin, whole(effects)))
         design = self.design.subset(np.arange(entries) * (len(effects) // entries))
         return Influence(
             design,

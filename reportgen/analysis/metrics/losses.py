@@ -92,12 +92,17 @@ def _multiclass_log_loss(model_rows: ModelRows) -> Measured:
 
 
 def _hamming_loss(model_rows: ModelRows) -> Measured:
-    """The share of wrong answers over all rows and labels."""
+    """The share of wrong answers over all measured pairs of a row and a label."""
     if model_rows.decided is None:
         return undefined(NO_DECISIONS)
     wrong, shares = (model_rows.truth != model_rows.decided).mean(axis=1), model_rows.class_shares
-    measured = _mean_loss(wrong, model_rows.design, max(wrong.max(), 1 / len(shares)), 1)
-    return with_no_skill(measured, np.minimum(shares, 1 - shares).mean())
+    design, coverage = model_rows.design, model_rows.coverage
+    bad_row = max(wrong.max(), 1 / len(shares)) / coverage.mean()
+    if model_rows.measured is not None:  # a ratio of two means, as one mean with its influence
+        loss, sizes = design.mean(wrong) / coverage.mean(), model_rows.measured.mean(axis=1)
+        wrong = loss + (wrong - loss * sizes) / coverage.mean()
+    constant = np.average(np.minimum(shares, 1 - shares), weights=coverage)
+    return with_no_skill(_mean_loss(wrong, design, bad_row, 1), constant)
 
 
 HAMMING_LOSS = Metric(

@@ -103,7 +103,7 @@ def _micro_areas(
 
 def _class_shares_alone(model_rows: ModelRows) -> OneVsRest:
     shares = model_rows.class_shares
-    weights = np.concatenate([shares, 1 - shares])
+    weights = np.concatenate([shares, 1 - shares]) * np.tile(model_rows.coverage, 2)
     is_positive, present = np.arange(len(weights)) < len(shares), weights > 1e-15
     scores = np.tile(shares.round(12), 2)
     return OneVsRest(is_positive[present], Design(weights[present]), None, scores[present])
@@ -154,7 +154,7 @@ def _add_class(
         if average.metric.needs == "ranking":
             counted, is_lone = binary.has_both_classes, jackknife.has_one_positive
         elif task == "multilabel":
-            counted, is_lone = True, False  # as in scikit-learn, an absent label counts
+            counted, is_lone = binary.rows > 0, False  # as in scikit-learn, an absent label counts
         else:  # and so does a class that is only predicted
             counted = bool(binary.positive_rows or binary.counts.fp)
             is_lone = binary.flagged is not None and jackknife.has_one_unit

@@ -54,6 +54,8 @@ def micro_placements(model_rows: ModelRows) -> Placements | Undefined:
     matrix, rows, classes = model_rows.matrix, len(model_rows.truth), len(model_rows.classes)
     if matrix is None:
         return Undefined("no-scores")
+    if model_rows.measured is not None:
+        return model_rows.flattened().placements
     if (positives := model_rows.class_counts.sum()) in (0, model_rows.rows * classes):
         return one_sided(positives)
 

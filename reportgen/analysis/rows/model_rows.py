@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.rows.one_vs_rest import OneVsRest, answer_cells, hit_cells
 from reportgen.analysis.rows.score_matrix import ScoreMatrix
@@ -41,6 +42,7 @@ class ModelRows(TruthRows):
             self,
             truth=self.truth[rows],
             design=self.design.subset(rows),
+            measured=None if self.measured is None else self.measured[rows],
             decided=None if self.decided is None else self.decided[rows],
             scores=None if self.scores is None else self.scores[rows],
             matrix=self.matrix and self.matrix.subset(rows),
@@ -56,13 +58,25 @@ class ModelRows(TruthRows):
         return decided.astype(np.int16) - classes
 
     def one_vs_rest(self, index: int) -> OneVsRest:
-        """One class against the rest."""
+        """One class against the rest, on the rows where it was measured."""
+        if self.measured is not None:
+            rows = np.flatnonzero(self.measured[:, index])
+            return self._of_cells(rows, index, self.design.subset(rows).renumbered())
         scores = self.scores if index == self.positive else None
         if self.matrix:
             scores = self.matrix.column(index)
         flagged = None if self.decided is None else self.members(index, self.decided)
         undecided = self.undecided if self.task == "binary" else None
         return OneVsRest(self.members(index), self.design, flagged, scores, self.scale, undecided)
+
+    def _of_cells(self, rows: Ints, labels: Ints | int, design: Design) -> OneVsRest:
+        return OneVsRest(
+            self.truth[rows, labels],
+            replace(design, origin=rows),
+            None if self.decided is None else self.decided[rows, labels],
+            self.matrix.stored[rows, labels].astype(np.float64) if self.matrix else None,
+            self.scale,
+        )
 
     @cached_property
     def binary(self) -> OneVsRest:
@@ -83,8 +97,11 @@ class ModelRows(TruthRows):
         )
 
     def flattened(self) -> OneVsRest:
-        """Every pair of a row and a label as one binary, without the scores."""
+        """Each measured pair of a row and a label as one binary. If all are, it has no scores."""
         assert self.task == "multilabel"
+        if self.measured is not None:
+            rows, labels = np.nonzero(self.measured)
+            return self._of_cells(rows, labels, self.design.by_entry(len(self.truth)).subset(rows))
         return OneVsRest(
             np.ravel(self.truth),
             self.design.flattened(len(self.truth), len(self.classes)),
@@ -93,7 +110,7 @@ class ModelRows(TruthRows):
 
     @property
     def is_right(self) -> Bools:
-        """In a multilabel task, a row is right when all its labels are."""
+        """In a multilabel task, a row is right when all its measured labels are."""
         right: Bools = self.truth == self.decided
         return np.asarray(right.all(axis=1)) if right.ndim == 2 else right
 
@@ -138,6 +155,8 @@ def rows_of_model(predictions: Predictions, model: Model, given: Threshold | Non
         threshold = None if positive is not None and decided.max() > 1 else threshold
     if decided is not None and decision != "labels":
         decided = _without_a_decision(decided, model, len(predictions.classes))
+    if decided is not None and predictions.measured is not None:
+        decided = decided & predictions.measured  # as the truth is, so that it is never an error
     return ModelRows(
         predictions.task,
         predictions.classes,
@@ -153,6 +172,7 @@ def rows_of_model(predictions: Predictions, model: Model, given: Threshold | Non
         model.confidence,
         given if isinstance(given, tuple) else (),
         int(np.count_nonzero(np.bincount(model.folds.codes))) if model.folds else 0,
+        measured=predictions.measured,
     )
 
 

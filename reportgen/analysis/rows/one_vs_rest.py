@@ -119,7 +119,7 @@ class OneVsRest:
     @cached_property
     def base_rate(self) -> float:
         if self.design.weights is None or not self.has_both_classes:
-            return self.positive_rows / self.rows
+            return self.positive_rows / max(1, self.rows)
         weights = self.design.row_weights(len(self.is_positive))
         return float(weights[self.is_positive].sum() / weights.sum())
 

@@ -1,6 +1,6 @@
 """The evaluated rows before any model has seen them: their classes, weights and groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,7 @@ class TruthRows:
     positive: int | None
     truth: Labels
     design: Design
+    measured: Bools | None = field(default=None, kw_only=True)  # by cell, unless all are
 
     def members(self, index: int, labels: Labels | None = None) -> Bools:
         """The rows that have a class, in the truth or in other `labels`."""
@@ -37,12 +38,20 @@ class TruthRows:
             return np.asarray(self.truth.sum(axis=0))
         return np.array([self.design.rows_in(marks) for marks in self.truth.T])
 
+    def _share_in_each(self, cells: Bools) -> Floats:
+        total, weights = self.design.total(len(cells)), self.design.row_weights(len(cells))
+        return np.array([min(1.0, dot(weights, marks) / total) for marks in cells.T])
+
+    @cached_property
+    def coverage(self) -> Floats:
+        """For each class, the share of the rows on which it was measured."""
+        cells = self.measured
+        return np.ones(len(self.classes)) if cells is None else self._share_in_each(cells)
+
     @cached_property
     def class_shares(self) -> Floats:
         if self.task == "multilabel":
-            total = self.design.total(len(self.truth))
-            weights = self.design.row_weights(len(self.truth))
-            return np.array([min(1.0, dot(weights, marks) / total) for marks in self.truth.T])
+            return self._share_in_each(self.truth) / np.where(self.coverage, self.coverage, 1)
         sizes = sum_by(self.truth, self.design.mass, len(self.classes))
         return np.asarray(sizes / sizes.sum())  # so that a lone class has exactly 1
 
@@ -65,7 +74,12 @@ class TruthRows:
         packed = np.ascontiguousarray(np.packbits(self.truth, axis=1))
         _, label_set = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)
         weights = sum_by(label_set, self.design.mass)
-        return float(weights.max() / weights.sum())
+        if self.measured is None:
+            return float(weights.max() / weights.sum())
+        # A row fits many sets, too many to try. These two are the likeliest to fit the most rows.
+        answers = self.truth[(label_set == weights.argmax()).argmax()], self.class_shares > 0.5
+        fits = (((own & self.measured) == self.truth).all(axis=1) for own in answers)
+        return max(self.design.mean(rows * 1.0) for rows in fits)
 
 
 def design_of(predictions: Predictions) -> Design:
@@ -79,7 +93,5 @@ def design_of(predictions: Predictions) -> Design:
 
 
 def truth_rows(predictions: Predictions) -> TruthRows:
-    design = design_of(predictions)
-    return TruthRows(
-        predictions.task, predictions.classes, predictions.positive, predictions.truth, design
-    )
+    own, design = predictions, design_of(predictions)
+    return TruthRows(own.task, own.classes, own.positive, own.truth, design, measured=own.measured)

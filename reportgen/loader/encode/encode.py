@@ -8,7 +8,7 @@ from reportgen.errors import InputError, option
 from reportgen.inputs.settings import Settings
 from reportgen.loader.encode.indicators import as_single_label, in_order, indicators, positions
 from reportgen.loader.encode.labels import LabelBook, no_such_class
-from reportgen.loader.encode.scores import ScoreReader, in_range, scale_of
+from reportgen.loader.encode.scores import ScoreReader, in_range, raw_scores, scale_of
 from reportgen.loader.encode.unlabelled import without_unlabelled
 from reportgen.loader.encode.usable import Encoded, UsableRows
 from reportgen.loader.roles.assignment import ColumnSet, Output
@@ -55,7 +55,7 @@ def _single_label(gathered: Gathered, settings: Settings) -> Encoded:
 
     def encoder(column_set: ColumnSet) -> tuple[Labels, Bools]:
         codes = book.codes(column_set.first)
-        return codes, codes < 0
+        return codes, (codes < 0)[:, None]
 
     rows = UsableRows(gathered, encoder, settings, len(book.keys))
     for output, (predicted, _) in zip(outputs, rows.read, strict=True):
@@ -137,25 +137,30 @@ def _multilabel(gathered: Gathered, settings: Settings) -> Encoded:
         raise gathered.truth.first.error(
             f"it holds no labels. Name the right column with {option('truth')}."
         )
-    rows = UsableRows(
-        gathered, lambda column_set: indicators(column_set, labels, settings), settings
-    )
 
-    def model(output: Output, predicted: Labels | None, values: Floats | None) -> Model:
-        if not output.scores or values is None:
-            return Model(output.name, predicted)
-        column_set = output.scores.take(rows.kept)
+    def scorer(column_set: ColumnSet, settings: Settings) -> Floats:
+        values = raw_scores(column_set, settings)
         is_ordered = settings.classes or all(label.isdigit() for label in labels)
         if column_set.classes and values.ndim == 2:
-            values = in_order(
-                values, positions(column_set.classes, labels, column_set.first.source)
-            )
-        elif values.shape[1:] != (len(labels),) or not is_ordered:
+            return in_order(values, positions(column_set.classes, labels, column_set.first.source))
+        if values.shape[1:] != (len(labels),) or not is_ordered:
             raise column_set.first.error(
                 f"each of the {len(labels)} labels needs its own score. Name a column after each, "
                 f"or list the labels in the scores' order with {option('classes')}."
             )
-        scale = scale_of(column_set, values, settings)
+        return values
+
+    rows = UsableRows(
+        gathered, lambda marks: indicators(marks, labels, settings), settings, scorer=scorer
+    )
+
+    def model(output: Output, predicted: Labels | None, values: Floats | None) -> Model:
+        if (measured := rows.measured) is not None:  # what else was said must sway nothing
+            predicted = None if predicted is None else predicted & measured
+            values = None if values is None else np.where(measured, values, values[measured].min())
+        if not output.scores or values is None:
+            return Model(output.name, predicted)
+        scale = scale_of(output.scores.take(rows.kept), values, settings)
         return Model(output.name, predicted, in_range(values, scale), scale)
 
     models = tuple(model(o, *read) for o, read in zip(gathered.outputs, rows.read, strict=True))

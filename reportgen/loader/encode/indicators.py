@@ -32,7 +32,7 @@ def positions(names: Sequence[str], labels: Sequence[str], source: str) -> list[
 def indicators(
     column_set: ColumnSet, labels: Sequence[str], settings: Settings
 ) -> tuple[Bools, Bools]:
-    """A boolean for each row and label, and the rows that are missing."""
+    """A boolean for each row and label, and which are missing: by cell, or in one column by row."""
     column = column_set.first
     parts: Iterable[np.ndarray]  # side by side
     if column_set.classes is not None:
@@ -48,18 +48,17 @@ def indicators(
         absent = (column.codes < 0) & (column.kind in ("list", "vector"))
         if column.origin is not None:
             absent |= column.origin < 0
-        return by_cell[column.codes], absent
+        return by_cell[column.codes], absent[:, None]
     names = label_names(column_set, settings)
-    marks, missing, start = (
-        np.empty((len(column), len(names)), bool),
-        np.zeros(len(column), bool),
-        0,
-    )
+    shape, start = (len(column), len(names)), 0
+    marks, missing = np.empty(shape, bool), np.zeros(shape, bool)
     order = positions(names, labels, column.source)
     for part in parts:
-        np.equal(part, 1, out=marks[:, start : (start := start + part.shape[1])])
-        missing |= np.isnan(part.max(axis=1))
-    return in_order(marks, order), missing
+        span = slice(start, start := start + part.shape[1])
+        np.equal(part, 1, out=marks[:, span])
+        if np.isnan(part.max(initial=0)):
+            missing[:, span] = np.isnan(part)  # with a strided `out`, NumPy's isnan errs
+    return in_order(marks, order), in_order(missing, order) if missing.any() else missing[:, :1]
 
 
 def in_order(matrix: np.ndarray, columns: list[int]) -> np.ndarray:
@@ -82,9 +81,12 @@ def as_single_label(column_set: ColumnSet, settings: Settings) -> ColumnSet | No
     if settings.multilabel:
         return None
     labels = label_names(column_set, settings)
-    marks, missing = indicators(column_set, labels, settings)
-    if not labels or not np.all(missing | (marks.sum(axis=1) == 1)):
+    marks, gaps = indicators(column_set, labels, settings)
+    missing, marked = gaps.any(axis=1), marks.sum(axis=1)
+    if not labels or not np.all((marked == 1) | missing & (marked == 0)):
         return None
+    if np.count_nonzero(missing & ~gaps.all(axis=1)) > np.count_nonzero(~missing):
+        return None  # the few whole rows may mark one label by chance
     codes = pa.array(marks.argmax(axis=1).astype(np.int32), mask=missing)
     return ColumnSet(
         (replace(column_set.first, data=pa.DictionaryArray.from_arrays(codes, labels)),)

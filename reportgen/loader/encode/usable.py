@@ -18,7 +18,8 @@ from reportgen.loader.table.column import Column
 from reportgen.predictions import INVALID, Bools, Floats, Ints, Labels, Model, Predictions
 from reportgen.results.data import Note, Task
 
-Encoder = Callable[[ColumnSet], tuple[Labels, Bools]]  # the labels, and which rows have none
+# The labels, and which are missing: with a column for each label, or one for the whole row.
+Encoder = Callable[[ColumnSet], tuple[Labels, Bools]]
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,16 @@ class UsableRows:
     """The rows that can be evaluated, and every model's labels and scores on them."""
 
     def __init__(
-        self, gathered: Gathered, encoder: Encoder, settings: Settings, classes: int | None = None
+        self,
+        gathered: Gathered,
+        encoder: Encoder,
+        settings: Settings,
+        classes: int | None = None,
+        scorer: Callable[[ColumnSet, Settings], Floats] = raw_scores,
     ) -> None:
         """`classes` is their number, where each row has one."""
         truth, no_truth = encoder(gathered.truth)
+        self._has_truth, self._scorer = ~no_truth, scorer
         self.notes: list[Note] = []
         self._all_counts = None
         if settings.count:
@@ -44,8 +51,8 @@ class UsableRows:
             check_same_counts(settings.count, self._all_counts, gathered.parts)
             details = {"column": column.name, "rows": int(self._all_counts.sum())}
             self.notes.append(Note(code="counts", details=details))
-        why = "part-truth" if truth.ndim == 2 and len(gathered.truth.columns) > 1 else "no-truth"
-        keep = self._leave_out(np.ones(len(truth), dtype=bool), no_truth, why)
+        unlabelled = np.asarray(no_truth.all(axis=1))
+        keep = self._leave_out(np.ones(len(truth), dtype=bool), unlabelled, "no-truth")
         weights = None
         if settings.weight:
             weights = np.zeros(len(keep))
@@ -70,6 +77,8 @@ class UsableRows:
         self.unscored = [self._pick(unscored) for _, _, unscored in read]
         self.weights: Floats | None = self._pick(weights)
         self.counts: Floats | None = self._pick(self._all_counts)
+        measured = self._pick(self._has_truth)
+        self.measured: Bools | None = None if measured.all() else measured
         if self.weights is not None:
             mean = np.average(self.weights, weights=self.counts)
             self.weights = self.weights / mean if np.ptp(self.weights) else None
@@ -88,7 +97,8 @@ class UsableRows:
         )
 
     def _labels(self, pred: ColumnSet, encoder: Encoder, keep: Bools) -> Labels:
-        predicted, gaps = encoder(pred)
+        predicted, empty = encoder(pred)
+        gaps = (empty & self._has_truth).any(axis=1)
         if self._classes and self._settings.missing == "wrong":
             return np.where(gaps, self._classes + INVALID, predicted).astype(predicted.dtype)
         self._unusable |= _gaps(pred, gaps & keep, "prediction", self._settings)
@@ -100,8 +110,10 @@ class UsableRows:
         """With the rows that stay though they have none: those given no class, or all if asked."""
         if not scores:
             return None, None
-        values = raw_scores(scores, self._settings)
+        values = self._scorer(scores, self._settings)
         gaps = keep & np.isnan(values if values.ndim == 1 else values.sum(axis=1))
+        if self._has_truth.shape[1] > 1:
+            gaps &= (np.isnan(values) & self._has_truth).any(axis=1)
         unscored = gaps & (self._settings.missing == "wrong")
         if self._classes and predicted is not None:
             unscored |= gaps & (predicted >= self._classes)
@@ -153,6 +165,10 @@ class UsableRows:
                 f"weights, groups or counts: the limit is {limits.CLASSES_TIMES_SLICES:,} in all. "
                 f"Give {option('slice')} a coarser column."
             )
+        if self.measured is not None:
+            sizes = self.measured.sum(0) if self.counts is None else self.counts @ self.measured
+            details = {"measured": dict(zip(classes, map(int, sizes), strict=True))}
+            self.notes.append(Note(code="partly-measured", details=details))
         predictions = Predictions(
             task,
             classes,
@@ -164,6 +180,7 @@ class UsableRows:
             self.groups,
             self.counts,
             focus=focus,
+            measured=self.measured,
             partitions=self.partitions,
             notes=tuple(self.notes),
         )
@@ -190,7 +207,7 @@ def _check_same_truth(
     copy: ColumnSet, main: ColumnSet, encoder: Encoder, truth: Labels, absent: Bools
 ) -> None:
     copied, copy_absent = encoder(copy)
-    differs = (copied != truth).reshape(len(truth), -1).any(axis=1) & ~absent & ~copy_absent
+    differs = ((copied != truth).reshape(len(truth), -1) & ~absent & ~copy_absent).any(axis=1)
     if differs.any():
         row = int(differs.argmax())
         raise copy.first.error(

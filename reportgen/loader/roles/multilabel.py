@@ -16,6 +16,7 @@ from reportgen.loader.table.column import Column, as_text, is_list
 from reportgen.loader.table.spelling import label_key, natural_order, tidy
 
 _SEPARATOR = re.compile(r"[|;,]")
+_MARKS = {"0", "1", "nan", "none", "null"}  # the last three where a label was not measured
 _MANY_COMBINATIONS = 30
 _MOST_COMBINATIONS = 100_000  # each is split in Python, so more would be slow
 
@@ -84,9 +85,9 @@ def is_indicator_vector(column: Column) -> bool:
     if column.kind == "vector" and is_list(column.data.type):
         head = _opening(column)
         keys = {label_key(str(item)) for item in head.flatten().unique().to_pylist()}
-        return len(set(pc.list_value_length(head).to_pylist()) - {0}) == 1 and keys <= {"0", "1"}
+        return len(set(pc.list_value_length(head).to_pylist()) - {0}) == 1 and keys <= _MARKS
     cells = _opening_cells(column) if column.kind == "vector" else []
-    return len({len(cell) for cell in cells if cell}) == 1 and set().union(*cells) <= {"0", "1"}
+    return len({len(cell) for cell in cells if cell}) == 1 and set().union(*cells) <= _MARKS
 
 
 def vector_width(column: Column) -> int:

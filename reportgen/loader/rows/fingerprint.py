@@ -35,6 +35,8 @@ def fingerprint(predictions: Predictions, ids: Column | None) -> tuple[Ints | No
         add(truth, truth.dtype, by_name)
     else:
         add(np.argsort(by_name).astype("<i2")[truth], "<i2")
+    if predictions.measured is not None:
+        add(predictions.measured, bool, by_name)
     if predictions.weights is not None:
         add(predictions.weights, "<f4")
     if predictions.counts is not None:

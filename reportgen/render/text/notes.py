@@ -17,7 +17,15 @@ from reportgen.results.reading import ModelReading
 _MOST_SPELLINGS = 6  # of one label; a note may list ten labels
 _MOST_CLASSES = 20  # in what `inspect` prints, which is a few lines of a terminal
 _MOST_OF_A_KIND = 2  # a hundred data sets may each have the same note with other figures
-_OF_STRUCTURE = ("counts-found", "where", "datasets", "stacked-models", "runs", "folds")
+_OF_STRUCTURE = (
+    "counts-found",
+    "where",
+    "datasets",
+    "stacked-models",
+    "runs",
+    "folds",
+    "partly-measured",
+)
 # The leading data set holds these on behalf of all.
 OF_A_STUDY = ("datasets", "dataset-absent", "dataset-unlabelled", "dataset-unread")
 
@@ -36,6 +44,9 @@ def note_text(say: Catalogue, note: Note) -> str:
         case "only-predicted" | "undefined-as-zero":
             details["more"] = details["count"] - len(details["labels"])
             key = f"{key}-more" if details["more"] else key
+        case "partly-measured":
+            sizes = details["measured"].values()
+            details |= {"fewest": min(sizes), "most": max(sizes)}
         case "spellings-merged":
             details["more"] = details["count"] - len(details["groups"])
             details["groups"] = "; ".join(_merged(say, **group) for group in details["groups"])

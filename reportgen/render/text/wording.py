@@ -50,6 +50,7 @@ def _variants(evaluation: Evaluation) -> list[str]:
         "reversed": evaluation.is_reversed,
         evaluation.task: True,
         "weighted": evaluation.data.weight is not None,
+        "partly-measured": bool(evaluation.data.measured),
     }
     return [variant for variant, does in applies.items() if does]
 

@@ -14,6 +14,11 @@ _DAY, _ROUNDING = 86_400, 1e-12
 
 def share_of_rows(capacity: Capacity, dataset: Predictions) -> float:
     """The share that the capacity allows to be flagged: of all rows, or of an average period's."""
+    if dataset.measured is not None:
+        raise InputError(
+            f"{option('max_flagged')} is a number of rows, but alarms are counted only where a "
+            "label was measured. Give a share, such as 5%."
+        )
     if not capacity.per:
         return min(1.0, capacity.rows / dataset.rows)
     timeline, asked = (
@@ -38,10 +43,12 @@ def measure_load(goal: Goal, decided: OneVsRest, timeline: Timeline, calendar: C
     if rate and rate.per:
         calendar = calendar_by(rate.per, timeline)
     design, size = decided.design, len(calendar.labels) + 1
-    codes = calendar.codes.astype(np.intp) + 1
+    codes = calendar.codes[slice(None) if design.origin is None else design.origin]
+    codes = codes.astype(np.intp) + 1
     flagged_codes = np.where(decided.flagged, codes, 0)
     rows, flagged = (sum_by(own, design.counts, size)[1:] for own in (codes, flagged_codes))
-    shares = sum_by(flagged_codes, design.mass, size)[1:] / sum_by(codes, design.mass, size)[1:]
+    weight, alarms = (sum_by(own, design.mass, size)[1:] for own in (codes, flagged_codes))
+    shares = alarms / np.where(weight, weight, 1)
     excess = flagged - rate.rows if rate else shares - goal.max_flagged
     over = (
         Overload(label=calendar.labels[at], rows=rows[at], flagged=flagged[at], share=shares[at])

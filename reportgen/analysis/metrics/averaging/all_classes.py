@@ -32,6 +32,8 @@ def fill(
     design = model_rows.design
     if not design.plain or design.counts is not None or model_rows.truth.size > _MOST_ANSWERS:
         return []
+    if model_rows.measured is not None:
+        return []
     of_outcomes = [a for a in (*averages, *means) if isinstance(_formula(a), Share | FScore)]
     of_outcomes *= model_rows.decided is not None
     if of_outcomes:

@@ -58,11 +58,15 @@ class Average:
 
     def add(self, jackknife: Jackknife, measured: Measured, is_lone: bool) -> None:
         binary, estimate, influence = jackknife.binary, measured.estimate, measured.influence
-        share, value = binary.base_rate, estimate.value or 0.0
+        rows, coverage = binary.design.origin, 1.0
+        if rows is not None:
+            coverage = binary.design.total(len(rows)) / self.design.total(self.rows)
+        share, value = binary.base_rate * coverage, estimate.value or 0.0
         if influence is None:
             self.reason = estimate.reason or self.reason
             could_be_one = estimate.reason == "no-predicted-positives"
-            term = Term(share, self.metric.no_skill(share, 0.0), is_lone, False, could_be_one)
+            no_skill = self.metric.no_skill(binary.base_rate, 0.0)
+            term = Term(share, no_skill, is_lone, False, could_be_one)
         else:
             found = (*unpack(estimate), influence.variance, measured.optimism)
             term = Term(share, estimate.no_skill or 0.0, is_lone, True, False, *found)
@@ -72,10 +76,10 @@ class Average:
         formula = self.metric.binary and self.metric.binary.formula
         if isinstance(formula, OfOutcomes) and binary.flagged is not None:
             bias, unseen = jackknife.of_value(formula, value, influence)
-            weighted = jackknife.bias_of_weighted(formula, value)
+            weighted = jackknife.bias_of_weighted(formula, value) * coverage
             term = term._replace(bias=bias, unseen_variance=unseen, weighted_bias=weighted)
         self.terms.append(term)
-        self.add_members(binary.positives, value)
+        self.add_members(binary.positives if rows is None else rows[binary.positives], value)
 
     def add_members(self, rows: Ints, values: Floats | float) -> None:
         """The classes' shares are estimates too. Each row comes with the value of its class."""

@@ -83,7 +83,7 @@ def classes(page: Page, placed: Placed) -> Section | None:
 def _class_table(
     page: Page, model: ModelResult, listed: Sequence[tuple[ClassCount, ClassResult]]
 ) -> Table:
-    say, has_risks = page.say, page.task == "multilabel"
+    say, has_risks, measured = page.say, page.task == "multilabel", page.data.measured
     keys = [key for key in page.shown.classes if not lacks_scores_for(model, key)]
     rows = [
         Row(
@@ -91,7 +91,10 @@ def _class_table(
                 item.label,
                 *estimates(page, keys, item.metrics),
                 numbers.count(item.outcomes.caught) if item.outcomes else "",
-                [numbers.count(size.count), small(numbers.percent(size.share))],
+                [
+                    say("data.class-rows", rows=size.count, measured=measured.get(item.label)),
+                    small(numbers.percent(size.share)),
+                ],
                 *([risk_tag(say, item.paradox.risk)] if item.paradox else []),
             ]
         )
