@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+from reportgen.inputs.declaration import InMemory
 from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.settings import Settings
-from reportgen.loader.study import read_study
-from reportgen.loader.table.table import release_memory
+from reportgen.loader.assembly import apply
+from reportgen.loader.formats import open_table
+from reportgen.loader.planning.study import infer
+from reportgen.loader.table.table import Table, release_memory
 from reportgen.predictions import Predictions
 
 
@@ -16,6 +19,16 @@ def load(
     one_model: bool = False,
 ) -> list[Predictions]:
     """The leading data set comes first. `one_model` prefers a file's foremost model to them all."""
-    datasets = read_study(files, settings, for_tuning, one_model)
-    release_memory()
-    return datasets
+
+    def opened(source: str | InMemory, *names: str | None) -> Table:
+        data = source.value if isinstance(source, InMemory) else source
+        return open_table(data, ", ".join(filter(None, names)), settings)
+
+    labels = None if settings.labels is None else opened(settings.labels, "labels")
+    tables = [(file, opened(file.source, file.model, file.dataset)) for file in files]
+    try:
+        return apply(infer(tables, labels, settings, for_tuning, one_model))
+    finally:
+        for table in filter(None, [labels, *(table for _, table in tables)]):
+            table.release()
+        release_memory()

@@ -45,6 +45,7 @@ _WORDS, _CLUES = (
     for table in ("words", "clues")
 )
 _EMPTY_WORDS = _CLUES["filler"].union(*_WORDS.values())
+_FALSE_FRIENDS = ("prob_a", "prob_s", "p_red", "pred_s", "score_s")  # the scores of a class
 _MAKERS = {"pred": "machine", "truth": "person"}
 # Chinese, Japanese and Korean run their words together.
 _UNSPACED = "|".join(sorted(word for word in _EMPTY_WORDS if not word.isascii() and word[1:]))
@@ -76,22 +77,39 @@ def stem_of(name: str) -> Words:
 
 def later_ranks(names: Iterable[str]) -> set[str]:
     """
-    Returns the columns of a ranked list after its first place. Without one, top10 may be a model.
+    Returns the columns of a ranked list after its first place. Alone, top10 may be a model.
 
     >>> later_ranks(["top1_pred", "top_2_pred"]), later_ranks(["pred_top10", "pred_top20"])
     ({'top_2_pred'}, set())
     """
     ranks = {name: int(found[1]) for name in names if (found := _RANK.search(plain_name(name)))}
-    return {name for name, rank in ranks.items() if rank > 1} if 1 in ranks.values() else set()
+    return (
+        {name for name, rank in ranks.items() if rank > 1} if {1, 2} & {*ranks.values()} else set()
+    )
 
 
 def role_of_name(name: str) -> str | None:
-    return _ROLES.get(_unaccented(name).replace("_", ""))
+    """
+    >>> [role_of_name(name) for name in ("Y True", "ytrue", "proba", "prob_a", "p_red")]
+    ['truth', 'truth', 'probability', None, None]
+    """
+    plain = _unaccented(name)
+    return None if plain in _FALSE_FRIENDS else _ROLES.get(plain.replace("_", ""))
 
 
 @lru_cache(maxsize=65_536)
 def role_of_words(name: str) -> str | None:
     return next((role for role, known in _WORDS.items() if known & set(words_of(name))), None)
+
+
+def role_of(name: str) -> str | None:
+    """Returns the role that the whole name gives, or else one of its words."""
+    return role_of_name(name) or role_of_words(name)
+
+
+def pair_holding(keys: Iterable[str]) -> list[str] | None:
+    """Returns the usual negative and positive label, such as no and yes, if these are no others."""
+    return next((pair for pair in LABEL_PAIRS if set(keys) <= set(pair)), None)
 
 
 def role_by_maker(name: str) -> str | None:
@@ -103,7 +121,7 @@ def role_by_maker(name: str) -> str | None:
     """
     words = words_of(name)
     roles = [role for role, kind in _MAKERS.items() if has_clue(words, kind)]
-    is_plain = len(roles) == 1 and not (role_of_name(name) or role_of_words(name))
+    is_plain = len(roles) == 1 and not role_of(name)
     return roles[0] if is_plain and has_clue(words, "judged") else None
 
 

@@ -20,6 +20,14 @@ class Note(Record):
     warning: bool = False
 
 
+def remark(code: str, /, **details: object) -> Note:
+    return Note(code=code, details=details)
+
+
+def warning(code: str, /, **details: object) -> Note:
+    return Note(code=code, details=details, warning=True)
+
+
 def absence(dataset: str, file: str, stage: Stage | None = None) -> Note:
     """The note on a data set that is left out, since this file has no rows of it."""
     details = {"name": dataset, "file": file} | ({"training": True} if stage == "training" else {})

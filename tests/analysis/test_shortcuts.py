@@ -21,7 +21,6 @@ from reportgen.chunks import Raveled, whole
 from reportgen.inputs.declaration import InMemory
 from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.settings import Settings
-from reportgen.loader.table import hashing
 from reportgen.loader.table.column import Column
 from tests.support import leaves, model, refusal
 
@@ -136,15 +135,6 @@ def test_pooled_cells_add_up_by_row_as_the_whole_matrix_does(monkeypatch, is_mul
     values = random.normal(size=len(placed.cells.rows))
     for own in (values, values * placed.on_positives):
         assert placed.cells.by_row(own) == pytest.approx(own[placed.cells.of_row].sum(axis=1))
-
-
-@pytest.mark.parametrize("do_collide", [False, True])
-def test_many_texts_are_numbered_as_arrow_numbers_them(monkeypatch, do_collide):
-    monkeypatch.setattr(hashing, "_MANY", 0)
-    if do_collide:
-        monkeypatch.setattr(hashing, "hashes", lambda texts: np.arange(len(texts)) % 7)
-    texts = pa.array([f"고객-{at}" for at in np.random.default_rng(4).integers(0, 9000, 12_000)])
-    assert hashing.dictionary_encoded(texts).equals(texts.dictionary_encode())
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,11 @@ import psutil
 import pytest
 
 from reportgen import digests
-from tests.support import FRAUD, SAMPLES, TINY, command, contents, run, saved_report, slow, write
+from tests.support import FRAUD, TINY, command, contents, run, saved_report, slow, write
 
 TWO_CORES = "import reportgen.interpreter as i; i.cores = lambda: 2\n"
 SAYS_WHAT_IT_LOADED = """import atexit, sys
-atexit.register(lambda: print(sorted({"matplotlib", "weasyprint", "pandas"} & set(sys.modules))))
+atexit.register(lambda: print(sorted({"matplotlib", "weasyprint"} & set(sys.modules))))
 """
 
 
@@ -57,18 +57,12 @@ def test_helpers_end_with_a_command_that_is_killed():
     assert len(helpers) == 2
 
 
-def test_nanoseconds_are_read_though_pandas_was_not_loaded():
+def test_nanoseconds_are_kept():
     paid = pd.Timestamp("2024-01-01") + pd.to_timedelta([1, 2, 3, 4], "ns")
     pd.DataFrame({"truth": [0, 1] * 2, "pred": 1, "paid": paid}).to_parquet("a.parquet")
     assert command("report", "a.parquet", "-f", "json", "--mistakes", "1").returncode == 0
     assert saved_report()["data"]["rows"] == 4
     assert "00:00:00.000000001" in Path("report/mistakes.csv").read_text("utf-8")
-
-
-def test_and_so_are_dates_that_pandas_has_to_parse():
-    arguments = ("report", SAMPLES / "payments" / "year.csv", "--time", "date", "-f", "json", "-o")
-    assert command(*arguments, "real").returncode == run(*arguments, "here").exit_code == 0
-    assert contents("real") == contents("here")
 
 
 def test_a_digest_that_was_begun_early_is_not_used_for_a_changed_file(monkeypatch):

@@ -221,7 +221,8 @@ def test_every_suggestion_gives_the_right_result_when_pasted(kind):
 def test_every_function_that_suggests_a_value_has_a_case(monkeypatch):
     root, reached = Path(loader.__file__).parent, set()
     paths = [
-        path for folder in ("roles", "rows", "encode") for path in (root / folder).glob("*.py")
+        *(path for folder in ("roles", "rows", "encode") for path in (root / folder).glob("*.py")),
+        root / "structure" / "shared_ids.py",
     ]
     suggesting = {
         (path.name, function.name, call.args[0].value)

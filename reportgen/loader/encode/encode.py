@@ -1,99 +1,107 @@
 """From aligned columns to Predictions: labels become numbers."""
 
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from reportgen.errors import InputError, option
+from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.settings import Settings
 from reportgen.loader.encode.indicators import as_single_label, in_order, indicators, positions
-from reportgen.loader.encode.labels import LabelBook, no_such_class
-from reportgen.loader.encode.scores import ScoreReader, in_range, raw_scores, scale_of
+from reportgen.loader.encode.labels import LabelBook
+from reportgen.loader.encode.scales import in_range, raw_scores, scale_of
+from reportgen.loader.encode.scores import ScoreReader
 from reportgen.loader.encode.unlabelled import without_unlabelled
 from reportgen.loader.encode.usable import Encoded, UsableRows
-from reportgen.loader.roles.assignment import ColumnSet, Output
-from reportgen.loader.roles.multilabel import holds_label_lists, label_names
-from reportgen.loader.rows.gather import Gathered
+from reportgen.loader.plan import ColumnSet, ModelPlan
+from reportgen.loader.profiles.label_lists import holds_label_lists, label_names
+from reportgen.loader.rows.joined import Joined
 from reportgen.loader.table.spelling import is_numeric, label_key
-from reportgen.predictions import Bools, Floats, Ints, Labels, Model
-from reportgen.results.data import Note, Task
+from reportgen.loader.table.table import Table
+from reportgen.predictions import Bools, Floats, Ints, Labels, Model, Predictions
+from reportgen.results.data import Note, Task, remark
 
 # Whole numbers are measurements if they take many values, are seldom right and yet correlate.
 _MANY_VALUES, _SELDOM_RIGHT, _CORRELATED = 20, 0.25, 0.5
 
 
-def encode(gathered: Gathered, settings: Settings) -> Encoded:
-    truth, outputs = gathered.truth, gathered.outputs
+def encode(joined: Joined, lead: Predictions | None) -> Encoded:
+    """The `lead` data set's positive class is this one's too, wherever it is a class here."""
+    truth, settings = joined.truth, joined.plan.settings
+    lead = lead if lead and lead.positive is not None else None
     if truth.classes is None and not holds_label_lists(truth.first, settings):
-        return _single_label(gathered, settings)
-    single = {
-        column_set: as_single_label(column_set, settings) for column_set in gathered.label_sets
-    }
-    if not all(single.values()):
-        return _multilabel(gathered, settings)
-    outputs = [
-        output.mapped(lambda column_set: single.get(column_set) or column_set) for output in outputs
-    ]
-    gathered = replace(gathered, truth=single[truth] or truth, outputs=outputs)
-    encoded = _single_label(gathered, settings)
-    notes = (Note(code="one-hot"), *encoded.predictions.notes)
-    return replace(encoded, predictions=replace(encoded.predictions, notes=notes))
+        return _single_label(joined, lead, [])
+    single = {own: one for own in joined.label_sets if (one := as_single_label(own, settings))}
+    if single.keys() != set(joined.label_sets):
+        return _multilabel(joined, lead)
+    models = [model.mapped(lambda own: single.get(own, own)) for model in joined.models]
+    return _single_label(
+        replace(joined, truth=single[truth], models=models), lead, [remark("one-hot")]
+    )
 
 
-def _single_label(gathered: Gathered, settings: Settings) -> Encoded:
-    gathered, notes = without_unlabelled(gathered, settings)
-    outputs, truth = gathered.outputs, gathered.truth.first
-    score_sets = [output.scores for output in outputs if output.scores]
+def _asked_class(
+    settings: Settings,
+    lead: Predictions | None,
+    classes: Sequence[str],
+    index: Callable[[str], int | None],
+) -> int | None:
+    """Returns the place of the positive class. Only a leading data set has to have it."""
+    if not (asked := settings.positive):
+        return None
+    if (at := index(asked)) is None and not lead:
+        raise InputError(
+            f"{option('positive')} {quoted(asked)} is not one of the classes, which are "
+            f"{listed(classes)}.{suggestion(asked, classes)}"
+        )
+    return at
+
+
+def _single_label(joined: Joined, lead: Predictions | None, notes: list[Note]) -> Encoded:
+    settings = given = joined.plan.settings
+    if lead:
+        settings = given.model_copy(update={"positive": lead.classes[lead.positive or 0]})
+    joined, unlabelled = without_unlabelled(joined, settings)
+    truth, score_sets = (
+        joined.truth.first,
+        [model.scores for model in joined.models if model.scores],
+    )
     named = [label for scores in score_sets for label in scores.classes or ()]
-    unnamed = [scores for scores in score_sets if not scores.classes]
-    width = max((len(s.columns) * s.first.numbers[0].size for s in unnamed), default=1)
+    width = max((scores.width for scores in score_sets if not scores.classes), default=1)
     indexes = [str(index) for index in range(width)] if width > 1 else []
     if not settings.classes and {label_key(t) for t in truth.spellings} - {""} <= set(indexes):
         named += indexes  # a class that no row has still has its place in the vector
-    copies = [o.truth.first for o in outputs if o.truth and o.truth.first is not truth]
-    book = LabelBook(truth, [o.pred.first for o in outputs if o.pred] + copies, named, settings)
+    preds = [model.pred.first for model in joined.models if model.pred]
+    copies = [m.truth.first for m in joined.models if m.truth and m.truth.first is not truth]
+    book = LabelBook(truth, preds + copies, named, settings)
 
     def encoder(column_set: ColumnSet) -> tuple[Labels, Bools]:
         codes = book.codes(column_set.first)
         return codes, (codes < 0)[:, None]
 
-    rows = UsableRows(gathered, encoder, settings, len(book.keys))
-    for output, (predicted, _) in zip(outputs, rows.read, strict=True):
-        if output.pred and predicted is not None and not (settings.classes or output.scores):
-            _refuse_whole_number_regression(output.pred, book, rows, predicted)
-    positive = reason = None
+    rows = UsableRows(joined, encoder, len(book.keys))
+    for plan, model in zip(joined.models, rows.models, strict=True):
+        if plan.pred and model.predicted is not None and not (settings.classes or plan.scores):
+            _refuse_whole_number_regression(plan.pred, book, rows, model.predicted)
+    asked, positive, reason = _asked_class(settings, lead, book.classes, book.index), None, None
     if len(book.keys) == 2:
         lone = {s.classes[0] for s in score_sets if s.classes and len(s.classes) == 1}
-        amounts = [each for each in (rows.weights, rows.counts) if each is not None]
-        positive, reason = book.choose_positive(
-            rows.truth, np.prod(amounts, axis=0) if amounts else None, lone
-        )
-    focus = book.asked_positive() if positive is None else None
-    models = tuple(
-        ScoreReader(
-            output,
-            output.scores.take(rows.kept),
-            book,
-            positive,
-            settings,
-            rows.truth,
-            predicted,
-            rows.counts,
-        ).read(values)
-        if output.scores and values is not None
-        else Model(output.name, predicted)
-        for output, (predicted, values) in zip(outputs, rows.read, strict=True)
-    )
-    models = tuple(replace(m, unscored=own) for m, own in zip(models, rows.unscored, strict=True))
+        positive, reason = asked, lead.positive_reason if lead else "option"
+        if asked is None:
+            positive, reason = book.choose_positive(rows.truth, rows.amounts, lone)
+    models, file_notes = list(rows.models), defaultdict[Table, list[Note]](list)
+    for at, plan in enumerate(joined.models):
+        if scores := plan.scores and plan.scores.take(rows.kept):
+            reader = ScoreReader(plan, scores, book, positive, settings, rows, models[at].predicted)
+            models[at] = reader.read(models[at])
+            file_notes[plan.part.table] += reader.notes
     has_confidence = any(m.scores is not None or m.confidence is not None for m in models)
-    rows.notes += notes + [
-        note.model_copy(update={"warning": not has_confidence})
-        if note.code == "abstain-absent"
-        else note
-        for note in book.notes
-    ]
+    notes += [*rows.notes, *unlabelled, *book.notes(has_confidence)]
+    has_focus = positive is None and given.positive and (not lead or models[0].scores is not None)
     task: Task = "multiclass" if positive is None else "binary"
-    return rows.encoded(task, book.classes, models, focus, positive, reason)
+    found = Predictions(task, book.classes, rows.truth, tuple(models), positive, reason)
+    return rows.encoded(replace(found, focus=asked if has_focus else None), notes, file_notes)
 
 
 def _refuse_whole_number_regression(
@@ -114,27 +122,24 @@ def _refuse_whole_number_regression(
         )
 
 
-def _multilabel(gathered: Gathered, settings: Settings) -> Encoded:
+def _multilabel(joined: Joined, lead: Predictions | None) -> Encoded:
+    settings, truth = joined.plan.settings, joined.truth
     for key in ("ignore", "abstain", "missing"):
         if settings.values(key) and (key != "missing" or settings.missing == "wrong"):
             raise InputError(f"{option(key)} does not apply to multilabel data. Leave it out.")
-    for table in (part.table for part in gathered.parts):
-        if (
-            table.empty_rows
-            and gathered.truth.first.kind in ("words", "whole")
-            and not gathered.truth.classes
-        ):
+    for table in joined.plan.files:
+        if table.empty_rows and truth.first.kind in ("words", "whole") and not truth.classes:
             raise InputError(
                 f"{table.name} has {table.empty_rows:,} rows with every cell empty, which may be "
                 "blank or have no labels. Remove blank ones, and add an id column to keep the rest."
             )
     by_key = {label_key(label): label for label in settings.classes}
-    for column_set in gathered.label_sets:
+    for column_set in joined.label_sets:
         for label in label_names(column_set, settings):
             by_key.setdefault(label_key(label), label)
     labels = tuple(by_key.values())
     if not labels:
-        raise gathered.truth.first.error(
+        raise truth.first.error(
             f"it holds no labels. Name the right column with {option('truth')}."
         )
 
@@ -150,23 +155,27 @@ def _multilabel(gathered: Gathered, settings: Settings) -> Encoded:
             )
         return values
 
-    rows = UsableRows(
-        gathered, lambda marks: indicators(marks, labels, settings), settings, scorer=scorer
-    )
+    rows = UsableRows(joined, lambda marks: indicators(marks, labels, settings), scorer=scorer)
 
-    def model(output: Output, predicted: Labels | None, values: Floats | None) -> Model:
+    def scaled(plan: ModelPlan, model: Model) -> Model:
+        predicted, values = model.predicted, model.scores
         if (measured := rows.measured) is not None:  # what else was said must sway nothing
             predicted = None if predicted is None else predicted & measured
             values = None if values is None else np.where(measured, values, values[measured].min())
-        if not output.scores or values is None:
-            return Model(output.name, predicted)
-        scale = scale_of(output.scores.take(rows.kept), values, settings)
-        return Model(output.name, predicted, in_range(values, scale), scale)
+        if not plan.scores or values is None:
+            return Model(plan.name, predicted)
+        scale = scale_of(plan.scores.take(rows.kept), values, settings)
+        return Model(plan.name, predicted, in_range(values, scale), scale)
 
-    models = tuple(model(o, *read) for o, read in zip(gathered.outputs, rows.read, strict=True))
-    focus = None
-    if asked := settings.positive:
-        if label_key(asked) not in by_key:
-            raise no_such_class(asked, labels)
-        focus = list(by_key).index(label_key(asked))
-    return rows.encoded("multilabel", labels, models, focus)
+    models, at = (
+        tuple(map(scaled, joined.models, rows.models)),
+        {k: n for n, k in enumerate(by_key)},
+    )
+    focus = _asked_class(settings, lead, labels, lambda label: at.get(label_key(label)))
+    if rows.measured is not None:
+        sizes = rows.measured.sum(0) if rows.counts is None else rows.counts @ rows.measured
+        rows.notes.append(
+            remark("partly-measured", measured=dict(zip(labels, map(int, sizes), strict=True)))
+        )
+    found = Predictions("multilabel", labels, rows.truth, models, focus=focus)
+    return rows.encoded(found, rows.notes, defaultdict(list))

@@ -9,8 +9,8 @@ import pyarrow as pa
 from reportgen.errors import InputError, listed, option
 from reportgen.inputs.settings import Settings
 from reportgen.loader.conventions import LABEL_PAIRS, MISSING_WORDS
-from reportgen.loader.roles.assignment import ColumnSet
-from reportgen.loader.roles.multilabel import is_indicator_vector, label_lists, label_names
+from reportgen.loader.plan import ColumnSet
+from reportgen.loader.profiles.label_lists import is_indicator_vector, label_lists, label_names
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import label_key
 from reportgen.predictions import Bools

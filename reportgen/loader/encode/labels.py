@@ -1,23 +1,23 @@
 """From labels as written to class numbers, the same for the truth and for every model."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from reportgen.chunks import count_codes
-from reportgen.errors import InputError, listed, option, quoted, suggestion
+from reportgen.errors import InputError, listed, option, quoted
 from reportgen.inputs.settings import Settings
-from reportgen.loader.conventions import LABEL_PAIRS, MISSING_WORDS, plain_name
-from reportgen.loader.roles.candidates import MOST_SUGGESTED, suggested
-from reportgen.loader.roles.evidence import names_in_order
+from reportgen.loader.conventions import MISSING_WORDS, pair_holding, plain_name
+from reportgen.loader.profiles.evidence import names_in_order
 from reportgen.loader.table import limits
 from reportgen.loader.table.answers import FreeText, bare
+from reportgen.loader.table.codes import Levels
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import is_numeric, label_key, natural_order, real_keys, tidy
 from reportgen.predictions import ABSTAINED, INVALID, Floats, Ints
-from reportgen.results.data import Note
+from reportgen.results.data import Note, remark, warning
 
 _YES_OR_NO = {"y", "n", "t", "f"}
 _INVALID, _ABSTAINED = " invalid", " abstained"  # no label's key starts with a space
@@ -25,18 +25,14 @@ _INVALID, _ABSTAINED = " invalid", " abstained"  # no label's key starts with a 
 
 def classes_option(labels: Sequence[str]) -> str:
     """
-    >>> classes_option(["cat", "dog"]), classes_option(["a,b", "c"])
-    ("`classes='cat,dog'`", "`classes=['a,b', 'c']`")
+    Returns the option with every class, since part of a list would not work; or bare, for many.
+
+    >>> classes_option(["cat", "dog"]), classes_option(["a,b", "c"]), classes_option(["a"] * 99)
+    ("`classes='cat,dog'`", "`classes=['a,b', 'c']`", '`classes`')
     """
-    can_join = len(labels) <= MOST_SUGGESTED and not any("," in label for label in labels)
-    return suggested("classes", [",".join(labels)] if can_join else labels)
-
-
-def no_such_class(asked: str, classes: Sequence[str]) -> InputError:
-    return InputError(
-        f"{option('positive')} {quoted(asked)} is not one of the classes, which are "
-        f"{listed(classes)}.{suggestion(asked, classes)}"
-    )
+    can_join = not any("," in label for label in labels)
+    values = [",".join(labels)] if can_join else labels
+    return option("classes", *values) if len(labels) <= limits.NAMED else option("classes")
 
 
 class LabelBook:
@@ -45,7 +41,7 @@ class LabelBook:
     def __init__(
         self, truth: Column, preds: Sequence[Column], named: Sequence[str], settings: Settings
     ) -> None:
-        self._truth, self._settings, self.notes = truth, settings, list[Note]()
+        self._truth, self._preds, self._settings = truth, preds, settings
         self._case_matters = _case_sensitive_keys(truth, preds, named, settings)
         # Among numbered predictions, a word is a refusal or junk and says nothing of the classes.
         words = any(not is_numeric(key) for key in real_keys(truth.spellings)) or any(
@@ -88,23 +84,32 @@ class LabelBook:
         self._names = self._choose_names(truth, preds, named)
         if len(self.keys) == 1:
             self._add_counterpart()
-        if is_class and (
-            doubtful := [self._names[key] for key in self.keys if key in MISSING_WORDS]
-        ):
-            self.notes.append(Note(code="na-is-a-class", details={"labels": doubtful}))
-        if strangers := sorted(set().union(*map(self._keys, preds)) - true_keys, key=natural_order):
-            details = {
-                "labels": [self._names[key] for key in strangers[:5]],
-                "count": len(strangers),
-            }
-            self.notes.append(Note(code="only-predicted", details=details, warning=True))
 
-        loose = Counter(plain_name(key) for key in self.keys if not is_numeric(key))
-        twins = [self._names[k] for k in self.keys if len(k) > 3 and loose[plain_name(k)] > 1]
-        if twins and not asked:
-            self.notes.append(
-                Note(code="alike-labels", details={"labels": twins[:6]}, warning=True)
+    def notes(self, has_confidence: bool) -> Iterator[Note]:
+        """Yields what was assumed of the labels. With a confidence, a model may yet abstain."""
+        names, settings, written = self._names, self._settings, defaultdict(set)
+        given = {self._key(bare(text)) for pred in self._preds for text in pred.spellings}
+        if absent := [a for a in settings.abstain if self._key(bare(a)) not in {"", *given}]:
+            yield (remark if has_confidence else warning)("abstain-absent", labels=absent)
+        for column in (self._truth, *self._preds):
+            for text in column.spellings:
+                written[self._key_in(column, text)].add(text)
+        if merged := [key for key in self.keys if len(written[key]) > 1]:
+            groups = [
+                {"label": names[key], "spellings": sorted(written[key])} for key in merged[:10]
+            ]
+            yield remark("spellings-merged", groups=groups, count=len(merged))
+        if self._missing == {""} and (words := [names[k] for k in self.keys if k in MISSING_WORDS]):
+            yield remark("na-is-a-class", labels=words)
+        predicted = set().union(*map(self._keys, self._preds))
+        if others := sorted(predicted - self._keys(self._truth), key=natural_order):
+            yield warning(
+                "only-predicted", labels=[names[k] for k in others[:5]], count=len(others)
             )
+        loose = Counter(plain_name(key) for key in self.keys if not is_numeric(key))
+        twins = [names[key] for key in self.keys if len(key) > 3 and loose[plain_name(key)] > 1]
+        if twins and not settings.classes:
+            yield warning("alike-labels", labels=twins[:6])
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -139,9 +144,6 @@ class LabelBook:
                 answers[text] = core if core in known else classes[core]
             elif key not in self._missing:
                 answers[text] = _INVALID if core in self._missing or is_free_text(text) else core
-        given = {self._key(bare(text)) for pred in preds for text in pred.spellings} | {""}
-        if absent := [label for key, label in refusals.items() if key not in given]:
-            self.notes.append(Note(code="abstain-absent", details={"labels": absent}, warning=True))
         return answers
 
     def _written_key(self, column: Column, text: str) -> str:
@@ -178,8 +180,7 @@ class LabelBook:
             is_recoded = len(shifts) == 1 or {*ordered[0], *ordered[1]} == {"-1", "0", "1"}
         else:
             is_recoded = False
-        is_pair = any(true_keys | predicted == set(pair) for pair in LABEL_PAIRS)
-        if is_recoded or not (predicted & true_keys or is_pair):
+        if is_recoded or not (predicted & true_keys or pair_holding(true_keys | predicted)):
             remedy = (
                 "Recode one to match the other. If these really are different classes, list them "
                 f"all with {option('classes')}."
@@ -197,41 +198,33 @@ class LabelBook:
     def _decoding(self, pred: Column, is_numbered: bool) -> str:
         """A wrong order gives a wrong report, so one is offered only if the rows bear it out."""
         numbered, named = (pred, self._truth) if is_numbered else (self._truth, pred)
-        keys = names_in_order(numbered, named) if named.distinct <= MOST_SUGGESTED else None
-        spelt = {label_key(text): tidy(text) for text in named.spellings}
-        return classes_option([spelt[key] for key in keys]) if keys else option("classes")
+        names = named.distinct <= limits.NAMED and names_in_order(
+            Levels.of(numbered), Levels.of(named)
+        )
+        return classes_option(names) if names else option("classes")
 
     def _choose_names(
         self, truth: Column, preds: Sequence[Column], named: Sequence[str]
     ) -> dict[str, str]:
-        """Each class goes by its commonest spelling in the truth. Merged spellings are noted."""
+        """Each class goes by its commonest spelling in the truth."""
         seen: dict[str, Counter[str]] = defaultdict(Counter)
-        written: dict[str, set[str]] = defaultdict(set)
         for column in (truth, *preds):
             for text, count in zip(column.spellings, column.counts.tolist(), strict=True):
                 key = self._key_in(column, text)
                 seen[key][tidy(text) if key == self._key(text) else bare(text)] += (
                     count if column is truth else 0
                 )
-                written[key].add(text)
         given = {self._key(text): tidy(text) for text in named}
         names = {}
         for key in self.keys:
             rows = seen[key]
             commonest = min(rows, key=lambda text: (-rows[text], text), default=given.get(key, key))
             names[key] = key if key in rows and is_numeric(key) else commonest
-        names |= {self._key(label): tidy(label) for label in self._settings.classes}
-        if merged := [key for key in self.keys if len(written[key]) > 1]:
-            groups = [
-                {"label": names[key], "spellings": sorted(written[key])} for key in merged[:10]
-            ]
-            details = {"groups": groups, "count": len(merged)}
-            self.notes.append(Note(code="spellings-merged", details=details))
-        return names
+        return names | {self._key(label): tidy(label) for label in self._settings.classes}
 
     def _add_counterpart(self) -> None:
         (key,) = self.keys
-        pair = next((pair for pair in LABEL_PAIRS if key in pair), [key, f"not {self._names[key]}"])
+        pair = pair_holding([key]) or [key, f"not {self._names[key]}"]
         asked = self._settings.positive
         other = asked if asked and self._key(asked) != key else pair[1 - pair.index(key)]
         self._names[self._key(other)] = other
@@ -257,21 +250,14 @@ class LabelBook:
         codes: Ints = np.array(by_code, dtype=small)[column.codes]
         return codes
 
-    def asked_positive(self) -> int | None:
-        if (asked := self._settings.positive) and self.index(asked) is None:
-            raise no_such_class(asked, self.classes)
-        return self.index(asked) if asked else None
-
     def choose_positive(
         self, truth: Ints, weights: Floats | None, named: set[str]
     ) -> tuple[int, str]:
-        if (index := self.asked_positive()) is not None:
-            return index, "option"
+        """Returns the positive class and the reason. `named` are those of lone score columns."""
         if len(by_score := {self.index(label) for label in named}) == 1:
             return by_score.pop() or 0, "score-column"
-        for pair in LABEL_PAIRS:
-            if set(pair) == set(self.keys):
-                return self.keys.index(pair[1]), "convention"
+        if pair := pair_holding(self.keys):
+            return self.keys.index(pair[1]), "convention"
         usual = [key for key in self.keys if key in ("yes", "positive", "양성")]
         if len(usual) == 1:
             return self.keys.index(usual[0]), "convention"

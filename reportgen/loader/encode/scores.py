@@ -1,21 +1,21 @@
 """What a model's scores mean, checked against its predicted labels."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
-import pyarrow as pa
 
 from reportgen.chunks import dot
 from reportgen.errors import InputError, listed, option
 from reportgen.inputs.settings import Settings
 from reportgen.loader.encode.labels import LabelBook, classes_option
-from reportgen.loader.roles.assignment import ColumnSet, Output
-from reportgen.loader.roles.evidence import STRAY
+from reportgen.loader.encode.scales import in_range, scale_of
+from reportgen.loader.encode.usable import UsableRows
+from reportgen.loader.plan import ColumnSet, ModelPlan
+from reportgen.loader.profiles.evidence import STRAY
 from reportgen.loader.table.spelling import is_numeric
-from reportgen.loader.table.table import release_memory
 from reportgen.predictions import Bools, Floats, Ints, Model
 from reportgen.ranked import Ranked
 from reportgen.results.data import Note
@@ -27,57 +27,7 @@ _FEW_DISAGREE = 0.01  # the share of rows that ties and rounding may explain
 _BACKWARDS = 0.1  # how much less often positives must lie above the median than negatives
 _ENOUGH_ROWS = 20  # for it to be odd that no probability is under a half
 _LONG_ODDS = 100  # against confidences falling in the labels' order by luck
-_COLUMNS_BETWEEN_RELEASES = 50
 _Reading = Literal["positive", "negative", "confidence"]
-
-
-def raw_scores(column_set: ColumnSet, settings: Settings) -> Floats:
-    """A matrix that was stored as float32 stays so."""
-    if len(column_set.columns) == 1:
-        values = column_set.first.numbers
-        values = np.asarray(values[:, 0], np.float64) if values.shape[1:] == (1,) else values
-    elif vectors := [column for column in column_set.columns if column.kind == "vector"]:
-        raise vectors[0].error(f"it holds vectors. Name it alone with {option('score')}.")
-    else:
-        single = all(column.data.type == pa.float32() for column in column_set.columns)
-        values = np.empty(
-            (len(column_set.first), len(column_set.columns)), "f4" if single else "f8", "F"
-        )
-        for index, column in enumerate(column_set.columns):
-            column.move_into(values[:, index])
-            if index % _COLUMNS_BETWEEN_RELEASES == _COLUMNS_BETWEEN_RELEASES - 1:
-                release_memory()
-    if settings.score_type == "reversed":
-        return 0.0 - values
-    if settings.score_type in ("logit", "rank"):
-        return values
-    if column_set.hint == "log-probability" and not np.any(values > 0):
-        return np.exp(values, dtype=np.float64)
-    if all("%" in name for name in column_set.names) and np.any(values > 1):
-        return np.round(values.astype(np.float64) / 100, 14)
-    return values
-
-
-def scale_of(column_set: ColumnSet, values: Floats, settings: Settings) -> Scale:
-    hint = "rank" if settings.score_type == "reversed" else settings.score_type or column_set.hint
-    if hint in ("logit", "margin", "rank"):
-        return hint  # type: ignore[return-value]
-    if values.min() >= -STRAY and values.max() <= 1 + STRAY:
-        return "probability"
-    if hint in ("probability", "confidence"):
-        row, *at = np.argwhere((values < -STRAY) | (values > 1 + STRAY))[0]
-        column = column_set.columns[at[0] if len(column_set.columns) > 1 else 0]
-        raise column.error(
-            f"{column.cell(row)} is no probability, which lies from 0 to 1. Divide percentages by "
-            f"100, or add {option('score_type', 'logit')} or {option('score_type', 'rank')}.",
-            int(row),
-        )
-    return "rank"
-
-
-def in_range(values: Floats, scale: Scale) -> Floats:
-    strays = scale == "probability" and (values.min() < 0 or values.max() > 1)
-    return np.clip(values, 0, 1) if strays else values
 
 
 def _is_cut(scores: Floats, flagged: Bools) -> bool:
@@ -95,41 +45,31 @@ def _lowest_wins(values: Floats, labels: Ints) -> bool:
 
 @dataclass
 class ScoreReader:
-    output: Output
+    plan: ModelPlan
     column_set: ColumnSet
     book: LabelBook
     positive: int | None
     settings: Settings
-    truth: Ints
+    rows: UsableRows
     predicted: Ints | None
-    counts: Floats | None
     notes: list[Note] = field(default_factory=list)
 
-    def read(self, values: Floats) -> Model:
-        scores: Floats | None
-        scale: Scale | None
-        confidence = None
-        if values.ndim == 2:
-            scores, scale = self._by_class(values)
-        elif self.positive is not None:
-            scores, scale = self._of_one_class(values)
-        else:
+    def read(self, model: Model) -> Model:
+        """Returns the model with its scores as those of the positive class, or of each in turn."""
+        values, asked = model.scores, self.settings.score_type
+        assert values is not None
+        if values.ndim == 1 and self.positive is None:
             self._explain_lone_score()
-            scores, scale, confidence = None, None, values
-        if scale:
-            asked = self.settings.score_type
-            self._note(
-                "score-type", type="reversed" if asked == "reversed" else scale, given=bool(asked)
-            )
-        self.output.table.notes.extend(self.notes)
-        return Model(self.output.name, self.predicted, scores, scale, confidence)
+            return replace(model, scores=None, confidence=values)
+        scores, scale = self._by_class(values) if values.ndim == 2 else self._of_one_class(values)
+        self._note(
+            "score-type", type="reversed" if asked == "reversed" else scale, given=bool(asked)
+        )
+        return replace(model, predicted=self.predicted, scores=scores, scale=scale)
 
     def _note(self, code: str, warning: bool = False, **details: object) -> None:
-        details = {
-            "column": self.column_set.first.name,
-            "columns": len(self.column_set.columns),
-        } | details
-        self.notes.append(Note(code=code, details=details, warning=warning))
+        about = {"column": self.column_set.first.name, "columns": len(self.column_set.columns)}
+        self.notes.append(Note(code=code, details=about | details, warning=warning))
 
     def _explain_lone_score(self) -> None:
         if self.predicted is not None and not self.column_set.classes:
@@ -165,14 +105,14 @@ class ScoreReader:
     @property
     def _sizes(self) -> Floats:
         """The rows of each line that is answered."""
-        sizes = np.broadcast_to(1.0, len(self.truth)) if self.counts is None else self.counts
-        return sizes[self._answered]
+        truth, counts = self.rows.truth, self.rows.counts
+        return (np.broadcast_to(1.0, len(truth)) if counts is None else counts)[self._answered]
 
     def _disagree(self, rows: int) -> None:
         """A `label` column taken for the prediction on its name alone yields to the scores."""
         total = float(self._sizes.sum())
-        if self.output.pred_is_a_guess and self.output.pred:
-            self._note("label-ignored", warning=True, label=self.output.pred.first.name)
+        if (pred := self.plan.pred) and pred.reason == "beside-truth":
+            self._note("label-ignored", warning=True, label=pred.first.name)
             self.predicted = None
         else:
             self._note("labels-disagree", warning=rows > _FEW_DISAGREE * total, rows=rows)
@@ -183,10 +123,8 @@ class ScoreReader:
         scale = scale_of(column_set, values, self.settings)
         values = in_range(values, scale)
         mirror = 1.0 if scale == "probability" else 0.0  # the other class's score is this less it
-        flagged, answered = (
-            None if self._labels is None else self._labels == positive,
-            self._answered,
-        )
+        answered = self._answered
+        flagged = None if self._labels is None else self._labels == positive
         reading: _Reading
         if named := column_set.classes:
             reading = "positive" if self.book.index(named[0]) == positive else "negative"
@@ -201,28 +139,36 @@ class ScoreReader:
         if reading == "negative":
             self._note("other-class", warning=not column_set.classes, label=classes[1 - positive])
             values = mirror - values
-        is_positive = self.truth == positive
-        if flagged is None and not column_set.classes and 0 < is_positive.sum() < len(values):
-            above = values >= self._median(values)
-            of_positives, of_negatives = (
-                dot(self._sizes, above & side) / dot(self._sizes, side)
-                for side in (is_positive, ~is_positive)
-            )
-            if of_positives < of_negatives - _BACKWARDS and self.settings.score_type != "reversed":
-                self._note("runs-backwards", warning=True, label=classes[positive])
-        if flagged is not None and not _is_cut(values[answered], flagged):
-            order = np.lexsort((flagged, values[answered]))
+        if flagged is None and not column_set.classes and self._runs_backwards(values):
+            self._note("runs-backwards", warning=True, label=classes[positive])
+        self._check_cut(values)
+        return values, scale
+
+    def _runs_backwards(self, values: Floats) -> bool:
+        """True if positive rows lie above the median score clearly less often than the others."""
+        is_positive, counts = self.rows.truth == self.positive, self.rows.counts
+        if self.settings.score_type == "reversed" or not 0 < is_positive.sum() < len(values):
+            return False
+        if counts is None:
+            above = values >= np.median(values)
+        else:
+            ranked = Ranked.of(values, counts)
+            above = values >= ranked.at([(ranked.rows - 1) // 2, ranked.rows // 2]).mean()
+        sides = (is_positive, ~is_positive)
+        of_positives, of_others = (dot(self._sizes, above & s) / dot(self._sizes, s) for s in sides)
+        return bool(of_positives < of_others - _BACKWARDS)
+
+    def _check_cut(self, scores: Floats) -> None:
+        """Notes how few rows, at best, a threshold would decide otherwise than the labels do."""
+        if self._labels is None:
+            return
+        scores, flagged = scores[self._answered], self._labels == self.positive
+        if not _is_cut(scores, flagged):
+            order = np.lexsort((flagged, scores))
             raised, cleared = (self._sizes[order] * side[order] for side in (flagged, ~flagged))
             self._disagree(
                 int((np.cumsum(raised) + np.cumsum(cleared[::-1])[::-1] - cleared).min())
             )
-        return values, scale
-
-    def _median(self, values: Floats) -> float:
-        if self.counts is None:
-            return float(np.median(values))
-        ranked = Ranked.of(values, self.counts)
-        return float(ranked.at([(ranked.rows - 1) // 2, ranked.rows // 2]).mean())
 
     def _reading(self, values: Floats, flagged: Bools | None, scale: Scale) -> _Reading:
         """Is an unnamed score the positive class's, the negative's, or the predicted one's?"""
@@ -299,31 +245,20 @@ class ScoreReader:
             scale = self._check_sums(values)
         values = in_range(values, scale)
         labels, answered = self._labels, self._answered
-        if (
-            labels is not None
-            and (scale, asked) in (("margin", None), ("rank", None))
-            and _lowest_wins(values[answered], labels)
-        ):
+        may_be_costs = scale in ("margin", "rank") and not asked
+        if labels is not None and may_be_costs and _lowest_wins(values[answered], labels):
             self._note("lowest-wins")
             values = -values
-        if labels is not None and self.positive is None:
+        if (positive := self.positive) is not None:
+            own, other = (np.asarray(values[:, k], np.float64) for k in (positive, 1 - positive))
+            scores = np.ascontiguousarray(own) if scale == "probability" else own - other
+            self._check_cut(scores)
+            return scores, "margin" if scale == "rank" else scale
+        if labels is not None:
             chosen = values[np.arange(len(values))[answered], labels]
             if rows := int(dot(self._sizes, chosen < values.max(axis=1)[answered])):
                 self._disagree(rows)
-        if self.positive is None:
-            return values, scale
-        of_positive, of_negative = (
-            np.asarray(values[:, k], np.float64) for k in (self.positive, 1 - self.positive)
-        )
-        scores = (
-            np.ascontiguousarray(of_positive)
-            if scale == "probability"
-            else of_positive - of_negative
-        )
-        if labels is not None and not _is_cut(scores[answered], labels == self.positive):
-            differs = (of_positive > of_negative)[answered] != (labels == self.positive)
-            self._disagree(int(dot(self._sizes, differs)))
-        return scores, "margin" if scale == "rank" else scale
+        return values, scale
 
     def _check_sums(self, values: Floats) -> Scale:
         sums = values.sum(axis=1, dtype=np.float64)

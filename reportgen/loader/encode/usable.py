@@ -1,22 +1,21 @@
 """The rows that can be evaluated, and what becomes of those that lack something."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from reportgen.errors import InputError, option
+from reportgen.errors import option
 from reportgen.inputs.settings import Settings
-from reportgen.loader.encode.scores import raw_scores
-from reportgen.loader.roles.assignment import ColumnSet
-from reportgen.loader.rows import subgroups
-from reportgen.loader.rows.counts import check_same_counts, read_counts
-from reportgen.loader.rows.gather import Gathered
-from reportgen.loader.table import limits
-from reportgen.loader.table.column import Column
+from reportgen.loader.encode.scales import raw_scores
+from reportgen.loader.plan import ColumnSet
+from reportgen.loader.rows.amounts import read_counts, read_weights
+from reportgen.loader.rows.copies import check_same_counts
+from reportgen.loader.rows.joined import Joined
+from reportgen.loader.table.table import Table
 from reportgen.predictions import INVALID, Bools, Floats, Ints, Labels, Model, Predictions
-from reportgen.results.data import Note, Task
+from reportgen.results.data import Note, warning
 
 # The labels, and which are missing: with a column for each label, or one for the whole row.
 Encoder = Callable[[ColumnSet], tuple[Labels, Bools]]
@@ -25,76 +24,69 @@ Encoder = Callable[[ColumnSet], tuple[Labels, Bools]]
 @dataclass(frozen=True)
 class Encoded:
     predictions: Predictions
-    ids: Column | None  # of the rows that were kept
-    kept: Ints | None  # those rows, unless they are all
+    kept: Ints | None  # the rows that are evaluated, unless they are all
+    file_notes: dict[Table, list[Note]]
 
 
 class UsableRows:
-    """The rows that can be evaluated, and every model's labels and scores on them."""
+    """The rows that can be evaluated, and every model's labels and unscaled scores on them."""
 
     def __init__(
         self,
-        gathered: Gathered,
+        joined: Joined,
         encoder: Encoder,
-        settings: Settings,
         classes: int | None = None,
         scorer: Callable[[ColumnSet, Settings], Floats] = raw_scores,
     ) -> None:
         """`classes` is their number, where each row has one."""
-        truth, no_truth = encoder(gathered.truth)
-        self._has_truth, self._scorer = ~no_truth, scorer
+        truth, no_truth = encoder(joined.truth)
+        self._settings = settings = joined.plan.settings
+        self._has_truth, self._scorer, self._classes = ~no_truth, scorer, classes
         self.notes: list[Note] = []
-        self._all_counts = None
+        self._all_counts = weights = None
         if settings.count:
-            column = gathered.extra(settings.count, "count")
-            self._all_counts = read_counts(column)
-            check_same_counts(settings.count, self._all_counts, gathered.parts)
-            details = {"column": column.name, "rows": int(self._all_counts.sum())}
-            self.notes.append(Note(code="counts", details=details))
+            self._all_counts = read_counts(column := joined.extra(settings.count, "count"))
+            check_same_counts(joined, column)
         unlabelled = np.asarray(no_truth.all(axis=1))
         keep = self._leave_out(np.ones(len(truth), dtype=bool), unlabelled, "no-truth")
-        weights = None
         if settings.weight:
             weights = np.zeros(len(keep))
-            judged = gathered.extra(settings.weight, "weight").take(np.flatnonzero(keep))
-            weights[keep] = subgroups.read_weights(judged) if keep.any() else 0
+            judged = joined.extra(settings.weight, "weight").take(np.flatnonzero(keep))
+            weights[keep] = read_weights(judged) if keep.any() else 0
             keep = self._leave_out(keep, weights == 0, "zero-weight")
-        self._settings, self._classes = settings, classes
         self._unusable, read = np.zeros(len(keep), dtype=bool), []
-        for output in gathered.outputs:
-            predicted = self._labels(output.pred, encoder, keep) if output.pred else None
-            read.append((predicted, *self._scores(output.scores, predicted, keep)))
-            if output.truth and output.truth.first is not gathered.truth.first:
-                _check_same_truth(output.truth, gathered.truth, encoder, truth, no_truth)
+        for plan in joined.models:
+            predicted = self._labels(plan.pred, encoder, keep) if plan.pred else None
+            read.append((plan.name, predicted, *self._scores(plan.scores, predicted, keep)))
+            if plan.truth and plan.truth.first is not joined.truth.first:
+                _check_same_truth(plan.truth, joined.truth, encoder, truth, no_truth)
         keep = self._leave_out(keep, self._unusable, "no-prediction")
         if not keep.any():
-            raise gathered.truth.first.error("no row has both a truth and a prediction.")
+            raise joined.truth.first.error("no row has both a truth and a prediction.")
         self.kept: Ints | None = None if keep.all() else np.flatnonzero(keep)
-        ids = gathered.ids(settings)
-        self._ids = None if ids is None else ids.take(self.kept)
         self.truth: Labels = self._pick(truth)
-        self.read = [(self._pick(own), self._pick(values)) for own, values, _ in read]
-        self.unscored = [self._pick(unscored) for _, _, unscored in read]
-        self.weights: Floats | None = self._pick(weights)
+        self.models = [
+            Model(name, self._pick(labels), self._pick(scores), unscored=self._pick(unscored))
+            for name, labels, scores, unscored in read
+        ]
         self.counts: Floats | None = self._pick(self._all_counts)
+        self.weights: Floats | None = None
+        if weights is not None and np.ptp(weights := self._pick(weights)):
+            self.weights = weights / np.average(weights, weights=self.counts)
         measured = self._pick(self._has_truth)
         self.measured: Bools | None = None if measured.all() else measured
-        if self.weights is not None:
-            mean = np.average(self.weights, weights=self.counts)
-            self.weights = self.weights / mean if np.ptp(self.weights) else None
 
-        def extra(name: str, role: str) -> Column:
-            return gathered.extra(name, role).take(self.kept)
+    @property
+    def amounts(self) -> Floats | None:
+        """What each line counts for, unless all count alike."""
+        given = [each for each in (self.weights, self.counts) if each is not None]
+        return np.prod(given, axis=0) if given else None
 
-        self.groups = (
-            subgroups.read_groups(extra(settings.group, "group")) if settings.group else None
-        )
-        self.partitions = tuple(
-            subgroups.partition(
-                [(extra(part.name, "slice"), part.edges) for part in parts], self.counts
-            )
-            for parts in gathered.slices
-        )
+    def encoded(
+        self, found: Predictions, notes: list[Note], file_notes: dict[Table, list[Note]]
+    ) -> Encoded:
+        found = replace(found, weights=self.weights, counts=self.counts, measured=self.measured)
+        return Encoded(replace(found, notes=tuple(notes)), self.kept, file_notes)
 
     def _labels(self, pred: ColumnSet, encoder: Encoder, keep: Bools) -> Labels:
         predicted, empty = encoder(pred)
@@ -135,8 +127,7 @@ class UsableRows:
             raise scores.first.error(
                 f"no row has a score. Name another column with {option('score')}."
             )
-        details = {"column": scores.first.name, "rows": self._rows_in(gaps)}
-        self.notes.append(Note(code="unscored", details=details, warning=True))
+        self.notes.append(warning("unscored", column=scores.first.name, rows=self._rows_in(gaps)))
         filled, counts = values.copy(), self._all_counts
         filled[gaps] = np.average(
             values[scored], 0, None if counts is None else counts[scored]
@@ -147,44 +138,6 @@ class UsableRows:
         if count := self._rows_in(keep & rows):
             self.notes.append(Note(code=why, details={"rows": count}, warning=why != "zero-weight"))
         return keep & ~rows
-
-    def encoded(
-        self,
-        task: Task,
-        classes: tuple[str, ...],
-        models: tuple[Model, ...],
-        focus: int | None,
-        positive: int | None = None,
-        positive_reason: str | None = None,
-    ) -> Encoded:
-        slices = sum(len(partition.values) for partition in self.partitions)
-        is_plain = self.weights is None and self.groups is None and self.counts is None
-        if not is_plain and len(classes) * slices > limits.CLASSES_TIMES_SLICES:
-            raise InputError(
-                f"{len(classes):,} classes in each of {slices:,} slices are too many beside "
-                f"weights, groups or counts: the limit is {limits.CLASSES_TIMES_SLICES:,} in all. "
-                f"Give {option('slice')} a coarser column."
-            )
-        if self.measured is not None:
-            sizes = self.measured.sum(0) if self.counts is None else self.counts @ self.measured
-            details = {"measured": dict(zip(classes, map(int, sizes), strict=True))}
-            self.notes.append(Note(code="partly-measured", details=details))
-        predictions = Predictions(
-            task,
-            classes,
-            self.truth,
-            models,
-            positive,
-            positive_reason,
-            self.weights,
-            self.groups,
-            self.counts,
-            focus=focus,
-            measured=self.measured,
-            partitions=self.partitions,
-            notes=tuple(self.notes),
-        )
-        return Encoded(predictions, self._ids, self.kept)
 
 
 def _gaps(column_set: ColumnSet, gaps: Bools, what: str, settings: Settings) -> Bools:

@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from reportgen import digests
 from reportgen.errors import InputError, option, readable, suggestion
-from reportgen.loader.table import limits, without_pandas
+from reportgen.loader.table import limits
 
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -29,7 +29,6 @@ CHUNK = 2**20  # read at a time, so that memory does not grow with the file
 
 class Source:
     def __init__(self, path: str) -> None:
-        without_pandas.spare_the_import()
         self.name = "standard input" if path == "-" else readable(path)
         self.path: Path | None = None
         self._content = b""

@@ -1,31 +1,33 @@
 """A column that describes the rows is read from the first file. Do the others agree with it?"""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
 from reportgen.errors import option
-from reportgen.loader.rows.gather import Gathered
+from reportgen.loader.rows.joined import Joined
 from reportgen.loader.table.column import Column
-from reportgen.loader.table.spelling import label_key
 from reportgen.predictions import Bools
-from reportgen.results.data import Note
+from reportgen.results.data import Note, warning
 
 _AMOUNTS = ("weight", "cost_fp", "cost_fn")
 _DESCRIPTIONS = ("slice", "sensitive", "time", "group")
 _SAVED_DIGITS = 1e-3  # one tool may round what another writes in full
 
 
-def check_copies(gathered: Gathered, short_names: Mapping[str, str]) -> tuple[Note, ...]:
-    """Raises if an amount differs, as that changes every figure. Other columns get a warning."""
-    uses = (use for own in gathered.uses.by_table.values() for use in own)
+def check_copies(joined: Joined) -> Iterator[Note]:
+    """Yields a warning of each column that differs. For an amount it raises, as figures change."""
+    files = joined.plan.files
+    uses = (use for file in files.values() for use in file.uses)
     roles = {use.columns[0]: use.role for use in uses if use.role in (*_AMOUNTS, *_DESCRIPTIONS)}
     # Within a long table, each model and run has a copy of its own.
-    parts, notes = {(part.table, id(part.rows)): part for part in gathered.parts}.values(), []
+    parts = {(part.table, id(part.rows)): part for part in joined.parts}.values()
     for name, role in roles.items():
-        copies = [part.column(found) for part in parts if (found := part.table.find(name))]
-        for copy in copies[1:]:
-            first = copies[0]
+        copies = [
+            (files[p.table].name, p.column(own)) for p in parts if (own := p.table.find(name))
+        ]
+        for other, copy in copies[1:]:
+            used, first = copies[0]
             if not (differs := _differences(first, copy, role)).any():
                 continue
             row, rows = int(differs.argmax()), int(differs.sum())
@@ -37,15 +39,23 @@ def check_copies(gathered: Gathered, short_names: Mapping[str, str]) -> tuple[No
                     "keep the column in only one.",
                     row,
                 )
-            used, other = (short_names[column.source] for column in (first, copy))
-            details = {"column": name, "rows": rows, "used": used, "other": other}
-            notes.append(Note(code="copies-differ", details=details, warning=True))
+            yield warning("copies-differ", column=name, rows=rows, used=used, other=other)
             break
-    return tuple(notes)
+
+
+def check_same_counts(joined: Joined, first: Column) -> None:
+    """Each model's own table of counts has lost which rows the models agree on."""
+    for copy in (part.column(own) for part in joined.parts if (own := part.table.find(first.name))):
+        if not np.array_equal(copy.numbers, first.numbers):
+            raise copy.error(
+                "these counts differ from the first file's, so the models' rows cannot be paired. "
+                "Group by every model's prediction in one table. Or report each file by itself, "
+                "and give the older report.json to the newer as its baseline."
+            )
 
 
 def _differences(first: Column, copy: Column, role: str) -> Bools:
-    """The rows in which both have a value, and not the same. Weights may be on any scale."""
+    """Returns the rows where both have a value, and not the same. Weights may be on any scale."""
     if first.data.equals(copy.data):
         return np.zeros(len(first), dtype=bool)
     if role in _AMOUNTS or first.kind == copy.kind == "fraction":
@@ -54,5 +64,5 @@ def _differences(first: Column, copy: Column, role: str) -> Bools:
         if role == "weight" and (is_above_0 := ours * theirs > 0).any():
             theirs = theirs * np.median(ours[is_above_0] / theirs[is_above_0])
         return np.asarray(is_in_both & ~np.isclose(ours, theirs, rtol=_SAVED_DIGITS, atol=0))
-    keys = (np.array([*map(label_key, c.texts.to_pylist()), ""])[c.codes] for c in (first, copy))
-    return np.asarray((first.codes >= 0) & (copy.codes >= 0) & np.not_equal(*keys))
+    is_in_both = (first.codes >= 0) & (copy.codes >= 0)
+    return np.asarray(is_in_both & (first.by_label() != copy.by_label()))

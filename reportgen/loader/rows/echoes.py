@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.loader import conventions
-from reportgen.loader.roles.candidates import label_keys
-from reportgen.loader.roles.evidence import separation
+from reportgen.loader.profiles.columns import label_keys
+from reportgen.loader.profiles.evidence import separation
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import label_key
 from reportgen.predictions import Feature, Floats, Ints, Labels, Model, Predictions

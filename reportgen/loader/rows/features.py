@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.errors import InputError, listed, option
-from reportgen.inputs.settings import Settings
 from reportgen.loader import conventions
-from reportgen.loader.roles.evidence import is_recoding
+from reportgen.loader.profiles.evidence import is_recoding
 from reportgen.loader.rows import subgroups
 from reportgen.loader.rows.echoes import Echoes, holds_the_classes
-from reportgen.loader.rows.gather import Gathered
+from reportgen.loader.rows.joined import Joined
 from reportgen.loader.table import limits
+from reportgen.loader.table.codes import Levels
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.table import Table, is_unnamed
 from reportgen.predictions import Feature, Features, Floats, Ints, Predictions
@@ -31,11 +31,11 @@ _DATE = r"^\d{1,4}[-/.년] ?\d{1,2}[-/.월] ?\d{1,4}|^\d{4}-\d\d$"
 _MENTIONED, _GLANCED_AT = 3, 20  # columns, for a hint that must cost next to nothing
 
 
-def searchable(gathered: Gathered, predictions: Predictions) -> tuple[str, ...]:
+def searchable(joined: Joined, predictions: Predictions) -> tuple[str, ...]:
     """Going by their names and first rows."""
 
     def candidates() -> Iterator[str]:
-        for name, part in islice(gathered.spare(()).items(), _GLANCED_AT):
+        for name, part in islice(joined.spare(()).items(), _GLANCED_AT):
             is_named = part.table.has_header and not is_unnamed(name)
             if is_named and name != predictions.group_column and not _by_name(name):
                 with suppress(InputError):
@@ -44,7 +44,7 @@ def searchable(gathered: Gathered, predictions: Predictions) -> tuple[str, ...]:
                         _by_values(opening, len(opening))
                         or holds_the_classes(opening, predictions)
                         or (opening.kind != "fraction" and opening.is_unique)
-                        or _restates(opening, gathered.truth.first)
+                        or _restates(opening, joined.truth.first)
                     ):
                         yield name
 
@@ -57,14 +57,12 @@ def _restates(opening: Column, truth: Column) -> bool:
     return is_beside and is_recoding(opening.codes, truth.codes[: len(opening)])
 
 
-def find_features(
-    gathered: Gathered, kept: Ints | None, predictions: Predictions, settings: Settings
-) -> Features:
+def find_features(joined: Joined, kept: Ints | None, predictions: Predictions) -> Features:
     """A column that the user has named as a slice or as sensitive is searched, whatever it is."""
-    first = gathered.parts[0]
-    spare = gathered.spare(_DESCRIBING)
-    named = subgroups.grouping_columns(settings, gathered.known_names)
-    vouched = {part.table.find(name) or name for part in gathered.parts for name in named}
+    first = joined.parts[0]
+    spare = joined.spare(_DESCRIBING)
+    named = subgroups.grouping_columns(joined.plan.settings, joined.known_names)
+    vouched = {part.table.find(name) or name for part in joined.parts for name in named}
     passed_over: dict[str, PassedOver] = {}
     by_table: dict[Table, list[str]] = defaultdict(list)
     for name, part in spare.items():
@@ -133,13 +131,12 @@ def _by_values(column: Column, rows: int) -> PassedOver | None:
 
 
 def _feature(column: Column, rows_of_line: Floats | None) -> Feature:
-    role = conventions.role_of_name(column.name) or conventions.role_of_words(column.name)
-    if role != "id" and (
-        column.kind == "fraction" or (column.kind == "whole" and column.distinct > 2)
-    ):
+    is_a_number = column.kind == "fraction" or (column.kind == "whole" and column.distinct > 2)
+    if is_a_number and conventions.role_of(column.name) != "id":
         with suppress(InputError):  # 1,000 and 2,500 could be either kind of number
             return Feature(column.name, column.sound_numbers)
-    names, codes = subgroups.categories(column)
+    levels = Levels.of(column)
+    names, codes = levels.values, levels.codes.of_row
     counts = np.bincount(codes, rows_of_line, len(names))
     common = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES])
     common = common[counts[common] > 0]

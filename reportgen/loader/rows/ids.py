@@ -8,9 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.errors import listed, option
+from reportgen.loader.conventions import role_of, role_of_name
 from reportgen.loader.table.column import Column, as_text
 from reportgen.loader.table.hashing import hashes
 from reportgen.loader.table.spelling import tidy
+from reportgen.loader.table.table import Table
 from reportgen.predictions import Ints
 
 _EXAMPLES = 5
@@ -47,6 +49,12 @@ def ids_of(column: Column) -> Ids:
         keys = id_keys(column)
         _OF_COLUMN[column] = Ids(column.data if keys.equals(column.data) else keys)
     return _OF_COLUMN[column]
+
+
+def id_names(table: Table) -> list[str]:
+    """Returns the columns that are named as ids, with `id` before such as `user_id`."""
+    named = (name for name in table.names if role_of(name) == "id")
+    return sorted(named, key=lambda name: not role_of_name(name))
 
 
 def id_keys(column: Column) -> pa.Array:

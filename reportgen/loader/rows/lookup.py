@@ -4,36 +4,23 @@ from collections import defaultdict
 
 import pyarrow.compute as pc
 
-from reportgen.loader.rows.gather import Gathered
+from reportgen.loader.rows.joined import Joined
 from reportgen.loader.table.column import Column, as_text
 from reportgen.loader.table.table import Table
 from reportgen.predictions import Ints, RowsAsSaved
 
-_DESCRIBING = (
-    "slice",
-    "sensitive",
-    "time",
-    "discover",
-    "weight",
-    "count",
-    "cost_fp",
-    "cost_fn",
-    "group",
-    "id",
-)
+_DESCRIBING = ("slice", "sensitive", "time", "weight", "count", "cost_fp", "cost_fn", "group", "id")
 _COLUMNS_AT_ONCE = 100  # each batch is a pass over the file, and is whole in memory
 
 
-def as_saved(
-    gathered: Gathered, kept: Ints | None, ids: Column | None, with_answers: bool, rows: Ints
-) -> RowsAsSaved:
+def as_saved(joined: Joined, kept: Ints | None, with_answers: bool, rows: Ints) -> RowsAsSaved:
     """`rows` count among the evaluated ones, which are those `kept`."""
     rows = rows if kept is None else kept[rows]
 
     def texts(column: Column) -> list[str]:
         return list(pc.fill_null(as_text(column.take(rows).data), "").to_pylist())
 
-    spare, first = gathered.spare(_DESCRIBING + ("pred",) * with_answers), gathered.parts[0]
+    spare, first = joined.spare(_DESCRIBING + ("pred",) * with_answers), joined.plan.anchor
     by_table: dict[Table, list[str]] = defaultdict(list)
     for name, part in spare.items():
         by_table[part.table].append(name)
@@ -44,7 +31,7 @@ def as_saved(
                 others[column.name] = texts(column.take(spare[column.name].rows))
             table.release()
     others |= {name: texts(first.table.slice(name).take(first.rows)) for name in first.table.slices}
-    if ids is not None:
+    if (ids := joined.ids) is not None:
         others.pop(ids.name, None)
         return RowsAsSaved({ids.name: texts(ids)}, others)
     places = first.table.places((rows if first.rows is None else first.rows[rows]).tolist())

@@ -1,4 +1,4 @@
-"""Weights, groups and slices."""
+"""Groups and slices, and the options that name their columns."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -12,39 +12,21 @@ from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.settings import Settings
 from reportgen.loader import conventions
 from reportgen.loader.table import limits
+from reportgen.loader.table.codes import Levels
 from reportgen.loader.table.column import Column
-from reportgen.loader.table.spelling import is_numeric, label_key, natural_order, tidy
+from reportgen.loader.table.spelling import is_numeric, label_key
 from reportgen.predictions import Floats, Ints, Partition
 from reportgen.ranked import Ranked
 from reportgen.results.parts import MISSING, bin_holds, bin_name
 
 _MOST_UNBINNED = 12  # so that months stay apart
 _FEWEST_FOR_AN_ID = 20  # in fewer rows, an ordinary column may have no repeats
-_LEAST_WEIGHT = 1e-30  # its fourth power is still far above the least float, about 1e-308
 
 
 @dataclass(frozen=True)
 class SlicePart:
     name: str
     edges: Sequence[float] | None = None  # of its bins
-
-
-def read_weights(column: Column) -> Floats:
-    weights = column.numbers
-    if weights.ndim != 1:
-        raise column.error(
-            f"it holds vectors. Give {option('weight')} a column with one number a row."
-        )
-    if (bad := ~(weights >= 0)).any():
-        row = int(bad.argmax())
-        problem = (
-            "the weight is missing" if np.isnan(weights[row]) else f"{column.cell(row)} is negative"
-        )
-        raise column.error(f"{problem}. Every row needs a weight of 0 or more.", row)
-    if not weights.any():
-        raise column.error(f"every weight is 0, which leaves no rows. Check {option('weight')}.")
-    relative: Floats = weights / weights.max()
-    return np.where(relative < _LEAST_WEIGHT, 0.0, relative)
 
 
 def read_groups(column: Column) -> Ints:
@@ -102,17 +84,23 @@ def parse_time(spec: str) -> tuple[str, str | None]:
     return name, "%" + format if sign else None
 
 
+def asked_columns(settings: Settings, columns: Collection[str]) -> list[tuple[str, str]]:
+    """Returns each option that names a column beside the truth and predictions, with that name."""
+    named = {
+        **{key: settings.values(key) for key in ("count", "weight", "group")},
+        "slice": [part.name for spec in settings.slice for part in parse_slice(spec, columns)],
+        "sensitive": [
+            p.name for spec in settings.sensitive for p in parse_sensitive(spec, columns)[0]
+        ],
+        **{key: settings.values(key) for key in ("cost_fp", "cost_fn")},
+        "time": [parse_time(settings.time)[0]] if settings.time else [],
+    }
+    return [(key, name) for key, names in named.items() for name in names if isinstance(name, str)]
+
+
 def grouping_columns(settings: Settings, columns: Collection[str]) -> list[str]:
-    """Those that the user has named as slices or as sensitive."""
-    parts = [parse_slice(spec, columns) for spec in settings.slice]
-    parts += [parse_sensitive(spec, columns)[0] for spec in settings.sensitive]
-    return [part.name for crossed in parts for part in crossed]
-
-
-def describing_columns(settings: Settings, columns: Collection[str]) -> list[str]:
-    """Those that the user has named as saying something of the examples."""
-    others = (settings.group, settings.time and parse_time(settings.time)[0])
-    return [*grouping_columns(settings, columns), *filter(None, others)]
+    """Returns those that the user has named as slices or as sensitive."""
+    return [name for key, name in asked_columns(settings, columns) if key in ("slice", "sensitive")]
 
 
 def find_reference(groups: Partition, wanted: str) -> int:
@@ -158,7 +146,7 @@ def partition(
 def _divide(
     column: Column, edges: Sequence[float] | None, counts: Floats | None, key: str
 ) -> tuple[list[str], Ints]:
-    role = conventions.role_of_name(column.name) or conventions.role_of_words(column.name)
+    role = conventions.role_of(column.name)
     rows, is_coded = len(column) if counts is None else counts.sum(), role in ("id", "index")
     if edges is None and column.kind != "fraction" and column.distinct > max(1, 0.5 * rows):
         counts_up = column.kind == "whole" and np.ptp(column.numbers) < rows == column.distinct
@@ -171,7 +159,8 @@ def _divide(
     is_number = column.kind in ("whole", "fraction") and not is_coded
     if edges is None and not (is_number and column.distinct > _MOST_UNBINNED):
         _check_few(column)
-        return categories(column)
+        levels = Levels.of(column)
+        return levels.values, levels.codes.of_row
     numbers = column.numbers
     if numbers.ndim != 1:
         raise column.error("it holds vectors, which cannot be put in bins.")
@@ -192,15 +181,3 @@ def _check_few(column: Column) -> None:
             f"it has {column.distinct:,} values, and the limit is {limits.SLICES} slices. Slice by "
             f"a coarser column. For rows that belong together, use {option('group')}."
         )
-
-
-def categories(column: Column) -> tuple[list[str], Ints]:
-    """Its values with their spellings merged, then the name for none; and each row's place."""
-    names: dict[str, str] = {}
-    spellings = column.texts.to_pylist()
-    for _, text in sorted(zip(-column.counts, spellings, strict=True)):
-        names.setdefault(label_key(text), tidy(text))
-    order = sorted(names.keys() - {""}, key=natural_order)
-    at = {key: index for index, key in enumerate(order)}
-    codes = [at.get(label_key(text), len(order)) for text in (*spellings, "")]
-    return [*(names[key] for key in order), MISSING], np.array(codes, dtype=np.int32)[column.codes]

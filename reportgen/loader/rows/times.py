@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 
 from reportgen.errors import InputError, option
 from reportgen.loader.conventions import MISSING_WORDS, plain_name
-from reportgen.loader.table import without_pandas
 from reportgen.loader.table.column import Column
 from reportgen.predictions import Floats, Timeline
 
@@ -156,7 +155,6 @@ def _parsed(texts: list[str], format: str) -> Floats:
     """NaN where a text does not fit."""
     import pandas as pd
 
-    without_pandas.look_again()
     try:
         dates = pd.to_datetime(texts, format=format, errors="coerce", utc=True)
     except (ValueError, re.error) as error:

@@ -1,44 +1,37 @@
-"""Tables, divided into data sets."""
+"""Files, divided into data sets."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 import numpy as np
 
 from reportgen.errors import InputError, option, quoted
-from reportgen.inputs.settings import Settings
-from reportgen.loader.rows.stack import Stack
+from reportgen.loader.plan import FilePlan
 from reportgen.loader.structure import marks, names
-from reportgen.loader.structure.codes import Levels
 from reportgen.loader.structure.selection import follow, some_of
-from reportgen.loader.structure.stacking import stack_of
+from reportgen.loader.structure.stacking import plan_rows
 from reportgen.loader.structure.survey import Survey
 from reportgen.loader.table import limits
+from reportgen.loader.table.codes import Levels
 from reportgen.loader.table.spelling import label_key, natural_order
 from reportgen.loader.table.table import Table
 from reportgen.predictions import Ints
-from reportgen.results.data import ColumnUse, Note, Stage
+from reportgen.results.data import ColumnUse, Note, Stage, absence
 
 _LEADING_FIRST = ("external", "test", "validation", None, "training")
 
 
 @dataclass(frozen=True, eq=False)
-class ModelTable:
-    model: str
-    table: Table
-    run: str | None = None
-    is_baseline: bool = False
-
-
-@dataclass(frozen=True, eq=False)
 class Portion:
-    """A data set's rows in each table."""
+    """A data set's rows in each file: the models', then the baseline's, then the truth's own."""
 
-    tables: Sequence[ModelTable]
-    labels: Table | None
+    files: Sequence[Survey]
     marks: tuple[str, ...] = ()  # its value in each column that divides
-    divided_by: tuple[ColumnUse, ...] = ()
     siblings: tuple[str, ...] = ()  # the marks of the data sets beside it
+    divided_by: tuple[ColumnUse, ...] = ()
+    notes: tuple[Note, ...] = ()
+    layouts: Sequence[FilePlan] = ()  # of each file, once nothing divides it further
 
     @property
     def name(self) -> str | None:
@@ -47,11 +40,8 @@ class Portion:
     @property
     def stage(self) -> Stage | None:
         stages = [stage for mark in self.marks if (stage := names.stage_of(mark, self.siblings))]
-        return (
-            "training"
-            if "training" in stages
-            else min(stages, key=_LEADING_FIRST.index, default=None)
-        )
+        leading = min(stages, key=_LEADING_FIRST.index, default=None)
+        return "training" if "training" in stages else leading
 
     @property
     def family(self) -> tuple[str, ...]:
@@ -60,35 +50,11 @@ class Portion:
 
     @property
     def has_baseline(self) -> bool:
-        return any(item.is_baseline for item in self.tables)
+        return any(file.kind == "baseline" for file in self.files)
 
     @property
-    def every_table(self) -> list[Table]:
-        return [item.table for item in self.tables] + ([self.labels] if self.labels else [])
-
-    def with_tables(self, tables: Sequence[Table]) -> "Portion":
-        """In the order of `every_table`."""
-        own = [replace(item, table=table) for item, table in zip(self.tables, tables, strict=False)]
-        return replace(self, tables=own, labels=tables[-1] if self.labels else None)
-
-
-@dataclass(frozen=True, eq=False)
-class DataSet:
-    portion: Portion
-    stacks: Sequence[Stack]
-    labels: Stack | None
-    survey: Survey  # of the table that holds its truth
-    notes: tuple[Note, ...]
-    one_model: bool = False  # of the models in a table's columns, only the foremost is wanted
-
-
-@dataclass(frozen=True)
-class Absent:
-    """A data set that one of the files has no rows of."""
-
-    name: str
-    file: str
-    stage: Stage | None = None
+    def truth_file(self) -> Survey:
+        return self.files[-1] if self.files[-1].kind == "labels" else self.files[0]
 
 
 def place_among(name: str, stage: Stage | None) -> tuple[int, object]:
@@ -96,118 +62,103 @@ def place_among(name: str, stage: Stage | None) -> tuple[int, object]:
     return _LEADING_FIRST.index(stage), natural_order(name.casefold())
 
 
-def with_baseline(
-    portions: Sequence[Portion], baseline: ModelTable, settings: Settings
-) -> tuple[list[Portion], list[Absent]]:
+def lacking(name: str | None, table: Table, stage: Stage | None = None) -> Note:
+    """Returns the note that this table has no rows of a data set."""
+    return absence(name or "", PurePath(table.name).name, stage)
+
+
+def with_baseline(portions: Sequence[Portion], baseline: Survey) -> Iterator[Portion | Note]:
     """
-    Each data set of its own files, with the baseline's rows of that name; and the baseline's data
-    sets that none of them is. A baseline that names none of them goes with the first.
+    Yields each data set of its own files, with the baseline's rows of that name; and a note of each
+    that only the baseline has. A baseline that names none of them goes with the first.
     """
-    table, first = baseline.table, portions[0]
-    levels = marks.dataset_column(Survey(table, settings)) if first.name else None
-    found = (levels and _rows_by_name(table, levels.name)) or {}
-    keys = [label_key(portion.name or "") for portion in portions]
+
+    def joined(portion: Portion, own: Survey) -> Portion:
+        return replace(
+            portion, files=sorted([*portion.files, own], key=lambda f: f.kind == "labels")
+        )
+
+    first, keys = portions[0], [label_key(portion.name or "") for portion in portions]
+    levels = first.name and (baseline.asked("dataset_column") or marks.dataset_column(baseline))
+    found = (levels and _rows_by_name(baseline, levels.name)) or {}
     if not levels or found.keys().isdisjoint(keys):
-        return [replace(first, tables=[*first.tables, baseline]), *portions[1:]], []
-
-    def joined(portion: Portion, key: str) -> Portion:
-        own = table.select(found[key][1], [levels.name]) if key in found else None
-        tables = [*portion.tables, *([replace(baseline, table=own)] if own else [])]
-        return replace(portion, tables=tables)
-
-    lacking = first.tables[0].table.name
-    absent = [
-        Absent(name, lacking, names.stage_of(name, levels.values))
-        for key, (name, _) in found.items()
-        if key not in keys
-    ]
-    return list(map(joined, portions, keys)), absent
+        yield from (joined(first, baseline), *portions[1:])
+        return
+    for portion, key in zip(portions, keys, strict=True):
+        own = baseline.table.select(found[key][1], [levels.name]) if key in found else None
+        yield joined(portion, baseline.of(own)) if own else portion
+    every_name = [name for name, _ in found.values()]
+    for name in (name for name in every_name if label_key(name) not in keys):
+        yield lacking(name, first.files[0].table, names.stage_of(name, every_name))
 
 
-def divide(portion: Portion, settings: Settings) -> Iterator[DataSet | Absent]:
-    labels = Survey(portion.labels, settings) if portion.labels else None
-    surveys = [Survey(item.table, settings, labels) for item in portion.tables]
-    everything = [*surveys, *([labels] if labels else [])]
-    for survey in everything:
-        if levels := marks.dataset_column(survey):
-            reason = "option" if survey.found([settings.dataset_column]) else "name"
-            yield from _by_column(portion, survey, levels, reason)
+def divide(portion: Portion) -> Iterator[Portion | Note]:
+    """Yields each data set with its layouts, or the note that a file lacks it."""
+    files, labels = portion.files, portion.truth_file
+    if labels.kind == "labels":
+        files = [*(replace(file, labels=labels) for file in files[:-1]), labels]
+    for file in files:
+        is_done = any(use.reason == "option" for use in portion.divided_by)
+        asked = None if is_done else file.asked("dataset_column")
+        if levels := asked or marks.dataset_column(file):
+            yield from _by_column(portion, file, levels, "option" if asked else "name")
             return
-    stacks = []
-    for index, survey in enumerate(everything):
-        found = stack_of(portion.tables[index].model if survey is not labels else "", survey)
-        if isinstance(found, Levels):
-            yield from _by_column(portion, survey, marks.as_datasets(found), "other-truths")
+    layouts = []
+    for file in files:
+        if isinstance(found := plan_rows(file), Levels):
+            yield from _by_column(portion, file, found, "other-truths")
             return
-        stacks.append(found)
-    own = [_of_run(stack, item.run) for stack, item in zip(stacks, portion.tables, strict=False)]
-    warnings = [note for survey in everything for note in marks.training_rows(survey)]
-    hidden = {name for stack in stacks for use in stack.uses for name in use.columns}
-    warnings += (
-        n for s in everything for n in marks.unused_splits(s) if n.details["column"] not in hidden
-    )
-    yield DataSet(
-        portion, own, stacks[-1] if labels else None, labels or surveys[0], tuple(warnings[:1])
-    )
-
-
-def _of_run(stack: Stack, run: str | None) -> Stack:
-    if run is None:
-        return stack
-    blocks = (replace(b, run=", ".join(filter(None, (run, b.run)))) for b in stack.blocks)
-    return replace(stack, blocks=tuple(blocks))
+        layouts.append(found)
+    used = {name for layout in layouts for use in layout.uses for name in use.columns}
+    doubts = [note for file in files for note in marks.undivided(file, used)]
+    yield replace(portion, files=files, layouts=layouts, notes=(*portion.notes, *doubts[:1]))
 
 
 def _by_column(
     portion: Portion, leader: Survey, levels: Levels, reason: str
-) -> Iterator[DataSet | Absent]:
-    settings, column = leader.settings, levels.name
+) -> Iterator[Portion | Note]:
+    column = levels.name
     if levels.codes.size > limits.DATASETS:
         raise InputError(
             f"{leader.table.name}: {quoted(column)} makes {levels.codes.size:,} data sets, and the "
             f"limit is {limits.DATASETS}. Keep some with {option('where')}, or pool them with "
             f"{option('flat', True)}."
         )
-    use = ColumnUse(columns=(column,), role="dataset", reason=reason)
-    rows_in = {table: _rows_by_name(table, column) for table in portion.every_table}
-    leading = rows_in[leader.table] or {}
-    every_name = {
-        key: name for found in rows_in.values() for key, (name, _) in (found or {}).items()
-    }
-    # The column has done its work, even where it stays in the table as a slice.
-    inner = settings.model_copy(update={"dataset_column": None}) if reason == "option" else settings
-    siblings = (*portion.siblings, *every_name.values())
-    hidden = [] if column in leader.descriptive else [column]
+    rows_in = {file: _rows_by_name(file, column) for file in portion.files}
+    leading, no_rows = _rows_by_name(leader, column), ("", np.zeros(0, dtype=np.int64))
+    every_name = {k: name for own in (*rows_in.values(), leading) for k, (name, _) in own.items()}
+
+    def part_of(file: Survey, key: str) -> Table | None:
+        rows = (rows_in[file] or leading).get(key, no_rows)[1]
+        if not rows_in[file]:
+            return follow(file.table, leader.table, rows, file.settings)
+        is_a_slice = column in leader.columns.described
+        return some_of(file.table, rows, [] if is_a_slice else [file.table.find(column) or column])
+
     for key, name in every_name.items():
-        name = leading[key][0] if key in leading else name
-        parts: list[Table | None] = []
-        for table, found in rows_in.items():
-            rows = (found or leading).get(key, (name, np.zeros(0, dtype=np.int64)))[1]
-            without = [table.find(item) or item for item in hidden]
-            parts.append(
-                some_of(table, rows, without)
-                if found
-                else follow(table, leader.table, rows, settings)
-            )
+        parts = {file: part_of(file, key) for file in portion.files}
         named = replace(
             portion,
+            files=[file.of(part) for file, part in parts.items() if part],
             marks=(*portion.marks, name),
-            divided_by=(*portion.divided_by, use),
-            siblings=siblings,
+            siblings=(*portion.siblings, *every_name.values()),
+            divided_by=(
+                *portion.divided_by,
+                ColumnUse(columns=(column,), role="dataset", reason=reason),
+            ),
         )
-        if portion.has_baseline and not parts[last := len(portion.tables) - 1]:
-            named = replace(named, tables=portion.tables[:last])  # a new data set is judged too
-            del parts[last]
-        if None in parts:
-            yield Absent(named.name or name, named.every_table[parts.index(None)].name, named.stage)
-        else:
-            yield from divide(named.with_tables(list(filter(None, parts))), inner)
+        # A data set that is new since the baseline is judged too.
+        absent = [
+            file.table for file, part in parts.items() if not part and file.kind != "baseline"
+        ]
+        yield from [lacking(named.name, absent[0], named.stage)] if absent else divide(named)
 
 
-def _rows_by_name(table: Table, column: str) -> dict[str, tuple[str, Ints]] | None:
-    """Each data set's name and rows, under a key that is the same however a file spells it."""
-    if not (found := table.find(column)):
-        return None
-    levels = marks.as_datasets(Levels.of(table[found]))
-    parts = zip(levels.values, levels.codes.parts(), strict=True)
-    return {label_key(name): (name, rows) for name, rows in parts}
+def _rows_by_name(file: Survey, column: str) -> dict[str, tuple[str, Ints]]:
+    """Returns each data set's name and rows, under a key that is the same in every file."""
+    return {
+        label_key(name): (name, rows)
+        for found in file.columns.found(column)
+        for levels in [marks.as_datasets(found.levels)]
+        for name, rows in zip(levels.values, levels.codes.parts(), strict=True)
+    }

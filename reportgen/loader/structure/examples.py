@@ -1,40 +1,25 @@
 """What may identify an example: a column, by its name or its values, or the order of the truth."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
 from functools import cached_property
 
 import numpy as np
 
-from reportgen.loader import conventions
-from reportgen.loader.roles.candidates import is_row_counter
+from reportgen.loader.profiles.columns import Profile, loaded
 from reportgen.loader.structure import names
-from reportgen.loader.structure.codes import NEARLY_ALL, Codes, Levels, crossed
-from reportgen.loader.structure.survey import Survey, is_an_id
+from reportgen.loader.structure.survey import MOST_READ, Clue, Survey
 from reportgen.loader.table import limits
+from reportgen.loader.table.codes import Codes, Levels, crossed
 from reportgen.loader.table.column import Column
-from reportgen.loader.table.table import is_unnamed
 from reportgen.predictions import Ints
 
+NEARLY_ALL = 0.9  # a model that failed on a few examples is still a model
 # With fewer examples, ordinary columns can cross by chance. Only a plain name is then believed.
 FEWEST_UNNAMED = 10
-_MOST_READ = 3  # columns that only their values speak for, since each must be read whole
 _FEWEST_IN_ORDER = 20  # rows, for a truth's order to be more than a coincidence
 _GLANCE = 4_096  # rows that rule out nearly every period, before all are compared
-
-
-class Clue(Enum):
-    """The strongest first."""
-
-    ID = auto()  # id, row_index, or the option
-    EXAMPLE = auto()  # image, question
-    SUBJECT = auto()  # patient_id
-    SOME_ID = auto()  # store_id may identify examples, or only describe them
-    ROW_NUMBER = auto()  # a frame's index, which restarts wherever frames were joined
-    VALUES = auto()
-    ORDER = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,92 +59,39 @@ class Examples:
         return sum(steps[rows].max() + 1 for rows in levels.parts()) == (self.codes * levels).size
 
 
-def named_columns(survey: Survey) -> list[tuple[Clue, Column]]:
-    """The columns whose names speak of examples, with the strongest first."""
-    table, settings = survey.table, survey.settings
-    if asked := survey.found([settings.id]):
-        return [(Clue.ID, table[asked.pop()])]
-
-    def clue_of(name: str) -> Clue | None:
-        role = conventions.role_of_name(name)
-        if role == "id" or conventions.plain_name(name) in ("row", "idx"):
-            return Clue.ID
-        if role == "index" or (is_unnamed(name) and name == table.names[0]):
-            return Clue.ROW_NUMBER
-        if names.identifies(name, "example"):
-            return Clue.EXAMPLE
-        if names.identifies(name, "subject"):
-            return Clue.SUBJECT
-        is_coordinate = names.is_named(name, "fold", "run", "maybe-run", "model")
-        return Clue.SOME_ID if is_an_id(name) and not is_coordinate else None
-
-    def holds_ids(name: str) -> bool:
-        value = survey.first_value(name)
-        opening = survey.opening(name)
-        is_coordinate = names.spell_folds(value) or names.spell_repeats(value)
-        return bool(opening and opening.kind in ("words", "whole") and not is_coordinate)
-
-    clues = {name: clue for name in survey.others if (clue := clue_of(name)) and holds_ids(name)}
-    wanted = sorted(clues, key=lambda name: clues[name].value)
-    wanted = [n for index, n in enumerate(wanted) if index < _MOST_READ or clues[n] != Clue.SOME_ID]
-    survey.load(wanted)
-    return [(clues[name], column) for name in wanted if (column := survey.column(name))]
-
-
-def tells_rows_apart(named: Sequence[tuple[Clue, Column]]) -> bool:
-    """A row counter is unique whatever the rows are, so it shows nothing."""
-    return any(
-        clue != Clue.ROW_NUMBER and column.is_unique and not is_row_counter(column)
-        for clue, column in named
-    )
-
-
-def repeating(named: Sequence[tuple[Clue, Column]]) -> Iterator[Examples]:
-    for clue, column in named:
-        if not column.is_unique and (codes := id_codes(column)).repeats and codes.size > 1:
+def repeating(named: Iterable[tuple[Profile, Clue]]) -> Iterator[Examples]:
+    """Yields those whose values repeat. A row with no id is an example of its own."""
+    for column, clue in ((item.column, clue) for item, clue in named if not item.column.is_unique):
+        blank = np.append(column.texts.to_numpy(zero_copy_only=False) == "", True)[column.codes]
+        codes = Codes(column.codes, column.distinct)
+        if blank.any():
+            codes = Codes.of(np.where(blank, codes.size + np.arange(len(column)), column.codes))
+        if codes.repeats and codes.size > 1:
             yield Examples(clue, column, codes)
 
 
-def id_codes(column: Column) -> Codes:
-    """A row with no id is an example of its own."""
-    blank = np.append(column.texts.to_numpy(zero_copy_only=False) == "", True)[column.codes]
-    if not blank.any():
-        return Codes(column.codes, column.distinct)
-    return Codes.of(np.where(blank, column.distinct + np.arange(len(column)), column.codes))
+def by_values(survey: Survey) -> Iterator[Examples]:
+    """Yields columns whose values come equally often and keep one truth, as a feature's may too."""
+    has_runs = any(names.is_named(name, "run", "maybe-run") for name in survey.table.names)
+    kinds, truth = ("words", "whole", *["fraction"] * has_runs), survey.truth
 
-
-def by_values(survey: Survey, named: Sequence[tuple[Clue, Column]]) -> Iterator[Examples]:
-    """Columns whose values come equally often and keep one truth. A feature can do so too."""
-
-    def variety(name: str) -> int:
-        opening = survey.opening(name)
+    def variety(opening: Column | None) -> int:
         if not opening or opening.distinct < FEWEST_UNNAMED or opening.kind not in kinds:
             return 0
-        counts = opening.counts
-        is_even = np.mean(np.abs(counts - np.median(counts)) <= 1) >= NEARLY_ALL
+        is_even = np.mean(np.abs(opening.counts - np.median(opening.counts)) <= 1) >= NEARLY_ALL
         return opening.distinct * (1 + (opening.kind != "fraction")) * bool(is_even)
 
-    kinds = ["words", "whole"]
-    if any(names.is_named(name, "run", "maybe-run") for name in survey.table.names):
-        kinds.append("fraction")
-    tried = {column.name for _, column in named}
-    varieties = {name: variety(name) for name in survey.spare if name not in tried}
-    wanted = sorted(filter(varieties.get, varieties), key=lambda n: -varieties[n])[:_MOST_READ]
-    survey.load(wanted)
-    columns = [(Clue.VALUES, column) for name in wanted if (column := survey.column(name))]
-    truth = survey.truth
-    for examples in repeating(columns):
+    varieties = {c: variety(c.opening) for c in survey.spare if c not in survey.ids}
+    wanted = sorted(filter(varieties.get, varieties), key=lambda c: -varieties[c])[:MOST_READ]
+    for examples in repeating((column, Clue.VALUES) for column in loaded(wanted)):
         codes = examples.codes
         keeps_one = not truth or (2 <= truth.size <= codes.size / 2 and codes.decides(truth))
-        if examples.is_regular and keeps_one and not _merely_keeps_time(examples, truth):
+        if names.is_within_an_example(
+            examples.name or ""
+        ):  # as an hour does, if classes take turns
+            keeps_one &= bool(truth and _is_irregular(truth.of_row[codes.first_rows], truth.size))
+        if examples.is_regular and keeps_one:
             yield examples
-
-
-def _merely_keeps_time(examples: Examples, truth: Codes | None) -> bool:
-    """An hour keeps one truth wherever the classes take turns."""
-    if not names.is_within_an_example(examples.name or ""):
-        return False
-    return not (truth and _is_irregular(truth.of_row[examples.codes.first_rows], truth.size))
 
 
 def _is_irregular(truth: Ints, classes: int) -> bool:

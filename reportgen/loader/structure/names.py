@@ -39,6 +39,12 @@ def is_named(name: str, *kinds: str) -> bool:
     return any(_squeezed(name) in _NAMES[kind] for kind in kinds)
 
 
+def may_mark_rows(name: str) -> bool:
+    """True for a name such as split, fold or is_test."""
+    kinds = ("dataset", "task", "maybe-dataset", "fold", "run", "maybe-run", "model")
+    return is_named(name, *kinds) or bool(flag_named(name))
+
+
 def identifies(name: str, kind: str) -> bool:
     """
     >>> identifies("ImagePath", "example"), identifies("image_width", "example")
@@ -89,15 +95,15 @@ def _all_match(pattern: re.Pattern[str], values: Sequence[str]) -> bool:
 
 
 def spell_folds(values: Sequence[str]) -> bool:
-    """As Fold01 does, under any name."""
+    """True if the values look like Fold01, Fold02 and so on."""
     return _all_match(_FOLD, values)
 
 
 def spell_repeats(values: Sequence[str]) -> bool:
-    """As Repeat1 does, under any name."""
+    """True if the values look like Repeat1, Repeat2 and so on."""
     return _all_match(_REPEAT, values)
 
 
 def number_runs(values: Sequence[str]) -> bool:
-    """A column called run may hold 1, 2 and 3, or the names of different systems."""
+    """True if the values are like 1, 2 and 3, and so are not the names of different systems."""
     return _all_match(_NUMBERED_RUN, values)

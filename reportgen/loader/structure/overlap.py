@@ -6,10 +6,8 @@ import pyarrow.compute as pc
 
 from reportgen.loader.rows.ids import id_keys
 from reportgen.loader.structure.coordinates import Kind, named_coordinates
-from reportgen.loader.structure.examples import Clue, named_columns
-from reportgen.loader.structure.survey import Survey
+from reportgen.loader.structure.survey import Clue, Survey
 from reportgen.loader.table.column import Column
-from reportgen.loader.table.spelling import label_key
 from reportgen.predictions import Overlap
 
 _NAMED = 5
@@ -19,12 +17,12 @@ _FEWEST_VALUES = 0.02  # for each row; a column such as `file` with fewer descri
 
 
 def overlap(held_out: Survey, training: Survey) -> Overlap | None:
-    """By the column that shows the most, or nothing where none identifies examples."""
-    theirs = {column.name: column for _, column in named_columns(training)}
+    """Returns it by the column that shows the most, or nothing where none identifies examples."""
+    theirs = {item.name: item.column for item in training.ids}
     found = [
-        _by_column(clue, column, theirs[column.name], held_out, training)
-        for clue, column in named_columns(held_out)
-        if column.name in theirs
+        _by_column(clue, item.column, theirs[item.name], held_out, training)
+        for item, clue in held_out.ids.items()
+        if item.name in theirs
     ]
     return max(filter(None, found), key=lambda item: item.shared / item.examples, default=None)
 
@@ -42,14 +40,13 @@ def _by_column(
     partner = pc.fill_null(pc.index_in(keys, their_keys, skip_nulls=True), -1).to_numpy()
     shared = np.flatnonzero(partner >= 0)
     if len(shared) and clue != Clue.SUBJECT:
-        truths = _truths(held_out), _truths(training)
-        agrees = np.ones(len(shared), dtype=bool)
-        if truths[0] is not None and truths[1] is not None:
-            agrees = truths[0][shared] == truths[1][partner[shared]]
         if _counts_from_the_start(ours) and _counts_from_the_start(theirs):
             return None
-        if ours.kind == "whole" and np.mean(~agrees) > _DISAGREEING:
-            return None
+        one, other = held_out.truth_columns, training.truth_columns
+        if ours.kind == "whole" and one and other and not (one.classes or other.classes):
+            differs = one.first.by_label()[shared] != other.first.by_label()[partner[shared]]
+            if np.mean(differs) > _DISAGREEING:
+                return None
     ids = pc.unique(id_keys(ours).take(shared))
     listed = tuple(text[:_LONGEST_NAMED] for text in ids[:_NAMED].to_pylist())
     return Overlap(ours.name, len(ids), ours.distinct, listed)
@@ -63,13 +60,6 @@ def _keys(ids: Column, survey: Survey, parts: list[str]) -> pa.Array:
     texts = id_keys(ids)
     present = pc.if_else(pc.equal(texts, ""), None, texts)
     return pc.binary_join_element_wise(present, *(id_keys(survey.table[p]) for p in parts), "\0")
-
-
-def _truths(survey: Survey) -> np.ndarray | None:
-    if len(columns := survey.truth_columns) != 1:
-        return None
-    keys = np.array([*map(label_key, columns[0].texts.to_pylist()), ""])
-    return np.asarray(keys[columns[0].codes])
 
 
 def _counts_from_the_start(column: Column) -> bool:

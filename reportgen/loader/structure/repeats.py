@@ -2,27 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from reportgen.loader.structure import examples as finding
-from reportgen.loader.structure.codes import (
-    NEARLY_ALL,
-    Codes,
-    Levels,
-    crossed,
-    crosses,
-    keeps_truth,
-    rounds_of,
-)
 from reportgen.loader.structure.coordinates import (
     Coordinate,
     Kind,
     unnamed_candidates,
     with_unnamed,
 )
-from reportgen.loader.structure.examples import FEWEST_UNNAMED, Clue, Examples
-from reportgen.loader.structure.survey import Survey
+from reportgen.loader.structure.examples import FEWEST_UNNAMED, NEARLY_ALL, Examples
+from reportgen.loader.structure.survey import Clue, Survey
+from reportgen.loader.table.codes import Codes, Levels, crossed
 from reportgen.loader.table.spelling import is_numeric
 
 _SHARE_OF_TASKS = 0.5  # that examples have on average, since not every truth is known for each
@@ -34,162 +27,130 @@ class Explanation:
     columns: list[Coordinate] = field(default_factory=list)  # of models and of runs
     rounds: Codes | None = None  # runs that only the folds show
     folds: Coordinate | None = None  # that make those rounds
-    datasets: Levels | None = None  # under which the examples have other truths
 
-    @property
-    def copies(self) -> Codes:
-        """A number for each model and run."""
-        assert self.examples
-        rounds = [self.rounds] if self.rounds else []
-        columns = [item.levels.codes for item in self.columns]
-        return crossed(columns + rounds, len(self.examples.codes))
+    def copies(self, rows: int) -> Codes:
+        """Returns a number for each model and run."""
+        return crossed([*(item.codes for item in self.columns), *filter(None, [self.rounds])], rows)
 
-    @property
+    @cached_property
     def repeats_left(self) -> int:
-        return (self.examples.codes * self.copies).repeats if self.examples else 0
+        codes = self.examples and self.examples.codes
+        return (codes * self.copies(len(codes))).repeats if codes else 0
 
     @property
     def is_whole(self) -> bool:
-        """A few examples may well stand twice in a test set."""
-        assert self.examples
-        is_nearly_unique = self.repeats_left <= (1 - NEARLY_ALL) * len(self.examples.codes)
-        return bool(self.datasets) or (bool(self.columns or self.rounds) and is_nearly_unique)
+        """True if it explains the repeats. A few examples may well stand twice in a test set."""
+        if not (self.examples and (self.columns or self.rounds)):
+            return False
+        return self.repeats_left <= (1 - NEARLY_ALL) * len(self.examples.codes)
 
 
-def explain(survey: Survey, named: list[Coordinate]) -> Explanation:
-    """By the first kind of example whose repeats are all explained; or else by the likeliest."""
-    ids = finding.named_columns(survey)
-    has_unique_id = finding.tells_rows_apart(ids)
-    unnamed = unnamed_candidates(survey, named)
-    partial: list[Explanation] = []
-
-    def candidates() -> Iterator[Examples]:
-        yield from finding.repeating(ids)
-        if (named or unnamed) and not has_unique_id:
-            yield from finding.by_values(survey, ids)
-        yield from _in_order(survey.truth, named, has_unique_id)
-        if not (named or unnamed or has_unique_id):
-            yield from finding.by_values(survey, ids)
-
-    for examples in candidates():
+def explain(survey: Survey, named: list[Coordinate]) -> Explanation | Levels:
+    """
+    Returns the explanation of the first kind of example whose repeats are all explained, or else
+    the likeliest; or the column that divides the table, since the truths differ under it.
+    """
+    unnamed, truth, partial = unnamed_candidates(survey, named), survey.truth, []
+    for examples in _candidates(survey, named, bool(named or unnamed)):
         could_cross = examples.is_regular or examples.counted_from_the_start is not None
         if not examples.is_named and (not could_cross or _is_too_few(examples)):
             continue
-        may_split = examples.clue in (Clue.ID, Clue.EXAMPLE) or (
-            examples.clue in (Clue.SUBJECT, Clue.SOME_ID) and not has_unique_id
+        may_divide = examples.clue in (Clue.ID, Clue.EXAMPLE) or (
+            examples.clue in (Clue.SUBJECT, Clue.SOME_ID) and not survey.has_unique_id
         )
-        truth = survey.truth
-        if may_split and not could_cross and truth and not examples.codes.decides(truth):
-            tasks = _holds_tasks(examples, with_unnamed(survey, named, unnamed), truth)
-            if tasks:
-                return Explanation(examples, datasets=tasks.levels)
-        if could_cross or named:
-            columns = with_unnamed(survey, named, unnamed if could_cross else [])
-            found = _cross(examples, columns, survey.truth, may_split)
-            if found and found.is_whole:
-                return found
-            if not found or _restarts(examples, columns, survey.truth):
-                continue
-        partial.append(_cross(examples, named, survey.truth, False) or Explanation(examples))
+        may_divide = may_divide and truth is not None and not examples.codes.decides(truth)
+        columns = with_unnamed(named, unnamed) if could_cross or may_divide else named
+        found, differing = _cross(examples, columns if could_cross else named, truth)
+        if may_divide and truth and (tasks := _tasks(found, differing, columns, truth)):
+            return tasks.levels
+        if (kept := _unless_other_examples(found, differing, truth)) and kept.is_whole:
+            return kept
+        if kept and not _restarts(examples, columns, truth):
+            by_name = _unless_other_examples(*_cross(examples, named, truth), truth)
+            partial.append(by_name or Explanation(examples))
     return max(partial, key=lambda item: len(item.columns), default=Explanation())
+
+
+def _candidates(survey: Survey, named: list[Coordinate], has_columns: bool) -> Iterator[Examples]:
+    """Yields what may identify an example, with the likeliest first."""
+    truth, is_unique = survey.truth, survey.has_unique_id
+    by_values = iter(()) if is_unique else finding.by_values(survey)
+    yield from finding.repeating(survey.ids.items())
+    yield from by_values if has_columns else ()
+    likely = [item for item in named if item.kind != Kind.FOLD]
+    plain = [item for item in likely if item.kind == Kind.RUN or item.is_asked]
+    yield from filter(None, [finding.by_period(truth), finding.by_stretch(truth)] if truth else [])
+    for columns in filter(None, (likely, plain)):
+        levels = [item.levels for item in columns]
+        yield from filter(None, [finding.by_place(truth, levels, bool(plain) and not is_unique)])
+    yield from by_values
 
 
 def _is_too_few(examples: Examples) -> bool:
     return examples.clue != Clue.ORDER and examples.codes.size < FEWEST_UNNAMED
 
 
-def _in_order(
-    truth: Codes | None, named: Sequence[Coordinate], has_unique_id: bool
-) -> Iterator[Examples]:
-    plain = [item.levels for item in named if item.kind == Kind.RUN or item.is_asked]
-    plain = [levels for levels in plain if all(levels is not i.levels for i in _folds(named))]
-    likely = [item.levels for item in named if item.kind != Kind.FOLD]
-    found = [
-        *([finding.by_period(truth), finding.by_stretch(truth)] if truth else []),
-        likely and finding.by_place(truth, likely, bool(plain) and not has_unique_id),
-        plain and finding.by_place(truth, plain, not has_unique_id),
-    ]
-    return (examples for examples in found if examples)
-
-
-def _folds(columns: Sequence[Coordinate]) -> list[Coordinate]:
-    return [item for item in columns if item.kind == Kind.FOLD]
-
-
 def _cross(
-    examples: Examples, columns: Sequence[Coordinate], truth: Codes | None, may_split: bool
-) -> Explanation | None:
-    """Nothing where the truth shows that these are not the same examples after all."""
+    examples: Examples, columns: Sequence[Coordinate], truth: Codes | None
+) -> tuple[Explanation, list[Coordinate]]:
+    """Returns the columns that the examples repeat under, and those under which truths differ."""
     codes, taken = examples.codes, list[Coordinate]()
     copies = Codes.constant(len(codes))
-    for column in sorted(columns, key=lambda item: item.kind.value):
+    for column in sorted(columns, key=lambda item: item.kind):
         if column.kind == Kind.FOLD and (column.is_asked or examples.clue == Clue.ORDER):
             continue
-        finer = copies * column.levels.codes
-        is_cut_short = (
-            column.kind == Kind.RUN and examples.is_named and _has_a_whole_copy(codes, finer)
-        )
+        finer = copies * column.codes
+        is_cut_short = column.kind == Kind.RUN and examples.is_named and _has_a_whole(codes, finer)
         if column.is_asked or (
-            finer.size > copies.size and (is_cut_short or crosses(codes, finer))
+            finer.size > copies.size and (is_cut_short or _crosses(codes, finer))
         ):
             taken.append(column)
             copies = finer
     found = Explanation(examples, taken)
-    if found.repeats_left and examples.column:
-        # mlr3 numbers the folds of all its repeats as iterations.
-        numbering = (*_folds(columns), *(item for item in columns if item.kind == Kind.MAYBE_RUN))
-        folds = next((item for item in numbering if item not in taken), None)
-        if folds and (rounds := rounds_of(codes * copies, folds.levels.codes)):
-            found = replace(found, rounds=rounds, folds=folds)
-    if not truth:
-        return found
-    restarting = _restarts(examples, columns, truth) if may_split else None
-    if restarting and restarting.kind == Kind.UNKNOWN:
-        return Explanation(examples, datasets=restarting.levels)
-    if may_split and not found.is_whole and (outer := _holds_tasks(examples, columns, truth)):
-        return Explanation(examples, datasets=outer.levels)
-    differing = [item for item in taken if not keeps_truth(codes, item.levels.codes, truth)]
-    for column in differing:
-        is_the_answer = column.levels.codes.decides(truth)  # each set would hold one class
-        if column.kind == Kind.UNKNOWN and may_split and found.is_whole and not is_the_answer:
-            return Explanation(examples, datasets=column.levels)
-    # Between models, another truth is a fault in the file, which the join will name.
+    # mlr3 numbers the folds of all its repeats as iterations.
+    numbering = (c for kind in (Kind.FOLD, Kind.MAYBE_RUN) for c in columns if c.kind == kind)
+    folds = next((item for item in numbering if item not in taken), None)
+    if folds and examples.column and (rounds := _rounds_of(codes * copies, folds.codes)):
+        found = replace(found, rounds=rounds, folds=folds)
+    return found, [item for item in taken if truth and not _keeps_truth(codes, item.codes, truth)]
+
+
+def _unless_other_examples(
+    found: Explanation, differing: list[Coordinate], truth: Codes | None
+) -> Explanation | None:
+    """Between models, another truth is a fault in the file, which the join will name."""
+    assert found.examples
     if any(not (item.is_asked or item.kind == Kind.MODEL) for item in differing):
-        return Explanation(examples) if examples.clue == Clue.SUBJECT else None
-    return None if found.rounds and not codes.decides(truth) else found
+        return Explanation(found.examples) if found.examples.clue == Clue.SUBJECT else None
+    return None if found.rounds and truth and not found.examples.codes.decides(truth) else found
 
 
-def _has_a_whole_copy(examples: Codes, runs: Codes) -> bool:
-    """
-    True if one run has nearly every example and none has any twice. Another with fewer was then cut
-    short, which the join will name. Seeds that each draw their own test rows have no such run.
-    """
-    return runs.counts.max() >= NEARLY_ALL * examples.size and not (examples * runs).repeats
-
-
-def _holds_tasks(
-    examples: Examples, columns: Sequence[Coordinate], truth: Codes
+def _tasks(
+    found: Explanation, differing: list[Coordinate], columns: list[Coordinate], truth: Codes
 ) -> Coordinate | None:
     """
     Returns a column such as `marker`, under whose values most examples come again with other
     truths. Or first one such as `site`, if each of its values has its own examples and markers.
     """
-    codes, unknown = examples.codes, [item for item in columns if item.kind == Kind.UNKNOWN]
-    if codes.decides(truth):
-        return None
-    outers = [item for item in unknown if codes.decides(item.levels.codes)]
+    assert found.examples
+    examples, codes = found.examples, found.examples.codes
+    unknown = [item for item in columns if item.kind == Kind.UNKNOWN]
+    # A column that decides the truth would leave each data set one class.
+    inners = [item for item in unknown if not item.codes.decides(truth)]
+    if (restarting := _restarts(examples, columns, truth)) in unknown:
+        return restarting
+    if found.is_whole:
+        return next((item for item in differing if item in inners), None)
+    outers = [i for i in unknown if 2 * i.codes.size <= codes.size and codes.decides(i.codes)]
 
     def room(tasks: Codes, outer: Codes) -> int:
-        """The repeats there would be, if each example had every task of its site."""
+        """Returns the repeats there would be, if each example had every task of its site."""
         of_site = np.bincount(outer.of_row[(outer * tasks).first_rows])
         return int((of_site[outer.of_row[codes.first_rows]] - 1).sum())
 
-    for inner in unknown:
-        tasks = inner.levels.codes
-        if (codes * tasks).repeats or tasks.decides(truth):
-            continue
-        rooms = {item: room(tasks, item.levels.codes) for item in outers}
-        rooms[inner] = codes.size * (tasks.size - 1)
+    for inner in (item for item in inners if not (codes * item.codes).repeats):
+        rooms = {item: room(inner.codes, item.codes) for item in outers}
+        rooms[inner] = codes.size * (inner.codes.size - 1)
         best = next(i for i in (inner, *outers) if NEARLY_ALL * rooms[i] <= min(rooms.values()))
         # Numbers that only some examples reach are more likely visits than tasks.
         is_doubtful = _is_too_few(examples) or all(map(is_numeric, inner.levels.values))
@@ -201,14 +162,56 @@ def _holds_tasks(
 def _restarts(
     examples: Examples, columns: Sequence[Coordinate], truth: Codes | None
 ) -> Coordinate | None:
-    """The column under each of whose values a counter starts again, for other examples."""
+    """Returns the column under each of whose values a counter starts again, for other examples."""
     codes = examples.codes
     if not truth or examples.counted_from_the_start is None or codes.decides(truth):
         return None
+    others = (c for c in columns if c.kind != Kind.MODEL and not c.codes.decides(truth))
+    settling = (column for column in others if (codes * column.codes).decides(truth))
+    return next((column for column in settling if examples.restart_under(column.codes)), None)
 
-    def restarts_under(column: Coordinate) -> bool:
-        levels = column.levels.codes
-        settles_truth = (codes * levels).decides(truth) and not levels.decides(truth)
-        return column.kind != Kind.MODEL and settles_truth and examples.restart_under(levels)
 
-    return next(filter(restarts_under, columns), None)
+def _has_a_whole(examples: Codes, runs: Codes) -> bool:
+    """
+    True if one run has nearly every example and none has any twice. Another with fewer was then cut
+    short, which the join will name. Seeds that each draw their own test rows have no such run.
+    """
+    return runs.counts.max() >= NEARLY_ALL * examples.size and not (examples * runs).repeats
+
+
+def _crosses(examples: Codes, levels: Codes) -> bool:
+    """True if nearly every example comes under every level, in the levels' proportions."""
+    if len(examples) < (needed := NEARLY_ALL * examples.size * levels.size):
+        return False
+    cells = examples * levels
+    example, level = examples.of_row[cells.first_rows], levels.of_row[cells.first_rows]
+    expected = examples.counts[example] * (levels.counts[level] / len(levels))
+    in_proportion = np.abs(cells.counts - expected) <= (1 - NEARLY_ALL) * expected
+    return bool(np.count_nonzero(in_proportion) >= needed)
+
+
+def _keeps_truth(examples: Codes, levels: Codes, truth: Codes) -> bool:
+    """True if each example has the same mix of truths under every level."""
+    if examples.decides(truth):
+        return True
+    cells = examples * levels
+    # Mixes are equal when their means are, for numbers that stand in no simple ratio.
+    numbers = np.random.default_rng(0).random(truth.size)[truth.of_row]
+    of_cell = np.bincount(cells.of_row, numbers) / cells.counts
+    of_example = np.bincount(examples.of_row, numbers) / examples.counts
+    return np.allclose(of_cell, of_example[examples.of_row[cells.first_rows]], rtol=0, atol=1e-9)
+
+
+def _rounds_of(examples: Codes, folds: Codes) -> Codes | None:
+    """Returns repeated cross-validation's rounds, each of whose folds hold every example once."""
+    rounds = int(examples.counts[0])
+    if rounds < 2 or np.any(examples.counts != rounds) or (examples * folds).repeats:
+        return None
+    filled = np.zeros((rounds, examples.size), dtype=bool)
+    of_row = np.empty(len(examples), dtype=np.int64)
+    for rows in sorted(folds.parts(), key=lambda part: part[0]):
+        members = examples.of_row[rows]
+        if not len(free := np.flatnonzero(~filled[:, members].any(axis=1))):
+            return None
+        filled[free[0], members], of_row[rows] = True, free[0]
+    return Codes(of_row, rounds)

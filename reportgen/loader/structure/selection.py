@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.settings import Settings
-from reportgen.loader.rows import joins
+from reportgen.loader.plan import Part
 from reportgen.loader.rows.ids import id_keys
-from reportgen.loader.rows.joins import Part
 from reportgen.loader.structure import names
+from reportgen.loader.structure.shared_ids import find_ids
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import label_key
 from reportgen.loader.table.table import Table
@@ -53,8 +53,7 @@ class Condition:
                     f"no row has {quoted(value.strip())}.{suggestion(value, present)} Its values "
                     f"are {listed(present)}. Check {option('where')}."
                 )
-        wanted_keys = set(map(label_key, wanted))
-        matches: Bools = np.array([key in wanted_keys for key in keys])[column.codes]
+        matches = column.by_label(set(map(label_key, wanted)).__contains__)
         return ~matches if self.is_negated else matches
 
 
@@ -96,9 +95,9 @@ def some_of(table: Table, rows: Ints, without: Sequence[str] = ()) -> Table | No
 
 def follow(table: Table, leader: Table, rows: Ints, settings: Settings) -> Table | None:
     """The part of a table that goes with some of the leader's rows, if it has any."""
-    if not len(rows):
-        return None
-    ids = joins.find_ids(Part(table), Part(leader), settings)
+    if table is leader or not len(rows):
+        return some_of(table, rows)
+    ids = find_ids(Part(table), Part(leader), settings)
     if ids is None:
         if table.rows == leader.rows:
             return table.select(rows)
@@ -116,7 +115,7 @@ def labels_for(labels: Table, own: Table, others: Sequence[Table], settings: Set
     """Of one labels file for several data sets, all but the rows that are only the others'."""
 
     def is_in(table: Table) -> Bools:
-        if not (ids := joins.find_ids(Part(labels), Part(table), settings)):
+        if not (ids := find_ids(Part(labels), Part(table), settings)):
             raise InputError(
                 f"No id joins {table.name} to {labels.name}, which holds the truth of several data "
                 f"sets. Name the column with {option('id')}."

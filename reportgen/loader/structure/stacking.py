@@ -7,19 +7,16 @@ import numpy as np
 import pyarrow.compute as pc
 
 from reportgen.errors import InputError, option, quoted
-from reportgen.loader import conventions
-from reportgen.loader.rows import joins
-from reportgen.loader.rows.stack import Block, Stack, Together
-from reportgen.loader.structure import examples as finding
-from reportgen.loader.structure.codes import Codes, Levels, crossed
+from reportgen.loader.conventions import plain_name
+from reportgen.loader.plan import Block, FilePlan, Together
+from reportgen.loader.rows.ids import id_names
 from reportgen.loader.structure.coordinates import Coordinate, Kind, named_coordinates
-from reportgen.loader.structure.examples import Clue, Examples
 from reportgen.loader.structure.repeats import Explanation, explain
-from reportgen.loader.structure.survey import Survey
+from reportgen.loader.structure.survey import Clue, Survey
 from reportgen.loader.table import limits
-from reportgen.loader.table.spelling import natural_order
-from reportgen.predictions import Ints, Partition
-from reportgen.results.data import ColumnUse, Note
+from reportgen.loader.table.codes import Codes, Levels
+from reportgen.predictions import Ints
+from reportgen.results.data import ColumnUse, Note, remark, warning
 from reportgen.results.parts import MISSING
 
 _SHARE_THAT_MATTERS = 0.05  # of rows that repeat a text or a file; fewer move no interval much
@@ -29,51 +26,50 @@ _FEWEST_IN_A_FOLD = 2  # on average; leaving one out gives no fold a value of it
 _FEWEST_LEFT_OUT = 10  # rows, for a fold of each to be leave-one-out and no accident
 
 
-def stack_of(name: str, survey: Survey) -> Stack | Levels:
-    """Or the column that shows the table to hold several data sets."""
+def plan_rows(survey: Survey) -> FilePlan | Levels:
+    """Returns what the table's rows are, or the column that shows it to hold several data sets."""
     settings, named = survey.settings, named_coordinates(survey)
-    is_counted = bool(settings.count and not settings.id)  # a line is then no example
-    if is_counted:
+    if is_counted := bool(settings.count and not settings.id):  # a line is then no example
         _refuse_counted_copies(named, survey)
     found = Explanation() if is_counted or (settings.flat and not named) else explain(survey, named)
-    if found.datasets:
-        return found.datasets
-    columns = _with_the_evident(found, named, survey)
-    found = replace(found, columns=columns)
-    _refuse_unnamed(columns, survey)
+    if isinstance(found, Levels):
+        return found
+    found = replace(found, columns=_with_the_evident(found, named, survey))
+    for item in found.columns:  # a tuning parameter may be empty for some models
+        if item.kind != Kind.UNKNOWN and item.levels.values[-1] == MISSING:
+            what, row = "model's name" if item.makes_models else "run", item.codes.first_rows[-1]
+            raise survey.table[item.name].error(f"the {what} is missing. Fill it in.", row)
     folds, doubts = _folds(found, named, survey)
-    blocks, is_lined_up = _blocks(found, survey.table.rows if columns or found.rounds else 0)
-    example = found.examples.name if found.examples and not is_lined_up else None
-    runs = [item for item in columns if not item.makes_models]
-    hidden = {item.name for item in (*columns, *filter(None, [folds]))} - survey.descriptive
-    uses = tuple(
-        ColumnUse(columns=tuple(item.name for item in items), role=role, reason=_reason(items[0]))
-        for role, items in (
-            ("model", [item for item in columns if item.makes_models]),
-            ("run", runs),
-            ("fold", [folds] if folds else []),
-        )
-        if items
-    )
-    return Stack(
-        name,
+    models = [item for item in found.columns if item.makes_models]
+    runs = [item for item in found.columns if not item.makes_models]
+    blocks, is_lined_up = _blocks(found, models, runs, survey)
+    by_role = {"model": models, "run": runs, "fold": [folds] if folds else []}
+    hidden = {item.name for own in by_role.values() for item in own} - {*survey.columns.described}
+    return FilePlan(
         survey.table.select(None, hidden) if hidden else survey.table,
-        blocks,
-        example,
+        tuple(replace(b, run=", ".join(filter(None, (survey.run, b.run))) or None) for b in blocks),
+        found.examples.name if found.examples and not is_lined_up else None,
         is_lined_up,
         runs[0].name if runs else None,
-        _partition(folds.levels) if folds else None,
+        folds.levels.partition if folds else None,
         _together(found, survey),
-        uses,
-        (*_notes(found, blocks, folds), *doubts),
+        tuple(_use(role, items) for role, items in by_role.items() if items),
+        (*_notes(found, blocks, models, runs, folds), *doubts),
     )
+
+
+def _use(role: str, columns: Sequence[Coordinate]) -> ColumnUse:
+    first = columns[0]
+    reason = "option" if first.is_asked else "repeats" if first.kind == Kind.UNKNOWN else "name"
+    return ColumnUse(columns=tuple(item.name for item in columns), role=role, reason=reason)
 
 
 def _refuse_counted_copies(named: Sequence[Coordinate], survey: Survey) -> None:
     for item in named:
-        is_model = conventions.role_of_name(item.name) == "model"
-        if item.kind != Kind.FOLD and (item.is_asked or item.kind == Kind.RUN or is_model):
-            only_one = option("where", f"{item.name}={item.levels.values[0]}")
+        if item.kind != Kind.FOLD and (
+            item.is_asked or item.kind == Kind.RUN or item.is_called_model
+        ):
+            only_one = option("where", f"{item.name}={item.levels.value(0)}")
             raise InputError(
                 f"{survey.table.name}: {quoted(item.name)} marks models or runs, but counts do not "
                 f"say which rows they share. Keep one with {only_one}, or give each model a column "
@@ -81,71 +77,47 @@ def _refuse_counted_copies(named: Sequence[Coordinate], survey: Survey) -> None:
             )
 
 
-def named_alike(stack: Stack, others: Sequence[Stack]) -> Stack:
-    """A data set that holds just one of a file's stacked models calls it as the others do."""
-    uses = (use for other in others if other.name == stack.name for use in other.uses)
-    use = next((use for use in uses if use.role == "model"), None)
-    if not use or stack.blocks[0].model or not set(use.columns) <= set(stack.table.names):
-        return stack
-    columns = [Levels.of(stack.table[name]) for name in use.columns]
-    if any(levels.codes.size > 1 for levels in columns):
-        return stack
-    model = ", ".join(Coordinate(Kind.MODEL, levels).label(0) for levels in columns)
-    return replace(stack, blocks=tuple(replace(block, model=model) for block in stack.blocks))
-
-
-def _reason(column: Coordinate) -> str:
-    return "option" if column.is_asked else "repeats" if column.kind == Kind.UNKNOWN else "name"
-
-
 def _with_the_evident(
     found: Explanation, named: Sequence[Coordinate], survey: Survey
 ) -> list[Coordinate]:
-    """An option needs no evidence, and a column called model needs less."""
-    columns = list(found.columns)
+    """An option needs no evidence. A column called model needs less, though it may be a car's."""
+    settings, table, columns = survey.settings, survey.table, list(found.columns)
     columns += [c for c in named if c.is_asked and c.kind != Kind.FOLD and c not in columns]
-    is_settled = found.examples and found.columns and found.is_whole
-    if is_settled or survey.settings.model or survey.settings.model_column:
+    item = next((c for c in named if c.is_called_model and c not in columns), None)
+    if not item or (found.columns and found.is_whole) or settings.model or settings.model_column:
         return columns
-    for item in named:
-        if conventions.role_of_name(item.name) == "model" and item not in columns:
-            folds = {other.name for other in named if other.kind == Kind.FOLD}
-            joins.check_model_column(survey.table, item.name, survey.settings, folds)
-            return [item, *columns]
-    return columns
+    folds = {other.name for other in named if other.kind == Kind.FOLD}
+    ids = [table.require(settings.id, "id")] if settings.id else id_names(table)
+    ids, sizes = [name for name in ids if name not in folds], table[item.name].counts
+    if table[ids[0]].is_unique if ids else not sizes.min() == sizes.max() > 1:
+        raise InputError(
+            f"{table.name}: the rows differ between the values of {quoted(item.name)}, so it may "
+            "not name models. If it does, give each the same rows. "
+            f"If it describes the examples, add {option('slice', item.name)}."
+        )
+    return [item, *columns]
 
 
-def _refuse_unnamed(columns: Sequence[Coordinate], survey: Survey) -> None:
-    """A tuning parameter may be empty for some models. A model's name or a seed may not."""
-    for item in columns:
-        if item.kind != Kind.UNKNOWN and MISSING in (values := item.levels.values):
-            row = int(item.levels.codes.first_rows[values.index(MISSING)])
-            what = "model's name" if item.makes_models else "run"
-            raise survey.table[item.name].error(f"the {what} is missing. Fill it in.", row)
-
-
-def _blocks(found: Explanation, rows: int) -> tuple[tuple[Block, ...], bool]:
-    """And whether they are lined up, which is needed where no column can join them."""
-    if not rows:
-        return (Block(),), False
-    models = [item for item in found.columns if item.makes_models]
-    runs = [item for item in found.columns if not item.makes_models]
-    rounds = [found.rounds] if found.rounds else []
-    copies = crossed([item.levels.codes for item in found.columns] + rounds, rows)
+def _blocks(
+    found: Explanation, models: Sequence[Coordinate], runs: Sequence[Coordinate], survey: Survey
+) -> tuple[list[Block], bool]:
+    """Returns them, and whether they are lined up, which is needed where no column joins them."""
+    if not (found.columns or found.rounds):
+        return [Block()], False
+    copies = found.copies(survey.table.rows)
     limits.check_count("The table", copies.size, limits.MODELS_IN_A_TABLE, "models and runs")
-    parts = sorted(copies.parts(), key=lambda part: part[0])
-    lined_up = None
+    parts, lined_up = sorted(copies.parts(), key=lambda part: part[0]), None
     if found.examples and (found.repeats_left or not found.examples.column):
         lined_up = _lined_up(parts, found.examples.codes)
 
     def block(part: Ints) -> Block:
         row = int(part[0])
         run = [item.levels.value(row) for item in runs]
-        run += [str(item.of_row[row] + 1) for item in rounds]
+        run += [str(found.rounds.of_row[row] + 1)] if found.rounds else []
         model = ", ".join(item.label(row) for item in models)
         return Block(model or None, ", ".join(run) or None, part)
 
-    return tuple(map(block, lined_up or parts)), lined_up is not None
+    return list(map(block, lined_up or parts)), lined_up is not None
 
 
 def _lined_up(parts: Sequence[Ints], examples: Codes) -> list[Ints] | None:
@@ -160,33 +132,27 @@ def _lined_up(parts: Sequence[Ints], examples: Codes) -> list[Ints] | None:
 def _folds(
     found: Explanation, named: Sequence[Coordinate], survey: Survey
 ) -> tuple[Coordinate | None, list[Note]]:
-    """Seeds that each have other rows are read as folds too."""
+    """Returns the column of folds, and any doubt. Seeds that each have other rows are folds too."""
+
+    def are_large_or_single(codes: Codes) -> bool:
+        is_leave_one_out = len(codes) == codes.size >= _FEWEST_LEFT_OUT
+        return is_leave_one_out or len(codes) >= _FEWEST_IN_A_FOLD * codes.size
+
     if found.folds:
         return found.folds, []
     left = [item for item in named if item not in found.columns]
     folds = [
-        item
-        for item in left
-        if item.kind == Kind.FOLD
-        if item.is_asked
-        or len(item.levels.codes) >= _FEWEST_IN_A_FOLD * item.levels.codes.size
-        or len(item.levels.codes) == item.levels.codes.size >= _FEWEST_LEFT_OUT
+        c for c in left if c.kind == Kind.FOLD and (c.is_asked or are_large_or_single(c.codes))
     ]
     seeds = [item for item in left if item.kind == Kind.RUN]
-    is_explained = found.examples and found.is_whole
-    if not seeds or is_explained or finding.tells_rows_apart(finding.named_columns(survey)):
+    if not seeds or found.is_whole or survey.has_unique_id:
         return next(iter(folds), None), []
     if found.examples and found.examples.is_named:
         return (folds or seeds)[0], []
-    _refuse_unmatched_runs(seeds[0].levels, survey)
-    doubt = Note(code="runs-unmatched", details={"column": seeds[0].name}, warning=True)
-    return (folds or seeds)[0], [doubt]
-
-
-def _refuse_unmatched_runs(runs: Levels, survey: Survey) -> None:
-    if not (truth := survey.truth):
-        return
-    mixes = {np.bincount(truth.of_row[rows]).tobytes() for rows in runs.codes.parts()}
+    runs, truth = seeds[0].levels, survey.truth
+    mixes = (
+        {np.bincount(truth.of_row[rows]).tobytes() for rows in runs.codes.parts()} if truth else ()
+    )
     if len(mixes) == 1 and runs.codes.counts[0] > 1:
         only_one = option("where", f"{runs.name}={runs.values[0]}")
         raise InputError(
@@ -195,70 +161,52 @@ def _refuse_unmatched_runs(runs: Levels, survey: Survey) -> None:
             f"column of ids, or keep one run with {only_one}. If they share no example, add "
             f"{option('fold', runs.name)}."
         )
-
-
-def _partition(levels: Levels) -> Partition:
-    order = sorted(range(levels.codes.size), key=lambda index: natural_order(levels.values[index]))
-    values = tuple((levels.values[index],) for index in order)
-    return Partition((levels.name,), values, np.argsort(order)[levels.codes.of_row])
+    return (folds or seeds)[0], [warning("runs-unmatched", column=runs.name)]
 
 
 def _together(found: Explanation, survey: Survey) -> Together | None:
-    examples, settings = found.examples, survey.settings
+    """Returns the repeats that are left, if they are worth grouping or warning of."""
+    examples, settings, truth = found.examples, survey.settings, survey.truth
     if not examples or settings.group or settings.flat or not (repeats := found.repeats_left):
         return None
-    codes, copies = examples.codes, found.copies.size
-    rows = len(codes) // copies
+    codes, column, name = examples.codes, examples.column, plain_name(examples.name or "")
     if examples.clue != Clue.ID and repeats < _SHARE_THAT_MATTERS * len(codes):
         return None
-    has_unique_id = finding.tells_rows_apart(finding.named_columns(survey))
-    is_fine = codes.size >= _MANY_GROUPS or rows <= _SMALL_GROUP * codes.size
-    keeps_truth = bool(survey.truth and codes.size > survey.truth.size) and codes.decides(
-        survey.truth or codes
-    )
+    copies, is_unique = found.copies(len(codes)).size, survey.has_unique_id
+    is_small = len(codes) // copies <= _SMALL_GROUP * codes.size
+    is_fine = is_small or codes.size >= _MANY_GROUPS
+    keeps_truth = bool(truth and codes.size > truth.size and codes.decides(truth))
     match examples.clue:
         case Clue.ID:
-            grouped, warned = is_fine, conventions.plain_name(examples.name or "") == "id"
+            grouped, warned = is_fine, name == "id"
         case Clue.EXAMPLE:
-            grouped, warned = is_fine and (keeps_truth or not has_unique_id), False
-        case Clue.SUBJECT:
-            is_plain = conventions.plain_name(examples.name or "") != "subject"  # of an exam?
-            grouped, warned = (is_fine or is_plain) and not has_unique_id, is_plain
-        case _:
-            is_small = rows <= _SMALL_GROUP * codes.size
-            grouped = keeps_truth and is_small and examples.is_regular and not has_unique_id
-            grouped, warned = grouped and _is_not_a_stretch(examples), False
-    if not (grouped or warned):
-        return None
-    return Together(examples.name, _numbered(examples) if grouped else None, repeats // copies)
+            grouped, warned = is_fine and (keeps_truth or not is_unique), False
+        case Clue.SUBJECT:  # a `subject` may be an exam's
+            grouped, warned = (is_fine or name != "subject") and not is_unique, name != "subject"
+        case _:  # with no column to go by, neighbours that share a truth are too little to act on
+            is_telling = bool(column) or codes.of_row[0] != codes.of_row[1]
+            grouped = keeps_truth and is_small and examples.is_regular and not is_unique
+            grouped, warned = grouped and is_telling, False
+    groups = codes.of_row if grouped else None
+    if grouped and column and codes.size == column.distinct:  # so that row order has no effect
+        groups = pc.rank(column.texts, tiebreaker="first").to_numpy().astype(np.int64)[codes.of_row]
+    return Together(examples.name, groups, repeats // copies) if grouped or warned else None
 
 
-def _is_not_a_stretch(examples: Examples) -> bool:
-    """With no column to go by, neighbours that share a truth are too little to act on."""
-    return bool(examples.column) or examples.codes.of_row[0] != examples.codes.of_row[1]
-
-
-def _numbered(examples: Examples) -> Ints:
-    """In the order of their ids, so that the order of the rows has no effect."""
-    column, codes = examples.column, examples.codes
-    if not column or codes.size != column.distinct:
-        return codes.of_row
-    ranks: Ints = pc.rank(column.texts, tiebreaker="first").to_numpy().astype(np.int64) - 1
-    return ranks[codes.of_row]
-
-
-def _notes(found: Explanation, blocks: Sequence[Block], folds: Coordinate | None) -> Iterator[Note]:
+def _notes(
+    found: Explanation,
+    blocks: Sequence[Block],
+    models: Sequence[Coordinate],
+    runs: Sequence[Coordinate],
+    folds: Coordinate | None,
+) -> Iterator[Note]:
     example = found.examples.name if found.examples else None
-    models = [item for item in found.columns if item.makes_models]
-    # A column called model needs no explaining.
-    if any(conventions.role_of_name(item.name) != "model" and not item.is_asked for item in models):
-        count = len({block.model for block in blocks})
-        details = {"columns": [item.name for item in models], "count": count, "example": example}
-        yield Note(code="stacked-models", details=details)
+    if not all(item.is_called_model or item.is_asked for item in models):
+        names, count = [item.name for item in models], len({block.model for block in blocks})
+        yield remark("stacked-models", columns=names, count=count, example=example)
     if blocks[0].run is not None:
-        names = [item.name for item in found.columns if not item.makes_models]
-        names += [folds.name] if found.rounds and folds else []
+        names = [item.name for item in (*runs, *filter(None, [found.folds]))]
         count = sum(block.model == blocks[0].model for block in blocks)
-        yield Note(code="runs", details={"columns": names, "count": count, "example": example})
+        yield remark("runs", columns=names, count=count, example=example)
     if folds and not folds.is_asked:
-        yield Note(code="folds", details={"column": folds.name})
+        yield remark("folds", column=folds.name)

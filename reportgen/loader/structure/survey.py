@@ -1,157 +1,202 @@
-"""A table's columns that may say what its rows are. Most are judged by their first rows alone."""
+"""One file's rows, with the truth and the other columns that may say what a row is."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cached_property
+from typing import Literal
 
 from reportgen.errors import InputError, option
 from reportgen.inputs.settings import Settings
-from reportgen.loader import conventions
-from reportgen.loader.roles.assignment import ColumnUses
-from reportgen.loader.roles.candidates import Candidates
+from reportgen.loader.conventions import OUTPUT_ROLES, later_ranks, plain_name
+from reportgen.loader.plan import ColumnSet
+from reportgen.loader.profiles.columns import Profile, Profiles, loaded, profile
+from reportgen.loader.roles.own_answer import with_own_answers
 from reportgen.loader.roles.truth import find_truth
-from reportgen.loader.rows.subgroups import describing_columns
+from reportgen.loader.rows.subgroups import asked_columns
 from reportgen.loader.structure import names
-from reportgen.loader.structure.codes import Codes, Levels, crossed
 from reportgen.loader.table import limits
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.codes import Codes, Levels, crossed
 from reportgen.loader.table.spelling import label_key, real_keys
 from reportgen.loader.table.table import Table
 
-_OUTPUTS = ("truth", "either", "pred", *conventions.SCORE_ROLES)
-_NAMED = ("dataset", "task", "maybe-dataset", "fold", "run", "maybe-run", "model")
+_OUTPUTS = ("truth", "either", *OUTPUT_ROLES)
 # In a wide table, the middle holds features or class scores, and only its names are looked at.
 _AT_EACH_END = 30
+MOST_READ = 3  # columns that only their values speak for, since each must be read whole
 
 
+class Clue(Enum):
+    """Why a column may identify examples. The strongest comes first."""
+
+    ID = auto()  # id, row_index, or the option
+    EXAMPLE = auto()  # image, question
+    SUBJECT = auto()  # patient_id
+    SOME_ID = auto()  # store_id may identify examples, or only describe them
+    ROW_NUMBER = auto()  # a frame's index, which restarts wherever frames were joined
+    VALUES = auto()
+    ORDER = auto()
+
+
+@dataclass(eq=False)
 class Survey:
-    def __init__(self, table: Table, settings: Settings, labels: "Survey | None" = None) -> None:
-        """`labels` is that of the truth's own file, if there is one."""
-        self.table, self.settings, self._labels = table, settings, labels
-        self._levels: dict[str, Levels | None] = {}
-        known = {*table.names, *table.slices}
-        self.descriptive = self.found([*describing_columns(settings, known), *settings.amounts])
-        asked = [settings.pred, *settings.score, *settings.model, settings.id]
-        coordinates = [settings.dataset_column, settings.fold, settings.run, settings.model_column]
-        self._reserved = self.found([*asked, *coordinates])
+    table: Table
+    settings: Settings
+    kind: Literal["model", "baseline", "labels"]
+    model: str = ""
+    run: str | None = None
+    labels: "Survey | None" = None  # of the truth's own file
+    inherited: ColumnSet | None = None  # the truth of the table that this is a part of
 
-    def found(self, wanted: Iterable[str | None]) -> set[str]:
-        return {match for name in wanted if name and (match := self.table.find(name))}
-
-    @cached_property
-    def others(self) -> list[str]:
-        """The columns that hold neither the truth nor, going by their names, a prediction."""
-        table = self.table
-        truth = {column.name for column in self.truth_columns}
-        ends = {*table.names[:_AT_EACH_END], *table.names[-_AT_EACH_END:]}
-
-        def is_other(name: str) -> bool:
-            if (conventions.role_of_name(name) or conventions.role_of_words(name)) in _OUTPUTS:
-                return False
-            return name in ends or names.is_named(name, *_NAMED) or bool(names.flag_named(name))
-
-        taken = truth | self._reserved | table.repeated_names
-        return [n for n in table.names if table.has_header and n not in taken and is_other(n)]
-
-    @property
-    def spare(self) -> list[str]:
-        """Those of them that the user has not named for a purpose, and that may be given one."""
-        return [] if self.settings.flat else [n for n in self.others if n not in self.descriptive]
-
-    def load(self, wanted: Iterable[str]) -> None:
-        """In one pass. A column that cannot be read says nothing, and so is no error here."""
-        with suppress(InputError):
-            self.table.load(wanted)
-
-    def column(self, name: str) -> Column | None:
-        with suppress(InputError):
-            return self.table[name]
-        return None
-
-    def opening(self, name: str) -> Column | None:
-        with suppress(InputError):
-            return self.table.opening(name)
-        return None
-
-    def first_value(self, name: str) -> list[str]:
-        """None or one."""
-        opening = self.opening(name)
-        values = opening.data.drop_null()[:1].to_pylist() if opening else []
-        return [value for value in values if isinstance(value, str)]
-
-    def levels(self, name: str) -> Levels | None:
-        """Nothing for a column of very many values."""
-        if name not in self._levels:
-            column = self.column(name)
-            is_few = column is not None and column.distinct <= limits.MODELS_IN_A_TABLE
-            self._levels[name] = Levels.of(column) if column and is_few else None
-        return self._levels[name]
-
-    def asked(self, key: str) -> Levels | None:
-        """The column that an option names, if this table has it."""
-        if not (found := self.found([getattr(self.settings, key)])):
-            return None
-        column = self.table[found.pop()]
-        if not (levels := self.levels(column.name)):
-            raise column.error(
-                f"it has {column.distinct:,} values, and the limit is {limits.MODELS_IN_A_TABLE}. "
-                f"Check {option(key)}."
-            )
-        return levels
+    def of(self, part: Table) -> "Survey":
+        """Returns the survey of some of its rows, which have the same column as their truth."""
+        return replace(self, table=part, inherited=self.truth_columns)
 
     @cached_property
-    def truth_columns(self) -> tuple[Column, ...]:
-        """Where it cannot be told, the reading proper will say why."""
+    def columns(self) -> Profiles:
+        """Those that may be the truth or a prediction are free."""
         table, settings = self.table, self.settings
-        if self._labels:
-            return ()
-        notes = list(table.notes)
-        named = [n for n in table.names if names.is_named(n, *_NAMED) or names.flag_named(n)]
-        columns = Candidates(table, ColumnUses(), self._reserved, [*self.descriptive, *named])
-        ids = (name for name in table.names if conventions.role_of_name(name) == "id")
-        likely = columns.named("likely-truth", *_OUTPUTS)
-        self.load([*likely, *self._reserved, *self.descriptive, *named, *ids])
+        columns = profile(table).without(
+            [*settings.amounts, settings.id, *later_ranks(table.names)]
+        )
+        asked = {name for _, name in asked_columns(settings, {*table.names, *table.slices})}
+        found = {column.name for column in columns.found(*asked - {*table.slices})}
+        never = ("id", "index", "model", "other")
+        columns = replace(columns, described=found).where(lambda column: column.role not in never)
+        return with_own_answers(columns, settings)
+
+    @cached_property
+    def _asked(self) -> list[Profile]:
+        """The columns that options give a role other than the truth's."""
+        settings = self.settings
+        outputs = (settings.pred, *settings.score, *settings.model) * (self.kind != "labels")
+        coordinates = (settings.dataset_column, settings.fold, settings.run, settings.model_column)
+        return self.columns.found(*outputs, *coordinates, settings.id)
+
+    def find_truth(self, among: Profiles) -> ColumnSet:
+        free = among.where(lambda column: column not in self._asked)
+        return find_truth(free, self.settings, alone=self.kind == "labels")
+
+    @cached_property
+    def truth_columns(self) -> ColumnSet | None:
+        """None if it is in another file, or in doubt until it is known what the rows are."""
+        columns, known = self.columns, self.inherited
+        marks = {name for name in self.table.names if names.may_mark_rows(name)}
+        ids = (column for column in columns.by_name.values() if column.role == "id")
+        others = (*self._asked, *ids, *columns.found(*columns.described, *marks))
+        loaded([*columns.named("likely-truth", *_OUTPUTS), *(c for c in others if c.opening)])
+        if self.settings.labels is not None and self.kind != "labels":
+            return None
+        if known and set(known.names) <= set(self.table.names):
+            return replace(
+                known, columns=tuple(c.column for c in loaded(columns.found(*known.names)))
+            )
         try:
-            return find_truth(columns, settings, alone=settings.labels is not None).columns
+            return self.find_truth(replace(columns, described={*columns.described, *marks}))
         except InputError:
-            return ()
-        finally:
-            table.notes[:] = notes
+            return None
 
     @cached_property
     def truth(self) -> Codes | None:
         """Unknown where the truth's own file has other rows: an id then has but one truth."""
-        if self._labels:
-            return self._labels.truth if self._labels.lines_up_with(self.table) else None
-        if not (columns := self.truth_columns):
+        if self.labels:
+            return self.labels.truth if self.labels.lines_up_with(self.table) else None
+        if not (found := self.truth_columns):
             return None
-        return crossed([_labels_as_codes(column) for column in columns], len(columns[0]))
+        each = [
+            self.columns[c.name].levels.codes
+            if c.distinct <= limits.SPELLINGS
+            else Codes.of(c.codes)
+            for c in found.columns
+        ]
+        return crossed(each, len(found.first))
 
     @property
-    def has_no_truth(self) -> bool:
-        """Whether the column that is the truth of the whole table is empty in these rows."""
-        parent = self.table.parent
-        if parent is None or (self.truth and self.truth.size > 1):
+    def is_unlabelled(self) -> bool:
+        """True if the column that is the truth of the whole table is empty in these rows."""
+        if not (self.inherited and self.truth_columns and self.truth) or self.truth.size > 1:
             return False
-        of_all = Survey(parent.whole, self.settings).truth_columns
-        columns = [self.table[column.name] for column in of_all if column.name in self.table.names]
-        unlabelled = {label_key(label) for label in self.settings.ignore}
-        return bool(columns) and all(real_keys(c.spellings) <= unlabelled for c in columns)
+        marks = set(map(label_key, self.settings.ignore))
+        return all(real_keys(column.spellings) <= marks for column in self.truth_columns.columns)
 
     def lines_up_with(self, other: Table) -> bool:
-        """Whether the two may be matched line by line."""
-        table = self.table
-        shared = [name for name in table.names if name in other.names and is_an_id(name)]
-        return table.rows == other.rows and all(
-            table[name].data.equals(other[name].data) for name in shared[:1]
-        )
+        """True if the two may be matched line by line."""
+        ids = (c for c in self.columns.by_name.values() if c.any_role == "id")
+        shared = [column.name for column in ids if column.name in other.names][:1]
+        is_alike = (self.table[name].data.equals(other[name].data) for name in shared)
+        return self.table.rows == other.rows and all(is_alike)
+
+    @cached_property
+    def others(self) -> list[Profile]:
+        """The columns that hold neither the truth nor, going by their names, a prediction."""
+        table, truth = self.table, self.truth_columns.names if self.truth_columns else ()
+        ends = {*table.names[:_AT_EACH_END], *table.names[-_AT_EACH_END:]}
+        return [
+            column
+            for name, column in self.columns.by_name.items()
+            if table.has_header and (name in ends or names.may_mark_rows(name))
+            if name not in truth and column not in self._asked
+            if column.any_role not in _OUTPUTS and column.opening
+        ]
+
+    @property
+    def spare(self) -> list[Profile]:
+        """Those of them that the user has not named for a purpose, and that may be given one."""
+        described = self.columns.described
+        return [] if self.settings.flat else [c for c in self.others if c.name not in described]
+
+    def asked(self, key: str) -> Levels | None:
+        """Returns the column that an option names, if this table has it."""
+        for column in self.columns.found(getattr(self.settings, key)):
+            if not has_few_values(column):
+                raise column.column.error(
+                    f"it has {column.column.distinct:,} values, and the limit is "
+                    f"{limits.MODELS_IN_A_TABLE}. Check {option(key)}."
+                )
+            return column.levels
+        return None
+
+    @cached_property
+    def ids(self) -> dict[Profile, Clue]:
+        """The columns whose names speak of examples, with the strongest first."""
+        if asked := self.columns.found(self.settings.id):
+            return {asked[0]: Clue.ID}
+        clues = {column: clue for column in self.others if (clue := _clue_of(column))}
+        ranked = enumerate(sorted(clues, key=lambda column: clues[column].value))
+        wanted = loaded(c for at, c in ranked if at < MOST_READ or clues[c] != Clue.SOME_ID)
+        return {column: clues[column] for column in wanted}
+
+    @cached_property
+    def has_unique_id(self) -> bool:
+        """A row counter is unique whatever the rows are, so it shows nothing."""
+        named = (item.column for item, clue in self.ids.items() if clue != Clue.ROW_NUMBER)
+        return any(column.is_unique and not column.is_row_counter for column in named)
 
 
-def is_an_id(name: str) -> bool:
-    return (conventions.role_of_name(name) or conventions.role_of_words(name)) == "id"
+def has_few_values(column: Profile) -> bool:
+    return column.column.distinct <= limits.MODELS_IN_A_TABLE
 
 
-def _labels_as_codes(column: Column) -> Codes:
+def first_word(column: Profile) -> list[str]:
+    """Returns its first value if that is text, and otherwise nothing."""
+    values = column.opening.data.drop_null()[:1].to_pylist() if column.opening else []
+    return [value for value in values if isinstance(value, str)]
+
+
+def _clue_of(column: Profile) -> Clue | None:
+    name, value = column.name, first_word(column)
+    if column.role == "id" or plain_name(name) in ("row", "idx"):
+        clue = Clue.ID
+    elif column.role == "index":
+        clue = Clue.ROW_NUMBER
+    elif names.identifies(name, "example"):
+        clue = Clue.EXAMPLE
+    elif names.identifies(name, "subject"):
+        clue = Clue.SUBJECT
+    elif column.worded == "id" and not names.is_named(name, "fold", "run", "maybe-run", "model"):
+        clue = Clue.SOME_ID
+    else:
+        return None
+    holds_ids = column.opening and column.opening.kind in ("words", "whole")
     return (
-        Levels.of(column).codes if column.distinct <= limits.SPELLINGS else Codes.of(column.codes)
+        clue if holds_ids and not (names.spell_folds(value) or names.spell_repeats(value)) else None
     )

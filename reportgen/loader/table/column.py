@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from reportgen.chunks import count_codes, summed
 from reportgen.errors import InputError, option, quoted
 from reportgen.loader.table import limits
-from reportgen.loader.table.hashing import dictionary_encoded, surely_distinct
+from reportgen.loader.table.hashing import surely_distinct
 from reportgen.loader.table.numbers import (
     AmbiguousCommaError,
     parse_numbers,
@@ -22,6 +22,7 @@ from reportgen.loader.table.numbers import (
     to_floats,
     unwrap,
 )
+from reportgen.loader.table.spelling import label_key
 from reportgen.predictions import Bools, Floats, Ints
 
 Kind = Literal["empty", "whole", "fraction", "vector", "list", "words"]
@@ -94,7 +95,7 @@ class Column:
         if is_number(data.type):
             data = pc.dictionary_encode(data)
         elif not pa.types.is_dictionary(data.type):
-            data = dictionary_encoded(as_text(data))
+            data = pc.dictionary_encode(as_text(data))
         indices = pc.cast(data.indices, pa.int32())
         codes = (pc.fill_null(indices, -1) if indices.null_count else indices).to_numpy()
         used = np.zeros(len(data.dictionary) + 1, dtype=bool)
@@ -161,6 +162,20 @@ class Column:
                 f"{option('pred')}."
             )
         return list(self.texts.to_pylist())
+
+    def by_label(self, convert: Callable[[str], object] = str) -> np.ndarray:
+        """Returns what `convert` makes of each row's label key, which is "" for an empty cell."""
+        keys = map(label_key, (*self.texts.to_pylist(), ""))
+        return np.asarray(np.array(list(map(convert, keys)))[self.codes])
+
+    @cached_property
+    def is_row_counter(self) -> bool:
+        """True if each value is one more than the one before."""
+        if len(self) < 3 or (values := self.whole_numbers) is None:
+            return False
+        return not summed(
+            lambda a, b: np.count_nonzero((b - a != 1) | (b < a)), values[:-1], values[1:]
+        )
 
     @cached_property
     def kind(self) -> Kind:

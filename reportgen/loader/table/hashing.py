@@ -9,7 +9,6 @@ from reportgen.chunks import computed
 
 Hashes = NDArray[np.uint64]
 _MOST_WORDS = 2**18  # one very long text must not pad thousands of others to its length
-_MANY, _GLANCE = 100_000, 2_000  # texts
 
 
 def _mixed(words: Hashes) -> Hashes:
@@ -41,16 +40,3 @@ def surely_distinct(texts: pa.Array) -> bool:
     ranked = hashes(texts)
     ranked.sort()
     return not np.any(ranked[:-1] == ranked[1:])
-
-
-def dictionary_encoded(texts: pa.Array) -> pa.DictionaryArray:
-    """As Arrow's, which takes twice as long where the texts are many and varied."""
-    is_varied = len(texts) > _MANY and len(pc.unique(texts[:_GLANCE])) > _GLANCE / 2
-    if is_varied and not texts.null_count:
-        by_hash = pc.dictionary_encode(pa.array(hashes(texts)))
-        codes = by_hash.indices.to_numpy()
-        a_row = np.empty(len(by_hash.dictionary), np.int64)
-        a_row[codes] = np.arange(len(codes))
-        if (distinct := texts.take(a_row)).take(codes).equals(texts):  # unless hashes collide
-            return pa.DictionaryArray.from_arrays(by_hash.indices, distinct)
-    return pc.dictionary_encode(texts)

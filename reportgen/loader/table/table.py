@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.loader.conventions import plain_name
-from reportgen.loader.table import limits, without_pandas
+from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column, is_list, is_number
 from reportgen.predictions import Ints
 from reportgen.results.data import Note
@@ -124,7 +124,6 @@ class Table:
         return len(next(iter(self._columns.values()), None) or self[self.names[0]])
 
     def _wrap(self, name: str, data: pa.Array) -> Column:
-        without_pandas.import_if_needed(data.type)
         if (plain := _without_views(data.type)) != data.type:
             data = data.cast(plain)
         if isinstance(data, pa.ChunkedArray):

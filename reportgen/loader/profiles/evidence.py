@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.errors import InputError
-from reportgen.loader.table.column import Column
-from reportgen.loader.table.spelling import label_key
+from reportgen.loader.table.codes import Levels
 from reportgen.predictions import Bools, Floats, Ints
 
 ENOUGH_ROWS = 10  # for one column to follow from another by more than luck
@@ -15,21 +13,6 @@ _SUM_SLACK, _FEW_ROWS = 1e-3, 0.05  # probabilities sum to 1 this nearly, in all
 _OPPOSED = -0.8  # a correlation that two models of one target would not reach
 _CLEAR_LEAD = 2  # standard errors; on a few rows, a weak model can lean to the wrong class
 _ROUNDED, _FLOAT32_NOISE = 0.01, 1e-6  # how far copies differ at two places, and in float32
-
-
-def numbers(columns: Sequence[Column]) -> Floats:
-    """A row for each row. A faulty column is no evidence: it is refused only if it gets used."""
-    try:
-        return np.column_stack([column.numbers for column in columns]).astype(np.float64)
-    except InputError:
-        return np.full((len(columns[0]), len(columns)), np.nan)
-
-
-def label_codes(column: Column) -> tuple[list[str], Ints]:
-    """The labels whatever their spelling, and each row's place among them or -1."""
-    keys = [label_key(text) for text in column.texts.to_pylist()]
-    at = {key: index for index, key in enumerate(dict.fromkeys(filter(None, keys)))}
-    return list(at), np.array([*(at.get(key, -1) for key in keys), -1])[column.codes]
 
 
 def _whole_rows(values: Floats) -> Floats:
@@ -133,12 +116,11 @@ def _share_paired(labels: Ints, winners: Ints, width: int) -> float:
     return float(most.sum(axis=1).min() / len(labels))
 
 
-def leanings(values: Floats, labels: Column, classes: Sequence[str]) -> list[str] | None:
+def leanings(values: Floats, labels: Levels, classes: Sequence[str]) -> list[str] | None:
     """For each score, the class on whose rows it is clearly highest, if every class gets one."""
-    keys, codes = label_codes(labels)
     known = ~np.isnan(values).any(axis=1)
-    rows = [known & (codes == keys.index(key)) for key in classes if key in keys]
-    if not (len(rows) == len(classes) == values.shape[1] > 1 and all(map(np.any, rows))):
+    rows = [known & labels.rows_of(key) for key in classes]
+    if not (len(rows) == values.shape[1] > 1 and all(map(np.any, rows))):
         return None
     means = np.array([values[marked].mean(axis=0) for marked in rows])
     sizes = np.array([np.count_nonzero(marked) for marked in rows])
@@ -152,11 +134,11 @@ def leanings(values: Floats, labels: Column, classes: Sequence[str]) -> list[str
     return [classes[at] for at in best] if is_clear and len(set(best)) == len(classes) else None
 
 
-def names_in_order(numbered: Column, named: Column) -> list[str] | None:
+def names_in_order(numbered: Levels, named: Levels) -> list[str] | None:
     """For 0, 1, 2 and so on, the name that each most often stands beside, if all differ."""
-    (numbers, rows), (names, codes) = label_codes(numbered), label_codes(named)
-    if set(numbers) != set(map(str, range(len(names)))) or len(rows) != len(codes):
+    codes = named.known
+    if numbered.keys != list(map(str, range(len(named.keys)))) or len(codes) != len(numbered.codes):
         return None
-    beside = (codes[(rows == numbers.index(str(at))) & (codes >= 0)] for at in range(len(names)))
-    found = [names[np.bincount(met, minlength=1).argmax()] for met in beside]
-    return found if len(set(found)) == len(names) else None
+    beside = (codes[numbered.rows_of(key) & (codes >= 0)] for key in numbered.keys)
+    found = [named.values[np.bincount(met, minlength=1).argmax()] for met in beside]
+    return found if len(set(found)) == len(found) else None

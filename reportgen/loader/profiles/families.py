@@ -12,6 +12,7 @@ from reportgen.loader.conventions import (
     OUTPUT_ROLES,
     SCORE_ROLES,
     plain_name,
+    role_of,
     role_of_name,
     role_of_words,
 )
@@ -35,7 +36,7 @@ class Family:
     def role(self) -> str | None:
         words = re.sub(r"_?(class|label)$", "", self.affix) or self.affix
         by_its_end = "probability" if words.endswith("_p") else None  # as in tree_p_late
-        return role_of_name(words) or role_of_words(words) or by_its_end
+        return role_of(words) or by_its_end
 
     def can_name_alone(self, name: str) -> bool:
         """p_0 names the class 0. score_v0 does not, nor does the 0 that pandas calls any column."""

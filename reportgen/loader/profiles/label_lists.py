@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from reportgen.errors import option
 from reportgen.inputs.settings import Settings
-from reportgen.loader.roles.assignment import ColumnSet
-from reportgen.loader.roles.candidates import OPENING_CELLS
+from reportgen.loader.plan import ColumnSet
+from reportgen.loader.profiles.columns import OPENING_CELLS
 from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column, as_text, is_list
 from reportgen.loader.table.spelling import label_key, natural_order, tidy

@@ -1,0 +1,156 @@
+"""Every data set of some files, with the one that leads first."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import PurePath
+
+from reportgen.errors import InputError, quoted
+from reportgen.inputs.model_files import ModelFile
+from reportgen.inputs.settings import Settings
+from reportgen.loader.plan import DataSetPlan, FilePlan, ReadingPlan, within_dataset
+from reportgen.loader.planning.dataset import plan_dataset
+from reportgen.loader.structure import cross_table, selection
+from reportgen.loader.structure.coordinates import Coordinate, Kind
+from reportgen.loader.structure.datasets import Portion, divide, lacking, place_among, with_baseline
+from reportgen.loader.structure.overlap import overlap
+from reportgen.loader.structure.selection import Condition
+from reportgen.loader.structure.survey import Survey
+from reportgen.loader.table.table import Table
+from reportgen.results.data import Note, remark, warning
+
+_COLUMN_OPTIONS = ("dataset_column", "fold", "run", "model_column")
+
+
+def infer(
+    files: Sequence[tuple[ModelFile, Table]],
+    labels: Table | None,
+    settings: Settings,
+    for_tuning: bool = False,
+    one_model: bool = False,
+) -> ReadingPlan:
+    """Returns how to read the files, or raises the one question that has to be answered first."""
+    tables = [*(table for _, table in files), *filter(None, [labels])]
+    for key in _COLUMN_OPTIONS if not for_tuning else ():
+        if (name := getattr(settings, key)) and not any(table.find(name) for table in tables):
+            tables[0].require(name, key)
+    portions, notes = _data_sets(files, labels, settings, for_tuning)
+    columns = [use.columns[0] for portion in portions for use in portion.divided_by]
+    if columns and portions[1:]:
+        lead = next((p for p in portions if not p.truth_file.is_unlabelled), portions[0])
+        details = {"count": len(portions), "lead": lead.name}
+        notes.insert(0, remark("datasets", columns=list(dict.fromkeys(columns)), **details))
+    training = {portion.family: portion for portion in portions if portion.stage == "training"}
+    plans: list[DataSetPlan] = []
+    for portion in portions:
+        if portion.truth_file.is_unlabelled and not all(
+            p.truth_file.is_unlabelled for p in portions
+        ):
+            notes.append(warning("dataset-unlabelled", name=portion.name))
+            continue
+        is_optional = bool(plans and portion.stage == "training" and portion.divided_by)
+        with within_dataset(portion.name if portions[1:] else None, is_optional, notes):
+            named = replace(portion, layouts=list(_named_alike(portion, portions)))
+            plan = plan_dataset(named, settings, _short_names(tables), one_model)
+            partner = training.get(portion.family) or training.get(())
+            if partner and portion.stage != "training":
+                plan = replace(plan, overlap=overlap(portion.truth_file, partner.truth_file))
+            plans.append(replace(plan, is_optional=is_optional))
+    return ReadingPlan(tuple(plans), tuple(notes))
+
+
+def _data_sets(
+    files: Sequence[tuple[ModelFile, Table]],
+    labels: Table | None,
+    settings: Settings,
+    for_tuning: bool,
+) -> tuple[list[Portion], list[Note]]:
+    """Returns those that every file has, with the leading one first, and notes of the rest."""
+    by_name: dict[str | None, list[Survey]] = {}
+    baseline = None
+    for file, table in files:
+        if file.is_baseline:
+            baseline = Survey(table, settings, "baseline", file.model)
+        else:
+            survey = Survey(table, settings, "model", file.model, file.run)
+            by_name.setdefault(file.dataset, []).append(survey)
+
+    def given(name: str | None) -> Portion:
+        own, truth = by_name[name], labels
+        if labels and (others := [rest[0].table for rest in by_name.values() if rest is not own]):
+            truth = selection.labels_for(labels, own[0].table, others, settings)
+        own = [*own, Survey(truth, settings, "labels")] if truth else own
+        return Portion(own, (name,) if name is not None else (), tuple(filter(None, by_name)))
+
+    whole = list(map(given, by_name))
+    portions, notes = _apart(with_baseline(whole, baseline) if baseline else whole)
+    datasets: list[Portion] = []
+    for portion in portions:
+        found, absent = _apart(divide(_selected(_counted(portion, settings), for_tuning)))
+        datasets += sorted(found, key=lambda item: place_among(item.name or "", item.stage))
+        notes += absent
+    datasets.sort(key=lambda item: (item.stage == "training", not item.has_baseline))
+    if datasets and baseline and not datasets[0].has_baseline:
+        datasets, notes = [], [lacking(datasets[0].name, baseline.table)]
+    if not datasets:
+        raise InputError(
+            f"The files share no data set: {notes[0].details['file']} has no rows of "
+            f"{quoted(notes[0].details['name'])}. Give them the same rows."
+        )
+    return datasets, notes
+
+
+def _apart(items: Iterable[Portion | Note]) -> tuple[list[Portion], list[Note]]:
+    items = list(items)
+    return [i for i in items if isinstance(i, Portion)], [i for i in items if isinstance(i, Note)]
+
+
+def _counted(portion: Portion, settings: Settings) -> Portion:
+    count, doubts = cross_table.find_counts(portion.files, settings)
+    if not count:
+        return replace(portion, notes=tuple(doubts))
+    settings = settings.model_copy(update={"count": count})
+    kept = cross_table.without_empty_lines([f.table for f in portion.files], count, settings)
+    return _with_tables(portion, kept, settings)
+
+
+def _selected(portion: Portion, for_tuning: bool) -> Portion:
+    settings, tables = portion.files[0].settings, [file.table for file in portion.files]
+    conditions = [Condition.parse(text) for text in settings.where]
+    if for_tuning:  # split=test is no condition on the rows that choose a threshold
+        known = (c for c in conditions if any(table.find(c.column) for table in tables))
+        conditions = [condition for condition in known if not condition.names_a_stage]
+    if not conditions:
+        return portion
+    kept = selection.where(tables, conditions, settings)
+    rows, all_rows = (cross_table.rows_in(own[0], settings) for own in (kept, tables))
+    note = remark("where", conditions=list(settings.where), rows=rows, of=all_rows)
+    return replace(_with_tables(portion, kept, settings), notes=(note, *portion.notes))
+
+
+def _with_tables(portion: Portion, tables: Sequence[Table], settings: Settings) -> Portion:
+    """Each is then read as if it had no other rows."""
+    pairs = zip(portion.files, tables, strict=True)
+    files = [replace(f, table=table, settings=settings, inherited=None) for f, table in pairs]
+    return replace(portion, files=files)
+
+
+def _named_alike(portion: Portion, portions: Sequence[Portion]) -> Iterator[FilePlan]:
+    """Yields its layouts. With just one of a file's stacked models, it names it as others do."""
+    every = [pair for other in portions for pair in zip(other.files, other.layouts, strict=True)]
+    for file, layout in zip(portion.files, portion.layouts, strict=True):
+        uses = (use for other, own in every if other.model == file.model for use in own.uses)
+        names = next((use.columns for use in uses if use.role == "model"), ())
+        columns = [column.levels for column in file.columns.found(*names)]
+        if names and [levels.codes.size for levels in columns] == [1] * len(names):
+            model = ", ".join(Coordinate(Kind.MODEL, levels).label(0) for levels in columns)
+            blocks = tuple(replace(block, model=block.model or model) for block in layout.blocks)
+            layout = replace(layout, blocks=blocks)
+        yield layout
+
+
+def _short_names(tables: Sequence[Table]) -> dict[str, str]:
+    """Reports are passed around, so they name a file without the folders above it."""
+    short = {table.name: PurePath(table.name).name for table in tables}
+    if len(set(short.values())) == len(short):
+        return short
+    return {name: PurePath(*PurePath(name).parts[-2:]).as_posix().lstrip("/") for name in short}

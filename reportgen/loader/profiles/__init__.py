@@ -1,0 +1,1 @@
+"""What columns' names and values show. Nothing is decided here."""

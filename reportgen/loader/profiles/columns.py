@@ -1,0 +1,216 @@
+"""A table's columns, each with what its name and values show. Values are read only when needed."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pyarrow.compute as pc
+
+from reportgen.errors import InputError
+from reportgen.inputs.settings import Settings
+from reportgen.loader import conventions
+from reportgen.loader.conventions import Tool, Words
+from reportgen.loader.profiles.families import Family, all_families
+from reportgen.loader.table import limits
+from reportgen.loader.table.codes import Levels
+from reportgen.loader.table.column import Column, Kind, as_text
+from reportgen.loader.table.spelling import label_key, real_keys
+from reportgen.loader.table.table import HEAD_ROWS, Table, is_unnamed
+from reportgen.predictions import Floats, Ints
+
+_LONGEST_LABEL = 200  # characters; a longer cell is free text
+_FREE_TEXT_ROWS, _FREE_TEXT_SHARE = 30, 0.9  # as is a column of so many rows, so often distinct
+_MOST_FRACTIONAL_LABELS = 100  # such as half-star ratings; more values are scores
+OPENING_CELLS = 5_000  # enough to judge by, without a pass over millions
+_SAMPLED_ROWS = 20_000  # by which columns are compared with each other
+
+
+def label_keys(column: Column) -> set[str]:
+    """Returns the labels that it holds, or none if it cannot hold labels."""
+    if column.kind not in ("whole", "words", "fraction"):
+        return set()
+    opening = column.numbers[:OPENING_CELLS] if column.kind == "fraction" else ()
+    if len(np.unique(opening)) > _MOST_FRACTIONAL_LABELS:
+        return set()
+    return real_keys(column.spellings) if column.distinct <= limits.SPELLINGS else set()
+
+
+def class_keys(spellings: Iterable[str], settings: Settings) -> set[str]:
+    """Returns the labels that are surely classes, and so not -100 or the like."""
+    keys = real_keys(spellings) - set(map(label_key, settings.ignore))
+    surely = keys - conventions.UNLABELLED
+    return surely if len(surely) > 1 else keys
+
+
+def sampled(column: Column, most: int = _SAMPLED_ROWS) -> Column:
+    """Returns some rows from all over the column. They are the same for each column of a table."""
+    return column if len(column) <= most else column.take(_sampled_rows(len(column), most))
+
+
+@lru_cache(maxsize=2)
+def _sampled_rows(rows: int, most: int) -> Ints:
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+@dataclass(eq=False)
+class Profile:
+    table: Table
+    name: str
+    tool: Tool
+    role: str | None  # by its whole name, as y_true has
+    worded: str | None  # failing that, by one word, as churn_pred has
+    is_answer: bool = False  # a prediction by its values, as xgb_label may be
+    shortened: Column | None = None  # stands in for cells that were long answers
+
+    @property
+    def any_role(self) -> str | None:
+        return self.role or self.worded
+
+    @property
+    def words(self) -> Words:
+        return conventions.words_of(self.name)
+
+    @property
+    def stem(self) -> Words:
+        return conventions.stem_of(self.name)
+
+    @property
+    def preview(self) -> Column:
+        return self.table.preview(self.name)
+
+    @cached_property
+    def opening(self) -> Column | None:
+        """Its first rows. One that cannot be read is no error until it gets a role."""
+        try:
+            return None if self.name in self.table.repeated_names else self.table.opening(self.name)
+        except InputError:
+            return None
+
+    @cached_property
+    def column(self) -> Column:
+        column = self.shortened or self.table[self.name]
+        if not (prefix := self.tool.label_prefix) or column.kind != "words":
+            return column
+        return replace(column, data=pc.replace_substring_regex(as_text(column.data), prefix, ""))
+
+    @property
+    def kind(self) -> Kind:
+        return self.column.kind
+
+    @cached_property
+    def keys(self) -> set[str]:
+        return label_keys(self.column)
+
+    @property
+    def is_zero_or_one(self) -> bool:
+        return self.kind != "fraction" and set() < self.keys <= {"0", "1"}
+
+    @cached_property
+    def levels(self) -> Levels:
+        return Levels.of(self.column)
+
+    @cached_property
+    def sample(self) -> Column:
+        return sampled(self.column)
+
+    @cached_property
+    def sample_levels(self) -> Levels:
+        return Levels.of(self.sample)
+
+    @cached_property
+    def is_free_text(self) -> bool:
+        """True if its first rows are words that are too long or too varied for labels."""
+        if (column := self.preview).kind != "words":
+            return False
+        head = replace(column, data=column.data[:HEAD_ROWS])
+        is_varied = len(head) >= _FREE_TEXT_ROWS and head.distinct >= _FREE_TEXT_SHARE * len(head)
+        return is_varied or (pc.max(pc.utf8_length(head.texts)).as_py() or 0) > _LONGEST_LABEL
+
+
+def loaded(columns: Iterable[Profile]) -> list[Profile]:
+    """Returns them, after reading all that are missing in one pass."""
+    if wanted := list(columns):
+        wanted[0].table.load(column.name for column in wanted)
+    return wanted
+
+
+def numbers(columns: Sequence[Column]) -> Floats:
+    """Returns them side by side. A faulty column is all NaN: it is refused only if it gets used."""
+    try:
+        return np.column_stack([column.numbers for column in columns]).astype(np.float64)
+    except InputError:
+        return np.full((len(columns[0]), len(columns)), np.nan)
+
+
+def sample_values(columns: Iterable[Profile]) -> Floats:
+    return numbers([column.sample for column in loaded(columns)])
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    """A table's columns, of which `free` have no role yet."""
+
+    table: Table
+    by_name: Mapping[str, Profile]
+    free: Sequence[Profile]
+    described: Collection[str] = ()  # as slices are: they take a role by name, never by default
+
+    def __iter__(self) -> Iterator[Profile]:
+        return iter(self.free)
+
+    def __getitem__(self, name: str) -> Profile:
+        return self.by_name[name]
+
+    def found(self, *wanted: str | None) -> list[Profile]:
+        """Returns those of the wanted columns that the table has, free or not."""
+        return [self[match] for name in wanted if name and (match := self.table.find(name))]
+
+    def where(self, test: Callable[[Profile], object]) -> "Profiles":
+        return replace(self, free=list(filter(test, self.free)))
+
+    def updated(self, columns: Iterable[Profile]) -> "Profiles":
+        by_name = {**self.by_name, **{column.name: column for column in columns}}
+        return replace(self, by_name=by_name, free=[by_name[column.name] for column in self])
+
+    def without(self, names: Iterable[str | None]) -> "Profiles":
+        taken = set(self.found(*names))
+        return self.where(lambda column: column not in taken)
+
+    def named(self, *roles: str) -> list[Profile]:
+        return [column for column in self if column.role in roles]
+
+    def worded(self, *roles: str) -> list[Profile]:
+        return [column for column in self if column.worded in roles]
+
+    @cached_property
+    def short_valued(self) -> list[Profile]:
+        """Those whose first rows rule out neither labels nor scores."""
+        others = (c for c in self if c.worded != "id" and c.name not in self.described)
+        return [column for column in others if not column.is_free_text]
+
+    @property
+    def guessable(self) -> list[Profile]:
+        """Those that may be given a role on their values alone."""
+        return [c for c in self.short_valued if not conventions.has_clue(c.stem, "feature")]
+
+    @cached_property
+    def families(self) -> list[Family]:
+        return all_families(column.name for column in self)
+
+
+def profile(table: Table) -> Profiles:
+    tool = conventions.tool_of(table.names)
+    roles = {name: tool.role(name) or conventions.role_of_name(name) for name in table.names}
+    if table.has_header and is_unnamed(table.names[0]):
+        roles[table.names[0]] = "index"
+    stated = {role or conventions.role_of_words(name) for name, role in roles.items()}
+
+    def worded(name: str) -> str | None:
+        """Who made a label tells its role only if no other name states that role."""
+        by_maker = conventions.role_by_maker(name)
+        is_telling = by_maker and by_maker not in stated and label_keys(table.preview(name))
+        return by_maker if is_telling else conventions.role_of_words(name)
+
+    columns = [Profile(table, n, tool, r, None if r else worded(n)) for n, r in roles.items()]
+    return Profiles(table, {column.name: column for column in columns}, columns)

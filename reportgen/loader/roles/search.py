@@ -1,0 +1,160 @@
+"""All that one table offers as predictions, and which of it makes models."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.loader.conventions import has_clue
+from reportgen.loader.profiles import evidence
+from reportgen.loader.profiles.columns import loaded, numbers
+from reportgen.loader.profiles.label_lists import is_ragged
+from reportgen.loader.roles.class_scores import ClassScores
+from reportgen.loader.roles.offers import Offer, Standing, as_labels, named_offers, narrowed
+from reportgen.loader.roles.pairing import Pair, go_together, paired, restates
+from reportgen.loader.roles.target import Target
+from reportgen.loader.table import limits
+from reportgen.results.data import Note, remark, warning
+
+
+class Search:
+    """With `one_model`, the caller describes one model for each file."""
+
+    def __init__(self, target: Target, one_model: bool) -> None:
+        self.target, self.one_model = target, one_model
+        self.notes: list[Note] = []
+        self.explained: set[str] = set()  # unused columns that have a note of their own
+
+    @cached_property
+    def offers(self) -> list[Offer]:
+        return self.offers_beside(None, ())
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        return paired(self.target, self.offers, self.one_model)
+
+    def offers_beside(self, pred: Offer | None, scores: Sequence[str]) -> list[Offer]:
+        """Returns every offer, with the labels and scores that options name in place of others."""
+        target = self.target
+        lone = self._for_this_target(list(named_offers(target)))
+        labels = narrowed((o for o in lone if o.is_labels), lambda o: target.shares_labels(o.first))
+        sure = [pred] if pred else labels
+        is_named = not all(offer.first.is_answer for offer in sure)  # label goes with xgb_label
+        guesses = [] if is_named else self._guessed_labels()
+        finder = ClassScores(target, sure + [o for o in guesses if target.shares_labels(o.first)])
+        found = [finder.asked(scores)] if scores else []
+        if not scores or target.multilabel:
+            found += self._for_this_target(list(finder.find()))
+        lone = [offer for offer in lone if offer in labels or not offer.is_labels]
+        found += (offer for offer in lone if offer.first.name not in finder.spoken_for)
+        if any(offer.is_labels for offer in (*found, *sure)):
+            found = [offer for offer in found if not self._is_partial(offer)]
+        if not any(o.is_labels and o.is_sure and not o.first.is_answer for o in found):
+            found += [guess for guess in guesses if self._may_be_predicted(guess, found)]
+        return [*filter(None, [pred]), *found]
+
+    def _for_this_target(self, offers: list[Offer]) -> list[Offer]:
+        """trend_pred is no model of `size`, in a table that has trend_true too."""
+        target = self.target
+        truths = (
+            c for c in target.columns if c.worded == "truth" or (target.stem and not c.worded)
+        )
+        stems = {column.stem for column in truths if not has_clue(column.stem, "model")} - {()}
+        return narrowed(offers, lambda offer: offer.owner not in stems)
+
+    def _guessed_labels(self) -> list[Offer]:
+        """A perfect model that no name vouches for is more likely the truth again."""
+        target = self.target
+        columns = filter(target.holds_labels, target.columns.named("either"))
+        columns_left = narrowed(columns, target.shares_labels, lambda c: not target.is_copied_by(c))
+        reason = "beside-truth" if target.is_beside else "name"
+        return [as_labels(target, column, reason, Standing.WORDED) for column in columns_left]
+
+    def _may_be_predicted(self, guess: Offer, others: list[Offer]) -> bool:
+        target, scores = self.target, [o for o in others if not o.is_labels and o.is_sure]
+        if not scores or any(go_together(target, guess, offer) for offer in scores):
+            return True
+        if not target.shares_labels(guess.first) or all(offer.owner for offer in scores):
+            return False
+        if target.is_beside:
+            details = {"label": guess.first.name, "column": scores[0].first.name}
+            self.notes.append(warning("label-ignored", **details))
+        return not target.is_beside
+
+    def _is_partial(self, offer: Offer) -> bool:
+        """Scores for only the predicted tags, or the top few classes, give no curves."""
+        if offer.is_labels or offer.is_asked or not offer.is_sure:
+            return False
+        if offer.classes:
+            lacks_labels = self.target.multilabel and len(offer.classes) < len(self.target.keys)
+            is_partial = lacks_labels or evidence.are_patchy(offer.values)
+        else:
+            is_partial = self.target.multilabel and is_ragged(offer.first.column)
+        if is_partial:
+            self.explained.update(offer.names)
+            self.notes.append(remark("scores-partial", columns=offer.names[: limits.NAMED]))
+        return is_partial
+
+    def models(self) -> list[Pair]:
+        """Returns the pairs that are models. There are none if every name is faint."""
+        pairs = [pair for pair in self.pairs if not self._is_logit_of_another(pair)]
+        sure = (pair for pair in pairs if pair.is_sure)
+        if not (
+            likely := narrowed(sure, lambda p: not has_clue(p.owner, "aside"), self.can_decide)
+        ):
+            return []
+        lead = likely[0]
+
+        def is_model(pair: Pair) -> bool:
+            is_known = has_clue(pair.owner, "model") and not has_clue(pair.owner, "aside")
+            if pair in likely:
+                return bool(lead.owner or ((is_known or pair.labels) and self._is_sound(pair)))
+            is_alike = bool(lead.owner) and is_known and self.can_decide(pair)
+            return is_alike and evidence.are_shares(pair.offers[-1].values) and self._is_sound(pair)
+
+        others = (p for p in pairs if p is not lead and is_model(p))
+        return [lead, *(pair for pair in others if not self.repeats(lead, pair))]
+
+    def can_decide(self, pair: Pair) -> bool:
+        """False for one score among many classes, which is only a confidence."""
+        return bool(pair.labels) or len(self.target.keys) <= 2 or pair.offers[0].scores_each_class
+
+    def repeats(self, lead: Pair, pair: Pair) -> bool:
+        """True if the pair is only the leading model in other words, or its runner-up."""
+        if not pair.is_sure and lead.scores and pair.scores:
+            return restates(self.target, lead.scores, pair.scores)
+        if not (lead.labels and pair.labels) or self.target.multilabel:
+            return False
+        is_same = lead.labels.first.sample.by_label() == pair.labels.first.sample.by_label()
+        is_copy = is_same.all() and not (lead.owner or pair.scores)
+        return bool(is_copy or (len(is_same) >= evidence.ENOUGH_ROWS and not is_same.any()))
+
+    def _is_logit_of_another(self, pair: Pair) -> bool:
+        if pair.labels or not pair.scores or pair.scores.hint != "logit":
+            return False
+        others = (other.scores for other in self.pairs if other.scores and other is not pair)
+        return any(evidence.are_logits_of(pair.scores.values, other.values) for other in others)
+
+    def _is_sound(self, pair: Pair) -> bool:
+        """A fault in a model that nobody asked for must not stop the report on the first."""
+        if pair.scores:
+            values = numbers([item.column for item in loaded(pair.scores.columns)])
+            is_out = pair.scores.hint == "probability" and not evidence.are_shares(values)
+            if is_out or np.isnan(values).any():
+                return False
+        if not pair.labels or self.target.multilabel:
+            return True
+        levels = pair.labels.first.levels
+        return set(levels.keys) <= self.target.keys and len(levels.keys) == len(levels.values)
+
+    def foremost(self, models: list[Pair]) -> Pair | None:
+        """Returns the model to describe where only one can be: the plain one, or one of a kind."""
+        surest = narrowed(models, lambda pair: not pair.owner, lambda pair: pair.is_sure)
+        if len(surest) == 1:
+            return surest[0]
+        scores = sorted((p.scores for p in surest if p.scores), key=lambda o: o.preference)
+        if len(scores) < len(surest) or sum(bool(pair.labels) for pair in surest) > 1:
+            return None
+        if not all(restates(self.target, scores[0], other) for other in scores[1:]):
+            return None
+        return narrowed(surest, lambda p: p.labels, lambda p: p.scores == scores[0])[0]
