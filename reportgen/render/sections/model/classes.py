@@ -92,7 +92,7 @@ def _class_table(
                 *estimates(page, keys, item.metrics),
                 numbers.count(item.outcomes.caught) if item.outcomes else "",
                 [
-                    say("data.class-rows", rows=size.count, measured=measured.get(item.label)),
+                    say("data.class-rows", rows=size.count, measured=measured.get(item.label, 0)),
                     small(numbers.percent(size.share)),
                 ],
                 *([risk_tag(say, item.paradox.risk)] if item.paradox else []),
