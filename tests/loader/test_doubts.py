@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import reportgen
 from tests.loader.support import (
@@ -225,3 +226,18 @@ def test_labels_that_were_not_all_measured_keep_their_rows_as_when_judged_alone(
     assert report["models"][0]["metrics"]["roc_auc_macro"]["value"] == pytest.approx(7 / 9)
     (alone,) = evaluate(file, truth="true_a", score="prob_a")["models"]
     assert alone["metrics"]["roc_auc"]["value"] == pytest.approx(7 / 9)  # of 3 times 3 pairs
+
+
+def test_scores_for_only_the_measured_labels_are_used_and_a_label_may_have_none():
+    measured = ROW[:, None] % 3 == np.arange(3)
+    parts = {"true": Y, "pred": HARD, "prob": P}
+    columns = {
+        f"{part}_{label}": np.where(measured[:, at], own, np.nan)
+        for at, label in enumerate("abc")
+        for part, own in parts.items()
+    }
+    columns |= {"true_d": np.nan, "pred_d": HARD, "prob_d": P}
+    report = evaluate(saved(columns))
+    each = [roc_auc_score(Y[rows], P[rows]) for rows in measured.T]
+    assert values(report["models"][0])["roc_auc_macro"] == pytest.approx(np.mean(each))
+    assert "scores-partial" not in notes(report)

@@ -43,6 +43,7 @@ class Search:
         guesses = [] if is_named else self._guessed_labels()
         finder = ClassScores(target, sure + [o for o in guesses if target.shares_labels(o.first)])
         found = [finder.asked(scores)] if scores else []
+        finder.spoken_for.update(scores)
         if not scores or target.multilabel:
             found += self._for_this_target(list(finder.find()))
         lone = [offer for offer in lone if offer in labels or not offer.is_labels]
@@ -87,7 +88,10 @@ class Search:
             return False
         if offer.classes:
             lacks_labels = self.target.multilabel and len(offer.classes) < len(self.target.keys)
-            is_partial = lacks_labels or evidence.are_patchy(offer.values)
+            # A label that was not measured needs no score.
+            is_partial = lacks_labels or (
+                not self.target.has_gaps and evidence.are_patchy(offer.values)
+            )
         else:
             is_partial = self.target.multilabel and is_ragged(offer.first.column)
         if is_partial:

@@ -34,6 +34,10 @@ class Target:
         self.spellings = [text for text in (*spellings, *settings.classes) if text]
         self.keys = class_keys(self.spellings, settings)
         self.stem = () if truth.classes else stem_of(truth.first.name)
+        self.has_gaps = bool(truth.classes) and any(
+            column.data.null_count or not all(real_keys([text]) for text in column.spellings)
+            for column in truth.columns
+        )
         self.is_beside = truth.first.source == self.table.name
         is_comparable = self.is_beside and not self.multilabel and label_keys(truth.first)
         # The truth on the rows that other columns are sampled on

@@ -24,7 +24,7 @@ def find_truth(columns: Profiles, settings: Settings, alone: bool) -> ColumnSet:
         for column in columns.named("likely-truth", "either"):
             _refuse_regression(column.column)
         raise _no_truth(columns)
-    if truth.first.kind == "empty":
+    if truth.classes is None and truth.first.kind == "empty":
         raise truth.first.error(
             f"it is empty. Fill it in, or give the truth's file with {option('labels')}."
         )
@@ -59,9 +59,10 @@ def one_for_each_label(contest: Contest) -> ColumnSet | None:
         c.name: c.name for c in columns if c.name in scored and not (c.role or c.name.isdigit())
     }
     for members in (*sorted(choices, key=len, reverse=True), stems):  # _true holds _c1_true
-        if len(members) > 1 and all(c.is_zero_or_one for c in loaded(columns.found(*members))):
-            marks = tuple(columns[name].column for name in members)
-            return ColumnSet(marks, "per-label", tuple(members.values()))
+        marks = loaded(columns.found(*members)) if len(members) > 1 else []
+        measured = [column for column in marks if column.kind != "empty"]
+        if measured and all(column.is_zero_or_one for column in measured):
+            return ColumnSet(tuple(c.column for c in marks), "per-label", tuple(members.values()))
     return None
 
 

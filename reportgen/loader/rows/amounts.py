@@ -56,7 +56,10 @@ def read_costs(column: Column, key: str, predictions: Predictions) -> Floats:
     if truth.ndim == 1:
         at_risk = (truth == chosen) == of_a_miss
     else:
-        at_risk = ((truth if chosen is None else truth[:, [chosen]]) == of_a_miss).any(axis=1)
+        cells = (truth == of_a_miss) & (
+            True if predictions.measured is None else predictions.measured
+        )
+        at_risk = cells.any(axis=1) if chosen is None else cells[:, chosen]
     remedy = (
         f"For {option(key)}, every row that could be {'missed' if of_a_miss else 'a false alarm'} "
         "needs a number from 0 to 1e15."
