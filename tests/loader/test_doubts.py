@@ -241,3 +241,58 @@ def test_scores_for_only_the_measured_labels_are_used_and_a_label_may_have_none(
     each = [roc_auc_score(Y[rows], P[rows]) for rows in measured.T]
     assert values(report["models"][0])["roc_auc_macro"] == pytest.approx(np.mean(each))
     assert "scores-partial" not in notes(report)
+
+
+def test_a_model_of_another_target_is_not_judged_against_this_one():
+    columns = {"true_5c": Y3, "true_2c": Y, "pred_5c_rf": P3.argmax(1), "pred_2c_rf": HARD}
+    report = evaluate(saved(columns | {"pred_5c_lr": np.roll(Y3, 1)}))
+    assert figures(report) == [right(P3.argmax(1), truth=Y3), right(np.roll(Y3, 1), truth=Y3)]
+    assert notes(report)["scores-unused"]["details"]["columns"] == ["pred_2c_rf"]
+
+
+def test_a_flag_that_is_a_cut_of_the_scores_is_offered_as_the_threshold():
+    file = saved({"y_true": Y, "anomaly_score": P, "is_anomaly": P >= 0.8})
+    threshold = notes(evaluate(file))["decision-unused"]["details"]["value"]
+    assert figures(evaluate(file, threshold=threshold)) == [right(P >= 0.8, P)]
+    for flag in (P >= 0.5, NOISE >= 0.8):
+        assert "decision-unused" not in notes(
+            evaluate(saved({"y_true": Y, "p": P, "is_new": flag}))
+        )
+
+
+@pytest.mark.parametrize(
+    ("names", "positive"), [(["phishing", "legit"], "phishing"), (["normal", "fraud"], "fraud")]
+)
+def test_scores_that_run_backwards_turn_the_positive_class_only_from_a_harmless_one(
+    names, positive
+):
+    report = evaluate(saved({"label": np.array(names)[Y], "score": 1 - P}))
+    assert report["data"]["positive"] == positive
+
+
+def test_models_that_are_named_by_numbers():
+    file, truth = saved({"1400": P, "1300": Q}), saved({"y": Y}, "truth.csv")
+    assert figures(evaluate(file, labels=truth, model=["1400", "1300"]))[0] == right(HARD, P)
+
+
+def test_records_that_were_printed_one_after_another():
+    records = ({"y_true": int(y), "y_score": p} for y, p in zip(Y, P, strict=True))
+    file = write("a.jsonl", " / ".join(json.dumps(record, indent=4) for record in records))
+    assert figures(evaluate(file)) == [right(HARD, P)]
+
+
+def test_helms_log():
+    def state(row, truth, answer):
+        choices = [
+            {"output": {"text": name}, "tags": ["correct"] * (at == truth)}
+            for at, name in enumerate(ANIMALS)
+        ]
+        return {
+            "instance": {"references": choices, "split": "test", "id": f"id{row}"},
+            "output_mapping": dict(zip("ABC", ANIMALS, strict=True)),
+            "result": {"completions": [{"text": f" {'ABC'[answer]}"}]},
+        }
+
+    states = list(map(state, ROW, Y3.tolist(), P3.argmax(1)))
+    log = {"adapter_spec": {"method": "multiple_choice_joint"}, "request_states": states}
+    assert figures(evaluate(write("a.json", json.dumps(log)))) == [right(P3.argmax(1), truth=Y3)]

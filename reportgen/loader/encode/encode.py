@@ -89,7 +89,8 @@ def _single_label(joined: Joined, lead: Predictions | None, notes: list[Note]) -
         lone = {s.classes[0] for s in score_sets if s.classes and len(s.classes) == 1}
         positive, reason = asked, lead.positive_reason if lead else "option"
         if asked is None:
-            positive, reason = book.choose_positive(rows.truth, rows.amounts, lone)
+            alone = rows.models[0].scores if not preds else None
+            positive, reason = book.choose_positive(rows.truth, rows.amounts, lone, alone)
     models, file_notes = list(rows.models), defaultdict[Table, list[Note]](list)
     for at, plan in enumerate(joined.models):
         if scores := plan.scores and plan.scores.take(rows.kept):

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.chunks import count_codes
 from reportgen.errors import InputError, listed, option, quoted
 from reportgen.inputs.settings import Settings
-from reportgen.loader.conventions import MISSING_WORDS, pair_holding, plain_name
+from reportgen.loader.conventions import MISSING_WORDS, has_clue, pair_holding, plain_name, words_of
 from reportgen.loader.profiles.evidence import names_in_order
 from reportgen.loader.table import limits
 from reportgen.loader.table.answers import FreeText, bare
@@ -251,7 +251,7 @@ class LabelBook:
         return codes
 
     def choose_positive(
-        self, truth: Ints, weights: Floats | None, named: set[str]
+        self, truth: Ints, weights: Floats | None, named: set[str], scores: Floats | None
     ) -> tuple[int, str]:
         """Returns the positive class and the reason. `named` are those of lone score columns."""
         if len(by_score := {self.index(label) for label in named}) == 1:
@@ -262,6 +262,13 @@ class LabelBook:
         if len(usual) == 1:
             return self.keys.index(usual[0]), "convention"
         sizes = count_codes(truth, 2) if weights is None else np.bincount(truth, weights, 2)
+        harmless = [at for at, key in enumerate(self.keys) if has_clue(words_of(key), "harmless")]
+        if harmless == [sizes.argmin()] and sizes.all() and scores is not None and scores.ndim == 1:
+            of_harmless, of_other = (
+                scores[truth == at].mean() for at in (harmless[0], 1 - harmless[0])
+            )
+            if of_other > of_harmless:
+                return 1 - harmless[0], "scores"
         if sizes.min() == 0 or np.isclose(*sizes):
             raise InputError(
                 f"Cannot tell which of {listed(self.classes)} is the positive class: the one to be "

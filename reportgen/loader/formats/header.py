@@ -78,6 +78,10 @@ def _recurs(rows: Sequence[Row], index: int, position: int) -> bool:
     return cell in below or (cell == "true" and "false" in below)
 
 
+def _are_chances(cells: Sequence[str]) -> bool:
+    return len(cells) >= 20 and all(re.fullmatch(r"0\.\d+|1\.0+|[\d.]+e-\d+", c) for c in cells)
+
+
 def _differs_from_data(rows: Sequence[Row], index: int) -> bool:
     row = [cell.strip() for cell in rows[index][: filled_width(rows[index])]][:50]
     columns = [_column_below(rows, index, position) for position in range(len(row))]
@@ -85,6 +89,8 @@ def _differs_from_data(rows: Sequence[Row], index: int) -> bool:
     unlike = (any("." in value for value in c) or not any(map(is_numeric, c)) for c in columns)
     if counting and all(columns) and (not row[0] or all(unlike)):
         return True  # pandas numbers the columns that have no names
+    if all(cell.isdigit() and int(cell) > 1 for cell in row) and all(map(_are_chances, columns)):
+        return True  # models that are named by a seed or a size
     for cell, below in zip(row, columns, strict=True):
         wordy = cell and not is_numeric(cell) and cell.casefold() not in ("na", "nan")
         if wordy and below and all(is_numeric(v) or v.casefold() in ("na", "nan") for v in below):

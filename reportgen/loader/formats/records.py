@@ -16,12 +16,14 @@ from pyarrow import json as arrow_json
 from reportgen.errors import InputError
 from reportgen.loader.conventions import SCORE_ROLES, role_of_name
 from reportgen.loader.formats.frames import to_array
+from reportgen.loader.formats.harnesses import helm_records, lm_eval_output
 from reportgen.loader.formats.source import CHUNK
 from reportgen.loader.formats.text import Text
 from reportgen.loader.table import limits
 from reportgen.loader.table.table import HEAD_ROWS, Table, picked, unnamed
 
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
+_FILLED = re.compile(r"\S")
 _ZERO_SHOT = ("labels", "scores")  # sorted by score, so in another order on each row
 _SPARK_VECTOR = {"type", "values"}
 _MOST_BYTES_KEPT = 2**27
@@ -38,10 +40,12 @@ def read_json(text: Text) -> Table:
         return _from_records(text.name, lambda: _lines(text), text)
     limits.check_count(text.name, text.source.size, limits.JSON_DOCUMENT_BYTES, "bytes of JSON")
     with text.open() as stream:
-        return from_document(text.name, _parse(stream.read(), text.name, 0))
+        return from_document(text.name, _parse(stream.read(), text.name, 0, _one_or_several))
 
 
-def _parse(document: str, name: str, lines_above: int) -> Any:
+def _parse(
+    document: str, name: str, lines_above: int, decode: Callable[[str], Any] = json.loads
+) -> Any:
     if document.count("[") + document.count("{") > limits.JSON_DEPTH:
         brackets = re.finditer(r"[\[\]{}]", _STRING.sub("", document))
         depths = accumulate(1 if bracket[0] in "[{" else -1 for bracket in brackets)
@@ -51,12 +55,21 @@ def _parse(document: str, name: str, lines_above: int) -> Any:
                 "limit. Save one flat record for each example."
             )
     try:
-        return json.loads(document)
+        return decode(document)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{name}, line {lines_above + error.lineno}: this is not valid JSON ({error.msg}). "
             "The file may be cut short. Save it again."
         ) from None
+
+
+def _one_or_several(document: str) -> Any:
+    """Returns its value, or a list of the records that were printed one after another."""
+    decode, values, end = json.JSONDecoder().raw_decode, [], 0
+    while start := _FILLED.search(document, end):
+        value, end = decode(document, start.start())
+        values.append(value)
+    return values[0] if len(values) == 1 else values
 
 
 def _lines(text: Text) -> Iterator[tuple[int, Any]]:
@@ -70,7 +83,7 @@ def from_document(name: str, document: Any) -> Table:
     if isinstance(document, dict):
         if "schema_version" in document and "models" in document:
             raise InputError(f"{name} is a finished report. Rebuild its pages: reportgen render.")
-        document = _records_of(document)
+        document = helm_records(document) or _records_of(document)
     if not isinstance(document, Sequence) or isinstance(document, str) or not document:
         raise InputError(f"{name} holds no rows. Save a list with one record for each example.")
     records = document
@@ -115,7 +128,7 @@ def flatten(value: Any, path: str, into: dict[str, Any]) -> dict[str, Any]:
             rest = {key: item for key, item in value.items() if key not in _ZERO_SHOT}
             value = rest | {"score": dict(zip(labels, value["scores"], strict=True))}
     if path == "filtered_resps" and isinstance(value, list) and value:
-        value = _harness_output(value)
+        value = lm_eval_output(value)
     if isinstance(value, list) and value and all(map(_score_key, value)):
         if len(value) == 1 and _is_scored_label(value[0]):
             return flatten(value[0], path, into)
@@ -144,15 +157,6 @@ def _score_key(item: Any) -> str | None:
     keys = [key for key in item if role_of_name(str(key)) in SCORE_ROLES]
     is_pair = len(keys) == 1 and not any(isinstance(v, dict | list) for v in item.values())
     return keys[0] if is_pair else None
-
-
-def _harness_output(responses: list[Any]) -> Any:
-    """Returns lm-evaluation-harness's one generated answer, or each choice's log-likelihood."""
-    if all(
-        isinstance(r, list) and len(r) == 2 and str(r[1]) in ("True", "False") for r in responses
-    ):
-        return [float(likelihood) for likelihood, _is_greedy in responses]
-    return responses if responses[1:] else responses[0]
 
 
 def _is_scored_label(item: Any) -> bool:

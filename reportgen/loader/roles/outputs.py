@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from reportgen.errors import InputError, listed, option, quoted
 from reportgen.loader.conventions import OUTPUT_ROLES, SCORE_ROLES, has_clue
 from reportgen.loader.profiles import evidence
 from reportgen.loader.profiles.columns import Profile, loaded
 from reportgen.loader.roles.class_scores import ClassScores
 from reportgen.loader.roles.offers import Offer, as_either, as_labels, narrowed, sum_to_one
+from reportgen.loader.roles.own_threshold import own_threshold
 from reportgen.loader.roles.pairing import Pair, go_together, paired, question, restates
 from reportgen.loader.roles.search import Search
 from reportgen.loader.roles.target import Target
@@ -18,7 +17,6 @@ from reportgen.loader.table import limits
 from reportgen.results.data import Note, remark, warning
 
 _TRUTH_AND_ONE_MORE = 2
-_USUAL_THRESHOLD = 0.5
 
 
 def find_models(target: Target, one_model: bool) -> tuple[dict[str, Pair], list[Note]]:
@@ -227,11 +225,7 @@ def _notes(search: Search, pairs: list[Pair], rivals: list[Offer]) -> Iterator[N
     if lead.assumed or is_a_guess:
         yield warning("output-assumed", column=lead.assumed or lead.names[0])
     if not (settings.thresholds or all(pair.labels for pair in pairs)):
-        named = (c for c in columns.by_name.values() if has_clue(c.words[-1:], "threshold"))
-        if (own := next((c.opening for c in named), None)) and own.kind in ("fraction", "whole"):
-            value = float(np.nanmedian(own.sound_numbers))
-            note = remark if value == _USUAL_THRESHOLD else warning
-            yield note("threshold-unused", column=own.name, value=f"{value:.15g}")
+        yield from own_threshold(columns.without(lead.names), lead.offers[-1])
     taken = {*left_out, *search.explained, *(name for pair in pairs for name in pair.names)}
     if unused := [c.name for c in columns if c.name not in taken and _looks_like_output(c)]:
         yield remark("scores-unused", columns=unused[: limits.NAMED])

@@ -115,7 +115,8 @@ def _partner(target: Target, pair: Pair, pairs: list[Pair], one_model: bool) -> 
 def restates(target: Target, kept: Offer, other: Offer) -> bool:
     """True if the other scores are the kept ones in another form, such as their logits."""
     if other.scores_each_class:
-        return kept.hint != other.hint and kept.scores_each_class
+        is_copy = kept.hint != other.hint or np.array_equal(kept.values, other.values)
+        return kept.scores_each_class and is_copy
     if other.hint == "rank":
         return True
     if (first := kept.values).shape[1] > 2 or target.multilabel:

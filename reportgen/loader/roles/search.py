@@ -55,13 +55,14 @@ class Search:
         return [*filter(None, [pred]), *found]
 
     def _for_this_target(self, offers: list[Offer]) -> list[Offer]:
-        """trend_pred is no model of `size`, in a table that has trend_true too."""
+        """trend_pred_rf is no model of `size`, in a table that has trend_true too."""
         target = self.target
-        truths = (
-            c for c in target.columns if c.worded == "truth" or (target.stem and not c.worded)
+        named = [c for c in target.columns if c.stem and not has_clue(c.stem, "model")]
+        truths = [set(column.stem) for column in named if column.worded == "truth"]
+        others = {column.stem for column in named if target.stem and not column.worded}
+        return narrowed(
+            offers, lambda o: o.owner not in others and not any(own <= {*o.owner} for own in truths)
         )
-        stems = {column.stem for column in truths if not has_clue(column.stem, "model")} - {()}
-        return narrowed(offers, lambda offer: offer.owner not in stems)
 
     def _guessed_labels(self) -> list[Offer]:
         """A perfect model that no name vouches for is more likely the truth again."""
