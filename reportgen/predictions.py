@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.results.data import Input, Note, Stage, Task
+from reportgen.results.labelling import Labelling
 from reportgen.results.model import Scale
 from reportgen.results.parts import PassedOver
 from reportgen.results.reading import ModelReading, Reading
@@ -94,6 +95,7 @@ class Model:
     scale: Scale | None = None
     confidence: Floats | None = None  # in the predicted label, where no class has a score
     unscored: Bools | None = None  # rows that had no score, and were given the average one
+    unlabelled: "Model | None" = None  # the same for the rows that have no truth
     folds: Partition | None = None
     # Where there are several, each is a Model named after its run, and the above is the first's.
     runs: tuple["Model", ...] = ()
@@ -116,6 +118,24 @@ class Overlap:
 
 
 @dataclass(frozen=True, eq=False)
+class Unlabelled:
+    """Rows that every model predicted, and that have no truth."""
+
+    counts: Floats  # of rows, for each line
+    proxy: Labels | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The strata by which the labelled rows stand for all. The weights follow from them."""
+
+    labelling: Labelling
+    codes: Ints  # each labelled line's stratum
+    unlabelled_codes: Ints
+    without_proxy: "Predictions | None" = None  # as they would be corrected with no proxy
+
+
+@dataclass(frozen=True, eq=False)
 class Predictions:
     """One data set."""
 
@@ -134,6 +154,9 @@ class Predictions:
     # For each row and label, where only some have a truth; every row has one. In any other cell
     # the truth and the predicted label are False, and the score is the model's lowest.
     measured: Bools | None = None
+    proxy: Labels | None = None  # a cheaper label's class, or the number of classes if it is none
+    unlabelled: Unlabelled | None = None
+    sample: Sample | None = None
     id_order: Ints | None = None  # sorts the rows by id, unless they have none or are sorted
     partitions: tuple[Partition, ...] = ()
     inputs: tuple[Input, ...] = ()

@@ -275,4 +275,5 @@ def _describe(predictions: Predictions, settings: Settings, tuning: Predictions 
         inputs=predictions.inputs,
         tuning_inputs=tuning.inputs if tuning else (),
         notes=predictions.notes + lone_classes_note(truth),
+        labelling=predictions.sample.labelling if predictions.sample else None,
     )

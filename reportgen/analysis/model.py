@@ -19,20 +19,22 @@ from reportgen.analysis.diagnostics.over_time.periods import Calendar, measure_p
 from reportgen.analysis.diagnostics.over_time.trends import measure_trend
 from reportgen.analysis.diagnostics.parity import measure_parity
 from reportgen.analysis.diagnostics.slices import Gap, measure_slices
-from reportgen.analysis.inference.intervals import Measured
+from reportgen.analysis.inference.intervals import Measured, undefined
+from reportgen.analysis.labelling.advice import advise_on_labels
 from reportgen.analysis.metrics import answers, curves
 from reportgen.analysis.metrics.confusion import confusion
 from reportgen.analysis.metrics.declaration import Metric, estimates
 from reportgen.analysis.metrics.rates import ACCURACY, SPECIFICITY
-from reportgen.analysis.metrics.scorecard import score
+from reportgen.analysis.metrics.scorecard import of_covered_answers, score
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.search.groups import weak_groups
 from reportgen.predictions import Bools, Ints, Partition, Predictions
 from reportgen.results.data import Note
 from reportgen.results.decisions import Goal, OperatingPoint
-from reportgen.results.estimates import Metrics
+from reportgen.results.estimates import Metrics, Paradox
 from reportgen.results.judgement import NOBODY
+from reportgen.results.labelling import UNLABELLED_STRATUM
 from reportgen.results.model import ClassResult, ModelResult
 
 _CURVE_POINTS = 280  # about one for each point of a figure's width
@@ -98,6 +100,7 @@ class ModelAnalysis:
             calibration=calibration,
             folds=folds,
             handover=measure_handover(model_rows) if self.may_abstain else None,
+            label_advice=advise_on_labels(self.predictions, name, model_rows, measured),
             parity=tuple(measure_parity(model_rows, item, metrics) for item in sensitive),
             **decided,
             **of_scores,
@@ -146,7 +149,7 @@ class ModelAnalysis:
             "threshold": model_rows.threshold,
             "confusion": confusion(model_rows),
             "outcomes": None,
-            "paradox": paradox.worst(verdicts) if verdicts else paradox.judge_model(model_rows),
+            "paradox": paradox.worst(verdicts) if verdicts else _verdict(model_rows, classes),
             "classes": classes,
             "slices": slices,
         }
@@ -176,11 +179,17 @@ def _score_with_classes(
         label, multilabel = model_rows.classes[index], model_rows.task == "multilabel"
         extra = [SPECIFICITY, *[ACCURACY] * multilabel, *advisor.metrics(index)]
         of_answers = answers.of_class(model_rows, binary.is_positive)
+        found = averaged | estimates(extra, binary) | of_answers
+        if model_rows.seen:
+            known = of_covered_answers(model_rows, index)
+            found = {key: known.get(key, undefined(UNLABELLED_STRATUM)).estimate for key in found}
         item = ClassResult(
             label=label,
             outcomes=binary.outcomes,
-            metrics=averaged | estimates(extra, binary) | of_answers,
-            paradox=paradox.judge_label(binary, label) if multilabel else None,
+            metrics=found,
+            paradox=paradox.judge_label(binary, label)
+            if multilabel and not model_rows.seen
+            else None,
             threshold=min(model_rows.by_label[index], NOBODY) if model_rows.by_label else None,
         )
         classes.append(finish(index, binary, item))
@@ -190,9 +199,19 @@ def _score_with_classes(
         by_decisions = [m for m in metrics if m.is_averaged and m.needs == "decisions"]
         for index in range(2):
             binary = model_rows.one_vs_rest(index)
-            binary = OneVsRest(binary.is_positive, binary.design, binary.flagged)
+            binary = replace(binary, scores=None, scale=None, undecided=None)
             visit(index, binary, estimates(by_decisions, binary))
     return overall, tuple(classes)
+
+
+def _verdict(model_rows: ModelRows, classes: Sequence[ClassResult]) -> Paradox:
+    """Under weights, a lone minority's recall takes its class's interval, which allows for more."""
+    verdict = paradox.judge_model(model_rows)
+    if model_rows.design.weights is None or not (rare := verdict.minority) or rare.labels[1:]:
+        return verdict
+    own = classes[model_rows.classes.index(rare.labels[0])].metrics["recall"]
+    recall = rare.recall.model_copy(update={"low": own.low, "high": own.high, "method": own.method})
+    return verdict.model_copy(update={"minority": rare.model_copy(update={"recall": recall})})
 
 
 def _goal_for(advisor: Advisor, binary: OneVsRest) -> Goal:

@@ -7,6 +7,8 @@ from reportgen.inputs.declaration import RECOMMENDED
 from reportgen.inputs.settings import Settings
 from reportgen.predictions import Predictions
 
+_OF_ALL_ROWS = ("slice", "time", "cost_fp", "cost_fn", "prevalence", "beta", "abstain", "proxy")
+
 
 def refuse_unusable_options(
     predictions: Predictions, settings: Settings, tuning: Predictions | None, has_rivals: bool
@@ -15,6 +17,8 @@ def refuse_unusable_options(
     An option that would be ignored is refused, so that nobody believes it was applied. A model
     that `has_rivals` elsewhere, as in a zoo, may lack scores: a goal then judges its decisions.
     """
+    if predictions.sample and predictions.sample.labelling.has_gaps:
+        _refuse_beside_a_gap(settings)
     task = predictions.task
     has_scores = any(model.scores is not None for model in predictions.models)
     has_focus = predictions.focus is not None
@@ -69,3 +73,15 @@ def refuse_unusable_options(
         raise InputError(
             f"The rows of {option('tune_on')} hold only one class. Give rows with both classes."
         )
+
+
+def _refuse_beside_a_gap(settings: Settings) -> None:
+    """With a stratum that has no label, only the precision of given decisions can be known."""
+    is_a_cut = all(isinstance(own, float) for own in settings.thresholds.values())
+    for key, declared in settings.in_use().items():
+        needs_all = declared.needs_scores or declared.needs_decisions or key in _OF_ALL_ROWS
+        if needs_all and not (key == "threshold" and is_a_cut):
+            raise InputError(
+                f"{option(key)} needs figures for all the rows, but in a part of them none has a "
+                "true label. Leave it out to see which part, and label some rows of that at random."
+            )

@@ -89,6 +89,9 @@ class EvaluateOptions(TypedDict, total=False):
     group: str | int | Array | None
     """The column that marks rows that belong together, such as a patient's. Beside arrays, an
     array."""
+    proxy: str | int | Array | None
+    """The column of a cheaper label, such as a judge model's, where few rows have a truth.
+    Beside arrays, an array."""
     discover: bool | Mapping[str, Array] | Frame | None
     """Search the other columns for subgroups in which the model does far worse. Beside arrays,
     {name: array}."""
@@ -232,6 +235,9 @@ class ZooOptions(TypedDict, total=False):
     group: str | int | None
     """The column that marks rows that belong together, such as a patient's. Beside arrays, an
     array."""
+    proxy: str | int | None
+    """The column of a cheaper label, such as a judge model's, where few rows have a truth.
+    Beside arrays, an array."""
     discover: bool | None
     """Search the other columns for subgroups in which the model does far worse. Beside arrays,
     {name: array}."""

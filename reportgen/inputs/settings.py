@@ -255,6 +255,15 @@ class Settings(BaseModel):
             in_memory="array",
         ),
     ] = None
+    proxy: Annotated[
+        Text | None,
+        Option(
+            _READING,
+            "COL",
+            "The column of a cheaper label, such as a judge model's, where few rows have a truth.",
+            in_memory="array",
+        ),
+    ] = None
     discover: Annotated[
         bool,
         Option(
@@ -667,6 +676,11 @@ class Settings(BaseModel):
             raise ValueError(
                 f"{option('count')} and {option('weight')} name one column. Keep the first if a "
                 "line stands for so many rows that were seen, or else the second"
+            )
+        if self.proxy and self.weight:
+            raise ValueError(
+                f"{option('proxy')} gives the labelled rows their weights, so it cannot be "
+                f"combined with {option('weight')}. Keep only one"
             )
         if self.by_line and self.id:
             raise ValueError(

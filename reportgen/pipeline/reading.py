@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reportgen import loader
+from reportgen.analysis.labelling.correction import corrected
 from reportgen.errors import InputError, listed, option
 from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.settings import Settings
@@ -15,7 +16,7 @@ def read(
     files: Sequence[ModelFile], settings: Settings, one_model: bool = False
 ) -> list[Predictions]:
     """Each data set, with the leading one first."""
-    return loader.load(files, settings, one_model=one_model)
+    return [corrected(own, settings) for own in loader.load(files, settings, one_model=one_model)]
 
 
 def read_tuning(
@@ -30,7 +31,7 @@ def read_tuning(
             f"{option('tune_on')}. Give one for each, in the same order."
         )
     positive = evaluated.classes[evaluated.positive]
-    changes = {"positive": positive, "labels": None, "group": None}
+    changes = {"positive": positive, "labels": None, "group": None, "proxy": None}
     files = [ModelFile(*pair) for pair in zip(names, settings.tune_on, strict=True)]
     datasets = loader.load(
         files,
@@ -39,6 +40,7 @@ def read_tuning(
         one_model=one_model,
     )
     tuning = next((item for item in datasets if item.stage == "validation"), datasets[0])
+    tuning = corrected(tuning, settings.model_copy(update=changes))
     chosen_on, measured_on = (side.models[0].scores for side in (tuning, evaluated))
     if (
         chosen_on is not None

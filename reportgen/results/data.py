@@ -6,6 +6,7 @@ from reportgen.results.estimates import (
     Record,
     derived,
 )
+from reportgen.results.labelling import Labelling
 
 NEGATION = "not "  # before a label, it names the rows that lack it
 Task = Literal["binary", "multiclass", "multilabel"]
@@ -81,6 +82,17 @@ class Data(Record):
     inputs: tuple[Input, ...]
     tuning_inputs: tuple[Input, ...]
     notes: tuple[Note, ...]
+    labelling: Labelling | None = None  # where `rows` are the labelled ones, and stand for more
+
+    @property
+    def is_weighted(self) -> bool:
+        """True if shares and metrics do not follow from the counts of rows."""
+        return self.weight is not None or bool(self.labelling and self.labelling.rows > self.rows)
+
+    @property
+    def has_gaps(self) -> bool:
+        """True if a stratum has no label. The classes' shares are then those of the others."""
+        return bool(self.labelling and self.labelling.has_gaps)
 
     @property
     def truth_digest(self) -> str | None:

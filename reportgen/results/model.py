@@ -29,6 +29,7 @@ from reportgen.results.estimates import (
     Record,
     derived,
 )
+from reportgen.results.labelling import LabelAdvice
 from reportgen.results.parts import (
     Folds,
     Parity,
@@ -165,6 +166,7 @@ class ModelResult(Record):
     handover: Handover | None = None
     folds: Folds | None = None
     runs: Runs | None = None
+    label_advice: LabelAdvice | None = None
     threshold_from: Literal["recommendation", "report"] | None = None  # if it was not a number
     tuned_here: bool = False  # these very rows chose the threshold that it is evaluated at
     recommendation: Recommendation = Field(default_factory=Recommendation)

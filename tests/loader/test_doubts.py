@@ -296,3 +296,8 @@ def test_helms_log():
     states = list(map(state, ROW, Y3.tolist(), P3.argmax(1)))
     log = {"adapter_spec": {"method": "multiple_choice_joint"}, "request_states": states}
     assert figures(evaluate(write("a.json", json.dumps(log)))) == [right(P3.argmax(1), truth=Y3)]
+
+
+def test_two_poor_models_that_never_agree_are_both_models():
+    report = evaluate(saved({"y_true": Y3, "y_pred_cnn": 0, "y_pred_lstm": 1}))
+    assert [model["name"] for model in report["models"]] == ["cnn", "lstm"]

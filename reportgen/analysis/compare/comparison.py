@@ -79,6 +79,8 @@ def difference(
     result = result.within(metric.limits_in(model_rows.task))
     has_undecided = any(side.model_rows.undecided is not None for side in (new, old))
     is_one_fit = not (ours.luck or theirs.luck or folds > 1)
+    # McNemar's test rests on the rows that were seen to differ.
+    is_one_fit = is_one_fit and not (ours.supposed or theirs.supposed)
     if key != metric.key or not (is_one_fit and metric.counts_right_rows(has_undecided)):
         return result
     rows = None

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import special
 
+from reportgen.analysis.inference.unseen import heaviest_unseen
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.predictions import Bools, Floats
 from reportgen.results.decisions import Goal
@@ -28,7 +29,9 @@ class Worth:
     def of(cls, binary: OneVsRest) -> "Worth":
         def of_side(rows: Bools) -> float:
             design, entries = binary.design.subset(rows), int(np.count_nonzero(rows))
-            return design.effective_units(np.ones(entries)) / design.total(entries)
+            seen = design.effective_units(np.ones(entries)) / design.total(entries)
+            unseen = heaviest_unseen(binary.design, rows, binary.flagged)
+            return min(seen, 1 / unseen) if unseen else seen
 
         if binary.design.plain:
             return cls()

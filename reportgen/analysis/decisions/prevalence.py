@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable
 
+from reportgen.analysis.inference.intervals import Measured, undefined
+from reportgen.analysis.inference.unseen import allowing_for
 from reportgen.analysis.metrics.costs import CostByRow, cost_per_row, expected_cost
 from reportgen.analysis.metrics.formulas import NO_DECISIONS, Share, from_rates
 from reportgen.analysis.metrics.rates import ACCURACY, NPV, PRECISION
@@ -44,9 +46,13 @@ def restate(
             return Estimate(value=None, reason=NO_DECISIONS)
         if not binary.has_both_classes:
             return Estimate(value=None, reason="one-class")
-        return from_rates(formula, binary.counting(how), (0, top), prevalence) or Estimate(
-            value=None, reason=why
-        )
+
+        def restated(rows: OneVsRest) -> Measured:
+            found = from_rates(formula, rows, (0, top), prevalence)
+            return Measured(found, rows.rates[1].influence) if found else undefined(why)
+
+        real, supposed = restated(binary.counting(how)), binary.counting(how).supposed
+        return (allowing_for(real, restated(supposed), (0, top)) if supposed else real).estimate
 
     def beside(restated: Estimate, no_skill: float) -> Estimate:
         return (

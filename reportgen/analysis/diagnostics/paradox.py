@@ -16,6 +16,7 @@ from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.predictions import Bools, Floats, Ints
 from reportgen.results.data import NEGATION
 from reportgen.results.estimates import Minority, Paradox, Risk
+from reportgen.results.labelling import UNLABELLED_STRATUM
 
 # These define the verdict, and are not fitted. tests/commands/cases.toml holds the cases that they
 # must tell apart.
@@ -37,6 +38,8 @@ def negatives_are_rare(base_rate: float) -> bool:
 
 
 def judge_model(model_rows: ModelRows) -> Paradox:
+    if model_rows.seen:
+        return Paradox(risk="unknown", reason=UNLABELLED_STRATUM)
     if model_rows.task == "multilabel":
         verdicts = [
             judge_label(model_rows.one_vs_rest(i), name)

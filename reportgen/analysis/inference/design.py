@@ -27,6 +27,16 @@ def _picked(values: Floats | None, rows: Ints | Bools) -> Floats | None:
 
 
 @dataclass(frozen=True, eq=False)
+class Strata:
+    """The parts of a larger set of rows from which these were drawn at random."""
+
+    codes: Ints  # each entry's
+    drawn: Floats  # rows from each
+    rows: Floats  # that each has in all
+    narrows: bool = False  # whether variances are to gain from its known size
+
+
+@dataclass(frozen=True, eq=False)
 class Design:
     """An entry of an array is one row, or with `counts` that many rows alike in everything."""
 
@@ -37,6 +47,8 @@ class Design:
     alarm_costs: Floats | None = None  # of one row, if it is a false alarm
     miss_costs: Floats | None = None
     origin: Ints | None = None  # each entry's row, ascending, where they are the measured cells
+    strata: Strata | None = None
+    chances: Floats | None = None  # that each row is there, where some are only supposed
 
     @property
     def plain(self) -> bool:
@@ -52,7 +64,31 @@ class Design:
             alarm_costs=_picked(self.alarm_costs, rows),
             miss_costs=_picked(self.miss_costs, rows),
             origin=None,
+            strata=self.strata and replace(self.strata, codes=self.strata.codes[rows]),
+            chances=_picked(self.chances, rows),
         )
+
+    @property
+    def narrowing(self) -> "Design":
+        """The same, for a variance that allows in some other way for strata with few rows."""
+        return replace(self, strata=replace(self.strata, narrows=True)) if self.strata else self
+
+    def saved_by_strata(self, first: Values, second: Values) -> float:
+        """
+        Returns how far the covariance of two effects on each row falls, since each stratum's size
+        is known from all its rows (Cochran 1977, section 12.3).
+        """
+        if not (strata := self.strata) or not strata.narrows or self.groups is not None:
+            return 0.0
+        one, other = (
+            sum_by(strata.codes, self.weigh(whole(own)), len(strata.rows))
+            for own in (first, second)
+        )
+        return float(one * other @ (1 / np.maximum(strata.drawn, 1) - 1 / strata.rows))
+
+    @cached_property
+    def heaviest(self) -> float:
+        return 1.0 if self.weights is None else float(self.weights.max(initial=0))
 
     def renumbered(self) -> "Design":
         """For a part that is measured by itself, so that its sums skip the groups that it lacks."""
@@ -84,8 +120,14 @@ class Design:
             each = self.weights
             for _ in range(power // 2):  # 1, 2 or 4; a general power is ten times slower
                 each = each * each
-            self._powers[power] = each if self.counts is None else each * self.counts
+            self._powers[power] = each if self._copies is None else each * self._copies
         return self._powers[power]
+
+    @cached_property
+    def _copies(self) -> Floats | None:
+        if self.chances is None:
+            return self.counts
+        return self.chances if self.counts is None else self.chances * self.counts
 
     @cached_property
     def _powers(self) -> dict[int, Floats]:
@@ -123,7 +165,7 @@ class Design:
     def by_unit(self, values: Values) -> Floats:
         """For each row or group, so that their squares and products sum as all the units' would."""
         if self.groups is None:
-            sums, copies = self.weigh(whole(values)), self.counts
+            sums, copies = self.weigh(whole(values)), self._copies
         else:
             sums, copies = self.by_group(values), self.group_counts
         return sums if copies is None else sums / np.sqrt(copies)

@@ -104,7 +104,7 @@ def _influence_on_difference(new: Influence, old: Influence, crossings: Crossing
 def _unseen_variance(measured: Measured) -> float:
     """Precision of 3 in 3 shows no variance of its own, but its interval knows better."""
     assert measured.influence
-    if measured.influence.carriers >= _FEW_CARRIERS:
+    if measured.influence.carriers >= _FEW_CARRIERS or measured.influence is measured.supposed:
         return 0.0
     value, low, high = unpack(measured.estimate)
     return max(0.0, (max(value - low, high - value) / Z) ** 2 - measured.influence.variance)
@@ -131,6 +131,12 @@ def paired(
     By paired influence functions, which for ROC-AUC is DeLong's test. The models of `folds` were
     trained on these same rows, which takes Nadeau and Bengio's (2003) allowance.
     """
+    if (
+        new.supposed
+        and old.supposed
+        and len(new.supposed.row_effects) == len(old.supposed.row_effects)
+    ):
+        new, old = (replace(side, influence=side.supposed) for side in (new, old))
     assert new.influence and old.influence
     change = unpack(new.estimate)[0] - unpack(old.estimate)[0]
     influence = _influence_on_difference(new.influence, old.influence, crossings)

@@ -27,6 +27,7 @@ _MOST_ABOVE_FULLY_ALIKE = 1.5
 _CARRIERS_FOR_HALF_TRUST = 2.5
 _MOST_PAIRED_CELLS = 400  # two for each of the most slices
 _MOST_ROWS = 0.8
+_LEAST_KEPT = 1e-6  # of a variance, against rounding
 
 
 def _few_units(units: float, share: float) -> float:
@@ -237,9 +238,12 @@ class Influence:
 
     @cached_property
     def design_effect(self) -> float:
-        """How many times larger the variance is than that of many independent rows. At least 1."""
+        """How many times the variance is that of many independent rows. Only strata lower it."""
         if self.design.plain or not self.base_rows:
             return 1.0
+        if (strata := self.design.strata) and strata.narrows and self.design.groups is None:
+            saved = self.design.saved_by_strata(self.row_effects, self.row_effects)
+            return max(_LEAST_KEPT, 1 - saved / self.row_variance) if self.carriers else 1.0
         if self.design.groups is None:
             in_base = computed(lambda base: base > 0, self._base)
             rows = dot(self.cells.rows, in_base) if self.cells else self.design.rows_in(in_base)

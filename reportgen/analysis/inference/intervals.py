@@ -40,6 +40,7 @@ class Measured:
     optimism: float = 0.0  # how far a small sample raises the value; it adds up in an average
     luck: Luck | None = None
     own_variance: float = 0.0  # that no other model on these rows shares, as from cross-fitting
+    supposed: Influence | None = None  # with the heavy rows that may have gone unseen
 
 
 class OfEach(NamedTuple):
@@ -227,8 +228,16 @@ def combine(value: float, shifts: Floats, parts: Sequence[Proportion]) -> tuple[
         trust = groups / (groups + _GROUPS_FOR_HALF_TRUST)
         correlation = together * np.outer(rising / lengths, rising / lengths) * trust
         np.fill_diagonal(correlation, 1.0)
+    elif (design := parts[0].cells.design).strata and design.strata.narrows:
+        rows = [part.influence.row_effects for part in parts]
+        together = -np.array([[design.saved_by_strata(a, b) for a in rows] for b in rows])
+        lengths = np.sqrt([part.influence.variance or np.inf for part in parts])
+        rising = np.sign(shifts[:, 1] - shifts[:, 0])
+        correlation = together * np.outer(rising / lengths, rising / lengths)
+        np.fill_diagonal(correlation, 1.0)
     down, up = np.minimum(shifts.min(axis=1), 0), np.maximum(shifts.max(axis=1), 0)
-    return value - math.sqrt(down @ correlation @ down), value + math.sqrt(up @ correlation @ up)
+    below, above = (math.sqrt(max(0.0, own @ correlation @ own)) for own in (down, up))
+    return value - below, value + above
 
 
 def gamma_interval(mean: float, variance: float, one_more: float) -> Estimate:

@@ -202,7 +202,7 @@ def _paired(
     if scope.name is None:
         return next((c.difference for c in evaluation.comparisons if c.metric == key), None)
     data = evaluation.data
-    if not (metric and key == metric.key) or data.weight or data.group:
+    if not (metric and key == metric.key) or data.is_weighted or data.group:
         return None
     others = [item.label for item in data.classes if item.label != data.positive]
     labels: dict[object, str | None] = {"positives": scope.name}

@@ -10,7 +10,8 @@ from enum import Flag, auto
 from typing import Literal, get_args
 
 from reportgen.analysis.inference.intervals import Measured
-from reportgen.analysis.metrics.formulas import Poolable, with_no_skill
+from reportgen.analysis.inference.unseen import allowing_for, with_draws
+from reportgen.analysis.metrics.formulas import OfOutcomes, Poolable, with_no_skill
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import Counting, OneVsRest
 from reportgen.results.data import Task
@@ -150,7 +151,16 @@ class Metric:
 
     def measure(self, binary: OneVsRest) -> Measured:
         assert self.binary
-        measured = self.binary.formula(binary.counting(self.binary.undecided))
+        formula, counted = self.binary.formula, binary.counting(self.binary.undecided)
+        measured = formula(counted)
+        if measured.influence and (supposed := counted.supposed):
+            measured = allowing_for(measured, formula(supposed), self.limits)
+            if isinstance(formula, OfOutcomes) and supposed.drawn_counts is not None:
+                measured = with_draws(measured, formula.of_each(supposed.drawn_counts))
+        if measured.influence and binary.hidden_alarms and isinstance(formula, OfOutcomes):
+            measured = formula.with_hidden_alarms(
+                measured, counted.counts, binary.hidden_alarms, self.limits
+            )
         if (
             measured.estimate.value is None
             or measured.estimate.no_skill is not None

@@ -73,6 +73,18 @@ class OfOutcomes(Poolable):
         """For each row of four counts. An undefined value is 0, as in an average."""
         return np.array([self.of(Counts(*row)) or 0.0 for row in counts])
 
+    def with_hidden_alarms(
+        self, measured: Measured, counts: Counts, hidden: float, limits: tuple[float, float]
+    ) -> Measured:
+        """Returns it widened for alarms that no label shows, which may all be real or all false."""
+        value, low, high = unpack(measured.estimate)
+        rest = counts._replace(tn=max(0.0, counts.tn - hidden))
+        ends = (rest._replace(tp=counts.tp + hidden), rest._replace(fp=counts.fp + hidden))
+        shifts = [0.0, *((self.of(own) or 0.0) - value for own in ends)]
+        low, high = max(limits[0], low + min(shifts)), min(limits[1], high + max(shifts))
+        estimate = measured.estimate.model_copy(update={"low": low, "high": high})
+        return replace(measured, estimate=estimate, own_variance=(np.abs(shifts).max() / 2) ** 2)
+
     def from_accuracy(self, accuracy: Measured, classes: int) -> Measured:
         """
         The micro average where a row has one class. A right row is then one catch, and a wrong one

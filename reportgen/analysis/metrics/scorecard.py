@@ -1,11 +1,13 @@
 """One model's metrics, each in the form that it declares for the task."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from reportgen.analysis.inference.design import Design
-from reportgen.analysis.inference.intervals import Measured, unpack
+from reportgen.analysis.inference.intervals import Measured, undefined, unpack
+from reportgen.analysis.inference.unseen import allowing_for
 from reportgen.analysis.metrics.averaging import all_classes
 from reportgen.analysis.metrics.averaging.averages import Average
 from reportgen.analysis.metrics.averaging.jackknife import Jackknife
@@ -17,13 +19,14 @@ from reportgen.analysis.metrics.declaration import (
     estimates,
 )
 from reportgen.analysis.metrics.formulas import OfOutcomes, OfRanking, with_no_skill
-from reportgen.analysis.metrics.rates import accuracy_of_rows
+from reportgen.analysis.metrics.rates import NPV, PRECISION, accuracy_of_rows
 from reportgen.analysis.rows.micro_placements import micro_placements
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest
 from reportgen.predictions import Ints
 from reportgen.results.data import Task
 from reportgen.results.estimates import Metrics
+from reportgen.results.labelling import UNLABELLED_STRATUM
 
 ClassVisitor = Callable[[int, OneVsRest, Metrics], None]
 
@@ -32,6 +35,10 @@ def score(
     model_rows: ModelRows, metrics: Sequence[Metric], visit: ClassVisitor | None = None
 ) -> dict[str, Measured]:
     """`visit` sees each class while its sweep is in memory; only one class's is at a time."""
+    if model_rows.seen:
+        unknown = score(replace(model_rows, seen=None), metrics, visit)
+        known = of_covered_answers(model_rows, model_rows.positive)
+        return {key: known.get(key, undefined(UNLABELLED_STRATUM)) for key in unknown}
     task = model_rows.task
     if task == "binary":
         return {m.key: _of_two_classes(model_rows, m) for m in metrics if m.binary}
@@ -44,10 +51,31 @@ def score(
         if isinstance(form, MeanOfClasses):
             measured[metric.key] = over_classes[metric.key]
         elif isinstance(form, WholeRows) and len(model_rows.classes) >= form.least_classes:
-            measured[metric.key] = form.formula(model_rows)
+            measured[metric.key] = _of_whole_rows(model_rows, form.formula, metric.limits_in(task))
     for metric, micro in zip(averaged, _micro(model_rows, averaged), strict=True):
         measured |= {key: over_classes.get(key, micro) for key in metric.keys(task)}
     return measured
+
+
+def of_covered_answers(model_rows: ModelRows, index: int | None) -> dict[str, Measured]:
+    """Returns what stands of a class where a stratum has no label: how right some answers are."""
+    seen, covered, found = model_rows.seen, model_rows.covered, {}
+    if seen and index is not None:
+        others = {*range(len(seen.classes))} - {index} if seen.task == "binary" else {-1}
+        known = [PRECISION] * (index in covered) + [NPV] * (others <= {*covered})
+        found = {metric.key: metric.measure(seen.one_vs_rest(index)) for metric in known}
+    # The level of no skill is the base rate, which is not known.
+    return {
+        key: replace(own, estimate=own.estimate.model_copy(update={"no_skill": None}))
+        for key, own in found.items()
+    }
+
+
+def _of_whole_rows(
+    model_rows: ModelRows, formula: Callable[[ModelRows], Measured], limits: tuple[float, float]
+) -> Measured:
+    measured, supposed = formula(model_rows), model_rows.supposed
+    return allowing_for(measured, formula(supposed), limits) if supposed else measured
 
 
 def _of_two_classes(model_rows: ModelRows, metric: Metric) -> Measured:
@@ -81,7 +109,7 @@ def _micro(model_rows: ModelRows, metrics: Sequence[Metric]) -> Iterator[Measure
             yield formula(answers)
         else:
             assert isinstance(formula, OfOutcomes)
-            accuracy = accuracy or accuracy_of_rows(model_rows)
+            accuracy = accuracy or _of_whole_rows(model_rows, accuracy_of_rows, (0, 1))
             yield formula.from_accuracy(accuracy, len(model_rows.classes))
 
 

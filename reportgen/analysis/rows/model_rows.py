@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.analysis.inference.design import Design
+from reportgen.analysis.inference.design import Design, sum_by
 from reportgen.analysis.inference.influence import Cells
+from reportgen.analysis.inference.unseen import suppose
 from reportgen.analysis.rows.one_vs_rest import OneVsRest, answer_cells, hit_cells
 from reportgen.analysis.rows.score_matrix import ScoreMatrix
 from reportgen.analysis.rows.truth import TruthRows, design_of
@@ -36,6 +37,11 @@ class ModelRows(TruthRows):
     confidence: Floats | None = None  # in the decided class, where there are no scores
     by_label: tuple[float, ...] = ()  # the thresholds, where each label has its own
     folds: int = 0  # of the cross-validation that made the predictions
+    hidden_alarms: float = 0.0  # the weight of those in strata where no alarm was labelled
+    # Where a stratum has no label, these have no decisions or scores. The labelled rows that do
+    # are `seen`, and of the classes in `covered` they stand for every answer.
+    seen: "ModelRows | None" = None
+    covered: tuple[int, ...] = ()
 
     def subset(self, rows: Ints | Bools) -> "ModelRows":
         return replace(
@@ -47,7 +53,23 @@ class ModelRows(TruthRows):
             scores=None if self.scores is None else self.scores[rows],
             matrix=self.matrix and self.matrix.subset(rows),
             confidence=None if self.confidence is None else self.confidence[rows],
+            hidden_alarms=0.0,
+            seen=self.seen and self.seen.subset(rows),
         )
+
+    @cached_property
+    def supposed(self) -> "ModelRows | None":
+        """The same with the heavy rows, wrong or right, that may have gone unseen."""
+        if self.task != "multiclass" or self.decided is None or self.design.weights is None:
+            return None
+        if not (found := suppose(self.design, self.is_right)):
+            return None
+        rows, (second, first) = self.subset(found.entries), np.argsort(self.class_shares)[-2:]
+        assert rows.decided is not None
+        commonest_other = np.where(rows.truth == first, second, first)
+        can_be_right = ~rows.is_right & (rows.decided < len(self.classes))
+        other = np.where(can_be_right, rows.decided, commonest_other).astype(rows.truth.dtype)
+        return replace(rows, truth=np.where(found.is_copy, other, rows.truth), design=found.design)
 
     @cached_property
     def undecided(self) -> Ints | None:
@@ -67,7 +89,10 @@ class ModelRows(TruthRows):
             scores = self.matrix.column(index)
         flagged = None if self.decided is None else self.members(index, self.decided)
         undecided = self.undecided if self.task == "binary" else None
-        return OneVsRest(self.members(index), self.design, flagged, scores, self.scale, undecided)
+        hidden = self.hidden_alarms if index == self.positive else 0.0
+        return OneVsRest(
+            self.members(index), self.design, flagged, scores, self.scale, undecided, hidden
+        )
 
     def _of_cells(self, rows: Ints, labels: Ints | int, design: Design) -> OneVsRest:
         return OneVsRest(
@@ -125,6 +150,35 @@ class ModelRows(TruthRows):
 
 
 def rows_of_model(predictions: Predictions, model: Model, given: Threshold | None) -> ModelRows:
+    """Returns the model's decisions at this threshold, or at its own."""
+    rows, sample = _decided(predictions, model, given), predictions.sample
+    if not (sample and predictions.unlabelled):
+        return rows
+    strata, rest = sample.labelling.strata, unlabelled_answers(predictions, model, given)
+    if sample.labelling.has_gaps:
+        is_blind = np.array([not stratum.labelled for stratum in strata])[sample.unlabelled_codes]
+        every = range(len(rows.classes) * (rest is not None))
+        covered = tuple(at for at in every if not rows.members(at, rest)[is_blind].any())
+        blank = {"decided": None, "scores": None, "matrix": None, "confidence": None, "scale": None}
+        return replace(rows, decision="none", threshold=None, seen=rows, covered=covered, **blank)  # type: ignore[arg-type]
+    if rest is None or rows.positive is None:
+        return rows
+    has_alarms = sum_by(sample.codes[rows.decided == rows.positive], None, len(strata)) > 0
+    is_hidden = (rest == rows.positive) & ~has_alarms[sample.unlabelled_codes]
+    share = predictions.unlabelled.counts[is_hidden].sum() / sample.labelling.rows
+    return replace(rows, hidden_alarms=float(share) * rows.design.total(len(rows.truth)))
+
+
+def unlabelled_answers(
+    predictions: Predictions, model: Model, given: Threshold | None
+) -> Labels | None:
+    """Returns the model's decisions on the rows that have no truth."""
+    if not model.unlabelled:
+        return None
+    return _decided(replace(predictions, measured=None), model.unlabelled, given).decided
+
+
+def _decided(predictions: Predictions, model: Model, given: Threshold | None) -> ModelRows:
     scores, scale, positive = model.scores, model.scale, predictions.positive
     natural, threshold = NATURAL_CUT.get(scale), None if isinstance(given, tuple) else given
     decided = model.predicted

@@ -10,6 +10,7 @@ from scipy import special
 from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.inference.intervals import Proportion, Undefined
+from reportgen.analysis.inference.unseen import drawn_shares, suppose
 from reportgen.analysis.rows.placements import Placements, place
 from reportgen.analysis.rows.sweep import Side, Sweep
 from reportgen.predictions import Bools, Floats, Ints, Labels
@@ -74,6 +75,7 @@ class OneVsRest:
     scores: Floats | None = None
     scale: Scale | None = None
     undecided: Ints | None = None  # INVALID or ABSTAINED where a prediction is no class, else < 0
+    hidden_alarms: float = 0.0  # the weight of those in strata where no alarm was labelled
 
     def deciding(self, flagged: Bools) -> "OneVsRest":
         return OneVsRest(self.is_positive, self.design, flagged)
@@ -82,6 +84,21 @@ class OneVsRest:
         """The same decisions, with the negatives as the class to find."""
         assert self.flagged is not None
         return OneVsRest(~self.is_positive, self.design, ~self.flagged)
+
+    @cached_property
+    def supposed(self) -> "OneVsRest | None":
+        """The same with the heavy rows that may have gone unseen, if there could be any."""
+        if not (found := suppose(self.design, self.is_positive, self.flagged)):
+            return None
+        arrays = (self.flagged, self.scores, self.undecided)
+        flagged, scores, undecided = (own if own is None else own[found.entries] for own in arrays)
+        truth = self.is_positive[found.entries] != found.is_copy
+        return OneVsRest(truth, found.design, flagged, scores, self.scale, undecided)  # type: ignore[arg-type]
+
+    @cached_property
+    def drawn_counts(self) -> Floats | None:
+        """Plausible values of the four counts, where the rows were drawn from strata."""
+        return drawn_shares(self.cells)
 
     def counting(self, undecided: Counting) -> "OneVsRest":
         """With the rows that were given no class counted in this way."""

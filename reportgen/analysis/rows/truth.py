@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.analysis.inference.design import Design, sum_by
+from reportgen.analysis.inference.design import Design, Strata, sum_by
+from reportgen.analysis.inference.unseen import heaviest_unseen
 from reportgen.chunks import dot
 from reportgen.predictions import Bools, Floats, Ints, Labels, Predictions
 from reportgen.results.data import Task
@@ -60,7 +61,9 @@ class TruthRows:
         """For each class, as many equal and independent rows as its own are worth."""
 
         def effective(rows: Bools) -> float:
-            return self.design.subset(rows).effective_units(np.ones(np.count_nonzero(rows)))
+            own, entries = self.design.subset(rows), int(np.count_nonzero(rows))
+            seen, unseen = own.effective_units(np.ones(entries)), heaviest_unseen(self.design, rows)
+            return min(seen, max(1.0, own.total(entries) / unseen)) if unseen else seen
 
         if self.design.plain:
             return [float(count) for count in self.class_counts]
@@ -83,12 +86,17 @@ class TruthRows:
 
 
 def design_of(predictions: Predictions) -> Design:
+    strata = None
+    if sample := predictions.sample:
+        sizes = np.array([(own.labelled, own.rows) for own in sample.labelling.strata], dtype=float)
+        strata = Strata(sample.codes, *sizes.T)
     return Design(
         predictions.weights,
         predictions.groups,
         predictions.counts,
         alarm_costs=predictions.alarm_costs,
         miss_costs=predictions.miss_costs,
+        strata=strata,
     )
 
 

@@ -10,6 +10,7 @@ from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.settings import Settings
 from reportgen.loader.encode.indicators import as_single_label, in_order, indicators, positions
 from reportgen.loader.encode.labels import LabelBook
+from reportgen.loader.encode.positive import choose_positive
 from reportgen.loader.encode.scales import in_range, raw_scores, scale_of
 from reportgen.loader.encode.scores import ScoreReader
 from reportgen.loader.encode.unlabelled import without_unlabelled
@@ -62,7 +63,7 @@ def _single_label(joined: Joined, lead: Predictions | None, notes: list[Note]) -
     settings = given = joined.plan.settings
     if lead:
         settings = given.model_copy(update={"positive": lead.classes[lead.positive or 0]})
-    joined, unlabelled = without_unlabelled(joined, settings)
+    joined, ignored, unlabelled = without_unlabelled(joined, settings)
     truth, score_sets = (
         joined.truth.first,
         [model.scores for model in joined.models if model.scores],
@@ -80,17 +81,18 @@ def _single_label(joined: Joined, lead: Predictions | None, notes: list[Note]) -
         codes = book.codes(column_set.first)
         return codes, (codes < 0)[:, None]
 
-    rows = UsableRows(joined, encoder, len(book.keys))
+    rows = UsableRows(joined, encoder, len(book.keys), ignored=ignored)
     for plan, model in zip(joined.models, rows.models, strict=True):
         if plan.pred and model.predicted is not None and not (settings.classes or plan.scores):
-            _refuse_whole_number_regression(plan.pred, book, rows, model.predicted)
+            _refuse_whole_number_regression(
+                plan.pred, book, rows, model.predicted[rows.is_labelled]
+            )
     asked, positive, reason = _asked_class(settings, lead, book.classes, book.index), None, None
     if len(book.keys) == 2:
         lone = {s.classes[0] for s in score_sets if s.classes and len(s.classes) == 1}
         positive, reason = asked, lead.positive_reason if lead else "option"
         if asked is None:
-            alone = rows.models[0].scores if not preds else None
-            positive, reason = book.choose_positive(rows.truth, rows.amounts, lone, alone)
+            positive, reason = choose_positive(book, rows, lone)
     models, file_notes = list(rows.models), defaultdict[Table, list[Note]](list)
     for at, plan in enumerate(joined.models):
         if scores := plan.scores and plan.scores.take(rows.kept):
@@ -102,18 +104,28 @@ def _single_label(joined: Joined, lead: Predictions | None, notes: list[Note]) -
     has_focus = positive is None and given.positive and (not lead or models[0].scores is not None)
     task: Task = "multiclass" if positive is None else "binary"
     found = Predictions(task, book.classes, rows.truth, tuple(models), positive, reason)
-    return rows.encoded(replace(found, focus=asked if has_focus else None), notes, file_notes)
+    proxy = (
+        book.proxy_codes(joined.extra(given.proxy, "proxy").take(rows.kept))
+        if given.proxy
+        else None
+    )
+    return rows.encoded(
+        replace(found, focus=asked if has_focus else None, proxy=proxy), notes, file_notes
+    )
 
 
 def _refuse_whole_number_regression(
     pred: ColumnSet, book: LabelBook, rows: UsableRows, predicted: Ints
 ) -> None:
     """Predictions that are seldom right but always near are measurements, not classes."""
-    truth = rows.truth
+    truth, counts = rows.truth[rows.is_labelled], rows.counts
     if (
         len(book.keys) < _MANY_VALUES
         or not all(map(is_numeric, book.keys))
-        or np.average(truth == predicted, weights=rows.counts) > _SELDOM_RIGHT
+        or np.average(
+            truth == predicted, weights=counts if counts is None else counts[rows.is_labelled]
+        )
+        > _SELDOM_RIGHT
     ):
         return
     if np.ptp(truth) and np.ptp(predicted) and np.corrcoef(truth, predicted)[0, 1] > _CORRELATED:
@@ -125,7 +137,7 @@ def _refuse_whole_number_regression(
 
 def _multilabel(joined: Joined, lead: Predictions | None) -> Encoded:
     settings, truth = joined.plan.settings, joined.truth
-    for key in ("ignore", "abstain", "missing"):
+    for key in ("ignore", "abstain", "missing", "proxy"):
         if settings.values(key) and (key != "missing" or settings.missing == "wrong"):
             raise InputError(f"{option(key)} does not apply to multilabel data. Leave it out.")
     for table in joined.plan.files:
@@ -174,7 +186,8 @@ def _multilabel(joined: Joined, lead: Predictions | None) -> Encoded:
     )
     focus = _asked_class(settings, lead, labels, lambda label: at.get(label_key(label)))
     if rows.measured is not None:
-        sizes = rows.measured.sum(0) if rows.counts is None else rows.counts @ rows.measured
+        cells = rows.measured[rows.is_labelled]
+        sizes = cells.sum(0) if rows.counts is None else rows.counts[rows.is_labelled] @ cells
         rows.notes.append(
             remark("partly-measured", measured=dict(zip(labels, map(int, sizes), strict=True)))
         )

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.chunks import count_codes
 from reportgen.errors import InputError, listed, option, quoted
 from reportgen.inputs.settings import Settings
-from reportgen.loader.conventions import MISSING_WORDS, has_clue, pair_holding, plain_name, words_of
+from reportgen.loader.conventions import MISSING_WORDS, pair_holding, plain_name
+from reportgen.loader.profiles.columns import label_keys
 from reportgen.loader.profiles.evidence import names_in_order
 from reportgen.loader.table import limits
 from reportgen.loader.table.answers import FreeText, bare
 from reportgen.loader.table.codes import Levels
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import is_numeric, label_key, natural_order, real_keys, tidy
-from reportgen.predictions import ABSTAINED, INVALID, Floats, Ints
+from reportgen.predictions import ABSTAINED, INVALID, Ints
 from reportgen.results.data import Note, remark, warning
 
 _YES_OR_NO = {"y", "n", "t", "f"}
@@ -250,32 +250,19 @@ class LabelBook:
         codes: Ints = np.array(by_code, dtype=small)[column.codes]
         return codes
 
-    def choose_positive(
-        self, truth: Ints, weights: Floats | None, named: set[str], scores: Floats | None
-    ) -> tuple[int, str]:
-        """Returns the positive class and the reason. `named` are those of lone score columns."""
-        if len(by_score := {self.index(label) for label in named}) == 1:
-            return by_score.pop() or 0, "score-column"
-        if pair := pair_holding(self.keys):
-            return self.keys.index(pair[1]), "convention"
-        usual = [key for key in self.keys if key in ("yes", "positive", "양성")]
-        if len(usual) == 1:
-            return self.keys.index(usual[0]), "convention"
-        sizes = count_codes(truth, 2) if weights is None else np.bincount(truth, weights, 2)
-        harmless = [at for at, key in enumerate(self.keys) if has_clue(words_of(key), "harmless")]
-        if harmless == [sizes.argmin()] and sizes.all() and scores is not None and scores.ndim == 1:
-            of_harmless, of_other = (
-                scores[truth == at].mean() for at in (harmless[0], 1 - harmless[0])
+    def proxy_codes(self, column: Column) -> Ints:
+        """Returns each row's class by a cheaper label. Anything else is one more than the last."""
+        spelt = column.spellings if column.kind != "fraction" or label_keys(column) else []
+        found = [self.index(text if self._key(text) in self.keys else bare(text)) for text in spelt]
+        if all(at is None for at in found):
+            raise column.error(
+                f"it holds none of the classes {listed(self.classes)}. Give {option('proxy')} a "
+                "column of labels that are spelt as the truth's are. Cut any scores into labels."
             )
-            if of_other > of_harmless:
-                return 1 - harmless[0], "scores"
-        if sizes.min() == 0 or np.isclose(*sizes):
-            raise InputError(
-                f"Cannot tell which of {listed(self.classes)} is the positive class: the one to be "
-                f"found, which scores refer to. Add {option('positive', self.classes[0])} or "
-                f"{option('positive', self.classes[1])}."
-            )
-        return int(sizes.argmin()), "rarer"
+        by_code = np.array(
+            [len(self.keys) if at is None else at for at in (*found, None)], np.int16
+        )
+        return np.asarray(by_code[column.codes])
 
 
 def _is_one_word(keys: set[str]) -> bool:

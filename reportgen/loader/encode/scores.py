@@ -146,16 +146,21 @@ class ScoreReader:
 
     def _runs_backwards(self, values: Floats) -> bool:
         """True if positive rows lie above the median score clearly less often than the others."""
-        is_positive, counts = self.rows.truth == self.positive, self.rows.counts
+        rows = self.rows.is_labelled
+        is_positive, values, sizes = (
+            self.rows.truth[rows] == self.positive,
+            values[rows],
+            self._sizes[rows],
+        )
         if self.settings.score_type == "reversed" or not 0 < is_positive.sum() < len(values):
             return False
-        if counts is None:
+        if self.rows.counts is None:
             above = values >= np.median(values)
         else:
-            ranked = Ranked.of(values, counts)
+            ranked = Ranked.of(values, sizes)
             above = values >= ranked.at([(ranked.rows - 1) // 2, ranked.rows // 2]).mean()
         sides = (is_positive, ~is_positive)
-        of_positives, of_others = (dot(self._sizes, above & s) / dot(self._sizes, s) for s in sides)
+        of_positives, of_others = (dot(sizes, above & s) / dot(sizes, s) for s in sides)
         return bool(of_positives < of_others - _BACKWARDS)
 
     def _check_cut(self, scores: Floats) -> None:

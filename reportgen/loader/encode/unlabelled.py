@@ -9,11 +9,14 @@ from reportgen.loader.conventions import UNLABELLED
 from reportgen.loader.plan import ColumnSet
 from reportgen.loader.rows.joined import Joined
 from reportgen.loader.table.spelling import is_numeric, label_key, real_keys
+from reportgen.predictions import Bools
 from reportgen.results.data import Note, remark, warning
 
 
-def without_unlabelled(joined: Joined, settings: Settings) -> tuple[Joined, list[Note]]:
-    """Empties the labels of such rows, which are then left out like any that have no truth."""
+def without_unlabelled(
+    joined: Joined, settings: Settings
+) -> tuple[Joined, Bools | None, list[Note]]:
+    """Returns the rows with such truths emptied; and those that are padding or to be ignored."""
     truth, notes = joined.truth.first, []
     keys = {label_key(text) for text in truth.spellings}
     asked = {label_key(label) for label in settings.ignore}
@@ -29,15 +32,20 @@ def without_unlabelled(joined: Joined, settings: Settings) -> tuple[Joined, list
     if ignored := [label for label in settings.ignore if label not in absent]:
         notes.append(remark("ignored", labels=ignored))
     if not (marks or ignored):
-        return joined, notes
+        return joined, None, notes
+
+    def emptied(labels: ColumnSet | None, rows: Bools) -> ColumnSet | None:
+        return labels and labels.take(np.where(rows, -1, np.arange(len(truth))))
+
     unlabelled = truth.by_label({*asked, *marks}.__contains__)
-    rows = np.where(unlabelled, -1, np.arange(len(truth)))
-
-    def emptied(labels: ColumnSet | None) -> ColumnSet | None:
-        return labels and labels.take(rows)
-
-    models = [replace(o, pred=emptied(o.pred), truth=emptied(o.truth)) for o in joined.models]
-    return replace(joined, truth=joined.truth.take(rows), models=models), notes
+    padding = (key for key in marks if is_numeric(key) and key != "-1")
+    no_examples = truth.by_label({*asked, *padding}.__contains__)
+    models = [
+        replace(m, pred=emptied(m.pred, no_examples), truth=emptied(m.truth, unlabelled))
+        for m in joined.models
+    ]
+    joined = replace(joined, truth=emptied(joined.truth, unlabelled) or joined.truth, models=models)
+    return joined, no_examples, notes
 
 
 def _is_mark(key: str, classes: set[str], joined: Joined, settings: Settings) -> bool:

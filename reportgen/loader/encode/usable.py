@@ -14,7 +14,16 @@ from reportgen.loader.rows.amounts import read_counts, read_weights
 from reportgen.loader.rows.copies import check_same_counts
 from reportgen.loader.rows.joined import Joined
 from reportgen.loader.table.table import Table
-from reportgen.predictions import INVALID, Bools, Floats, Ints, Labels, Model, Predictions
+from reportgen.predictions import (
+    INVALID,
+    Bools,
+    Floats,
+    Ints,
+    Labels,
+    Model,
+    Predictions,
+    Unlabelled,
+)
 from reportgen.results.data import Note, warning
 
 # The labels, and which are missing: with a column for each label, or one for the whole row.
@@ -29,7 +38,10 @@ class Encoded:
 
 
 class UsableRows:
-    """The rows that can be evaluated, and every model's labels and unscaled scores on them."""
+    """
+    The rows that every model predicted, with their labels and unscaled scores. Those that have no
+    truth stay until `encoded`, since they show what the scores mean and how the rest were chosen.
+    """
 
     def __init__(
         self,
@@ -37,8 +49,9 @@ class UsableRows:
         encoder: Encoder,
         classes: int | None = None,
         scorer: Callable[[ColumnSet, Settings], Floats] = raw_scores,
+        ignored: Bools | None = None,
     ) -> None:
-        """`classes` is their number, where each row has one."""
+        """`classes` is their number, where each row has one. `ignored` rows are no examples."""
         truth, no_truth = encoder(joined.truth)
         self._settings = settings = joined.plan.settings
         self._has_truth, self._scorer, self._classes = ~no_truth, scorer, classes
@@ -54,6 +67,8 @@ class UsableRows:
             judged = joined.extra(settings.weight, "weight").take(np.flatnonzero(keep))
             weights[keep] = read_weights(judged) if keep.any() else 0
             keep = self._leave_out(keep, weights == 0, "zero-weight")
+        # Weights already say how the rows were chosen.
+        self._spare = unlabelled & (not settings.weight) & (True if ignored is None else ~ignored)
         self._unusable, read = np.zeros(len(keep), dtype=bool), []
         for plan in joined.models:
             predicted = self._labels(plan.pred, encoder, keep) if plan.pred else None
@@ -63,7 +78,12 @@ class UsableRows:
         keep = self._leave_out(keep, self._unusable, "no-prediction")
         if not keep.any():
             raise joined.truth.first.error("no row has both a truth and a prediction.")
-        self.kept: Ints | None = None if keep.all() else np.flatnonzero(keep)
+        self._labelled: Ints | None = None if keep.all() else np.flatnonzero(keep)
+        self.kept: Ints | None = self._labelled
+        self.is_labelled: Bools | slice = slice(None)  # among those that are kept
+        if self._spare.any():
+            self.kept = np.flatnonzero(keep | self._spare)
+            self.is_labelled = keep[self.kept]
         self.truth: Labels = self._pick(truth)
         self.models = [
             Model(name, self._pick(labels), self._pick(scores), unscored=self._pick(unscored))
@@ -74,25 +94,24 @@ class UsableRows:
         if weights is not None and np.ptp(weights := self._pick(weights)):
             self.weights = weights / np.average(weights, weights=self.counts)
         measured = self._pick(self._has_truth)
-        self.measured: Bools | None = None if measured.all() else measured
-
-    @property
-    def amounts(self) -> Floats | None:
-        """What each line counts for, unless all count alike."""
-        given = [each for each in (self.weights, self.counts) if each is not None]
-        return np.prod(given, axis=0) if given else None
+        self.measured: Bools | None = None
+        if not measured[self.is_labelled].all():
+            self.measured = measured | ~measured.any(axis=1, keepdims=True)
 
     def encoded(
         self, found: Predictions, notes: list[Note], file_notes: dict[Table, list[Note]]
     ) -> Encoded:
         found = replace(found, weights=self.weights, counts=self.counts, measured=self.measured)
-        return Encoded(replace(found, notes=tuple(notes)), self.kept, file_notes)
+        if not isinstance(self.is_labelled, slice):
+            found = _apart(found, self.is_labelled)
+        return Encoded(replace(found, notes=tuple(notes)), self._labelled, file_notes)
 
     def _labels(self, pred: ColumnSet, encoder: Encoder, keep: Bools) -> Labels:
         predicted, empty = encoder(pred)
         gaps = (empty & self._has_truth).any(axis=1)
         if self._classes and self._settings.missing == "wrong":
-            return np.where(gaps, self._classes + INVALID, predicted).astype(predicted.dtype)
+            return np.where(empty[:, 0], self._classes + INVALID, predicted).astype(predicted.dtype)
+        self._spare &= ~empty.any(axis=1)
         self._unusable |= _gaps(pred, gaps & keep, "prediction", self._settings)
         return predicted
 
@@ -103,7 +122,9 @@ class UsableRows:
         if not scores:
             return None, None
         values = self._scorer(scores, self._settings)
-        gaps = keep & np.isnan(values if values.ndim == 1 else values.sum(axis=1))
+        gaps = np.isnan(values if values.ndim == 1 else values.sum(axis=1))
+        self._spare &= ~gaps
+        gaps &= keep
         if self._has_truth.shape[1] > 1:
             gaps &= (np.isnan(values) & self._has_truth).any(axis=1)
         unscored = gaps & (self._settings.missing == "wrong")
@@ -138,6 +159,25 @@ class UsableRows:
         if count := self._rows_in(keep & rows):
             self.notes.append(Note(code=why, details={"rows": count}, warning=why != "zero-weight"))
         return keep & ~rows
+
+
+def _apart(every: Predictions, is_labelled: Bools) -> Predictions:
+    """Returns the labelled rows, with the others beside them."""
+
+    def of(rows: Bools, owner: Any, *names: str) -> Any:
+        arrays = {name: getattr(owner, name) for name in names}
+        return replace(owner, **{n: own[rows] for n, own in arrays.items() if own is not None})
+
+    def model(whole: Model) -> Model:
+        names = ("predicted", "scores", "confidence", "unscored")
+        labelled: Model = of(is_labelled, whole, *names)
+        return replace(labelled, unlabelled=of(~is_labelled, whole, *names))
+
+    rest = of(~is_labelled, every, "counts", "proxy")
+    counts = np.ones(np.count_nonzero(~is_labelled)) if rest.counts is None else rest.counts
+    found: Predictions = of(is_labelled, every, "truth", "counts", "measured", "proxy")
+    models = tuple(map(model, every.models))
+    return replace(found, models=models, unlabelled=Unlabelled(counts, rest.proxy))
 
 
 def _gaps(column_set: ColumnSet, gaps: Bools, what: str, settings: Settings) -> Bools:

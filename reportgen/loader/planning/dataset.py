@@ -18,7 +18,7 @@ from reportgen.loader.rows import subgroups
 from reportgen.loader.rows.ids import check_ids, id_names
 from reportgen.loader.rows.joined import match_rows
 from reportgen.loader.structure.datasets import Portion
-from reportgen.loader.structure.marks import sole_mark
+from reportgen.loader.structure.marks import sole_mark, unused_weights
 from reportgen.loader.structure.shared_ids import find_ids
 from reportgen.loader.structure.survey import Survey
 from reportgen.loader.table.table import Table
@@ -114,7 +114,7 @@ class _Draft:
         pairs, notes = find_models(
             Target(own_truth or self.truth, columns, self.settings), one_model
         )
-        self._notes[table] += notes
+        self._notes[table] += [*notes, *unused_weights(file)]
         has_others = len({other.model for other in self._portion.files} - {""}) > 1
         is_wide = len(pairs) > 1 or bool(self.settings.model)
         for (name, pair), block in product(pairs.items(), layout.blocks):

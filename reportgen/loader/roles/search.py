@@ -132,7 +132,8 @@ class Search:
             return False
         is_same = lead.labels.first.sample.by_label() == pair.labels.first.sample.by_label()
         is_copy = is_same.all() and not (lead.owner or pair.scores)
-        return bool(is_copy or (len(is_same) >= evidence.ENOUGH_ROWS and not is_same.any()))
+        never_agrees = len(is_same) >= evidence.ENOUGH_ROWS and not is_same.any()
+        return bool(is_copy or (never_agrees and not has_clue(pair.owner, "model")))
 
     def _is_logit_of_another(self, pair: Pair) -> bool:
         if pair.labels or not pair.scores or pair.scores.hint != "logit":

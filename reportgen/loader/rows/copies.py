@@ -11,7 +11,7 @@ from reportgen.predictions import Bools
 from reportgen.results.data import Note, warning
 
 _AMOUNTS = ("weight", "cost_fp", "cost_fn")
-_DESCRIPTIONS = ("slice", "sensitive", "time", "group")
+_DESCRIPTIONS = ("slice", "sensitive", "time", "group", "proxy")
 _SAVED_DIGITS = 1e-3  # one tool may round what another writes in full
 
 

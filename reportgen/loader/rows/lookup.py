@@ -9,7 +9,18 @@ from reportgen.loader.table.column import Column, as_text
 from reportgen.loader.table.table import Table
 from reportgen.predictions import Ints, RowsAsSaved
 
-_DESCRIBING = ("slice", "sensitive", "time", "weight", "count", "cost_fp", "cost_fn", "group", "id")
+_DESCRIBING = (
+    "slice",
+    "sensitive",
+    "time",
+    "weight",
+    "count",
+    "cost_fp",
+    "cost_fn",
+    "group",
+    "proxy",
+    "id",
+)
 _COLUMNS_AT_ONCE = 100  # each batch is a pass over the file, and is whole in memory
 
 

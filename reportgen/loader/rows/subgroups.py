@@ -87,7 +87,7 @@ def parse_time(spec: str) -> tuple[str, str | None]:
 def asked_columns(settings: Settings, columns: Collection[str]) -> list[tuple[str, str]]:
     """Returns each option that names a column beside the truth and predictions, with that name."""
     named = {
-        **{key: settings.values(key) for key in ("count", "weight", "group")},
+        **{key: settings.values(key) for key in ("count", "weight", "group", "proxy")},
         "slice": [part.name for spec in settings.slice for part in parse_slice(spec, columns)],
         "sensitive": [
             p.name for spec in settings.sensitive for p in parse_sensitive(spec, columns)[0]

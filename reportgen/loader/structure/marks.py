@@ -68,6 +68,15 @@ def undivided(survey: Survey, used: set[str]) -> Iterator[Note]:
                 yield warning("split-unused", column=column.name, values=values)
 
 
+def unused_weights(survey: Survey) -> Iterator[Note]:
+    """Yields a warning of a column that is named as the rows' weights, and that was not used."""
+    is_a_box = bool(survey.table.find("h"))  # whose `w` is a width
+    for column in () if survey.settings.weight else survey.spare:
+        is_named = names.is_named(column.name, "weight") and not (column.name == "w" and is_a_box)
+        if is_named and column.kind in ("whole", "fraction") and column.column.distinct > 1:
+            yield warning("weight-unused", column=column.name)
+
+
 def _stages(values: Sequence[str], among: Sequence[str]) -> list[str | None]:
     return [names.stage_of(v, among) if len(v) <= _LONGEST_MARK else None for v in values]
 

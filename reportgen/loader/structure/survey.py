@@ -56,7 +56,7 @@ class Survey:
         """Those that may be the truth or a prediction are free."""
         table, settings = self.table, self.settings
         columns = profile(table).without(
-            [*settings.amounts, settings.id, *later_ranks(table.names)]
+            [*settings.amounts, settings.id, settings.proxy, *later_ranks(table.names)]
         )
         asked = {name for _, name in asked_columns(settings, {*table.names, *table.slices})}
         found = {column.name for column in columns.found(*asked - {*table.slices})}

@@ -57,7 +57,8 @@ def _classes(page: Page) -> Iterator[Block]:
     largest = sorted(every, key=lambda item: -item.count)[:_MOST_CLASSES]
     shown = largest if every[_MOST_CLASSES:] else every
     rows = [
-        Row([item.label, numbers.count(item.count), numbers.percent(item.share)]) for item in shown
+        Row([item.label, numbers.count(item.count), numbers.percent(item.share)])
+        for item in (() if page.data.has_gaps else shown)
     ]
     yield Table(
         columns(page.say, "column.class", "column.rows", "time.base-rate-name"), rows, "dense half"
@@ -131,7 +132,7 @@ def glossary(page: Page) -> Section:
 def _methods(page: Page, has_scores: bool) -> Iterator[str]:
     datasets = page.evaluation.datasets
     yield from ("verdict", "no-skill", "intervals", *["ranking"] * has_scores)
-    if page.data.weight or page.data.group:
+    if page.data.is_weighted or page.data.group:
         yield "design"
     if any(model.folds for item in datasets for model in item.models):
         yield "folds"

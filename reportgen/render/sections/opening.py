@@ -39,13 +39,14 @@ from reportgen.render.sections.verdict import (
 from reportgen.render.text.answers import AnswerWording
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.choice import ChoiceRow, ChoiceWording
+from reportgen.render.text.labelling import LabellingWording
 from reportgen.render.text.shortening import first_sentence, first_sentences
 from reportgen.results.model import Cause, ModelResult
 
 MOST_CAUTIONS, MOST_MODELS = 3, 5
 _MOST_WORDS, _LETTERS_A_WORD = 270, 7  # which leaves ten for the heading and the page's number
 _LONGEST_REASON = 170  # characters of a finding's detail
-_OF_THE_ROWS = ("where", "counts-found")  # notes that say which rows these are
+_OF_THE_ROWS = ("where", "counts-found", "proxy")  # notes that say which rows these are
 _PARADOX = "accuracy-paradox"  # which has a part of the page to itself
 
 
@@ -125,11 +126,17 @@ def _what_to_do(page: Page, model: ModelResult, news: Cause | None) -> Block:
             is_alone = news.remedy.code == _PARADOX
             reason = None if is_alone else f"{page.findings.of(model, news.remedy).title}."
         action = None if is_cured else said.action
-    steps = sentences(action, page.advice.what_to_set(model))
+    labels = LabellingWording(page.evaluation)
+    is_short_of_labels = page.data.has_gaps or (news and news.lead.code == "few-examples")
+    steps = sentences(
+        action,
+        page.advice.what_to_set(model),
+        labels.what_to_label(model) if is_short_of_labels else None,
+    )
     return decision_card(
         page.verdict.tone(model),
         f"{model.name}: " * bool(page.evaluation.judged_models[1:]) + page.verdict.headline(model),
-        reason,
+        reason or labels.what_is_known(model),
         [Span(page.say("page.next"), "next"), steps] if steps else None,
         sentences(*_besides(page, model)),
     )

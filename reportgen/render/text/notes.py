@@ -25,6 +25,7 @@ _OF_STRUCTURE = (
     "runs",
     "folds",
     "partly-measured",
+    "proxy",
 )
 # The leading data set holds these on behalf of all.
 OF_A_STUDY = ("datasets", "dataset-absent", "dataset-unlabelled", "dataset-unread")
@@ -106,7 +107,7 @@ class NoteWording(Wording):
     def about_the_data(self) -> str:
         data, say = self.evaluation.data, self.say
         parts = [say("data.rows", rows=data.rows)]
-        if data.majority_label is not None:
+        if data.majority_label is not None and not data.has_gaps:
             parts.append(say("data.majority", label=data.majority_label, rate=data.majority_rate))
         if data.positive is not None:
             why = say(f"positive.{data.positive_reason}")

@@ -49,7 +49,9 @@ def _variants(evaluation: Evaluation) -> list[str]:
         "reversed-classes": evaluation.is_reversed and evaluation.task != "binary",
         "reversed": evaluation.is_reversed,
         evaluation.task: True,
-        "weighted": evaluation.data.weight is not None,
+        "gaps": evaluation.data.has_gaps,
+        "sampled": evaluation.data.is_weighted and evaluation.data.labelling is not None,
+        "weighted": evaluation.data.is_weighted,
         "partly-measured": bool(evaluation.data.measured),
     }
     return [variant for variant, does in applies.items() if does]
@@ -69,6 +71,7 @@ class Wording(MetricWording):
             for_author=evaluation.for_author,
             positive=data.positive or data.focus,
             beta=evaluation.beta,
+            all_rows=data.labelling.rows if data.labelling else data.rows,
         )
         super().__init__(say, evaluation.metric_info)
 

@@ -19,6 +19,11 @@ def share_of_rows(capacity: Capacity, dataset: Predictions) -> float:
             f"{option('max_flagged')} is a number of rows, but alarms are counted only where a "
             "label was measured. Give a share, such as 5%."
         )
+    if dataset.sample and dataset.unlabelled:
+        raise InputError(
+            f"{option('max_flagged')} counts rows, but the labelled rows stand for others. Give it "
+            "as a share, such as 2%."
+        )
     if not capacity.per:
         return min(1.0, capacity.rows / dataset.rows)
     timeline, asked = (

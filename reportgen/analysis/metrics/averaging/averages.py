@@ -1,7 +1,7 @@
 """Macro and weighted averages of a metric."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,7 +68,12 @@ class Average:
             no_skill = self.metric.no_skill(binary.base_rate, 0.0)
             term = Term(share, no_skill, is_lone, False, could_be_one)
         else:
-            found = (*unpack(estimate), influence.variance, measured.optimism)
+            own = (
+                replace(influence, design=binary.design.narrowing)
+                if binary.design.strata
+                else influence
+            )
+            found = (*unpack(estimate), own.variance, measured.optimism)
             term = Term(share, estimate.no_skill or 0.0, is_lone, True, False, *found)
             assert influence.cells
             influence.cells.add_by_row(whole(influence.effect), self.effects)
@@ -97,6 +102,9 @@ class Average:
         value = min(highest, float(weights @ each.value / total))
         effects = self.weighted_effects - value * self.memberships if weighted else self.effects
         influence = Influence(self.design, effects / total)
+        variance = (
+            replace(influence, design=self.design.narrowing) if self.design.strata else influence
+        ).variance
         low = each.low + np.minimum(each.optimism, each.value - each.low)
         ends = np.array([low - each.value, each.high - each.value + each.could_be_one])
         excess = np.maximum((ends / Z) ** 2 - each.variance, 0) * weights**2
@@ -108,7 +116,7 @@ class Average:
             without_lone = value - each.value[is_lone]
             excess += each.unseen_variance[~is_lone].sum() + without_lone @ without_lone
             bias = each.bias[~is_lone].sum() + without_lone.sum()
-        down, up = (Z * math.sqrt(influence.variance + extra / total**2) for extra in excess)
+        down, up = (Z * math.sqrt(variance + extra / total**2) for extra in excess)
         # The bias is itself a rough estimate, so it moves one bound out and leaves the other.
         down += (weights @ each.optimism + max(0.0, bias)) / total
         up += max(0.0, -bias) / total

@@ -31,7 +31,7 @@ def live_panel(words: Wording, model: ModelResult) -> LivePanel:
     data, curve = words.evaluation.data, model.curve
     assert curve
     series = {"thresholds", "threshold_texts", "caught", "false_alarms"}
-    if data.weight:  # shares no longer follow from the counts
+    if data.is_weighted:  # shares no longer follow from the counts
         series |= {"recall", "false_positive_rate", "precision"}
     stated, sign = _opening_threshold(model), words.evaluation.sign
     return LivePanel(
@@ -45,7 +45,7 @@ def live_panel(words: Wording, model: ModelResult) -> LivePanel:
             "positives": curve.caught[-1],
             "negatives": curve.false_alarms[-1],
             "baseRate": at.prevalence if (at := model.at_prevalence) else data.base_rate,
-            "weighted": data.weight is not None,
+            "weighted": data.is_weighted,
             "words": {name: words.say(key) for name, key in _WORDS.items()},
         }
         | _amounts(words.evaluation, model),

@@ -6,6 +6,7 @@ from reportgen.render.blocks import Block, Section, walk
 from reportgen.render.sections.model import (
     classes,
     curves,
+    labelling,
     metrics,
     parity,
     parts,
@@ -28,6 +29,7 @@ def _checks(page: Page, placed: Placed) -> Block:
 OF_THE_DECISIONS: tuple[Presenter, ...] = (
     metrics.confusion,
     metrics.metrics,
+    labelling.labelling,
     repeats.runs,
     repeats.folds,
     classes.undecided,

@@ -1,0 +1,1 @@
+"""Honest figures where only some rows have a true label."""
