@@ -20,6 +20,8 @@ demo: .venv/.installed
 		--sensitive age:30,60 --mistakes 50 -o report/payments
 	$(BIN)/reportgen report --dataset external=$(STUDY)/external.csv \
 		--dataset internal=$(STUDY)/cross_validation.csv -o report/study
+	$(BIN)/reportgen report sample_data/review/reviewed.csv -o report/reviewed
+	$(BIN)/reportgen report sample_data/review/judged.csv --proxy judge -o report/judged
 	$(BIN)/reportgen card $(RELEASES)/v2.csv --config $(RELEASES)/reportgen.toml -o report/card
 	$(BIN)/reportgen notes $(RELEASES)/v2.csv --baseline $(RELEASES)/v1.csv --slice channel -o report/notes
 	$(BIN)/reportgen zoo sample_data/zoo -o report/zoo

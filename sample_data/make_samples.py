@@ -247,6 +247,24 @@ def write_payments(folder):
     frame.to_csv(folder / "year.csv", index=False, float_format="%.4g")
 
 
+def write_review(folder):
+    """One model's rows twice, with most truths hidden: by a review of its alarms, and at random."""
+    random = np.random.default_rng(23)
+    train, train_truth, _ = transactions(random, 5_000, one_in=10)
+    test, truth, _ = transactions(random, 5_000, one_in=10)
+    fraud = LogisticRegression().fit(train[:, 1:], train_truth).predict_proba(test[:, 1:])[:, 0]
+    other = np.where(truth == "fraud", "normal", "fraud")
+    judge = np.where(random.random(len(truth)) < 0.95, truth, other)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, chance, more in (
+        ("reviewed", np.where(fraud >= 0.5, 1, 0.1), {}),
+        ("judged", 0.06, {"judge": judge}),
+    ):
+        known = np.where(random.random(len(truth)) < chance, truth, "")
+        frame = pd.DataFrame({"truth": known, "p_fraud": fraud} | more)
+        frame.to_csv(folder / f"{name}.csv", index=False, float_format="%.4g")
+
+
 if __name__ == "__main__":
     root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
     write_fraud(root / "fraud")
@@ -256,3 +274,4 @@ if __name__ == "__main__":
     write_study(root / "study")
     write_seeds(root / "seeds")
     write_payments(root / "payments")
+    write_review(root / "review")

@@ -551,6 +551,27 @@ def _reversed():
     yield evaluation(y_true=classes, y_score=distances, positive=2, threshold=4, **options)
 
 
+def _some_labels():
+    at, classes = np.arange(1500), np.arange(1500) % 3
+    reviewed, alarms, sampled = (
+        np.where(rows, Y, np.nan) for rows in ((P >= 0.5) | (at % 40 == 0), P >= 0.5, at % 8 == 0)
+    )
+    rival = np.clip(P + np.random.default_rng(0).normal(0, 0.2, 1500), 0, 1)
+    for truth in (reviewed, alarms):
+        yield evaluation(y_true=truth, y_score=P)
+        yield evaluation(y_true=truth, y_score={"a": P, "b": rival})
+    yield evaluation(y_true=reviewed, y_score=rival)
+    yield evaluation(y_true=np.where((P >= 0.5) | (at % 2 == 0), Y, np.nan), y_score=P)
+    for judge in (Y, np.where(at % 7, at % 3 == 0, np.nan)):
+        yield evaluation(y_true=sampled, y_score=rival, proxy=judge)
+    answers = np.where(at % 7, classes, 0)
+    yield evaluation(
+        y_true=np.where((answers > 0) | (at % 20 == 0), classes, np.nan), y_pred=answers
+    )
+    many = np.where(at % 11, at % 25, (at + 1) % 25)
+    yield evaluation(y_true=np.where(at % 7 < 2, at % 25, np.nan), y_pred=many, proxy=at % 25)
+
+
 def _beside_itself(result):
     other = DataSet(task=result.task, data=edited(result.data, name="b"), models=result.models)
     return with_derived(edited(result, data=edited(result.data, name="a"), other_datasets=(other,)))
@@ -558,7 +579,7 @@ def _beside_itself(result):
 
 def evaluations():
     kinds = _single_models, _advice, _choices, _releases, _release_advice, _studies, _parts
-    kinds += (_answers, _gates, _reversed)
+    kinds += (_answers, _gates, _reversed, _some_labels)
     return [result for kind in kinds for result in kind()]
 
 

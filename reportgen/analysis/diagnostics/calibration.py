@@ -17,6 +17,7 @@ from reportgen.analysis.inference.intervals import (
     unpack,
 )
 from reportgen.analysis.inference.recalibration import isotonic_blocks, recalibrate
+from reportgen.analysis.inference.unseen import UNSEEN_ROW
 from reportgen.analysis.rows.micro_placements import micro_placements
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
@@ -129,6 +130,10 @@ def _observed_to_expected(binary: OneVsRest, probabilities: Values, expected: fl
     log_ratio = math.log(binary.base_rate / expected)
     ends = unpack(normal(log_ratio, Influence(binary.design, effect), ""))
     value, low, high = (math.exp(min(end, 700)) for end in ends)
+    if wider := binary.supposed:  # a heavy row that went unseen would move the observed share
+        cells = Cells.from_codes(wider.is_positive.view(np.int8), 2, wider.design)
+        _, least, most = unpack(Proportion(cells, np.array([0.0, 1.0]), np.ones(2)).estimate)
+        return bounded(value, min(low, least / expected), max(high, most / expected), UNSEEN_ROW)
     return bounded(value, low, high, "influence-log")
 
 

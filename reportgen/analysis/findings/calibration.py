@@ -17,7 +17,8 @@ from reportgen.analysis.findings.evidence import (
     check,
     listing,
 )
-from reportgen.analysis.inference.intervals import ONE_SIDED, holm
+from reportgen.analysis.inference.intervals import ONE_SIDED, holm, unpack
+from reportgen.analysis.inference.unseen import UNSEEN_ROW
 from reportgen.results.decisions import Calibration, CalibrationFit, PartCalibration
 from reportgen.results.estimates import Estimate
 
@@ -84,6 +85,8 @@ def _faults(
     for fit, level_p, slope_p in zip(fits, p_values[::2], p_values[1::2], strict=True):
         level, slope = fit.metrics["intercept"].value or 0, fit.metrics["slope"].value
         level_is_off = level_p <= ONE_SIDED and abs(level) >= _OFF_LEVEL
+        if (ratio := fit.metrics["observed_to_expected"]).method == UNSEEN_ROW:
+            level_is_off &= not unpack(ratio)[1] <= 1 <= unpack(ratio)[2]
         slope_is_off = slope_p <= ONE_SIDED and not _LEAST_SLOPE <= (slope or 0) <= _MOST_SLOPE
         # A wrong slope moves the intercept too, so it is named first unless the count is far off.
         if level_is_off and (_is_miscounted(fit, whole) or not slope_is_off):

@@ -14,6 +14,7 @@ from reportgen.analysis.inference.intervals import Measured, unpack
 from reportgen.chunks import dot
 from reportgen.predictions import Bools, Floats, Ints
 
+UNSEEN_ROW = "unseen-row"  # the method of an interval that allows for one
 _HALF_A_ROW = 0.5
 _MOST_SUPPOSED = 1.0  # rows of one outcome, however many strata there are
 _ENOUGH_SEEN = 8  # rows of a class in a stratum, beside which half a row more changes little
@@ -103,7 +104,7 @@ def allowing_for(real: Measured, supposed: Measured, limits: tuple[float, float]
     changes = {
         "low": max(limits[0], least),
         "high": min(limits[1], most),
-        "method": "stratified" if is_stratified else "unseen-row",
+        "method": "stratified" if is_stratified else UNSEEN_ROW,
         "standard_error": supposed.estimate.standard_error,
     }
     estimate = real.estimate.model_copy(update=changes)

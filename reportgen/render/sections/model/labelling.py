@@ -2,7 +2,7 @@
 
 from reportgen.render.blocks import Block, Blocks, Column, Paragraph, Row, Section, Table
 from reportgen.render.sections.page import Page, Placed
-from reportgen.render.sections.pieces import columns, estimate, lead, note, pair
+from reportgen.render.sections.pieces import beside, columns, estimate, lead, note, pair
 from reportgen.render.text import numbers
 from reportgen.render.text.labelling import LabellingWording
 from reportgen.results.labelling import Labelling, Proxy
@@ -12,11 +12,16 @@ _MOST_ROWS = 10
 
 
 def labelling(page: Page, placed: Placed) -> Block | None:
-    if not (own := page.data.labelling):
+    if not ((own := page.data.labelling) and (page.data.is_weighted or own.has_gaps)):
         return None
-    blocks = [*(_strata(page, own, placed.model) if page.data.is_weighted else ())]
-    blocks += _proxy(page, own.proxy, placed.model) if own.proxy else ()
-    return Section(page.say("labelling.heading"), blocks, "labelling")
+    return Section(page.say("labelling.heading"), [*_strata(page, own, placed.model)], "labelling")
+
+
+def proxy(page: Page, placed: Placed) -> Block | None:
+    if not (own := page.data.labelling and page.data.labelling.proxy):
+        return None
+    heading = page.say("labelling.proxy-heading", column=own.column)
+    return Section(heading, [*_proxy(page, own, placed.model)], "proxy")
 
 
 def _strata(page: Page, own: Labelling, model: ModelResult) -> Blocks:
@@ -72,7 +77,7 @@ def _proxy(page: Page, proxy: Proxy, model: ModelResult) -> Blocks:
         ],
         "dense",
     )
-    yield pair(agreement, claims)
+    yield pair(beside(agreement), beside(claims))
     yield note(
         page.capped("page.capped", len(weakest), len(known)),
         LabellingWording(page.evaluation).worth_of_proxy(model),

@@ -30,6 +30,7 @@ OF_THE_DECISIONS: tuple[Presenter, ...] = (
     metrics.confusion,
     metrics.metrics,
     labelling.labelling,
+    labelling.proxy,
     repeats.runs,
     repeats.folds,
     classes.undecided,
