@@ -141,7 +141,7 @@ def test_the_headline_is_the_worst_finding_even_at_low_risk():
         ({"y_true": np.c_[Y, Y], "y_pred": np.c_[Y, REGION == "south"]}, "guessing on ‘1’"),
         (
             {"y_true": [1] * 50 + [0], "y_pred": [1] * 50 + [0], "weight": [20] * 50 + [1]},
-            "Too few",
+            "Too little data",  # a heavy ‘0’ may have gone unseen
         ),
     ],
 )

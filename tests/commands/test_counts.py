@@ -91,7 +91,7 @@ def test_a_feature_beside_scores_that_all_differ_gets_none():
 
 
 def test_an_empty_line_adds_no_class_and_left_out_rows_are_counted():
-    report = report_of(CELLS + " / 2,2,0 / ,1,25")
+    report = report_of(CELLS + " / 2,2,0 / ,0,24 / ,1,1")
     assert (report["task"], report["data"]["rows"]) == ("binary", 10_000)
     assert {"code": "no-truth", "details": {"rows": 25}, "warning": True} in report["data"]["notes"]
 

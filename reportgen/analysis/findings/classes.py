@@ -111,6 +111,8 @@ def weak_class(evidence: Evidence) -> Outcome:
 
 @check(priority=140)
 def few_examples(evidence: Evidence) -> Outcome:
+    if evidence.data.has_gaps:  # the classes' sizes are unknown
+        return NOT_APPLICABLE
     few = evidence.scarce_classes
     if not few:
         return PASSED

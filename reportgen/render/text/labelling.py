@@ -13,14 +13,14 @@ class LabellingWording(Wording):
         return "; ".join(map(self._trait, stratum.where)) or self.say("labelling.every-row")
 
     def _trait(self, trait: Trait) -> str:
+        is_alone = trait.of != "proxy" and len(self.evaluation.models) == 1
+        key = f"labelling.{trait.of}" + "-alone" * is_alone
         if trait.of == "score":
-            return self.say(
-                "labelling.score", name=trait.name, range=bin_name(trait.at_least, trait.below)
-            )
+            return self.say(key, name=trait.name, range=bin_name(trait.at_least, trait.below))
         names = [label or self.say("labelling.no-class") for label in trait.labels]
         labels = self.say.quotes(names, _MOST_LABELS)
         labels = self.say("labelling.any-of", labels=labels) if names[1:] else labels
-        return self.say(f"labelling.{trait.of}", name=trait.name, labels=labels)
+        return self.say(key, name=trait.name, labels=labels)
 
     def what_to_label(self, model: ModelResult) -> str | None:
         """Returns how many more rows would make the deciding figure useful, if any would."""
