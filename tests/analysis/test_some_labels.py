@@ -61,6 +61,15 @@ def test_counts_and_arrays_give_what_the_rows_give():
         assert other["recall"]["value"] == pytest.approx(plain["value"])
 
 
+def test_a_file_of_labels_needs_a_line_for_each_unlabelled_row():
+    table = review().rename_axis("id").reset_index()
+    table[["id", "y_pred"]].to_csv("model.csv", index=False)
+    table[["id", "y_true"]].dropna().to_csv("labels.csv", index=False)
+    assert "leave it empty" in refusal("model.csv", labels="labels.csv")
+    table[["id", "y_true"]].to_csv("labels.csv", index=False)
+    assert figures("model.csv", labels="labels.csv")["recall"]["value"] == pytest.approx(80 / 120)
+
+
 def test_the_curves_are_corrected_too():
     truth, scores = calibrated(0)
     is_labelled = (scores >= 0.5) | (np.arange(len(truth)) % 10 == 0)
@@ -98,7 +107,8 @@ def test_with_no_miss_seen_recall_is_not_proved():
     weighted = table.dropna().assign(w=lambda own: np.where(own.y_pred == "fraud", 1, 20))
     for found in (figures(table), figures(weighted, weight="w")):
         assert found["recall"]["value"] == 1 and 0.4 < found["recall"]["low"] < 0.65
-    assert "weight-unused" in notes(weighted)
+    (file,) = evaluate(weighted)["data"]["inputs"]
+    assert [note["code"] for note in file["notes"] if note["warning"]] == ["weight-unused"]
 
 
 def test_a_class_that_may_have_gone_unseen_is_no_fault_of_the_probabilities():

@@ -101,7 +101,9 @@ def match_rows(
     if len(extra):
         raise column.error(
             f"{left.name} lacks the ids {examples(extra)}. Models are compared only on the same "
-            "rows: remove these, or check that the files belong together.",
+            "rows, so check that the files belong together. If the truth of these is unknown, "
+            f"give each a line in {left.name} and leave it empty: removing rows that nobody "
+            "labelled can flatter a model.",
             pc.index(offered, extra[0]).as_py(),
         )
     found = pc.index_in(wanted, offered)
