@@ -6,7 +6,7 @@ Its variance follows from that and the `Design`, here, once for all of them.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -262,6 +262,12 @@ class Influence:
     @property
     def variance(self) -> float:
         return self.row_variance * self.design_effect
+
+    @property
+    def variance_in_strata(self) -> float:
+        """The variance, less what the known sizes of any strata save."""
+        own = replace(self, design=self.design.narrowing) if self.design.strata else self
+        return own.variance
 
     def guarded_variance(self, cautious: float) -> float:
         """

@@ -1,7 +1,7 @@
 """Macro and weighted averages of a metric."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,12 +68,7 @@ class Average:
             no_skill = self.metric.no_skill(binary.base_rate, 0.0)
             term = Term(share, no_skill, is_lone, False, could_be_one)
         else:
-            own = (
-                replace(influence, design=binary.design.narrowing)
-                if binary.design.strata
-                else influence
-            )
-            found = (*unpack(estimate), own.variance, measured.optimism)
+            found = (*unpack(estimate), influence.variance_in_strata, measured.optimism)
             term = Term(share, estimate.no_skill or 0.0, is_lone, True, False, *found)
             assert influence.cells
             influence.cells.add_by_row(whole(influence.effect), self.effects)
@@ -102,9 +97,7 @@ class Average:
         value = min(highest, float(weights @ each.value / total))
         effects = self.weighted_effects - value * self.memberships if weighted else self.effects
         influence = Influence(self.design, effects / total)
-        variance = (
-            replace(influence, design=self.design.narrowing) if self.design.strata else influence
-        ).variance
+        variance = influence.variance_in_strata
         low = each.low + np.minimum(each.optimism, each.value - each.low)
         ends = np.array([low - each.value, each.high - each.value + each.could_be_one])
         excess = np.maximum((ends / Z) ** 2 - each.variance, 0) * weights**2
