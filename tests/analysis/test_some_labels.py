@@ -111,6 +111,12 @@ def test_with_no_miss_seen_recall_is_not_proved():
     assert [note["code"] for note in file["notes"] if note["warning"]] == ["weight-unused"]
 
 
+def test_no_row_is_supposed_where_many_heavy_ones_were_seen():
+    truth, scores = calibrated(0)
+    weights = np.random.default_rng(0).lognormal(size=len(truth))
+    assert figures(y_true=truth, y_score=scores, weight=weights)["recall"]["method"] == "wilson"
+
+
 def test_a_class_that_may_have_gone_unseen_is_no_fault_of_the_probabilities():
     # Scores of 0.02 expect 40 misses in 2,000 rows, and a sample of 40 often holds none.
     table = lines((80, 1, 0.8, 1), (20, 0, 0.8, 1), (40, 0, 0.02, 50), columns=("y_true", "p", "w"))

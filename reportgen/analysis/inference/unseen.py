@@ -17,7 +17,7 @@ from reportgen.predictions import Bools, Floats, Ints
 UNSEEN_ROW = "unseen-row"  # the method of an interval that allows for one
 _HALF_A_ROW = 0.5
 _MOST_SUPPOSED = 1.0  # rows of one outcome, however many strata there are
-_ENOUGH_SEEN = 8  # rows of a class in a stratum, beside which half a row more changes little
+_ENOUGH_SEEN = 8  # heavy rows of a class, beside which half a row more changes little
 _DRAWS = 2_000
 _HEAVY = 2  # times the weight of an ordinary row
 _MATTERS = 0.02  # of the variance of a class's size
@@ -74,6 +74,9 @@ def _by_weight(design: Design, side: Bools, flagged: Bools | None) -> tuple[Floa
     assert squares is not None and weights is not None and design.mass is not None
     spread = dot(squares, side)
     if not spread or design.heaviest**2 < _MATTERS * spread or side.all():
+        return None
+    usual = dot(squares, ~side) / dot(design.mass, ~side)  # the weight of most of the others' mass
+    if design.rows_in(side & (_HEAVY * weights >= usual)) >= _ENOUGH_SEEN:
         return None
     # With no error seen, the class and the answer cannot be told apart.
     is_faultless = flagged is not None and (np.all(flagged == side) or np.all(flagged != side))
