@@ -9,7 +9,7 @@ from reportgen.inputs.settings import Settings
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.table import Table
 from reportgen.predictions import Ints, Overlap, Partition
-from reportgen.results.data import ColumnUse, Note, Stage
+from reportgen.results.data import ColumnUse, Note, Stage, warning
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +155,7 @@ def within_dataset(name: str | None, is_optional: bool, notes: list[Note]) -> It
         yield
     except InputError as error:
         if is_optional:
-            notes.append(Note(code="dataset-unread", details={"name": name}, warning=True))
+            notes.append(warning("dataset-unread", name=name))
         elif name:
             raise InputError(f"In the data set {quoted(name)}: {error}") from None
         else:

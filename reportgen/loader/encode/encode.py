@@ -64,10 +64,8 @@ def _single_label(joined: Joined, lead: Predictions | None, notes: list[Note]) -
     if lead:
         settings = given.model_copy(update={"positive": lead.classes[lead.positive or 0]})
     joined, ignored, unlabelled = without_unlabelled(joined, settings)
-    truth, score_sets = (
-        joined.truth.first,
-        [model.scores for model in joined.models if model.scores],
-    )
+    truth = joined.truth.first
+    score_sets = [model.scores for model in joined.models if model.scores]
     named = [label for scores in score_sets for label in scores.classes or ()]
     width = max((scores.width for scores in score_sets if not scores.classes), default=1)
     indexes = [str(index) for index in range(width)] if width > 1 else []
@@ -84,9 +82,7 @@ def _single_label(joined: Joined, lead: Predictions | None, notes: list[Note]) -
     rows = UsableRows(joined, encoder, len(book.keys), ignored=ignored)
     for plan, model in zip(joined.models, rows.models, strict=True):
         if plan.pred and model.predicted is not None and not (settings.classes or plan.scores):
-            _refuse_whole_number_regression(
-                plan.pred, book, rows, model.predicted[rows.is_labelled]
-            )
+            _refuse_whole_number_regression(plan.pred, book, rows, model.predicted)
     asked, positive, reason = _asked_class(settings, lead, book.classes, book.index), None, None
     if len(book.keys) == 2:
         lone = {s.classes[0] for s in score_sets if s.classes and len(s.classes) == 1}
@@ -104,29 +100,21 @@ def _single_label(joined: Joined, lead: Predictions | None, notes: list[Note]) -
     has_focus = positive is None and given.positive and (not lead or models[0].scores is not None)
     task: Task = "multiclass" if positive is None else "binary"
     found = Predictions(task, book.classes, rows.truth, tuple(models), positive, reason)
-    proxy = (
-        book.proxy_codes(joined.extra(given.proxy, "proxy").take(rows.kept))
-        if given.proxy
-        else None
-    )
-    return rows.encoded(
-        replace(found, focus=asked if has_focus else None, proxy=proxy), notes, file_notes
-    )
+    if given.proxy:
+        proxy = joined.extra(given.proxy, "proxy").take(rows.kept)
+        found = replace(found, proxy=book.proxy_codes(proxy))
+    return rows.encoded(replace(found, focus=asked if has_focus else None), notes, file_notes)
 
 
 def _refuse_whole_number_regression(
     pred: ColumnSet, book: LabelBook, rows: UsableRows, predicted: Ints
 ) -> None:
     """Predictions that are seldom right but always near are measurements, not classes."""
-    truth, counts = rows.truth[rows.is_labelled], rows.counts
-    if (
-        len(book.keys) < _MANY_VALUES
-        or not all(map(is_numeric, book.keys))
-        or np.average(
-            truth == predicted, weights=counts if counts is None else counts[rows.is_labelled]
-        )
-        > _SELDOM_RIGHT
-    ):
+    if len(book.keys) < _MANY_VALUES or not all(map(is_numeric, book.keys)):
+        return
+    truth, predicted = rows.truth[rows.is_labelled], predicted[rows.is_labelled]
+    counts = None if rows.counts is None else rows.counts[rows.is_labelled]
+    if np.average(truth == predicted, weights=counts) > _SELDOM_RIGHT:
         return
     if np.ptp(truth) and np.ptp(predicted) and np.corrcoef(truth, predicted)[0, 1] > _CORRELATED:
         raise pred.first.error(
@@ -180,10 +168,8 @@ def _multilabel(joined: Joined, lead: Predictions | None) -> Encoded:
         scale = scale_of(plan.scores.take(rows.kept), values, settings)
         return Model(plan.name, predicted, in_range(values, scale), scale)
 
-    models, at = (
-        tuple(map(scaled, joined.models, rows.models)),
-        {k: n for n, k in enumerate(by_key)},
-    )
+    models = tuple(map(scaled, joined.models, rows.models))
+    at = {key: index for index, key in enumerate(by_key)}
     focus = _asked_class(settings, lead, labels, lambda label: at.get(label_key(label)))
     if rows.measured is not None:
         cells = rows.measured[rows.is_labelled]

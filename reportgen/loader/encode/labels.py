@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -51,7 +50,7 @@ class LabelBook:
         is_class = settings.na_labels == "class" or (settings.na_labels == "auto" and words)
         asked = [self._key(label) for label in settings.classes]
         self._missing = {""} if is_class else {"", *MISSING_WORDS} - set(asked)
-        self._answers = self._read_answers(preds, [*settings.classes, *named])
+        self._answers = self._read_answers([*settings.classes, *named])
         if len(set(asked)) < len(asked):
             raise InputError(
                 f"{option('classes')} lists a class twice: {listed(settings.classes)}."
@@ -81,7 +80,7 @@ class LabelBook:
                 f"{option('classes')} does not list {listed(sorted(unlisted))}. Add every class."
             )
         self.keys = asked or sorted(keys, key=natural_order)
-        self._names = self._choose_names(truth, preds, named)
+        self._names = self._choose_names(named)
         if len(self.keys) == 1:
             self._add_counterpart()
 
@@ -119,9 +118,7 @@ class LabelBook:
         key = label_key(text)
         return tidy(text) if key in self._case_matters else key
 
-    def _read_answers(
-        self, preds: Sequence[Column], listed_classes: Sequence[str]
-    ) -> dict[str, str]:
+    def _read_answers(self, listed_classes: Sequence[str]) -> dict[str, str]:
         """What each prediction stands for, if it is not written as a class is."""
         spelt = {self._key(t): tidy(t) for t in (*self._truth.spellings, *listed_classes)}
         known = {key: text for key, text in spelt.items() if key not in self._missing}
@@ -134,7 +131,7 @@ class LabelBook:
         undressed = Counter(self._key(bare(text)) for text in known.values())
         classes = {self._key(bare(text)): key for key, text in known.items()}
         is_free_text, answers = FreeText(known.values()), {}
-        for text in {"", *(text for pred in preds for text in pred.spellings)}:
+        for text in {"", *(text for pred in self._preds for text in pred.spellings)}:
             key, core = self._key(text), self._key(bare(text))
             if key in known:
                 continue
@@ -175,11 +172,10 @@ class LabelBook:
             return
         ordered = [sorted(keys, key=natural_order) for keys in (true_keys, predicted)]
         numeric = all(map(is_numeric, true_keys | predicted))
+        is_recoded = False
         if numeric and len(true_keys) == len(predicted) > 1:
             shifts = {float(a) - float(b) for a, b in zip(*ordered, strict=True)}
             is_recoded = len(shifts) == 1 or {*ordered[0], *ordered[1]} == {"-1", "0", "1"}
-        else:
-            is_recoded = False
         if is_recoded or not (predicted & true_keys or pair_holding(true_keys | predicted)):
             remedy = (
                 "Recode one to match the other. If these really are different classes, list them "
@@ -203,17 +199,14 @@ class LabelBook:
         )
         return classes_option(names) if names else option("classes")
 
-    def _choose_names(
-        self, truth: Column, preds: Sequence[Column], named: Sequence[str]
-    ) -> dict[str, str]:
+    def _choose_names(self, named: Sequence[str]) -> dict[str, str]:
         """Each class goes by its commonest spelling in the truth."""
         seen: dict[str, Counter[str]] = defaultdict(Counter)
-        for column in (truth, *preds):
+        for column in (self._truth, *self._preds):
             for text, count in zip(column.spellings, column.counts.tolist(), strict=True):
                 key = self._key_in(column, text)
-                seen[key][tidy(text) if key == self._key(text) else bare(text)] += (
-                    count if column is truth else 0
-                )
+                spelling = tidy(text) if key == self._key(text) else bare(text)
+                seen[key][spelling] += count if column is self._truth else 0
         given = {self._key(text): tidy(text) for text in named}
         names = {}
         for key in self.keys:
@@ -246,9 +239,7 @@ class LabelBook:
         at = {key: index for index, key in enumerate(self.keys)}
         at |= {_INVALID: len(at) + INVALID, _ABSTAINED: len(at) + ABSTAINED}
         by_code = [at.get(self._key_in(column, text), -1) for text in (*column.spellings, "")]
-        small: type[np.integer[Any]] = np.int8 if len(at) < 64 else np.int16
-        codes: Ints = np.array(by_code, dtype=small)[column.codes]
-        return codes
+        return np.asarray(np.array(by_code, "int8" if len(at) < 64 else "int16")[column.codes])
 
     def proxy_codes(self, column: Column) -> Ints:
         """Returns each row's class by a cheaper label. Anything else is one more than the last."""
@@ -259,10 +250,8 @@ class LabelBook:
                 f"it holds none of the classes {listed(self.classes)}. Give {option('proxy')} a "
                 "column of labels that are spelt as the truth's are. Cut any scores into labels."
             )
-        by_code = np.array(
-            [len(self.keys) if at is None else at for at in (*found, None)], np.int16
-        )
-        return np.asarray(by_code[column.codes])
+        by_code = [len(self.keys) if at is None else at for at in (*found, None)]
+        return np.asarray(np.array(by_code, np.int16)[column.codes])
 
 
 def _is_one_word(keys: set[str]) -> bool:

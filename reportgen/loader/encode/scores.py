@@ -147,11 +147,8 @@ class ScoreReader:
     def _runs_backwards(self, values: Floats) -> bool:
         """True if positive rows lie above the median score clearly less often than the others."""
         rows = self.rows.is_labelled
-        is_positive, values, sizes = (
-            self.rows.truth[rows] == self.positive,
-            values[rows],
-            self._sizes[rows],
-        )
+        is_positive = self.rows.truth[rows] == self.positive
+        values, sizes = values[rows], self._sizes[rows]
         if self.settings.score_type == "reversed" or not 0 < is_positive.sum() < len(values):
             return False
         if self.rows.counts is None:

@@ -150,9 +150,8 @@ class UsableRows:
             )
         self.notes.append(warning("unscored", column=scores.first.name, rows=self._rows_in(gaps)))
         filled, counts = values.copy(), self._all_counts
-        filled[gaps] = np.average(
-            values[scored], 0, None if counts is None else counts[scored]
-        ).round(12)
+        weights = None if counts is None else counts[scored]
+        filled[gaps] = np.average(values[scored], axis=0, weights=weights).round(12)
         return filled
 
     def _leave_out(self, keep: Bools, rows: Bools, why: str) -> Bools:

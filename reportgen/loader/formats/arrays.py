@@ -28,9 +28,10 @@ def from_arrays(
     if y_true is None or (y_pred is None and y_score is None):
         raise InputError("Give a path or a frame; or y_true with y_pred, y_score or both.")
     keys = (key for key, declared in OPTIONS.items() if declared.in_memory == "array")
-    shared = {key: options[key] for key in keys if options.get(key) is not None}
     shared = {
-        key: value for key, value in shared.items() if not (key in _COSTS and np.isscalar(value))
+        key: value
+        for key in keys
+        if (value := options.get(key)) is not None and not (key in _COSTS and np.isscalar(value))
     }
     columns: dict[str, Any] = {key: key for key in shared} | {"by_line": True}
     sliced = dict(features or {})

@@ -17,7 +17,7 @@ from reportgen.loader.formats.frames import read_frame, to_array
 from reportgen.loader.formats.source import Source
 from reportgen.loader.table import limits
 from reportgen.loader.table.table import HEAD_ROWS, Table
-from reportgen.results.data import Note
+from reportgen.results.data import remark
 
 _COLUMNS_AT_ONCE = 16  # the reader's buffers are as large again as what it reads
 
@@ -200,13 +200,12 @@ def read_workbook(source: Source, sheet: str | None, named: Sequence[str]) -> Ta
     start, has_header = header.find_start([cells for _, cells in rows[:HEAD_ROWS]], named)
     body = rows[start + has_header :]
     used = [at for at in range(len(rows[0][1])) if any(c[at].strip() for _, c in rows[start:])]
-    table = Table(
+    return Table(
         source.name,
         "workbook",
         [rows[start][1][at] if has_header else "" for at in used],
         lambda chosen: [pa.array([c[used[i]] for _, c in body], pa.string()) for i in chosen],
         places=lambda chosen: [f"row {body[row][0]}" for row in chosen],
         has_header=has_header,
+        notes=[remark("sheet", name=choices[0])],
     )
-    table.notes.append(Note(code="sheet", details={"name": choices[0]}))
-    return table

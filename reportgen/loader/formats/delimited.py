@@ -19,7 +19,7 @@ from reportgen.loader.formats import header
 from reportgen.loader.formats.text import Text
 from reportgen.loader.table import limits
 from reportgen.loader.table.table import HEAD_ROWS, NoRowsError, Table, picked
-from reportgen.results.data import Note
+from reportgen.results.data import remark
 
 _SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 _NO_SEPARATOR = "\x1f"
@@ -119,12 +119,12 @@ class _Delimited:
             has_header,
             decimal_comma=self._separator == ";",
         )
-        details = {"separator": _SEPARATORS.get(self._separator), "encoding": text.encoding}
-        self.table.notes.append(Note(code="text", details=details))
+        separator = _SEPARATORS.get(self._separator)
+        self.table.notes.append(remark("text", separator=separator, encoding=text.encoding))
         if not has_header:
-            self.table.notes.append(Note(code="no-header"))
+            self.table.notes.append(remark("no-header"))
         if start:
-            self.table.notes.append(Note(code="title-skipped", details={"rows": start}))
+            self.table.notes.append(remark("title-skipped", rows=start))
 
     def _names(self) -> list[str]:
         width = header.usual_width(self._head)
@@ -135,10 +135,9 @@ class _Delimited:
         if plain_name(names[-1]) == "distribution" and width > len(names):
             self._joined_from = len(names) - 1  # Weka spreads this one vector over the last cells
             self._head = [self._rejoin(row) for row in self._head]
-        elif width == len(self._header) + 1 and self._starts_with_row_names():
-            names = ["", *names]  # R leaves the row names' heading out
-        if self._joined_from is not None:
             return names
+        if width == len(self._header) + 1 and self._starts_with_row_names():
+            names = ["", *names]  # R leaves the row names' heading out
         return names + [""] * (min(width, len(self._header)) - len(names))
 
     def _starts_with_row_names(self) -> bool:
@@ -183,15 +182,11 @@ class _Delimited:
             encoding=text.encoding,
             block_size=max(2**22, 8 * text.longest_line, 4_000 * width),
         )
+        parsing = arrow_csv.ParseOptions(delimiter=self._separator)
         converting = arrow_csv.ConvertOptions(column_types=types, include_columns=list(types))
         try:
             with text.source.open_for_arrow() as stream:
-                table = arrow_csv.read_csv(
-                    stream,
-                    reading,
-                    arrow_csv.ParseOptions(delimiter=self._separator),
-                    converting,
-                )
+                table = arrow_csv.read_csv(stream, reading, parsing, converting)
         except pa.ArrowInvalid:
             return None
         # Fewer rows than lines: a cell spans lines, or an unclosed quote has swallowed some.
@@ -210,9 +205,8 @@ class _Delimited:
         def shows_sign(position: int, array: pa.ChunkedArray) -> bool:
             if array.type not in (_LABELS, pa.string()):
                 return bool(array.null_count)
-            signs = pa.array(
-                ["", self.table.names[position], "\ufeff" + self.table.names[position]]
-            )
+            name = self.table.names[position]
+            signs = pa.array(["", name, "\ufeff" + name])
             chunks = (c.dictionary if c.type == _LABELS else c for c in array.chunks)
             return any(pc.any(pc.is_in(pc.utf8_trim_whitespace(c), signs)).as_py() for c in chunks)
 

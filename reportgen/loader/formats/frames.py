@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from reportgen.errors import InputError
 from reportgen.loader.table.table import Table, unnamed
-from reportgen.results.data import Note
+from reportgen.results.data import warning
 
 # Spark's, polars', Dask's and Hugging Face's lazy frames, by their attributes
 _LAZY = {
@@ -20,6 +20,7 @@ _LAZY = {
     ("compute", "columns"): "frame.compute()",
     ("with_format",): "list(dataset)",
 }
+_NOT_ROWS = (str, bytes, Mapping, set, io.IOBase)  # though they are iterable
 
 
 def is_frame(value: object) -> bool:
@@ -83,16 +84,13 @@ def to_array(values: Any, name: str) -> pa.Array:
             width = values.shape[1]
             return flat if width == 1 else pa.FixedSizeListArray.from_arrays(flat, width)
         values = values.astype(values.dtype.newbyteorder("="), copy=False)
-    elif isinstance(values, str | bytes | Mapping | set | io.IOBase) or not isinstance(
-        values, Iterable
-    ):
+    elif isinstance(values, _NOT_ROWS) or not isinstance(values, Iterable):
         raise InputError(f"{name} is a {type(values).__name__}. Give a path, or a value a row.")
     elif not hasattr(values, "iloc"):
         values = [_cell(value) for value in values]
     kind = getattr(values, "dtype", None)
-    if str(getattr(getattr(kind, "categories", None), "dtype", kind)).startswith(
-        ("interval", "period")
-    ):
+    kind = getattr(getattr(kind, "categories", None), "dtype", kind)
+    if str(kind).startswith(("interval", "period")):
         values = [_cell_text(value) for value in values]
     try:
         return pa.array(values, from_pandas=True)
@@ -117,8 +115,7 @@ def note_index_orders(table: Table, arrays: Mapping[Any, Any]) -> None:
     indexes = [(key, values.index) for key, values in arrays.items() if hasattr(values, "iloc")]
     for (first, index), (second, other) in pairwise(indexes):
         if not index.equals(other) and index.is_unique and index.isin(other).all():
-            details = {"first": str(first), "second": str(second)}
-            table.notes.append(Note(code="index-order", details=details, warning=True))
+            table.notes.append(warning("index-order", first=str(first), second=str(second)))
             warnings.warn(
                 f"{first} and {second} have the same index in another order, and are matched by "
                 f"position. To match by index, pass {second}.reindex({first}.index).",

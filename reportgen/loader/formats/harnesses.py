@@ -14,12 +14,6 @@ def lm_eval_output(responses: list[Any]) -> Any:
 
 def helm_records(document: dict[str, Any]) -> list[dict[str, Any]] | None:
     """Returns the rows of HELM's scenario_state.json, where it asked all choices in one prompt."""
-    specification = document.get("adapter_spec")
-    if (
-        not isinstance(specification, dict)
-        or specification.get("method") != "multiple_choice_joint"
-    ):
-        return None
 
     def record(state: dict[str, Any]) -> dict[str, Any]:
         instance = state["instance"]
@@ -35,6 +29,7 @@ def helm_records(document: dict[str, Any]) -> list[dict[str, Any]] | None:
         }
 
     try:
-        return list(map(record, document["request_states"]))
+        is_joint = document["adapter_spec"]["method"] == "multiple_choice_joint"
+        return list(map(record, document["request_states"])) if is_joint else None
     except (AttributeError, KeyError, TypeError):
         return None

@@ -57,9 +57,8 @@ def find_start(rows: Sequence[Row], named: Sequence[str]) -> tuple[int, bool]:
         return best, True
     headers = [i for i in candidates[:5] if _differs_from_data(rows, i)]
     if headers and headers[0] == candidates[0]:
-        return next(
-            i for i in headers if i + 1 not in headers or _has_numbers(rows[i + 1], 0)
-        ), True
+        lasts = (i for i in headers if i + 1 not in headers or _has_numbers(rows[i + 1], 0))
+        return next(lasts), True
     return candidates[0], False
 
 

@@ -15,7 +15,7 @@ from reportgen.errors import InputError, listed, readable
 from reportgen.loader.formats.shards import parts_of
 from reportgen.loader.table.column import as_text
 from reportgen.loader.table.table import NoRowsError, Table
-from reportgen.results.data import Note
+from reportgen.results.data import remark
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _SPLIT_COLUMNS = ("split", "split_name", "data_split")  # each divides rows into data sets
@@ -102,5 +102,5 @@ def read_parts(folder: Path, open_file: Callable[[str], Table]) -> Table:
             (file, split, tables[file].sha256 if file in tables else digests.of_file(folder / file))
             for file, split in files.items()
         ),
-        notes=[*first.notes, Note(code="parts", details={"count": len(parts)})],
+        notes=[*first.notes, remark("parts", count=len(parts))],
     )

@@ -143,10 +143,11 @@ def flatten(value: Any, path: str, into: dict[str, Any]) -> dict[str, Any]:
     if path and _is_scored_label(value):
         return into | {"predicted_label": value["label"], "confidence": value["score"]}
     for key, item in value.items():
+        name = f"{path}.{key}" if path else str(key)
         if isinstance(item, dict | list):
-            into = flatten(item, f"{path}.{key}" if path else str(key), into)
+            into = flatten(item, name, into)
         else:
-            into[f"{path}.{key}" if path else str(key)] = item
+            into[name] = item
     return into
 
 

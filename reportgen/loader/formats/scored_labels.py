@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from reportgen.loader.conventions import OUTPUT_ROLES, plain_name, role_of_name, role_of_words
+from reportgen.loader.conventions import OUTPUT_ROLES, plain_name, role_of
 from reportgen.loader.formats.frames import to_array
 from reportgen.loader.formats.records import flatten
 from reportgen.loader.table import limits
@@ -21,7 +21,7 @@ _PRINTED = re.compile(r"""\[?\{\s*(['"][^'"]*['"]|\d+)\s*:|\[\(.*,\s*[\d.e-]+\)\
 def spread(table: Table, asked: Sequence[str]) -> Table:
     """`asked` are the columns that options name."""
     for name in list(table.names):
-        is_output = (role_of_name(name) or role_of_words(name)) in OUTPUT_ROLES or name in asked
+        is_output = role_of(name) in OUTPUT_ROLES or name in asked
         if is_output and table.names.count(name) == 1 and _is_nested(table.preview(name)):
             cells = (flatten(_parsed(cell), name, {}) for cell in table[name].data.to_pylist())
             table = _replaced(table, [name], cells)

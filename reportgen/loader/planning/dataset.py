@@ -180,8 +180,6 @@ class _Draft:
         """Returns the layout with every use of the file's columns, and every note on them."""
         table, whole = layout.table, layout.table.whole
         dividing = (use for use in self._portion.divided_by if whole.find(use.columns[0]))
-        uses, notes = (
-            (*self._uses[table], *dividing, *layout.uses),
-            (*whole.notes, *self._notes[table]),
-        )
+        uses = (*self._uses[table], *dividing, *layout.uses)
+        notes = (*whole.notes, *self._notes[table])
         return replace(layout, uses=uses, notes=notes, name=self._short_names[table.name])

@@ -35,16 +35,14 @@ def infer(
             tables[0].require(name, key)
     portions, notes = _data_sets(files, labels, settings, for_tuning)
     columns = [use.columns[0] for portion in portions for use in portion.divided_by]
+    labelled = next((p for p in portions if not p.truth_file.is_unlabelled), None)
     if columns and portions[1:]:
-        lead = next((p for p in portions if not p.truth_file.is_unlabelled), portions[0])
-        details = {"count": len(portions), "lead": lead.name}
+        details = {"count": len(portions), "lead": (labelled or portions[0]).name}
         notes.insert(0, remark("datasets", columns=list(dict.fromkeys(columns)), **details))
     training = {portion.family: portion for portion in portions if portion.stage == "training"}
     plans: list[DataSetPlan] = []
     for portion in portions:
-        if portion.truth_file.is_unlabelled and not all(
-            p.truth_file.is_unlabelled for p in portions
-        ):
+        if labelled and portion.truth_file.is_unlabelled:
             notes.append(warning("dataset-unlabelled", name=portion.name))
             continue
         is_optional = bool(plans and portion.stage == "training" and portion.divided_by)

@@ -16,8 +16,7 @@ _ROUNDED, _FLOAT32_NOISE = 0.01, 1e-6  # how far copies differ at two places, an
 
 
 def _whole_rows(values: Floats) -> Floats:
-    whole: Floats = values[~np.isnan(values).any(axis=1)]
-    return whole
+    return np.asarray(values[~np.isnan(values).any(axis=1)])
 
 
 def are_shares(values: Floats) -> bool:
@@ -74,15 +73,19 @@ def is_crossed(first: Ints, second: Ints) -> bool:
     return len(met) > 1 and met[0].sum() >= 20 and bool(np.all(met == met[0]))
 
 
+def ranks_of(values: Floats) -> Floats:
+    """Returns ranks from 1. Tied values share the mean of theirs."""
+    _, at, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(ties) - (ties - 1) / 2)[at])
+
+
 def separation(values: Floats, marked: Bools) -> tuple[float, float]:
     """ROC-AUC in the better direction, and its standard errors above chance (Mann-Whitney)."""
     known = ~np.isnan(values)
-    _, at, ties = np.unique(values[known], return_inverse=True, return_counts=True)
-    marked = marked[known]
+    ranks, marked = ranks_of(values[known]), marked[known]
     rows, some = len(marked), int(marked.sum())
-    if len(ties) < 2 or some in (0, rows):
+    if some in (0, rows) or not np.ptp(ranks):
         return 0.5, 0.0
-    ranks = (np.cumsum(ties) - (ties - 1) / 2)[at]
     gap = abs(ranks[marked].mean() - ranks[~marked].mean())
     error = ranks.std(ddof=1) * np.sqrt(1 / some + 1 / (rows - some))
     return float(0.5 + gap / rows), float(gap / error)

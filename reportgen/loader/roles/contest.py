@@ -37,6 +37,11 @@ def holds_measurements(column: Column) -> bool:
     return len(np.unique(values)) > min(_MOST_GRADES, len(values) / 2)
 
 
+def are_generic(keys: set[str]) -> bool:
+    """True for numbers and for pairs such as yes and no, which any feature may hold."""
+    return all(map(is_numeric, keys)) or bool(pair_holding(keys))
+
+
 def _of_labels(columns: Sequence[Profile]) -> list[Profile]:
     return [column for column in columns if column.kind not in ("fraction", "empty")]
 
@@ -58,11 +63,9 @@ class Contest:
         """Predicted labels. With no others, `label` is such beside `target` or its own scores."""
         columns, settings = self.columns, self.settings
         asked = (
-            [columns.table.require(settings.pred, "pred")]
-            if settings.pred and not self.alone
-            else []
+            None if self.alone else settings.pred and columns.table.require(settings.pred, "pred")
         )
-        named = _of_labels(columns.found(*asked) or columns.named("pred") or columns.worded("pred"))
+        named = _of_labels(columns.found(asked) or columns.named("pred") or columns.worded("pred"))
         if not all(c.is_answer for c in named) or settings.model or columns.named("truth"):
             return named
         either = _of_labels(columns.named("either"))
@@ -109,11 +112,13 @@ class Contest:
 
     def question(self, candidates: Sequence[Profile]) -> InputError:
         names = [column.name for column in candidates]
+        elsewhere = (
+            "" if self.alone else f" If it is in none, give its file with {option('labels')}."
+        )
         return InputError(
             f"{self.columns.table.name}: cannot tell whether the truth is in {listed(names)}. "
             f"Add {' or '.join(option('truth', name) for name in names[:_MOST_OFFERED])}."
-            + f" If it is in none, give its file with {option('labels')}."
-            * (not self.alone)
+            + elsewhere
         )
 
     @cached_property
@@ -146,8 +151,7 @@ class Contest:
             return -2 * _FITS
         keys = self.classes_of(column)
         if not self.predicted:
-            is_generic = all(map(is_numeric, keys)) or pair_holding(keys)
-            return _CLEAR_LEAD if not is_generic and self.has_a_score_for_each(keys) else 0
+            return _CLEAR_LEAD if not are_generic(keys) and self.has_a_score_for_each(keys) else 0
         if len(keys) > 1 and keys == self.predicted:
             return _FITS
         return 0 if keys & self.predicted else -_FITS

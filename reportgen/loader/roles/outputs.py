@@ -65,10 +65,10 @@ def asked_models(search: Search) -> list[Pair]:
             return pair
         return Pair.of(as_either(target, column, "option"))
 
-    return [
-        Pair(pair.owner, *(o and replace(o, reason="option") for o in (pair.labels, pair.scores)))  # type: ignore[arg-type]
-        for pair in map(model, asked)
-    ]
+    def as_asked(offer: Offer | None) -> Offer | None:
+        return offer and replace(offer, reason="option")
+
+    return [Pair(p.owner, as_asked(p.labels), as_asked(p.scores)) for p in map(model, asked)]
 
 
 def asked_columns(search: Search) -> list[Pair]:

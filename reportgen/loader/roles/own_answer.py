@@ -26,15 +26,10 @@ def with_own_answers(columns: Profiles, settings: Settings) -> Profiles:
         if column.any_role or column in truth or not (stem and has_clue(column.words, "judged")):
             continue
         own = [name for name in stems if stem <= stems[name]]
-        if (
-            own
-            and len(column.keys) > 1
-            and (
-                has_clue(stem, "model")
-                or _expected_errors(column, replace(columns, free=columns.found(*own)), settings)
-                >= _UNLIKELY_LUCK
-            )
-        ):
+        if not own or len(column.keys) < 2:
+            continue
+        outputs = replace(columns, free=columns.found(*own))
+        if has_clue(stem, "model") or _expected_errors(column, outputs, settings) >= _UNLIKELY_LUCK:
             answers.append(replace(column, worded="pred", is_answer=True))
     return columns.updated(answers)
 

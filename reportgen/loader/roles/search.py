@@ -104,9 +104,8 @@ class Search:
         """Returns the pairs that are models. There are none if every name is faint."""
         pairs = [pair for pair in self.pairs if not self._is_logit_of_another(pair)]
         sure = (pair for pair in pairs if pair.is_sure)
-        if not (
-            likely := narrowed(sure, lambda p: not has_clue(p.owner, "aside"), self.can_decide)
-        ):
+        likely = narrowed(sure, lambda p: not has_clue(p.owner, "aside"), self.can_decide)
+        if not likely:
             return []
         lead = likely[0]
 

@@ -4,14 +4,13 @@ from dataclasses import replace
 
 from reportgen.errors import InputError, listed, option, quoted
 from reportgen.inputs.settings import Settings
-from reportgen.loader.conventions import OUTPUT_ROLES, pair_holding
+from reportgen.loader.conventions import OUTPUT_ROLES
 from reportgen.loader.plan import ColumnSet
 from reportgen.loader.profiles.columns import Profile, Profiles, label_keys, loaded
 from reportgen.loader.profiles.label_lists import holds_label_lists, seems_joined
-from reportgen.loader.roles.contest import USUAL, Contest, holds_measurements
+from reportgen.loader.roles.contest import USUAL, Contest, are_generic, holds_measurements
 from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column
-from reportgen.loader.table.spelling import is_numeric
 from reportgen.results.data import Note, warning
 
 _ENOUGH_ROWS = 30  # for the lack of a relation to mean something
@@ -24,15 +23,15 @@ def find_truth(columns: Profiles, settings: Settings, alone: bool) -> ColumnSet:
         for column in columns.named("likely-truth", "either"):
             _refuse_regression(column.column)
         raise _no_truth(columns)
-    if truth.classes is None and truth.first.kind == "empty":
+    if truth.classes is not None:
+        doubts = _unused_labels(columns.without(truth.names), len(truth.classes))
+    elif truth.first.kind == "empty":
         raise truth.first.error(
             f"it is empty. Fill it in, or give the truth's file with {option('labels')}."
         )
-    if truth.classes is None:
+    else:
         _refuse_regression(truth.first)
         doubts = _joined_labels(truth.first, settings)
-    else:
-        doubts = _unused_labels(columns.without(truth.names), len(truth.classes))
     return replace(truth, notes=(*truth.notes, *doubts))
 
 
@@ -99,8 +98,7 @@ def borne_out_by_predictions(contest: Contest) -> ColumnSet | None:
     if contest.alone:
         return _one(best, "only-candidate")
     keys = contest.classes_of(best)
-    is_generic = all(map(is_numeric, keys)) or pair_holding(keys)
-    is_spelt = not is_generic and (contest.predicted or contest.has_a_score_for_each(keys))
+    is_spelt = not are_generic(keys) and (contest.predicted or contest.has_a_score_for_each(keys))
     if not (is_spelt or _is_related(contest, best)):
         raise InputError(
             f"{best.table.name}: no column is named as the truth. {quoted(best.name)} has "

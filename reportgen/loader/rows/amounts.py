@@ -30,7 +30,7 @@ def read_weights(column: Column) -> Floats:
     weights = _checked(column, "weight", lambda w: w >= 0, "Every row needs a weight of 0 or more.")
     if not weights.any():
         raise column.error(f"every weight is 0, which leaves no rows. Check {option('weight')}.")
-    relative: Floats = weights / weights.max()
+    relative = weights / weights.max()
     return np.where(relative < _LEAST_WEIGHT, 0.0, relative)
 
 
@@ -56,9 +56,8 @@ def read_costs(column: Column, key: str, predictions: Predictions) -> Floats:
     if truth.ndim == 1:
         at_risk = (truth == chosen) == of_a_miss
     else:
-        cells = (truth == of_a_miss) & (
-            True if predictions.measured is None else predictions.measured
-        )
+        measured = True if predictions.measured is None else predictions.measured
+        cells = (truth == of_a_miss) & measured
         at_risk = cells.any(axis=1) if chosen is None else cells[:, chosen]
     remedy = (
         f"For {option(key)}, every row that could be {'missed' if of_a_miss else 'a false alarm'} "

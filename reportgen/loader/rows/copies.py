@@ -5,13 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen.errors import option
-from reportgen.loader.rows.joined import Joined
+from reportgen.loader.rows.joined import AMOUNTS, DESCRIPTIONS, Joined
 from reportgen.loader.table.column import Column
 from reportgen.predictions import Bools
 from reportgen.results.data import Note, warning
 
-_AMOUNTS = ("weight", "cost_fp", "cost_fn")
-_DESCRIPTIONS = ("slice", "sensitive", "time", "group", "proxy")
 _SAVED_DIGITS = 1e-3  # one tool may round what another writes in full
 
 
@@ -19,7 +17,7 @@ def check_copies(joined: Joined) -> Iterator[Note]:
     """Yields a warning of each column that differs. For an amount it raises, as figures change."""
     files = joined.plan.files
     uses = (use for file in files.values() for use in file.uses)
-    roles = {use.columns[0]: use.role for use in uses if use.role in (*_AMOUNTS, *_DESCRIPTIONS)}
+    roles = {use.columns[0]: use.role for use in uses if use.role in (*AMOUNTS, *DESCRIPTIONS)}
     # Within a long table, each model and run has a copy of its own.
     parts = {(part.table, id(part.rows)): part for part in joined.parts}.values()
     for name, role in roles.items():
@@ -31,7 +29,7 @@ def check_copies(joined: Joined) -> Iterator[Note]:
             if not (differs := _differences(first, copy, role)).any():
                 continue
             row, rows = int(differs.argmax()), int(differs.sum())
-            if role in _AMOUNTS:
+            if role in AMOUNTS:
                 raise copy.error(
                     f"it is {copy.cell(row)} here but {first.cell(row)} in {first.source}, and "
                     f"{rows:,} of {len(first):,} rows differ. Models are compared only on rows "
@@ -58,7 +56,7 @@ def _differences(first: Column, copy: Column, role: str) -> Bools:
     """Returns the rows where both have a value, and not the same. Weights may be on any scale."""
     if first.data.equals(copy.data):
         return np.zeros(len(first), dtype=bool)
-    if role in _AMOUNTS or first.kind == copy.kind == "fraction":
+    if role in AMOUNTS or first.kind == copy.kind == "fraction":
         ours, theirs = first.numbers, copy.numbers
         is_in_both = ~np.isnan(ours + theirs)
         if role == "weight" and (is_above_0 := ours * theirs > 0).any():

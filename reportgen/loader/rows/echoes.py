@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen.loader import conventions
 from reportgen.loader.profiles.columns import label_keys
-from reportgen.loader.profiles.evidence import separation
+from reportgen.loader.profiles.evidence import ranks_of, separation
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import label_key
 from reportgen.predictions import Feature, Floats, Ints, Labels, Model, Predictions
@@ -28,12 +28,6 @@ def holds_the_classes(column: Column, predictions: Predictions) -> bool:
     classes = set(map(label_key, predictions.classes))
     is_plain = column.kind != "words" or any(classes == set(p) for p in conventions.LABEL_PAIRS)
     return not is_plain and set() < label_keys(column) <= classes
-
-
-def _ranks(values: Floats) -> Floats:
-    _, at, ties = np.unique(values, return_inverse=True, return_counts=True)
-    ranks: Floats = (np.cumsum(ties) - ties / 2)[at]
-    return ranks
 
 
 def _numbered(labels: Labels) -> Ints:
@@ -123,7 +117,7 @@ class Echoes:
                 orders += [centred, abs(centred), np.where(is_positive, centred, -centred)]
             elif self._truth.ndim == 1:
                 orders += [scores.max(axis=1), scores[np.arange(len(scores)), self._truth]]
-        return [_ranks(order) for order in orders]
+        return [ranks_of(order) for order in orders]
 
     def _rivals_a_model(self, values: Floats, is_label: bool) -> bool:
         """Probabilities or labels that tell the classes apart nearly as well as a model does."""
@@ -175,4 +169,4 @@ def _restates(values: Floats, few: Ints | None, order: Floats) -> bool:
     if few is not None:
         changes = np.count_nonzero(np.diff(few[np.lexsort((few, order))]))
         return bool(changes <= 2 * few.max() < len(few) - np.bincount(few).max())
-    return bool(abs(np.corrcoef(_ranks(values[known]), order[known])[0, 1]) >= _ALL_BUT_A_COPY)
+    return bool(abs(np.corrcoef(ranks_of(values[known]), order[known])[0, 1]) >= _ALL_BUT_A_COPY)

@@ -1,7 +1,6 @@
 """Which of a file's other columns are searched for weak subgroups, and why the rest are not."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -18,6 +17,7 @@ from reportgen.loader.rows.joined import Joined
 from reportgen.loader.table import limits
 from reportgen.loader.table.codes import Levels
 from reportgen.loader.table.column import Column
+from reportgen.loader.table.numbers import share_matching
 from reportgen.loader.table.table import Table, is_unnamed
 from reportgen.predictions import Feature, Features, Floats, Ints, Predictions
 from reportgen.results.parts import PassedOver
@@ -34,21 +34,22 @@ _MENTIONED, _GLANCED_AT = 3, 20  # columns, for a hint that must cost next to no
 def searchable(joined: Joined, predictions: Predictions) -> tuple[str, ...]:
     """Going by their names and first rows."""
 
-    def candidates() -> Iterator[str]:
-        for name, part in islice(joined.spare(()).items(), _GLANCED_AT):
-            is_named = part.table.has_header and not is_unnamed(name)
-            if is_named and name != predictions.group_column and not _by_name(name):
-                with suppress(InputError):
-                    opening = part.table.opening(name)
-                    if not (
-                        _by_values(opening, len(opening))
-                        or holds_the_classes(opening, predictions)
-                        or (opening.kind != "fraction" and opening.is_unique)
-                        or _restates(opening, joined.truth.first)
-                    ):
-                        yield name
+    def is_searchable(name: str, table: Table) -> bool:
+        is_named = table.has_header and not is_unnamed(name)
+        if not is_named or name == predictions.group_column or _by_name(name):
+            return False
+        with suppress(InputError):
+            opening = table.opening(name)
+            return not (
+                _by_values(opening, len(opening))
+                or holds_the_classes(opening, predictions)
+                or (opening.kind != "fraction" and opening.is_unique)
+                or _restates(opening, joined.truth.first)
+            )
+        return False
 
-    return tuple(islice(candidates(), _MENTIONED))
+    spare = islice(joined.spare(()).items(), _GLANCED_AT)
+    return tuple(islice((n for n, part in spare if is_searchable(n, part.table)), _MENTIONED))
 
 
 def _restates(opening: Column, truth: Column) -> bool:
@@ -121,12 +122,12 @@ def _by_values(column: Column, rows: int) -> PassedOver | None:
     if column.kind == "whole":
         return "id" if rows >= _FEWEST_FOR_AN_ID and column.distinct == rows else None
     texts = column.texts[:_SAMPLED_TEXTS]
-    if pc.mean(pc.match_substring_regex(texts, _DATE).cast("int8")).as_py() > 0.5:
+    if share_matching(texts, _DATE) > 0.5:
         return "date"
     if pc.mean(pc.utf8_length(texts)).as_py() > _LONGEST_CATEGORY:
         return "text"
     if 2 * column.distinct > rows or column.distinct > limits.SPELLINGS:
-        return "text" if pc.any(pc.match_substring(texts, " ")).as_py() else "id"
+        return "text" if share_matching(texts, " ") else "id"
     return None
 
 

@@ -14,6 +14,9 @@ from reportgen.loader.rows.ids import check_ids, examples, ids_of
 from reportgen.loader.table.column import Column
 from reportgen.predictions import Ints
 
+# The roles of columns that say how much a row counts for, and of those that only describe it
+AMOUNTS = ("weight", "cost_fp", "cost_fn")
+DESCRIPTIONS = ("slice", "sensitive", "time", "group", "proxy")
 _OF_STRUCTURE = ("dataset", "model", "run", "fold")  # such a column is left only if it is a slice
 
 
@@ -75,12 +78,11 @@ def match_rows(
     left, right = reference.table, other.table
     if ids is None:
         if gap := abs(reference.size - other.size):
+            hint = " One may have a header that the other lacks." if gap == 1 else ""
             raise InputError(
                 f"{name} has {other.size:,} rows but {left.name} has {reference.size:,}, so they "
                 "cannot be matched line by line. Give both the same rows, or name an id column "
-                f"with {option('id')}."
-                + " One may have a header that the other lacks."
-                * (gap == 1)
+                f"with {option('id')}.{hint}"
             )
         if left.blank_rows and right.blank_rows and left.blank_rows != right.blank_rows:
             raise InputError(

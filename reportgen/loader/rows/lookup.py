@@ -4,23 +4,12 @@ from collections import defaultdict
 
 import pyarrow.compute as pc
 
-from reportgen.loader.rows.joined import Joined
+from reportgen.loader.rows.joined import AMOUNTS, DESCRIPTIONS, Joined
 from reportgen.loader.table.column import Column, as_text
 from reportgen.loader.table.table import Table
 from reportgen.predictions import Ints, RowsAsSaved
 
-_DESCRIBING = (
-    "slice",
-    "sensitive",
-    "time",
-    "weight",
-    "count",
-    "cost_fp",
-    "cost_fn",
-    "group",
-    "proxy",
-    "id",
-)
+_SHOWN_ROLES = (*AMOUNTS, *DESCRIPTIONS, "count", "id")
 _COLUMNS_AT_ONCE = 100  # each batch is a pass over the file, and is whole in memory
 
 
@@ -31,7 +20,7 @@ def as_saved(joined: Joined, kept: Ints | None, with_answers: bool, rows: Ints) 
     def texts(column: Column) -> list[str]:
         return list(pc.fill_null(as_text(column.take(rows).data), "").to_pylist())
 
-    spare, first = joined.spare(_DESCRIBING + ("pred",) * with_answers), joined.plan.anchor
+    spare, first = joined.spare(_SHOWN_ROLES + ("pred",) * with_answers), joined.plan.anchor
     by_table: dict[Table, list[str]] = defaultdict(list)
     for name, part in spare.items():
         by_table[part.table].append(name)

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.errors import InputError, option
-from reportgen.loader.conventions import MISSING_WORDS, plain_name
+from reportgen.loader.conventions import plain_name
 from reportgen.loader.table.column import Column
+from reportgen.loader.table.numbers import are_missing
 from reportgen.predictions import Floats, Timeline
 
 _YEARS = (1900, 2200)
@@ -89,8 +90,7 @@ def _dates(column: Column, format: str | None) -> Floats:
         texts = pc.replace_substring_regex(texts, _ZONE, r"\1")
     for pattern, plain in _KOREAN if not format else ():
         texts = pc.replace_substring_regex(texts, pattern, plain)
-    is_blank = pc.is_in(pc.utf8_lower(texts), pa.array([*MISSING_WORDS, ""]))
-    filled = np.flatnonzero(~is_blank.to_numpy(zero_copy_only=False))
+    filled = np.flatnonzero(~are_missing(texts).to_numpy(zero_copy_only=False))
     seconds = np.full(len(texts) + 1, np.nan)
     if len(filled):
         seconds[filled] = _one_reading(column, texts.take(filled).to_pylist(), filled, format)

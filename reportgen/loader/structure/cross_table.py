@@ -49,22 +49,19 @@ def _proposal(survey: Survey) -> tuple[str, bool] | None:
     if any(column.any_role == "id" or not column.opening for column in every):
         return None
     named = [c for c in every if names.is_named(c.name, "count")] or _largest_numbers(survey, every)
-    if (
-        len(named) != 1
-        or named[0] not in survey.spare
-        or named[0].kind not in ("whole", "fraction")
-    ):
+    counts = named[0] if len(named) == 1 else None
+    if not counts or counts not in survey.spare or counts.kind not in ("whole", "fraction"):
         return None
-    columns = [item.column for item in loaded(every) if item is not named[0]]
+    columns = [item.column for item in loaded(every) if item is not counts]
     if table.rows >= _MANY_LINES and any(c.is_unique and c.kind != "words" for c in columns):
         return None  # grouping leaves most values on several lines
     if crossed([Codes.of(column.codes) for column in columns], table.rows).repeats:
         return None
-    if (numbers := named[0].column.whole_numbers) is not None and numbers.max() <= 1:
+    if (numbers := counts.column.whole_numbers) is not None and numbers.max() <= 1:
         return None
     is_matrix = len(columns) == 2 and all(c.kind in ("words", "whole") for c in columns)
     is_full = math.prod(column.distinct for column in columns) <= _CELLS_FOR_A_LINE * table.rows
-    return named[0].name, is_matrix or is_full
+    return counts.name, is_matrix or is_full
 
 
 def _largest_numbers(survey: Survey, every: list[Profile]) -> list[Profile]:

@@ -1,6 +1,5 @@
 """What may identify an example: a column, by its name or its values, or the order of the truth."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +18,6 @@ NEARLY_ALL = 0.9  # a model that failed on a few examples is still a model
 # With fewer examples, ordinary columns can cross by chance. Only a plain name is then believed.
 FEWEST_UNNAMED = 10
 _FEWEST_IN_ORDER = 20  # rows, for a truth's order to be more than a coincidence
-_GLANCE = 4_096  # rows that rule out nearly every period, before all are compared
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +84,8 @@ def by_values(survey: Survey) -> Iterator[Examples]:
     for examples in repeating((column, Clue.VALUES) for column in loaded(wanted)):
         codes = examples.codes
         keeps_one = not truth or (2 <= truth.size <= codes.size / 2 and codes.decides(truth))
-        if names.is_within_an_example(
-            examples.name or ""
-        ):  # as an hour does, if classes take turns
+        # An hour, too, keeps one truth if the classes take turns.
+        if names.is_within_an_example(examples.name or ""):
             keeps_one &= bool(truth and _is_irregular(truth.of_row[codes.first_rows], truth.size))
         if examples.is_regular and keeps_one:
             yield examples
@@ -109,8 +106,7 @@ def by_period(truth: Codes) -> Examples | None:
     values, rows = truth.of_row, len(truth)
     most = min(limits.MODELS_IN_A_TABLE, rows // 2)
     for period in (rows // times for times in range(most, 1, -1) if rows % times == 0):
-        before, after = values[:-period], values[period:]
-        if np.array_equal(before[:_GLANCE], after[:_GLANCE]) and np.array_equal(before, after):
+        if np.array_equal(values[:-period], values[period:]):
             if not _is_irregular(values[:period], truth.size):
                 return None
             return Examples(Clue.ORDER, None, Codes(np.arange(rows) % period, period))
@@ -119,14 +115,9 @@ def by_period(truth: Codes) -> Examples | None:
 
 def by_stretch(truth: Codes) -> Examples | None:
     """Each truth several times in a row, as when every model answers before the next example."""
-
-    def stretch(values: Ints) -> int:
-        changes = np.flatnonzero(values[1:] != values[:-1]) + 1
-        return math.gcd(len(truth), int(np.gcd.reduce(changes, initial=0)))
-
-    if stretch(truth.of_row[:_GLANCE]) < 2 or (times := stretch(truth.of_row)) < 2:
-        return None
-    if not _is_irregular(truth.of_row[::times], truth.size):
+    changes = np.flatnonzero(truth.of_row[1:] != truth.of_row[:-1]) + 1
+    times = int(np.gcd.reduce(changes, initial=len(truth)))
+    if times < 2 or not _is_irregular(truth.of_row[::times], truth.size):
         return None
     return Examples(Clue.ORDER, None, Codes(np.arange(len(truth)) // times, len(truth) // times))
 

@@ -41,11 +41,11 @@ def sole_mark(survey: Survey) -> str | None:
 
 def as_datasets(levels: Levels) -> Levels:
     """Returns the levels with values that can stand as names."""
+    if flagged := _flagged(levels):
+        return flagged
     if all(is_numeric(value) or value in ("True", "False") for value in levels.values):
-        return _flagged(levels) or replace(
-            levels, values=[f"{levels.name} {v}" for v in levels.values]
-        )
-    return _flagged(levels) or levels
+        return replace(levels, values=[f"{levels.name} {value}" for value in levels.values])
+    return levels
 
 
 def undivided(survey: Survey, used: set[str]) -> Iterator[Note]:

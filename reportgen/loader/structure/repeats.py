@@ -6,14 +6,22 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.loader.structure import examples as finding
 from reportgen.loader.structure.coordinates import (
     Coordinate,
     Kind,
     unnamed_candidates,
     with_unnamed,
 )
-from reportgen.loader.structure.examples import FEWEST_UNNAMED, NEARLY_ALL, Examples
+from reportgen.loader.structure.examples import (
+    FEWEST_UNNAMED,
+    NEARLY_ALL,
+    Examples,
+    by_period,
+    by_place,
+    by_stretch,
+    by_values,
+    repeating,
+)
 from reportgen.loader.structure.survey import Clue, Survey
 from reportgen.loader.table.codes import Codes, Levels, crossed
 from reportgen.loader.table.spelling import is_numeric
@@ -74,16 +82,16 @@ def explain(survey: Survey, named: list[Coordinate]) -> Explanation | Levels:
 def _candidates(survey: Survey, named: list[Coordinate], has_columns: bool) -> Iterator[Examples]:
     """Yields what may identify an example, with the likeliest first."""
     truth, is_unique = survey.truth, survey.has_unique_id
-    by_values = iter(()) if is_unique else finding.by_values(survey)
-    yield from finding.repeating(survey.ids.items())
-    yield from by_values if has_columns else ()
+    valued = iter(()) if is_unique else by_values(survey)
+    yield from repeating(survey.ids.items())
+    yield from valued if has_columns else ()
     likely = [item for item in named if item.kind != Kind.FOLD]
     plain = [item for item in likely if item.kind == Kind.RUN or item.is_asked]
-    yield from filter(None, [finding.by_period(truth), finding.by_stretch(truth)] if truth else [])
+    yield from filter(None, [by_period(truth), by_stretch(truth)] if truth else [])
     for columns in filter(None, (likely, plain)):
         levels = [item.levels for item in columns]
-        yield from filter(None, [finding.by_place(truth, levels, bool(plain) and not is_unique)])
-    yield from by_values
+        yield from filter(None, [by_place(truth, levels, bool(plain) and not is_unique)])
+    yield from valued
 
 
 def _is_too_few(examples: Examples) -> bool:

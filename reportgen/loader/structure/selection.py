@@ -121,8 +121,7 @@ def labels_for(labels: Table, own: Table, others: Sequence[Table], settings: Set
                 f"sets. Name the column with {option('id')}."
             )
         keys = id_keys(labels[ids.reference]), id_keys(table[ids.other])
-        found: Bools = pc.is_in(*keys).to_numpy(zero_copy_only=False)
-        return found
+        return np.asarray(pc.is_in(*keys))
 
     elsewhere = np.any([is_in(table) for table in others], axis=0)
     return some_of(labels, np.flatnonzero(is_in(own) | ~elsewhere)) or labels

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from reportgen.loader.conventions import SENTENCE_WORDS
 from reportgen.loader.table.column import Column
+from reportgen.loader.table.numbers import share_matching
 from reportgen.loader.table.spelling import label_key, tidy
 
 _PAIRS = ("**", "__", "``", '""', "''", "“”", "‘’", "()", "[]", "<>", "{}", "«»", "「」", "『』")
@@ -74,7 +74,7 @@ class FreeText:
 
 
 def has_thoughts(column: Column) -> bool:
-    return bool(pc.any(pc.match_substring_regex(column.texts, _THOUGHT.pattern)).as_py())
+    return share_matching(column.texts, _THOUGHT.pattern) > 0
 
 
 def condensed(column: Column, classes: Collection[str], are_all: bool) -> Column:

@@ -18,6 +18,7 @@ from reportgen.loader.table.hashing import surely_distinct
 from reportgen.loader.table.numbers import (
     AmbiguousCommaError,
     parse_numbers,
+    share_matching,
     split_vectors,
     to_floats,
     unwrap,
@@ -38,6 +39,10 @@ def is_list(kind: pa.DataType) -> bool:
 def is_number(kind: pa.DataType) -> bool:
     checks = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
     return any(check(kind) for check in checks)
+
+
+def _is_number_or_bool(kind: pa.DataType) -> bool:
+    return is_number(kind) or kind == pa.bool_()
 
 
 def as_text(values: pa.Array) -> pa.Array:
@@ -182,8 +187,7 @@ class Column:
         """Judged on values from all over the column, since its start may hold one class only."""
         present = self.data.drop_null() if self.data.null_count else self.data
         if is_list(present.type):
-            numeric = is_number(present.type.value_type) or present.type.value_type == pa.bool_()
-            return "vector" if numeric else "list"
+            return "vector" if _is_number_or_bool(present.type.value_type) else "list"
         if len(present) > _SAMPLE:
             present = present.take(np.linspace(0, len(present) - 1, _SAMPLE).astype(np.int64))
         if not is_number(present.type):
@@ -207,12 +211,8 @@ class Column:
             return "empty" if is_number(present.type) else "words"
         return "fraction" if _has_fractions(values) else "whole"
 
-    @property
-    def _holds_numbers(self) -> bool:
-        return is_number(self.data.type) or self.data.type == pa.bool_()
-
     def _parse(self) -> tuple[Floats, Bools | None]:
-        if self._holds_numbers:
+        if _is_number_or_bool(self.data.type):
             return to_floats(self.data), None
         try:
             values, bad = parse_numbers(self.texts, self.decimal_comma)
@@ -227,7 +227,7 @@ class Column:
     def numbers(self) -> Floats:
         """NaN stands for a missing value. With vectors in the cells, a row for each."""
         # Keeping what is quick to convert again would triple the memory of float32 columns.
-        return self._read_numbers() if self._holds_numbers else self._kept_numbers
+        return self._read_numbers() if _is_number_or_bool(self.data.type) else self._kept_numbers
 
     @property
     def vectors_as_stored(self) -> np.ndarray:
@@ -240,11 +240,8 @@ class Column:
         if not pa.types.is_fixed_size_list(self.data.type) or self.data.null_count:
             return None
         flat = self.data.flatten()
-        if (
-            flat.null_count
-            or not len(flat)
-            or not (pa.types.is_integer(flat.type) or flat.type == pa.bool_())
-        ):
+        is_whole = pa.types.is_integer(flat.type) or flat.type == pa.bool_()
+        if not is_whole or flat.null_count or not len(flat):
             return None
         return np.asarray(flat.to_numpy(zero_copy_only=False).reshape(len(self), -1))
 
@@ -265,10 +262,7 @@ class Column:
         return self._read_numbers()
 
     def _read_numbers(self) -> Floats:
-        if self.kind == "vector":
-            values, bad = self._vectors(), None
-        else:
-            values, bad = self._parse()
+        values, bad = (self._vectors(), None) if self.kind == "vector" else self._parse()
         if bad is not None and bad.any():
             row = int(bad.argmax())
             raise self.error(f"{self.cell(row)} is not a number. Correct it, or empty it.", row)
@@ -290,7 +284,7 @@ class Column:
         flat = lists.flatten()
         if flat.type == pa.float32():  # it stays so, since a network's matrix can be very large
             values: Floats = flat.to_numpy(zero_copy_only=False)
-        elif is_number(flat.type) or flat.type == pa.bool_():
+        elif _is_number_or_bool(flat.type):
             values = to_floats(flat)
         else:
             values, bad = parse_numbers(flat, decimal_comma=True)
@@ -314,17 +308,15 @@ def _has_fractions(values: Floats) -> bool:
 
 def _bracketed_kind(text: pa.Array) -> Kind | None:
     def mostly(pattern: str) -> bool:
-        return bool(pc.mean(pc.cast(pc.match_substring_regex(bare, pattern), "int8")).as_py() > 0.5)
+        return share_matching(cells, pattern) > 0.5
 
-    bare = unwrap(text)
+    cells = unwrap(text)
     if mostly(r"^[\[({][\[\s]*(np\.\w+\()?[+-]?\.?\d[\d.eE+-]*\)?[\s,;]+[\s\S]*[\])}]$"):
         # An interval such as (0, 5] is a label.
         return "vector" if mostly(r"^\[[\s\S]*\]$|^\([\s\S]*\)$|^\{[\s\S]*\}$") else None
     if mostly(r"^\*?\d*\.\d+([\s;|]+\*?\d*\.?\d+)+$|^\*?\d*\.?\d+(,\*?\d*\.?\d+)*,\*?\d*\.\d+$"):
         return None if mostly(r"^\d{1,3}(,\d{3})+\.\d+$") else "vector"
     if mostly(r"^\[[\s\S]*\]$|^\{[^:]*\}$|^\(['\"][\s\S]*\)$"):
-        same_number = not pc.any(
-            pc.invert(pc.match_substring_regex(bare, r"^\[\s*\S+\s*\]$"))
-        ).as_py()
-        return None if same_number and mostly(r"^\[\s*[+-]?[\d.]") else "list"
+        hold_one_item = share_matching(cells, r"^\[\s*\S+\s*\]$") == 1
+        return None if hold_one_item and mostly(r"^\[\s*[+-]?[\d.]") else "list"
     return None

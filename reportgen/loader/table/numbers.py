@@ -17,8 +17,13 @@ class AmbiguousCommaError(Exception):
     """Every comma could mark either decimals or thousands, as in 1,234."""
 
 
-def _any(mask: pa.Array) -> bool:
-    return bool(pc.any(mask).as_py())
+def share_matching(texts: pa.Array, pattern: str) -> float:
+    return float(pc.mean(pc.match_substring_regex(texts, pattern)).as_py() or 0)
+
+
+def are_missing(texts: pa.Array) -> pa.Array:
+    """Returns True for each text that is empty, or a word such as NA."""
+    return pc.is_in(pc.utf8_lower(texts), pa.array([*MISSING_WORDS, ""]))
 
 
 def to_floats(values: pa.Array) -> Floats:
@@ -47,10 +52,8 @@ def parse_numbers(text: pa.Array, decimal_comma: bool = False) -> tuple[Floats, 
     text = pc.replace_substring_regex(text, r"[\s\p{Zs}]+(%|\d{3})|^[*']|(\d)['’](\d)", r"\1\2\3")
     with_comma = pc.filter(text, pc.match_substring_regex(text, r"\d,\d|^,\d"))
     if len(with_comma):
-        grouped = not _any(pc.invert(pc.match_substring_regex(with_comma, _GROUPED)))
-        if grouped and (
-            _any(pc.match_substring(text, ".")) or _any(pc.match_substring_regex(text, ",.*,"))
-        ):
+        grouped = share_matching(with_comma, _GROUPED) == 1
+        if grouped and share_matching(text, r"\.|,.*,"):
             text = pc.replace_substring(text, ",", "")
         elif grouped and not decimal_comma:
             raise AmbiguousCommaError(with_comma[0].as_py())
@@ -61,14 +64,13 @@ def parse_numbers(text: pa.Array, decimal_comma: bool = False) -> tuple[Floats, 
     # Moving the exponent keeps 12.3% the very float that 0.123 is, which division would not.
     text = pc.replace_substring_regex(text, r"^([^eE]*)%$", r"\1e-2")
     is_number = pc.match_substring_regex(text, _NUMBER)
-    is_missing = pc.is_in(pc.utf8_lower(text), pa.array([*MISSING_WORDS, ""]))
     values = to_floats(pc.if_else(is_number, text, None))
-    return values, ~pc.or_(is_number, is_missing).to_numpy(zero_copy_only=False)
+    return values, ~pc.or_(is_number, are_missing(text)).to_numpy(zero_copy_only=False)
 
 
 def split_vectors(text: pa.Array) -> pa.Array:
     """Printed vectors such as `[0.1 0.9]`, `(0.1, 0.9)` and `tensor([[0.1, 0.9]])`, as lists."""
     inner = pc.utf8_trim(unwrap(text), "[](){}<>, \t\r\n")
-    empty = pc.is_in(pc.utf8_lower(inner), pa.array([*MISSING_WORDS, ""]))
-    inner = pc.replace_substring_regex(pc.if_else(empty, None, inner), r"np\.\w+\(|\)", "")
+    inner = pc.if_else(are_missing(inner), None, inner)
+    inner = pc.replace_substring_regex(inner, r"np\.\w+\(|\)", "")
     return pc.split_pattern_regex(inner, r"\s*[,;]\s*|\s+")

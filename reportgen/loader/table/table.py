@@ -18,6 +18,7 @@ from reportgen.results.data import Note
 HEAD_ROWS = 300  # the first rows, by which a column is judged before it is read
 _LONG = 500_000  # rows; a shorter column frees too little to be worth returning
 _FEW_CELLS = 100_000  # reading any column of so small a table whole costs next to nothing
+_PLAIN_TYPES = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
 
 class NoRowsError(InputError):
@@ -62,9 +63,7 @@ def _without_views(kind: pa.DataType) -> pa.DataType:
         return pa.map_(plain(kind.key_field), plain(kind.item_field))
     if is_list(kind):
         return pa.large_list(plain(kind.value_field))
-    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(
-        kind, kind
-    )
+    return _PLAIN_TYPES.get(kind, kind)
 
 
 def unnamed(position: int) -> str:
@@ -131,11 +130,7 @@ class Table:
         if data.type == pa.float16():
             data = pa.array(data.to_numpy(zero_copy_only=False).astype("float32"))
         is_vector = is_list(data.type) and is_number(data.type.value_type) and len(data)
-        if (
-            is_vector
-            and not data.null_count
-            and pc.all(pc.equal(pc.list_value_length(data), 1)).as_py()
-        ):
+        if is_vector and pc.all(pc.equal(pc.list_value_length(data), 1), skip_nulls=False).as_py():
             data = data.flatten()
         return Column(self.name, name, data, self.places, self.decimal_comma)
 
