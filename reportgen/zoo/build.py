@@ -1,5 +1,6 @@
 """One run over a zoo: redo what has changed, rank, and write the index."""
 
+import multiprocessing
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -26,7 +27,7 @@ from reportgen.results.model import ClassResult
 from reportgen.version import VERSION
 from reportgen.zoo import discovery, facts, jobs, policy
 from reportgen.zoo.cluster import DaskCluster
-from reportgen.zoo.executors import Executor, LocalPool, Lost
+from reportgen.zoo.executors import Executor, LocalPool, Lost, NoWorkers
 from reportgen.zoo.jobs import Measurement, ModelJob, Test
 from reportgen.zoo.store import Store, digest, file_digest, folder_digest, product_digest
 from reportgen.zoo.summary import Summary
@@ -77,11 +78,7 @@ def build(
     settings = settings.model_copy(update={"baseline": in_use, "require": tuple(rules)})
     known = facts.read(settings.facts, names, warn)
     entries = _with_own_settings(entries, settings)
-    executor = (
-        DaskCluster(settings.scheduler, warn)
-        if settings.scheduler
-        else LocalPool(min(settings.jobs or interpreter.cores(), len(entries)))
-    )
+    executor = _executor(settings, len(entries), warn)
     store = Store(plan.folder)
     with closing(executor), store.locked(warn):
         run = _Run(root.absolute(), settings, known, plan, store, executor, warn, announce, given)
@@ -89,6 +86,20 @@ def build(
     if hint := discovery.hint(root, shared, entries, run.rows_of_files()):
         warn(hint)
     return outcome
+
+
+def _executor(settings: Settings, models: int, warn: Callable[[str], None]) -> Executor:
+    if settings.scheduler:
+        return DaskCluster(settings.scheduler, warn)
+    if not multiprocessing.current_process().daemon:
+        return LocalPool(min(settings.jobs or interpreter.cores(), models))
+    if settings.jobs in (None, 1):
+        return NoWorkers()
+    raise InputError(
+        "This is a daemon process, such as a worker of multiprocessing.Pool, and Python lets it "
+        f"start no workers of its own. Use {option('jobs', 1)}, or call it from a "
+        "concurrent.futures.ProcessPoolExecutor."
+    )
 
 
 def _for_every_model(root: Path, settings: Settings) -> Settings:
@@ -279,6 +290,7 @@ class _Run:
                 else:
                     results |= zip((test.key for test in batch), result, strict=True)
         finally:
+            jobs.open_best.cache_clear()  # without workers, its rows are in the caller's memory
             stored = {key: results[key].model_dump(mode="json") for key in sorted(results)}
             self.store.write("tests", product_digest(), stored, {})
         return results

@@ -42,6 +42,16 @@ def attempt(function: Callable[[Any], Any], job: Any) -> Any:
         return Lost(f"It failed unexpectedly, with {type(error).__name__}: {error}")
 
 
+class NoWorkers:
+    """Runs the jobs in this process, one after another."""
+
+    def run(self, function: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
+        return ((job, attempt(function, job)) for job in jobs)
+
+    def close(self) -> None:
+        pass
+
+
 def _prepare_worker() -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # the other cores have workers of their own
     interpreter.tune(long_lived=True)
@@ -50,11 +60,12 @@ def _prepare_worker() -> None:
 class _Worker(SpawnProcess):
     def start(self) -> None:
         """Spawning would run the caller's script again in each worker, which needs none of it."""
-        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
-        try:
-            super().start()
-        finally:
-            sys.modules["__main__"] = script
+        with interpreter.GLOBAL_STATE_LOCK:
+            script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+            try:
+                super().start()
+            finally:
+                sys.modules["__main__"] = script
 
 
 class _Spawning(SpawnContext):

@@ -194,12 +194,12 @@ class _Opened:
         return [self._entrants[name, key] for name in datasets]
 
 
-_best = lru_cache(maxsize=1)(_Opened)  # every test in a group needs it
+open_best = lru_cache(maxsize=1)(_Opened)  # every test in a group needs it
 
 
 def measure(tests: Sequence[Test]) -> list[Measurement]:
     """The tests are all of one model, against one best."""
-    best, job = _best(tests[0].best.job), tests[0].model.job
+    best, job = open_best(tests[0].best.job), tests[0].model.job
     model = best if job == tests[0].best.job else _Opened(job)
     return [_measured(test, model, best) for test in tests]
 
