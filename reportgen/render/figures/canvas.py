@@ -1,9 +1,7 @@
 """The look of every figure, and its way into the page as SVG."""
 
 import io
-import math
 import re
-import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,10 +12,9 @@ from markupsafe import Markup, escape
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from reportgen.interpreter import GLOBAL_STATE_LOCK
 from reportgen.render.figures.palette import GRID, INK, MUTED
 
 REFERENCE: dict[str, Any] = {"color": MUTED, "linewidth": 0.8, "dashes": (3, 3)}
@@ -46,8 +43,6 @@ _STYLE: dict[Any, Any] = {
     "xtick.major.size": 0,
     "ytick.major.size": 0,
 }
-_TICK_PAD = 3.5  # points
-_LOCK = threading.Lock()  # matplotlib keeps its settings for the whole process
 
 
 def as_percent(axis: Any, ticks: int = 5) -> None:
@@ -56,7 +51,7 @@ def as_percent(axis: Any, ticks: int = 5) -> None:
 
 
 def one_plot(figure: Figure, x_label: str, y_label: str) -> Axes:
-    """Fixed margins, since automatic layout doubles the time to draw."""
+    """Returns labelled axes with fixed margins, since automatic layout doubles the time to draw."""
     axes = figure.add_axes((0.165, 0.185, 0.795, 0.785), xlabel=x_label, ylabel=y_label)
     axes.xaxis.set_label_coords(0.5, -0.135)
     axes.yaxis.set_label_coords(-0.155, 0.5)
@@ -65,66 +60,30 @@ def one_plot(figure: Figure, x_label: str, y_label: str) -> Axes:
 
 
 def label_rows(axes: Axes, labels: Sequence[str]) -> None:
-    """In place of the vertical axis, whose ticks cost far more than their text."""
-    outside, va, ha = axes.get_yaxis_text1_transform(_TICK_PAD)
-    for row, label in enumerate(labels):
-        axes.text(0, row, label, transform=outside, verticalalignment=va, horizontalalignment=ha)
-    axes.yaxis.set_visible(False)
+    """Names each row on the vertical axis, which then has no grid."""
+    axes.set_yticks(range(len(labels)), labels, color=INK)
+    axes.grid(axis="y", visible=False)
 
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    with _LOCK, matplotlib.rc_context():
+    """Applies reportgen's style, one thread at a time: matplotlib has one for the whole process."""
+    with GLOBAL_STATE_LOCK, matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
         yield
 
 
-def _with_plain_ticks(axes: Axes) -> None:
-    """
-    matplotlib builds each tick from five artists, which takes half of a plot's time. These ticks
-    are only a label and a grid line, so they are drawn as just that.
-    """
-    places = (
-        (axes.xaxis, axes.get_xaxis_text1_transform(_TICK_PAD), axes.get_xaxis_transform("grid")),
-        (axes.yaxis, axes.get_yaxis_text1_transform(_TICK_PAD), axes.get_yaxis_transform("grid")),
-    )
-    for order, (axis, (outside, va, ha), across) in zip((1, -1), places, strict=True):
-        if not axis.get_visible():
-            continue
-        values, formatter = list(axis.get_majorticklocs()), axis.get_major_formatter()
-        labels = formatter.format_ticks(values)
-        if formatter.get_offset():
-            continue  # a shared factor, which only the axis can place
-        low, high = sorted(axis.get_view_interval())
-        slack, grid = 1e-10 * (high - low), []
-        for value, label in zip(values, labels, strict=True):
-            if low - slack <= value <= high + slack:
-                x, y = (value, 0)[::order]
-                text = Text(x, y, label, color=MUTED, verticalalignment=va, horizontalalignment=ha)
-                axes.add_artist(text).set(transform=outside, clip_on=False)
-                grid += [(value, end)[::order] for end in (0, 1, math.nan)]
-        xs, ys = ([point[at] for point in grid] for at in (0, 1))
-        lines = Line2D(xs, ys, color=GRID, linewidth=0.6, zorder=0.5)
-        lines.set_transform(across)
-        axes.add_artist(lines)
-        if axis.get_label_text():
-            axes.add_artist(axis.label).set_clip_on(False)
-        axis.set_visible(False)
-
-
 def draw(
     paint: Callable[[Figure], None], name: str, about: str, size: tuple[float, float], kind: str
 ) -> Markup:
+    """Returns the figure that `paint` fills, as an SVG element that can stand inside a page."""
     text = io.StringIO()
     with house_style(), warnings.catch_warnings():
         # The browser or the PDF engine picks the fonts, so matplotlib's do not matter.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure(figsize=size, frameon=False)
         paint(figure)
-        for plot in figure.axes:
-            if plot.get_ylabel() or not plot.yaxis.get_visible():
-                _with_plain_ticks(plot)
         FigureCanvasSVG(figure).print_svg(text, metadata={"Date": None})  # type: ignore[no-untyped-call]
     body = text.getvalue().split("</metadata>", 1)[1]
 

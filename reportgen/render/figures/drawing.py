@@ -20,7 +20,7 @@ _PUT_OFF: ContextVar["list[Drawing] | None"] = ContextVar("put_off", default=Non
 
 @dataclass(frozen=True)
 class Drawing:
-    """In a template it becomes SVG."""
+    """A way to paint a figure, which becomes SVG when a template prints it."""
 
     paint: "Callable[[Figure], None]"
     name: str  # unique within the page, it keeps the figures' ids apart
@@ -46,7 +46,7 @@ class Drawing:
 
 @contextmanager
 def put_off() -> Iterator[list[Drawing]]:
-    """Within it, a template leaves a mark for each figure."""
+    """Yields the list of figures that templates print meanwhile. Each leaves only a mark."""
     token = _PUT_OFF.set(waiting := list[Drawing]())
     try:
         yield waiting
@@ -55,4 +55,5 @@ def put_off() -> Iterator[list[Drawing]]:
 
 
 def drawn_into(page: str, waiting: list[Drawing]) -> str:
+    """Returns the page with each mark that `put_off` left replaced by its figure."""
     return re.sub(rf"<!--{_PLACE} (\d+)-->", lambda mark: str(waiting[int(mark[1])].svg), page)
