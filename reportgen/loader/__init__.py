@@ -18,7 +18,10 @@ def load(
     for_tuning: bool = False,
     one_model: bool = False,
 ) -> list[Predictions]:
-    """The leading data set comes first. `one_model` prefers a file's foremost model to them all."""
+    """
+    Returns each data set's predictions, with the leading one first.
+    With `one_model`, a file that has a main model gives only that one.
+    """
 
     def opened(source: str | InMemory, *names: str | None) -> Table:
         data = source.value if isinstance(source, InMemory) else source

@@ -1,4 +1,4 @@
-"""Looks names up in `conventions.toml`."""
+"""What columns' names and usual labels mean, as listed in `conventions.toml`."""
 
 import re
 import tomllib
@@ -22,6 +22,8 @@ Words = tuple[str, ...]
 @lru_cache(maxsize=65_536)
 def plain_name(name: str) -> str:
     """
+    Returns the name in lower case, with `_` between its words.
+
     >>> plain_name(" PredictedLabel"), plain_name(".pred_class")
     ('predicted_label', 'pred_class')
     """
@@ -56,6 +58,8 @@ _NUMBERED = "|".join(sorted(_WORDS["pred"] | _WORDS["probability"] | _CLUES["mod
 @lru_cache(maxsize=65_536)
 def words_of(name: str) -> Words:
     """
+    Returns a name's words, in lower case and without accents.
+
     >>> words_of("Predicción_RF"), words_of("prob2"), words_of("流失预测概率")
     (('prediccion', 'rf'), ('prob', '2'), ('流失', '预测', '概率'))
     """
@@ -66,7 +70,7 @@ def words_of(name: str) -> Words:
 
 def stem_of(name: str) -> Words:
     """
-    What a name says beyond its role: which model, or which target.
+    Returns the words of a name that say which model or target it is of, and not its role.
 
     >>> stem_of("y_pred_rf"), stem_of("is_fraud"), stem_of("predicted_label")
     (('rf',), ('fraud',), ())
@@ -90,6 +94,8 @@ def later_ranks(names: Iterable[str]) -> set[str]:
 
 def role_of_name(name: str) -> str | None:
     """
+    Returns the role that the whole name stands for.
+
     >>> [role_of_name(name) for name in ("Y True", "ytrue", "proba", "prob_a", "p_red")]
     ['truth', 'truth', 'probability', None, None]
     """
@@ -99,6 +105,7 @@ def role_of_name(name: str) -> str | None:
 
 @lru_cache(maxsize=65_536)
 def role_of_words(name: str) -> str | None:
+    """Returns the role that one of the name's words stands for, as in churn_pred."""
     return next((role for role, known in _WORDS.items() if known & set(words_of(name))), None)
 
 
@@ -108,7 +115,7 @@ def role_of(name: str) -> str | None:
 
 
 def pair_holding(keys: Iterable[str]) -> list[str] | None:
-    """Returns the usual negative and positive label, such as no and yes, if these are no others."""
+    """Returns the usual negative and positive label, such as no and yes, that cover these keys."""
     return next((pair for pair in LABEL_PAIRS if set(keys) <= set(pair)), None)
 
 
@@ -126,12 +133,13 @@ def role_by_maker(name: str) -> str | None:
 
 
 def has_clue(words: Iterable[str], kind: str) -> bool:
+    """True if any of the words is listed under this kind in the table `clues`."""
     return not _CLUES[kind].isdisjoint(words)
 
 
 @dataclass(frozen=True)
 class Tool:
-    """A program whose column names mean something else."""
+    """What one program's column names mean, where that differs from their usual sense."""
 
     name: str = ""
     header: str = ""

@@ -32,7 +32,7 @@ class ColumnSet:
 
     @property
     def width(self) -> int:
-        """How many numbers a row has."""
+        """The number of values in a row, over all its columns."""
         return int(len(self.columns) * self.first.numbers[0].size)
 
     def take(self, rows: Ints | None) -> "ColumnSet":
@@ -43,7 +43,7 @@ class ColumnSet:
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """A table, or some of its rows, such as one model's in a long table."""
+    """A table or some of its rows, such as one model's in a long table."""
 
     table: Table
     rows: Ints | None = None
@@ -66,7 +66,7 @@ class IdPair:
 
 @dataclass(frozen=True, eq=False)
 class ModelPlan:
-    """One model in one run. `truth` is the copy in its own file, which must agree with the rest."""
+    """One model's columns in one run. `truth` is its file's copy, to be checked."""
 
     name: str
     part: Part
@@ -78,6 +78,7 @@ class ModelPlan:
     ids: IdPair | None = None  # that join it to the truth; without them, line by line
 
     def mapped(self, change: Callable[[ColumnSet], ColumnSet]) -> "ModelPlan":
+        """Returns the model with `change` applied to each of its column sets."""
         pred, scores, truth = (old and change(old) for old in (self.pred, self.scores, self.truth))
         return replace(self, pred=pred, scores=scores, truth=truth)
 
@@ -93,7 +94,7 @@ class Block:
 
 @dataclass(frozen=True, eq=False)
 class Together:
-    """Rows that repeat an example for no reason that the table shows."""
+    """Rows that repeat an example, though no model, run or fold explains it."""
 
     column: str | None
     groups: Ints | None  # none where they are only warned of
@@ -102,7 +103,7 @@ class Together:
 
 @dataclass(frozen=True, eq=False)
 class FilePlan:
-    """One file's rows of a data set."""
+    """How one file's rows of a data set divide into models, runs, folds and groups."""
 
     table: Table  # without the columns that the rest of this stands for
     blocks: tuple[Block, ...] = (Block(),)
@@ -118,6 +119,8 @@ class FilePlan:
 
 @dataclass(frozen=True, eq=False)
 class DataSetPlan:
+    """One data set's truth, models and files."""
+
     settings: Settings  # with the column of counts, if one was found
     truth: ColumnSet
     anchor: Part  # the truth's rows, to which every model's are joined

@@ -28,7 +28,7 @@ _MANY_VALUES, _SELDOM_RIGHT, _CORRELATED = 20, 0.25, 0.5
 
 
 def encode(joined: Joined, lead: Predictions | None) -> Encoded:
-    """The `lead` data set's positive class is this one's too, wherever it is a class here."""
+    """Returns the columns as arrays, with the `lead` data set's positive class if it is here."""
     truth, settings = joined.truth, joined.plan.settings
     lead = lead if lead and lead.positive is not None else None
     if truth.classes is None and not holds_label_lists(truth.first, settings):
@@ -109,7 +109,7 @@ def _single_label(joined: Joined, lead: Predictions | None, notes: list[Note]) -
 def _refuse_whole_number_regression(
     pred: ColumnSet, book: LabelBook, rows: UsableRows, predicted: Ints
 ) -> None:
-    """Predictions that are seldom right but always near are measurements, not classes."""
+    """Raises if predictions are seldom right but usually near, as those of measurements are."""
     if len(book.keys) < _MANY_VALUES or not all(map(is_numeric, book.keys)):
         return
     truth, predicted = rows.truth[rows.is_labelled], predicted[rows.is_labelled]

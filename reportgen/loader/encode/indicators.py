@@ -19,7 +19,7 @@ _PRESENT = {label: bool(index) for pair in LABEL_PAIRS for index, label in enume
 
 
 def positions(names: Sequence[str], labels: Sequence[str], source: str) -> list[int]:
-    """Where each of the labels is among the columns' `names`."""
+    """Returns each label's place among the columns' `names`."""
     at = {label_key(name): index for index, name in enumerate(names)}
     if absent := [label for label in labels if label_key(label) not in at]:
         raise InputError(
@@ -32,7 +32,7 @@ def positions(names: Sequence[str], labels: Sequence[str], source: str) -> list[
 def indicators(
     column_set: ColumnSet, labels: Sequence[str], settings: Settings
 ) -> tuple[Bools, Bools]:
-    """A boolean for each row and label, and which are missing: by cell, or in one column by row."""
+    """Returns a boolean for each row and label, and which are missing: by cell, or by whole row."""
     column = column_set.first
     parts: Iterable[np.ndarray]  # side by side
     if column_set.classes is not None:
@@ -62,11 +62,12 @@ def indicators(
 
 
 def in_order(matrix: np.ndarray, columns: list[int]) -> np.ndarray:
-    """With no copy where they are so already."""
+    """Returns the matrix's columns in this order, with no copy if they already are."""
     return matrix if columns == list(range(matrix.shape[1])) else matrix[:, columns]
 
 
 def _marks(column: Column) -> np.ndarray:
+    """Returns a column of yes and no as 1 and 0, with NaN where missing."""
     keys = [label_key(text) for text in column.spellings]
     for code, key in enumerate(keys):
         if key and key not in _PRESENT and key not in MISSING_WORDS:
@@ -77,7 +78,7 @@ def _marks(column: Column) -> np.ndarray:
 
 
 def as_single_label(column_set: ColumnSet, settings: Settings) -> ColumnSet | None:
-    """One-hot rows are a single label in another dress."""
+    """Returns one-hot rows as one column of labels, or None if they are not one-hot."""
     if settings.multilabel:
         return None
     labels = label_names(column_set, settings)

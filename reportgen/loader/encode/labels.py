@@ -35,7 +35,10 @@ def classes_option(labels: Sequence[str]) -> str:
 
 
 class LabelBook:
-    """`named` holds the classes that score columns name, which no row need have."""
+    """
+    The classes, and the class that each spelling in the truth and the predictions stands for.
+    `named` holds the classes that score columns name, which no row need have.
+    """
 
     def __init__(
         self, truth: Column, preds: Sequence[Column], named: Sequence[str], settings: Settings
@@ -119,7 +122,7 @@ class LabelBook:
         return tidy(text) if key in self._case_matters else key
 
     def _read_answers(self, listed_classes: Sequence[str]) -> dict[str, str]:
-        """What each prediction stands for, if it is not written as a class is."""
+        """Returns the key of each prediction that is not written as a class is."""
         spelt = {self._key(t): tidy(t) for t in (*self._truth.spellings, *listed_classes)}
         known = {key: text for key, text in spelt.items() if key not in self._missing}
         refusals = {self._key(bare(label)): label for label in self._settings.abstain}
@@ -159,6 +162,7 @@ class LabelBook:
         return keys - self._missing - {_INVALID, _ABSTAINED}
 
     def _check_overlap(self, true_keys: set[str], pred: Column) -> None:
+        """Raises if the predictions are free text, or are coded otherwise than the truth."""
         predicted = self._keys(pred)
         if not predicted and _INVALID in self._written_keys(pred):
             example = next(t for t in pred.spellings if self._answers.get(t) == _INVALID)
@@ -192,7 +196,10 @@ class LabelBook:
             )
 
     def _decoding(self, pred: Column, is_numbered: bool) -> str:
-        """A wrong order gives a wrong report, so one is offered only if the rows bear it out."""
+        """
+        Returns the option `classes`, with an order only if the rows bear it out.
+        A wrong order would give a wrong report.
+        """
         numbered, named = (pred, self._truth) if is_numbered else (self._truth, pred)
         names = named.distinct <= limits.NAMED and names_in_order(
             Levels.of(numbered), Levels.of(named)
@@ -200,7 +207,7 @@ class LabelBook:
         return classes_option(names) if names else option("classes")
 
     def _choose_names(self, named: Sequence[str]) -> dict[str, str]:
-        """Each class goes by its commonest spelling in the truth."""
+        """Returns each class's name, which is its commonest spelling in the truth."""
         seen: dict[str, Counter[str]] = defaultdict(Counter)
         for column in (self._truth, *self._preds):
             for text, count in zip(column.spellings, column.counts.tolist(), strict=True):
@@ -216,6 +223,7 @@ class LabelBook:
         return names | {self._key(label): tidy(label) for label in self._settings.classes}
 
     def _add_counterpart(self) -> None:
+        """Adds a second class where the rows show only one."""
         (key,) = self.keys
         pair = pair_holding([key]) or [key, f"not {self._names[key]}"]
         asked = self._settings.positive
@@ -235,7 +243,7 @@ class LabelBook:
         return self.keys.index(key) if key in self.keys else None
 
     def codes(self, column: Column) -> Ints:
-        """-1 stands for a missing label. Predictions that are no class come after the classes."""
+        """Returns each row's class, or -1 if missing. Answers that are no class come after them."""
         at = {key: index for index, key in enumerate(self.keys)}
         at |= {_INVALID: len(at) + INVALID, _ABSTAINED: len(at) + ABSTAINED}
         by_code = [at.get(self._key_in(column, text), -1) for text in (*column.spellings, "")]
@@ -261,7 +269,7 @@ def _is_one_word(keys: set[str]) -> bool:
 def _case_sensitive_keys(
     truth: Column, preds: Sequence[Column], named: Sequence[str], settings: Settings
 ) -> set[str]:
-    """Case tells classes apart if `classes` or score columns list both, or among letters."""
+    """Returns the keys whose case matters: classes listed both ways, or an alphabet's letters."""
 
     def clashes(spellings: Sequence[str]) -> set[str]:
         keys = Counter(label_key(text) for text in {tidy(text) for text in spellings})

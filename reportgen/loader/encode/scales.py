@@ -15,7 +15,7 @@ _COLUMNS_BETWEEN_RELEASES = 50
 
 
 def raw_scores(column_set: ColumnSet, settings: Settings) -> Floats:
-    """A matrix that was stored as float32 stays so."""
+    """Returns the scores as a column or a matrix. A matrix that was stored as float32 stays so."""
     if len(column_set.columns) == 1:
         values = column_set.first.numbers
         values = np.asarray(values[:, 0], np.float64) if values.shape[1:] == (1,) else values
@@ -59,5 +59,6 @@ def scale_of(column_set: ColumnSet, values: Floats, settings: Settings) -> Scale
 
 
 def in_range(values: Floats, scale: Scale) -> Floats:
+    """Returns the values, with probabilities that stray by rounding clipped to 0 and 1."""
     strays = scale == "probability" and (values.min() < 0 or values.max() > 1)
     return np.clip(values, 0, 1) if strays else values

@@ -31,7 +31,7 @@ _Reading = Literal["positive", "negative", "confidence"]
 
 
 def _is_cut(scores: Floats, flagged: Bools) -> bool:
-    """Does some threshold give these labels? Rounding may leave ties on it."""
+    """True if some threshold gives these labels. Rounding may leave ties on it."""
     lowest_flagged = scores.min(where=flagged, initial=np.inf)
     return bool(lowest_flagged >= scores.max(where=~flagged, initial=-np.inf))
 
@@ -45,6 +45,8 @@ def _lowest_wins(values: Floats, labels: Ints) -> bool:
 
 @dataclass
 class ScoreReader:
+    """Works out which class one model's scores are for, and their scale."""
+
     plan: ModelPlan
     column_set: ColumnSet
     book: LabelBook
@@ -104,12 +106,12 @@ class ScoreReader:
 
     @property
     def _sizes(self) -> Floats:
-        """The rows of each line that is answered."""
+        """How many rows each answered line stands for."""
         truth, counts = self.rows.truth, self.rows.counts
         return (np.broadcast_to(1.0, len(truth)) if counts is None else counts)[self._answered]
 
     def _disagree(self, rows: int) -> None:
-        """A `label` column taken for the prediction on its name alone yields to the scores."""
+        """Notes that labels and scores disagree. Labels that were only guessed are dropped."""
         total = float(self._sizes.sum())
         if (pred := self.plan.pred) and pred.reason == "beside-truth":
             self._note("label-ignored", warning=True, label=pred.first.name)
@@ -173,7 +175,7 @@ class ScoreReader:
             )
 
     def _reading(self, values: Floats, flagged: Bools | None, scale: Scale) -> _Reading:
-        """Is an unnamed score the positive class's, the negative's, or the predicted one's?"""
+        """Returns which class an unnamed score is for: positive, negative or predicted."""
         asked, column = self.settings.score_type, self.column_set.first
         is_named = (asked or self.column_set.hint) == "confidence"
         never_low = scale == "probability" and values.min() >= 0.5
@@ -263,6 +265,7 @@ class ScoreReader:
         return values, scale
 
     def _check_sums(self, values: Floats) -> Scale:
+        """Returns "probability" if each row sums to 1. If not, it raises or returns "rank"."""
         sums = values.sum(axis=1, dtype=np.float64)
         rounded = bool(np.allclose(values[:100], values[:100].round(2)))
         slack = max(_SUM_SLACK, _ROUNDING * math.sqrt(values.shape[1]) * 2 * rounded) + STRAY
@@ -283,7 +286,7 @@ class ScoreReader:
         return "rank"
 
     def _order(self, values: Floats) -> list[int]:
-        """For each class, its position among the scores."""
+        """Returns each class's position among the scores."""
         book, column_set, width = self.book, self.column_set, values.shape[1]
         if column_set.classes:
             at = {book.index(label): position for position, label in enumerate(column_set.classes)}

@@ -16,7 +16,7 @@ from reportgen.results.data import Note, remark, warning
 def without_unlabelled(
     joined: Joined, settings: Settings
 ) -> tuple[Joined, Bools | None, list[Note]]:
-    """Returns the rows with such truths emptied; and those that are padding or to be ignored."""
+    """Returns the columns with such truths emptied, the rows that are no examples, and notes."""
     truth, notes = joined.truth.first, []
     keys = {label_key(text) for text in truth.spellings}
     asked = {label_key(label) for label in settings.ignore}
@@ -49,6 +49,7 @@ def without_unlabelled(
 
 
 def _is_mark(key: str, classes: set[str], joined: Joined, settings: Settings) -> bool:
+    """True if a key such as -1 or -100 means "no label" here, and is not a class."""
     named = [c for model in joined.models if model.scores for c in model.scores.classes or ()]
     if key in map(label_key, (*settings.classes, *named, settings.positive or "")):
         return False
@@ -69,7 +70,7 @@ def _is_mark(key: str, classes: set[str], joined: Joined, settings: Settings) ->
 
 
 def _are_all_scored(joined: Joined, settings: Settings) -> bool:
-    """-1, 0 and 1 may be three classes, unless the model has scores for only two."""
+    """True if a model scores just two classes. Otherwise -1, 0 and 1 may be three."""
     return bool(settings.classes) or any(
         # A score under a third is too low for a confidence.
         not model.pred

@@ -118,7 +118,7 @@ class UsableRows:
     def _scores(
         self, scores: ColumnSet | None, predicted: Labels | None, keep: Bools
     ) -> tuple[Floats | None, Bools | None]:
-        """With the rows that stay though they have none: those given no class, or all if asked."""
+        """Returns the scores, and the rows kept with none: the unanswered, or all if asked."""
         if not scores:
             return None, None
         values = self._scorer(scores, self._settings)
@@ -143,7 +143,7 @@ class UsableRows:
         return int(np.count_nonzero(lines) if counts is None else counts[lines].sum())
 
     def _filled(self, scores: ColumnSet, values: Floats, gaps: Bools, scored: Bools) -> Floats:
-        """Leaving these rows out of the curves would flatter a model. The average is neutral."""
+        """Returns the scores with their mean in the gaps. Dropping those rows would flatter."""
         if not scored.any():
             raise scores.first.error(
                 f"no row has a score. Name another column with {option('score')}."
@@ -180,6 +180,7 @@ def _apart(every: Predictions, is_labelled: Bools) -> Predictions:
 
 
 def _gaps(column_set: ColumnSet, gaps: Bools, what: str, settings: Settings) -> Bools:
+    """Returns the gaps, or raises at the first if missing values are an error."""
     if gaps.any() and settings.missing == "error":
         row, count = int(gaps.argmax()), int(gaps.sum())
         others = f", as in {count - 1:,} more rows" if count > 1 else ""

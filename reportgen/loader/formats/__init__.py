@@ -1,4 +1,4 @@
-"""Bytes to a Table. A file's content tells its format; its suffix only settles doubt."""
+"""Reads files and frames as tables. Content tells the format, and a suffix only settles doubt."""
 
 import lzma
 import os
@@ -57,7 +57,7 @@ def _explaining_damage(name: str) -> Iterator[None]:
 
 
 def open_table(data: Any, name: str, settings: Settings) -> Table:
-    """`name` stands for data in memory; a file goes by its path."""
+    """Returns the table in a file, a folder or memory. `name` is only for data in memory."""
     if isinstance(data, Table):
         return data
     if isinstance(data, Sequence) and data and isinstance(data[0], Mapping | list):

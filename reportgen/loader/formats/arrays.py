@@ -22,8 +22,8 @@ def from_arrays(
     features: Mapping[str, Any] | None = None,
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """
-    A table for each model, and the options that name its columns. Arrays match by position.
-    `features` are columns that a slice may name, and that a search looks through.
+    Returns a table for each model, and the options that name its columns.
+    Arrays match by position. `features` are columns that a slice may name or a search may use.
     """
     if y_true is None or (y_pred is None and y_score is None):
         raise InputError("Give a path or a frame; or y_true with y_pred, y_score or both.")
@@ -67,7 +67,7 @@ def from_arrays(
 
 
 def from_confusion(matrix: Any, classes: Any) -> dict[str, Any]:
-    """The arrays and options that say the same. A frame names its own rows and columns."""
+    """Returns a confusion matrix as arrays and options. A frame names its own rows and columns."""
     try:
         cells = np.asarray(matrix, dtype=np.float64)
     except (TypeError, ValueError):
@@ -98,7 +98,7 @@ def from_confusion(matrix: Any, classes: Any) -> dict[str, Any]:
 
 
 def _named_arrays(value: Any, key: str) -> dict[str, Any]:
-    """A bare array is named after its option. So are a matrix's columns, with their numbers."""
+    """Returns an option's arrays by name. Those that have none are named after the option."""
     if isinstance(value, Mapping) or is_frame(value):
         named = value if isinstance(value, Mapping) else columns_of(value)
         return {str(name): own for name, own in named.items()}
@@ -109,7 +109,7 @@ def _named_arrays(value: Any, key: str) -> dict[str, Any]:
 
 
 def _together(known: dict[str, Any], named: Mapping[str, Any], key: str) -> dict[str, Any]:
-    """A sensitive array's name may end in =REFERENCE, as the option's does."""
+    """Returns both sets of arrays. A sensitive one's name loses its ending =REFERENCE."""
     arrays = {n.partition("=")[0] if key == "sensitive" else n: a for n, a in named.items()}
     for name in known.keys() & arrays.keys():
         if not to_array(known[name], name).equals(to_array(arrays[name], name)):

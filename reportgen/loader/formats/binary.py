@@ -30,7 +30,7 @@ def _arrow_file(source: Source) -> pa.NativeFile:
 
 
 def _dense(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Spark stores a vector as a struct around its values."""
+    """Returns the column, or the values inside it if it is Spark's struct for a vector."""
     if pa.types.is_struct(column.type) and {"type", "values"} <= {f.name for f in column.type}:
         return pc.struct_field(column, "values")
     return column
@@ -148,7 +148,7 @@ def _cell_text(value: Any) -> str:
 
 
 def _check_sheet_sizes(source: Source) -> None:
-    """A sheet is read as a full grid, so one cell in the far corner could fill the memory."""
+    """Refuses a huge sheet. It is read as a full grid, so one far cell could fill the memory."""
     members = source.zip_members()
     with source.open() as stream, zipfile.ZipFile(stream) as archive:
         for member in (m for m in members if "worksheets/" in m.filename):

@@ -60,7 +60,7 @@ def _is_one_column_of_decimals(rows: list[list[str]]) -> bool:
 
 
 def _sniff(lines: list[str]) -> str:
-    """The separator that splits the most rows alike. A comma comes late: it may mark decimals."""
+    """Returns the separator that splits most rows alike. Commas come late: they mark decimals."""
     if stated := re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):
         return stated[1]
     best, most = _NO_SEPARATOR, 0.0
@@ -158,7 +158,7 @@ class _Delimited:
         return self._read_untidy(positions)
 
     def _type_of(self, position: int) -> pa.DataType:
-        """Labels stay text, since 01 and 1 differ. Varied decimals and ids cannot be labels."""
+        """Returns a number type for varied decimals and ids. Labels stay text: 01 is not 1."""
         cells = {row[position].strip() for row in self._head if position < len(row)}
         if len(self._head) > 20:
             decimals = sum(bool(_DECIMAL.fullmatch(c)) and float(c) % 1 != 0 for c in cells)
@@ -172,6 +172,7 @@ class _Delimited:
         return _LABELS
 
     def _read_tidy(self, positions: Sequence[int], typed: bool) -> Sequence[pa.Array] | None:
+        """Returns the columns as Arrow reads them, or None if the file is too untidy for that."""
         text, width = self._text, len(self._head[0])
         if width != len(self.table.names) or (text.has_quotes and self._quotes_are_untidy()):
             return None
@@ -200,7 +201,7 @@ class _Delimited:
             return f'{self._separator} "' in stream.read(_HEAD_CHARACTERS)
 
     def _may_hold_other_rows(self, positions: Sequence[int], arrays: Sequence[pa.Array]) -> bool:
-        """Could a row be blank, or the header again? Then every column shows a sign of it."""
+        """True if every column has a blank or its own name, as a blank or header row would give."""
 
         def shows_sign(position: int, array: pa.ChunkedArray) -> bool:
             if array.type not in (_LABELS, pa.string()):

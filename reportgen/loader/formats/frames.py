@@ -57,6 +57,7 @@ def collected(value: Any) -> Any:
 
 
 def _plain(value: Any) -> Any:
+    """Returns a tensor, a Spark vector or a sparse matrix as NumPy, and anything else as it is."""
     if hasattr(value, "detach") and hasattr(value, "cpu"):  # a tensor
         value = value.detach().cpu()
         return (value.double() if value.is_floating_point() else value).numpy()
@@ -66,7 +67,7 @@ def _plain(value: Any) -> Any:
 
 
 def to_array(values: Any, name: str) -> pa.Array:
-    """One value or one vector for each row."""
+    """Returns the values as an Arrow array, with one value or one vector for each row."""
     values = _plain(collected(values))
     if isinstance(values, pa.Table) and values.num_columns == 1:
         values = values[0]
@@ -111,7 +112,7 @@ def _cell_text(value: Any) -> str | None:
 
 
 def note_index_orders(table: Table, arrays: Mapping[Any, Any]) -> None:
-    """Rows are matched by position, where pandas' users may expect them to be by index."""
+    """Warns if pandas indexes differ in order, since rows are matched by position."""
     indexes = [(key, values.index) for key, values in arrays.items() if hasattr(values, "iloc")]
     for (first, index), (second, other) in pairwise(indexes):
         if not index.equals(other) and index.is_unique and index.isin(other).all():
@@ -125,7 +126,7 @@ def note_index_orders(table: Table, arrays: Mapping[Any, Any]) -> None:
 
 
 def read_frame(frame: Any, name: str) -> Table:
-    """A pandas, polars or Arrow frame, a mapping of columns, or a bare array."""
+    """Returns the table of a pandas, polars or Arrow frame, a mapping of columns, or an array."""
     if isinstance(frame, np.ndarray) and frame.dtype.names:
         frame = {field: frame[field] for field in frame.dtype.names}
     if hasattr(frame, "label_ids") and hasattr(frame, "predictions") and not is_frame(frame):
@@ -148,7 +149,7 @@ def read_frame(frame: Any, name: str) -> Table:
 
 
 def _read_pandas(frame: Any, name: str) -> Table:
-    """The index becomes a column, since it may hold the ids."""
+    """Returns the frame's table. The index becomes a column, since it may hold the ids."""
     names = [str(column) for column in frame.columns]
     titles = [str(title or "index") for title in frame.index.names]
     levels = [level for level, title in enumerate(titles) if title not in names + titles[:level]]

@@ -16,7 +16,7 @@ def is_numeric(cell: str) -> bool:
 
 
 def filled_width(row: Row) -> int:
-    """The number of cells up to the last one that holds something."""
+    """Returns the number of cells up to the last one that holds something."""
     return next((index for index in range(len(row), 0, -1) if row[index - 1].strip()), 0)
 
 
@@ -26,11 +26,12 @@ def usual_width(rows: Sequence[Row]) -> int:
 
 
 def known_names(row: Row) -> int:
+    """Returns how many cells are names with a role, such as y_true."""
     return sum(role_of_name(cell) is not None for cell in row if len(cell) < 40)
 
 
 def find_start(rows: Sequence[Row], named: Sequence[str]) -> tuple[int, bool]:
-    """The table's first row among non-blank rows, and whether it is a header."""
+    """Returns the table's first row among non-blank rows, and whether it is a header."""
     width = usual_width(rows[-max(3, len(rows) // 2) :])
     asked = {name.casefold() for name in named}
 
@@ -72,6 +73,7 @@ def _column_below(rows: Sequence[Row], index: int, position: int) -> list[str]:
 
 
 def _recurs(rows: Sequence[Row], index: int, position: int) -> bool:
+    """True if this cell's value comes again further down its column."""
     cell = rows[index][position].strip().casefold()
     below = {value.casefold() for value in _column_below(rows, index, position)}
     return cell in below or (cell == "true" and "false" in below)

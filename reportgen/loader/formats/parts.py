@@ -32,13 +32,13 @@ def _digest(files: Iterable[tuple[Path, str | None, str | None]]) -> str:
 
 
 def sha256_of_parts(folder: Path) -> str:
-    """Returns what `read_parts` would give as the table's, without reading any rows."""
+    """Returns the digest that `read_parts` would give the table, without reading any rows."""
     files = parts_of(folder).items()
     return _digest((file, split, digests.of_file(folder / file)) for file, split in files)
 
 
 def _joined(pieces: list[pa.Array]) -> pa.ChunkedArray:
-    """Each text part has had its types guessed apart from the others."""
+    """Returns the parts as one column. It is text if their types, each guessed apart, differ."""
     types = {piece.type for piece in pieces} - {pa.null()}
     if len(types) > 1:
         pieces = [as_text(piece) for piece in pieces]

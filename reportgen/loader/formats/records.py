@@ -91,7 +91,7 @@ def from_document(name: str, document: Any) -> Table:
 
 
 def _records_of(document: dict[str, Any]) -> Sequence[Any]:
-    """The rows of an object: pandas' orients, columns as lists, a wrapped list, or ids as keys."""
+    """Returns the rows of pandas' orients, columns as lists, a wrapped list, or ids as keys."""
     lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
     if lists.keys() >= {"columns", "data"}:
         names = [str(name) for name in document["columns"]]
@@ -120,6 +120,7 @@ def _records_of(document: dict[str, Any]) -> Sequence[Any]:
 
 
 def flatten(value: Any, path: str, into: dict[str, Any]) -> dict[str, Any]:
+    """Returns `into` with the value's nested fields added, under dotted names."""
     if isinstance(value, dict) and value.keys() >= _SPARK_VECTOR:
         value = _spark_vector(value)
     if isinstance(value, dict) and all(isinstance(value.get(key), list) for key in _ZERO_SHOT):
@@ -152,7 +153,7 @@ def flatten(value: Any, path: str, into: dict[str, Any]) -> dict[str, Any]:
 
 
 def _score_key(item: Any) -> str | None:
-    """In {label, score}, or BigQuery's {label, prob}, the key of the score."""
+    """Returns the key of the score in a pair such as {label, score} or BigQuery's {label, prob}."""
     if not isinstance(item, dict) or len(item) != 2:
         return None
     keys = [key for key in item if role_of_name(str(key)) in SCORE_ROLES]
@@ -172,7 +173,7 @@ def _spark_vector(vector: dict[str, Any]) -> Any:
 
 
 def _arrow_batches(text: Text, schema: pa.Schema) -> Iterator[pa.Table]:
-    """Arrow gets the types: left to infer them, it makes dates of strings and rounds large ids."""
+    """Yields the lines as tables. Without a schema, Arrow would make dates and round large ids."""
     is_nested = any("struct<" in str(kind) for kind in schema.types)
     if is_nested or any(set(keys) <= set(schema.names) for keys in (_ZERO_SHOT, _SPARK_VECTOR)):
         raise ValueError("the records may need flattening")
@@ -202,7 +203,7 @@ def _line_openings(content: bytes) -> np.ndarray:
 
 
 def _read_through(text: Text, schema: pa.Schema) -> dict[str, pa.ChunkedArray]:
-    """Proves that Arrow can read it all. A small enough table is kept, to spare a second pass."""
+    """Raises unless Arrow can read it all. Returns the columns if small, to spare a second pass."""
     kept, size = [], 0
     for batch in _arrow_batches(text, schema):
         kept.append(batch)
@@ -212,7 +213,7 @@ def _read_through(text: Text, schema: pa.Schema) -> dict[str, pa.ChunkedArray]:
 
 
 def _exact(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Arrow keeps NaN, which is missing, and rounds a large integer that stands among floats."""
+    """Returns the column, or raises if Arrow has kept a NaN or may have rounded a large integer."""
     values = column
     while pa.types.is_list(values.type):
         values = pc.list_flatten(values)
@@ -234,7 +235,7 @@ def _keys(name: str, rows: Iterable[dict[str, Any]]) -> list[str]:
 def _from_records(
     name: str, numbered: Callable[[], Iterator[tuple[int, Any]]], lines: Text | None = None
 ) -> Table:
-    """Arrow reads JSON `lines` that all have the first ones' keys and types; Python, the rest."""
+    """Returns the table. Arrow reads `lines` with uniform keys and types, and Python the rest."""
 
     def rows() -> Iterator[dict[str, Any]]:
         return (flatten(record, "", {}) for _, record in numbered())

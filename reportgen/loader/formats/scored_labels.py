@@ -19,7 +19,10 @@ _PRINTED = re.compile(r"""\[?\{\s*(['"][^'"]*['"]|\d+)\s*:|\[\(.*,\s*[\d.e-]+\)\
 
 
 def spread(table: Table, asked: Sequence[str]) -> Table:
-    """`asked` are the columns that options name."""
+    """
+    Returns the table with a column for each class, in place of scores that carry their classes.
+    `asked` are the columns that options name.
+    """
     for name in list(table.names):
         is_output = role_of(name) in OUTPUT_ROLES or name in asked
         if is_output and table.names.count(name) == 1 and _is_nested(table.preview(name)):
@@ -47,7 +50,7 @@ def _is_nested(column: Column) -> bool:
 
 
 def _parsed(cell: Any) -> Any:
-    """A cell may be printed by Python or as JSON, and a map may come as pairs."""
+    """Returns the cell, parsed if it was printed by Python or as JSON, with pairs as a map."""
     if isinstance(cell, str) and _PRINTED.match(cell):
         try:
             cell = ast.literal_eval(re.sub(r"np\.\w+(?=\()", "", cell))
@@ -58,7 +61,7 @@ def _parsed(cell: Any) -> Any:
 
 
 def _ranked_pairs(table: Table) -> list[tuple[str, str]]:
-    """The likeliest classes, each beside its score, as ML.NET and fastText write them."""
+    """Returns the columns of each top class and its score, as ML.NET and fastText write them."""
     if not table.has_header:
         pairs = list(zip(table.names[::2], table.names[1::2], strict=False))
         cells = ((table.preview(c).cell(0), table.preview(p).cell(0)) for c, p in pairs)
@@ -71,6 +74,7 @@ def _ranked_pairs(table: Table) -> list[tuple[str, str]]:
 
 
 def _replaced(table: Table, old: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Table:
+    """Returns the table with the records' fields in place of the `old` columns."""
     records = list(rows)
     keys = dict.fromkeys(k for record in records for k, v in record.items() if v not in (None, ""))
     limits.check_count(table.name, len(keys), limits.CLASSES, "different keys")

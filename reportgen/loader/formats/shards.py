@@ -43,6 +43,8 @@ class Shard(NamedTuple):
 
 def shard_named(name: str) -> Shard | None:
     """
+    Returns what a file's name says of it as one part of a table, or None if it is no part.
+
     >>> shard_named("test-00001-of-00002.parquet"), shard_named("forest_2026_1_31.csv")
     (Shard(table='test', at=1, of=2), None)
     """
@@ -54,12 +56,12 @@ def shard_named(name: str) -> Shard | None:
 
 
 def is_surely_a_shard(name: str) -> bool:
-    """Returns False for names that would suit a model too, such as 260131_1 and data_1.csv."""
+    """True for a part's name, unless it would suit a model too, as 260131_1 and data_1.csv do."""
     return bool(shard_named(name)) and not re.match(_PLAIN, name)
 
 
 def shards_in(folder: Path) -> dict[Path, Shard]:
-    """Returns them by path, in order; or none if other files are there, as other models' may be."""
+    """Returns a folder's parts in order, or none if it has other files, which may be models'."""
     shards = {}
     for path in folder.rglob("*"):
         file = path.relative_to(folder)

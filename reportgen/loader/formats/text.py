@@ -20,7 +20,7 @@ _BINARY = re.compile(rb"\x00|([\x01-\x08\x0e-\x19].*?){3}", re.DOTALL)  # 1 or 2
 
 
 class Text:
-    """Reads the whole source once, to prove the encoding and to count the lines."""
+    """A source as text. It is read once at the start, to prove the encoding and count the lines."""
 
     def __init__(self, source: Source, encoding: str | None) -> None:
         self.source, self.name = source, source.name
@@ -42,7 +42,7 @@ class Text:
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
-        """Every kind of line end reads as a newline, and a byte order mark is left out."""
+        """Yields the text, with every kind of line end as a newline and no byte order mark."""
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
         with io.TextIOWrapper(self.source.open(), encoding) as stream:
             yield stream
@@ -87,7 +87,7 @@ def _codec(encoding: str) -> str:
 
 
 def _unicode_form(start: bytes) -> str:
-    """With no mark, json judges by ASCII. A heading may be Korean, but a line end is not."""
+    """Returns which UTF it is. With no mark the line end tells, as a heading may be Korean."""
     form = json.detect_encoding(start)
     line_end = max(start.find(b"\n"), 0) // 2 * 2
     return json.detect_encoding(start[line_end : line_end + 2]) if form == "utf-8" else form

@@ -28,7 +28,7 @@ from reportgen.results.data import ColumnUse, Note, remark
 def plan_dataset(
     portion: Portion, given: Settings, short_names: Mapping[str, str], one_model: bool
 ) -> DataSetPlan:
-    """`given` are the user's settings, which lack a column of counts that was found."""
+    """Returns one data set's plan. `given` are the user's settings, without counts found since."""
     asked = (given.pred, *given.score, *given.model)
     if given.truth and given.truth in asked and given.labels is None:
         raise InputError(f"{quoted(given.truth)} is named as the truth and as a prediction.")
@@ -126,7 +126,7 @@ class _Draft:
             yield self._joined(model, layout)
 
     def _copy_of_truth(self, columns: Profiles, layout: FilePlan) -> ColumnSet | None:
-        """Beside a labels file, a file's own truth is a copy to check. A submission's is not."""
+        """Returns this file's copy of a labels file's truth. A submission's column is none."""
         settings, anchor, truth = self.settings, self.anchor, self.truth.first
         columns = columns.without([settings.pred, *settings.score, *settings.model])
         alike = [column for column in columns.found(truth.name) if column in columns]

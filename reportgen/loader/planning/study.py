@@ -1,4 +1,4 @@
-"""Every data set of some files, with the one that leads first."""
+"""Plans every data set of some files, with the leading one first."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -62,7 +62,7 @@ def _data_sets(
     settings: Settings,
     for_tuning: bool,
 ) -> tuple[list[Portion], list[Note]]:
-    """Returns those that every file has, with the leading one first, and notes of the rest."""
+    """Returns the data sets that every file has, the leading one first, and notes of the rest."""
     by_name: dict[str | None, list[Survey]] = {}
     baseline = None
     for file, table in files:
@@ -103,6 +103,7 @@ def _apart(items: Iterable[Portion | Note]) -> tuple[list[Portion], list[Note]]:
 
 
 def _counted(portion: Portion, settings: Settings) -> Portion:
+    """Returns the portion with its column of counts set, and without the lines that count 0."""
     count, doubts = cross_table.find_counts(portion.files, settings)
     if not count:
         return replace(portion, notes=tuple(doubts))
@@ -112,6 +113,7 @@ def _counted(portion: Portion, settings: Settings) -> Portion:
 
 
 def _selected(portion: Portion, for_tuning: bool) -> Portion:
+    """Returns the portion with only the rows that the option `where` keeps."""
     settings, tables = portion.files[0].settings, [file.table for file in portion.files]
     conditions = [Condition.parse(text) for text in settings.where]
     if for_tuning:  # split=test is no condition on the rows that choose a threshold
@@ -126,14 +128,14 @@ def _selected(portion: Portion, for_tuning: bool) -> Portion:
 
 
 def _with_tables(portion: Portion, tables: Sequence[Table], settings: Settings) -> Portion:
-    """Each is then read as if it had no other rows."""
+    """Returns the portion with these tables, each to be read as if it had no other rows."""
     pairs = zip(portion.files, tables, strict=True)
     files = [replace(f, table=table, settings=settings, inherited=None) for f, table in pairs]
     return replace(portion, files=files)
 
 
 def _named_alike(portion: Portion, portions: Sequence[Portion]) -> Iterator[FilePlan]:
-    """Yields its layouts. With just one of a file's stacked models, it names it as others do."""
+    """Yields its layouts. A stacked model that is alone here is named as in the other sets."""
     every = [pair for other in portions for pair in zip(other.files, other.layouts, strict=True)]
     for file, layout in zip(portion.files, portion.layouts, strict=True):
         uses = (use for other, own in every if other.model == file.model for use in own.uses)
@@ -147,7 +149,7 @@ def _named_alike(portion: Portion, portions: Sequence[Portion]) -> Iterator[File
 
 
 def _short_names(tables: Sequence[Table]) -> dict[str, str]:
-    """Reports are passed around, so they name a file without the folders above it."""
+    """Returns each file's name without its folders, since reports are passed around."""
     short = {table.name: PurePath(table.name).name for table in tables}
     if len(set(short.values())) == len(short):
         return short

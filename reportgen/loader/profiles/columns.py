@@ -55,6 +55,8 @@ def _sampled_rows(rows: int, most: int) -> Ints:
 
 @dataclass(eq=False)
 class Profile:
+    """One column's role by its name, and what its values show."""
+
     table: Table
     name: str
     tool: Tool
@@ -81,7 +83,7 @@ class Profile:
 
     @cached_property
     def opening(self) -> Column | None:
-        """Its first rows. One that cannot be read is no error until it gets a role."""
+        """Its first rows, or None if they cannot be read. That is an error only once it is used."""
         try:
             return None if self.name in self.table.repeated_names else self.table.opening(self.name)
         except InputError:
@@ -129,14 +131,14 @@ class Profile:
 
 
 def loaded(columns: Iterable[Profile]) -> list[Profile]:
-    """Returns them, after reading all that are missing in one pass."""
+    """Returns the columns as a list, after reading in one pass those not yet in memory."""
     if wanted := list(columns):
         wanted[0].table.load(column.name for column in wanted)
     return wanted
 
 
 def numbers(columns: Sequence[Column]) -> Floats:
-    """Returns them side by side. A faulty column is all NaN: it is refused only if it gets used."""
+    """Returns the columns as one matrix. A fault makes it all NaN, and is refused only on use."""
     try:
         return np.column_stack([column.numbers for column in columns]).astype(np.float64)
     except InputError:
@@ -185,13 +187,13 @@ class Profiles:
 
     @cached_property
     def short_valued(self) -> list[Profile]:
-        """Those whose first rows rule out neither labels nor scores."""
+        """The free columns whose first rows could be labels or scores."""
         others = (c for c in self if c.worded != "id" and c.name not in self.described)
         return [column for column in others if not column.is_free_text]
 
     @property
     def guessable(self) -> list[Profile]:
-        """Those that may be given a role on their values alone."""
+        """The free columns that may be given a role on their values alone."""
         return [c for c in self.short_valued if not conventions.has_clue(c.stem, "feature")]
 
     @cached_property
@@ -200,6 +202,7 @@ class Profiles:
 
 
 def profile(table: Table) -> Profiles:
+    """Returns the table's columns, each with the role that its name suggests."""
     tool = conventions.tool_of(table.names)
     roles = {name: tool.role(name) or conventions.role_of_name(name) for name in table.names}
     if table.has_header and is_unnamed(table.names[0]):
@@ -207,7 +210,7 @@ def profile(table: Table) -> Profiles:
     stated = {role or conventions.role_of_words(name) for name, role in roles.items()}
 
     def worded(name: str) -> str | None:
-        """Who made a label tells its role only if no other name states that role."""
+        """Returns a word's role. AI or expert counts only if no other name has that role."""
         by_maker = conventions.role_by_maker(name)
         is_telling = by_maker and by_maker not in stated and label_keys(table.preview(name))
         return by_maker if is_telling else conventions.role_of_words(name)

@@ -1,4 +1,4 @@
-"""What columns' values say of each other. Rows with a gap are passed over."""
+"""Tests of how columns' values relate to each other. Rows with a gap are passed over."""
 
 from collections.abc import Sequence
 
@@ -33,7 +33,7 @@ def sum_to_one(values: Floats) -> bool:
 
 
 def are_opposed(values: Floats) -> bool:
-    """Two classes' scores pull against each other, where two models' rise together."""
+    """True if two scores pull against each other, as two classes' do and two models' do not."""
     whole = _whole_rows(values)
     if whole.shape[1] != 2 or len(whole) < ENOUGH_ROWS or not np.ptp(whole, axis=0).all():
         return False
@@ -41,13 +41,13 @@ def are_opposed(values: Floats) -> bool:
 
 
 def are_patchy(values: Floats) -> bool:
-    """Do most rows score only some of the classes?"""
+    """True if most rows score only some of the classes."""
     gaps = np.isnan(values)
     return bool(gaps.any(axis=1).mean() > 0.5 and not gaps.all(axis=1).mean() > 0.5)
 
 
 def restates(first: Floats, second: Floats) -> bool:
-    """Is the second score the first on another scale, its mirror image, or its confidence?"""
+    """True if the second score is the first on another scale, its mirror, or its confidence."""
     first, second = _whole_rows(np.column_stack([first, second])).T
     if np.all(np.minimum(abs(first - second), abs(1 - first - second)) <= _ROUNDED):
         return True
@@ -60,13 +60,13 @@ def are_logits_of(logits: Floats, shares: Floats) -> bool:
 
 
 def is_recoding(first: Ints, second: Ints) -> bool:
-    """Does each value of one always go with one value of the other?"""
+    """True if the two columns' values pair off one to one."""
     pairs = np.unique(first.astype(np.int64) * (int(second.max()) + 2) + second)
     return len(pairs) == len(np.unique(first)) == len(np.unique(second)) > 1
 
 
 def is_crossed(first: Ints, second: Ints) -> bool:
-    """Does every value of the first meet just the same rows, as a tuning parameter's do?"""
+    """True if each value of the first has the same mix of the second, as a tuning parameter has."""
     counts = np.zeros((first.max() + 2, second.max() + 2), dtype=np.int64)
     np.add.at(counts, (first, second), 1)
     met = counts[counts.any(axis=1)]
@@ -80,7 +80,7 @@ def ranks_of(values: Floats) -> Floats:
 
 
 def separation(values: Floats, marked: Bools) -> tuple[float, float]:
-    """ROC-AUC in the better direction, and its standard errors above chance (Mann-Whitney)."""
+    """Returns ROC-AUC in the better direction, and its Mann-Whitney z score."""
     known = ~np.isnan(values)
     ranks, marked = ranks_of(values[known]), marked[known]
     rows, some = len(marked), int(marked.sum())
@@ -92,7 +92,7 @@ def separation(values: Floats, marked: Bools) -> tuple[float, float]:
 
 
 def share_decided(values: Floats, labels: Ints) -> float:
-    """The share of labels that follow from the scores: by a cut, the largest or the least."""
+    """Returns the share of labels that follow from a threshold, the top score or the least."""
     known = (labels >= 0) & ~np.isnan(values).any(axis=1)
     values, labels = values[known], labels[known]
     if not len(labels):
@@ -120,7 +120,7 @@ def _share_paired(labels: Ints, winners: Ints, width: int) -> float:
 
 
 def leanings(values: Floats, labels: Levels, classes: Sequence[str]) -> list[str] | None:
-    """For each score, the class on whose rows it is clearly highest, if every class gets one."""
+    """Returns for each score the class whose rows it clearly favours, if all classes get one."""
     known = ~np.isnan(values).any(axis=1)
     rows = [known & labels.rows_of(key) for key in classes]
     if not (len(rows) == values.shape[1] > 1 and all(map(np.any, rows))):
@@ -138,7 +138,7 @@ def leanings(values: Floats, labels: Levels, classes: Sequence[str]) -> list[str
 
 
 def names_in_order(numbered: Levels, named: Levels) -> list[str] | None:
-    """For 0, 1, 2 and so on, the name that each most often stands beside, if all differ."""
+    """Returns for 0, 1, 2 and so on the name that each most often stands beside, if all differ."""
     codes = named.known
     if numbered.keys != list(map(str, range(len(named.keys)))) or len(codes) != len(numbered.codes):
         return None

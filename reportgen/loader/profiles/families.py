@@ -29,6 +29,8 @@ _MOST_WORDS = 8  # of a name that are tried in pairs
 
 @dataclass(frozen=True)
 class Family:
+    """Columns whose names differ only in the class that each one names."""
+
     affix: str  # the words that the names share, which may be none
     members: dict[str, str]  # column name to the rest of it: the class
 
@@ -39,18 +41,19 @@ class Family:
         return role_of(words) or by_its_end
 
     def can_name_alone(self, name: str) -> bool:
-        """p_0 names the class 0. score_v0 does not, nor does the 0 that pandas calls any column."""
+        """True if this one column names a class, as p_0 does. score_v0 and a bare 0 do not."""
         if not self.members[name].strip("-").isdigit():
             return bool(self.role) or not self.affix
         return bool(role_of_name(re.sub(r"_?(class|label)$", "", self.affix)))
 
     @property
     def hint(self) -> str | None:
-        """PyCaret's prediction_score_X is X's probability, though prediction_score is not."""
+        """The kind of score. Never a confidence: PyCaret's prediction_score_X is X's chance."""
         return self.role if self.role in SCORE_ROLES and self.role != "confidence" else None
 
 
 def _splits(name: str) -> Iterator[tuple[str, str]]:
+    """Yields each way to divide a name into shared words and a class."""
     yield "", name
     boundaries = list(_BOUNDARY.finditer(name))
     for boundary in boundaries:
@@ -100,4 +103,5 @@ class ClassMatcher:
         return self._exact.get(key)
 
     def within(self, family: Family) -> dict[str, str]:
+        """Returns the class of each member that names one, by its column's name."""
         return {name: found for name, rest in family.members.items() if (found := self(rest))}

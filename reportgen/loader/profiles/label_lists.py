@@ -22,7 +22,7 @@ _MOST_COMBINATIONS = 100_000  # each is split in Python, so more would be slow
 
 
 def holds_label_lists(column: Column, settings: Settings) -> bool:
-    """`a|b` is a list only if its parts also stand alone, since a label may hold such a mark."""
+    """True if the cells list labels. `a|b` does only if its parts also stand alone."""
     if settings.multilabel or column.kind in ("list", "vector"):
         return True
     if column.kind != "words" or column.distinct > _MOST_COMBINATIONS:
@@ -69,11 +69,12 @@ def holds_whole_numbers(column: Column) -> bool:
 
 
 def is_ragged(column: Column) -> bool:
+    """True if its vectors differ in length."""
     return column.kind == "vector" and len({len(cell) for cell in _opening_cells(column)}) > 1
 
 
 def seems_joined(column: Column) -> bool:
-    """Are there far more `a|b|c` cells than parts to them, though none stands alone?"""
+    """True if there are far more different `a|b|c` cells than different parts of them."""
     if column.kind != "words" or column.distinct < _MANY_COMBINATIONS:
         return False
     cells = column.texts[:OPENING_CELLS].to_pylist()
@@ -81,7 +82,7 @@ def seems_joined(column: Column) -> bool:
 
 
 def is_indicator_vector(column: Column) -> bool:
-    """[0, 1, 1] marks labels by position, but [0, 3] and [1] name them."""
+    """True if cells mark labels by position, as [0, 1, 1] does. [0, 3] and [1] name them."""
     if column.kind == "vector" and is_list(column.data.type):
         head = _opening(column)
         keys = {label_key(str(item)) for item in head.flatten().unique().to_pylist()}

@@ -1,4 +1,4 @@
-"""Offers of a column for each class. Names propose them, and features bear such names too."""
+"""Finds sets of columns with one for each class. Features bear such names too, so values count."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -24,7 +24,10 @@ _MOST_PAIRED = 8  # members of a family among which two that sum to 1 are looked
 
 
 class ClassScores:
-    """`labels` are the predicted labels on offer, which may name classes that the truth lacks."""
+    """
+    Finds the families of columns that score the classes.
+    `labels` are the predicted labels on offer, which may name classes that the truth lacks.
+    """
 
     def __init__(self, target: Target, labels: Sequence[Offer]) -> None:
         self._target, self._columns, self._keys = target, target.columns, target.keys
@@ -80,7 +83,7 @@ class ClassScores:
         return Offer(tuple(self._of(names)), False, (), Standing.PLAIN, "option", classes)
 
     def _per_label(self, family: Family) -> Offer | None:
-        """pred_a and pred_b, or prob_a and prob_b, beside the labels a and b."""
+        """Reads pred_a and pred_b, or prob_a and prob_b, beside the labels a and b."""
         found = self._matcher.within(family)
         if not found or not (self._covers(family) or family.hint):
             return None
@@ -90,7 +93,7 @@ class ClassScores:
         return replace(self._offer(family, found), is_labels=is_labels)
 
     def _complete(self, family: Family) -> Offer | None:
-        """p_cat and p_dog. A class that no row has keeps its column, if the sum needs it."""
+        """Reads p_cat and p_dog. A class that no row has keeps its column, if the sum needs it."""
         if not self._covers(family) or len(found := self._matched(family)) < 2:
             return None
         if not self._sum_to_one(found) and (others := self._unmatched(family)):
@@ -101,7 +104,7 @@ class ClassScores:
         return None if self._number_models(family, list(found)) else self._offer(family, found)
 
     def _numbered(self, family: Family) -> Offer | None:
-        """prob_0, prob_1 and so on beside classes with other names, or a matrix with no header."""
+        """Reads prob_0, prob_1 and so on beside named classes, or a matrix with no header."""
         is_matrix = family.affix == "column" and not self._columns.table.has_header
         if family.role not in OUTPUT_ROLES and family.affix and not is_matrix:
             return None
@@ -117,7 +120,7 @@ class ClassScores:
         return self._offer(family, dict.fromkeys(names, ""), "numbered")
 
     def _renamed(self, family: Family) -> Offer | None:
-        """prob_benign and prob_malignant, beside a truth of 0 and 1."""
+        """Reads prob_benign and prob_malignant beside a truth of 0 and 1."""
         is_output, classes = family.role in OUTPUT_ROLES, len(self._keys)
         if len(family.members) < 2 or (not is_output and (self._named or self._labels)):
             return None
@@ -135,7 +138,7 @@ class ClassScores:
         return None
 
     def _partial(self, family: Family) -> Offer | None:
-        """p_cat, where p_dog is absent. For two classes, one is enough."""
+        """Reads p_cat where p_dog is absent. For two classes, one is enough."""
         is_known = family.role in OUTPUT_ROLES
         if (family.affix and not is_known) or not (found := self._matched(family)):
             return None
@@ -148,7 +151,10 @@ class ClassScores:
         return self._offer(family, found) if len(found) > 1 or is_named else None
 
     def _with_classes_by_values(self, family: Family, names: list[str]) -> Offer | None:
-        """Predicted labels prove the classes. The truth only confirms the columns' order."""
+        """
+        Returns the offer with each column's class, as predicted labels or the names show it.
+        The truth may only confirm the columns' order.
+        """
         target, classes = self._target, sorted(self._keys, key=natural_order)
         values, owner = sample_values(self._of(names)), target.owner_of(family.affix)
         pair = pair_holding(classes) if classes[1:] else None
@@ -205,7 +211,10 @@ class ClassScores:
         return is_too_many or all((number,) in owners for number in numbers)
 
     def _matched(self, family: Family) -> dict[str, str]:
-        """Whole numbers are scores only where the name says so, or they mark one class a row."""
+        """
+        Returns the members that name a class, if they hold scores.
+        Whole numbers are scores only where the name says so, or they mark one class a row.
+        """
         if self._of_kind(found := self._matcher.within(family), "fraction"):
             return found
         is_whole = family.role in OUTPUT_ROLES and self._of_kind(found, "whole")

@@ -47,6 +47,8 @@ def _of_labels(columns: Sequence[Profile]) -> list[Profile]:
 
 
 class Contest:
+    """Ranks the columns that may hold the truth. `alone` means a file with no predictions."""
+
     def __init__(self, columns: Profiles, settings: Settings, alone: bool) -> None:
         self.columns, self.settings, self.alone = columns, settings, alone
 
@@ -60,7 +62,7 @@ class Contest:
 
     @cached_property
     def preds(self) -> list[Profile]:
-        """Predicted labels. With no others, `label` is such beside `target` or its own scores."""
+        """The predicted labels' columns. `label` is one only beside `target` or its scores."""
         columns, settings = self.columns, self.settings
         asked = (
             None if self.alone else settings.pred and columns.table.require(settings.pred, "pred")
@@ -83,7 +85,7 @@ class Contest:
 
     @cached_property
     def points(self) -> dict[Profile, int]:
-        """Each candidate's. A column is read only if its name leaves it a chance."""
+        """Each candidate's points. A column is read only if its name leaves it a chance."""
         by_name = {c: self.name_points(c) for c in self.columns if c not in self.preds}
         points: dict[Profile, int] = {}
         for tier in sorted(set(by_name.values()), reverse=True):
@@ -194,7 +196,7 @@ class Contest:
         return is_alike and evidence.is_recoding(one.levels.known, other.levels.known)
 
     def relation(self, column: Profile) -> tuple[float, float]:
-        """Returns how well the predictions tell its classes apart, as `separation` gives it."""
+        """Returns how well the predictions tell its classes apart, as ROC-AUC and a z score."""
         if not column.keys:
             return 0.5, 0.0
         scores = [c for c in self.outputs or self.columns.guessable if c not in self.preds]

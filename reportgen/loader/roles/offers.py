@@ -1,4 +1,4 @@
-"""What columns offer to be: one model's labels, or its scores. Nothing is chosen here."""
+"""Candidates for a model's labels or scores, called offers. Nothing is chosen here."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -33,14 +33,14 @@ def narrowed(items: Iterable[T], *tests: Callable[[T], object]) -> list[T]:
 
 
 def sum_to_one(columns: Sequence[Profile]) -> bool:
-    """Of many classes, fewer rows are looked at, or they would be most of the memory."""
+    """True if the columns sum to 1 in a sample of rows, which is smaller for many columns."""
     if len(columns) <= _MANY_COLUMNS:
         return evidence.sum_to_one(sample_values(columns))
     return evidence.sum_to_one(numbers([sampled(c.column, _ROWS_OF_MANY) for c in loaded(columns)]))
 
 
 class Standing(IntEnum):
-    """How surely a name marks a prediction."""
+    """How little a name proves that its column is a prediction. The surest comes first."""
 
     PLAIN = 0  # y_pred, prob_cat
     WORDED = 1  # forest_pred
@@ -49,6 +49,8 @@ class Standing(IntEnum):
 
 @dataclass(frozen=True)
 class Offer:
+    """A column, or one for each class, that may hold one model's labels or scores."""
+
     columns: tuple[Profile, ...]
     is_labels: bool
     owner: Words  # what the names say of the model, which may be nothing

@@ -160,6 +160,7 @@ RULES = (
 
 
 def _holds_together(target: Target, pair: Pair) -> bool:
+    """True if the pair's columns behave as one model's."""
     if pair.labels and pair.scores and not pair.labels.owner:
         return go_together(target, pair.labels, pair.scores)
     is_two = pair.scores and len(pair.scores.columns) == 2 and pair.scores.hint != "logit"
@@ -174,7 +175,7 @@ def _names_a_model(column: Profile) -> bool:
 
 
 def _with_its_labels(search: Search, pair: Pair) -> Pair:
-    """One score among many classes is a confidence, whose labels may go by any name."""
+    """Returns the pair with labels of any name, if its one score for many classes needs them."""
     if search.can_decide(pair):
         return pair
     target = search.target

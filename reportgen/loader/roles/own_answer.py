@@ -1,4 +1,4 @@
-"""A truth that follows from the scores is first of all a sign that it is the model's own answer."""
+"""Finds columns such as `label` that hold a model's own answer, and so must not be the truth."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ _ROWS_FOR_A_CLASS = 10  # to have seen every class, and for a floor under the sc
 
 
 def with_own_answers(columns: Profiles, settings: Settings) -> Profiles:
-    """Returns them with a column such as xgb_label as a prediction, if xgb_prob is its score."""
+    """Returns the columns with one such as xgb_label as a prediction, if xgb_prob is its score."""
     stems = {column.name: set(column.stem) for column in columns if column.any_role in OUTPUT_ROLES}
     truth, answers = columns.found(settings.truth), []
     for column in columns:
@@ -41,7 +41,7 @@ def is_own_answer(label: Profile, columns: Profiles, settings: Settings) -> bool
     keys = class_keys(label.keys, settings)
 
     def is_answer(without_a_rival: bool) -> bool:
-        """A rival is another column that could be the truth. A twin shows a perfect model."""
+        """True if another column could be the truth. An equal one shows a perfect model instead."""
         others = (
             c for c in columns.short_valued if c is not label and c.preview.kind != "fraction"
         )

@@ -1,4 +1,4 @@
-"""A file may show a threshold of its own, though it has no predicted labels."""
+"""Notes a threshold that a file shows, though it has no predicted labels."""
 
 from collections.abc import Iterator
 

@@ -17,7 +17,7 @@ _EXACTLY, _MOSTLY = 0.995, 0.9
 
 @dataclass(frozen=True)
 class Pair:
-    """One model's offers."""
+    """The labels and the scores that may be one model's. Either may be absent."""
 
     owner: Words
     labels: Offer | None = None
@@ -30,7 +30,7 @@ class Pair:
 
     @property
     def name(self) -> str:
-        """What its columns say of the model, or else its first column."""
+        """The model's name as its columns give it, or else its first column's name."""
         owner = self.owner or max(offer.owner for offer in self.offers)
         return self.names[0] if all(map(str.isdigit, owner)) else "_".join(owner)
 
@@ -139,6 +139,7 @@ def go_together(target: Target, labels: Offer, scores: Offer) -> bool:
 
 
 def _decides(target: Target, scores: Offer, labels: Offer, share: float = _EXACTLY) -> bool:
+    """True if at least this share of the labels follow from the scores."""
     if target.multilabel:
         return False
     levels, values = labels.first.sample_levels, scores.values
@@ -173,7 +174,7 @@ def question(target: Target, offers: Sequence[Offer]) -> InputError:
 
 
 def _is_y(offer: Offer) -> bool:
-    """No feature is called y_score, as one may be called score."""
+    """True for a name such as y_score. No feature is called so, as one may be called score."""
     return offer.first.words[:1] == ("y",)
 
 

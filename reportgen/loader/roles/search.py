@@ -1,4 +1,4 @@
-"""All that one table offers as predictions, and which of it makes models."""
+"""Gathers a table's offers of labels and scores, and finds those that make models."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -18,7 +18,7 @@ from reportgen.results.data import Note, remark, warning
 
 
 class Search:
-    """With `one_model`, the caller describes one model for each file."""
+    """The search of one table. With `one_model`, the caller wants one model for each file."""
 
     def __init__(self, target: Target, one_model: bool) -> None:
         self.target, self.one_model = target, one_model
@@ -55,7 +55,7 @@ class Search:
         return [*filter(None, [pred]), *found]
 
     def _for_this_target(self, offers: list[Offer]) -> list[Offer]:
-        """trend_pred_rf is no model of `size`, in a table that has trend_true too."""
+        """Returns the offers without other targets', such as trend_pred where the truth is size."""
         target = self.target
         named = [c for c in target.columns if c.stem and not has_clue(c.stem, "model")]
         truths = [set(column.stem) for column in named if column.worded == "truth"]
@@ -65,7 +65,7 @@ class Search:
         )
 
     def _guessed_labels(self) -> list[Offer]:
-        """A perfect model that no name vouches for is more likely the truth again."""
+        """Returns columns such as `label`. One that equals the truth is more likely its copy."""
         target = self.target
         columns = filter(target.holds_labels, target.columns.named("either"))
         columns_left = narrowed(columns, target.shares_labels, lambda c: not target.is_copied_by(c))
@@ -84,7 +84,7 @@ class Search:
         return not target.is_beside
 
     def _is_partial(self, offer: Offer) -> bool:
-        """Scores for only the predicted tags, or the top few classes, give no curves."""
+        """True of scores for only the predicted tags or the top classes, which give no curves."""
         if offer.is_labels or offer.is_asked or not offer.is_sure:
             return False
         if offer.classes:
@@ -141,7 +141,7 @@ class Search:
         return any(evidence.are_logits_of(pair.scores.values, other.values) for other in others)
 
     def _is_sound(self, pair: Pair) -> bool:
-        """A fault in a model that nobody asked for must not stop the report on the first."""
+        """True if it has no fault. A faulty model that nobody asked for must stop no report."""
         if pair.scores:
             values = numbers([item.column for item in loaded(pair.scores.columns)])
             is_out = pair.scores.hint == "probability" and not evidence.are_shares(values)

@@ -1,4 +1,4 @@
-"""The truth, as the predictions in one table must fit it."""
+"""The truth's classes, and tests of whether a table's columns could predict them."""
 
 from dataclasses import replace
 
@@ -45,7 +45,7 @@ class Target:
         self.columns = self._with_short_answers(columns)
 
     def _with_short_answers(self, columns: Profiles) -> Profiles:
-        """Lets answers that are very many, or that follow a model's thoughts, be read as labels."""
+        """Returns the columns with answers shortened, if they are very many or follow reasoning."""
         settings, changed = self.settings, []
         asked = columns.found(settings.pred, *settings.model)
         answers = [*asked, *columns.named("pred", "either"), *columns.worded("pred")]

@@ -17,7 +17,7 @@ _ENOUGH_ROWS = 30  # for the lack of a relation to mean something
 
 
 def find_truth(columns: Profiles, settings: Settings, alone: bool) -> ColumnSet:
-    """`alone` is a file that holds the truth and no predictions."""
+    """Returns the truth's columns, or raises a question. A file `alone` has no predictions."""
     contest = Contest(columns, settings, alone)
     if not (truth := next(filter(None, (rule(contest) for rule in RULES)), None)):
         for column in columns.named("likely-truth", "either"):
@@ -116,7 +116,10 @@ def _one(column: Profile, reason: str, *notes: Note) -> ColumnSet:
 
 
 def _is_related(contest: Contest, truth: Profile) -> bool:
-    """Among features the bar is higher, since predictions are related to what they were made of."""
+    """
+    True if the predictions track this column well enough for a truth.
+    Among features the bar is higher, since predictions also track what they were made from.
+    """
     columns, (auc, errors) = contest.columns, contest.relation(truth)
     others = {c for c in columns.short_valued if c.any_role not in OUTPUT_ROLES}
     if contest.name_points(truth) or len(others - {truth, *contest.preds}) <= (not contest.outputs):
@@ -149,7 +152,7 @@ def _joined_labels(column: Column, settings: Settings) -> list[Note]:
 
 
 def _unused_labels(columns: Profiles, count: int) -> list[Note]:
-    """A label's column holds yes, no and at most one more value, such as -1 for unsure."""
+    """Returns a warning of unused columns named as truths that hold yes, no and perhaps unsure."""
     names = [c.name for c in columns.worded("truth") if 0 < len(label_keys(c.preview)) <= 3]
     return [warning("truths-unused", columns=names[: limits.NAMED], count=count)] if names else []
 

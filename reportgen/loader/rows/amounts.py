@@ -26,7 +26,7 @@ def _checked(column: Column, key: str, is_sound: Callable[[Floats], Bools], reme
 
 
 def read_weights(column: Column) -> Floats:
-    """Returns them as shares of the largest."""
+    """Returns the weights as shares of the largest."""
     weights = _checked(column, "weight", lambda w: w >= 0, "Every row needs a weight of 0 or more.")
     if not weights.any():
         raise column.error(f"every weight is 0, which leaves no rows. Check {option('weight')}.")

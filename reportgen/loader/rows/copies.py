@@ -1,4 +1,4 @@
-"""A column that describes the rows is read from the first file. Do the others agree with it?"""
+"""Checks that the files agree on a column that is read from only the first of them."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ _SAVED_DIGITS = 1e-3  # one tool may round what another writes in full
 
 
 def check_copies(joined: Joined) -> Iterator[Note]:
-    """Yields a warning of each column that differs. For an amount it raises, as figures change."""
+    """Yields a warning for each column that differs, or raises if it is a weight or a cost."""
     files = joined.plan.files
     uses = (use for file in files.values() for use in file.uses)
     roles = {use.columns[0]: use.role for use in uses if use.role in (*AMOUNTS, *DESCRIPTIONS)}
@@ -42,7 +42,7 @@ def check_copies(joined: Joined) -> Iterator[Note]:
 
 
 def check_same_counts(joined: Joined, first: Column) -> None:
-    """Each model's own table of counts has lost which rows the models agree on."""
+    """Raises if the files' counts differ, since that loses which rows the models agree on."""
     for copy in (part.column(own) for part in joined.parts if (own := part.table.find(first.name))):
         if not np.array_equal(copy.numbers, first.numbers):
             raise copy.error(

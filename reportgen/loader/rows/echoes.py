@@ -1,6 +1,6 @@
 """
-Tells by its values a column that the truth or a model made. Errors gather in such a column by
-construction, so a weak group found there would say nothing.
+Finds the columns that were made from the truth or from a model's output.
+Errors gather in such a column by construction, so a weak group found there would say nothing.
 """
 
 from functools import cached_property
@@ -24,19 +24,19 @@ _CLASSES_COMPARED = 5
 
 
 def holds_the_classes(column: Column, predictions: Predictions) -> bool:
-    """Named classes, that is. Any feature may hold 0 and 1, or yes and no."""
+    """True if it holds only the classes' names. Any feature may hold 0 and 1, or yes and no."""
     classes = set(map(label_key, predictions.classes))
     is_plain = column.kind != "words" or any(classes == set(p) for p in conventions.LABEL_PAIRS)
     return not is_plain and set() < label_keys(column) <= classes
 
 
 def _numbered(labels: Labels) -> Ints:
-    """A number for each row's class, or for its set of labels."""
+    """Returns a number for each row's class, or for its set of labels."""
     return np.unique(labels, axis=0 if labels.ndim == 2 else None, return_inverse=True)[1].ravel()
 
 
 def _follows_from(values: Ints, cause: Ints) -> bool:
-    """Whether each cause has one value, even for the rows that lack the commonest."""
+    """True if each cause has one value, even on the rows that lack the commonest value."""
     counts = np.zeros((cause.max() + 1, values.max() + 1))
     np.add.at(counts, (cause, values), 1)
     is_fixed = counts.max(axis=1) >= _ALL_BUT_A_COPY * counts.sum(axis=1)
@@ -50,6 +50,8 @@ def _spread(rows: Ints, most: int) -> Ints:
 
 
 class Echoes:
+    """Compares columns with the truth and the models' outputs, on a sample of the rows."""
+
     def __init__(self, predictions: Predictions) -> None:
         self._predictions, truth = predictions, predictions.truth
         if truth.ndim == 2:
@@ -120,7 +122,7 @@ class Echoes:
         return [ranks_of(order) for order in orders]
 
     def _rivals_a_model(self, values: Floats, is_label: bool) -> bool:
-        """Probabilities or labels that tell the classes apart nearly as well as a model does."""
+        """True if these probabilities or labels tell the classes apart nearly as a model does."""
         if self._predictions.task == "multilabel":
             return False
 
@@ -151,7 +153,7 @@ class Echoes:
         return False
 
     def _reads_as_a_chance(self, values: Floats, index: int) -> bool:
-        """Is its Brier score better than the base rate's, as it is or with balanced classes?"""
+        """True if its Brier score beats the base rate's, as it is or with balanced classes."""
         marked, known = self._truth == index, ~np.isnan(values)
         chances = [values[known & side] for side in (marked, ~marked)]
         if chances[0].mean() < chances[1].mean():
@@ -162,7 +164,7 @@ class Echoes:
 
 
 def _restates(values: Floats, few: Ints | None, order: Floats) -> bool:
-    """As a percentile, a loss or an entropy does; or as bands such as low and high do."""
+    """True if the values follow the scores' order, as a percentile, a loss, or low and high do."""
     known = ~np.isnan(values)
     if len(np.unique(order[known])) < _FEW_VALUES or not np.ptp(values[known]):
         return False  # a small tree's few scores may well follow its inputs

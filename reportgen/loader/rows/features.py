@@ -32,7 +32,7 @@ _MENTIONED, _GLANCED_AT = 3, 20  # columns, for a hint that must cost next to no
 
 
 def searchable(joined: Joined, predictions: Predictions) -> tuple[str, ...]:
-    """Going by their names and first rows."""
+    """Returns a few columns that a search could use, going by their names and first rows."""
 
     def is_searchable(name: str, table: Table) -> bool:
         is_named = table.has_header and not is_unnamed(name)
@@ -59,7 +59,7 @@ def _restates(opening: Column, truth: Column) -> bool:
 
 
 def find_features(joined: Joined, kept: Ints | None, predictions: Predictions) -> Features:
-    """A column that the user has named as a slice or as sensitive is searched, whatever it is."""
+    """Returns the columns to search. One named as a slice or as sensitive is always among them."""
     first = joined.parts[0]
     spare = joined.spare(_DESCRIBING)
     named = subgroups.grouping_columns(joined.plan.settings, joined.known_names)
@@ -100,7 +100,7 @@ def find_features(joined: Joined, kept: Ints | None, predictions: Predictions) -
 
 
 def _by_name(name: str) -> PassedOver | None:
-    """credit_score and weight may describe an example, so their values decide."""
+    """Returns why its name rules a column out. credit_score and weight are left to their values."""
     exact, worded = conventions.role_of_name(name), conventions.role_of_words(name)
     if (exact or worded) in ("id", "index"):
         return "id"
@@ -111,6 +111,7 @@ def _by_name(name: str) -> PassedOver | None:
 
 
 def _by_values(column: Column, rows: int) -> PassedOver | None:
+    """Returns why its values rule a column out, if they do."""
     if pa.types.is_temporal(column.data.type):
         return "date"
     if column.kind in ("vector", "list"):

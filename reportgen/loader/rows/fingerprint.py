@@ -14,7 +14,7 @@ from reportgen.predictions import Ints, Predictions
 
 
 def fingerprint(predictions: Predictions, ids: Column | None) -> tuple[Ints | None, str]:
-    """The order that lines the rows up by id, if any is needed, and their digest in that order."""
+    """Returns the order that sorts the rows by id, if one is needed, and their digest in it."""
     digest = hashlib.sha256()
     order: Ints | None = None
 
@@ -45,7 +45,7 @@ def fingerprint(predictions: Predictions, ids: Column | None) -> tuple[Ints | No
 
 
 def _as_numbers(ids: Column) -> NDArray[Any] | None:
-    """Ids too large for a float are compared as text, whichever way a file stores them."""
+    """Returns the ids as numbers, or None. Any too large for a float are compared as text."""
     if (values := ids.whole_numbers) is None:
         return None
     return values if values.min() > -EXACT_INTEGER and values.max() < EXACT_INTEGER else None

@@ -19,7 +19,7 @@ _EXAMPLES = 5
 
 
 class Ids:
-    """Sorted by their hashes, which serves the check for repeats, the join and the fingerprint."""
+    """Ids with their hashes, sorted once to find repeats, to join and for the fingerprint."""
 
     def __init__(self, keys: pa.Array) -> None:
         self.keys = keys
@@ -33,7 +33,7 @@ class Ids:
         return np.argsort(self.numbers)
 
     def places_in(self, other: "Ids") -> Ints | None:
-        """If both hold just the same ids."""
+        """Returns each id's row in `other`, or None unless both hold just the same ids."""
         if len(self.keys) != len(other.keys):
             return None
         places = np.empty_like(self.order)
@@ -58,6 +58,7 @@ def id_names(table: Table) -> list[str]:
 
 
 def id_keys(column: Column) -> pa.Array:
+    """Returns the ids as text in one spelling, so that 7 and 7.0 match."""
     text = pc.utf8_trim_whitespace(pc.fill_null(as_text(column.data), ""))
     if not pc.all(pc.string_is_ascii(text)).as_py():
         return pa.array([tidy(key) for key in text.to_pylist()])
@@ -67,6 +68,7 @@ def id_keys(column: Column) -> pa.Array:
 
 
 def check_ids(column: Column) -> pa.Array:
+    """Returns the ids' keys, or raises if any is missing or repeats."""
     keys = (ids := ids_of(column)).keys
     if (row := pc.index(keys, "").as_py()) >= 0:
         raise column.error(

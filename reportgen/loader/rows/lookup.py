@@ -14,7 +14,7 @@ _COLUMNS_AT_ONCE = 100  # each batch is a pass over the file, and is whole in me
 
 
 def as_saved(joined: Joined, kept: Ints | None, with_answers: bool, rows: Ints) -> RowsAsSaved:
-    """`rows` count among the evaluated ones, which are those `kept`."""
+    """Returns the other cells of some rows as text. `rows` are positions among those `kept`."""
     rows = rows if kept is None else kept[rows]
 
     def texts(column: Column) -> list[str]:

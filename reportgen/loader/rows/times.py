@@ -66,7 +66,7 @@ def _from_excel(column: Column) -> Floats:
 
 
 def _numbers(column: Column) -> tuple[Floats, bool]:
-    """20260131 and Unix times are dates, and so are Excel's days under a date's name."""
+    """Returns the times, and whether they are dates: 20260131, Unix times or Excel's days."""
     numbers = column.numbers
     lowest, highest = float(np.nanmin(numbers)), float(np.nanmax(numbers))
     digits = len(str(int(highest)))
@@ -98,7 +98,10 @@ def _dates(column: Column, format: str | None) -> Floats:
 
 
 def _one_reading(column: Column, texts: list[str], codes: Any, format: str | None) -> Floats:
-    """`codes` are those of the texts among the column's distinct values."""
+    """
+    Returns the texts as seconds, or raises unless the formats that fit them all agree.
+    `codes` are the texts' places among the column's distinct values.
+    """
 
     def refusal(at: int, problem: str) -> InputError:
         row = int((column.codes == codes[at]).argmax())
@@ -133,7 +136,7 @@ def _one_reading(column: Column, texts: list[str], codes: Any, format: str | Non
 
 
 def _formats(example: str) -> list[str]:
-    """Every reading that people might mean. Nobody writes the year, the day and then the month."""
+    """Returns the formats that might be meant. Nobody writes year, day, month."""
     from pandas.tseries.api import guess_datetime_format
 
     date, clock = example, ""
@@ -152,7 +155,7 @@ def _formats(example: str) -> list[str]:
 
 
 def _parsed(texts: list[str], format: str) -> Floats:
-    """NaN where a text does not fit."""
+    """Returns the texts as seconds, with NaN where one does not fit the format."""
     import pandas as pd
 
     try:

@@ -15,7 +15,7 @@ _FEWEST_NUMBERED_SPLITS = 3  # 0 and 1 under `split` are more likely training an
 
 
 class Kind(IntEnum):
-    """In the order in which they are tried: a seed of each model's own must not hide the models."""
+    """What a column tells apart. Models are tried first, so that their seeds do not hide them."""
 
     MODEL = auto()
     UNKNOWN = auto()
@@ -26,6 +26,8 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Coordinate:
+    """A column that may say which model, run or fold each row belongs to."""
+
     kind: Kind
     levels: Levels
     is_asked: bool = False
@@ -47,7 +49,7 @@ class Coordinate:
         return role_of_name(self.name) == "model"
 
     def label(self, row: int) -> str:
-        """Returns the row's model. A bare number would not do for a name."""
+        """Returns the name of the row's model. A bare number gets its column's name too."""
         value = self.levels.value(row)
         is_plain = not is_numeric(value) or self.is_called_model or self.is_asked
         return value if is_plain else f"{self.name}={value}"
@@ -60,7 +62,7 @@ def numbers_folds(levels: Levels) -> bool:
 
 
 def named_coordinates(survey: Survey) -> list[Coordinate]:
-    """Returns those that an option, a name or a value such as Fold01 points to."""
+    """Returns the columns that an option, a name or a value such as Fold01 points to."""
 
     def is_proposed(column: Profile) -> bool:
         value = first_word(column)
@@ -98,7 +100,7 @@ def unnamed_candidates(survey: Survey, named: list[Coordinate]) -> list[Profile]
 
 
 def with_unnamed(named: list[Coordinate], unnamed: list[Profile]) -> list[Coordinate]:
-    """Returns all of them, in the order to try. A measure such as each run's loss is left out."""
+    """Returns both kinds, in the order to try. A measure such as each run's loss is left out."""
     runs = [item.codes for item in named if item.kind in (Kind.RUN, Kind.MAYBE_RUN)]
     columns = sorted(filter(has_few_values, loaded(unnamed)), key=lambda c: c.kind == "fraction")
     kept = (

@@ -41,7 +41,7 @@ def find_counts(files: Sequence[Survey], settings: Settings) -> tuple[str | None
 
 
 def _proposal(survey: Survey) -> tuple[str, bool] | None:
-    """Returns a column that may be of counts, on lines that all differ; and if that is sure."""
+    """Returns a column that may hold counts, if all lines differ; and whether that is sure."""
     table = survey.table
     every = [column for column in survey.columns.by_name.values() if not is_unnamed(column.name)]
     if len(table.names) > _MOST_COLUMNS or len(every) < 3:
@@ -79,7 +79,7 @@ def _largest_numbers(survey: Survey, every: list[Profile]) -> list[Profile]:
 
 
 def without_empty_lines(tables: Sequence[Table], name: str, settings: Settings) -> list[Table]:
-    """A line that stands for no row must add no class, slice or data set."""
+    """Returns the tables without lines that count 0, which must add no class, slice or data set."""
     leader = next((table for table in tables if table.find(name)), tables[0])
     counts = read_counts(column := leader[leader.require(name, "count")])
     copies = (table[own] for table in tables if (own := table.find(name)))

@@ -1,4 +1,4 @@
-"""Files, divided into data sets."""
+"""Divides files into data sets."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -45,7 +45,7 @@ class Portion:
 
     @property
     def family(self) -> tuple[str, ...]:
-        """What it shares with the training rows that go with it, such as its task."""
+        """The marks that it shares with its training rows, such as its task."""
         return tuple(mark for mark in self.marks if not names.stage_of(mark, self.siblings))
 
     @property
@@ -58,7 +58,7 @@ class Portion:
 
 
 def place_among(name: str, stage: Stage | None) -> tuple[int, object]:
-    """External data leads, then test, validation and the rest by name. Training comes last."""
+    """Returns a sort key: external data, test, validation, the rest by name, and training last."""
     return _LEADING_FIRST.index(stage), natural_order(name.casefold())
 
 
@@ -117,6 +117,7 @@ def divide(portion: Portion) -> Iterator[Portion | Note]:
 def _by_column(
     portion: Portion, leader: Survey, levels: Levels, reason: str
 ) -> Iterator[Portion | Note]:
+    """Yields the data sets that one column of the leader's divides every file into."""
     column = levels.name
     if levels.codes.size > limits.DATASETS:
         raise InputError(

@@ -22,6 +22,8 @@ _FEWEST_IN_ORDER = 20  # rows, for a truth's order to be more than a coincidence
 
 @dataclass(frozen=True, eq=False)
 class Examples:
+    """A number for each row's example, with the column or the clue that gave it."""
+
     clue: Clue
     column: Column | None
     codes: Codes
@@ -36,13 +38,13 @@ class Examples:
 
     @cached_property
     def is_regular(self) -> bool:
-        """Whether nearly all come equally often."""
+        """True if nearly all examples come equally often."""
         counts = self.codes.counts
         return bool(np.bincount(counts)[2:].max(initial=0) >= (2 * NEARLY_ALL - 1) * len(counts))
 
     @cached_property
     def counted_from_the_start(self) -> Ints | None:
-        """The values less the first, if they are what counters that restart would give."""
+        """The ids counted from 0, if they are what counters that restart would give."""
         if not self.column or (values := self.column.whole_numbers) is None:
             return None
         if values.min() not in (0, 1) or values.max() - values.min() + 1 != self.codes.size:
@@ -52,13 +54,14 @@ class Examples:
         return steps if np.all(counts[1:] <= counts[:-1]) else None
 
     def restart_under(self, levels: Codes) -> bool:
+        """True if the ids count up from the start under each of these levels."""
         if (steps := self.counted_from_the_start) is None or levels.size >= self.codes.size:
             return False
         return sum(steps[rows].max() + 1 for rows in levels.parts()) == (self.codes * levels).size
 
 
 def repeating(named: Iterable[tuple[Profile, Clue]]) -> Iterator[Examples]:
-    """Yields those whose values repeat. A row with no id is an example of its own."""
+    """Yields the columns of ids whose values repeat. A row with no id is an example of its own."""
     for column, clue in ((item.column, clue) for item, clue in named if not item.column.is_unique):
         blank = np.append(column.texts.to_numpy(zero_copy_only=False) == "", True)[column.codes]
         codes = Codes(column.codes, column.distinct)
@@ -92,7 +95,7 @@ def by_values(survey: Survey) -> Iterator[Examples]:
 
 
 def _is_irregular(truth: Ints, classes: int) -> bool:
-    """Sorted or alternating classes repeat in any two parts of a balanced table."""
+    """True unless the classes are sorted or alternate, which any balanced table would repeat."""
     if len(truth) < _FEWEST_IN_ORDER:
         return False
     changes = np.flatnonzero(truth[1:] != truth[:-1])
@@ -102,7 +105,7 @@ def _is_irregular(truth: Ints, classes: int) -> bool:
 
 
 def by_period(truth: Codes) -> Examples | None:
-    """The same truths again and again, as when one run's rows follow another's."""
+    """Returns the examples if the truths repeat as a whole, as when one run follows another."""
     values, rows = truth.of_row, len(truth)
     most = min(limits.MODELS_IN_A_TABLE, rows // 2)
     for period in (rows // times for times in range(most, 1, -1) if rows % times == 0):
@@ -114,7 +117,7 @@ def by_period(truth: Codes) -> Examples | None:
 
 
 def by_stretch(truth: Codes) -> Examples | None:
-    """Each truth several times in a row, as when every model answers before the next example."""
+    """Returns the examples if each truth comes several times in a row, once for each model."""
     changes = np.flatnonzero(truth.of_row[1:] != truth.of_row[:-1]) + 1
     times = int(np.gcd.reduce(changes, initial=len(truth)))
     if times < 2 or not _is_irregular(truth.of_row[::times], truth.size):
@@ -123,7 +126,7 @@ def by_stretch(truth: Codes) -> Examples | None:
 
 
 def by_place(truth: Codes | None, columns: Sequence[Levels], any_order: bool) -> Examples | None:
-    """The same truths in the same order under each value of these columns."""
+    """Returns the examples if the truths come in one order under each value of these columns."""
     levels = crossed([item.codes for item in columns], len(columns[0].codes))
     if levels.size < 2 or np.ptp(levels.counts) or levels.counts[0] < 2:
         return None

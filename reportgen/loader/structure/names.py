@@ -1,4 +1,4 @@
-"""Looks names and values up in `structure.toml`."""
+"""What names and values say of data sets, folds, runs and ids, as listed in `structure.toml`."""
 
 import re
 import tomllib
@@ -28,7 +28,7 @@ _NAMES = {kind: set(map(_squeezed, names)) for kind, names in _DATA["names"].ite
 
 @dataclass(frozen=True)
 class Flag:
-    """The data sets of a yes-or-no column."""
+    """The data sets that yes and no stand for, in a column such as is_test."""
 
     yes: str
     no: str
@@ -47,6 +47,8 @@ def may_mark_rows(name: str) -> bool:
 
 def identifies(name: str, kind: str) -> bool:
     """
+    True if the name is that of an example's or a subject's id, as `kind` says.
+
     >>> identifies("ImagePath", "example"), identifies("image_width", "example")
     (True, False)
     """
@@ -54,12 +56,15 @@ def identifies(name: str, kind: str) -> bool:
 
 
 def is_within_an_example(name: str) -> bool:
+    """True if the name is that of a place within an example, such as a step or a frame."""
     return not set(plain_name(name).split("_")).isdisjoint(_DATA["words"]["within"])
 
 
 @lru_cache(maxsize=65_536)
 def flag_named(name: str) -> Flag | None:
     """
+    Returns the data sets that a yes-or-no column with this name would mark.
+
     >>> flag_named("in_test_set").yes, flag_named("isHeldOut").no, flag_named("test")
     ('test', 'train', None)
     """
@@ -73,8 +78,8 @@ def flag_named(name: str) -> Flag | None:
 
 def stage_of(mark: str, among: Iterable[str] = ()) -> Stage | None:
     """
-    What a data set's name says of it. Training rows are never judged, so a name that only starts
-    as theirs do needs another stage `among` the names beside it.
+    Returns the stage that a data set's name shows. Training rows are never judged, so a name
+    that only starts as theirs do needs another stage `among` the names beside it.
 
     >>> [stage_of(mark) for mark in ("Train", "test2", "external validation", "internal", "bus")]
     ['training', 'test', 'external', 'test', None]

@@ -17,7 +17,7 @@ _FEWEST_VALUES = 0.02  # for each row; a column such as `file` with fewer descri
 
 
 def overlap(held_out: Survey, training: Survey) -> Overlap | None:
-    """Returns it by the column that shows the most, or nothing where none identifies examples."""
+    """Returns the shared examples by the column that shows most, or None if no column has ids."""
     theirs = {item.name: item.column for item in training.ids}
     found = [
         _by_column(clue, item.column, theirs[item.name], held_out, training)

@@ -1,4 +1,4 @@
-"""Where examples repeat, the columns that explain it."""
+"""Finds the columns that explain why examples repeat, such as a model's or a seed's."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -31,6 +31,8 @@ _SHARE_OF_TASKS = 0.5  # that examples have on average, since not every truth is
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
+    """A table's examples, and the models, runs and folds under which they repeat."""
+
     examples: Examples | None = None
     columns: list[Coordinate] = field(default_factory=list)  # of models and of runs
     rounds: Codes | None = None  # runs that only the folds show
@@ -55,8 +57,8 @@ class Explanation:
 
 def explain(survey: Survey, named: list[Coordinate]) -> Explanation | Levels:
     """
-    Returns the explanation of the first kind of example whose repeats are all explained, or else
-    the likeliest; or the column that divides the table, since the truths differ under it.
+    Returns the first explanation that covers all repeats, or else the likeliest.
+    If the truths differ under a column, it returns that column, which divides the table.
     """
     unnamed, truth, partial = unnamed_candidates(survey, named), survey.truth, []
     for examples in _candidates(survey, named, bool(named or unnamed)):
@@ -126,7 +128,10 @@ def _cross(
 def _unless_other_examples(
     found: Explanation, differing: list[Coordinate], truth: Codes | None
 ) -> Explanation | None:
-    """Between models, another truth is a fault in the file, which the join will name."""
+    """
+    Returns the explanation, unless truths differ under one of its columns.
+    Between models that is a fault in the file, which the join will name.
+    """
     assert found.examples
     if any(not (item.is_asked or item.kind == Kind.MODEL) for item in differing):
         return Explanation(found.examples) if found.examples.clue == Clue.SUBJECT else None

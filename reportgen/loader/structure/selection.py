@@ -23,6 +23,8 @@ _CONDITION = re.compile(r"\s*(?P<column>.+?)\s*(?P<sign>!=|==?)\s*(?P<values>.*?
 
 @dataclass(frozen=True)
 class Condition:
+    """One condition of the option `where`, such as split=test."""
+
     column: str
     values: str
     is_negated: bool
@@ -42,7 +44,7 @@ class Condition:
         return all(map(names.stage_of, self.values.split(",")))
 
     def holds(self, column: Column) -> Bools:
-        """A value that no row has is refused, since split!=trian would keep the training rows."""
+        """Returns the rows that meet it. An unknown value raises: split!=trian would keep all."""
         keys = [*map(label_key, column.texts.to_pylist()), ""]
         is_one_value = label_key(self.values) in keys
         wanted = [self.values] if is_one_value else self.values.split(",")
@@ -66,7 +68,10 @@ def column_in(table: Table, name: str) -> Column | None:
 def where(
     tables: Sequence[Table], conditions: Sequence[Condition], settings: Settings
 ) -> list[Table]:
-    """A table that lacks a condition's column follows the first one that has it."""
+    """
+    Returns each table's rows that meet the conditions.
+    A table that lacks a condition's column follows the first one that has it.
+    """
     for condition in conditions:
         columns = [column_in(table, condition.column) for table in tables]
         if not any(columns):
@@ -94,7 +99,7 @@ def some_of(table: Table, rows: Ints, without: Sequence[str] = ()) -> Table | No
 
 
 def follow(table: Table, leader: Table, rows: Ints, settings: Settings) -> Table | None:
-    """The part of a table that goes with some of the leader's rows, if it has any."""
+    """Returns the part of a table that goes with some of the leader's rows, if it has any."""
     if table is leader or not len(rows):
         return some_of(table, rows)
     ids = find_ids(Part(table), Part(leader), settings)
@@ -112,7 +117,7 @@ def follow(table: Table, leader: Table, rows: Ints, settings: Settings) -> Table
 
 
 def labels_for(labels: Table, own: Table, others: Sequence[Table], settings: Settings) -> Table:
-    """Of one labels file for several data sets, all but the rows that are only the others'."""
+    """Returns a labels file's rows without those that belong only to the other data sets."""
 
     def is_in(table: Table) -> Bools:
         if not (ids := find_ids(Part(labels), Part(table), settings)):

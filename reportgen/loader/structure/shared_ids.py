@@ -47,7 +47,7 @@ def find_ids(
 
 
 def _ids_by_values(reference: Part, other: Part) -> list[IdPair]:
-    """Columns of distinct values that both tables share, such as file names, are ids too."""
+    """Returns the columns of distinct values that both tables share, such as file names."""
 
     def distinct_columns(part: Part) -> list[Column]:
         table = part.table
@@ -69,7 +69,7 @@ def _ids_by_values(reference: Part, other: Part) -> list[IdPair]:
 
 
 def _joinable_indexes(reference: Part, other: Part) -> IdPair | None:
-    """A fresh 0, 1, 2 index says nothing about which row is which; two shuffled ones do."""
+    """Returns the two indexes if both are shuffled. A fresh 0, 1, 2 says nothing of the rows."""
     left, right = reference.table, other.table
     left_name, right_name = _index_name(left), _index_name(right)
     if not left_name or not right_name or (left is right and left[left_name].is_unique):

@@ -1,4 +1,4 @@
-"""From what explains a table's repeats to its models, runs, folds and groups."""
+"""Divides a table's rows into models, runs, folds and groups, given what explains its repeats."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -80,7 +80,10 @@ def _refuse_counted_copies(named: Sequence[Coordinate], survey: Survey) -> None:
 def _with_the_evident(
     found: Explanation, named: Sequence[Coordinate], survey: Survey
 ) -> list[Coordinate]:
-    """An option needs no evidence. A column called model needs less, though it may be a car's."""
+    """
+    Returns the explaining columns, with those that an option names and one called model.
+    The latter may be a car's model, so it raises if the rows differ between its values.
+    """
     settings, table, columns = survey.settings, survey.table, list(found.columns)
     columns += [c for c in named if c.is_asked and c.kind != Kind.FOLD and c not in columns]
     item = next((c for c in named if c.is_called_model and c not in columns), None)
@@ -101,7 +104,7 @@ def _with_the_evident(
 def _blocks(
     found: Explanation, models: Sequence[Coordinate], runs: Sequence[Coordinate], survey: Survey
 ) -> tuple[list[Block], bool]:
-    """Returns them, and whether they are lined up, which is needed where no column joins them."""
+    """Returns each model's and run's rows, and whether they were lined up for lack of an id."""
     if not (found.columns or found.rounds):
         return [Block()], False
     copies = found.copies(survey.table.rows)
@@ -121,6 +124,7 @@ def _blocks(
 
 
 def _lined_up(parts: Sequence[Ints], examples: Codes) -> list[Ints] | None:
+    """Returns the parts with their examples in one order, or None if they hold different ones."""
     ordered = [part[np.argsort(examples.of_row[part], kind="stable")] for part in parts]
     first = examples.of_row[ordered[0]]
     if not all(np.array_equal(examples.of_row[part], first) for part in ordered):

@@ -39,6 +39,8 @@ class Clue(Enum):
 
 @dataclass(eq=False)
 class Survey:
+    """One file's table, with its truth, its ids and the columns left to divide its rows."""
+
     table: Table
     settings: Settings
     kind: Literal["model", "baseline", "labels"]
@@ -53,7 +55,7 @@ class Survey:
 
     @cached_property
     def columns(self) -> Profiles:
-        """Those that may be the truth or a prediction are free."""
+        """The table's columns, of which those that may be the truth or a prediction are free."""
         table, settings = self.table, self.settings
         columns = profile(table).without(
             [*settings.amounts, settings.id, settings.proxy, *later_ranks(table.names)]
@@ -78,7 +80,7 @@ class Survey:
 
     @cached_property
     def truth_columns(self) -> ColumnSet | None:
-        """None if it is in another file, or in doubt until it is known what the rows are."""
+        """The truth, or None if it is in another file or in doubt until the rows are divided."""
         columns, known = self.columns, self.inherited
         marks = {name for name in self.table.names if names.may_mark_rows(name)}
         ids = (column for column in columns.by_name.values() if column.role == "id")
@@ -97,7 +99,7 @@ class Survey:
 
     @cached_property
     def truth(self) -> Codes | None:
-        """Unknown where the truth's own file has other rows: an id then has but one truth."""
+        """Each row's truth as a number. None if its file has other rows: an id then has one."""
         if self.labels:
             return self.labels.truth if self.labels.lines_up_with(self.table) else None
         if not (found := self.truth_columns):
@@ -140,7 +142,7 @@ class Survey:
 
     @property
     def spare(self) -> list[Profile]:
-        """Those of them that the user has not named for a purpose, and that may be given one."""
+        """The `others` that the user has not named for a purpose, and that may be given one."""
         described = self.columns.described
         return [] if self.settings.flat else [c for c in self.others if c.name not in described]
 
@@ -167,7 +169,7 @@ class Survey:
 
     @cached_property
     def has_unique_id(self) -> bool:
-        """A row counter is unique whatever the rows are, so it shows nothing."""
+        """True if an id tells all rows apart. A row counter always does, so it does not count."""
         named = (item.column for item, clue in self.ids.items() if clue != Clue.ROW_NUMBER)
         return any(column.is_unique and not column.is_row_counter for column in named)
 

@@ -1,4 +1,4 @@
-"""A language model's answers: a class in some dressing, another label, or free text."""
+"""Reads a language model's answers: a class with punctuation around it, a label, or free text."""
 
 import re
 from collections.abc import Collection
@@ -25,7 +25,8 @@ _MOST_WORDS, _MOST_CHARACTERS = 3, 40  # of a label, unless a class is over half
 
 def bare(answer: str) -> str:
     """
-    Without the punctuation, quotes and emphasis around it. Signs such as + and - belong to a label.
+    Returns the answer without the punctuation, quotes and emphasis around it.
+    Signs such as + and - stay, since they belong to a label.
 
     >>> [bare(text) for text in ("Yes.", "**spam**", '"ham".', "(B)", "C)", "C++", "B-", "5*")]
     ['Yes', 'spam', 'ham', 'B', 'C', 'C++', 'B-', '5*']
@@ -43,7 +44,7 @@ def bare(answer: str) -> str:
 
 class FreeText:
     """
-    Tells a sentence from a label. Whatever the classes themselves do is no sign of one.
+    Tells a sentence from a label. A trait that the classes share is no sign of a sentence.
 
     >>> is_free = FreeText(["spam", "ham"])
     >>> [is_free(text) for text in ("I cannot answer", "Label: spam", "???", "junk mail", "other")]
@@ -74,13 +75,14 @@ class FreeText:
 
 
 def has_thoughts(column: Column) -> bool:
+    """True if any cell holds a model's reasoning, closed by a tag such as </think>."""
     return share_matching(column.texts, _THOUGHT.pattern) > 0
 
 
 def condensed(column: Column, classes: Collection[str], are_all: bool) -> Column:
     """
-    Returns the answers without the thoughts before them, with one free text standing for all.
-    If these `are_all` the classes, so it does for any other answer.
+    Returns the answers without their reasoning, and with every free text replaced by the first.
+    If these `are_all` the classes, any other answer counts as free text.
     """
     known, is_free_text = {label_key(bare(label)) for label in classes}, FreeText(classes)
     places: dict[str, int] = {}

@@ -1,4 +1,4 @@
-"""Columns as small whole numbers, and how two of them lie against each other."""
+"""Columns as small whole numbers, for grouping rows and comparing groupings."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Codes:
         return len(self.of_row)
 
     def __mul__(self, other: "Codes") -> "Codes":
-        """A number for each pair that occurs."""
+        """Returns a number for each pair of values that occurs."""
         if 1 in (self.size, other.size):
             return other if self.size == 1 else self
         return Codes.of(self.of_row.astype(np.int64) * other.size + other.of_row)
@@ -52,29 +52,30 @@ class Codes:
         return len(self) - self.size
 
     def parts(self) -> Iterator[Ints]:
-        """The rows of each number."""
+        """Returns the rows of each number in turn."""
         order = np.argsort(self.of_row, kind="stable")
         return iter(np.split(order, np.cumsum(self.counts)[:-1]))
 
     def positions(self) -> "Codes":
-        """Each row's place among those with its number."""
+        """Returns each row's place among the rows with the same number."""
         places = np.empty(len(self), dtype=np.int64)
         for rows in self.parts():
             places[rows] = np.arange(len(rows))
         return Codes(places, int(self.counts.max()))
 
     def decides(self, other: "Codes") -> bool:
-        """Whether rows that are alike here are always alike there."""
+        """True if rows with the same number here always have the same number in `other`."""
         return bool(np.array_equal(other.of_row[self.first_rows][self.of_row], other.of_row))
 
 
 def crossed(all_codes: Sequence[Codes], rows: int) -> Codes:
+    """Returns a number for each combination of values that occurs."""
     return reduce(Codes.__mul__, all_codes, Codes.constant(rows))
 
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """A column's values with their spellings merged, in natural order and with any gap last."""
+    """A column's distinct values, with spellings merged, in natural order and any gap last."""
 
     name: str
     values: list[str]  # each in its commonest spelling

@@ -70,13 +70,14 @@ class Column:
         return len(self.data)
 
     def take(self, rows: Ints | None) -> "Column":
-        """A row of -1 is a missing value."""
+        """Returns these rows, or all for None. A row of -1 becomes a missing value."""
         if rows is None:
             return self
         origin = rows if self.origin is None else np.where(rows < 0, -1, self.origin[rows])
         return replace(self, data=self.data.take(pa.array(rows, mask=rows < 0)), origin=origin)
 
     def where(self, row: int) -> str:
+        """Returns the row's place in its file, such as "line 4"."""
         return self.places([int(row if self.origin is None else self.origin[row])])[0]
 
     def error(self, problem: str, row: int | None = None) -> InputError:
@@ -88,7 +89,7 @@ class Column:
 
     @cached_property
     def _encoded(self) -> tuple[Ints, pa.Array]:
-        """Each row's place among the distinct values in use, or -1 for a null."""
+        """Each row's place among the distinct values, or -1 for a null; and those values."""
         data = self.data
         if (rows := self._whole_vectors) is not None:  # as text they would take twenty times more
             rows = np.packbits(rows, axis=1) if 0 <= rows.min() <= rows.max() <= 1 else rows
@@ -120,7 +121,7 @@ class Column:
 
     @property
     def counts(self) -> Ints:
-        """The rows that hold each distinct value."""
+        """How many rows hold each distinct value."""
         return count_codes(self.codes[self.codes >= 0], self.distinct)
 
     @property
@@ -131,7 +132,7 @@ class Column:
 
     @property
     def whole_numbers(self) -> Ints | Floats | None:
-        """The values, if none is a word or a fraction. Ids may be numbers but for a few."""
+        """The values, if none is a word or a fraction. Even one word makes it None."""
         if self.kind != "whole" or self.integers is not None:
             return self.integers
         values, bad = self._parse()
@@ -139,14 +140,14 @@ class Column:
 
     @cached_property
     def integer_order(self) -> Ints | None:
-        """What sorts the `integers`, unless they already ascend."""
+        """The order that sorts the `integers`, or None if they already ascend."""
         values = self.integers
         assert values is not None
         return None if np.all(values[:-1] <= values[1:]) else np.argsort(values)
 
     @cached_property
     def is_unique(self) -> bool:
-        """Counting millions of distinct values would take five times their memory."""
+        """True if no value repeats. It sorts, since counting would take five times the memory."""
         if (values := self.integers) is None:
             is_text = self.data.type in (pa.string(), pa.large_string())
             return (is_text and surely_distinct(self.data)) or self.distinct == len(self)
@@ -184,7 +185,7 @@ class Column:
 
     @cached_property
     def kind(self) -> Kind:
-        """Judged on values from all over the column, since its start may hold one class only."""
+        """What the cells hold, judged from all over the column: its start may be one class."""
         present = self.data.drop_null() if self.data.null_count else self.data
         if is_list(present.type):
             return "vector" if _is_number_or_bool(present.type.value_type) else "list"
@@ -225,18 +226,18 @@ class Column:
 
     @property
     def numbers(self) -> Floats:
-        """NaN stands for a missing value. With vectors in the cells, a row for each."""
+        """The values as floats, with NaN where missing. Vectors in the cells give a matrix."""
         # Keeping what is quick to convert again would triple the memory of float32 columns.
         return self._read_numbers() if _is_number_or_bool(self.data.type) else self._kept_numbers
 
     @property
     def vectors_as_stored(self) -> np.ndarray:
-        """As `numbers`, but a matrix of small integers is not widened eight times."""
+        """The `numbers`, except that a matrix of small integers is not widened to floats."""
         return self.numbers if (rows := self._whole_vectors) is None else rows
 
     @property
     def _whole_vectors(self) -> np.ndarray | None:
-        """A matrix of integers or booleans with no gap, if it is one."""
+        """The cells as a matrix, if they are vectors of integers or booleans with no gap."""
         if not pa.types.is_fixed_size_list(self.data.type) or self.data.null_count:
             return None
         flat = self.data.flatten()
@@ -246,14 +247,14 @@ class Column:
         return np.asarray(flat.to_numpy(zero_copy_only=False).reshape(len(self), -1))
 
     def move_into(self, target: Floats) -> None:
-        """Copies its numbers there, and reads from there in future so as to free its own."""
+        """Copies the numbers into `target`, and uses that as its data so as to free its own."""
         target[:] = self.numbers
         if self.data.type == pa.from_numpy_dtype(target.dtype) and not self.data.null_count:
             object.__setattr__(self, "data", pa.array(target))
 
     @property
     def sound_numbers(self) -> Floats:
-        """With NaN for whatever is no finite number."""
+        """The values as floats, with NaN for any cell that is no finite number."""
         values = self._parse()[0]
         return np.where(np.abs(values) <= _HUGE, values, np.nan)
 
@@ -307,6 +308,8 @@ def _has_fractions(values: Floats) -> bool:
 
 
 def _bracketed_kind(text: pa.Array) -> Kind | None:
+    """Returns whether most cells are printed vectors or lists, or None for neither."""
+
     def mostly(pattern: str) -> bool:
         return share_matching(cells, pattern) > 0.5
 

@@ -1,4 +1,4 @@
-"""A number for each text. Sorting or counting these is ten times quicker than with the texts."""
+"""Hashes of texts, which are ten times quicker to sort or count than the texts."""
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ _MOST_WORDS = 2**18  # one very long text must not pad thousands of others to it
 
 
 def _mixed(words: Hashes) -> Hashes:
-    """SplitMix64's scramble (Steele, Lea and Flood 2014). It keeps 0, so padding adds nothing."""
+    """Returns SplitMix64's scramble (Steele, Lea and Flood 2014). Zero padding stays 0."""
     words = (words ^ (words >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     words = (words ^ (words >> 27)) * np.uint64(0x94D049BB133111EB)
     return np.asarray(words ^ (words >> 31))
@@ -29,12 +29,12 @@ def _of_block(texts: pa.Array) -> Hashes:
 
 
 def hashes(texts: pa.Array) -> Hashes:
-    """The same on every machine and in every release, since saved fingerprints rest on them."""
+    """Returns each text's hash. Saved fingerprints need it alike on every machine and release."""
     return computed(_of_block, texts)
 
 
 def surely_distinct(texts: pa.Array) -> bool:
-    """False where a text repeats, and very rarely by chance."""
+    """True if no two hashes are equal. Distinct texts very rarely give False too."""
     if texts.null_count or not len(texts):
         return False
     ranked = hashes(texts)

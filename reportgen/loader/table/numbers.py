@@ -27,17 +27,18 @@ def are_missing(texts: pa.Array) -> pa.Array:
 
 
 def to_floats(values: pa.Array) -> Floats:
-    """NaN stands for a missing value."""
+    """Returns the values as float64, with NaN where missing."""
     return np.asarray(pc.cast(values, pa.float64(), safe=False).to_numpy(zero_copy_only=False))
 
 
 def unwrap(text: pa.Array) -> pa.Array:
+    """Returns the texts without a wrapper such as tensor(...)."""
     return pc.replace_substring_regex(pc.utf8_trim_whitespace(text), "(?s)" + WRAPPER, r"\1")
 
 
 def parse_numbers(text: pa.Array, decimal_comma: bool = False) -> tuple[Floats, Bools]:
     """
-    The values, and which texts are neither a number nor missing.
+    Returns the values, and which texts are neither a number nor missing.
 
     >>> parse_numbers(pa.array(["0,25", " 12,5 %", "tensor(3)", "NA", "high"]))
     (array([0.25 , 0.125, 3.   ,   nan,   nan]), array([False, False, False, False,  True]))
@@ -69,7 +70,7 @@ def parse_numbers(text: pa.Array, decimal_comma: bool = False) -> tuple[Floats, 
 
 
 def split_vectors(text: pa.Array) -> pa.Array:
-    """Printed vectors such as `[0.1 0.9]`, `(0.1, 0.9)` and `tensor([[0.1, 0.9]])`, as lists."""
+    """Returns printed vectors such as `[0.1 0.9]` and `tensor([[0.1, 0.9]])` as lists of texts."""
     inner = pc.utf8_trim(unwrap(text), "[](){}<>, \t\r\n")
     inner = pc.if_else(are_missing(inner), None, inner)
     inner = pc.replace_substring_regex(inner, r"np\.\w+\(|\)", "")

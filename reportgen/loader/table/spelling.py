@@ -1,4 +1,4 @@
-"""When two spellings are one label."""
+"""Which spellings are the same label, and how labels sort."""
 
 import re
 import unicodedata
@@ -20,7 +20,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060"))
 
 @lru_cache(maxsize=65_536)
 def tidy(text: str) -> str:
-    """A label without what saving it has added. 01 and 1 differ, as do 1.10 and 1.1."""
+    """Returns a label without what saving added. 01 and 1 still differ, as do 1.10 and 1.1."""
     text = " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
     text = re.sub(WRAPPER, r"\1", text)
     text = re.sub(r"^\[ ?(['\"][^'\"]+['\"]) ?\]$", r"\1", text)  # a list of one label
@@ -34,6 +34,8 @@ def tidy(text: str) -> str:
 
 def label_key(text: str) -> str:
     """
+    Returns the key that all spellings of a label share.
+
     >>> {label_key(text) for text in ("1", "1.0", " TRUE", "tensor(1)", "LABEL_1", "1,00")}
     {'1'}
     """
@@ -46,11 +48,12 @@ def is_numeric(key: str) -> bool:
 
 
 def real_keys(spellings: Iterable[str]) -> set[str]:
+    """Returns the labels' keys, without those that mean a missing value."""
     return {label_key(text) for text in spellings} - MISSING_WORDS - {""}
 
 
 def natural_order(key: str) -> tuple[float, tuple[tuple[int, str], ...]]:
-    """Numbers by value, then words, with class 2 before class 10."""
+    """Returns a sort key: numbers by value, then words, with class 2 before class 10."""
     if is_numeric(key):
         return float(key), ((0, key),)
     parts = re.findall(r"[0-9]+|[^0-9]+", key)

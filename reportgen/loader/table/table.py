@@ -22,11 +22,11 @@ _PLAIN_TYPES = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_
 
 
 class NoRowsError(InputError):
-    """An error in a file, but not in one of a folder's parts."""
+    """A file has no rows. That is allowed of one part in a folder."""
 
 
 def release_memory() -> None:
-    """Arrow keeps what it has freed for its own later use, where NumPy cannot have it."""
+    """Hands back the memory that Arrow has freed but kept, so that NumPy can use it."""
     pa.default_memory_pool().release_unused()
 
 
@@ -36,7 +36,7 @@ def _row_numbers(rows: Sequence[int]) -> list[str]:
 
 def picked(numbers: Iterable[int], rows: Sequence[int]) -> list[int]:
     """
-    In one pass, which stops at the last of the rows.
+    Returns the numbers at these positions, in one pass that stops at the last of them.
 
     >>> picked(iter(range(100, 10**9)), [3, 1])
     [103, 101]
@@ -67,6 +67,7 @@ def _without_views(kind: pa.DataType) -> pa.DataType:
 
 
 def unnamed(position: int) -> str:
+    """Returns the name given to a column that has none."""
     return f"column {position + 1}"
 
 
@@ -135,7 +136,7 @@ class Table:
         return Column(self.name, name, data, self.places, self.decimal_comma)
 
     def load(self, names: Iterable[str]) -> list[Column]:
-        """Reads all that are missing in one pass."""
+        """Returns the columns, reading in one pass those that are not yet in memory."""
         names = list(names)
         if wanted := [name for name in dict.fromkeys(names) if name not in self._columns]:
             if repeated := self.repeated_names.intersection(wanted):
@@ -152,7 +153,7 @@ class Table:
         return [self._columns[name] for name in names]
 
     def release(self) -> None:
-        """Columns and their table refer to each other, so they would outlive their use."""
+        """Forgets its columns, which a cycle of references would keep in memory."""
         self._columns.clear()
         self._previews.clear()
         if self.parent:
@@ -165,7 +166,7 @@ class Table:
         return self._wrap(name, self.slices[name])
 
     def preview(self, name: str) -> Column:
-        """The column if it is at hand, or else its first rows."""
+        """Returns the whole column if it is in memory, or else its first rows."""
         if name in self._columns or self.head is None:
             return self[name]
         if name not in self._previews:
@@ -173,7 +174,7 @@ class Table:
         return self._previews[name]
 
     def opening(self, name: str) -> Column:
-        """Its first rows, and never more."""
+        """Returns the column's first rows, even if all are in memory."""
         column = self.preview(name)
         return column if len(column) <= HEAD_ROWS else replace(column, data=column.data[:HEAD_ROWS])
 
@@ -183,7 +184,7 @@ class Table:
         return self.parent.whole if self.parent else self
 
     def select(self, rows: Ints | None, without: Collection[str] = ()) -> "Table":
-        """Some rows, in ascending order. Errors still give the file's own line numbers."""
+        """Returns a view of these ascending rows. Errors still give the file's own line numbers."""
         names = [name for name in self.names if name not in without]
 
         def read(positions: Sequence[int]) -> list[pa.Array]:
@@ -208,14 +209,14 @@ class Table:
         return view
 
     def find(self, wanted: str) -> str | None:
-        """The column of that name; or the only one that differs from it in case or punctuation."""
+        """Returns that column's name, or the only one that differs in case or punctuation."""
         if wanted in self._positions:
             return wanted
         alike = [name for name in self.names if plain_name(name) == plain_name(wanted)]
         return alike[0] if len(alike) == 1 else None
 
     def require(self, wanted: str, key: str) -> str:
-        """`key` is the option that asked for it."""
+        """Returns what `find` does, or raises an error that names the option `key`."""
         if name := self.find(wanted):
             return name
         raise InputError(
