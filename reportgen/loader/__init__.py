@@ -8,7 +8,7 @@ from reportgen.inputs.settings import Settings
 from reportgen.loader.assembly import apply
 from reportgen.loader.formats import open_table
 from reportgen.loader.planning.study import infer
-from reportgen.loader.table.table import Table, release_memory
+from reportgen.loader.table.table import InputTable, release_memory
 from reportgen.predictions import Predictions
 
 
@@ -23,7 +23,7 @@ def load(
     With `one_model`, a file that has a main model gives only that one.
     """
 
-    def opened(source: str | InMemory, *names: str | None) -> Table:
+    def opened(source: str | InMemory, *names: str | None) -> InputTable:
         data = source.value if isinstance(source, InMemory) else source
         return open_table(data, ", ".join(filter(None, names)), settings)
 

@@ -33,8 +33,8 @@ def plain_name(name: str) -> str:
 
 @lru_cache(maxsize=65_536)
 def _unaccented(name: str) -> str:
-    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", plain_name(name)))
-    return unicodedata.normalize("NFC", bare)
+    unadorned = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", plain_name(name)))
+    return unicodedata.normalize("NFC", unadorned)
 
 
 _ROLES = {
@@ -138,7 +138,7 @@ def has_clue(words: Iterable[str], kind: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Tool:
+class ToolConventions:
     """What one program's column names mean, where that differs from their usual sense."""
 
     name: str = ""
@@ -152,7 +152,7 @@ class Tool:
         return next(found, None)
 
 
-def tool_of(names: Iterable[str]) -> Tool:
+def tool_of(names: Iterable[str]) -> ToolConventions:
     header = " ".join(sorted(map(plain_name, names)))
-    tools = (Tool(**entry) for entry in _DATA["tools"])
-    return next((tool for tool in tools if re.search(tool.header, header)), Tool())
+    tools = (ToolConventions(**entry) for entry in _DATA["tools"])
+    return next((tool for tool in tools if re.search(tool.header, header)), ToolConventions())

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from reportgen.errors import InputError, quoted
 from reportgen.inputs.settings import Settings
 from reportgen.loader.table.column import Column
-from reportgen.loader.table.table import Table
+from reportgen.loader.table.table import InputTable
 from reportgen.predictions import Ints, Overlap, Partition
 from reportgen.results.data import ColumnUse, Note, Stage, warning
 
@@ -45,7 +45,7 @@ class ColumnSet:
 class Part:
     """A table or some of its rows, such as one model's in a long table."""
 
-    table: Table
+    table: InputTable
     rows: Ints | None = None
 
     @property
@@ -84,7 +84,7 @@ class ModelPlan:
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class RowBlock:
     """One model's rows in one run. With no `rows`, it is the whole table."""
 
     model: str | None = None
@@ -93,7 +93,7 @@ class Block:
 
 
 @dataclass(frozen=True, eq=False)
-class Together:
+class RepeatedExamples:
     """Rows that repeat an example, though no model, run or fold explains it."""
 
     column: str | None
@@ -105,13 +105,13 @@ class Together:
 class FilePlan:
     """How one file's rows of a data set divide into models, runs, folds and groups."""
 
-    table: Table  # without the columns that the rest of this stands for
-    blocks: tuple[Block, ...] = (Block(),)
+    table: InputTable  # without the columns that the rest of this stands for
+    blocks: tuple[RowBlock, ...] = (RowBlock(),)
     example: str | None = None  # the column that joins the blocks
     is_lined_up: bool = False  # the blocks already have the same examples in the same order
     run_column: str | None = None
     folds: Partition | None = None
-    together: Together | None = None
+    together: RepeatedExamples | None = None
     uses: tuple[ColumnUse, ...] = ()
     notes: tuple[Note, ...] = ()
     name: str = ""  # as a report shows it
@@ -126,7 +126,7 @@ class DataSetPlan:
     anchor: Part  # the truth's rows, to which every model's are joined
     id_column: str | None  # of those rows
     models: tuple[ModelPlan, ...]
-    files: Mapping[Table, FilePlan]
+    files: Mapping[InputTable, FilePlan]
     notes: tuple[Note, ...]
     name: str | None
     mark: str | None

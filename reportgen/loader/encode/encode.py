@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.settings import Settings
 from reportgen.loader.encode.indicators import as_single_label, in_order, indicators, positions
-from reportgen.loader.encode.labels import LabelBook
+from reportgen.loader.encode.labels import LabelCodebook
 from reportgen.loader.encode.positive import choose_positive
 from reportgen.loader.encode.scales import in_range, raw_scores, scale_of
 from reportgen.loader.encode.scores import ScoreReader
@@ -19,7 +19,7 @@ from reportgen.loader.plan import ColumnSet, ModelPlan
 from reportgen.loader.profiles.label_lists import holds_label_lists, label_names
 from reportgen.loader.rows.joined import Joined
 from reportgen.loader.table.spelling import is_numeric, label_key
-from reportgen.loader.table.table import Table
+from reportgen.loader.table.table import InputTable
 from reportgen.predictions import Bools, Floats, Ints, Labels, Model, Predictions
 from reportgen.results.data import Note, Task, remark
 
@@ -73,7 +73,7 @@ def _single_label(joined: Joined, lead: Predictions | None, notes: list[Note]) -
         named += indexes  # a class that no row has still has its place in the vector
     preds = [model.pred.first for model in joined.models if model.pred]
     copies = [m.truth.first for m in joined.models if m.truth and m.truth.first is not truth]
-    book = LabelBook(truth, preds + copies, named, settings)
+    book = LabelCodebook(truth, preds + copies, named, settings)
 
     def encoder(column_set: ColumnSet) -> tuple[Labels, Bools]:
         codes = book.codes(column_set.first)
@@ -89,7 +89,7 @@ def _single_label(joined: Joined, lead: Predictions | None, notes: list[Note]) -
         positive, reason = asked, lead.positive_reason if lead else "option"
         if asked is None:
             positive, reason = choose_positive(book, rows, lone)
-    models, file_notes = list(rows.models), defaultdict[Table, list[Note]](list)
+    models, file_notes = list(rows.models), defaultdict[InputTable, list[Note]](list)
     for at, plan in enumerate(joined.models):
         if scores := plan.scores and plan.scores.take(rows.kept):
             reader = ScoreReader(plan, scores, book, positive, settings, rows, models[at].predicted)
@@ -107,7 +107,7 @@ def _single_label(joined: Joined, lead: Predictions | None, notes: list[Note]) -
 
 
 def _refuse_whole_number_regression(
-    pred: ColumnSet, book: LabelBook, rows: UsableRows, predicted: Ints
+    pred: ColumnSet, book: LabelCodebook, rows: UsableRows, predicted: Ints
 ) -> None:
     """Raises if predictions are seldom right but usually near, as those of measurements are."""
     if len(book.keys) < _MANY_VALUES or not all(map(is_numeric, book.keys)):

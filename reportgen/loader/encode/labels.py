@@ -11,10 +11,10 @@ from reportgen.loader.conventions import MISSING_WORDS, pair_holding, plain_name
 from reportgen.loader.profiles.columns import label_keys
 from reportgen.loader.profiles.evidence import names_in_order
 from reportgen.loader.table import limits
-from reportgen.loader.table.answers import FreeText, bare
+from reportgen.loader.table.answers import FreeTextDetector, unadorned
 from reportgen.loader.table.codes import Levels
 from reportgen.loader.table.column import Column
-from reportgen.loader.table.spelling import is_numeric, label_key, natural_order, real_keys, tidy
+from reportgen.loader.table.spelling import is_numeric, label_key, natural_order, present_keys, tidy
 from reportgen.predictions import ABSTAINED, INVALID, Ints
 from reportgen.results.data import Note, remark, warning
 
@@ -34,7 +34,7 @@ def classes_option(labels: Sequence[str]) -> str:
     return option("classes", *values) if len(labels) <= limits.NAMED else option("classes")
 
 
-class LabelBook:
+class LabelCodebook:
     """
     The classes, and the class that each spelling in the truth and the predictions stands for.
     `named` holds the classes that score columns name, which no row need have.
@@ -46,9 +46,9 @@ class LabelBook:
         self._truth, self._preds, self._settings = truth, preds, settings
         self._case_matters = _case_sensitive_keys(truth, preds, named, settings)
         # Among numbered predictions, a word is a refusal or junk and says nothing of the classes.
-        words = any(not is_numeric(key) for key in real_keys(truth.spellings)) or any(
+        words = any(not is_numeric(key) for key in present_keys(truth.spellings)) or any(
             keys and not any(map(is_numeric, keys))
-            for keys in (real_keys(p.spellings) for p in preds)
+            for keys in (present_keys(p.spellings) for p in preds)
         )
         is_class = settings.na_labels == "class" or (settings.na_labels == "auto" and words)
         asked = [self._key(label) for label in settings.classes]
@@ -90,8 +90,8 @@ class LabelBook:
     def notes(self, has_confidence: bool) -> Iterator[Note]:
         """Yields what was assumed of the labels. With a confidence, a model may yet abstain."""
         names, settings, written = self._names, self._settings, defaultdict(set)
-        given = {self._key(bare(text)) for pred in self._preds for text in pred.spellings}
-        if absent := [a for a in settings.abstain if self._key(bare(a)) not in {"", *given}]:
+        given = {self._key(unadorned(text)) for pred in self._preds for text in pred.spellings}
+        if absent := [a for a in settings.abstain if self._key(unadorned(a)) not in {"", *given}]:
             yield (remark if has_confidence else warning)("abstain-absent", labels=absent)
         for column in (self._truth, *self._preds):
             for text in column.spellings:
@@ -125,17 +125,17 @@ class LabelBook:
         """Returns the key of each prediction that is not written as a class is."""
         spelt = {self._key(t): tidy(t) for t in (*self._truth.spellings, *listed_classes)}
         known = {key: text for key, text in spelt.items() if key not in self._missing}
-        refusals = {self._key(bare(label)): label for label in self._settings.abstain}
+        refusals = {self._key(unadorned(label)): label for label in self._settings.abstain}
         if clash := [label for label in self._settings.abstain if self._key(label) in known]:
             raise InputError(
                 f"{option('abstain')} names {listed(clash)}, which is also a class, so a right "
                 "answer could not be told from a refusal. Give the refusals a label of their own."
             )
-        undressed = Counter(self._key(bare(text)) for text in known.values())
-        classes = {self._key(bare(text)): key for key, text in known.items()}
-        is_free_text, answers = FreeText(known.values()), {}
+        undressed = Counter(self._key(unadorned(text)) for text in known.values())
+        classes = {self._key(unadorned(text)): key for key, text in known.items()}
+        is_free_text, answers = FreeTextDetector(known.values()), {}
         for text in {"", *(text for pred in self._preds for text in pred.spellings)}:
-            key, core = self._key(text), self._key(bare(text))
+            key, core = self._key(text), self._key(unadorned(text))
             if key in known:
                 continue
             if core in refusals:
@@ -212,7 +212,7 @@ class LabelBook:
         for column in (self._truth, *self._preds):
             for text, count in zip(column.spellings, column.counts.tolist(), strict=True):
                 key = self._key_in(column, text)
-                spelling = tidy(text) if key == self._key(text) else bare(text)
+                spelling = tidy(text) if key == self._key(text) else unadorned(text)
                 seen[key][spelling] += count if column is self._truth else 0
         given = {self._key(text): tidy(text) for text in named}
         names = {}
@@ -252,7 +252,9 @@ class LabelBook:
     def proxy_codes(self, column: Column) -> Ints:
         """Returns each row's class by a cheaper label. Anything else is one more than the last."""
         spelt = column.spellings if column.kind != "fraction" or label_keys(column) else []
-        found = [self.index(text if self._key(text) in self.keys else bare(text)) for text in spelt]
+        found = [
+            self.index(text if self._key(text) in self.keys else unadorned(text)) for text in spelt
+        ]
         if all(at is None for at in found):
             raise column.error(
                 f"it holds none of the classes {listed(self.classes)}. Give {option('proxy')} a "

@@ -5,7 +5,7 @@ import numpy as np
 from reportgen.chunks import count_codes
 from reportgen.errors import InputError, listed, option
 from reportgen.loader.conventions import has_clue, pair_holding, words_of
-from reportgen.loader.encode.labels import LabelBook
+from reportgen.loader.encode.labels import LabelCodebook
 from reportgen.loader.encode.usable import UsableRows
 from reportgen.predictions import Floats
 
@@ -13,7 +13,7 @@ _BANDS = 5  # of the scores, within which the labelled rows stand for the others
 _CLEARLY_RARER = 0.4
 
 
-def choose_positive(book: LabelBook, rows: UsableRows, named: set[str]) -> tuple[int, str]:
+def choose_positive(book: LabelCodebook, rows: UsableRows, named: set[str]) -> tuple[int, str]:
     """Returns the positive class and the reason. `named` are the classes of lone score columns."""
     if len(by_score := {book.index(label) for label in named}) == 1:
         return by_score.pop() or 0, "score-column"

@@ -10,7 +10,7 @@ import numpy as np
 from reportgen.chunks import dot
 from reportgen.errors import InputError, listed, option
 from reportgen.inputs.settings import Settings
-from reportgen.loader.encode.labels import LabelBook, classes_option
+from reportgen.loader.encode.labels import LabelCodebook, classes_option
 from reportgen.loader.encode.scales import in_range, scale_of
 from reportgen.loader.encode.usable import UsableRows
 from reportgen.loader.plan import ColumnSet, ModelPlan
@@ -49,7 +49,7 @@ class ScoreReader:
 
     plan: ModelPlan
     column_set: ColumnSet
-    book: LabelBook
+    book: LabelCodebook
     positive: int | None
     settings: Settings
     rows: UsableRows

@@ -8,7 +8,7 @@ from reportgen.inputs.settings import Settings
 from reportgen.loader.conventions import UNLABELLED
 from reportgen.loader.plan import ColumnSet
 from reportgen.loader.rows.joined import Joined
-from reportgen.loader.table.spelling import is_numeric, label_key, real_keys
+from reportgen.loader.table.spelling import is_numeric, label_key, present_keys
 from reportgen.predictions import Bools
 from reportgen.results.data import Note, remark, warning
 
@@ -22,9 +22,13 @@ def without_unlabelled(
     asked = {label_key(label) for label in settings.ignore}
     if absent := [label for label in settings.ignore if label_key(label) not in keys]:
         notes.append(warning("ignore-absent", labels=absent))
-    classes = real_keys(keys) - asked - UNLABELLED
-    marks = [k for k in sorted(keys & UNLABELLED - asked) if _is_mark(k, classes, joined, settings)]
-    if marks == ["-1"] and classes == {"0", "1"} and not _are_all_scored(joined, settings):
+    classes = present_keys(keys) - asked - UNLABELLED
+    marks = [
+        k
+        for k in sorted(keys & UNLABELLED - asked)
+        if _means_unlabelled(k, classes, joined, settings)
+    ]
+    if marks == ["-1"] and classes == {"0", "1"} and not _scores_show_two_classes(joined, settings):
         notes.append(warning("maybe-unlabelled", label="-1"))
         marks = []
     if marks:
@@ -48,7 +52,7 @@ def without_unlabelled(
     return joined, no_examples, notes
 
 
-def _is_mark(key: str, classes: set[str], joined: Joined, settings: Settings) -> bool:
+def _means_unlabelled(key: str, classes: set[str], joined: Joined, settings: Settings) -> bool:
     """True if a key such as -1 or -100 means "no label" here, and is not a class."""
     named = [c for model in joined.models if model.scores for c in model.scores.classes or ()]
     if key in map(label_key, (*settings.classes, *named, settings.positive or "")):
@@ -69,7 +73,7 @@ def _is_mark(key: str, classes: set[str], joined: Joined, settings: Settings) ->
     return not any(np.any(pred.by_label(key.__eq__) & ~padded) for pred in preds)
 
 
-def _are_all_scored(joined: Joined, settings: Settings) -> bool:
+def _scores_show_two_classes(joined: Joined, settings: Settings) -> bool:
     """True if a model scores just two classes. Otherwise -1, 0 and 1 may be three."""
     return bool(settings.classes) or any(
         # A score under a third is too low for a confidence.

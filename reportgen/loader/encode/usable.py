@@ -13,7 +13,7 @@ from reportgen.loader.plan import ColumnSet
 from reportgen.loader.rows.amounts import read_counts, read_weights
 from reportgen.loader.rows.copies import check_same_counts
 from reportgen.loader.rows.joined import Joined
-from reportgen.loader.table.table import Table
+from reportgen.loader.table.table import InputTable
 from reportgen.predictions import (
     INVALID,
     Bools,
@@ -34,7 +34,7 @@ Encoder = Callable[[ColumnSet], tuple[Labels, Bools]]
 class Encoded:
     predictions: Predictions
     kept: Ints | None  # the rows that are evaluated, unless they are all
-    file_notes: dict[Table, list[Note]]
+    file_notes: dict[InputTable, list[Note]]
 
 
 class UsableRows:
@@ -99,11 +99,11 @@ class UsableRows:
             self.measured = measured | ~measured.any(axis=1, keepdims=True)
 
     def encoded(
-        self, found: Predictions, notes: list[Note], file_notes: dict[Table, list[Note]]
+        self, found: Predictions, notes: list[Note], file_notes: dict[InputTable, list[Note]]
     ) -> Encoded:
         found = replace(found, weights=self.weights, counts=self.counts, measured=self.measured)
         if not isinstance(self.is_labelled, slice):
-            found = _apart(found, self.is_labelled)
+            found = _with_unlabelled_apart(found, self.is_labelled)
         return Encoded(replace(found, notes=tuple(notes)), self._labelled, file_notes)
 
     def _labels(self, pred: ColumnSet, encoder: Encoder, keep: Bools) -> Labels:
@@ -160,7 +160,7 @@ class UsableRows:
         return keep & ~rows
 
 
-def _apart(every: Predictions, is_labelled: Bools) -> Predictions:
+def _with_unlabelled_apart(every: Predictions, is_labelled: Bools) -> Predictions:
     """Returns the labelled rows, with the others beside them."""
 
     def of(rows: Bools, owner: Any, *names: str) -> Any:

@@ -19,10 +19,10 @@ from reportgen.loader.formats.delimited import read_delimited
 from reportgen.loader.formats.frames import read_frame
 from reportgen.loader.formats.parts import read_parts
 from reportgen.loader.formats.records import from_document, read_json
-from reportgen.loader.formats.scored_labels import spread
-from reportgen.loader.formats.source import Source
-from reportgen.loader.formats.text import Text
-from reportgen.loader.table.table import Table
+from reportgen.loader.formats.scored_labels import spread_scored_labels
+from reportgen.loader.formats.source import ByteSource
+from reportgen.loader.formats.text import TextSource
+from reportgen.loader.table.table import InputTable
 
 # What the libraries raise on a damaged file.
 _DAMAGE = (
@@ -56,9 +56,9 @@ def _explaining_damage(name: str) -> Iterator[None]:
         raise InputError(f"{name} is damaged or cut short ({detail}). Save it again.") from None
 
 
-def open_table(data: Any, name: str, settings: Settings) -> Table:
+def open_table(data: Any, name: str, settings: Settings) -> InputTable:
     """Returns the table in a file, a folder or memory. `name` is only for data in memory."""
-    if isinstance(data, Table):
+    if isinstance(data, InputTable):
         return data
     if isinstance(data, Sequence) and data and isinstance(data[0], Mapping | list):
         table = from_document(name, data)
@@ -68,12 +68,12 @@ def open_table(data: Any, name: str, settings: Settings) -> Table:
         table = read_parts(Path(data), lambda path: _open_file(path, settings))
     else:
         table = _open_file(os.fspath(data), settings)
-    return spread(table, settings.score)
+    return spread_scored_labels(table, settings.score)
 
 
-def _open_file(path: str, settings: Settings) -> Table:
+def _open_file(path: str, settings: Settings) -> InputTable:
     with _explaining_damage(path):
-        source = Source(path)
+        source = ByteSource(path)
         table = _read(source, settings)
     read, head = table.read, table.head
     table.read = _explaining_damage(path)(read)
@@ -82,7 +82,7 @@ def _open_file(path: str, settings: Settings) -> Table:
     return table
 
 
-def _read(source: Source, settings: Settings) -> Table:
+def _read(source: ByteSource, settings: Settings) -> InputTable:
     start = source.start
     named = settings.header_names
     if start.startswith(b"PAR1"):
@@ -105,7 +105,7 @@ def _read(source: Source, settings: Settings) -> Table:
         raise InputError(
             f"{source.name} is a pickle, which can run code. Save it as CSV or Parquet."
         )
-    text = Text(source, settings.encoding)
+    text = TextSource(source, settings.encoding)
     with text.open() as stream:
         opening = stream.read(4096).lstrip()
     if re.match(r"(?i)<(!doctype|html|\?xml)", opening):

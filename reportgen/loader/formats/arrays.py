@@ -9,7 +9,7 @@ from reportgen.errors import InputError, option, quoted
 from reportgen.inputs.declaration import split_commas
 from reportgen.inputs.settings import OPTIONS, repeats
 from reportgen.loader.formats.frames import columns_of, is_frame, note_index_orders, to_array
-from reportgen.loader.table.table import Table
+from reportgen.loader.table.table import InputTable
 
 _COSTS = ("cost_fp", "cost_fn")  # each may be one number for all rows
 
@@ -38,7 +38,7 @@ def from_arrays(
     for key in (key for key, declared in OPTIONS.items() if declared.in_memory == "arrays"):
         if named := _named_arrays(options.get(key), key):
             columns[key] = list(named) if repeats(key) else True
-            sliced = _together(sliced, named, key)
+            sliced = _merged(sliced, named, key)
     slices = {name: to_array(values, name) for name, values in sliced.items()}
     by_name = {"y_score"}
     if is_frame(y_true) and y_true.shape[1] > 1:
@@ -47,7 +47,7 @@ def from_arrays(
     given = {"y_true": y_true, "y_pred": y_pred, "y_score": y_score}
     models = [name for value in given.values() if isinstance(value, Mapping) for name in value]
 
-    def table(model: Any) -> Table:
+    def table(model: Any) -> InputTable:
         arrays: dict[str, Any] = {}
         for key, value in given.items():
             array: Any = value.get(model) if isinstance(value, Mapping) else value
@@ -59,7 +59,7 @@ def from_arrays(
             elif array is not None:
                 arrays[key] = array
         converted = {key: to_array(values, key) for key, values in (arrays | shared).items()}
-        table = Table.in_memory(str(model), "array", converted, slices)
+        table = InputTable.in_memory(str(model), "array", converted, slices)
         note_index_orders(table, arrays | shared | {f"slice[{k!r}]": v for k, v in sliced.items()})
         return table
 
@@ -108,7 +108,7 @@ def _named_arrays(value: Any, key: str) -> dict[str, Any]:
     return {str(getattr(value, "name", None) or key): value} if is_array else {}
 
 
-def _together(known: dict[str, Any], named: Mapping[str, Any], key: str) -> dict[str, Any]:
+def _merged(known: dict[str, Any], named: Mapping[str, Any], key: str) -> dict[str, Any]:
     """Returns both sets of arrays. A sensitive one's name loses its ending =REFERENCE."""
     arrays = {n.partition("=")[0] if key == "sensitive" else n: a for n, a in named.items()}
     for name in known.keys() & arrays.keys():

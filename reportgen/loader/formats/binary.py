@@ -14,29 +14,29 @@ from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.loader.conventions import role_of_name
 from reportgen.loader.formats import header
 from reportgen.loader.formats.frames import read_frame, to_array
-from reportgen.loader.formats.source import Source
+from reportgen.loader.formats.source import ByteSource
 from reportgen.loader.table import limits
-from reportgen.loader.table.table import HEAD_ROWS, Table
+from reportgen.loader.table.table import HEAD_ROWS, InputTable
 from reportgen.results.data import remark
 
 _COLUMNS_AT_ONCE = 16  # the reader's buffers are as large again as what it reads
 
 
-def _arrow_file(source: Source) -> pa.NativeFile:
+def _arrow_file(source: ByteSource) -> pa.NativeFile:
     if source.path:
         return source.open_for_arrow()
     with source.open() as stream:
         return pa.BufferReader(stream.read())
 
 
-def _dense(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _without_spark_struct(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Returns the column, or the values inside it if it is Spark's struct for a vector."""
     if pa.types.is_struct(column.type) and {"type", "values"} <= {f.name for f in column.type}:
         return pc.struct_field(column, "values")
     return column
 
 
-def read_parquet(source: Source) -> Table:
+def read_parquet(source: ByteSource) -> InputTable:
     from pyarrow import parquet
 
     with _arrow_file(source) as stream:
@@ -66,7 +66,7 @@ def read_parquet(source: Source) -> Table:
             )
             for start in range(0, len(wanted), _COLUMNS_AT_ONCE):
                 table = file.read(batch := wanted[start : start + _COLUMNS_AT_ONCE])
-                columns += [_dense(table[name]) for name in batch]
+                columns += [_without_spark_struct(table[name]) for name in batch]
         return columns
 
     def head(position: int) -> pa.Array:
@@ -75,12 +75,12 @@ def read_parquet(source: Source) -> Table:
                 stream, metadata=metadata, pre_buffer=False, buffer_size=2**16
             )
             batch = next(file.iter_batches(HEAD_ROWS, columns=[names[position]]), None)
-        return _dense(batch[0]) if batch else pa.array([], pa.string())
+        return _without_spark_struct(batch[0]) if batch else pa.array([], pa.string())
 
-    return Table(source.name, "parquet", names, read, head)
+    return InputTable(source.name, "parquet", names, read, head)
 
 
-def read_arrow(source: Source) -> Table:
+def read_arrow(source: ByteSource) -> InputTable:
     def reader(stream: pa.NativeFile, fields: Sequence[int] | None) -> Any:
         opener = pa.ipc.open_file if source.start.startswith(b"ARROW1") else pa.ipc.open_stream
         return opener(stream, options=pa.ipc.IpcReadOptions(included_fields=fields))
@@ -90,11 +90,11 @@ def read_arrow(source: Source) -> Table:
             table = reader(stream, sorted(positions)).read_all()
         table.validate(full=True)
         limits.check_count(source.name, len(table) * len(positions), limits.VALUES, "values")
-        return [_dense(table[names[position]]) for position in positions]
+        return [_without_spark_struct(table[names[position]]) for position in positions]
 
     with _arrow_file(source) as stream:
         names = reader(stream, None).schema.names
-    return Table(
+    return InputTable(
         source.name, "arrow", names, read, lambda at: read([at])[0][:HEAD_ROWS].combine_chunks()
     )
 
@@ -115,7 +115,7 @@ def _read_array(stream: IO[bytes], name: str, size: int) -> Any:
     return np.lib.format.read_array(stream, allow_pickle=False)
 
 
-def read_npy(source: Source) -> Table:
+def read_npy(source: ByteSource) -> InputTable:
     with source.open() as stream:
         array = _read_array(stream, source.name, source.size)
     table = read_frame(array, source.name)
@@ -123,7 +123,7 @@ def read_npy(source: Source) -> Table:
     return table
 
 
-def read_npz(source: Source) -> Table:
+def read_npz(source: ByteSource) -> InputTable:
     members = [member for member in source.zip_members() if member.filename.endswith(".npy")]
     lengths: dict[str, int] = {}
 
@@ -140,14 +140,16 @@ def read_npz(source: Source) -> Table:
             raise InputError(f"{source.name}: the arrays differ in rows: {sizes}. Save it again.")
         return arrays
 
-    return Table(source.name, "numpy", [m.filename.removesuffix(".npy") for m in members], read)
+    return InputTable(
+        source.name, "numpy", [m.filename.removesuffix(".npy") for m in members], read
+    )
 
 
 def _cell_text(value: Any) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
-def _check_sheet_sizes(source: Source) -> None:
+def _check_sheet_sizes(source: ByteSource) -> None:
     """Refuses a huge sheet. It is read as a full grid, so one far cell could fill the memory."""
     members = source.zip_members()
     with source.open() as stream, zipfile.ZipFile(stream) as archive:
@@ -163,7 +165,7 @@ def _check_sheet_sizes(source: Source) -> None:
             limits.check_count(source.name, rows * width, limits.WORKBOOK_CELLS, "cells in a sheet")
 
 
-def read_workbook(source: Source, sheet: str | None, named: Sequence[str]) -> Table:
+def read_workbook(source: ByteSource, sheet: str | None, named: Sequence[str]) -> InputTable:
     from python_calamine import CalamineError, CalamineWorkbook
 
     if source.start.startswith(b"PK"):
@@ -200,7 +202,7 @@ def read_workbook(source: Source, sheet: str | None, named: Sequence[str]) -> Ta
     start, has_header = header.find_start([cells for _, cells in rows[:HEAD_ROWS]], named)
     body = rows[start + has_header :]
     used = [at for at in range(len(rows[0][1])) if any(c[at].strip() for _, c in rows[start:])]
-    return Table(
+    return InputTable(
         source.name,
         "workbook",
         [rows[start][1][at] if has_header else "" for at in used],

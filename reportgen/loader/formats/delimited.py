@@ -16,9 +16,9 @@ from pyarrow import csv as arrow_csv
 from reportgen.errors import InputError
 from reportgen.loader.conventions import plain_name, role_of_name
 from reportgen.loader.formats import header
-from reportgen.loader.formats.text import Text
+from reportgen.loader.formats.text import TextSource
 from reportgen.loader.table import limits
-from reportgen.loader.table.table import HEAD_ROWS, NoRowsError, Table, picked
+from reportgen.loader.table.table import HEAD_ROWS, InputTable, NoRowsError, numbers_at
 from reportgen.results.data import remark
 
 _SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
@@ -31,10 +31,10 @@ _LABELS = pa.dictionary(pa.int32(), pa.string())
 Record = tuple[int, list[str]]  # the line that a row starts on, and its cells
 
 
-def read_delimited(text: Text, named: Sequence[str]) -> Table:
+def read_delimited(text: TextSource, named: Sequence[str]) -> InputTable:
     text.check_line_length()
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
-    return _Delimited(text, named).table
+    return _DelimitedReader(text, named).table
 
 
 def _split(lines: Iterator[str], separator: str, strict: bool) -> Iterator[Record]:
@@ -85,8 +85,8 @@ def _sniff(lines: list[str]) -> str:
     return best
 
 
-class _Delimited:
-    def __init__(self, text: Text, named: Sequence[str]) -> None:
+class _DelimitedReader:
+    def __init__(self, text: TextSource, named: Sequence[str]) -> None:
         self._text = text
         lines, characters = [], 0
         with text.open() as stream:
@@ -109,13 +109,13 @@ class _Delimited:
         self._first_line = records[start + has_header][0]
         self._lines_above = sum(line != "\n" for line in lines[: self._first_line - 1])
         self._tidy: bool | None = None
-        self.table = Table(
+        self.table = InputTable(
             text.name,
             "delimited",
             self._names(),
             self._read,
             lambda at: pa.array([row[at] if at < len(row) else "" for row in self._head]),
-            lambda rows: [f"line {n}" for n in picked((n for n, _ in self._records()), rows)],
+            lambda rows: [f"line {n}" for n in numbers_at((n for n, _ in self._records()), rows)],
             has_header,
             decimal_comma=self._separator == ";",
         )

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import InputError
-from reportgen.loader.table.table import Table, unnamed
+from reportgen.loader.table.table import InputTable, unnamed
 from reportgen.results.data import warning
 
 # Spark's, polars', Dask's and Hugging Face's lazy frames, by their attributes
@@ -111,7 +111,7 @@ def _cell_text(value: Any) -> str | None:
     return None if missing or (isinstance(value, float) and np.isnan(value)) else str(_cell(value))
 
 
-def note_index_orders(table: Table, arrays: Mapping[Any, Any]) -> None:
+def note_index_orders(table: InputTable, arrays: Mapping[Any, Any]) -> None:
     """Warns if pandas indexes differ in order, since rows are matched by position."""
     indexes = [(key, values.index) for key, values in arrays.items() if hasattr(values, "iloc")]
     for (first, index), (second, other) in pairwise(indexes):
@@ -125,7 +125,7 @@ def note_index_orders(table: Table, arrays: Mapping[Any, Any]) -> None:
             return
 
 
-def read_frame(frame: Any, name: str) -> Table:
+def read_frame(frame: Any, name: str) -> InputTable:
     """Returns the table of a pandas, polars or Arrow frame, a mapping of columns, or an array."""
     if isinstance(frame, np.ndarray) and frame.dtype.names:
         frame = {field: frame[field] for field in frame.dtype.names}
@@ -133,22 +133,24 @@ def read_frame(frame: Any, name: str) -> Table:
         frame = {"label_ids": frame.label_ids, "predictions": frame.predictions}  # from a Trainer
     if isinstance(frame, Mapping):
         columns = {str(key): to_array(values, str(key)) for key, values in frame.items()}
-        table = Table.in_memory(name, "frame", columns)
+        table = InputTable.in_memory(name, "frame", columns)
         note_index_orders(table, frame)
         return table
     if not is_frame(frame):
-        table = Table.in_memory(name, "array", {unnamed(0): to_array(frame, name)})
+        table = InputTable.in_memory(name, "array", {unnamed(0): to_array(frame, name)})
         table.has_header = False
         return table
     if not frame.shape[1]:
         raise InputError(f"{name} has no columns. Give the truth and the predictions.")
     if not hasattr(frame, "iloc"):
         names = list(getattr(frame, "column_names", None) or frame.columns)
-        return Table(name, "frame", names, lambda at: [to_array(frame[names[i]], name) for i in at])
+        return InputTable(
+            name, "frame", names, lambda at: [to_array(frame[names[i]], name) for i in at]
+        )
     return _read_pandas(frame, name)
 
 
-def _read_pandas(frame: Any, name: str) -> Table:
+def _read_pandas(frame: Any, name: str) -> InputTable:
     """Returns the frame's table. The index becomes a column, since it may hold the ids."""
     names = [str(column) for column in frame.columns]
     titles = [str(title or "index") for title in frame.index.names]
@@ -163,4 +165,4 @@ def _read_pandas(frame: Any, name: str) -> Table:
         )
         return [to_array(series, name) for series in found]
 
-    return Table(name, "frame", names + [titles[level] for level in levels], read)
+    return InputTable(name, "frame", names + [titles[level] for level in levels], read)

@@ -41,7 +41,9 @@ def find_start(rows: Sequence[Row], named: Sequence[str]) -> tuple[int, bool]:
 
     def familiarity(index: int) -> float:
         row = rows[index]
-        names = [c.strip() for c in row if c.strip() and not _recurs(rows, index, row.index(c))]
+        names = [
+            c.strip() for c in row if c.strip() and not _recurs_below(rows, index, row.index(c))
+        ]
         hinted = sum(bool(role_of_words(name)) for name in names if " " not in name)
         merit = known_names(names) + sum(name.casefold() in asked for name in names) + hinted / 2
         # Below the first row, a word that comes again in its column marks a row of data.
@@ -72,7 +74,7 @@ def _column_below(rows: Sequence[Row], index: int, position: int) -> list[str]:
     return [row[position].strip() for row in below if position < len(row) and row[position].strip()]
 
 
-def _recurs(rows: Sequence[Row], index: int, position: int) -> bool:
+def _recurs_below(rows: Sequence[Row], index: int, position: int) -> bool:
     """True if this cell's value comes again further down its column."""
     cell = rows[index][position].strip().casefold()
     below = {value.casefold() for value in _column_below(rows, index, position)}
@@ -96,7 +98,7 @@ def _differs_from_data(rows: Sequence[Row], index: int) -> bool:
         wordy = cell and not is_numeric(cell) and cell.casefold() not in ("na", "nan")
         if wordy and below and all(is_numeric(v) or v.casefold() in ("na", "nan") for v in below):
             return True
-    if any(is_numeric(cell) or _recurs(rows, index, at) for at, cell in enumerate(row)):
+    if any(is_numeric(cell) or _recurs_below(rows, index, at) for at, cell in enumerate(row)):
         return False
     # Among words, a value that stands alone above values that all repeat is a name.
     least = 20 if len(row) == 1 else 2

@@ -14,7 +14,7 @@ from reportgen import digests
 from reportgen.errors import InputError, listed, readable
 from reportgen.loader.formats.shards import parts_of
 from reportgen.loader.table.column import as_text
-from reportgen.loader.table.table import NoRowsError, Table
+from reportgen.loader.table.table import InputTable, NoRowsError
 from reportgen.results.data import remark
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
@@ -47,7 +47,7 @@ def _joined(pieces: list[pa.Array]) -> pa.ChunkedArray:
     return pa.chunked_array(pieces)
 
 
-def read_parts(folder: Path, open_file: Callable[[str], Table]) -> Table:
+def read_parts(folder: Path, open_file: Callable[[str], InputTable]) -> InputTable:
     name, files, tables = readable(str(folder)), parts_of(folder), {}
     for file in files:
         with suppress(NoRowsError):  # a task that had no rows still writes its part
@@ -90,7 +90,7 @@ def read_parts(folder: Path, open_file: Callable[[str], Table]) -> Table:
                 found[row] = f"{place} of {Path(table.name).name}"
         return [found[row] for row in rows]
 
-    return Table(
+    return InputTable(
         name,
         first.format,
         names,

@@ -18,9 +18,9 @@ from reportgen.loader.conventions import SCORE_ROLES, role_of_name
 from reportgen.loader.formats.frames import to_array
 from reportgen.loader.formats.harnesses import helm_records, lm_eval_output
 from reportgen.loader.formats.source import CHUNK
-from reportgen.loader.formats.text import Text
+from reportgen.loader.formats.text import TextSource
 from reportgen.loader.table import limits
-from reportgen.loader.table.table import HEAD_ROWS, Table, picked, unnamed
+from reportgen.loader.table.table import HEAD_ROWS, InputTable, numbers_at, unnamed
 
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _FILLED = re.compile(r"\S")
@@ -30,7 +30,7 @@ _MOST_BYTES_KEPT = 2**27
 _UNFIT = (ValueError, pa.ArrowException)  # Arrow cannot read these lines as Python would
 
 
-def read_json(text: Text) -> Table:
+def read_json(text: TextSource) -> InputTable:
     longest = 2 * limits.LINE_CHARACTERS  # so that a line over the limit is still seen as a line
     with text.open() as stream:
         lines = (line for line in iter(lambda: stream.readline(longest), "") if line.strip())
@@ -72,14 +72,14 @@ def _one_or_several(document: str) -> Any:
     return values[0] if len(values) == 1 else values
 
 
-def _lines(text: Text) -> Iterator[tuple[int, Any]]:
+def _lines(text: TextSource) -> Iterator[tuple[int, Any]]:
     with text.open() as stream:
         for above, line in enumerate(stream):
             if line.strip():
                 yield above + 1, _parse(line.rstrip(), text.name, above)
 
 
-def from_document(name: str, document: Any) -> Table:
+def from_document(name: str, document: Any) -> InputTable:
     if isinstance(document, dict):
         if "schema_version" in document and "models" in document:
             raise InputError(f"{name} is a finished report. Rebuild its pages: reportgen render.")
@@ -172,7 +172,7 @@ def _spark_vector(vector: dict[str, Any]) -> Any:
     return [filled.get(index, 0.0) for index in range(min(vector["size"], limits.CLASSES + 1))]
 
 
-def _arrow_batches(text: Text, schema: pa.Schema) -> Iterator[pa.Table]:
+def _arrow_batches(text: TextSource, schema: pa.Schema) -> Iterator[pa.Table]:
     """Yields the lines as tables. Without a schema, Arrow would make dates and round large ids."""
     is_nested = any("struct<" in str(kind) for kind in schema.types)
     if is_nested or any(set(keys) <= set(schema.names) for keys in (_ZERO_SHOT, _SPARK_VECTOR)):
@@ -202,7 +202,7 @@ def _line_openings(content: bytes) -> np.ndarray:
     return marks[np.flatnonzero(marks[:-1] == ord("\n")) + 1]
 
 
-def _read_through(text: Text, schema: pa.Schema) -> dict[str, pa.ChunkedArray]:
+def _read_through(text: TextSource, schema: pa.Schema) -> dict[str, pa.ChunkedArray]:
     """Raises unless Arrow can read it all. Returns the columns if small, to spare a second pass."""
     kept, size = [], 0
     for batch in _arrow_batches(text, schema):
@@ -233,8 +233,8 @@ def _keys(name: str, rows: Iterable[dict[str, Any]]) -> list[str]:
 
 
 def _from_records(
-    name: str, numbered: Callable[[], Iterator[tuple[int, Any]]], lines: Text | None = None
-) -> Table:
+    name: str, numbered: Callable[[], Iterator[tuple[int, Any]]], lines: TextSource | None = None
+) -> InputTable:
     """Returns the table. Arrow reads `lines` with uniform keys and types, and Python the rest."""
 
     def rows() -> Iterator[dict[str, Any]]:
@@ -266,8 +266,8 @@ def _from_records(
         return [to_array(values, name) for values in columns.values()]
 
     def places(chosen: Sequence[int]) -> list[str]:
-        numbers = picked((number for number, _ in numbered()), chosen)
+        numbers = numbers_at((number for number, _ in numbered()), chosen)
         return [f"{'line' if lines else 'record'} {number}" for number in numbers]
 
     has_header = names != [unnamed(0)]
-    return Table(name, "jsonl" if lines else "json", names, read, head, places, has_header)
+    return InputTable(name, "jsonl" if lines else "json", names, read, head, places, has_header)

@@ -13,12 +13,12 @@ from reportgen.loader.formats.frames import to_array
 from reportgen.loader.formats.records import flatten
 from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column, is_list
-from reportgen.loader.table.table import HEAD_ROWS, Table
+from reportgen.loader.table.table import HEAD_ROWS, InputTable
 
 _PRINTED = re.compile(r"""\[?\{\s*(['"][^'"]*['"]|\d+)\s*:|\[\(.*,\s*[\d.e-]+\)\]$""")
 
 
-def spread(table: Table, asked: Sequence[str]) -> Table:
+def spread_scored_labels(table: InputTable, asked: Sequence[str]) -> InputTable:
     """
     Returns the table with a column for each class, in place of scores that carry their classes.
     `asked` are the columns that options name.
@@ -60,7 +60,7 @@ def _parsed(cell: Any) -> Any:
     return {str(key): value for key, value in cell} if is_pairs else cell
 
 
-def _ranked_pairs(table: Table) -> list[tuple[str, str]]:
+def _ranked_pairs(table: InputTable) -> list[tuple[str, str]]:
     """Returns the columns of each top class and its score, as ML.NET and fastText write them."""
     if not table.has_header:
         pairs = list(zip(table.names[::2], table.names[1::2], strict=False))
@@ -73,7 +73,9 @@ def _ranked_pairs(table: Table) -> list[tuple[str, str]]:
     return [(names[c], names[p]) for c, p in keys if c in names and p in names]
 
 
-def _replaced(table: Table, old: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Table:
+def _replaced(
+    table: InputTable, old: Sequence[str], rows: Iterable[Mapping[str, Any]]
+) -> InputTable:
     """Returns the table with the records' fields in place of the `old` columns."""
     records = list(rows)
     keys = dict.fromkeys(k for record in records for k, v in record.items() if v not in (None, ""))

@@ -27,7 +27,7 @@ _UNPACKERS: dict[bytes, Callable[..., Any]] = {
 CHUNK = 2**20  # read at a time, so that memory does not grow with the file
 
 
-class Source:
+class ByteSource:
     def __init__(self, path: str) -> None:
         self.name = "standard input" if path == "-" else readable(path)
         self.path: Path | None = None

@@ -12,17 +12,17 @@ import numpy as np
 
 from reportgen.errors import InputError, option, quoted
 from reportgen.loader.formats.legacy import guess_encoding
-from reportgen.loader.formats.source import CHUNK, Source
+from reportgen.loader.formats.source import CHUNK, ByteSource
 from reportgen.loader.table import limits
 
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")  # json's names for text with a byte order mark
 _BINARY = re.compile(rb"\x00|([\x01-\x08\x0e-\x19].*?){3}", re.DOTALL)  # 1 or 2 may be strays
 
 
-class Text:
+class TextSource:
     """A source as text. It is read once at the start, to prove the encoding and count the lines."""
 
-    def __init__(self, source: Source, encoding: str | None) -> None:
+    def __init__(self, source: ByteSource, encoding: str | None) -> None:
         self.source, self.name = source, source.name
         form = _unicode_form(source.start)
         self.encoding = _codec(encoding or form)
@@ -93,7 +93,7 @@ def _unicode_form(start: bytes) -> str:
     return json.detect_encoding(start[line_end : line_end + 2]) if form == "utf-8" else form
 
 
-def _legacy_encoding(source: Source, failure: UnicodeDecodeError) -> str:
+def _legacy_encoding(source: ByteSource, failure: UnicodeDecodeError) -> str:
     if _BINARY.search(source.start):
         raise _binary_error(source.name)
     sample = bytearray()  # only lines beyond ASCII tell anything, and they may come late

@@ -13,26 +13,26 @@ from reportgen.loader.conventions import OUTPUT_ROLES
 from reportgen.loader.plan import ColumnSet, DataSetPlan, FilePlan, ModelPlan, Part, locate
 from reportgen.loader.profiles.columns import Profiles, label_keys
 from reportgen.loader.roles.outputs import find_models
-from reportgen.loader.roles.target import Target
+from reportgen.loader.roles.target import PredictionTarget
 from reportgen.loader.rows import subgroups
 from reportgen.loader.rows.ids import check_ids, id_names
 from reportgen.loader.rows.joined import match_rows
-from reportgen.loader.structure.datasets import Portion
-from reportgen.loader.structure.marks import sole_mark, unused_weights
+from reportgen.loader.structure.datasets import DataSetPortion
+from reportgen.loader.structure.marks import sole_dataset_name, unused_weights
 from reportgen.loader.structure.shared_ids import find_ids
-from reportgen.loader.structure.survey import Survey
-from reportgen.loader.table.table import Table
+from reportgen.loader.structure.survey import FileSurvey
+from reportgen.loader.table.table import InputTable
 from reportgen.results.data import ColumnUse, Note, remark
 
 
 def plan_dataset(
-    portion: Portion, given: Settings, short_names: Mapping[str, str], one_model: bool
+    portion: DataSetPortion, given: Settings, short_names: Mapping[str, str], one_model: bool
 ) -> DataSetPlan:
     """Returns one data set's plan. `given` are the user's settings, without counts found since."""
     asked = (given.pred, *given.score, *given.model)
     if given.truth and given.truth in asked and given.labels is None:
         raise InputError(f"{quoted(given.truth)} is named as the truth and as a prediction.")
-    draft = _Draft(portion, short_names)
+    draft = _DataSetDraft(portion, short_names)
     models = [model for file in portion.files for model in draft.models_in(file, one_model)]
     if len({(model.name, model.run) for model in models}) < len(models):
         raise InputError(f"Models share a name: {listed(m.name for m in models)}. Name each once.")
@@ -58,20 +58,20 @@ def plan_dataset(
         {layout.table: draft.described(layout) for layout in portion.layouts},
         tuple(notes),
         portion.name,
-        portion.name or sole_mark(portion.truth_file),
+        portion.name or sole_dataset_name(portion.truth_file),
         portion.stage,
         portion.family,
     )
 
 
-class _Draft:
+class _DataSetDraft:
     """Gathers each file's uses and notes while its columns are given their roles."""
 
-    def __init__(self, portion: Portion, short_names: Mapping[str, str]) -> None:
+    def __init__(self, portion: DataSetPortion, short_names: Mapping[str, str]) -> None:
         self._portion, self._short_names = portion, short_names
         self._layouts = dict(zip(portion.files, portion.layouts, strict=True))
-        self._uses: dict[Table, list[ColumnUse]] = defaultdict(list)
-        self._notes: dict[Table, list[Note]] = defaultdict(list)
+        self._uses: dict[InputTable, list[ColumnUse]] = defaultdict(list)
+        self._notes: dict[InputTable, list[Note]] = defaultdict(list)
         file, first = portion.truth_file, portion.layouts[0]
         self.settings, layout = file.settings, self._layouts[file]
         rows = layout.blocks[0].rows
@@ -81,24 +81,24 @@ class _Draft:
         self.anchor = Part(layout.table, rows)
         self.truth = self._truth_in(file)
 
-    def record(self, table: Table, role: str, reason: str, *names: str) -> None:
+    def record(self, table: InputTable, role: str, reason: str, *names: str) -> None:
         if (use := ColumnUse(columns=names, role=role, reason=reason)) not in self._uses[table]:
             self._uses[table].append(use)
 
-    def _claim(self, table: Table, role: str, columns: ColumnSet) -> ColumnSet:
+    def _claim(self, table: InputTable, role: str, columns: ColumnSet) -> ColumnSet:
         self.record(table, role, columns.reason, *columns.names)
         self._notes[table] += columns.notes
         return columns
 
-    def _free_in(self, file: Survey) -> Profiles:
+    def _free_in(self, file: FileSurvey) -> Profiles:
         layout = self._layouts[file]
         return file.columns.without([layout.example, *{*file.table.names} - {*layout.table.names}])
 
-    def _truth_in(self, file: Survey) -> ColumnSet:
+    def _truth_in(self, file: FileSurvey) -> ColumnSet:
         truth = file.truth_columns or file.find_truth(self._free_in(file))
         return self._claim(self._layouts[file].table, "truth", truth)
 
-    def models_in(self, file: Survey, one_model: bool) -> Iterator[ModelPlan]:
+    def models_in(self, file: FileSurvey, one_model: bool) -> Iterator[ModelPlan]:
         if file.kind == "labels":
             return
         layout, columns = self._layouts[file], self._free_in(file)
@@ -112,7 +112,7 @@ class _Draft:
             own_truth = self.truth if file is self._portion.truth_file else self._truth_in(file)
         columns = columns.without(own_truth.names if own_truth else ())
         pairs, notes = find_models(
-            Target(own_truth or self.truth, columns, self.settings), one_model
+            PredictionTarget(own_truth or self.truth, columns, self.settings), one_model
         )
         self._notes[table] += [*notes, *unused_weights(file)]
         has_others = len({other.model for other in self._portion.files} - {""}) > 1

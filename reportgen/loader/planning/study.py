@@ -10,20 +10,26 @@ from reportgen.inputs.settings import Settings
 from reportgen.loader.plan import DataSetPlan, FilePlan, ReadingPlan, within_dataset
 from reportgen.loader.planning.dataset import plan_dataset
 from reportgen.loader.structure import cross_table, selection
-from reportgen.loader.structure.coordinates import Coordinate, Kind
-from reportgen.loader.structure.datasets import Portion, divide, lacking, place_among, with_baseline
+from reportgen.loader.structure.coordinates import Axis, StructureColumn
+from reportgen.loader.structure.datasets import (
+    DataSetPortion,
+    absence_note,
+    divide,
+    place_among,
+    with_baseline,
+)
 from reportgen.loader.structure.overlap import overlap
-from reportgen.loader.structure.selection import Condition
-from reportgen.loader.structure.survey import Survey
-from reportgen.loader.table.table import Table
+from reportgen.loader.structure.selection import WhereCondition
+from reportgen.loader.structure.survey import FileSurvey
+from reportgen.loader.table.table import InputTable
 from reportgen.results.data import Note, remark, warning
 
 _COLUMN_OPTIONS = ("dataset_column", "fold", "run", "model_column")
 
 
 def infer(
-    files: Sequence[tuple[ModelFile, Table]],
-    labels: Table | None,
+    files: Sequence[tuple[ModelFile, InputTable]],
+    labels: InputTable | None,
     settings: Settings,
     for_tuning: bool = False,
     one_model: bool = False,
@@ -57,38 +63,42 @@ def infer(
 
 
 def _data_sets(
-    files: Sequence[tuple[ModelFile, Table]],
-    labels: Table | None,
+    files: Sequence[tuple[ModelFile, InputTable]],
+    labels: InputTable | None,
     settings: Settings,
     for_tuning: bool,
-) -> tuple[list[Portion], list[Note]]:
+) -> tuple[list[DataSetPortion], list[Note]]:
     """Returns the data sets that every file has, the leading one first, and notes of the rest."""
-    by_name: dict[str | None, list[Survey]] = {}
+    by_name: dict[str | None, list[FileSurvey]] = {}
     baseline = None
     for file, table in files:
         if file.is_baseline:
-            baseline = Survey(table, settings, "baseline", file.model)
+            baseline = FileSurvey(table, settings, "baseline", file.model)
         else:
-            survey = Survey(table, settings, "model", file.model, file.run)
+            survey = FileSurvey(table, settings, "model", file.model, file.run)
             by_name.setdefault(file.dataset, []).append(survey)
 
-    def given(name: str | None) -> Portion:
+    def given(name: str | None) -> DataSetPortion:
         own, truth = by_name[name], labels
         if labels and (others := [rest[0].table for rest in by_name.values() if rest is not own]):
             truth = selection.labels_for(labels, own[0].table, others, settings)
-        own = [*own, Survey(truth, settings, "labels")] if truth else own
-        return Portion(own, (name,) if name is not None else (), tuple(filter(None, by_name)))
+        own = [*own, FileSurvey(truth, settings, "labels")] if truth else own
+        return DataSetPortion(
+            own, (name,) if name is not None else (), tuple(filter(None, by_name))
+        )
 
     whole = list(map(given, by_name))
-    portions, notes = _apart(with_baseline(whole, baseline) if baseline else whole)
-    datasets: list[Portion] = []
+    portions, notes = _portions_and_notes(with_baseline(whole, baseline) if baseline else whole)
+    datasets: list[DataSetPortion] = []
     for portion in portions:
-        found, absent = _apart(divide(_selected(_counted(portion, settings), for_tuning)))
+        found, absent = _portions_and_notes(
+            divide(_selected(_with_counts(portion, settings), for_tuning))
+        )
         datasets += sorted(found, key=lambda item: place_among(item.name or "", item.stage))
         notes += absent
     datasets.sort(key=lambda item: (item.stage == "training", not item.has_baseline))
     if datasets and baseline and not datasets[0].has_baseline:
-        datasets, notes = [], [lacking(datasets[0].name, baseline.table)]
+        datasets, notes = [], [absence_note(datasets[0].name, baseline.table)]
     if not datasets:
         raise InputError(
             f"The files share no data set: {notes[0].details['file']} has no rows of "
@@ -97,12 +107,16 @@ def _data_sets(
     return datasets, notes
 
 
-def _apart(items: Iterable[Portion | Note]) -> tuple[list[Portion], list[Note]]:
+def _portions_and_notes(
+    items: Iterable[DataSetPortion | Note],
+) -> tuple[list[DataSetPortion], list[Note]]:
     items = list(items)
-    return [i for i in items if isinstance(i, Portion)], [i for i in items if isinstance(i, Note)]
+    return [i for i in items if isinstance(i, DataSetPortion)], [
+        i for i in items if isinstance(i, Note)
+    ]
 
 
-def _counted(portion: Portion, settings: Settings) -> Portion:
+def _with_counts(portion: DataSetPortion, settings: Settings) -> DataSetPortion:
     """Returns the portion with its column of counts set, and without the lines that count 0."""
     count, doubts = cross_table.find_counts(portion.files, settings)
     if not count:
@@ -112,10 +126,10 @@ def _counted(portion: Portion, settings: Settings) -> Portion:
     return _with_tables(portion, kept, settings)
 
 
-def _selected(portion: Portion, for_tuning: bool) -> Portion:
+def _selected(portion: DataSetPortion, for_tuning: bool) -> DataSetPortion:
     """Returns the portion with only the rows that the option `where` keeps."""
     settings, tables = portion.files[0].settings, [file.table for file in portion.files]
-    conditions = [Condition.parse(text) for text in settings.where]
+    conditions = [WhereCondition.parse(text) for text in settings.where]
     if for_tuning:  # split=test is no condition on the rows that choose a threshold
         known = (c for c in conditions if any(table.find(c.column) for table in tables))
         conditions = [condition for condition in known if not condition.names_a_stage]
@@ -127,14 +141,16 @@ def _selected(portion: Portion, for_tuning: bool) -> Portion:
     return replace(_with_tables(portion, kept, settings), notes=(note, *portion.notes))
 
 
-def _with_tables(portion: Portion, tables: Sequence[Table], settings: Settings) -> Portion:
+def _with_tables(
+    portion: DataSetPortion, tables: Sequence[InputTable], settings: Settings
+) -> DataSetPortion:
     """Returns the portion with these tables, each to be read as if it had no other rows."""
     pairs = zip(portion.files, tables, strict=True)
     files = [replace(f, table=table, settings=settings, inherited=None) for f, table in pairs]
     return replace(portion, files=files)
 
 
-def _named_alike(portion: Portion, portions: Sequence[Portion]) -> Iterator[FilePlan]:
+def _named_alike(portion: DataSetPortion, portions: Sequence[DataSetPortion]) -> Iterator[FilePlan]:
     """Yields its layouts. A stacked model that is alone here is named as in the other sets."""
     every = [pair for other in portions for pair in zip(other.files, other.layouts, strict=True)]
     for file, layout in zip(portion.files, portion.layouts, strict=True):
@@ -142,13 +158,13 @@ def _named_alike(portion: Portion, portions: Sequence[Portion]) -> Iterator[File
         names = next((use.columns for use in uses if use.role == "model"), ())
         columns = [column.levels for column in file.columns.found(*names)]
         if names and [levels.codes.size for levels in columns] == [1] * len(names):
-            model = ", ".join(Coordinate(Kind.MODEL, levels).label(0) for levels in columns)
+            model = ", ".join(StructureColumn(Axis.MODEL, levels).label(0) for levels in columns)
             blocks = tuple(replace(block, model=block.model or model) for block in layout.blocks)
             layout = replace(layout, blocks=blocks)
         yield layout
 
 
-def _short_names(tables: Sequence[Table]) -> dict[str, str]:
+def _short_names(tables: Sequence[InputTable]) -> dict[str, str]:
     """Returns each file's name without its folders, since reports are passed around."""
     short = {table.name: PurePath(table.name).name for table in tables}
     if len(set(short.values())) == len(short):

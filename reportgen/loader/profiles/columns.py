@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 from reportgen.errors import InputError
 from reportgen.inputs.settings import Settings
 from reportgen.loader import conventions
-from reportgen.loader.conventions import Tool, Words
-from reportgen.loader.profiles.families import Family, all_families
+from reportgen.loader.conventions import ToolConventions, Words
+from reportgen.loader.profiles.families import ColumnFamily, all_families
 from reportgen.loader.table import limits
 from reportgen.loader.table.codes import Levels
 from reportgen.loader.table.column import Column, Kind, as_text
-from reportgen.loader.table.spelling import label_key, real_keys
-from reportgen.loader.table.table import HEAD_ROWS, Table, is_unnamed
+from reportgen.loader.table.spelling import label_key, present_keys
+from reportgen.loader.table.table import HEAD_ROWS, InputTable, is_unnamed
 from reportgen.predictions import Floats, Ints
 
 _LONGEST_LABEL = 200  # characters; a longer cell is free text
@@ -33,12 +33,12 @@ def label_keys(column: Column) -> set[str]:
     opening = column.numbers[:OPENING_CELLS] if column.kind == "fraction" else ()
     if len(np.unique(opening)) > _MOST_FRACTIONAL_LABELS:
         return set()
-    return real_keys(column.spellings) if column.distinct <= limits.SPELLINGS else set()
+    return present_keys(column.spellings) if column.distinct <= limits.SPELLINGS else set()
 
 
 def class_keys(spellings: Iterable[str], settings: Settings) -> set[str]:
     """Returns the labels that are surely classes, and so not -100 or the like."""
-    keys = real_keys(spellings) - set(map(label_key, settings.ignore))
+    keys = present_keys(spellings) - set(map(label_key, settings.ignore))
     surely = keys - conventions.UNLABELLED
     return surely if len(surely) > 1 else keys
 
@@ -57,9 +57,9 @@ def _sampled_rows(rows: int, most: int) -> Ints:
 class Profile:
     """One column's role by its name, and what its values show."""
 
-    table: Table
+    table: InputTable
     name: str
-    tool: Tool
+    tool: ToolConventions
     role: str | None  # by its whole name, as y_true has
     worded: str | None  # failing that, by one word, as churn_pred has
     is_answer: bool = False  # a prediction by its values, as xgb_label may be
@@ -130,14 +130,14 @@ class Profile:
         return is_varied or (pc.max(pc.utf8_length(head.texts)).as_py() or 0) > _LONGEST_LABEL
 
 
-def loaded(columns: Iterable[Profile]) -> list[Profile]:
+def load_together(columns: Iterable[Profile]) -> list[Profile]:
     """Returns the columns as a list, after reading in one pass those not yet in memory."""
     if wanted := list(columns):
         wanted[0].table.load(column.name for column in wanted)
     return wanted
 
 
-def numbers(columns: Sequence[Column]) -> Floats:
+def as_matrix(columns: Sequence[Column]) -> Floats:
     """Returns the columns as one matrix. A fault makes it all NaN, and is refused only on use."""
     try:
         return np.column_stack([column.numbers for column in columns]).astype(np.float64)
@@ -146,14 +146,14 @@ def numbers(columns: Sequence[Column]) -> Floats:
 
 
 def sample_values(columns: Iterable[Profile]) -> Floats:
-    return numbers([column.sample for column in loaded(columns)])
+    return as_matrix([column.sample for column in load_together(columns)])
 
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
     """A table's columns, of which `free` have no role yet."""
 
-    table: Table
+    table: InputTable
     by_name: Mapping[str, Profile]
     free: Sequence[Profile]
     described: Collection[str] = ()  # as slices are: they take a role by name, never by default
@@ -197,11 +197,11 @@ class Profiles:
         return [c for c in self.short_valued if not conventions.has_clue(c.stem, "feature")]
 
     @cached_property
-    def families(self) -> list[Family]:
+    def families(self) -> list[ColumnFamily]:
         return all_families(column.name for column in self)
 
 
-def profile(table: Table) -> Profiles:
+def profile(table: InputTable) -> Profiles:
     """Returns the table's columns, each with the role that its name suggests."""
     tool = conventions.tool_of(table.names)
     roles = {name: tool.role(name) or conventions.role_of_name(name) for name in table.names}

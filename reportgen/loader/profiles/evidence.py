@@ -19,13 +19,13 @@ def _whole_rows(values: Floats) -> Floats:
     return np.asarray(values[~np.isnan(values).any(axis=1)])
 
 
-def are_shares(values: Floats) -> bool:
+def are_from_0_to_1(values: Floats) -> bool:
     return not np.any((values < -STRAY) | (values > 1 + STRAY))
 
 
 def sum_to_one(values: Floats) -> bool:
     whole = _whole_rows(values)
-    if not len(whole) or whole.shape[1] < 2 or not are_shares(whole):
+    if not len(whole) or whole.shape[1] < 2 or not are_from_0_to_1(whole):
         return False
     is_rounded = np.allclose(whole, whole.round(2))
     slack = _SUM_SLACK + _ROUNDED * is_rounded * np.sqrt(whole.shape[1] - 2)
@@ -79,7 +79,7 @@ def ranks_of(values: Floats) -> Floats:
     return np.asarray((np.cumsum(ties) - (ties - 1) / 2)[at])
 
 
-def separation(values: Floats, marked: Bools) -> tuple[float, float]:
+def auc_and_z(values: Floats, marked: Bools) -> tuple[float, float]:
     """Returns ROC-AUC in the better direction, and its Mann-Whitney z score."""
     known = ~np.isnan(values)
     ranks, marked = ranks_of(values[known]), marked[known]
@@ -119,7 +119,7 @@ def _share_paired(labels: Ints, winners: Ints, width: int) -> float:
     return float(most.sum(axis=1).min() / len(labels))
 
 
-def leanings(values: Floats, labels: Levels, classes: Sequence[str]) -> list[str] | None:
+def favoured_classes(values: Floats, labels: Levels, classes: Sequence[str]) -> list[str] | None:
     """Returns for each score the class whose rows it clearly favours, if all classes get one."""
     known = ~np.isnan(values).any(axis=1)
     rows = [known & labels.rows_of(key) for key in classes]

@@ -28,7 +28,7 @@ _MOST_WORDS = 8  # of a name that are tried in pairs
 
 
 @dataclass(frozen=True)
-class Family:
+class ColumnFamily:
     """Columns whose names differ only in the class that each one names."""
 
     affix: str  # the words that the names share, which may be none
@@ -71,12 +71,12 @@ def _splits(name: str) -> Iterator[tuple[str, str]]:
                 yield affix, name[left.end() : right.start()]
 
 
-def all_families(names: Iterable[str]) -> list[Family]:
+def all_families(names: Iterable[str]) -> list[ColumnFamily]:
     members: dict[str, dict[str, str]] = defaultdict(dict)
     for name in names:
         for affix, rest in _splits(name):
             members[affix].setdefault(name, rest)
-    return [Family(affix, classes) for affix, classes in members.items()]
+    return [ColumnFamily(affix, classes) for affix, classes in members.items()]
 
 
 class ClassMatcher:
@@ -102,6 +102,6 @@ class ClassMatcher:
             key = self._loose.get(plain_name(key), key)
         return self._exact.get(key)
 
-    def within(self, family: Family) -> dict[str, str]:
+    def within(self, family: ColumnFamily) -> dict[str, str]:
         """Returns the class of each member that names one, by its column's name."""
         return {name: found for name, rest in family.members.items() if (found := self(rest))}

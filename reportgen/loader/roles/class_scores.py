@@ -14,22 +14,22 @@ from reportgen.loader.conventions import (
     words_of,
 )
 from reportgen.loader.profiles import evidence
-from reportgen.loader.profiles.columns import Profile, loaded, sample_values
-from reportgen.loader.profiles.families import ClassMatcher, Family, all_families
-from reportgen.loader.roles.offers import Offer, Standing, as_scores, sum_to_one
-from reportgen.loader.roles.target import Target
+from reportgen.loader.profiles.columns import Profile, load_together, sample_values
+from reportgen.loader.profiles.families import ClassMatcher, ColumnFamily, all_families
+from reportgen.loader.roles.offers import ColumnOffer, Vagueness, as_scores, sum_to_one
+from reportgen.loader.roles.target import PredictionTarget
 from reportgen.loader.table.spelling import label_key, natural_order
 
 _MOST_PAIRED = 8  # members of a family among which two that sum to 1 are looked for
 
 
-class ClassScores:
+class ClassScoreFinder:
     """
     Finds the families of columns that score the classes.
     `labels` are the predicted labels on offer, which may name classes that the truth lacks.
     """
 
-    def __init__(self, target: Target, labels: Sequence[Offer]) -> None:
+    def __init__(self, target: PredictionTarget, labels: Sequence[ColumnOffer]) -> None:
         self._target, self._columns, self._keys = target, target.columns, target.keys
         self._labels = [] if target.multilabel else list(labels)
         predicted = [text for offer in self._labels for text in offer.first.column.spellings]
@@ -37,7 +37,7 @@ class ClassScores:
         self._named = {c.name for c in target.columns if c.any_role in OUTPUT_ROLES}
         self.spoken_for: set[str] = set()  # no member of a family is a model of its own
 
-    def find(self) -> Iterator[Offer]:
+    def find(self) -> Iterator[ColumnOffer]:
         families = [
             family
             for family in self._columns.families
@@ -52,15 +52,17 @@ class ClassScores:
                 yield from self._read(reading, families[::-1])
 
     def _read(
-        self, reading: Callable[[Family], Offer | None], families: Sequence[Family]
-    ) -> Iterator[Offer]:
+        self,
+        reading: Callable[[ColumnFamily], ColumnOffer | None],
+        families: Sequence[ColumnFamily],
+    ) -> Iterator[ColumnOffer]:
         for family in families:
             members = {n: c for n, c in family.members.items() if n not in self.spoken_for}
             if members and (offer := reading(replace(family, members=members))):
                 self.spoken_for.update(offer.names)
                 yield offer
 
-    def asked(self, names: Sequence[str]) -> Offer:
+    def asked(self, names: Sequence[str]) -> ColumnOffer:
         """Returns the columns that an option lists, with the class that each one scores."""
         matcher, classes = self._matcher, self._target.settings.classes
         whole = [family for family in all_families(names) if len(family.members) == len(names)]
@@ -73,37 +75,41 @@ class ClassScores:
         family = max(whole, key=lambda item: len(matcher.within(item)))
         if len(matcher.within(family)) >= min(2, len(self._keys)):
             found = {name: matcher(rest) or rest for name, rest in family.members.items()}
-            return replace(self._offer(family, found), standing=Standing.PLAIN, reason="option")
+            return replace(self._offer(family, found), vagueness=Vagueness.PLAIN, reason="option")
         if len(classes) != len(names):
             raise InputError(
                 f"{self._columns.table.name}: {listed(names)} do not say which class each scores. "
                 f"List the classes in the same order with {option('classes')}. If each column is "
                 f"a model, use {option('model', *names)} instead."
             )
-        return Offer(tuple(self._of(names)), False, (), Standing.PLAIN, "option", classes)
+        return ColumnOffer(tuple(self._of(names)), False, (), Vagueness.PLAIN, "option", classes)
 
-    def _per_label(self, family: Family) -> Offer | None:
+    def _per_label(self, family: ColumnFamily) -> ColumnOffer | None:
         """Reads pred_a and pred_b, or prob_a and prob_b, beside the labels a and b."""
         found = self._matcher.within(family)
         if not found or not (self._covers(family) or family.hint):
             return None
-        is_labels = not family.hint and all(c.is_zero_or_one for c in loaded(self._of(found)))
+        is_labels = not family.hint and all(
+            c.is_zero_or_one for c in load_together(self._of(found))
+        )
         if not is_labels and len(self._of_kind(found, "words", "list")) == len(found):
             return None
         return replace(self._offer(family, found), is_labels=is_labels)
 
-    def _complete(self, family: Family) -> Offer | None:
+    def _complete(self, family: ColumnFamily) -> ColumnOffer | None:
         """Reads p_cat and p_dog. A class that no row has keeps its column, if the sum needs it."""
         if not self._covers(family) or len(found := self._matched(family)) < 2:
             return None
         if not self._sum_to_one(found) and (others := self._unmatched(family)):
             if family.hint == "logit" or self._sum_to_one([*found, *others]):
                 found |= {name: family.members[name] for name in others}
-            elif self._number_models(family, [*found, *others]):
+            elif self._are_numbered_models(family, [*found, *others]):
                 return None
-        return None if self._number_models(family, list(found)) else self._offer(family, found)
+        return (
+            None if self._are_numbered_models(family, list(found)) else self._offer(family, found)
+        )
 
-    def _numbered(self, family: Family) -> Offer | None:
+    def _numbered(self, family: ColumnFamily) -> ColumnOffer | None:
         """Reads prob_0, prob_1 and so on beside named classes, or a matrix with no header."""
         is_matrix = family.affix == "column" and not self._columns.table.has_header
         if family.role not in OUTPUT_ROLES and family.affix and not is_matrix:
@@ -113,13 +119,13 @@ class ClassScores:
         if len(names) < max(2, len(self._keys)) or self._of_kind(names, "fraction") != names:
             return None
         counts_from_one = family.role in OUTPUT_ROLES and family.members[names[0]] != "0"
-        if self._number_models(family, names) or (
+        if self._are_numbered_models(family, names) or (
             len(self._keys) <= 2 and counts_from_one and not self._is_one_model(names)
         ):
             return None
         return self._offer(family, dict.fromkeys(names, ""), "numbered")
 
-    def _renamed(self, family: Family) -> Offer | None:
+    def _renamed(self, family: ColumnFamily) -> ColumnOffer | None:
         """Reads prob_benign and prob_malignant beside a truth of 0 and 1."""
         is_output, classes = family.role in OUTPUT_ROLES, len(self._keys)
         if len(family.members) < 2 or (not is_output and (self._named or self._labels)):
@@ -137,7 +143,7 @@ class ClassScores:
                 return self._with_classes_by_values(family, choice)
         return None
 
-    def _partial(self, family: Family) -> Offer | None:
+    def _partial(self, family: ColumnFamily) -> ColumnOffer | None:
         """Reads p_cat where p_dog is absent. For two classes, one is enough."""
         is_known = family.role in OUTPUT_ROLES
         if (family.affix and not is_known) or not (found := self._matched(family)):
@@ -145,12 +151,12 @@ class ClassScores:
         if any(family.members[name].isdigit() for name in self._unmatched(family)):
             if not self._sum_to_one([*found, *self._unmatched(family)]):
                 return None
-        elif self._number_models(family, list(found)):
+        elif self._are_numbered_models(family, list(found)):
             return None
         is_named = family.can_name_alone(min(found)) and (is_known or len(self._keys) <= 2)
         return self._offer(family, found) if len(found) > 1 or is_named else None
 
-    def _with_classes_by_values(self, family: Family, names: list[str]) -> Offer | None:
+    def _with_classes_by_values(self, family: ColumnFamily, names: list[str]) -> ColumnOffer | None:
         """
         Returns the offer with each column's class, as predicted labels or the names show it.
         The truth may only confirm the columns' order.
@@ -159,11 +165,17 @@ class ClassScores:
         values, owner = sample_values(self._of(names)), target.owner_of(family.affix)
         pair = pair_holding(classes) if classes[1:] else None
         labels = min(self._labels, key=lambda offer: offer.owner != owner, default=None)
-        found = evidence.leanings(values, labels.first.sample_levels, classes) if labels else None
+        found = (
+            evidence.favoured_classes(values, labels.first.sample_levels, classes)
+            if labels
+            else None
+        )
         negated = [has_clue(words_of(family.members[name]), "negation") for name in names]
         if not found and pair and sorted(negated) == [False, True]:
             found = [pair[not is_negated] for is_negated in negated]
-        by_truth = evidence.leanings(values, target.levels, classes) if target.levels else None
+        by_truth = (
+            evidence.favoured_classes(values, target.levels, classes) if target.levels else None
+        )
         by_name = _abbreviating(classes, names)
         reason = "class-names" if by_name and not found else "class-values"
         if found := found or by_name or (classes if by_truth == classes else None):
@@ -185,16 +197,20 @@ class ClassScores:
             f"{listed(classes)}. {remedy}."
         )
 
-    def _offer(self, family: Family, found: dict[str, str], reason: str = "class-names") -> Offer:
+    def _offer(
+        self, family: ColumnFamily, found: dict[str, str], reason: str = "class-names"
+    ) -> ColumnOffer:
         owner = self._target.owner_of(family.affix)
         if family.role in OUTPUT_ROLES and not self._may_be_features(family, found):
-            standing = Standing.WORDED if owner else Standing.PLAIN
+            vagueness = Vagueness.WORDED if owner else Vagueness.PLAIN
         else:
-            standing = Standing.WORDED if self._sum_to_one(found) else Standing.FAINT
+            vagueness = Vagueness.WORDED if self._sum_to_one(found) else Vagueness.FAINT
         classes = None if reason == "numbered" else tuple(found.values())
-        return Offer(tuple(self._of(found)), False, owner, standing, reason, classes, family.hint)
+        return ColumnOffer(
+            tuple(self._of(found)), False, owner, vagueness, reason, classes, family.hint
+        )
 
-    def _may_be_features(self, family: Family, found: dict[str, str]) -> bool:
+    def _may_be_features(self, family: ColumnFamily, found: dict[str, str]) -> bool:
         """True of exam_score_1 and trial_p_yes, and of score_1 beside a plainer prediction."""
         if family.role != "score":
             return family.affix.endswith("_p") and not role_of_words(family.affix)
@@ -202,7 +218,7 @@ class ClassScores:
         has_rival = is_long and self._named - {*found} and words_of(family.affix)[0] != "y"
         return bool(self._target.owner_of(family.affix) or has_rival)
 
-    def _number_models(self, family: Family, names: Sequence[str]) -> bool:
+    def _are_numbered_models(self, family: ColumnFamily, names: Sequence[str]) -> bool:
         """True if prob_1 and prob_2 go with pred_1 and pred_2, or are too many for two classes."""
         numbers, owners = [family.members[n] for n in names], {o.owner for o in self._labels}
         if not all(map(str.isdigit, numbers)) or self._sum_to_one(names):
@@ -210,7 +226,7 @@ class ClassScores:
         is_too_many = len(self._keys) <= 2 < len(names) and family.hint != "logit"
         return is_too_many or all((number,) in owners for number in numbers)
 
-    def _matched(self, family: Family) -> dict[str, str]:
+    def _matched(self, family: ColumnFamily) -> dict[str, str]:
         """
         Returns the members that name a class, if they hold scores.
         Whole numbers are scores only where the name says so, or they mark one class a row.
@@ -220,11 +236,11 @@ class ClassScores:
         is_whole = family.role in OUTPUT_ROLES and self._of_kind(found, "whole")
         return found if is_whole and (family.hint or self._sum_to_one(found)) else {}
 
-    def _unmatched(self, family: Family) -> list[str]:
+    def _unmatched(self, family: ColumnFamily) -> list[str]:
         others = self._of(name for name, rest in family.members.items() if not self._matcher(rest))
         return [c.name for c in others if c.preview.kind == "fraction" and not c.role]
 
-    def _covers(self, family: Family) -> bool:
+    def _covers(self, family: ColumnFamily) -> bool:
         return set(map(label_key, self._matcher.within(family).values())) >= self._keys
 
     def _is_one_model(self, names: Sequence[str]) -> bool:
@@ -234,7 +250,7 @@ class ClassScores:
         return [self._columns[name] for name in names]
 
     def _of_kind(self, names: Iterable[str], *kinds: str) -> list[str]:
-        return [column.name for column in loaded(self._of(names)) if column.kind in kinds]
+        return [column.name for column in load_together(self._of(names)) if column.kind in kinds]
 
     def _sum_to_one(self, names: Iterable[str]) -> bool:
         return sum_to_one(self._of(names))

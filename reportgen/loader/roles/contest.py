@@ -9,7 +9,13 @@ from reportgen.errors import InputError, listed, option
 from reportgen.inputs.settings import Settings
 from reportgen.loader.conventions import OUTPUT_ROLES, Words, has_clue, pair_holding, plain_name
 from reportgen.loader.profiles import evidence
-from reportgen.loader.profiles.columns import Profile, Profiles, class_keys, loaded, numbers
+from reportgen.loader.profiles.columns import (
+    Profile,
+    Profiles,
+    as_matrix,
+    class_keys,
+    load_together,
+)
 from reportgen.loader.profiles.families import ClassMatcher, all_families
 from reportgen.loader.roles.own_answer import is_own_answer
 from reportgen.loader.table.column import Column
@@ -20,7 +26,7 @@ _NAMED_ALIKE = 14  # trend_true, beside trend_pred
 _PLAIN = 12  # y_true
 _EVERYDAY = 8  # real, reference
 _STEM = 6  # churn, beside churn_pred
-USUAL = 4  # label, target, actual_state: features bear such names too
+USUAL_NAME = 4  # label, target, actual_state: features bear such names too
 _HINTED = 2  # is_fraud, target_relapse
 _FITS = 3  # for holding just the predicted labels. Holding none of them loses as many
 _CLEAR_LEAD = 2
@@ -46,7 +52,7 @@ def _of_labels(columns: Sequence[Profile]) -> list[Profile]:
     return [column for column in columns if column.kind not in ("fraction", "empty")]
 
 
-class Contest:
+class TruthContest:
     """Ranks the columns that may hold the truth. `alone` means a file with no predictions."""
 
     def __init__(self, columns: Profiles, settings: Settings, alone: bool) -> None:
@@ -94,7 +100,7 @@ class Contest:
             if leader and points[leader] >= reach and self.fit(leader) >= 0:
                 break
             columns = [column for column in by_name if by_name[column] == tier]
-            if tier < USUAL:
+            if tier < USUAL_NAME:
                 columns = self._guesses(columns)
             elif tier not in (_PLAIN, _EVERYDAY):
                 columns = _of_labels(columns)
@@ -108,7 +114,7 @@ class Contest:
             return None
         best = max(points, key=lambda column: (points[column], column.is_zero_or_one))
         close = [column for column in points if points[column] > points[best] - _CLEAR_LEAD]
-        if not all(self.are_twins(best, column) for column in close):
+        if not all(self.hold_same_classes(best, column) for column in close):
             raise self.question(sorted(close, key=lambda c: (-self.relation(c)[1], -points[c])))
         return best
 
@@ -130,15 +136,15 @@ class Contest:
     def name_points(self, column: Profile) -> int:
         if column.role == "truth-or-flag":
             has_rival = self.columns.named("likely-truth", "either")
-            return 0 if pair_holding(column.keys) or has_rival else USUAL
+            return 0 if pair_holding(column.keys) or has_rival else USUAL_NAME
         if column.role == "truth":
             return _EVERYDAY if has_clue([plain_name(column.name)], "everyday") else _PLAIN
         if column.role:
-            return USUAL * (column.role in ("likely-truth", "either"))
+            return USUAL_NAME * (column.role in ("likely-truth", "either"))
         words, stem = column.words, column.stem
         is_predicted, is_target = stem in self._output_stems, has_clue(words, "target")
         if column.worded == "truth":
-            return _NAMED_ALIKE if is_predicted else USUAL
+            return _NAMED_ALIKE if is_predicted else USUAL_NAME
         if column.name.isdigit() or (column.worded and words[0] != "correct"):
             return 0
         if is_predicted and (is_target or words == stem):
@@ -161,7 +167,7 @@ class Contest:
     def _guesses(self, columns: list[Profile]) -> list[Profile]:
         """Returns those of the columns whose values could be the truth."""
         allowed = {c for c in self.columns.guessable if c.any_role not in OUTPUT_ROLES}
-        whole = loaded(c for c in columns if c in allowed and c.preview.kind != "fraction")
+        whole = load_together(c for c in columns if c in allowed and c.preview.kind != "fraction")
         whole = [column for column in whole if not column.column.is_row_counter]
         if self.alone:
             return [c for c in whole if not c.column.is_unique or len(allowed) == 1]
@@ -186,7 +192,7 @@ class Contest:
             for found in map(ClassMatcher(list(keys)).within, families)
         )
 
-    def are_twins(self, one: Profile, other: Profile) -> bool:
+    def hold_same_classes(self, one: Profile, other: Profile) -> bool:
         """True if they hold the same labels, or the same classes under other names."""
         if one.column.data.equals(other.column.data):
             return True
@@ -201,11 +207,11 @@ class Contest:
             return 0.5, 0.0
         scores = [c for c in self.outputs or self.columns.guessable if c not in self.preds]
         scores = [c for c in scores if c.preview.kind in ("fraction", "vector")][:_MOST_COMPARED]
-        signals = [numbers([score.column])[:, -1] for score in scores]
+        signals = [as_matrix([score.column])[:, -1] for score in scores]
         keys, found = column.levels.keys, [(0.5, 0.0)]
         largest = np.argsort(-column.levels.codes.counts[: len(keys)])
         for key in (keys[at] for at in largest[: _MOST_COMPARED if keys[2:] else 1]):
             marks = [p.levels.rows_of(key).astype(float) for p in self.preds[:_MOST_COMPARED]]
             rows = column.levels.rows_of(key)
-            found += (evidence.separation(values, rows) for values in (*signals, *marks))
+            found += (evidence.auc_and_z(values, rows) for values in (*signals, *marks))
         return max(found)

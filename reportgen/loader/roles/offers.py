@@ -15,8 +15,14 @@ from reportgen.loader.conventions import (
 )
 from reportgen.loader.plan import ColumnSet
 from reportgen.loader.profiles import evidence
-from reportgen.loader.profiles.columns import Profile, loaded, numbers, sample_values, sampled
-from reportgen.loader.roles.target import Target
+from reportgen.loader.profiles.columns import (
+    Profile,
+    as_matrix,
+    load_together,
+    sample_values,
+    sampled,
+)
+from reportgen.loader.roles.target import PredictionTarget
 from reportgen.predictions import Floats
 
 _MANY_COLUMNS, _ROWS_OF_MANY = 20, 1_000
@@ -24,7 +30,7 @@ _OF_SCORES = ("fraction", "whole", "vector")
 T = TypeVar("T")
 
 
-def narrowed(items: Iterable[T], *tests: Callable[[T], object]) -> list[T]:
+def prefer(items: Iterable[T], *tests: Callable[[T], object]) -> list[T]:
     """Returns the items that pass each test in turn. A test that would leave none is skipped."""
     kept = list(items)
     for test in tests:
@@ -36,10 +42,12 @@ def sum_to_one(columns: Sequence[Profile]) -> bool:
     """True if the columns sum to 1 in a sample of rows, which is smaller for many columns."""
     if len(columns) <= _MANY_COLUMNS:
         return evidence.sum_to_one(sample_values(columns))
-    return evidence.sum_to_one(numbers([sampled(c.column, _ROWS_OF_MANY) for c in loaded(columns)]))
+    return evidence.sum_to_one(
+        as_matrix([sampled(c.column, _ROWS_OF_MANY) for c in load_together(columns)])
+    )
 
 
-class Standing(IntEnum):
+class Vagueness(IntEnum):
     """How little a name proves that its column is a prediction. The surest comes first."""
 
     PLAIN = 0  # y_pred, prob_cat
@@ -48,13 +56,13 @@ class Standing(IntEnum):
 
 
 @dataclass(frozen=True)
-class Offer:
+class ColumnOffer:
     """A column, or one for each class, that may hold one model's labels or scores."""
 
     columns: tuple[Profile, ...]
     is_labels: bool
     owner: Words  # what the names say of the model, which may be nothing
-    standing: Standing
+    vagueness: Vagueness
     reason: str = "name"
     classes: tuple[str, ...] | None = None
     hint: str | None = None
@@ -73,7 +81,7 @@ class Offer:
 
     @property
     def is_sure(self) -> bool:
-        return self.standing < Standing.FAINT
+        return self.vagueness < Vagueness.FAINT
 
     @property
     def is_asked(self) -> bool:
@@ -90,51 +98,53 @@ class Offer:
         return not self.is_sure, not self.scores_each_class, not self.classes, by_kind
 
     def taken(self) -> ColumnSet:
-        columns = tuple(item.column for item in loaded(self.columns))
+        columns = tuple(item.column for item in load_together(self.columns))
         return ColumnSet(columns, self.reason, self.classes, self.hint)
 
 
 def as_labels(
-    target: Target, column: Profile, reason: str, standing: Standing = Standing.PLAIN
-) -> Offer:
+    target: PredictionTarget, column: Profile, reason: str, vagueness: Vagueness = Vagueness.PLAIN
+) -> ColumnOffer:
     words = target.owner_of(column.name)
     owner = tuple(word for word in words if not (column.is_answer and has_clue([word], "judged")))
-    return Offer((column,), True, owner, standing, reason)
+    return ColumnOffer((column,), True, owner, vagueness, reason)
 
 
 def as_scores(
-    target: Target, column: Profile, reason: str, standing: Standing = Standing.PLAIN
-) -> Offer:
+    target: PredictionTarget, column: Profile, reason: str, vagueness: Vagueness = Vagueness.PLAIN
+) -> ColumnOffer:
     hint = column.any_role if column.any_role in SCORE_ROLES else None
     if column.any_role == "pred" and column.tool.unbounded and column.kind == "vector":
-        hint = None if evidence.are_shares(sample_values([column])) else column.tool.unbounded
-    return Offer((column,), False, target.owner_of(column.name), standing, reason, hint=hint)
+        hint = None if evidence.are_from_0_to_1(sample_values([column])) else column.tool.unbounded
+    return ColumnOffer((column,), False, target.owner_of(column.name), vagueness, reason, hint=hint)
 
 
-def as_either(target: Target, column: Profile, reason: str) -> Offer:
+def as_either(target: PredictionTarget, column: Profile, reason: str) -> ColumnOffer:
     may_be_scores = target.settings.score_type or not target.holds_labels(column)
     offered = as_scores if column.kind in _OF_SCORES and may_be_scores else as_labels
     return offered(target, column, reason)
 
 
-def named_offers(target: Target) -> Iterator[Offer]:
+def named_offers(target: PredictionTarget) -> Iterator[ColumnOffer]:
     """Yields an offer of each single column whose name speaks of a prediction."""
-    for column in loaded(c for c in target.columns if _is_named_as_output(target, c)):
-        role, standing = column.any_role, Standing(not column.role)
+    for column in load_together(c for c in target.columns if _is_named_as_output(target, c)):
+        role, vagueness = column.any_role, Vagueness(not column.role)
         if role == "pred" and target.holds_labels(column):
             # model_class may as well say what kind of model it is.
             if not role_by_maker(column.name) or target.shares_labels(column):
-                yield as_labels(target, column, "name", standing)
+                yield as_labels(target, column, "name", vagueness)
         elif column.kind in _OF_SCORES and (
             role in OUTPUT_ROLES or not target.holds_labels(column)
         ):
             is_sure = bool(column.role) or role in ("probability", "logit")
             if role == "pred" and not is_sure:
-                is_sure = column.kind == "vector" or evidence.are_shares(sample_values([column]))
-            yield as_scores(target, column, "name", standing if is_sure else Standing.FAINT)
+                is_sure = column.kind == "vector" or evidence.are_from_0_to_1(
+                    sample_values([column])
+                )
+            yield as_scores(target, column, "name", vagueness if is_sure else Vagueness.FAINT)
 
 
-def _is_named_as_output(target: Target, column: Profile) -> bool:
+def _is_named_as_output(target: PredictionTarget, column: Profile) -> bool:
     words = column.words
     is_p = words[:1] == ("p",) or ("p" in words and has_clue(words, "model"))
     if column.worded == "other" and target.is_named_in(column):

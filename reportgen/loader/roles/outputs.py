@@ -6,22 +6,24 @@ from dataclasses import replace
 from reportgen.errors import InputError, listed, option, quoted
 from reportgen.loader.conventions import OUTPUT_ROLES, SCORE_ROLES, has_clue
 from reportgen.loader.profiles import evidence
-from reportgen.loader.profiles.columns import Profile, loaded
-from reportgen.loader.roles.class_scores import ClassScores
-from reportgen.loader.roles.offers import Offer, as_either, as_labels, narrowed, sum_to_one
-from reportgen.loader.roles.own_threshold import own_threshold
-from reportgen.loader.roles.pairing import Pair, go_together, paired, question, restates
-from reportgen.loader.roles.search import Search
-from reportgen.loader.roles.target import Target
+from reportgen.loader.profiles.columns import Profile, load_together
+from reportgen.loader.roles.class_scores import ClassScoreFinder
+from reportgen.loader.roles.offers import ColumnOffer, as_either, as_labels, prefer, sum_to_one
+from reportgen.loader.roles.own_threshold import threshold_notes
+from reportgen.loader.roles.pairing import ModelOffers, go_together, paired, restates, which_to_use
+from reportgen.loader.roles.search import ModelSearch
+from reportgen.loader.roles.target import PredictionTarget
 from reportgen.loader.table import limits
 from reportgen.results.data import Note, remark, warning
 
 _TRUTH_AND_ONE_MORE = 2
 
 
-def find_models(target: Target, one_model: bool) -> tuple[dict[str, Pair], list[Note]]:
+def find_models(
+    target: PredictionTarget, one_model: bool
+) -> tuple[dict[str, ModelOffers], list[Note]]:
     """Returns the models by the names that their columns give them, and the notes on the choice."""
-    search, settings = Search(target, one_model), target.settings
+    search, settings = ModelSearch(target, one_model), target.settings
     if not (pairs := next(filter(None, (rule(search) for rule in RULES)), None)):
         raise InputError(
             f"{target.table.name}: no column looks like predictions. The truth is in "
@@ -29,12 +31,12 @@ def find_models(target: Target, one_model: bool) -> tuple[dict[str, Pair], list[
             f"Name the predicted labels with {option('pred')}, or the scores with "
             f"{option('score')}."
         )
-    rivals: list[Offer] = []
+    rivals: list[ColumnOffer] = []
     if not (settings.model or settings.pred or settings.score):
         pairs = pairs if pairs[1:] else [_with_its_labels(search, pairs[0])]
-        _doubt_a_copy(target, pairs[0].labels)
+        _refuse_a_copied_truth(target, pairs[0].labels)
         rivals = [offer for offer in search.offers if _may_be_another_model(search, offer, pairs)]
-        if one_model and (kept := search.foremost(pairs)):
+        if one_model and (kept := search.main_model(pairs)):
             rivals += (offer for pair in pairs if pair is not kept for offer in pair.offers)
             pairs = [kept]
     names = [pair.name for pair in pairs]
@@ -46,7 +48,7 @@ def find_models(target: Target, one_model: bool) -> tuple[dict[str, Pair], list[
     return dict(zip(names, pairs, strict=True)), notes
 
 
-def asked_models(search: Search) -> list[Pair]:
+def asked_models(search: ModelSearch) -> list[ModelOffers]:
     """Returns those that the option names, each by its own name or by one of its columns."""
     target, asked = search.target, dict.fromkeys(search.target.settings.model)
     try:
@@ -55,7 +57,7 @@ def asked_models(search: Search) -> list[Pair]:
         pairs = []
     by_name, columns = {pair.name: pair for pair in pairs}, target.columns.found(*asked)
 
-    def model(name: str) -> Pair:
+    def model(name: str) -> ModelOffers:
         if name in by_name and not target.table.find(name):
             return by_name[name]
         column = target.columns[target.table.require(name, "model")]
@@ -63,15 +65,15 @@ def asked_models(search: Search) -> list[Pair]:
         is_its_own = pair and len(pair.names) > 1 == sum(c.name in pair.names for c in columns)
         if pair and is_its_own and _holds_together(target, pair):
             return pair
-        return Pair.of(as_either(target, column, "option"))
+        return ModelOffers.of(as_either(target, column, "option"))
 
-    def as_asked(offer: Offer | None) -> Offer | None:
+    def as_asked(offer: ColumnOffer | None) -> ColumnOffer | None:
         return offer and replace(offer, reason="option")
 
-    return [Pair(p.owner, as_asked(p.labels), as_asked(p.scores)) for p in map(model, asked)]
+    return [ModelOffers(p.owner, as_asked(p.labels), as_asked(p.scores)) for p in map(model, asked)]
 
 
-def asked_columns(search: Search) -> list[Pair]:
+def asked_columns(search: ModelSearch) -> list[ModelOffers]:
     """Returns the labels and scores that options name. Either one brings its partner."""
     target, table, pred = search.target, search.target.table, None
     if name := target.settings.pred:
@@ -88,7 +90,7 @@ def asked_columns(search: Search) -> list[Pair]:
     if not (pred or scores):
         return []
     if pred and scores:
-        return [Pair((), pred, ClassScores(target, [pred]).asked(scores))]
+        return [ModelOffers((), pred, ClassScoreFinder(target, [pred]).asked(scores))]
     found = search.offers_beside(pred, scores)
     asked = next(offer for offer in found if offer.is_asked)
     # Other models' offers stay, so that their partners are not taken.
@@ -99,52 +101,60 @@ def asked_columns(search: Search) -> list[Pair]:
     return [pair for pair in pairs if any(offer.is_asked for offer in pair.offers)]
 
 
-def surely_named(search: Search) -> list[Pair]:
+def surely_named(search: ModelSearch) -> list[ModelOffers]:
     """Returns models such as y_pred with y_score, or lr_proba beside rf_proba."""
     if not (models := search.models()):
         columns = search.target.columns
-        for column in loaded(columns.named(*SCORE_ROLES) or columns.worded("probability", "logit")):
+        for column in load_together(
+            columns.named(*SCORE_ROLES) or columns.worded("probability", "logit")
+        ):
             if column.kind == "words":
                 column.column.numbers  # noqa: B018 - raises, with the first line that is no number
     return models
 
 
-def named_after_classes(search: Search) -> list[Pair]:
+def named_after_classes(search: ModelSearch) -> list[ModelOffers]:
     """Returns columns such as cat and dog, whose names and values are all that speak for them."""
     sets = (p for p in search.pairs if any(o.classes or o.columns[1:] for o in p.offers))
-    found = narrowed(sets, lambda pair: not pair.owner, lambda pair: pair.names[1:])
+    found = prefer(sets, lambda pair: not pair.owner, lambda pair: pair.names[1:])
     if len(found) > 1:
-        raise question(search.target, [pair.offers[-1] for pair in found])
+        raise which_to_use(search.target, [pair.offers[-1] for pair in found])
     short_valued = {column.name for column in search.target.columns.short_valued}
     return [replace(p, assumed=p.names[0]) if short_valued - {*p.names} else p for p in found]
 
 
-def named_like_the_truth(search: Search) -> list[Pair]:
+def named_like_the_truth(search: ModelSearch) -> list[ModelOffers]:
     """Returns the column of a submission, which is named as the truth is in its own file."""
     target = search.target
     alike = target.columns.found(target.column.name) if target.table.has_header else []
-    return [Pair.of(as_either(target, c, "named-like-truth")) for c in alike if c in target.columns]
+    return [
+        ModelOffers.of(as_either(target, c, "named-like-truth"))
+        for c in alike
+        if c in target.columns
+    ]
 
 
-def by_elimination(search: Search) -> list[Pair]:
+def by_elimination(search: ModelSearch) -> list[ModelOffers]:
     """Returns the only column whose values fit, or several that are named as models are."""
     target, faint = search.target, [pair.offers[0].first for pair in search.pairs]
     if not (columns := list(filter(target.could_be_predicted_by, faint))):
-        columns = [c for c in loaded(target.columns.guessable) if not target.repeats_under(c)]
+        columns = [
+            c for c in load_together(target.columns.guessable) if not target.repeats_under(c)
+        ]
         columns = list(filter(target.could_be_predicted_by, columns)) if columns[1:] else columns
-    columns = narrowed(columns, lambda c: not target.is_copied_by(c), target.is_named_in)
+    columns = prefer(columns, lambda c: not target.is_copied_by(c), target.is_named_in)
     found = [
         as_either(target, c, "only-candidate") for c in columns or faint if columns or c.worded
     ]
-    pairs = list(map(Pair.of, found))
+    pairs = list(map(ModelOffers.of, found))
     is_decided = len(target.keys) <= 2 or all(offer.is_labels for offer in found)
     if columns[1:] and is_decided and all(map(_names_a_model, columns)):
-        return [Pair.of(replace(offer, reason="name")) for offer in found]
+        return [ModelOffers.of(replace(offer, reason="name")) for offer in found]
     if sorted(offer.is_labels for offer in found) == [False, True]:
         labels, scores = sorted(found, key=lambda offer: not offer.is_labels)
-        pairs = [Pair((), labels, scores)] if go_together(target, labels, scores) else pairs
+        pairs = [ModelOffers((), labels, scores)] if go_together(target, labels, scores) else pairs
     if pairs[1:]:
-        raise question(target, found)
+        raise which_to_use(target, found)
     has_others = len(target.columns.free) > len(found)
     return [replace(pair, assumed=pair.names[0]) if has_others else pair for pair in pairs]
 
@@ -159,7 +169,7 @@ RULES = (
 )
 
 
-def _holds_together(target: Target, pair: Pair) -> bool:
+def _holds_together(target: PredictionTarget, pair: ModelOffers) -> bool:
     """True if the pair's columns behave as one model's."""
     if pair.labels and pair.scores and not pair.labels.owner:
         return go_together(target, pair.labels, pair.scores)
@@ -174,7 +184,7 @@ def _names_a_model(column: Profile) -> bool:
     return bool(is_numbered or (stem and column.words[0] == "p")) or has_clue(stem, "model")
 
 
-def _with_its_labels(search: Search, pair: Pair) -> Pair:
+def _with_its_labels(search: ModelSearch, pair: ModelOffers) -> ModelOffers:
     """Returns the pair with labels of any name, if its one score for many classes needs them."""
     if search.can_decide(pair):
         return pair
@@ -182,11 +192,11 @@ def _with_its_labels(search: Search, pair: Pair) -> Pair:
     others = filter(target.holds_labels, target.columns.without(pair.names).guessable)
     fitting = (c for c in others if target.could_be_predicted_by(c) and not target.is_copied_by(c))
     if len(labels := [as_labels(target, column, "only-candidate") for column in fitting]) > 1:
-        raise question(target, labels)
+        raise which_to_use(target, labels)
     return replace(pair, labels=labels[0], assumed=labels[0].first.name) if labels else pair
 
 
-def _doubt_a_copy(target: Target, labels: Offer | None) -> None:
+def _refuse_a_copied_truth(target: PredictionTarget, labels: ColumnOffer | None) -> None:
     """Raises if a column that was only guessed to be the labels makes a perfect model."""
     table = target.table
     is_telling = len(table.names) > _TRUTH_AND_ONE_MORE and table.rows >= evidence.ENOUGH_ROWS
@@ -200,9 +210,11 @@ def _doubt_a_copy(target: Target, labels: Offer | None) -> None:
         )
 
 
-def _may_be_another_model(search: Search, offer: Offer, models: list[Pair]) -> bool:
+def _may_be_another_model(
+    search: ModelSearch, offer: ColumnOffer, models: list[ModelOffers]
+) -> bool:
     """True for unused predictions that say something which no model in use says."""
-    pair, used = Pair.of(offer), [model.scores for model in models if model.scores]
+    pair, used = ModelOffers.of(offer), [model.scores for model in models if model.scores]
     if any(offer.first.name in model.names for model in models):
         return False
     if has_clue(offer.owner, "aside"):
@@ -211,11 +223,13 @@ def _may_be_another_model(search: Search, offer: Offer, models: list[Pair]) -> b
         return offer.is_sure and all(offer.owner != model.owner for model in models)
     if offer.is_labels:
         return offer.is_sure and not any(search.repeats(model, pair) for model in models)
-    is_likely = offer.is_sure or bool(used and evidence.are_shares(offer.values))
+    is_likely = offer.is_sure or bool(used and evidence.are_from_0_to_1(offer.values))
     return is_likely and not any(restates(search.target, scores, offer) for scores in used)
 
 
-def _notes(search: Search, pairs: list[Pair], rivals: list[Offer]) -> Iterator[Note]:
+def _notes(
+    search: ModelSearch, pairs: list[ModelOffers], rivals: list[ColumnOffer]
+) -> Iterator[Note]:
     """Yields what was assumed, and what looks like a model's output and goes unused."""
     columns, settings, lead = search.target.columns, search.target.settings, pairs[0]
     if left_out := [name for offer in rivals for name in offer.names]:
@@ -226,7 +240,7 @@ def _notes(search: Search, pairs: list[Pair], rivals: list[Offer]) -> Iterator[N
     if lead.assumed or is_a_guess:
         yield warning("output-assumed", column=lead.assumed or lead.names[0])
     if not (settings.thresholds or all(pair.labels for pair in pairs)):
-        yield from own_threshold(columns.without(lead.names), lead.offers[-1])
+        yield from threshold_notes(columns.without(lead.names), lead.offers[-1])
     taken = {*left_out, *search.explained, *(name for pair in pairs for name in pair.names)}
     if unused := [c.name for c in columns if c.name not in taken and _looks_like_output(c)]:
         yield remark("scores-unused", columns=unused[: limits.NAMED])

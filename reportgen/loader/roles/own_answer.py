@@ -10,14 +10,14 @@ from reportgen.loader.conventions import OUTPUT_ROLES, SCORE_ROLES, has_clue
 from reportgen.loader.plan import ColumnSet
 from reportgen.loader.profiles import evidence
 from reportgen.loader.profiles.columns import Profile, Profiles, class_keys
-from reportgen.loader.roles.search import Search
-from reportgen.loader.roles.target import Target
+from reportgen.loader.roles.search import ModelSearch
+from reportgen.loader.roles.target import PredictionTarget
 
 _UNLIKELY_LUCK = 5  # errors that the scores expect. None at all then comes under one time in 100
 _ROWS_FOR_A_CLASS = 10  # to have seen every class, and for a floor under the scores to be no luck
 
 
-def with_own_answers(columns: Profiles, settings: Settings) -> Profiles:
+def mark_own_answers(columns: Profiles, settings: Settings) -> Profiles:
     """Returns the columns with one such as xgb_label as a prediction, if xgb_prob is its score."""
     stems = {column.name: set(column.stem) for column in columns if column.any_role in OUTPUT_ROLES}
     truth, answers = columns.found(settings.truth), []
@@ -56,7 +56,7 @@ def is_own_answer(label: Profile, columns: Profiles, settings: Settings) -> bool
     if settings.score_type or len(scores) != 1 or scores[0].kind not in ("fraction", "whole"):
         return False
     values = scores[0].column.numbers
-    if np.isnan(values).all() or not evidence.are_shares(values):
+    if np.isnan(values).all() or not evidence.are_from_0_to_1(values):
         return False
     # The largest of k probabilities is at least 1/k.
     is_high_enough = float(np.nanmin(values)) >= 1 / max(2, len(keys))
@@ -70,10 +70,10 @@ def _expected_errors(label: Profile, columns: Profiles, settings: Settings) -> f
     Returns how many errors the scores expect, if they would make none were this the truth; and
     otherwise -1. Scores that are no chances expect none.
     """
-    target = Target(ColumnSet((label.column,)), columns.without([label.name]), settings)
+    target = PredictionTarget(ColumnSet((label.column,)), columns.without([label.name]), settings)
     asked = [column.name for column in columns.found(*settings.score)]
     try:
-        offers = Search(target, one_model=False).offers_beside(None, asked)
+        offers = ModelSearch(target, one_model=False).offers_beside(None, asked)
     except InputError:
         return -1
     for offer in (offer for offer in offers if not offer.is_labels):
@@ -84,5 +84,5 @@ def _expected_errors(label: Profile, columns: Profiles, settings: Settings) -> f
             odds = np.exp(values - values.max(axis=1, keepdims=True))
             values = odds / odds.sum(axis=1, keepdims=True)
         if evidence.is_recoding(label.sample_levels.known, values.argmax(axis=1)):
-            return float(np.nansum(1 - values.max(axis=1))) * evidence.are_shares(values)
+            return float(np.nansum(1 - values.max(axis=1))) * evidence.are_from_0_to_1(values)
     return -1

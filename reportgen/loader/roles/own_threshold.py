@@ -6,18 +6,18 @@ import numpy as np
 
 from reportgen.loader.conventions import has_clue
 from reportgen.loader.profiles.columns import Profiles
-from reportgen.loader.roles.offers import Offer
+from reportgen.loader.roles.offers import ColumnOffer
 from reportgen.results.data import Note, remark, warning
 
 _USUAL = 0.5
 _FEWEST_EACH = 5  # rows on either side, for a clean cut to be no accident
 
 
-def own_threshold(columns: Profiles, scores: Offer) -> Iterator[Note]:
+def threshold_notes(columns: Profiles, scores: ColumnOffer) -> Iterator[Note]:
     """Yields a note of a column that states a threshold, or that is the scores cut at one."""
     for column in (c for c in columns.by_name.values() if has_clue(c.words[-1:], "threshold")):
         if (own := column.opening) and own.kind in ("fraction", "whole"):
-            value = float(np.nanmedian(own.sound_numbers))
+            value = float(np.nanmedian(own.numbers_or_nan))
             note = remark if value == _USUAL else warning
             yield note("threshold-unused", column=column.name, value=f"{value:.15g}")
             return
@@ -26,7 +26,7 @@ def own_threshold(columns: Profiles, scores: Offer) -> Iterator[Note]:
     for column in (c for c in columns if has_clue(c.words, "judged")):
         if column.opening and column.opening.distinct <= 2 and len(column.levels.values) == 2:
             sides = [
-                scores.first.column.sound_numbers[rows] for rows in column.levels.codes.parts()
+                scores.first.column.numbers_or_nan[rows] for rows in column.levels.codes.parts()
             ]
             low, high = sorted(sides, key=np.max)
             is_cut = low.max() < high.min() and min(len(low), len(high)) >= _FEWEST_EACH

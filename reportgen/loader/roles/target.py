@@ -20,13 +20,13 @@ from reportgen.loader.profiles.label_lists import (
     label_names,
 )
 from reportgen.loader.table import limits
-from reportgen.loader.table.answers import bare, condensed, has_thoughts
+from reportgen.loader.table.answers import has_thoughts, shorten_answers, unadorned
 from reportgen.loader.table.codes import Levels
-from reportgen.loader.table.spelling import is_numeric, label_key, real_keys
+from reportgen.loader.table.spelling import is_numeric, label_key, present_keys
 from reportgen.loader.table.table import is_unnamed
 
 
-class Target:
+class PredictionTarget:
     def __init__(self, truth: ColumnSet, columns: Profiles, settings: Settings) -> None:
         self.column, self.settings, self.table = truth.first, settings, columns.table
         self.multilabel = truth.classes is not None or holds_label_lists(truth.first, settings)
@@ -35,7 +35,7 @@ class Target:
         self.keys = class_keys(self.spellings, settings)
         self.stem = () if truth.classes else stem_of(truth.first.name)
         self.has_gaps = bool(truth.classes) and any(
-            column.data.null_count or not all(real_keys([text]) for text in column.spellings)
+            column.data.null_count or not all(present_keys([text]) for text in column.spellings)
             for column in truth.columns
         )
         self.is_beside = truth.first.source == self.table.name
@@ -52,7 +52,7 @@ class Target:
         for item in (c for c in answers if not self.multilabel and c.preview.kind == "words"):
             if item.column.distinct > limits.SPELLINGS or has_thoughts(item.column):
                 classes = [*self.spellings, *settings.abstain]
-                short = condensed(item.column, classes, bool(settings.classes))
+                short = shorten_answers(item.column, classes, bool(settings.classes))
                 changed.append(replace(item, shortened=short))
         return columns.updated(changed)
 
@@ -70,7 +70,7 @@ class Target:
         if kind == "vector":
             return self.multilabel and holds_whole_numbers(column.column)
         if kind == "fraction":
-            return not self.multilabel and set() < column.keys <= real_keys(self.spellings)
+            return not self.multilabel and set() < column.keys <= present_keys(self.spellings)
         if kind != "whole" or self.multilabel:
             return kind != "empty"
         if len(self.keys) == 2 and column.column.distinct > 3:
@@ -80,7 +80,7 @@ class Target:
 
     def answers_in(self, column: Profile) -> set[str]:
         """Returns its labels, with those such as Yes. and **spam** as the classes that they are."""
-        return {key if key in self.keys else label_key(bare(key)) for key in column.keys}
+        return {key if key in self.keys else label_key(unadorned(key)) for key in column.keys}
 
     def shares_labels(self, column: Profile) -> bool:
         return self.multilabel or bool(self.answers_in(column) & self.keys)
@@ -88,7 +88,7 @@ class Target:
     def could_be_predicted_by(self, column: Profile) -> bool:
         """True if it holds probabilities, vectors, or mostly the truth's classes."""
         if column.kind == "fraction":
-            return evidence.are_shares(sample_values([column]))
+            return evidence.are_from_0_to_1(sample_values([column]))
         keys = set() if column.column.is_row_counter else self.answers_in(column)
         return column.kind == "vector" or 2 * len(keys & self.keys) > len(keys)
 
@@ -104,12 +104,12 @@ class Target:
             return False
         return evidence.is_crossed(column.column.codes, self.column.codes)
 
-    def is_opposed_by(self, column: Profile) -> bool:
+    def favours_the_negative(self, column: Profile) -> bool:
         """True if this score is clearly highest on the rows of the negative class."""
         truth, classes = self.levels, sorted(self.keys)
         if not truth or len(classes) != 2 or column.kind == "vector":
             return False
         rarer = min(classes, key=lambda key: truth.rows_of(key).sum())
         positive = label_key(self.settings.positive or "") or (pair_holding(classes) or [rarer])[-1]
-        found = evidence.leanings(sample_values([column]) * [-1, 1], truth, classes)
+        found = evidence.favoured_classes(sample_values([column]) * [-1, 1], truth, classes)
         return bool(found and found[0] == positive)

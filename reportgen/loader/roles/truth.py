@@ -6,9 +6,9 @@ from reportgen.errors import InputError, listed, option, quoted
 from reportgen.inputs.settings import Settings
 from reportgen.loader.conventions import OUTPUT_ROLES
 from reportgen.loader.plan import ColumnSet
-from reportgen.loader.profiles.columns import Profile, Profiles, label_keys, loaded
+from reportgen.loader.profiles.columns import Profile, Profiles, label_keys, load_together
 from reportgen.loader.profiles.label_lists import holds_label_lists, seems_joined
-from reportgen.loader.roles.contest import USUAL, Contest, are_generic, holds_measurements
+from reportgen.loader.roles.contest import USUAL_NAME, TruthContest, are_generic, holds_measurements
 from reportgen.loader.table import limits
 from reportgen.loader.table.column import Column
 from reportgen.results.data import Note, warning
@@ -18,7 +18,7 @@ _ENOUGH_ROWS = 30  # for the lack of a relation to mean something
 
 def find_truth(columns: Profiles, settings: Settings, alone: bool) -> ColumnSet:
     """Returns the truth's columns, or raises a question. A file `alone` has no predictions."""
-    contest = Contest(columns, settings, alone)
+    contest = TruthContest(columns, settings, alone)
     if not (truth := next(filter(None, (rule(contest) for rule in RULES)), None)):
         for column in columns.named("likely-truth", "either"):
             _refuse_regression(column.column)
@@ -35,13 +35,13 @@ def find_truth(columns: Profiles, settings: Settings, alone: bool) -> ColumnSet:
     return replace(truth, notes=(*truth.notes, *doubts))
 
 
-def asked_for(contest: Contest) -> ColumnSet | None:
+def asked_for(contest: TruthContest) -> ColumnSet | None:
     """Returns the column that the option names."""
     columns, name = contest.columns, contest.settings.truth
     return _one(columns[columns.table.require(name, "truth")], "option") if name else None
 
 
-def one_for_each_label(contest: Contest) -> ColumnSet | None:
+def one_for_each_label(contest: TruthContest) -> ColumnSet | None:
     """Returns columns of 0 and 1 such as true_a and true_b, or a and b beside a_pred and b_pred."""
     if (columns := contest.columns.where(lambda column: not column.is_answer)).named("truth"):
         return None
@@ -58,38 +58,40 @@ def one_for_each_label(contest: Contest) -> ColumnSet | None:
         c.name: c.name for c in columns if c.name in scored and not (c.role or c.name.isdigit())
     }
     for members in (*sorted(choices, key=len, reverse=True), stems):  # _true holds _c1_true
-        marks = loaded(columns.found(*members)) if len(members) > 1 else []
+        marks = load_together(columns.found(*members)) if len(members) > 1 else []
         measured = [column for column in marks if column.kind != "empty"]
         if measured and all(column.is_zero_or_one for column in measured):
             return ColumnSet(tuple(c.column for c in marks), "per-label", tuple(members.values()))
     return None
 
 
-def all_of_its_file(contest: Contest) -> ColumnSet | None:
+def all_of_its_file(contest: TruthContest) -> ColumnSet | None:
     """Returns a labels file's only column, or its columns of 0 and 1, if no name is telling."""
     columns = contest.columns
-    if not contest.alone or max(contest.points.values(), default=0) >= USUAL:
+    if not contest.alone or max(contest.points.values(), default=0) >= USUAL_NAME:
         return None
     if len(columns.free) == 1:
         return _one(columns.free[0], "only-column")
-    whole = loaded(c for c in columns.short_valued if c.preview.kind != "fraction")
+    whole = load_together(c for c in columns.short_valued if c.preview.kind != "fraction")
     found = [c for c in whole if c.is_zero_or_one or not c.column.is_unique]
     if len(found) < 2 or not all(column.is_zero_or_one for column in found):
         return None
     return ColumnSet(tuple(c.column for c in found), "per-label", tuple(c.name for c in found))
 
 
-def best_named(contest: Contest) -> ColumnSet | None:
+def best_named(contest: TruthContest) -> ColumnSet | None:
     """Returns the contest's winner, if its name is one that truths have, such as y_true."""
-    if not (best := contest.winner) or contest.name_points(best) < USUAL:
+    if not (best := contest.winner) or contest.name_points(best) < USUAL_NAME:
         return None
     if contest.fit(best) < 0:  # its twin may be coded as the predictions are
-        twins = (c for c in contest.points if contest.fit(c) >= 0 and contest.are_twins(best, c))
+        twins = (
+            c for c in contest.points if contest.fit(c) >= 0 and contest.hold_same_classes(best, c)
+        )
         best = next(filter(contest.name_points, twins), best)
     return _one(best, "name")
 
 
-def borne_out_by_predictions(contest: Contest) -> ColumnSet | None:
+def borne_out_by_predictions(contest: TruthContest) -> ColumnSet | None:
     """Returns a winner such as is_fraud, with a warning, since it may be a feature."""
     if not (best := contest.winner):
         return None
@@ -115,7 +117,7 @@ def _one(column: Profile, reason: str, *notes: Note) -> ColumnSet:
     return ColumnSet((column.column,), reason, notes=notes)
 
 
-def _is_related(contest: Contest, truth: Profile) -> bool:
+def _is_related(contest: TruthContest, truth: Profile) -> bool:
     """
     True if the predictions track this column well enough for a truth.
     Among features the bar is higher, since predictions also track what they were made from.

@@ -12,13 +12,13 @@ from reportgen.errors import InputError, listed, option
 from reportgen.loader import conventions
 from reportgen.loader.profiles.evidence import is_recoding
 from reportgen.loader.rows import subgroups
-from reportgen.loader.rows.echoes import Echoes, holds_the_classes
 from reportgen.loader.rows.joined import Joined
+from reportgen.loader.rows.leaks import LeakedColumnDetector, holds_class_names
 from reportgen.loader.table import limits
 from reportgen.loader.table.codes import Levels
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.numbers import share_matching
-from reportgen.loader.table.table import Table, is_unnamed
+from reportgen.loader.table.table import InputTable, is_unnamed
 from reportgen.predictions import Feature, Features, Floats, Ints, Predictions
 from reportgen.results.parts import PassedOver
 
@@ -34,17 +34,17 @@ _MENTIONED, _GLANCED_AT = 3, 20  # columns, for a hint that must cost next to no
 def searchable(joined: Joined, predictions: Predictions) -> tuple[str, ...]:
     """Returns a few columns that a search could use, going by their names and first rows."""
 
-    def is_searchable(name: str, table: Table) -> bool:
+    def is_searchable(name: str, table: InputTable) -> bool:
         is_named = table.has_header and not is_unnamed(name)
-        if not is_named or name == predictions.group_column or _by_name(name):
+        if not is_named or name == predictions.group_column or _excluded_by_name(name):
             return False
         with suppress(InputError):
             opening = table.opening(name)
             return not (
-                _by_values(opening, len(opening))
-                or holds_the_classes(opening, predictions)
+                _excluded_by_values(opening, len(opening))
+                or holds_class_names(opening, predictions)
                 or (opening.kind != "fraction" and opening.is_unique)
-                or _restates(opening, joined.truth.first)
+                or _recodes_truth(opening, joined.truth.first)
             )
         return False
 
@@ -52,7 +52,7 @@ def searchable(joined: Joined, predictions: Predictions) -> tuple[str, ...]:
     return tuple(islice((n for n, part in spare if is_searchable(n, part.table)), _MENTIONED))
 
 
-def _restates(opening: Column, truth: Column) -> bool:
+def _recodes_truth(opening: Column, truth: Column) -> bool:
     """True if its first rows are the truth's under other names."""
     is_beside = opening.source == truth.source and truth.origin is None
     return is_beside and is_recoding(opening.codes, truth.codes[: len(opening)])
@@ -65,11 +65,11 @@ def find_features(joined: Joined, kept: Ints | None, predictions: Predictions) -
     named = subgroups.grouping_columns(joined.plan.settings, joined.known_names)
     vouched = {part.table.find(name) or name for part in joined.parts for name in named}
     passed_over: dict[str, PassedOver] = {}
-    by_table: dict[Table, list[str]] = defaultdict(list)
+    by_table: dict[InputTable, list[str]] = defaultdict(list)
     for name, part in spare.items():
         is_index = name == part.table.names[0] and is_unnamed(name) and part.table.has_header
         if name in vouched or not (is_index or conventions.role_of_name(name) == "index"):
-            reason = "id" if name == predictions.group_column else _by_name(name)
+            reason = "id" if name == predictions.group_column else _excluded_by_name(name)
             if reason and name not in vouched:
                 passed_over[name] = reason
             else:
@@ -79,14 +79,14 @@ def find_features(joined: Joined, kept: Ints | None, predictions: Predictions) -
     columns = [first.table.slice(n).take(first.rows) for n in first.table.slices]
     for table, names in by_table.items():
         columns += [c.take(spare[c.name].rows) for c in table.load(names)]
-    echoes, searched = Echoes(predictions), dict[str, Feature]()
+    detector, searched = LeakedColumnDetector(predictions), dict[str, Feature]()
     for whole in columns:
         column, is_vouched = whole.take(kept), whole.name in vouched
-        if reason := None if is_vouched else _by_values(column, predictions.rows):
+        if reason := None if is_vouched else _excluded_by_values(column, predictions.rows):
             passed_over[column.name] = reason
             continue
         feature = _feature(column, predictions.counts)
-        if is_vouched or not echoes.include(column, feature):
+        if is_vouched or not detector.is_leaked(column, feature):
             searched[column.name] = feature
         else:
             passed_over[column.name] = "output"
@@ -99,7 +99,7 @@ def find_features(joined: Joined, kept: Ints | None, predictions: Predictions) -
     return Features(tuple(searched.values()), passed_over)
 
 
-def _by_name(name: str) -> PassedOver | None:
+def _excluded_by_name(name: str) -> PassedOver | None:
     """Returns why its name rules a column out. credit_score and weight are left to their values."""
     exact, worded = conventions.role_of_name(name), conventions.role_of_words(name)
     if (exact or worded) in ("id", "index"):
@@ -110,7 +110,7 @@ def _by_name(name: str) -> PassedOver | None:
     return "output" if is_output or (exact == "other" and "weight" not in name.lower()) else None
 
 
-def _by_values(column: Column, rows: int) -> PassedOver | None:
+def _excluded_by_values(column: Column, rows: int) -> PassedOver | None:
     """Returns why its values rule a column out, if they do."""
     if pa.types.is_temporal(column.data.type):
         return "date"
@@ -136,7 +136,7 @@ def _feature(column: Column, rows_of_line: Floats | None) -> Feature:
     is_a_number = column.kind == "fraction" or (column.kind == "whole" and column.distinct > 2)
     if is_a_number and conventions.role_of(column.name) != "id":
         with suppress(InputError):  # 1,000 and 2,500 could be either kind of number
-            return Feature(column.name, column.sound_numbers)
+            return Feature(column.name, column.numbers_or_nan)
     levels = Levels.of(column)
     names, codes = levels.values, levels.codes.of_row
     counts = np.bincount(codes, rows_of_line, len(names))

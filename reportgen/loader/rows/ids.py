@@ -12,13 +12,13 @@ from reportgen.loader.conventions import role_of, role_of_name
 from reportgen.loader.table.column import Column, as_text
 from reportgen.loader.table.hashing import hashes
 from reportgen.loader.table.spelling import tidy
-from reportgen.loader.table.table import Table
+from reportgen.loader.table.table import InputTable
 from reportgen.predictions import Ints
 
 _EXAMPLES = 5
 
 
-class Ids:
+class HashedIds:
     """Ids with their hashes, sorted once to find repeats, to join and for the fingerprint."""
 
     def __init__(self, keys: pa.Array) -> None:
@@ -32,7 +32,7 @@ class Ids:
     def order(self) -> Ints:
         return np.argsort(self.numbers)
 
-    def places_in(self, other: "Ids") -> Ints | None:
+    def places_in(self, other: "HashedIds") -> Ints | None:
         """Returns each id's row in `other`, or None unless both hold just the same ids."""
         if len(self.keys) != len(other.keys):
             return None
@@ -41,17 +41,17 @@ class Ids:
         return places if other.keys.take(places).equals(self.keys) else None
 
 
-_OF_COLUMN: WeakKeyDictionary[Column, Ids] = WeakKeyDictionary()
+_OF_COLUMN: WeakKeyDictionary[Column, HashedIds] = WeakKeyDictionary()
 
 
-def ids_of(column: Column) -> Ids:
+def ids_of(column: Column) -> HashedIds:
     if column not in _OF_COLUMN:
         keys = id_keys(column)
-        _OF_COLUMN[column] = Ids(column.data if keys.equals(column.data) else keys)
+        _OF_COLUMN[column] = HashedIds(column.data if keys.equals(column.data) else keys)
     return _OF_COLUMN[column]
 
 
-def id_names(table: Table) -> list[str]:
+def id_names(table: InputTable) -> list[str]:
     """Returns the columns that are named as ids, with `id` before such as `user_id`."""
     named = (name for name in table.names if role_of(name) == "id")
     return sorted(named, key=lambda name: not role_of_name(name))
@@ -81,13 +81,13 @@ def check_ids(column: Column) -> pa.Array:
     if len(repeated):
         row = int(np.flatnonzero(pc.equal(keys, repeated[0]).to_numpy(zero_copy_only=False))[1])
         raise column.error(
-            f"ids repeat: {examples(repeated)}. Keep one row for each id, name a unique column "
+            f"ids repeat: {listed_ids(repeated)}. Keep one row for each id, name a unique column "
             f"with {option('id')}, or use {option('by_line', True)} instead.",
             row,
         )
     return keys
 
 
-def examples(keys: pa.Array) -> str:
+def listed_ids(keys: pa.Array) -> str:
     more = len(keys) - _EXAMPLES
     return listed(keys[:_EXAMPLES].to_pylist()) + (f" and {more:,} more" if more > 0 else "")

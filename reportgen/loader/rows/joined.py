@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from reportgen.errors import InputError, option, quoted
 from reportgen.inputs.settings import Settings
 from reportgen.loader.plan import ColumnSet, DataSetPlan, IdPair, ModelPlan, Part, locate
-from reportgen.loader.rows.ids import check_ids, examples, ids_of
+from reportgen.loader.rows.ids import check_ids, ids_of, listed_ids
 from reportgen.loader.table.column import Column
 from reportgen.predictions import Ints
 
@@ -104,7 +104,7 @@ def match_rows(
     extra = offered.filter(pc.invert(pc.is_in(offered, wanted)))
     if len(extra):
         raise column.error(
-            f"{left.name} lacks the ids {examples(extra)}. Models are compared only on the same "
+            f"{left.name} lacks the ids {listed_ids(extra)}. Models are compared only on the same "
             "rows, so check that the files belong together. If the truth of these is unknown, "
             f"give each a line in {left.name} and leave it empty: removing rows that nobody "
             "labelled can flatter a model.",
@@ -113,7 +113,7 @@ def match_rows(
     found = pc.index_in(wanted, offered)
     if found.null_count and settings.missing == "error":
         raise InputError(
-            f"{name} has no row for the ids {examples(wanted.filter(found.is_null()))} of "
+            f"{name} has no row for the ids {listed_ids(wanted.filter(found.is_null()))} of "
             f"{left.name}. Add them, or leave them out for every model with "
             f"{option('missing', 'drop')}, which can flatter the model."
         )

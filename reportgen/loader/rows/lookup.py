@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from reportgen.loader.rows.joined import AMOUNTS, DESCRIPTIONS, Joined
 from reportgen.loader.table.column import Column, as_text
-from reportgen.loader.table.table import Table
+from reportgen.loader.table.table import InputTable
 from reportgen.predictions import Ints, RowsAsSaved
 
 _SHOWN_ROLES = (*AMOUNTS, *DESCRIPTIONS, "count", "id")
@@ -21,7 +21,7 @@ def as_saved(joined: Joined, kept: Ints | None, with_answers: bool, rows: Ints) 
         return list(pc.fill_null(as_text(column.take(rows).data), "").to_pylist())
 
     spare, first = joined.spare(_SHOWN_ROLES + ("pred",) * with_answers), joined.plan.anchor
-    by_table: dict[Table, list[str]] = defaultdict(list)
+    by_table: dict[InputTable, list[str]] = defaultdict(list)
     for name, part in spare.items():
         by_table[part.table].append(name)
     others = {}

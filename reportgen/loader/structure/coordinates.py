@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 
 from reportgen.loader.conventions import plain_name, role_of_name, role_of_words
-from reportgen.loader.profiles.columns import Profile, loaded
+from reportgen.loader.profiles.columns import Profile, load_together
 from reportgen.loader.structure import names
-from reportgen.loader.structure.survey import Survey, first_word, has_few_values
+from reportgen.loader.structure.survey import FileSurvey, first_text, has_few_values
 from reportgen.loader.table import limits
 from reportgen.loader.table.codes import Codes, Levels
 from reportgen.loader.table.spelling import is_numeric
@@ -14,7 +14,7 @@ from reportgen.loader.table.spelling import is_numeric
 _FEWEST_NUMBERED_SPLITS = 3  # 0 and 1 under `split` are more likely training and test rows
 
 
-class Kind(IntEnum):
+class Axis(IntEnum):
     """What a column tells apart. Models are tried first, so that their seeds do not hide them."""
 
     MODEL = auto()
@@ -25,10 +25,10 @@ class Kind(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Coordinate:
+class StructureColumn:
     """A column that may say which model, run or fold each row belongs to."""
 
-    kind: Kind
+    kind: Axis
     levels: Levels
     is_asked: bool = False
 
@@ -42,7 +42,7 @@ class Coordinate:
 
     @property
     def makes_models(self) -> bool:
-        return self.kind in (Kind.MODEL, Kind.UNKNOWN)
+        return self.kind in (Axis.MODEL, Axis.UNKNOWN)
 
     @property
     def is_called_model(self) -> bool:
@@ -55,38 +55,44 @@ class Coordinate:
         return value if is_plain else f"{self.name}={value}"
 
 
-def numbers_folds(levels: Levels) -> bool:
+def holds_fold_numbers(levels: Levels) -> bool:
     """True for values such as Fold01, and for 0 to 4 under the name `split`."""
-    is_numbered = len(levels.values) >= _FEWEST_NUMBERED_SPLITS and names.number_runs(levels.values)
-    return names.spell_folds(levels.values) or (is_numbered and plain_name(levels.name) == "split")
+    is_numbered = len(levels.values) >= _FEWEST_NUMBERED_SPLITS and names.look_like_run_numbers(
+        levels.values
+    )
+    return names.look_like_folds(levels.values) or (
+        is_numbered and plain_name(levels.name) == "split"
+    )
 
 
-def named_coordinates(survey: Survey) -> list[Coordinate]:
+def named_structure_columns(survey: FileSurvey) -> list[StructureColumn]:
     """Returns the columns that an option, a name or a value such as Fold01 points to."""
 
     def is_proposed(column: Profile) -> bool:
-        value = first_word(column)
+        value = first_text(column)
         is_named = names.is_named(column.name, "run", "maybe-run", "fold", "model", "dataset")
-        return is_named or names.spell_folds(value) or names.spell_repeats(value)
+        return is_named or names.look_like_folds(value) or names.look_like_repeats(value)
 
-    def kind_of(column: Profile) -> Kind | None:
+    def kind_of(column: Profile) -> Axis | None:
         name, values = column.name, column.levels.values
-        if names.is_named(name, "run") or names.spell_repeats(values):
-            return Kind.RUN
+        if names.is_named(name, "run") or names.look_like_repeats(values):
+            return Axis.RUN
         if names.is_named(name, "maybe-run"):
-            return Kind.MAYBE_RUN if names.number_runs(values) else Kind.MODEL
-        if names.is_named(name, "fold") or numbers_folds(column.levels):
-            return Kind.FOLD if column.kind != "fraction" else None
-        return Kind.MODEL if names.is_named(name, "model") else None
+            return Axis.MAYBE_RUN if names.look_like_run_numbers(values) else Axis.MODEL
+        if names.is_named(name, "fold") or holds_fold_numbers(column.levels):
+            return Axis.FOLD if column.kind != "fraction" else None
+        return Axis.MODEL if names.is_named(name, "model") else None
 
-    options = {"model_column": Kind.MODEL, "run": Kind.RUN, "fold": Kind.FOLD}
-    asked = [Coordinate(k, own, True) for key, k in options.items() if (own := survey.asked(key))]
-    proposed = filter(has_few_values, loaded(filter(is_proposed, survey.spare)))
+    options = {"model_column": Axis.MODEL, "run": Axis.RUN, "fold": Axis.FOLD}
+    asked = [
+        StructureColumn(k, own, True) for key, k in options.items() if (own := survey.asked(key))
+    ]
+    proposed = filter(has_few_values, load_together(filter(is_proposed, survey.spare)))
     varying = (column for column in proposed if column.levels.codes.size > 1)
-    return asked + [Coordinate(kind, c.levels) for c in varying if (kind := kind_of(c))]
+    return asked + [StructureColumn(kind, c.levels) for c in varying if (kind := kind_of(c))]
 
 
-def unnamed_candidates(survey: Survey, named: list[Coordinate]) -> list[Profile]:
+def unnamed_candidates(survey: FileSurvey, named: list[StructureColumn]) -> list[Profile]:
     """Returns the other columns whose first rows have few values. Nothing is read."""
     taken = {item.name for item in named}
     return [
@@ -99,13 +105,15 @@ def unnamed_candidates(survey: Survey, named: list[Coordinate]) -> list[Profile]
     ]
 
 
-def with_unnamed(named: list[Coordinate], unnamed: list[Profile]) -> list[Coordinate]:
+def with_unnamed(named: list[StructureColumn], unnamed: list[Profile]) -> list[StructureColumn]:
     """Returns both kinds, in the order to try. A measure such as each run's loss is left out."""
-    runs = [item.codes for item in named if item.kind in (Kind.RUN, Kind.MAYBE_RUN)]
-    columns = sorted(filter(has_few_values, loaded(unnamed)), key=lambda c: c.kind == "fraction")
+    runs = [item.codes for item in named if item.kind in (Axis.RUN, Axis.MAYBE_RUN)]
+    columns = sorted(
+        filter(has_few_values, load_together(unnamed)), key=lambda c: c.kind == "fraction"
+    )
     kept = (
-        c for c in columns if c.kind != "fraction" or not any(map(c.levels.codes.decides, runs))
+        c for c in columns if c.kind != "fraction" or not any(map(c.levels.codes.determines, runs))
     )
     return sorted(
-        [*named, *(Coordinate(Kind.UNKNOWN, c.levels) for c in kept)], key=lambda c: c.kind
+        [*named, *(StructureColumn(Axis.UNKNOWN, c.levels) for c in kept)], key=lambda c: c.kind
     )

@@ -7,12 +7,12 @@ import numpy as np
 
 from reportgen.errors import InputError, option, quoted
 from reportgen.inputs.settings import Settings
-from reportgen.loader.profiles.columns import Profile, loaded
+from reportgen.loader.profiles.columns import Profile, load_together
 from reportgen.loader.rows.amounts import read_counts
 from reportgen.loader.structure import names, selection
-from reportgen.loader.structure.survey import Survey
+from reportgen.loader.structure.survey import FileSurvey
 from reportgen.loader.table.codes import Codes, crossed
-from reportgen.loader.table.table import Table, is_unnamed
+from reportgen.loader.table.table import InputTable, is_unnamed
 from reportgen.results.data import Note, warning
 
 _MOST_COLUMNS = 7  # a wider table describes examples, and its count is one more feature
@@ -21,11 +21,11 @@ _FEWEST_CELLS, _MOST_CELLS = 3, 10_000  # lines, for counts that no name shows
 _CELLS_FOR_A_LINE = 2  # a cross table has a line for most of its cells; examples have for few
 
 
-def find_counts(files: Sequence[Survey], settings: Settings) -> tuple[str | None, list[Note]]:
+def find_counts(files: Sequence[FileSurvey], settings: Settings) -> tuple[str | None, list[Note]]:
     """Returns the column of counts that the option names or every file shows, and any doubt."""
     if settings.count or settings.flat or settings.labels is not None:
         return settings.count, []
-    found = list(map(_proposal, files))
+    found = list(map(_count_column, files))
     if not (first := found[0]) or not all(own and own[0] == first[0] for own in found):
         return None, []
     name, is_sure = first[0], all(own and own[1] for own in found)
@@ -40,7 +40,7 @@ def find_counts(files: Sequence[Survey], settings: Settings) -> tuple[str | None
     return None, []
 
 
-def _proposal(survey: Survey) -> tuple[str, bool] | None:
+def _count_column(survey: FileSurvey) -> tuple[str, bool] | None:
     """Returns a column that may hold counts, if all lines differ; and whether that is sure."""
     table = survey.table
     every = [column for column in survey.columns.by_name.values() if not is_unnamed(column.name)]
@@ -52,7 +52,7 @@ def _proposal(survey: Survey) -> tuple[str, bool] | None:
     counts = named[0] if len(named) == 1 else None
     if not counts or counts not in survey.spare or counts.kind not in ("whole", "fraction"):
         return None
-    columns = [item.column for item in loaded(every) if item is not counts]
+    columns = [item.column for item in load_together(every) if item is not counts]
     if table.rows >= _MANY_LINES and any(c.is_unique and c.kind != "words" for c in columns):
         return None  # grouping leaves most values on several lines
     if crossed([Codes.of(column.codes) for column in columns], table.rows).repeats:
@@ -64,7 +64,7 @@ def _proposal(survey: Survey) -> tuple[str, bool] | None:
     return counts.name, is_matrix or is_full
 
 
-def _largest_numbers(survey: Survey, every: list[Profile]) -> list[Profile]:
+def _largest_numbers(survey: FileSurvey, every: list[Profile]) -> list[Profile]:
     """Returns the column of the largest whole numbers, in a small table of predicted labels."""
     has_labels = survey.settings.pred or any(column.any_role == "pred" for column in every)
     if not has_labels or any(column.preview.kind not in ("words", "whole") for column in every):
@@ -78,7 +78,9 @@ def _largest_numbers(survey: Survey, every: list[Profile]) -> list[Profile]:
     return [column for column in sizes if sizes[column] == max(sizes.values()) > rows]
 
 
-def without_empty_lines(tables: Sequence[Table], name: str, settings: Settings) -> list[Table]:
+def without_empty_lines(
+    tables: Sequence[InputTable], name: str, settings: Settings
+) -> list[InputTable]:
     """Returns the tables without lines that count 0, which must add no class, slice or data set."""
     leader = next((table for table in tables if table.find(name)), tables[0])
     counts = read_counts(column := leader[leader.require(name, "count")])
@@ -87,9 +89,9 @@ def without_empty_lines(tables: Sequence[Table], name: str, settings: Settings) 
     if counts.all() or not all(copy.data.equals(column.data) for copy in copies):
         return list(tables)
     rows = np.flatnonzero(counts)
-    return [selection.follow(table, leader, rows, settings) or table for table in tables]
+    return [selection.matching_part(table, leader, rows, settings) or table for table in tables]
 
 
-def rows_in(table: Table, settings: Settings) -> int:
+def rows_in(table: InputTable, settings: Settings) -> int:
     found = settings.count and table.find(settings.count)
     return int(table[found].numbers.sum()) if found else table.rows

@@ -9,13 +9,13 @@ import numpy as np
 from reportgen.errors import InputError, option, quoted
 from reportgen.loader.plan import FilePlan
 from reportgen.loader.structure import marks, names
-from reportgen.loader.structure.selection import follow, some_of
+from reportgen.loader.structure.selection import matching_part, select_or_none
 from reportgen.loader.structure.stacking import plan_rows
-from reportgen.loader.structure.survey import Survey
+from reportgen.loader.structure.survey import FileSurvey
 from reportgen.loader.table import limits
 from reportgen.loader.table.codes import Levels
 from reportgen.loader.table.spelling import label_key, natural_order
-from reportgen.loader.table.table import Table
+from reportgen.loader.table.table import InputTable
 from reportgen.predictions import Ints
 from reportgen.results.data import ColumnUse, Note, Stage, absence
 
@@ -23,10 +23,10 @@ _LEADING_FIRST = ("external", "test", "validation", None, "training")
 
 
 @dataclass(frozen=True, eq=False)
-class Portion:
+class DataSetPortion:
     """A data set's rows in each file: the models', then the baseline's, then the truth's own."""
 
-    files: Sequence[Survey]
+    files: Sequence[FileSurvey]
     marks: tuple[str, ...] = ()  # its value in each column that divides
     siblings: tuple[str, ...] = ()  # the marks of the data sets beside it
     divided_by: tuple[ColumnUse, ...] = ()
@@ -53,7 +53,7 @@ class Portion:
         return any(file.kind == "baseline" for file in self.files)
 
     @property
-    def truth_file(self) -> Survey:
+    def truth_file(self) -> FileSurvey:
         return self.files[-1] if self.files[-1].kind == "labels" else self.files[0]
 
 
@@ -62,18 +62,20 @@ def place_among(name: str, stage: Stage | None) -> tuple[int, object]:
     return _LEADING_FIRST.index(stage), natural_order(name.casefold())
 
 
-def lacking(name: str | None, table: Table, stage: Stage | None = None) -> Note:
+def absence_note(name: str | None, table: InputTable, stage: Stage | None = None) -> Note:
     """Returns the note that this table has no rows of a data set."""
     return absence(name or "", PurePath(table.name).name, stage)
 
 
-def with_baseline(portions: Sequence[Portion], baseline: Survey) -> Iterator[Portion | Note]:
+def with_baseline(
+    portions: Sequence[DataSetPortion], baseline: FileSurvey
+) -> Iterator[DataSetPortion | Note]:
     """
     Yields each data set of its own files, with the baseline's rows of that name; and a note of each
     that only the baseline has. A baseline that names none of them goes with the first.
     """
 
-    def joined(portion: Portion, own: Survey) -> Portion:
+    def joined(portion: DataSetPortion, own: FileSurvey) -> DataSetPortion:
         return replace(
             portion, files=sorted([*portion.files, own], key=lambda f: f.kind == "labels")
         )
@@ -89,10 +91,10 @@ def with_baseline(portions: Sequence[Portion], baseline: Survey) -> Iterator[Por
         yield joined(portion, baseline.of(own)) if own else portion
     every_name = [name for name, _ in found.values()]
     for name in (name for name in every_name if label_key(name) not in keys):
-        yield lacking(name, first.files[0].table, names.stage_of(name, every_name))
+        yield absence_note(name, first.files[0].table, names.stage_of(name, every_name))
 
 
-def divide(portion: Portion) -> Iterator[Portion | Note]:
+def divide(portion: DataSetPortion) -> Iterator[DataSetPortion | Note]:
     """Yields each data set with its layouts, or the note that a file lacks it."""
     files, labels = portion.files, portion.truth_file
     if labels.kind == "labels":
@@ -110,13 +112,13 @@ def divide(portion: Portion) -> Iterator[Portion | Note]:
             return
         layouts.append(found)
     used = {name for layout in layouts for use in layout.uses for name in use.columns}
-    doubts = [note for file in files for note in marks.undivided(file, used)]
+    doubts = [note for file in files for note in marks.split_warnings(file, used)]
     yield replace(portion, files=files, layouts=layouts, notes=(*portion.notes, *doubts[:1]))
 
 
 def _by_column(
-    portion: Portion, leader: Survey, levels: Levels, reason: str
-) -> Iterator[Portion | Note]:
+    portion: DataSetPortion, leader: FileSurvey, levels: Levels, reason: str
+) -> Iterator[DataSetPortion | Note]:
     """Yields the data sets that one column of the leader's divides every file into."""
     column = levels.name
     if levels.codes.size > limits.DATASETS:
@@ -129,12 +131,14 @@ def _by_column(
     leading, no_rows = _rows_by_name(leader, column), ("", np.zeros(0, dtype=np.int64))
     every_name = {k: name for own in (*rows_in.values(), leading) for k, (name, _) in own.items()}
 
-    def part_of(file: Survey, key: str) -> Table | None:
+    def part_of(file: FileSurvey, key: str) -> InputTable | None:
         rows = (rows_in[file] or leading).get(key, no_rows)[1]
         if not rows_in[file]:
-            return follow(file.table, leader.table, rows, file.settings)
+            return matching_part(file.table, leader.table, rows, file.settings)
         is_a_slice = column in leader.columns.described
-        return some_of(file.table, rows, [] if is_a_slice else [file.table.find(column) or column])
+        return select_or_none(
+            file.table, rows, [] if is_a_slice else [file.table.find(column) or column]
+        )
 
     for key, name in every_name.items():
         parts = {file: part_of(file, key) for file in portion.files}
@@ -152,10 +156,10 @@ def _by_column(
         absent = [
             file.table for file, part in parts.items() if not part and file.kind != "baseline"
         ]
-        yield from [lacking(named.name, absent[0], named.stage)] if absent else divide(named)
+        yield from [absence_note(named.name, absent[0], named.stage)] if absent else divide(named)
 
 
-def _rows_by_name(file: Survey, column: str) -> dict[str, tuple[str, Ints]]:
+def _rows_by_name(file: FileSurvey, column: str) -> dict[str, tuple[str, Ints]]:
     """Returns each data set's name and rows, under a key that is the same in every file."""
     return {
         label_key(name): (name, rows)

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.loader.profiles.columns import Profile, loaded
+from reportgen.loader.profiles.columns import Profile, load_together
 from reportgen.loader.structure import names
-from reportgen.loader.structure.survey import MOST_READ, Clue, Survey
+from reportgen.loader.structure.survey import MOST_READ, FileSurvey, IdClue
 from reportgen.loader.table import limits
 from reportgen.loader.table.codes import Codes, Levels, crossed
 from reportgen.loader.table.column import Column
@@ -21,10 +21,10 @@ _FEWEST_IN_ORDER = 20  # rows, for a truth's order to be more than a coincidence
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class ExampleIds:
     """A number for each row's example, with the column or the clue that gave it."""
 
-    clue: Clue
+    clue: IdClue
     column: Column | None
     codes: Codes
 
@@ -34,7 +34,7 @@ class Examples:
 
     @property
     def is_named(self) -> bool:
-        return self.clue in (Clue.ID, Clue.EXAMPLE, Clue.SUBJECT)
+        return self.clue in (IdClue.ID, IdClue.EXAMPLE, IdClue.SUBJECT)
 
     @cached_property
     def is_regular(self) -> bool:
@@ -60,7 +60,7 @@ class Examples:
         return sum(steps[rows].max() + 1 for rows in levels.parts()) == (self.codes * levels).size
 
 
-def repeating(named: Iterable[tuple[Profile, Clue]]) -> Iterator[Examples]:
+def repeating_ids(named: Iterable[tuple[Profile, IdClue]]) -> Iterator[ExampleIds]:
     """Yields the columns of ids whose values repeat. A row with no id is an example of its own."""
     for column, clue in ((item.column, clue) for item, clue in named if not item.column.is_unique):
         blank = np.append(column.texts.to_numpy(zero_copy_only=False) == "", True)[column.codes]
@@ -68,10 +68,10 @@ def repeating(named: Iterable[tuple[Profile, Clue]]) -> Iterator[Examples]:
         if blank.any():
             codes = Codes.of(np.where(blank, codes.size + np.arange(len(column)), column.codes))
         if codes.repeats and codes.size > 1:
-            yield Examples(clue, column, codes)
+            yield ExampleIds(clue, column, codes)
 
 
-def by_values(survey: Survey) -> Iterator[Examples]:
+def ids_by_values(survey: FileSurvey) -> Iterator[ExampleIds]:
     """Yields columns whose values come equally often and keep one truth, as a feature's may too."""
     has_runs = any(names.is_named(name, "run", "maybe-run") for name in survey.table.names)
     kinds, truth = ("words", "whole", *["fraction"] * has_runs), survey.truth
@@ -84,9 +84,9 @@ def by_values(survey: Survey) -> Iterator[Examples]:
 
     varieties = {c: variety(c.opening) for c in survey.spare if c not in survey.ids}
     wanted = sorted(filter(varieties.get, varieties), key=lambda c: -varieties[c])[:MOST_READ]
-    for examples in repeating((column, Clue.VALUES) for column in loaded(wanted)):
+    for examples in repeating_ids((column, IdClue.VALUES) for column in load_together(wanted)):
         codes = examples.codes
-        keeps_one = not truth or (2 <= truth.size <= codes.size / 2 and codes.decides(truth))
+        keeps_one = not truth or (2 <= truth.size <= codes.size / 2 and codes.determines(truth))
         # An hour, too, keeps one truth if the classes take turns.
         if names.is_within_an_example(examples.name or ""):
             keeps_one &= bool(truth and _is_irregular(truth.of_row[codes.first_rows], truth.size))
@@ -104,7 +104,7 @@ def _is_irregular(truth: Ints, classes: int) -> bool:
     )
 
 
-def by_period(truth: Codes) -> Examples | None:
+def ids_by_period(truth: Codes) -> ExampleIds | None:
     """Returns the examples if the truths repeat as a whole, as when one run follows another."""
     values, rows = truth.of_row, len(truth)
     most = min(limits.MODELS_IN_A_TABLE, rows // 2)
@@ -112,27 +112,31 @@ def by_period(truth: Codes) -> Examples | None:
         if np.array_equal(values[:-period], values[period:]):
             if not _is_irregular(values[:period], truth.size):
                 return None
-            return Examples(Clue.ORDER, None, Codes(np.arange(rows) % period, period))
+            return ExampleIds(IdClue.ORDER, None, Codes(np.arange(rows) % period, period))
     return None
 
 
-def by_stretch(truth: Codes) -> Examples | None:
+def ids_by_stretch(truth: Codes) -> ExampleIds | None:
     """Returns the examples if each truth comes several times in a row, once for each model."""
     changes = np.flatnonzero(truth.of_row[1:] != truth.of_row[:-1]) + 1
     times = int(np.gcd.reduce(changes, initial=len(truth)))
     if times < 2 or not _is_irregular(truth.of_row[::times], truth.size):
         return None
-    return Examples(Clue.ORDER, None, Codes(np.arange(len(truth)) // times, len(truth) // times))
+    return ExampleIds(
+        IdClue.ORDER, None, Codes(np.arange(len(truth)) // times, len(truth) // times)
+    )
 
 
-def by_place(truth: Codes | None, columns: Sequence[Levels], any_order: bool) -> Examples | None:
+def ids_by_place(
+    truth: Codes | None, columns: Sequence[Levels], any_order: bool
+) -> ExampleIds | None:
     """Returns the examples if the truths come in one order under each value of these columns."""
     levels = crossed([item.codes for item in columns], len(columns[0].codes))
     if levels.size < 2 or np.ptp(levels.counts) or levels.counts[0] < 2:
         return None
     places = levels.positions()
-    if truth and not places.decides(truth):
+    if truth and not places.determines(truth):
         return None
     if any_order or (truth and _is_irregular(truth.of_row[places.first_rows], truth.size)):
-        return Examples(Clue.ORDER, None, places)
+        return ExampleIds(IdClue.ORDER, None, places)
     return None

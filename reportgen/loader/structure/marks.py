@@ -9,8 +9,8 @@ import numpy as np
 from reportgen.loader.conventions import pair_holding
 from reportgen.loader.profiles.columns import Profile
 from reportgen.loader.structure import names
-from reportgen.loader.structure.coordinates import numbers_folds
-from reportgen.loader.structure.survey import Survey, first_word, has_few_values
+from reportgen.loader.structure.coordinates import holds_fold_numbers
+from reportgen.loader.structure.survey import FileSurvey, first_text, has_few_values
 from reportgen.loader.table.codes import Levels
 from reportgen.loader.table.spelling import is_numeric
 from reportgen.results.data import Note, warning
@@ -19,20 +19,20 @@ _LONGEST_MARK = 30  # characters; a longer value is a text that happens to hold 
 _MOST_MARKS = 10  # more are the names of files, such as train_001
 
 
-def dataset_column(survey: Survey) -> Levels | None:
+def dataset_column(survey: FileSurvey) -> Levels | None:
     """Returns the column that divides the rows by its values, or else by its name."""
     named = (c for c in survey.spare if names.is_named(c.name, "dataset", "task"))
     plain = (c.levels for c in named if has_few_values(c) and c.kind != "fraction")
     apart = (
         as_datasets(levels)
         for levels in plain
-        if not numbers_folds(levels)
+        if not holds_fold_numbers(levels)
         if names.is_named(levels.name, "dataset") or _have_other_classes(levels, survey)
     )
     return next((own for own in chain(_marked(survey.spare), apart) if own.codes.size > 1), None)
 
 
-def sole_mark(survey: Survey) -> str | None:
+def sole_dataset_name(survey: FileSurvey) -> str | None:
     """Returns the name of the one data set that a column says all the rows are in."""
     named = (c for c in survey.spare if names.is_named(c.name, "dataset", "maybe-dataset"))
     sole = (c.levels for c in named if has_few_values(c) and c.levels.codes.size == 1)
@@ -48,7 +48,7 @@ def as_datasets(levels: Levels) -> Levels:
     return levels
 
 
-def undivided(survey: Survey, used: set[str]) -> Iterator[Note]:
+def split_warnings(survey: FileSurvey, used: set[str]) -> Iterator[Note]:
     """Yields a warning of training rows in the figures, and of splits that divide nothing."""
     for levels in _marked(survey.others):
         is_training = [
@@ -68,7 +68,7 @@ def undivided(survey: Survey, used: set[str]) -> Iterator[Note]:
                 yield warning("split-unused", column=column.name, values=values)
 
 
-def unused_weights(survey: Survey) -> Iterator[Note]:
+def unused_weights(survey: FileSurvey) -> Iterator[Note]:
     """Yields a warning of a column that is named as the rows' weights, and that was not used."""
     is_a_box = bool(survey.table.find("h"))  # whose `w` is a width
     for column in () if survey.settings.weight else survey.spare:
@@ -87,7 +87,7 @@ def _marked(columns: list[Profile]) -> Iterator[Levels]:
     def is_proposed(column: Profile) -> bool:
         name = column.name
         is_named = names.is_named(name, "dataset", "maybe-dataset") or names.flag_named(name)
-        return bool(is_named or any(_stages(first_word(column), ["test"])))
+        return bool(is_named or any(_stages(first_text(column), ["test"])))
 
     for levels in (c.levels for c in columns if is_proposed(c) and has_few_values(c)):
         values = levels.values[: len(levels.keys)]
@@ -114,7 +114,7 @@ def _flagged(levels: Levels) -> Levels | None:
     return replace(levels, values=values)
 
 
-def _have_other_classes(levels: Levels, survey: Survey) -> bool:
+def _have_other_classes(levels: Levels, survey: FileSurvey) -> bool:
     """True if two of them share no class, though each has several."""
     if not (truth := survey.truth):
         return False

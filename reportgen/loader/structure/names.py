@@ -27,7 +27,7 @@ _NAMES = {kind: set(map(_squeezed, names)) for kind, names in _DATA["names"].ite
 
 
 @dataclass(frozen=True)
-class Flag:
+class SplitFlag:
     """The data sets that yes and no stand for, in a column such as is_test."""
 
     yes: str
@@ -61,7 +61,7 @@ def is_within_an_example(name: str) -> bool:
 
 
 @lru_cache(maxsize=65_536)
-def flag_named(name: str) -> Flag | None:
+def flag_named(name: str) -> SplitFlag | None:
     """
     Returns the data sets that a yes-or-no column with this name would mark.
 
@@ -72,7 +72,7 @@ def flag_named(name: str) -> Flag | None:
     filler = f"({'|'.join(flags['filler'])})*"
     for stage, (yes, no) in flags["stages"].items():
         if whole not in flags["never"] and re.fullmatch(f"{filler}({stage}){filler}", whole):
-            return Flag(yes, no, whole in map(_squeezed, flags["doubtful"]))
+            return SplitFlag(yes, no, whole in map(_squeezed, flags["doubtful"]))
     return None
 
 
@@ -99,16 +99,16 @@ def _all_match(pattern: re.Pattern[str], values: Sequence[str]) -> bool:
     return bool(values) and all(pattern.fullmatch(plain_name(value)) for value in values)
 
 
-def spell_folds(values: Sequence[str]) -> bool:
+def look_like_folds(values: Sequence[str]) -> bool:
     """True if the values look like Fold01, Fold02 and so on."""
     return _all_match(_FOLD, values)
 
 
-def spell_repeats(values: Sequence[str]) -> bool:
+def look_like_repeats(values: Sequence[str]) -> bool:
     """True if the values look like Repeat1, Repeat2 and so on."""
     return _all_match(_REPEAT, values)
 
 
-def number_runs(values: Sequence[str]) -> bool:
+def look_like_run_numbers(values: Sequence[str]) -> bool:
     """True if the values are like 1, 2 and 3, and so are not the names of different systems."""
     return _all_match(_NUMBERED_RUN, values)

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.loader.rows.ids import id_keys
-from reportgen.loader.structure.coordinates import Kind, named_coordinates
-from reportgen.loader.structure.survey import Clue, Survey
+from reportgen.loader.structure.coordinates import Axis, named_structure_columns
+from reportgen.loader.structure.survey import FileSurvey, IdClue
 from reportgen.loader.table.column import Column
 from reportgen.predictions import Overlap
 
@@ -16,7 +16,7 @@ _DISAGREEING = 0.1  # share of shared ids with another truth, beyond which they 
 _FEWEST_VALUES = 0.02  # for each row; a column such as `file` with fewer describes the examples
 
 
-def overlap(held_out: Survey, training: Survey) -> Overlap | None:
+def overlap(held_out: FileSurvey, training: FileSurvey) -> Overlap | None:
     """Returns the shared examples by the column that shows most, or None if no column has ids."""
     theirs = {item.name: item.column for item in training.ids}
     found = [
@@ -28,18 +28,18 @@ def overlap(held_out: Survey, training: Survey) -> Overlap | None:
 
 
 def _by_column(
-    clue: Clue, ours: Column, theirs: Column, held_out: Survey, training: Survey
+    clue: IdClue, ours: Column, theirs: Column, held_out: FileSurvey, training: FileSurvey
 ) -> Overlap | None:
-    if clue == Clue.SOME_ID and not (ours.is_unique and theirs.is_unique):
+    if clue == IdClue.SOME_ID and not (ours.is_unique and theirs.is_unique):
         return None
-    if clue != Clue.SUBJECT and ours.distinct < max(2, _FEWEST_VALUES * len(ours)):
+    if clue != IdClue.SUBJECT and ours.distinct < max(2, _FEWEST_VALUES * len(ours)):
         return None
     # One fold's training rows are another's test rows, and so with seeds that split anew.
     parts = sorted(_parts(held_out) & _parts(training))
     keys, their_keys = _keys(ours, held_out, parts), _keys(theirs, training, parts)
     partner = pc.fill_null(pc.index_in(keys, their_keys, skip_nulls=True), -1).to_numpy()
     shared = np.flatnonzero(partner >= 0)
-    if len(shared) and clue != Clue.SUBJECT:
+    if len(shared) and clue != IdClue.SUBJECT:
         if _counts_from_the_start(ours) and _counts_from_the_start(theirs):
             return None
         one, other = held_out.truth_columns, training.truth_columns
@@ -52,11 +52,11 @@ def _by_column(
     return Overlap(ours.name, len(ids), ours.distinct, listed)
 
 
-def _parts(survey: Survey) -> set[str]:
-    return {item.name for item in named_coordinates(survey) if item.kind != Kind.MODEL}
+def _parts(survey: FileSurvey) -> set[str]:
+    return {item.name for item in named_structure_columns(survey) if item.kind != Axis.MODEL}
 
 
-def _keys(ids: Column, survey: Survey, parts: list[str]) -> pa.Array:
+def _keys(ids: Column, survey: FileSurvey, parts: list[str]) -> pa.Array:
     texts = id_keys(ids)
     present = pc.if_else(pc.equal(texts, ""), None, texts)
     return pc.binary_join_element_wise(present, *(id_keys(survey.table[p]) for p in parts), "\0")

@@ -7,22 +7,22 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.loader.structure.coordinates import (
-    Coordinate,
-    Kind,
+    Axis,
+    StructureColumn,
     unnamed_candidates,
     with_unnamed,
 )
 from reportgen.loader.structure.examples import (
     FEWEST_UNNAMED,
     NEARLY_ALL,
-    Examples,
-    by_period,
-    by_place,
-    by_stretch,
-    by_values,
-    repeating,
+    ExampleIds,
+    ids_by_period,
+    ids_by_place,
+    ids_by_stretch,
+    ids_by_values,
+    repeating_ids,
 )
-from reportgen.loader.structure.survey import Clue, Survey
+from reportgen.loader.structure.survey import FileSurvey, IdClue
 from reportgen.loader.table.codes import Codes, Levels, crossed
 from reportgen.loader.table.spelling import is_numeric
 
@@ -30,13 +30,13 @@ _SHARE_OF_TASKS = 0.5  # that examples have on average, since not every truth is
 
 
 @dataclass(frozen=True, eq=False)
-class Explanation:
+class RepeatExplanation:
     """A table's examples, and the models, runs and folds under which they repeat."""
 
-    examples: Examples | None = None
-    columns: list[Coordinate] = field(default_factory=list)  # of models and of runs
+    examples: ExampleIds | None = None
+    columns: list[StructureColumn] = field(default_factory=list)  # of models and of runs
     rounds: Codes | None = None  # runs that only the folds show
-    folds: Coordinate | None = None  # that make those rounds
+    folds: StructureColumn | None = None  # that make those rounds
 
     def copies(self, rows: int) -> Codes:
         """Returns a number for each model and run."""
@@ -55,7 +55,7 @@ class Explanation:
         return self.repeats_left <= (1 - NEARLY_ALL) * len(self.examples.codes)
 
 
-def explain(survey: Survey, named: list[Coordinate]) -> Explanation | Levels:
+def explain_repeats(survey: FileSurvey, named: list[StructureColumn]) -> RepeatExplanation | Levels:
     """
     Returns the first explanation that covers all repeats, or else the likeliest.
     If the truths differ under a column, it returns that column, which divides the table.
@@ -65,60 +65,64 @@ def explain(survey: Survey, named: list[Coordinate]) -> Explanation | Levels:
         could_cross = examples.is_regular or examples.counted_from_the_start is not None
         if not examples.is_named and (not could_cross or _is_too_few(examples)):
             continue
-        may_divide = examples.clue in (Clue.ID, Clue.EXAMPLE) or (
-            examples.clue in (Clue.SUBJECT, Clue.SOME_ID) and not survey.has_unique_id
+        may_divide = examples.clue in (IdClue.ID, IdClue.EXAMPLE) or (
+            examples.clue in (IdClue.SUBJECT, IdClue.SOME_ID) and not survey.has_unique_id
         )
-        may_divide = may_divide and truth is not None and not examples.codes.decides(truth)
+        may_divide = may_divide and truth is not None and not examples.codes.determines(truth)
         columns = with_unnamed(named, unnamed) if could_cross or may_divide else named
         found, differing = _cross(examples, columns if could_cross else named, truth)
-        if may_divide and truth and (tasks := _tasks(found, differing, columns, truth)):
+        if may_divide and truth and (tasks := _task_column(found, differing, columns, truth)):
             return tasks.levels
         if (kept := _unless_other_examples(found, differing, truth)) and kept.is_whole:
             return kept
-        if kept and not _restarts(examples, columns, truth):
+        if kept and not _restarting_column(examples, columns, truth):
             by_name = _unless_other_examples(*_cross(examples, named, truth), truth)
-            partial.append(by_name or Explanation(examples))
-    return max(partial, key=lambda item: len(item.columns), default=Explanation())
+            partial.append(by_name or RepeatExplanation(examples))
+    return max(partial, key=lambda item: len(item.columns), default=RepeatExplanation())
 
 
-def _candidates(survey: Survey, named: list[Coordinate], has_columns: bool) -> Iterator[Examples]:
+def _candidates(
+    survey: FileSurvey, named: list[StructureColumn], has_columns: bool
+) -> Iterator[ExampleIds]:
     """Yields what may identify an example, with the likeliest first."""
     truth, is_unique = survey.truth, survey.has_unique_id
-    valued = iter(()) if is_unique else by_values(survey)
-    yield from repeating(survey.ids.items())
+    valued = iter(()) if is_unique else ids_by_values(survey)
+    yield from repeating_ids(survey.ids.items())
     yield from valued if has_columns else ()
-    likely = [item for item in named if item.kind != Kind.FOLD]
-    plain = [item for item in likely if item.kind == Kind.RUN or item.is_asked]
-    yield from filter(None, [by_period(truth), by_stretch(truth)] if truth else [])
+    likely = [item for item in named if item.kind != Axis.FOLD]
+    plain = [item for item in likely if item.kind == Axis.RUN or item.is_asked]
+    yield from filter(None, [ids_by_period(truth), ids_by_stretch(truth)] if truth else [])
     for columns in filter(None, (likely, plain)):
         levels = [item.levels for item in columns]
-        yield from filter(None, [by_place(truth, levels, bool(plain) and not is_unique)])
+        yield from filter(None, [ids_by_place(truth, levels, bool(plain) and not is_unique)])
     yield from valued
 
 
-def _is_too_few(examples: Examples) -> bool:
-    return examples.clue != Clue.ORDER and examples.codes.size < FEWEST_UNNAMED
+def _is_too_few(examples: ExampleIds) -> bool:
+    return examples.clue != IdClue.ORDER and examples.codes.size < FEWEST_UNNAMED
 
 
 def _cross(
-    examples: Examples, columns: Sequence[Coordinate], truth: Codes | None
-) -> tuple[Explanation, list[Coordinate]]:
+    examples: ExampleIds, columns: Sequence[StructureColumn], truth: Codes | None
+) -> tuple[RepeatExplanation, list[StructureColumn]]:
     """Returns the columns that the examples repeat under, and those under which truths differ."""
-    codes, taken = examples.codes, list[Coordinate]()
+    codes, taken = examples.codes, list[StructureColumn]()
     copies = Codes.constant(len(codes))
     for column in sorted(columns, key=lambda item: item.kind):
-        if column.kind == Kind.FOLD and (column.is_asked or examples.clue == Clue.ORDER):
+        if column.kind == Axis.FOLD and (column.is_asked or examples.clue == IdClue.ORDER):
             continue
         finer = copies * column.codes
-        is_cut_short = column.kind == Kind.RUN and examples.is_named and _has_a_whole(codes, finer)
+        is_cut_short = (
+            column.kind == Axis.RUN and examples.is_named and _has_a_complete_run(codes, finer)
+        )
         if column.is_asked or (
             finer.size > copies.size and (is_cut_short or _crosses(codes, finer))
         ):
             taken.append(column)
             copies = finer
-    found = Explanation(examples, taken)
+    found = RepeatExplanation(examples, taken)
     # mlr3 numbers the folds of all its repeats as iterations.
-    numbering = (c for kind in (Kind.FOLD, Kind.MAYBE_RUN) for c in columns if c.kind == kind)
+    numbering = (c for kind in (Axis.FOLD, Axis.MAYBE_RUN) for c in columns if c.kind == kind)
     folds = next((item for item in numbering if item not in taken), None)
     if folds and examples.column and (rounds := _rounds_of(codes * copies, folds.codes)):
         found = replace(found, rounds=rounds, folds=folds)
@@ -126,35 +130,38 @@ def _cross(
 
 
 def _unless_other_examples(
-    found: Explanation, differing: list[Coordinate], truth: Codes | None
-) -> Explanation | None:
+    found: RepeatExplanation, differing: list[StructureColumn], truth: Codes | None
+) -> RepeatExplanation | None:
     """
     Returns the explanation, unless truths differ under one of its columns.
     Between models that is a fault in the file, which the join will name.
     """
     assert found.examples
-    if any(not (item.is_asked or item.kind == Kind.MODEL) for item in differing):
-        return Explanation(found.examples) if found.examples.clue == Clue.SUBJECT else None
-    return None if found.rounds and truth and not found.examples.codes.decides(truth) else found
+    if any(not (item.is_asked or item.kind == Axis.MODEL) for item in differing):
+        return RepeatExplanation(found.examples) if found.examples.clue == IdClue.SUBJECT else None
+    return None if found.rounds and truth and not found.examples.codes.determines(truth) else found
 
 
-def _tasks(
-    found: Explanation, differing: list[Coordinate], columns: list[Coordinate], truth: Codes
-) -> Coordinate | None:
+def _task_column(
+    found: RepeatExplanation,
+    differing: list[StructureColumn],
+    columns: list[StructureColumn],
+    truth: Codes,
+) -> StructureColumn | None:
     """
     Returns a column such as `marker`, under whose values most examples come again with other
     truths. Or first one such as `site`, if each of its values has its own examples and markers.
     """
     assert found.examples
     examples, codes = found.examples, found.examples.codes
-    unknown = [item for item in columns if item.kind == Kind.UNKNOWN]
+    unknown = [item for item in columns if item.kind == Axis.UNKNOWN]
     # A column that decides the truth would leave each data set one class.
-    inners = [item for item in unknown if not item.codes.decides(truth)]
-    if (restarting := _restarts(examples, columns, truth)) in unknown:
+    inners = [item for item in unknown if not item.codes.determines(truth)]
+    if (restarting := _restarting_column(examples, columns, truth)) in unknown:
         return restarting
     if found.is_whole:
         return next((item for item in differing if item in inners), None)
-    outers = [i for i in unknown if 2 * i.codes.size <= codes.size and codes.decides(i.codes)]
+    outers = [i for i in unknown if 2 * i.codes.size <= codes.size and codes.determines(i.codes)]
 
     def room(tasks: Codes, outer: Codes) -> int:
         """Returns the repeats there would be, if each example had every task of its site."""
@@ -172,19 +179,19 @@ def _tasks(
     return None
 
 
-def _restarts(
-    examples: Examples, columns: Sequence[Coordinate], truth: Codes | None
-) -> Coordinate | None:
+def _restarting_column(
+    examples: ExampleIds, columns: Sequence[StructureColumn], truth: Codes | None
+) -> StructureColumn | None:
     """Returns the column under each of whose values a counter starts again, for other examples."""
     codes = examples.codes
-    if not truth or examples.counted_from_the_start is None or codes.decides(truth):
+    if not truth or examples.counted_from_the_start is None or codes.determines(truth):
         return None
-    others = (c for c in columns if c.kind != Kind.MODEL and not c.codes.decides(truth))
-    settling = (column for column in others if (codes * column.codes).decides(truth))
+    others = (c for c in columns if c.kind != Axis.MODEL and not c.codes.determines(truth))
+    settling = (column for column in others if (codes * column.codes).determines(truth))
     return next((column for column in settling if examples.restart_under(column.codes)), None)
 
 
-def _has_a_whole(examples: Codes, runs: Codes) -> bool:
+def _has_a_complete_run(examples: Codes, runs: Codes) -> bool:
     """
     True if one run has nearly every example and none has any twice. Another with fewer was then cut
     short, which the join will name. Seeds that each draw their own test rows have no such run.
@@ -205,7 +212,7 @@ def _crosses(examples: Codes, levels: Codes) -> bool:
 
 def _keeps_truth(examples: Codes, levels: Codes, truth: Codes) -> bool:
     """True if each example has the same mix of truths under every level."""
-    if examples.decides(truth):
+    if examples.determines(truth):
         return True
     cells = examples * levels
     # Mixes are equal when their means are, for numbers that stand in no simple ratio.

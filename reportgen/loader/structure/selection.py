@@ -15,14 +15,14 @@ from reportgen.loader.structure import names
 from reportgen.loader.structure.shared_ids import find_ids
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import label_key
-from reportgen.loader.table.table import Table
+from reportgen.loader.table.table import InputTable
 from reportgen.predictions import Bools, Ints
 
 _CONDITION = re.compile(r"\s*(?P<column>.+?)\s*(?P<sign>!=|==?)\s*(?P<values>.*?)\s*", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Condition:
+class WhereCondition:
     """One condition of the option `where`, such as split=test."""
 
     column: str
@@ -30,7 +30,7 @@ class Condition:
     is_negated: bool
 
     @classmethod
-    def parse(cls, text: str) -> "Condition":
+    def parse(cls, text: str) -> "WhereCondition":
         match = _CONDITION.fullmatch(text)
         if not match or match["column"][-1] in "<>":
             raise InputError(
@@ -59,15 +59,15 @@ class Condition:
         return ~matches if self.is_negated else matches
 
 
-def column_in(table: Table, name: str) -> Column | None:
+def column_in(table: InputTable, name: str) -> Column | None:
     if name in table.slices:
         return table.slice(name)
     return table[found] if (found := table.find(name)) else None
 
 
 def where(
-    tables: Sequence[Table], conditions: Sequence[Condition], settings: Settings
-) -> list[Table]:
+    tables: Sequence[InputTable], conditions: Sequence[WhereCondition], settings: Settings
+) -> list[InputTable]:
     """
     Returns each table's rows that meet the conditions.
     A table that lacks a condition's column follows the first one that has it.
@@ -79,7 +79,9 @@ def where(
         kept = [np.flatnonzero(condition.holds(column)) if column else None for column in columns]
         leader, rows = next((t, k) for t, k in zip(tables, kept, strict=True) if k is not None)
         selected = [
-            follow(table, leader, rows, settings) if own is None else some_of(table, own)
+            matching_part(table, leader, rows, settings)
+            if own is None
+            else select_or_none(table, own)
             for table, own in zip(tables, kept, strict=True)
         ]
         for table, part in zip(tables, selected, strict=True):
@@ -94,14 +96,16 @@ def where(
     return list(tables)
 
 
-def some_of(table: Table, rows: Ints, without: Sequence[str] = ()) -> Table | None:
+def select_or_none(table: InputTable, rows: Ints, without: Sequence[str] = ()) -> InputTable | None:
     return table.select(rows, without) if len(rows) else None
 
 
-def follow(table: Table, leader: Table, rows: Ints, settings: Settings) -> Table | None:
+def matching_part(
+    table: InputTable, leader: InputTable, rows: Ints, settings: Settings
+) -> InputTable | None:
     """Returns the part of a table that goes with some of the leader's rows, if it has any."""
     if table is leader or not len(rows):
-        return some_of(table, rows)
+        return select_or_none(table, rows)
     ids = find_ids(Part(table), Part(leader), settings)
     if ids is None:
         if table.rows == leader.rows:
@@ -116,10 +120,12 @@ def follow(table: Table, leader: Table, rows: Ints, settings: Settings) -> Table
     return table.select(np.flatnonzero(is_wanted | is_stray)) if is_wanted.any() else None
 
 
-def labels_for(labels: Table, own: Table, others: Sequence[Table], settings: Settings) -> Table:
+def labels_for(
+    labels: InputTable, own: InputTable, others: Sequence[InputTable], settings: Settings
+) -> InputTable:
     """Returns a labels file's rows without those that belong only to the other data sets."""
 
-    def is_in(table: Table) -> Bools:
+    def is_in(table: InputTable) -> Bools:
         if not (ids := find_ids(Part(labels), Part(table), settings)):
             raise InputError(
                 f"No id joins {table.name} to {labels.name}, which holds the truth of several data "
@@ -129,4 +135,4 @@ def labels_for(labels: Table, own: Table, others: Sequence[Table], settings: Set
         return np.asarray(pc.is_in(*keys))
 
     elsewhere = np.any([is_in(table) for table in others], axis=0)
-    return some_of(labels, np.flatnonzero(is_in(own) | ~elsewhere)) or labels
+    return select_or_none(labels, np.flatnonzero(is_in(own) | ~elsewhere)) or labels

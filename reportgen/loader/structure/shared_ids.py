@@ -8,12 +8,12 @@ from reportgen.loader import conventions
 from reportgen.loader.plan import IdPair, Part
 from reportgen.loader.rows.ids import id_keys, id_names
 from reportgen.loader.table.column import Column
-from reportgen.loader.table.table import Table, is_unnamed
+from reportgen.loader.table.table import InputTable, is_unnamed
 
 _LONGEST_ID = 60  # a cell is shown cut to this length, so one that reaches it is free text
 
 
-def _index_name(table: Table) -> str | None:
+def _index_name(table: InputTable) -> str | None:
     named = (name for name in table.names if conventions.role_of_name(name) == "index")
     first = table.names[0]
     return next(named, first if is_unnamed(first) and len(table.names) > 1 else None)

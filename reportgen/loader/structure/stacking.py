@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 
 from reportgen.errors import InputError, option, quoted
 from reportgen.loader.conventions import plain_name
-from reportgen.loader.plan import Block, FilePlan, Together
+from reportgen.loader.plan import FilePlan, RepeatedExamples, RowBlock
 from reportgen.loader.rows.ids import id_names
-from reportgen.loader.structure.coordinates import Coordinate, Kind, named_coordinates
-from reportgen.loader.structure.repeats import Explanation, explain
-from reportgen.loader.structure.survey import Clue, Survey
+from reportgen.loader.structure.coordinates import Axis, StructureColumn, named_structure_columns
+from reportgen.loader.structure.repeats import RepeatExplanation, explain_repeats
+from reportgen.loader.structure.survey import FileSurvey, IdClue
 from reportgen.loader.table import limits
 from reportgen.loader.table.codes import Codes, Levels
 from reportgen.predictions import Ints
@@ -26,17 +26,21 @@ _FEWEST_IN_A_FOLD = 2  # on average; leaving one out gives no fold a value of it
 _FEWEST_LEFT_OUT = 10  # rows, for a fold of each to be leave-one-out and no accident
 
 
-def plan_rows(survey: Survey) -> FilePlan | Levels:
+def plan_rows(survey: FileSurvey) -> FilePlan | Levels:
     """Returns what the table's rows are, or the column that shows it to hold several data sets."""
-    settings, named = survey.settings, named_coordinates(survey)
+    settings, named = survey.settings, named_structure_columns(survey)
     if is_counted := bool(settings.count and not settings.id):  # a line is then no example
         _refuse_counted_copies(named, survey)
-    found = Explanation() if is_counted or (settings.flat and not named) else explain(survey, named)
+    found = (
+        RepeatExplanation()
+        if is_counted or (settings.flat and not named)
+        else explain_repeats(survey, named)
+    )
     if isinstance(found, Levels):
         return found
-    found = replace(found, columns=_with_the_evident(found, named, survey))
+    found = replace(found, columns=_with_named_columns(found, named, survey))
     for item in found.columns:  # a tuning parameter may be empty for some models
-        if item.kind != Kind.UNKNOWN and item.levels.values[-1] == MISSING:
+        if item.kind != Axis.UNKNOWN and item.levels.values[-1] == MISSING:
             what, row = "model's name" if item.makes_models else "run", item.codes.first_rows[-1]
             raise survey.table[item.name].error(f"the {what} is missing. Fill it in.", row)
     folds, doubts = _folds(found, named, survey)
@@ -52,22 +56,22 @@ def plan_rows(survey: Survey) -> FilePlan | Levels:
         is_lined_up,
         runs[0].name if runs else None,
         folds.levels.partition if folds else None,
-        _together(found, survey),
+        _unexplained_repeats(found, survey),
         tuple(_use(role, items) for role, items in by_role.items() if items),
         (*_notes(found, blocks, models, runs, folds), *doubts),
     )
 
 
-def _use(role: str, columns: Sequence[Coordinate]) -> ColumnUse:
+def _use(role: str, columns: Sequence[StructureColumn]) -> ColumnUse:
     first = columns[0]
-    reason = "option" if first.is_asked else "repeats" if first.kind == Kind.UNKNOWN else "name"
+    reason = "option" if first.is_asked else "repeats" if first.kind == Axis.UNKNOWN else "name"
     return ColumnUse(columns=tuple(item.name for item in columns), role=role, reason=reason)
 
 
-def _refuse_counted_copies(named: Sequence[Coordinate], survey: Survey) -> None:
+def _refuse_counted_copies(named: Sequence[StructureColumn], survey: FileSurvey) -> None:
     for item in named:
-        if item.kind != Kind.FOLD and (
-            item.is_asked or item.kind == Kind.RUN or item.is_called_model
+        if item.kind != Axis.FOLD and (
+            item.is_asked or item.kind == Axis.RUN or item.is_called_model
         ):
             only_one = option("where", f"{item.name}={item.levels.value(0)}")
             raise InputError(
@@ -77,19 +81,19 @@ def _refuse_counted_copies(named: Sequence[Coordinate], survey: Survey) -> None:
             )
 
 
-def _with_the_evident(
-    found: Explanation, named: Sequence[Coordinate], survey: Survey
-) -> list[Coordinate]:
+def _with_named_columns(
+    found: RepeatExplanation, named: Sequence[StructureColumn], survey: FileSurvey
+) -> list[StructureColumn]:
     """
     Returns the explaining columns, with those that an option names and one called model.
     The latter may be a car's model, so it raises if the rows differ between its values.
     """
     settings, table, columns = survey.settings, survey.table, list(found.columns)
-    columns += [c for c in named if c.is_asked and c.kind != Kind.FOLD and c not in columns]
+    columns += [c for c in named if c.is_asked and c.kind != Axis.FOLD and c not in columns]
     item = next((c for c in named if c.is_called_model and c not in columns), None)
     if not item or (found.columns and found.is_whole) or settings.model or settings.model_column:
         return columns
-    folds = {other.name for other in named if other.kind == Kind.FOLD}
+    folds = {other.name for other in named if other.kind == Axis.FOLD}
     ids = [table.require(settings.id, "id")] if settings.id else id_names(table)
     ids, sizes = [name for name in ids if name not in folds], table[item.name].counts
     if table[ids[0]].is_unique if ids else not sizes.min() == sizes.max() > 1:
@@ -102,23 +106,26 @@ def _with_the_evident(
 
 
 def _blocks(
-    found: Explanation, models: Sequence[Coordinate], runs: Sequence[Coordinate], survey: Survey
-) -> tuple[list[Block], bool]:
+    found: RepeatExplanation,
+    models: Sequence[StructureColumn],
+    runs: Sequence[StructureColumn],
+    survey: FileSurvey,
+) -> tuple[list[RowBlock], bool]:
     """Returns each model's and run's rows, and whether they were lined up for lack of an id."""
     if not (found.columns or found.rounds):
-        return [Block()], False
+        return [RowBlock()], False
     copies = found.copies(survey.table.rows)
     limits.check_count("The table", copies.size, limits.MODELS_IN_A_TABLE, "models and runs")
     parts, lined_up = sorted(copies.parts(), key=lambda part: part[0]), None
     if found.examples and (found.repeats_left or not found.examples.column):
         lined_up = _lined_up(parts, found.examples.codes)
 
-    def block(part: Ints) -> Block:
+    def block(part: Ints) -> RowBlock:
         row = int(part[0])
         run = [item.levels.value(row) for item in runs]
         run += [str(found.rounds.of_row[row] + 1)] if found.rounds else []
         model = ", ".join(item.label(row) for item in models)
-        return Block(model or None, ", ".join(run) or None, part)
+        return RowBlock(model or None, ", ".join(run) or None, part)
 
     return list(map(block, lined_up or parts)), lined_up is not None
 
@@ -134,8 +141,8 @@ def _lined_up(parts: Sequence[Ints], examples: Codes) -> list[Ints] | None:
 
 
 def _folds(
-    found: Explanation, named: Sequence[Coordinate], survey: Survey
-) -> tuple[Coordinate | None, list[Note]]:
+    found: RepeatExplanation, named: Sequence[StructureColumn], survey: FileSurvey
+) -> tuple[StructureColumn | None, list[Note]]:
     """Returns the column of folds, and any doubt. Seeds that each have other rows are folds too."""
 
     def are_large_or_single(codes: Codes) -> bool:
@@ -146,9 +153,9 @@ def _folds(
         return found.folds, []
     left = [item for item in named if item not in found.columns]
     folds = [
-        c for c in left if c.kind == Kind.FOLD and (c.is_asked or are_large_or_single(c.codes))
+        c for c in left if c.kind == Axis.FOLD and (c.is_asked or are_large_or_single(c.codes))
     ]
-    seeds = [item for item in left if item.kind == Kind.RUN]
+    seeds = [item for item in left if item.kind == Axis.RUN]
     if not seeds or found.is_whole or survey.has_unique_id:
         return next(iter(folds), None), []
     if found.examples and found.examples.is_named:
@@ -168,24 +175,24 @@ def _folds(
     return (folds or seeds)[0], [warning("runs-unmatched", column=runs.name)]
 
 
-def _together(found: Explanation, survey: Survey) -> Together | None:
+def _unexplained_repeats(found: RepeatExplanation, survey: FileSurvey) -> RepeatedExamples | None:
     """Returns the repeats that are left, if they are worth grouping or warning of."""
     examples, settings, truth = found.examples, survey.settings, survey.truth
     if not examples or settings.group or settings.flat or not (repeats := found.repeats_left):
         return None
     codes, column, name = examples.codes, examples.column, plain_name(examples.name or "")
-    if examples.clue != Clue.ID and repeats < _SHARE_THAT_MATTERS * len(codes):
+    if examples.clue != IdClue.ID and repeats < _SHARE_THAT_MATTERS * len(codes):
         return None
     copies, is_unique = found.copies(len(codes)).size, survey.has_unique_id
     is_small = len(codes) // copies <= _SMALL_GROUP * codes.size
     is_fine = is_small or codes.size >= _MANY_GROUPS
-    keeps_truth = bool(truth and codes.size > truth.size and codes.decides(truth))
+    keeps_truth = bool(truth and codes.size > truth.size and codes.determines(truth))
     match examples.clue:
-        case Clue.ID:
+        case IdClue.ID:
             grouped, warned = is_fine, name == "id"
-        case Clue.EXAMPLE:
+        case IdClue.EXAMPLE:
             grouped, warned = is_fine and (keeps_truth or not is_unique), False
-        case Clue.SUBJECT:  # a `subject` may be an exam's
+        case IdClue.SUBJECT:  # a `subject` may be an exam's
             grouped, warned = (is_fine or name != "subject") and not is_unique, name != "subject"
         case _:  # with no column to go by, neighbours that share a truth are too little to act on
             is_telling = bool(column) or codes.of_row[0] != codes.of_row[1]
@@ -194,15 +201,15 @@ def _together(found: Explanation, survey: Survey) -> Together | None:
     groups = codes.of_row if grouped else None
     if grouped and column and codes.size == column.distinct:  # so that row order has no effect
         groups = pc.rank(column.texts, tiebreaker="first").to_numpy().astype(np.int64)[codes.of_row]
-    return Together(examples.name, groups, repeats // copies) if grouped or warned else None
+    return RepeatedExamples(examples.name, groups, repeats // copies) if grouped or warned else None
 
 
 def _notes(
-    found: Explanation,
-    blocks: Sequence[Block],
-    models: Sequence[Coordinate],
-    runs: Sequence[Coordinate],
-    folds: Coordinate | None,
+    found: RepeatExplanation,
+    blocks: Sequence[RowBlock],
+    models: Sequence[StructureColumn],
+    runs: Sequence[StructureColumn],
+    folds: StructureColumn | None,
 ) -> Iterator[Note]:
     example = found.examples.name if found.examples else None
     if not all(item.is_called_model or item.is_asked for item in models):

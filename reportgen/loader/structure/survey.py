@@ -9,15 +9,15 @@ from reportgen.errors import InputError, option
 from reportgen.inputs.settings import Settings
 from reportgen.loader.conventions import OUTPUT_ROLES, later_ranks, plain_name
 from reportgen.loader.plan import ColumnSet
-from reportgen.loader.profiles.columns import Profile, Profiles, loaded, profile
-from reportgen.loader.roles.own_answer import with_own_answers
+from reportgen.loader.profiles.columns import Profile, Profiles, load_together, profile
+from reportgen.loader.roles.own_answer import mark_own_answers
 from reportgen.loader.roles.truth import find_truth
 from reportgen.loader.rows.subgroups import asked_columns
 from reportgen.loader.structure import names
 from reportgen.loader.table import limits
 from reportgen.loader.table.codes import Codes, Levels, crossed
-from reportgen.loader.table.spelling import label_key, real_keys
-from reportgen.loader.table.table import Table
+from reportgen.loader.table.spelling import label_key, present_keys
+from reportgen.loader.table.table import InputTable
 
 _OUTPUTS = ("truth", "either", *OUTPUT_ROLES)
 # In a wide table, the middle holds features or class scores, and only its names are looked at.
@@ -25,7 +25,7 @@ _AT_EACH_END = 30
 MOST_READ = 3  # columns that only their values speak for, since each must be read whole
 
 
-class Clue(Enum):
+class IdClue(Enum):
     """Why a column may identify examples. The strongest comes first."""
 
     ID = auto()  # id, row_index, or the option
@@ -38,18 +38,18 @@ class Clue(Enum):
 
 
 @dataclass(eq=False)
-class Survey:
+class FileSurvey:
     """One file's table, with its truth, its ids and the columns left to divide its rows."""
 
-    table: Table
+    table: InputTable
     settings: Settings
     kind: Literal["model", "baseline", "labels"]
     model: str = ""
     run: str | None = None
-    labels: "Survey | None" = None  # of the truth's own file
+    labels: "FileSurvey | None" = None  # of the truth's own file
     inherited: ColumnSet | None = None  # the truth of the table that this is a part of
 
-    def of(self, part: Table) -> "Survey":
+    def of(self, part: InputTable) -> "FileSurvey":
         """Returns the survey of some of its rows, which have the same column as their truth."""
         return replace(self, table=part, inherited=self.truth_columns)
 
@@ -64,7 +64,7 @@ class Survey:
         found = {column.name for column in columns.found(*asked - {*table.slices})}
         never = ("id", "index", "model", "other")
         columns = replace(columns, described=found).where(lambda column: column.role not in never)
-        return with_own_answers(columns, settings)
+        return mark_own_answers(columns, settings)
 
     @cached_property
     def _asked(self) -> list[Profile]:
@@ -85,12 +85,14 @@ class Survey:
         marks = {name for name in self.table.names if names.may_mark_rows(name)}
         ids = (column for column in columns.by_name.values() if column.role == "id")
         others = (*self._asked, *ids, *columns.found(*columns.described, *marks))
-        loaded([*columns.named("likely-truth", *_OUTPUTS), *(c for c in others if c.opening)])
+        load_together(
+            [*columns.named("likely-truth", *_OUTPUTS), *(c for c in others if c.opening)]
+        )
         if self.settings.labels is not None and self.kind != "labels":
             return None
         if known and set(known.names) <= set(self.table.names):
             return replace(
-                known, columns=tuple(c.column for c in loaded(columns.found(*known.names)))
+                known, columns=tuple(c.column for c in load_together(columns.found(*known.names)))
             )
         try:
             return self.find_truth(replace(columns, described={*columns.described, *marks}))
@@ -118,9 +120,9 @@ class Survey:
         if not (self.inherited and self.truth_columns and self.truth) or self.truth.size > 1:
             return False
         marks = set(map(label_key, self.settings.ignore))
-        return all(real_keys(column.spellings) <= marks for column in self.truth_columns.columns)
+        return all(present_keys(column.spellings) <= marks for column in self.truth_columns.columns)
 
-    def lines_up_with(self, other: Table) -> bool:
+    def lines_up_with(self, other: InputTable) -> bool:
         """True if the two may be matched line by line."""
         ids = (c for c in self.columns.by_name.values() if c.any_role == "id")
         shared = [column.name for column in ids if column.name in other.names][:1]
@@ -158,19 +160,21 @@ class Survey:
         return None
 
     @cached_property
-    def ids(self) -> dict[Profile, Clue]:
+    def ids(self) -> dict[Profile, IdClue]:
         """The columns whose names speak of examples, with the strongest first."""
         if asked := self.columns.found(self.settings.id):
-            return {asked[0]: Clue.ID}
+            return {asked[0]: IdClue.ID}
         clues = {column: clue for column in self.others if (clue := _clue_of(column))}
         ranked = enumerate(sorted(clues, key=lambda column: clues[column].value))
-        wanted = loaded(c for at, c in ranked if at < MOST_READ or clues[c] != Clue.SOME_ID)
+        wanted = load_together(
+            c for at, c in ranked if at < MOST_READ or clues[c] != IdClue.SOME_ID
+        )
         return {column: clues[column] for column in wanted}
 
     @cached_property
     def has_unique_id(self) -> bool:
         """True if an id tells all rows apart. A row counter always does, so it does not count."""
-        named = (item.column for item, clue in self.ids.items() if clue != Clue.ROW_NUMBER)
+        named = (item.column for item, clue in self.ids.items() if clue != IdClue.ROW_NUMBER)
         return any(column.is_unique and not column.is_row_counter for column in named)
 
 
@@ -178,27 +182,29 @@ def has_few_values(column: Profile) -> bool:
     return column.column.distinct <= limits.MODELS_IN_A_TABLE
 
 
-def first_word(column: Profile) -> list[str]:
+def first_text(column: Profile) -> list[str]:
     """Returns its first value if that is text, and otherwise nothing."""
     values = column.opening.data.drop_null()[:1].to_pylist() if column.opening else []
     return [value for value in values if isinstance(value, str)]
 
 
-def _clue_of(column: Profile) -> Clue | None:
-    name, value = column.name, first_word(column)
+def _clue_of(column: Profile) -> IdClue | None:
+    name, value = column.name, first_text(column)
     if column.role == "id" or plain_name(name) in ("row", "idx"):
-        clue = Clue.ID
+        clue = IdClue.ID
     elif column.role == "index":
-        clue = Clue.ROW_NUMBER
+        clue = IdClue.ROW_NUMBER
     elif names.identifies(name, "example"):
-        clue = Clue.EXAMPLE
+        clue = IdClue.EXAMPLE
     elif names.identifies(name, "subject"):
-        clue = Clue.SUBJECT
+        clue = IdClue.SUBJECT
     elif column.worded == "id" and not names.is_named(name, "fold", "run", "maybe-run", "model"):
-        clue = Clue.SOME_ID
+        clue = IdClue.SOME_ID
     else:
         return None
     holds_ids = column.opening and column.opening.kind in ("words", "whole")
     return (
-        clue if holds_ids and not (names.spell_folds(value) or names.spell_repeats(value)) else None
+        clue
+        if holds_ids and not (names.look_like_folds(value) or names.look_like_repeats(value))
+        else None
     )

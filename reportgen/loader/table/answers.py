@@ -23,12 +23,12 @@ _THOUGHT = re.compile(r"(?is)^.*</(think|thinking|thought|reasoning)>")
 _MOST_WORDS, _MOST_CHARACTERS = 3, 40  # of a label, unless a class is over half as long
 
 
-def bare(answer: str) -> str:
+def unadorned(answer: str) -> str:
     """
     Returns the answer without the punctuation, quotes and emphasis around it.
     Signs such as + and - stay, since they belong to a label.
 
-    >>> [bare(text) for text in ("Yes.", "**spam**", '"ham".', "(B)", "C)", "C++", "B-", "5*")]
+    >>> [unadorned(text) for text in ("Yes.", "**spam**", '"ham".', "(B)", "C)", "C++", "B-", "5*")]
     ['Yes', 'spam', 'ham', 'B', 'C', 'C++', 'B-', '5*']
     """
     text = tidy(answer)
@@ -42,11 +42,11 @@ def bare(answer: str) -> str:
     return text
 
 
-class FreeText:
+class FreeTextDetector:
     """
     Tells a sentence from a label. A trait that the classes share is no sign of a sentence.
 
-    >>> is_free = FreeText(["spam", "ham"])
+    >>> is_free = FreeTextDetector(["spam", "ham"])
     >>> [is_free(text) for text in ("I cannot answer", "Label: spam", "???", "junk mail", "other")]
     [True, True, True, False, False]
     """
@@ -62,7 +62,7 @@ class FreeText:
         self._marks = [mark for mark in patterns if not any(map(mark.search, classes))]
 
     def __call__(self, written: str) -> bool:
-        answer = bare(written)
+        answer = unadorned(written)
         words = _WORD.findall(answer.casefold().replace("’", "'"))
         return (
             len(words) > self._most_words
@@ -79,17 +79,24 @@ def has_thoughts(column: Column) -> bool:
     return share_matching(column.texts, _THOUGHT.pattern) > 0
 
 
-def condensed(column: Column, classes: Collection[str], are_all: bool) -> Column:
+def shorten_answers(column: Column, classes: Collection[str], are_all: bool) -> Column:
     """
     Returns the answers without their reasoning, and with every free text replaced by the first.
     If these `are_all` the classes, any other answer counts as free text.
     """
-    known, is_free_text = {label_key(bare(label)) for label in classes}, FreeText(classes)
+    known, is_free_text = (
+        {label_key(unadorned(label)) for label in classes},
+        FreeTextDetector(classes),
+    )
     places: dict[str, int] = {}
     example, of_code = None, []
     for written in column.texts.to_pylist():
         answer = _THOUGHT.sub("", written).strip() or written
-        if answer and label_key(bare(answer)) not in known and (are_all or is_free_text(answer)):
+        if (
+            answer
+            and label_key(unadorned(answer)) not in known
+            and (are_all or is_free_text(answer))
+        ):
             answer = example = example or answer
         of_code.append(places.setdefault(answer, len(places)))
     codes = pa.array(np.array(of_code, np.int32)[column.codes], mask=column.codes < 0)

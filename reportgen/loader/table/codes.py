@@ -63,7 +63,7 @@ class Codes:
             places[rows] = np.arange(len(rows))
         return Codes(places, int(self.counts.max()))
 
-    def decides(self, other: "Codes") -> bool:
+    def determines(self, other: "Codes") -> bool:
         """True if rows with the same number here always have the same number in `other`."""
         return bool(np.array_equal(other.of_row[self.first_rows][self.of_row], other.of_row))
 

@@ -253,7 +253,7 @@ class Column:
             object.__setattr__(self, "data", pa.array(target))
 
     @property
-    def sound_numbers(self) -> Floats:
+    def numbers_or_nan(self) -> Floats:
         """The values as floats, with NaN for any cell that is no finite number."""
         values = self._parse()[0]
         return np.where(np.abs(values) <= _HUGE, values, np.nan)

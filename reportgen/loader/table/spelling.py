@@ -47,7 +47,7 @@ def is_numeric(key: str) -> bool:
     return bool(_NUMBER.fullmatch(key))
 
 
-def real_keys(spellings: Iterable[str]) -> set[str]:
+def present_keys(spellings: Iterable[str]) -> set[str]:
     """Returns the labels' keys, without those that mean a missing value."""
     return {label_key(text) for text in spellings} - MISSING_WORDS - {""}
 

@@ -34,11 +34,11 @@ def _row_numbers(rows: Sequence[int]) -> list[str]:
     return [f"row {row + 1}" for row in rows]
 
 
-def picked(numbers: Iterable[int], rows: Sequence[int]) -> list[int]:
+def numbers_at(numbers: Iterable[int], rows: Sequence[int]) -> list[int]:
     """
     Returns the numbers at these positions, in one pass that stops at the last of them.
 
-    >>> picked(iter(range(100, 10**9)), [3, 1])
+    >>> numbers_at(iter(range(100, 10**9)), [3, 1])
     [103, 101]
     """
     wanted = set(rows)
@@ -76,7 +76,7 @@ def is_unnamed(name: str) -> bool:
 
 
 @dataclass(eq=False)
-class Table:
+class InputTable:
     name: str
     format: str
     names: list[str]
@@ -91,7 +91,7 @@ class Table:
     empty_rows: int = 0  # how many of those skipped had the table's separators
     # Arrays given as slices. They are no columns, so whatever their names, they take no role.
     slices: Mapping[str, pa.Array] = field(default_factory=dict)
-    parent: "Table | None" = None  # that it was selected from
+    parent: "InputTable | None" = None  # that it was selected from
 
     def __post_init__(self) -> None:
         limits.check_count(self.name, len(self.names), limits.COLUMNS, "columns")
@@ -109,7 +109,7 @@ class Table:
         format: str,
         columns: Mapping[str, pa.Array],
         slices: Mapping[str, pa.Array] | None = None,
-    ) -> "Table":
+    ) -> "InputTable":
         arrays, slices = list(columns.values()), slices or {}
         named = [*columns.items(), *((f"the slice {quoted(k)}", v) for k, v in slices.items())]
         if len({len(array) for _, array in named}) > 1:
@@ -179,11 +179,11 @@ class Table:
         return column if len(column) <= HEAD_ROWS else replace(column, data=column.data[:HEAD_ROWS])
 
     @property
-    def whole(self) -> "Table":
+    def whole(self) -> "InputTable":
         """The file or frame as it was opened."""
         return self.parent.whole if self.parent else self
 
-    def select(self, rows: Ints | None, without: Collection[str] = ()) -> "Table":
+    def select(self, rows: Ints | None, without: Collection[str] = ()) -> "InputTable":
         """Returns a view of these ascending rows. Errors still give the file's own line numbers."""
         names = [name for name in self.names if name not in without]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen.loader import conventions
 from reportgen.loader.profiles.columns import label_keys
-from reportgen.loader.profiles.evidence import ranks_of, separation
+from reportgen.loader.profiles.evidence import auc_and_z, ranks_of
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import label_key
 from reportgen.predictions import Feature, Floats, Ints, Labels, Model, Predictions
@@ -23,7 +23,7 @@ _CLEAR_LEAD = 4  # standard errors
 _CLASSES_COMPARED = 5
 
 
-def holds_the_classes(column: Column, predictions: Predictions) -> bool:
+def holds_class_names(column: Column, predictions: Predictions) -> bool:
     """True if it holds only the classes' names. Any feature may hold 0 and 1, or yes and no."""
     classes = set(map(label_key, predictions.classes))
     is_plain = column.kind != "words" or any(classes == set(p) for p in conventions.LABEL_PAIRS)
@@ -45,24 +45,24 @@ def _follows_from(values: Ints, cause: Ints) -> bool:
     return bool(is_fixed.all() and explained >= max(_FEW_ROWS, 0.9 * counts[:, unusual].sum()))
 
 
-def _spread(rows: Ints, most: int) -> Ints:
+def _evenly_spaced(rows: Ints, most: int) -> Ints:
     return rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).astype(np.int64)]
 
 
-class Echoes:
+class LeakedColumnDetector:
     """Compares columns with the truth and the models' outputs, on a sample of the rows."""
 
     def __init__(self, predictions: Predictions) -> None:
         self._predictions, truth = predictions, predictions.truth
         if truth.ndim == 2:
-            self._rows = _spread(np.arange(len(truth)), _SAMPLED_ROWS)
+            self._rows = _evenly_spaced(np.arange(len(truth)), _SAMPLED_ROWS)
         else:  # so that a rare class is among them
             each = max(_LEAST_OF_A_CLASS, _SAMPLED_ROWS // len(predictions.classes))
             by_class = np.split(np.argsort(truth, kind="stable"), np.bincount(truth).cumsum()[:-1])
-            self._rows = np.concatenate([_spread(rows, each) for rows in by_class])
+            self._rows = np.concatenate([_evenly_spaced(rows, each) for rows in by_class])
         self._truth = truth[self._rows]
 
-    def include(self, column: Column, feature: Feature) -> bool:
+    def is_leaked(self, column: Column, feature: Feature) -> bool:
         values = feature.values[self._rows].astype(np.float64)
         codes = _numbered(values)
         few = codes if 0 < codes.max() < _FEW_VALUES else None
@@ -71,11 +71,11 @@ class Echoes:
         spellings = classes, {str(index) for index in range(len(classes))}
         keys = set() if few is None or column.kind == "fraction" else label_keys(column)
         is_label = any(set() < keys <= own for own in spellings)
-        if holds_the_classes(column, self._predictions):
+        if holds_class_names(column, self._predictions):
             return True
         if few is not None and any(_follows_from(few, cause) for cause in self._causes):
             return True
-        if any(_restates(values, few, order) for order in self._orders):
+        if any(_follows_order(values, few, order) for order in self._orders):
             return True
         words = conventions.words_of(column.name)
         if not (is_share or is_label) or conventions.has_clue(words, "feature"):
@@ -127,7 +127,7 @@ class Echoes:
             return False
 
         def lead(guide: Floats, index: int) -> float:
-            area, clarity = separation(guide.astype(np.float64), self._truth == index)
+            area, clarity = auc_and_z(guide.astype(np.float64), self._truth == index)
             return area - 0.5 if clarity > _CLEAR_LEAD else 0.0
 
         def lead_of(model: Model, index: int) -> float:
@@ -163,7 +163,7 @@ class Echoes:
         return any(s * missed + (1 - s) * alarmed < s * (1 - s) for s in shares)
 
 
-def _restates(values: Floats, few: Ints | None, order: Floats) -> bool:
+def _follows_order(values: Floats, few: Ints | None, order: Floats) -> bool:
     """True if the values follow the scores' order, as a percentile, a loss, or low and high do."""
     known = ~np.isnan(values)
     if len(np.unique(order[known])) < _FEW_VALUES or not np.ptp(values[known]):
