@@ -27,24 +27,25 @@ from reportgen.results.model import ClassResult
 from reportgen.version import VERSION
 from reportgen.zoo import discovery, facts, jobs, policy
 from reportgen.zoo.cluster import DaskCluster
-from reportgen.zoo.executors import Executor, LocalPool, Lost, NoWorkers
-from reportgen.zoo.jobs import Measurement, ModelJob, Test
-from reportgen.zoo.store import Store, digest, file_digest, folder_digest, product_digest
-from reportgen.zoo.summary import Summary
+from reportgen.zoo.discovery import DiscoveredModel
+from reportgen.zoo.executors import Executor, JobFailure, LocalPool, NoWorkers
+from reportgen.zoo.jobs import ModelJob, RankingJob, RankingResult
+from reportgen.zoo.store import SiteStore, digest, file_digest, folder_digest, product_digest
+from reportgen.zoo.summary import ModelSummary
 
-_OF_THE_RUN = {key for key, declared in OPTIONS.items() if declared.scope == "run"}
-_OF_THE_INDEX = ("rank_by", "title", "format", "require", "baseline")
+_RUN_OPTIONS = {key for key, declared in OPTIONS.items() if declared.scope == "run"}
+_INDEX_OPTIONS = ("rank_by", "title", "format", "require", "baseline")
 # A report depends on what these files hold, and not on where they are.
-_SHARED_FILES = [
-    key for key, declared in OPTIONS.items() if declared.path == "read" and key not in _OF_THE_RUN
+_SHARED_FILE_OPTIONS = [
+    key for key, declared in OPTIONS.items() if declared.path == "read" and key not in _RUN_OPTIONS
 ]
 
 
 @dataclass
-class Outcome:
+class BuiltZoo:
     leaderboard: Leaderboard
     files: list[Path]
-    redone: int
+    redone: int  # models that were evaluated, and not taken from the cache
     problems: list[str]  # beside the failed models
 
 
@@ -54,8 +55,11 @@ def build(
     warn: Callable[[str], None],
     announce: Callable[[str], None] = silent,
     given: Collection[str] = (),
-) -> Outcome:
-    """`given` names the settings that came from a flag or a keyword, and not from a config."""
+) -> BuiltZoo:
+    """
+    Returns the leaderboard and its files, having brought the site up to date. `given` names the
+    settings that came from a flag or a keyword, and not from a config.
+    """
     plan = plan_for(Request(Command.ZOO, {}, settings), "zoo")
     if not root.is_dir():
         raise InputError(f"{root} is not a folder. Give the folder that holds the models.")
@@ -67,7 +71,7 @@ def build(
     check_rank_by(settings)
     style_of(settings)  # a bad logo is one error, not one for each model
     rules = policy.readable_rules(settings.require, "require" in given, warn)
-    shared = _for_every_model(root, settings)
+    shared = _shared_settings(root, settings)
     entries = discovery.discover(root, shared, warn)
     names = [entry.name for entry in entries]
     if "threshold" in given:  # a config may name the models of other runs
@@ -79,11 +83,13 @@ def build(
     known = facts.read(settings.facts, names, warn)
     entries = _with_own_settings(entries, settings)
     executor = _executor(settings, len(entries), warn)
-    store = Store(plan.folder)
+    store = SiteStore(plan.folder)
     with closing(executor), store.locked(warn):
-        run = _Run(root.absolute(), settings, known, plan, store, executor, warn, announce, given)
+        run = _ZooRun(
+            root.absolute(), settings, known, plan, store, executor, warn, announce, given
+        )
         outcome = run.finish(entries, _shared_digest(shared))
-    if hint := discovery.hint(root, shared, entries, run.rows_of_files()):
+    if hint := discovery.hint(root, shared, entries, run.fingerprints()):
         warn(hint)
     return outcome
 
@@ -102,22 +108,24 @@ def _executor(settings: Settings, models: int, warn: Callable[[str], None]) -> E
     )
 
 
-def _for_every_model(root: Path, settings: Settings) -> Settings:
-    """With absolute paths, since a worker may start in another folder."""
+def _shared_settings(root: Path, settings: Settings) -> Settings:
+    """
+    Returns the settings that all models share, with absolute paths: a worker may start elsewhere.
+    """
     labels = settings.labels or discovery.shared_labels(root)
     if labels and not Path(str(labels)).is_file():
         raise InputError(f"There is no file {labels}. Check {option('labels')}.")
     if settings.templates and not Path(settings.templates).is_dir():
         raise InputError(f"There is no folder {settings.templates}. Check {option('templates')}.")
-    paths = {key: getattr(settings, key) for key in _SHARED_FILES} | {"labels": labels}
+    paths = {key: getattr(settings, key) for key in _SHARED_FILE_OPTIONS} | {"labels": labels}
     absolute = {key: str(Path(str(path)).absolute()) for key, path in paths.items() if path}
     return settings.model_copy(update=absolute | {"title": None, "baseline": None, "require": ()})
 
 
-def _with_own_settings(entries: Sequence[discovery.Entry], zoo: Settings) -> list[discovery.Entry]:
-    """Without what only the ranking needs, and without other models' thresholds."""
+def _with_own_settings(entries: Sequence[DiscoveredModel], zoo: Settings) -> list[DiscoveredModel]:
+    """Returns the models without other models' thresholds, or what only the ranking needs."""
 
-    def own(entry: discovery.Entry) -> Settings:
+    def own(entry: DiscoveredModel) -> Settings:
         given = zoo.thresholds.get(entry.name, entry.settings.threshold_of(entry.name))
         threshold: object = given
         if given is not None and not isinstance(given, float):
@@ -131,7 +139,9 @@ def _with_own_settings(entries: Sequence[discovery.Entry], zoo: Settings) -> lis
 
 
 def _shared_digest(shared: Settings) -> str:
-    paths = [(key, Path(str(value))) for key in _SHARED_FILES for value in shared.values(key)]
+    paths = [
+        (key, Path(str(value))) for key in _SHARED_FILE_OPTIONS for value in shared.values(key)
+    ]
     contents = [
         (key, path.name, folder_digest(path) if path.is_dir() else file_digest(path))
         for key, path in paths
@@ -149,24 +159,24 @@ def _rules_key(job: ModelJob) -> str:
 
 
 @dataclass
-class _Run:
+class _ZooRun:
     root: Path
     settings: Settings
     facts: tuple[Fact, ...]
     plan: Plan
-    store: Store
+    store: SiteStore
     executor: Executor
     warn: Callable[[str], None]
     announce: Callable[[str], None]
     given: Collection[str]
-    summaries: dict[ModelJob, Summary] = field(default_factory=dict)
+    summaries: dict[ModelJob, ModelSummary] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     problems: dict[str, None] = field(default_factory=dict)
 
-    def finish(self, entries: Sequence[discovery.Entry], shared_digest: str) -> Outcome:
+    def finish(self, entries: Sequence[DiscoveredModel], shared_digest: str) -> BuiltZoo:
         redone = self._report_on_each(list(self._jobs(entries, shared_digest)))
         of_index = (
-            [getattr(self.settings, key) for key in _OF_THE_INDEX],
+            [getattr(self.settings, key) for key in _INDEX_OPTIONS],
             self.facts,
             "require" in self.given,
         )
@@ -175,10 +185,10 @@ class _Run:
         names = self.store.read("tests") and self.store.current("index", key)
         files = [self.plan.folder / name for name in names or self._write_index(key)]
         board = Leaderboard.model_validate_json(self.plan.files["json"].read_bytes())
-        self._mark_places(board)
-        return Outcome(board, files, redone, list(self.problems))
+        self._link_pages_to_index(board)
+        return BuiltZoo(board, files, redone, list(self.problems))
 
-    def _mark_places(self, board: Leaderboard) -> None:
+    def _link_pages_to_index(self, board: Leaderboard) -> None:
         lines = dict(zoo_places.lines(board))
         for job, summary in self.summaries.items():
             changed = {}
@@ -190,14 +200,14 @@ class _Run:
                 name = _record_name(job)
                 self.store.amend(name, self.store.read(name), dict(sorted(changed.items())))
 
-    def rows_of_files(self) -> dict[Path, str]:
-        """The fingerprint of each file that was a model by itself."""
+    def fingerprints(self) -> dict[Path, str]:
+        """Returns the fingerprint of the rows of each model's first file."""
         return {
             Path(str(job.files[0].source)): summary.results[0].rows.fingerprint
             for job, summary in self.summaries.items()
         }
 
-    def _each(
+    def _with_progress(
         self, doing: str, function: Callable[[Any], Any], todo: Sequence[Any]
     ) -> Iterator[tuple[Any, Any]]:
         self.announce(f"{doing}: 0 of {len(todo):,}")
@@ -216,7 +226,7 @@ class _Run:
             message = message.replace(str(Path(path).parent) + os.sep, "")
         self.failures[job.name] = message
 
-    def _jobs(self, entries: Sequence[discovery.Entry], shared_digest: str) -> Iterator[ModelJob]:
+    def _jobs(self, entries: Sequence[DiscoveredModel], shared_digest: str) -> Iterator[ModelJob]:
         for entry in entries:
             if not entry.files:
                 self.failures[entry.name] = entry.problem
@@ -229,7 +239,7 @@ class _Run:
             named = slice(-2 if len(files) > 1 else -1, None)
             places = [(Path(str(f.source)).parts[named], f.dataset, f.run) for f in files]
             options = entry.settings.model_dump(
-                exclude={*_OF_THE_RUN, *_SHARED_FILES} - {"rank_by"}
+                exclude={*_RUN_OPTIONS, *_SHARED_FILE_OPTIONS} - {"rank_by"}
             )
             if reports := entry.settings.threshold_files:
                 options["threshold"] = list(map(file_digest, reports))
@@ -243,18 +253,16 @@ class _Run:
                 product_digest(),
             )
 
-    def _keep(self, job: ModelJob, summary: Summary) -> None:
-        self.summaries[job] = summary.without_curves()
-
     def _report_on_each(self, every_job: Sequence[ModelJob]) -> int:
+        """Returns how many models had to be evaluated, having written their reports."""
         todo = []
         for job in every_job:
             if stored := self.store.current(_record_name(job), job.key):
-                self._keep(job, Summary.model_validate(stored))
+                self.summaries[job] = ModelSummary.model_validate(stored).without_curves()
             else:
                 todo.append(job)
-        for job, result in self._each("Models", jobs.write_report, todo):
-            if isinstance(result, Lost):
+        for job, result in self._with_progress("Models", jobs.write_report, todo):
+            if isinstance(result, JobFailure):
                 self._fail(job, result.message)
                 continue
             self.problems |= dict.fromkeys(result.problems)
@@ -263,17 +271,17 @@ class _Run:
             key = None if result.problems else job.key
             stored = result.summary.model_dump(mode="json")
             self.store.write(_record_name(job), key, stored, result.files)
-            self._keep(job, result.summary)
+            self.summaries[job] = result.summary.without_curves()
         in_use = {"index", "tests", *map(_record_name, self.summaries)}
         in_use |= {_record_name(job, "rules") for job in self.summaries}
         for name in set(self.store.names()) - in_use:
             self.store.remove(name)
         return len(todo)
 
-    def _run_tests(self, tests: Sequence[Test]) -> dict[str, Measurement]:
+    def _run_tests(self, tests: Sequence[RankingJob]) -> dict[str, RankingResult]:
         earlier = self.store.current("tests", product_digest()) or {}
-        results: dict[str, Measurement] = {
-            test.key: test.gives.model_validate(earlier[test.key])
+        results: dict[str, RankingResult] = {
+            test.key: test.result_type.model_validate(earlier[test.key])
             for test in tests
             if test.key in earlier
         }
@@ -284,18 +292,18 @@ class _Run:
                 by_pair[test.best.job.name, test.model.job.name].append(test)
         try:
             todo = [tuple(by_pair[pair]) for pair in sorted(by_pair)]
-            for batch, result in self._each("Ties", jobs.measure, todo):
-                if isinstance(result, Lost):
+            for batch, result in self._with_progress("Ties", jobs.measure, todo):
+                if isinstance(result, JobFailure):
                     self._fail(batch[0].model.job, f"It could not be compared. {result.message}")
                 else:
                     results |= zip((test.key for test in batch), result, strict=True)
         finally:
-            jobs.open_best.cache_clear()  # without workers, its rows are in the caller's memory
+            jobs.load_best.cache_clear()  # without workers, its rows are in the caller's memory
             stored = {key: results[key].model_dump(mode="json") for key in sorted(results)}
             self.store.write("tests", product_digest(), stored, {})
         return results
 
-    def _as_ranked(self) -> Iterator[tuple[ModelJob, Evaluation]]:
+    def _evaluations_as_ranked(self) -> Iterator[tuple[ModelJob, Evaluation]]:
         """
         Yields each model's evaluation at the threshold that its row shows. That is its saved
         report, unless a goal moves the threshold or no JSON was asked for.
@@ -314,8 +322,8 @@ class _Run:
                 yield job, with_derived(Evaluation.model_validate(stored))
             else:
                 todo.append(job)
-        for job, result in self._each("Rules", jobs.for_rules, todo):
-            if isinstance(result, Lost):
+        for job, result in self._with_progress("Rules", jobs.evaluate_for_rules, todo):
+            if isinstance(result, JobFailure):
                 self._fail(job, f"The rules could not be judged. {result.message}")
             else:
                 stored = result.model_dump(mode="json")
@@ -326,11 +334,13 @@ class _Run:
         """Returns the rules in force, and the models that miss any."""
         if not (rules := self.settings.require):
             return [], {}
-        found = {job.name: policy.policy_of(own, rules) for job, own in self._as_ranked()}
+        found = {
+            job.name: policy.policy_of(own, rules) for job, own in self._evaluations_as_ranked()
+        }
         for job in (job for job in self.summaries if job.name not in found):
             found[job.name] = Policy(unjudged=dict.fromkeys(rules, self.failures[job.name]))
         held = {job.name: {own.dataset for own in s.results} for job, s in self.summaries.items()}
-        found = policy.with_the_absent(found, held, rules)
+        found = policy.with_missing_datasets(found, held, rules)
         return policy.usable_rules(rules, found, "require" in self.given, self.warn)
 
     def _rank(self) -> Leaderboard:
@@ -341,12 +351,16 @@ class _Run:
         from reportgen.zoo.tournament import Tournament
 
         def curve_of(member: Member) -> ClassResult | None:
-            summary = Summary.model_validate(self.store.read(_record_name(member.job))["value"])
+            summary = ModelSummary.model_validate(
+                self.store.read(_record_name(member.job))["value"]
+            )
             return next(r.curve for r in summary.results if r.dataset == member.result.dataset)
 
         summaries = self.summaries.values()
         rules, unmet = self._judge()
-        entered = {j: policy.barred(s) if j.name in unmet else s for j, s in self.summaries.items()}
+        entered = {
+            j: policy.marked_unfit(s) if j.name in unmet else s for j, s in self.summaries.items()
+        }
         tournament = Tournament(entered, self.settings, self.facts)
         results = self._run_tests(tournament.tests())
         choice, shipped = tournament.choice(results)

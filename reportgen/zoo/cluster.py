@@ -9,13 +9,13 @@ from contextlib import suppress
 from typing import Any
 
 from reportgen.errors import InputError, option, quoted
-from reportgen.zoo.executors import JOBS_FOR_EACH_WORKER, Lost, attempt
+from reportgen.zoo.executors import JOBS_FOR_EACH_WORKER, JobFailure, attempt
 
 PATIENCE_SECONDS = 120  # for a cluster that starts its workers on demand
 
 
-class _Sealed:
-    """Unpickling it does the job. The scheduler sees only bytes, and so needs no reportgen."""
+class _RunsWhenUnpickled:
+    """A job that is done by unpickling it. The scheduler sees only bytes, so needs no reportgen."""
 
     def __init__(self, function: Callable[[Any], Any], job: Any) -> None:
         self._arguments = function, job
@@ -29,7 +29,7 @@ class _NoClusterError(Exception):
 
 
 class DaskCluster:
-    """Dask moves a dead worker's jobs to another, and gives up on one that kills several."""
+    """A Dask cluster, which moves a dead worker's jobs, and gives up on one that kills several."""
 
     def __init__(self, address: str, warn: Callable[[str], None]) -> None:
         try:
@@ -41,7 +41,7 @@ class DaskCluster:
             ) from None
         self._dask: Any = distributed
         self._warn = warn
-        self._given_up: Lost | None = None
+        self._given_up: JobFailure | None = None
         try:
             self._client = self._dask.Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -55,9 +55,9 @@ class DaskCluster:
         busy: dict[Any, Any] = {}
         try:
             while (waiting or busy) and not self._given_up:
-                room = JOBS_FOR_EACH_WORKER * self._threads()
+                room = JOBS_FOR_EACH_WORKER * self._wait_for_threads()
                 while waiting and len(busy) < room:
-                    sealed = pickle.dumps(_Sealed(function, waiting[0]))
+                    sealed = pickle.dumps(_RunsWhenUnpickled(function, waiting[0]))
                     future = self._client.submit(pickle.loads, sealed, pure=False)
                     busy[future] = waiting.popleft()
                 with self._client.as_current(), suppress(TimeoutError, CancelledError):
@@ -65,11 +65,11 @@ class DaskCluster:
                 for future in [future for future in busy if future.done()]:
                     yield busy.pop(future), _result(future)
         except _NoClusterError as error:
-            self._given_up = Lost(f"{error} Run again to resume.")
+            self._given_up = JobFailure(f"{error} Run again to resume.")
         yield from ((job, self._given_up) for job in (*busy.values(), *waiting))
 
-    def _threads(self) -> int:
-        """It waits for a worker if there is none."""
+    def _wait_for_threads(self) -> int:
+        """Returns the cluster's number of threads, having waited for a worker if there is none."""
         deadline = None
         while not (threads := self._count_threads()):
             if deadline is None:
@@ -95,13 +95,15 @@ class DaskCluster:
 def _result(future: Any) -> Any:
     try:
         return future.result()
-    except (ImportError, AttributeError) as error:  # a job's own errors come back as Lost
-        return Lost(f"A worker cannot load reportgen ({error}). Install the same one on each.")
+    except (ImportError, AttributeError) as error:  # a job's own errors come back as JobFailure
+        return JobFailure(
+            f"A worker cannot load reportgen ({error}). Install the same one on each."
+        )
     except Exception as error:  # noqa: BLE001 - Dask raises many kinds for a lost job
         if type(error).__name__ == "KilledWorker":
-            return Lost(
+            return JobFailure(
                 "Each worker that took it died, perhaps for want of memory. Give them more."
             )
-        return Lost(
+        return JobFailure(
             f"The cluster lost it, with {type(error).__name__}. See its logs, and run again."
         )

@@ -16,7 +16,7 @@ from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.settings import OPTIONS, Settings
 from reportgen.loader.formats.shards import is_surely_a_shard, shard_named, shards_in
 from reportgen.zoo import hints, patterns
-from reportgen.zoo.patterns import Fields, Pattern
+from reportgen.zoo.patterns import PathFields, Pattern
 
 _DATA_FILE = re.compile(
     r"(?P<stem>[^.~].*?)\.(csv|tsv|txt|parquet|pq|arrow|feather|json|jsonl|ndjson|xlsx|npy|npz)"
@@ -26,11 +26,11 @@ _DATA_FILE = re.compile(
 _NOT_DATA = {"readme", "license", "requirements", "config", "report", "zoo", "leaderboard"}
 _KEYS_OF_A_MODEL = {"card", *(key for key, item in OPTIONS.items() if item.scope == "model")}
 _RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")  # on Windows
-_MOST_FOR_A_HINT = 20_000  # paths to look through, since the folder may hold anything
+_MOST_PATHS_FOR_A_HINT = 20_000  # paths to look through, since the folder may hold anything
 
 
 @dataclass(frozen=True)
-class Entry:
+class DiscoveredModel:
     """A model's files and settings; or, with no files, why it cannot be read."""
 
     name: str
@@ -40,29 +40,34 @@ class Entry:
     problem: str = ""
 
 
-def _stem(path: Path) -> str | None:
+def _data_stem(path: Path) -> str | None:
     match = _DATA_FILE.fullmatch(path.name)
     return match["stem"] if match and match["stem"].lower() not in _NOT_DATA else None
 
 
 def shared_labels(root: Path) -> Path | None:
-    found = [path for path in root.iterdir() if _stem(path) == "labels"]
+    found = [path for path in root.iterdir() if _data_stem(path) == "labels"]
     return found[0] if len(found) == 1 else None
 
 
-def _wanted(settings: Settings) -> Callable[[Path], bool]:
+def _path_filter(settings: Settings) -> Callable[[Path], bool]:
     others = (settings.output, settings.labels, settings.templates, settings.facts)
     apart = {Path(path).resolve() for path in others if isinstance(path, str)}
     return lambda path: not apart & {path.resolve(), *path.resolve().parents}
 
 
-def discover(root: Path, settings: Settings, warn: Callable[[str], None]) -> list[Entry]:
-    is_wanted = _wanted(settings)
+def discover(root: Path, settings: Settings, warn: Callable[[str], None]) -> list[DiscoveredModel]:
+    """
+    Returns the models under `root`, as `settings.models` lists them or else as it is laid out.
+    """
+    is_wanted = _path_filter(settings)
     with_fields = [text for text in settings.models if patterns.has_fields(text, root)]
-    tree = _tree(root, with_fields, is_wanted, warn)
+    tree = _files_by_pattern(root, with_fields, is_wanted, warn)
     in_tree = {path for files in tree.values() for path in files}
     globs = [text for text in settings.models if text not in with_fields]
-    found = _listed(root, globs) if settings.models else _contents(root, is_wanted, warn)
+    found = (
+        _files_by_glob(root, globs) if settings.models else _files_by_layout(root, is_wanted, warn)
+    )
     paths = sorted({path for path in found if is_wanted(path)} - in_tree)
     if not paths and not tree:
         remedy = hint(root, settings, [], {}) or "Give each model a file, or a folder with one."
@@ -75,33 +80,40 @@ def discover(root: Path, settings: Settings, warn: Callable[[str], None]) -> lis
     shared = Counter(path.parent for path in paths)
     alone = {folder for folder, count in shared.items() if count == 1 and folder != root}
     homes = [p if p.is_dir() else p.parent if p.parent in alone else None for p in paths]
-    files = [*({path: Fields("")} for path in paths), *tree.values()]
-    described = zip(names, _folders(names), files, [*homes, *_homes(tree, root)], strict=True)
-    return [_entry(*model, settings) for model in described]
+    files = [*({path: PathFields("")} for path in paths), *tree.values()]
+    described = zip(
+        names, _folders(names), files, [*homes, *_config_folders(tree, root)], strict=True
+    )
+    return [_with_own_config(*model, settings) for model in described]
 
 
 def hint(
-    root: Path, settings: Settings, entries: Sequence[Entry], rows: Mapping[Path, str]
+    root: Path, settings: Settings, entries: Sequence[DiscoveredModel], rows: Mapping[Path, str]
 ) -> str | None:
-    """For a tree of data sets or seeds that was not read as one. `rows` are files' fingerprints."""
+    """
+    Returns a pattern to suggest for a tree of data sets or seeds that was not read as one. `rows`
+    holds the files' fingerprints.
+    """
     if any(patterns.has_fields(text, root) for text in settings.models):
         return None
-    root, is_wanted = root.absolute(), _wanted(settings)
+    root, is_wanted = root.absolute(), _path_filter(settings)
     paths = [Path(str(file.source)).absolute() for entry in entries for file in entry.files]
     if not settings.models and 2 * len(paths) <= len(entries):
-        everything = islice(root.rglob("*"), _MOST_FOR_A_HINT)
-        paths = [p for p in everything if _stem(p) and p.parent != root and is_wanted(p)]
+        everything = islice(root.rglob("*"), _MOST_PATHS_FOR_A_HINT)
+        paths = [p for p in everything if _data_stem(p) and p.parent != root and is_wanted(p)]
         paths = [path.parent if is_surely_a_shard(path.name) else path for path in paths]
     inside = (path for path in paths if path.is_relative_to(root))
     named = {path.relative_to(root).as_posix(): rows.get(path) for path in inside}
     return hints.advice({name: seen for name, seen in named.items() if "/." not in f"/{name}"})
 
 
-def _tree(
+def _files_by_pattern(
     root: Path, texts: Sequence[str], is_wanted: Callable[[Path], bool], warn: Callable[[str], None]
-) -> dict[str, dict[Path, Fields]]:
-    """Each model's files. A file that fits several patterns takes the one with most fields."""
-    found: dict[Path, Fields] = {}
+) -> dict[str, dict[Path, PathFields]]:
+    """
+    Returns each model's files. A file that fits several patterns takes the one with most fields.
+    """
+    found: dict[Path, PathFields] = {}
     beside: set[Path] = set()
     for pattern in sorted(map(Pattern, texts), key=lambda pattern: -len(pattern.fields)):
         names = [
@@ -117,18 +129,20 @@ def _tree(
     for folder in sorted(beside - {path.parent for path in found}):
         if is_wanted(folder) and _data_files(folder):
             warn(f"No file in {quoted(folder)} fits {option('models')}, so it is left out.")
-    tree: dict[str, dict[Path, Fields]] = defaultdict(dict)
+    tree: dict[str, dict[Path, PathFields]] = defaultdict(dict)
     for path, fields in sorted(found.items()):
         tree[fields.model or readable(root.resolve().name)][path] = fields
     return dict(sorted(tree.items()))
 
 
 def _holds_data(path: Path) -> bool:
-    return bool(_data_files(path) if path.is_dir() else _stem(path))
+    return bool(_data_files(path) if path.is_dir() else _data_stem(path))
 
 
-def _homes(tree: Mapping[str, Mapping[Path, Fields]], root: Path) -> Iterator[Path | None]:
-    """For each model, a folder with a config that holds all its files and no other model's."""
+def _config_folders(
+    tree: Mapping[str, Mapping[Path, PathFields]], root: Path
+) -> Iterator[Path | None]:
+    """Yields for each model the folder with a config that holds all its files and no other's."""
     above = {name: [{path, *path.parents} for path in files] for name, files in tree.items()}
     owners = Counter(folder for chains in above.values() for folder in set().union(*chains))
     for chains in above.values():
@@ -145,19 +159,19 @@ def _no_match(root: Path, pattern: str) -> InputError:
     return InputError(f"Nothing in {root} matches {quoted(pattern)}. Check {option('models')}.")
 
 
-def _listed(root: Path, globs: Sequence[str]) -> Iterator[Path]:
+def _files_by_glob(root: Path, globs: Sequence[str]) -> Iterator[Path]:
     for pattern in globs:
         if not (found := [pattern] if (root / pattern).exists() else _glob(root, pattern)):
             raise _no_match(root, pattern)
         yield from (root / name for name in found)
 
 
-def _contents(
+def _files_by_layout(
     root: Path, is_wanted: Callable[[Path], bool], warn: Callable[[str], None]
 ) -> Iterator[Path]:
     for path in root.iterdir():
         if not path.is_dir():
-            yield from [path] if _stem(path) else []
+            yield from [path] if _data_stem(path) else []
         elif (
             path.name.startswith((".", "__"))
             or (path / ".reportgen").exists()
@@ -172,24 +186,24 @@ def _contents(
 
 def _data_files(folder: Path) -> list[Path]:
     """Returns the files that may hold its predictions, or itself if it is one table in parts."""
-    files = sorted(path for path in folder.glob("*") if _stem(path) and not path.is_dir())
+    files = sorted(path for path in folder.glob("*") if _data_stem(path) and not path.is_dir())
     files = [path for path in files if "pred" in path.name.lower()] or files
-    is_whole = len(files) == 1 and not _is_one_of_many(files[0])
+    is_whole = len(files) == 1 and not _is_one_of_many_shards(files[0])
     return [folder] if not is_whole and shards_in(folder) else files
 
 
-def _is_one_of_many(path: Path) -> bool:
+def _is_one_of_many_shards(path: Path) -> bool:
     shard = shard_named(path.name)
     return bool(shard and (shard.at or (shard.of or 1) > 1))
 
 
 def _refuse_loose_shards(paths: Sequence[Path]) -> None:
-    """Each would be ranked as a model."""
+    """Raises if a table's parts lie loose in the zoo, where each would be ranked as a model."""
     loose = (path for path in paths if is_surely_a_shard(path.name) and path.is_file())
     shards = {path: shard for path in loose if (shard := shard_named(path.name))}
     tables = Counter((path.parent, shard.table) for path, shard in shards.items())
     for path, shard in shards.items():
-        if tables[path.parent, shard.table] > 1 or _is_one_of_many(path):
+        if tables[path.parent, shard.table] > 1 or _is_one_of_many_shards(path):
             raise InputError(
                 f"{path} is one part of a table, and no model. Give each model's parts a folder "
                 f"of their own within the zoo's. If it is a model, list it with {option('models')}."
@@ -197,12 +211,12 @@ def _refuse_loose_shards(paths: Sequence[Path]) -> None:
 
 
 def _names(paths: Sequence[Path], root: Path) -> list[str]:
-    """The stem, or else the folder, or else the whole path: the first that is no other model's."""
+    """Returns each model's name: the first of its stem, its folder and its path that is unique."""
 
     def choices(path: Path) -> tuple[str, ...]:
         inside = path.is_relative_to(root)
         whole = path.relative_to(root).as_posix() if inside else "/".join(path.parts[-3:])
-        stem = path.name if path.is_dir() else _stem(path) or path.stem
+        stem = path.name if path.is_dir() else _data_stem(path) or path.stem
         texts = (stem, whole if path.parent == root else path.parent.name, whole)
         return tuple(unicodedata.normalize("NFC", readable(text)) for text in texts)
 
@@ -218,7 +232,9 @@ def _names(paths: Sequence[Path], root: Path) -> list[str]:
 
 
 def _folders(names: Sequence[str]) -> list[str]:
-    """Names that are odd, or alike but for case, end in a hash. All stay inside the output."""
+    """
+    Returns a safe folder for each name. One that is odd, or like another but for case, gets a hash.
+    """
     uses = Counter(name.casefold() for name in names)
 
     def folder(name: str) -> str:
@@ -230,12 +246,12 @@ def _folders(names: Sequence[str]) -> list[str]:
     return [folder(name) for name in names]
 
 
-def _model_files(name: str, paths: Mapping[Path, Fields]) -> tuple[ModelFile, ...]:
-    seen: dict[Fields, Path] = {}
+def _model_files(name: str, paths: Mapping[Path, PathFields]) -> tuple[ModelFile, ...]:
+    seen: dict[PathFields, Path] = {}
     found = []
     for path, fields in paths.items():
         files = _data_files(path) if path.is_dir() else [path]
-        if len(files) != 1 or (path.is_dir() and _is_one_of_many(files[0])):
+        if len(files) != 1 or (path.is_dir() and _is_one_of_many_shards(files[0])):
             held = f"holds {listed(file.name for file in files)}" if files else "has no data file"
             raise InputError(
                 f"Its folder {held}. Call the one with predictions predictions.csv, or keep only "
@@ -251,22 +267,24 @@ def _model_files(name: str, paths: Mapping[Path, Fields]) -> tuple[ModelFile, ..
     return tuple(found)
 
 
-def _entry(
-    name: str, folder: str, paths: Mapping[Path, Fields], home: Path | None, shared: Settings
-) -> Entry:
+def _with_own_config(
+    name: str, folder: str, paths: Mapping[Path, PathFields], home: Path | None, shared: Settings
+) -> DiscoveredModel:
     config = (home or Path()) / CONFIG_NAME
     try:
         with options_as_flags():  # the site reads the same, whoever built it
             files = _model_files(name, paths)
         if not (home and config.exists()):
-            return Entry(name, folder, files, shared)
+            return DiscoveredModel(name, folder, files, shared)
         of_model = read_settings({}, config)
         if others := sorted(of_model.model_fields_set - _KEYS_OF_A_MODEL):
             raise InputError(
                 f"{CONFIG_NAME} sets {listed(others)}, which is for the zoo's own config."
             )
     except InputError as error:
-        return Entry(name, folder, (), shared, str(error).replace(str(config), CONFIG_NAME))
+        return DiscoveredModel(
+            name, folder, (), shared, str(error).replace(str(config), CONFIG_NAME)
+        )
     changes = {key: getattr(of_model, key) for key in of_model.model_fields_set}
     changes["card"] = shared.card.model_copy(update=of_model.card.model_dump(exclude_defaults=True))
-    return Entry(name, folder, files, shared.model_copy(update=changes))
+    return DiscoveredModel(name, folder, files, shared.model_copy(update=changes))

@@ -19,7 +19,7 @@ JOBS_FOR_EACH_WORKER = 2  # one running and one waiting, so that none stands idl
 
 
 @dataclass(frozen=True)
-class Lost:
+class JobFailure:
     """A job that gave no result."""
 
     message: str
@@ -27,19 +27,20 @@ class Lost:
 
 class Executor(Protocol):
     def run(self, function: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
-        """Each job with its result or a Lost, as they finish."""
+        """Yields each job with its result or a JobFailure, as they finish."""
 
     def close(self) -> None: ...
 
 
 def attempt(function: Callable[[Any], Any], job: Any) -> Any:
+    """Returns the job's result, or a JobFailure for whatever it raises."""
     try:
         with options_as_flags():  # the site reads the same, whoever built it
             return function(job)
     except InputError as error:
-        return Lost(str(error))
+        return JobFailure(str(error))
     except Exception as error:  # noqa: BLE001 - whatever goes wrong may cost only this model
-        return Lost(f"It failed unexpectedly, with {type(error).__name__}: {error}")
+        return JobFailure(f"It failed unexpectedly, with {type(error).__name__}: {error}")
 
 
 class NoWorkers:
@@ -59,7 +60,7 @@ def _prepare_worker() -> None:
 
 class _Worker(SpawnProcess):
     def start(self) -> None:
-        """Spawning would run the caller's script again in each worker, which needs none of it."""
+        """Starts without the caller's script, which spawning would run again in each worker."""
         with interpreter.GLOBAL_STATE_LOCK:
             script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
             try:
@@ -74,8 +75,9 @@ class _Spawning(SpawnContext):
 
 class LocalPool:
     """
-    In Pebble's pool a worker's death costs only its job, where ProcessPoolExecutor would fail them
-    all. Workers are spawned, since forking after WeasyPrint has loaded can crash.
+    Worker processes on this machine. In Pebble's pool a worker's death costs only its job, where
+    ProcessPoolExecutor would fail them all. They are spawned, since forking after WeasyPrint has
+    loaded can crash.
     """
 
     def __init__(self, size: int) -> None:
@@ -104,7 +106,7 @@ def _result(future: futures.Future[Any]) -> Any:
         return future.result()
     except pebble.ProcessExpired as death:
         with options_as_flags():
-            return Lost(
+            return JobFailure(
                 f"Its worker process died (exit code {death.exitcode}), perhaps for want of "
                 f"memory. Run again, or with fewer {option('jobs')}."
             )

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from reportgen.loader.table.column import Column
 
 _BLANK = {"", "-", "?", "na", "n/a", "nan", "none", "null"}
-_MARK = re.compile(r"(?i)\s*(?:\((higher|lower)(?: is better)?\)|([↑↓]))\s*$")
+_INDEX_COLUMNS = ("column 1", "index")  # which pandas and R write before the first
+_DIRECTION_MARK = re.compile(r"(?i)\s*(?:\((higher|lower)(?: is better)?\)|([↑↓]))\s*$")
 # Words of a column's name. The first that fits is taken, so that cost_per_second is a cost.
 _BETTER: tuple[tuple[Literal["higher", "lower"], str], ...] = (
     ("lower", r"\b(latency|cost|price|usd|eur|krw|dollars?|time)\b|지연|비용|가격|시간"),
@@ -27,7 +28,9 @@ _BETTER: tuple[tuple[Literal["higher", "lower"], str], ...] = (
         r"|runtime|duration|ms|secs?|seconds|minutes|hours|bytes|[kmg]i?b)\b|크기|용량|메모리|파라미터",
     ),
 )
-_NO_COST = r"\b(batch|context|window|vocab|vocabulary|sample|data|dataset|train|input|image) size\b"
+_SIZES_THAT_COST_NOTHING = (
+    r"\b(batch|context|window|vocab|vocabulary|sample|data|dataset|train|input|image) size\b"
+)
 
 
 def read(
@@ -57,7 +60,7 @@ def read(
     if absent := [name for name in models if name not in names]:
         warn(f"{table.name} has no row for {listed(absent)}.")
     rows = {name: row for row, name in enumerate(names) if name in models}
-    columns = [table[name] for name in table.names if name != key and not _is_an_index(name)]
+    columns = [table[name] for name in table.names if name not in (key, *_INDEX_COLUMNS)]
     facts = tuple(fact for column in columns if (fact := _fact(column, rows, warn)).values)
     if not facts:
         raise InputError(f"{table.name} holds no facts. Add a column such as latency_ms.")
@@ -66,18 +69,13 @@ def read(
     return facts
 
 
-def _is_an_index(name: str) -> bool:
-    """As pandas and R write before the first column."""
-    return name in ("column 1", "index")
-
-
 def _cells(column: "Column") -> list[str]:
     texts = [*column.texts.to_pylist(), ""]
     return [unicodedata.normalize("NFC", texts[code]) for code in column.codes]
 
 
 def _model_names(column: "Column", models: Sequence[str]) -> list[str]:
-    """A reader may have turned the name 007 into the number 7."""
+    """Returns the model that each row names, though a reader may have turned 007 into 7."""
     from reportgen.loader.table.spelling import is_numeric, label_key
 
     numbered = {label_key(name): name for name in models if is_numeric(label_key(name))}
@@ -95,18 +93,20 @@ def _number(text: str, decimal_comma: bool) -> float | None:
 
 def _better(name: str) -> Literal["higher", "lower"] | None:
     """
+    Returns which way a fact is better, if its column's name tells.
+
     >>> [_better(name) for name in ("p99LatencyMs", "tokens/s", "year", "batch_size", "stars ↑")]
     ['lower', 'higher', None, None, 'higher']
     """
-    if mark := _MARK.search(name):
+    if mark := _DIRECTION_MARK.search(name):
         return "higher" if (mark[1] or mark[2]).lower() in ("higher", "↑") else "lower"
     spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z][a-z])", " ", name).replace("/", " per ")
-    words = re.sub(_NO_COST, "", re.sub(r"[\W_]+", " ", spaced).lower())
+    words = re.sub(_SIZES_THAT_COST_NOTHING, "", re.sub(r"[\W_]+", " ", spaced).lower())
     return next((better for better, known in _BETTER if re.search(known, words)), None)
 
 
 def _fact(column: "Column", rows: dict[str, int], warn: Callable[[str], None]) -> Fact:
-    cells, name = _cells(column), _MARK.sub("", column.name) or column.name
+    cells, name = _cells(column), _DIRECTION_MARK.sub("", column.name) or column.name
     texts = {model: cells[row] for model, row in rows.items() if cells[row].lower() not in _BLANK}
     parsed = {model: _number(text, column.decimal_comma) for model, text in texts.items()}
     numbers: dict[str, float | str] = {m: value for m, value in parsed.items() if value is not None}
@@ -130,7 +130,7 @@ def _fact(column: "Column", rows: dict[str, int], warn: Callable[[str], None]) -
 def _cheapest(
     board: Leaderboard, models: Sequence[Standing | OverallStanding], key: str
 ) -> Iterator[Cheapest]:
-    """Of equally cheap models, the one that ranks higher."""
+    """Yields for each fact the tied model that does best on it; of equals, the higher ranked."""
     from reportgen.analysis.judgement.ranking import is_a_close_tie
 
     if not (tied := [model for model in models if model.tied_with_best]):
@@ -156,7 +156,7 @@ def _cheapest(
 
 
 def with_facts(board: Leaderboard, facts: tuple[Fact, ...]) -> Leaderboard:
-    """With several data sets, a model is chosen by the overall standing alone."""
+    """Returns the board with the facts and the cheapest models: overall, or else in each group."""
     board = board.model_copy(update={"facts": facts})
     if basis := board.overall_basis:
         chosen = tuple(_cheapest(board, board.overall, basis.rank_by))

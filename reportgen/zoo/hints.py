@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 
 from reportgen.errors import option
-from reportgen.zoo.patterns import Fields, Pattern
+from reportgen.zoo.patterns import PathFields, Pattern
 
 _RUN = re.compile(r"(?i)(?<![a-z])((?:seed|run|rep|repeat|trial|시드)[_=-]?)\d+")
 _FULL_ENOUGH = 0.75  # of the grid; a tree may lack a few files
@@ -13,7 +13,10 @@ _DIVIDERS = "_-."
 
 
 def advice(rows: Mapping[str, str | None]) -> str | None:
-    """`rows` holds each file's path, with its fingerprint if it has been read."""
+    """
+    Returns a sentence that offers a pattern, if the paths form a grid. `rows` holds each file's
+    path, with its fingerprint if it has been read.
+    """
     is_one_dataset = len(set(rows.values())) == 1 and all(rows.values())
     for text in _candidates(list(rows)):
         if is_one_dataset and "{dataset}" in text:
@@ -60,7 +63,7 @@ def _candidates(names: Sequence[str]) -> Iterator[str]:
 
 def _shape(texts: set[str]) -> str:
     """
-    The whole words that they all start and end with, around a star.
+    Returns the whole words that the texts all start and end with, around a star.
 
     >>> _shape({"pred_test_seed{run}.csv", "pred_tourist_seed{run}.csv"})
     'pred_*_seed{run}.csv'
@@ -77,7 +80,7 @@ def _shared_start(lists: Sequence[Sequence[str]]) -> list[str]:
     return [row[0] for row in takewhile(lambda row: len(set(row)) == 1, zip(*lists, strict=False))]
 
 
-def _is_a_grid(read: Mapping[str, Fields], rows: Mapping[str, str | None]) -> bool:
+def _is_a_grid(read: Mapping[str, PathFields], rows: Mapping[str, str | None]) -> bool:
     models, datasets, runs = (set(values) for values in zip(*read.values(), strict=True))
     is_full = len(set(read.values())) >= _FULL_ENOUGH * len(models) * len(datasets) * len(runs)
     # Each data set has rows of its own.

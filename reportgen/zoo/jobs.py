@@ -15,7 +15,7 @@ from reportgen.results.data import Input
 from reportgen.results.entries import Tie
 from reportgen.results.evaluation import Evaluation
 from reportgen.zoo.store import digest, product_digest
-from reportgen.zoo.summary import Floor, Overall, Summary, summarise
+from reportgen.zoo.summary import CommonestAnswerMetrics, ModelSummary, OverallMean, summarise
 
 if TYPE_CHECKING:
     from reportgen.analysis.compare.contenders import Entrant
@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ModelJob:
-    """Jobs are equal when their keys are, which cover all that the result depends on."""
+    """
+    One model to report on. Jobs are equal if their keys are, which cover all that matters to it.
+    """
 
     key: str
     name: str = field(compare=False)
@@ -37,7 +39,7 @@ class ModelJob:
 
 
 @dataclass(frozen=True)
-class Entered:
+class ModelAndDatasets:
     """A model on some of its data sets, by its own names for them."""
 
     job: ModelJob
@@ -50,9 +52,11 @@ class Entered:
 
 @dataclass(frozen=True)
 class TieJob:
-    gives: ClassVar = Tie
-    model: Entered
-    best: Entered
+    """The paired test of a model against the best, on one data set."""
+
+    result_type: ClassVar = Tie
+    model: ModelAndDatasets
+    best: ModelAndDatasets
     metric: str
 
     @property
@@ -62,9 +66,11 @@ class TieJob:
 
 @dataclass(frozen=True)
 class OverallJob:
-    gives: ClassVar = Overall
-    model: Entered
-    best: Entered
+    """A model's mean over the data sets, and the paired test of that against the best's."""
+
+    result_type: ClassVar = OverallMean
+    model: ModelAndDatasets
+    best: ModelAndDatasets
     metric: str
     examples: tuple[str, ...]  # the fingerprint of each data set
 
@@ -74,14 +80,14 @@ class OverallJob:
 
 
 @dataclass(frozen=True)
-class FloorJob:
-    """The commonest answer, on the rows of the group that this model leads."""
+class CommonestAnswerJob:
+    """Scores the commonest answer on the rows of the group that this model leads."""
 
-    gives: ClassVar = Floor
-    model: Entered
+    result_type: ClassVar = CommonestAnswerMetrics
+    model: ModelAndDatasets
 
     @property
-    def best(self) -> Entered:
+    def best(self) -> ModelAndDatasets:
         return self.model
 
     @property
@@ -89,19 +95,20 @@ class FloorJob:
         return digest("floor", self.model.key)
 
 
-Test = TieJob | OverallJob | FloorJob
-Measurement = Tie | Overall | Floor
+RankingJob = TieJob | OverallJob | CommonestAnswerJob
+RankingResult = Tie | OverallMean | CommonestAnswerMetrics
 
 
 @dataclass(frozen=True)
-class Written:
-    summary: Summary
+class RenderedReport:
+    summary: ModelSummary
     files: dict[str, bytes]
     warnings: list[str]
     problems: list[str]
 
 
-def write_report(job: ModelJob) -> Written:
+def write_report(job: ModelJob) -> RenderedReport:
+    """Returns the model's pages and files as bytes, with its summary for the ranking."""
     from reportgen import render
     from reportgen.analysis.metrics.registry import Registry
     from reportgen.pipeline.evaluating import evaluate
@@ -111,10 +118,9 @@ def write_report(job: ModelJob) -> Written:
     if job.product != product_digest():
         raise InputError("The worker has another version of reportgen. Install the same one.")
     settings, folder = job.settings, Path("models", job.folder)
-    found = evaluate(Request(Command.ZOO, {}, settings, tree=_leading_first(job.files)))
+    found = evaluate(Request(Command.ZOO, {}, settings, tree=_leading_dataset_first(job.files)))
     evaluation = found.evaluation
-    if _has_changed(job, (item.data.inputs for item in evaluation.datasets)):
-        raise InputError("The file changed during the run, or the worker sees another. Run again.")
+    _refuse_if_changed(job, (item.data.inputs for item in evaluation.datasets))
     if evaluation.data.stage == "training":
         raise InputError(
             f"It has only training rows, in {listed([evaluation.data.name])}, and those are never "
@@ -135,21 +141,22 @@ def write_report(job: ModelJob) -> Written:
         warnings += made.warnings
         problems += [failure.message for failure in made.failures]
     summary = summarise(evaluation, tuple(pages), Registry.of(settings))
-    return Written(summary, files, list(dict.fromkeys(warnings)), problems)
+    return RenderedReport(summary, files, list(dict.fromkeys(warnings)), problems)
 
 
-def for_rules(job: ModelJob) -> Evaluation:
-    """Returns the model's evaluation again, as its settings now have it."""
+def evaluate_for_rules(job: ModelJob) -> Evaluation:
+    """Returns the model's evaluation at the job's settings, for the rules to judge."""
     from reportgen.pipeline.evaluating import evaluate
 
     plain = job.settings.model_copy(update={"discover": False, "mistakes": None})
-    found = evaluate(Request(Command.ZOO, {}, plain, tree=_leading_first(job.files))).evaluation
-    if _has_changed(job, (item.data.inputs for item in found.datasets)):
-        raise InputError("The file changed during the run. Run again.")
+    found = evaluate(
+        Request(Command.ZOO, {}, plain, tree=_leading_dataset_first(job.files))
+    ).evaluation
+    _refuse_if_changed(job, (item.data.inputs for item in found.datasets))
     return found
 
 
-def _leading_first(files: Sequence[ModelFile]) -> tuple[ModelFile, ...]:
+def _leading_dataset_first(files: Sequence[ModelFile]) -> tuple[ModelFile, ...]:
     from reportgen.loader.structure.datasets import place_among
     from reportgen.loader.structure.names import stage_of
 
@@ -158,12 +165,13 @@ def _leading_first(files: Sequence[ModelFile]) -> tuple[ModelFile, ...]:
     return tuple(sorted(files, key=lambda file: places[file.dataset or ""]))
 
 
-def _has_changed(job: ModelJob, of_datasets: Iterable[Sequence[Input]]) -> bool:
+def _refuse_if_changed(job: ModelJob, of_datasets: Iterable[Sequence[Input]]) -> None:
     own = slice(-1 if job.settings.labels else None)  # the labels come last
-    return any(item.sha256 not in job.digests for inputs in of_datasets for item in inputs[own])
+    if any(item.sha256 not in job.digests for inputs in of_datasets for item in inputs[own]):
+        raise InputError("The file changed during the run, or the worker sees another. Run again.")
 
 
-class _Opened:
+class _LoadedModel:
     """A model's files, read once for all the tests that need them."""
 
     def __init__(self, job: ModelJob) -> None:
@@ -175,48 +183,47 @@ class _Opened:
 
         thresholds = GivenThresholds(job.settings)
         settings = thresholds.for_reading.model_copy(update={"discover": False, "mistakes": None})
-        as_read = read(_leading_first(job.files), settings, one_model=True)
-        if _has_changed(job, (item.inputs for item in as_read)):
-            raise InputError("The file changed during the run. Run again.")
+        as_read = read(_leading_dataset_first(job.files), settings, one_model=True)
+        _refuse_if_changed(job, (item.inputs for item in as_read))
         datasets = thresholds.at_recommendations(
             thresholds.applied(as_read), lambda own: analyse(own, settings, None, None, (), silent)
         )
         self._study = Study(datasets, settings)
-        self.advisor, self.registry = self._study.advisor, self._study.advisor.registry
+        self.advisor = self._study.advisor
         self.datasets: dict[str | None, Predictions] = {item.name: item for item in datasets}
         self._entrants: dict[tuple[str | None, str], Entrant] = {}
 
     def entrants(self, datasets: Sequence[str | None], key: str) -> "list[Entrant]":
         for name in datasets:
             if (name, key) not in self._entrants:
-                rows, metric = self.datasets[name], self.registry.by_key[key]
+                rows, metric = self.datasets[name], self.advisor.registry.by_key[key]
                 self._entrants[name, key] = self._study.entrant(rows, rows.models[0], metric)
         return [self._entrants[name, key] for name in datasets]
 
 
-open_best = lru_cache(maxsize=1)(_Opened)  # every test in a group needs it
+load_best = lru_cache(maxsize=1)(_LoadedModel)  # every test in a group needs it
 
 
-def measure(tests: Sequence[Test]) -> list[Measurement]:
-    """The tests are all of one model, against one best."""
-    best, job = open_best(tests[0].best.job), tests[0].model.job
-    model = best if job == tests[0].best.job else _Opened(job)
+def measure(tests: Sequence[RankingJob]) -> list[RankingResult]:
+    """Returns each test's result. The tests are all of one model, against one best."""
+    best, job = load_best(tests[0].best.job), tests[0].model.job
+    model = best if job == tests[0].best.job else _LoadedModel(job)
     return [_measured(test, model, best) for test in tests]
 
 
-def _measured(test: Test, model: _Opened, best: _Opened) -> Measurement:
+def _measured(test: RankingJob, model: _LoadedModel, best: _LoadedModel) -> RankingResult:
     from reportgen.analysis.compare import comparison, contenders, overall
 
-    if isinstance(test, FloorJob):
+    if isinstance(test, CommonestAnswerJob):
         rows = model.datasets[test.model.datasets[0]]
-        return Floor(metrics=contenders.commonest_answer(rows, model.advisor))
-    key, metric = test.metric, model.registry.by_key[test.metric]
+        return CommonestAnswerMetrics(metrics=contenders.commonest_answer(rows, model.advisor))
+    key, metric = test.metric, model.advisor.registry.by_key[test.metric]
     ours, theirs = model.entrants(test.model.datasets, key), best.entrants(test.best.datasets, key)
     if isinstance(test, TieJob):
         return _tie(comparison.difference(ours[0], theirs[0], key, metric), key)
     new, old = (overall.Across(side, test.examples, key) for side in (ours, theirs))
     tie = None if model is best else _tie(overall.difference(new, old, metric), key)
-    return Overall(mean=overall.mean(new, metric), tie=tie)
+    return OverallMean(mean=overall.mean(new, metric), tie=tie)
 
 
 def _tie(found: "Difference | None", key: str) -> Tie:

@@ -11,15 +11,17 @@ from reportgen.results.entries import Entry, Tie
 from reportgen.results.estimates import Estimate
 from reportgen.results.judgement import Choice
 from reportgen.results.leaderboard import AgainstInUse, Fact, Lack, OverallBasis, OverallStanding
-from reportgen.zoo.jobs import Entered, OverallJob, Test
-from reportgen.zoo.ranking import Measurements, Ranking
-from reportgen.zoo.summary import Overall
+from reportgen.zoo.jobs import ModelAndDatasets, OverallJob, RankingJob
+from reportgen.zoo.ranking import Ranking, RankingResults
+from reportgen.zoo.summary import OverallMean
 
-_ALIKE = 1.1  # base rates within a tenth of each other differ as samples of one source do
+_ALIKE_BASE_RATES = (
+    1.1  # base rates within a tenth of each other differ as samples of one source do
+)
 
 
 def _entries(datasets: Sequence[Sequence[Ranking]]) -> dict[str, dict[str | None, Entry]]:
-    """By model and data set. Figures on other rows than most models have cannot be compared."""
+    """Returns entries by model and data set. Those on other rows than most lose their figures."""
     entries = defaultdict[str, dict[str | None, Entry]](dict)
     for usual, *apart in datasets:
         for ranking in (usual, *apart):
@@ -53,33 +55,35 @@ class OverallRanking:
         is_common = Contest.counts(count_judged(results, self._primary.key), len(self._models))
         return is_common and ranking.metric == self._primary.key
 
-    def _entered(self, name: str) -> Entered:
+    def _with_datasets(self, name: str) -> ModelAndDatasets:
         datasets = tuple(ranking.members[name].result.dataset for ranking in self._rankings)
-        return Entered(self._models[name].job, datasets)
+        return ModelAndDatasets(self._models[name].job, datasets)
 
     def _against(self, best: str | None) -> dict[str, OverallJob]:
-        """The test of each ranked model against this one. Its own gives only its mean."""
+        """Returns the test of each ranked model against this one, whose own gives only its mean."""
         examples = tuple(ranking.rows.fingerprint for ranking in self._rankings)
         return {
-            name: OverallJob(self._entered(name), self._entered(best), self._primary.key, examples)
+            name: OverallJob(
+                self._with_datasets(name), self._with_datasets(best), self._primary.key, examples
+            )
             for name in self._ranks
             if best
         }
 
-    def tests(self) -> list[Test]:
+    def tests(self) -> list[RankingJob]:
         leaders = dict.fromkeys([self._best, self.contest.leader, self.contest.in_use])
         return [test for name in leaders for test in self._against(name).values()]
 
     def _measured(
-        self, best: str | None, results: Measurements
+        self, best: str | None, results: RankingResults
     ) -> tuple[dict[str, Tie], dict[str, Estimate]]:
-        """Each model's test against this one, and its mean."""
+        """Returns each model's test against this one, and each model's mean."""
         found = {name: results.get(test.key) for name, test in self._against(best).items()}
-        measured = {name: item for name, item in found.items() if isinstance(item, Overall)}
+        measured = {name: item for name, item in found.items() if isinstance(item, OverallMean)}
         ties = {name: item.tie for name, item in measured.items() if item.tie}
         return ties, {name: item.mean for name, item in measured.items()}
 
-    def choice(self, results: Measurements, facts: Sequence[Fact]) -> Choice | None:
+    def choice(self, results: RankingResults, facts: Sequence[Fact]) -> Choice | None:
         if len(self._models) == 1 or not self._rankings:
             return None
         ties, _ = self._measured(self.contest.leader, results)
@@ -87,7 +91,7 @@ class OverallRanking:
         rows, against = self._rankings[0].rows.count, self._against_in_use(results)
         return self.contest.choice(rows, ties, means, facts, against)
 
-    def _against_in_use(self, results: Measurements) -> dict[str, AgainstInUse]:
+    def _against_in_use(self, results: RankingResults) -> dict[str, AgainstInUse]:
         contest = self.contest
         ties, with_leader = (
             self._measured(n, results)[0] for n in (contest.in_use, contest.leader)
@@ -104,7 +108,7 @@ class OverallRanking:
             elif ranking.members[name].result.runs < ranking.usual_runs:
                 yield Lack(dataset=ranking.dataset, kind="fewer-runs")
 
-    def standings(self, results: Measurements) -> tuple[OverallStanding, ...]:
+    def standings(self, results: RankingResults) -> tuple[OverallStanding, ...]:
         ties, measured = self._measured(self._best, results)
         placed, against = places(self._ranks, ties), self._against_in_use(results)
         means = {name: self.contest.estimates[name] for name in self._ranks} | measured
@@ -121,7 +125,10 @@ class OverallRanking:
         )
 
     def _mixes_base_rates(self) -> bool:
-        """The metric depends on them if what a model without skill would score does."""
+        """
+        Returns whether the base rates differ and the metric depends on them, as it does if what a
+        model without skill would score does.
+        """
         if not self._best:
             return False
         key = self._primary.key
@@ -129,7 +136,7 @@ class OverallRanking:
         rates = [result.rows.base_rate or min(result.rows.shares) for result in results]
         levels = {result.entry.metrics[key].no_skill for result in results}
         is_steady = None not in levels and len({round(level or 0, 9) for level in levels}) == 1
-        return max(rates) > _ALIKE * min(rates) and not is_steady
+        return max(rates) > _ALIKE_BASE_RATES * min(rates) and not is_steady
 
     def basis(self) -> OverallBasis:
         return OverallBasis(

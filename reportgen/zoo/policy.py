@@ -3,9 +3,9 @@ What a team brings to a zoo: its rules, and its model in use. Rules are judged o
 so new ones rerun nothing.
 """
 
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from reportgen.errors import InputError, listed, option, quoted, suggestion
@@ -13,12 +13,12 @@ from reportgen.inputs.settings import Settings
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.judgement import FAILS_RULES, GateRules, RuleResult
 from reportgen.results.leaderboard import Leaderboard, OverallStanding, Policy, Standing
-from reportgen.zoo.discovery import Entry
-from reportgen.zoo.summary import Summary
+from reportgen.zoo.discovery import DiscoveredModel
+from reportgen.zoo.summary import ModelSummary
 
 
 def readable_rules(rules: Sequence[str], is_a_flag: bool, warn: Callable[[str], None]) -> list[str]:
-    """Returns each rule once. A config's were written for `check`, and never stop a zoo."""
+    """Returns the rules that parse, once each. A config's are for `check`, so only warn."""
     from reportgen.analysis.judgement.grammar import Rule
 
     kept = []
@@ -48,15 +48,25 @@ def policy_of(evaluation: Evaluation, rules: Sequence[str]) -> Policy:
     return Policy(failed=tuple(failed), unjudged=unjudged)
 
 
-def with_the_absent(
+def _is_on_every_dataset(rule: str) -> bool:
+    from reportgen.analysis.judgement.grammar import Rule
+
+    with suppress(InputError):  # it names one data set
+        return Rule.parse("require", rule).with_dataset(()).dataset == "*"
+    return False
+
+
+def with_missing_datasets(
     found: Mapping[str, Policy], datasets: Mapping[str, set[str | None]], rules: Sequence[str]
 ) -> dict[str, Policy]:
-    """Returns them with a rule on every data set unmet by a model that lacks one that most have."""
+    """
+    Returns the policies, where a model that lacks a usual data set misses each rule on all of them.
+    """
     from reportgen.analysis.judgement.choice import Contest
 
     holders = Counter(name for own in datasets.values() for name in own if name)
     usual = {name for name, count in holders.items() if Contest.counts(count, len(datasets))}
-    of_all = [rule for rule in rules if re.search(r"\[\s*dataset\s*=\s*\*", rule)]
+    of_all = [rule for rule in rules if _is_on_every_dataset(rule)]
 
     def completed(name: str, own: Policy) -> Policy:
         lacking = sorted(usual.difference(datasets[name])) if len(usual) > 1 else []
@@ -78,19 +88,16 @@ def usable_rules(
             f"The config's rules {listed(useless)} cannot be judged here, and are left out. Give "
             f"one to {option('require')} to see why."
         )
-    kept = {
-        name: Policy(
-            failed=p.failed, unjudged={r: w for r, w in p.unjudged.items() if r not in useless}
-        )
-        for name, p in sorted(found.items())
-    }
-    return [rule for rule in rules if rule not in useless], {
-        n: p for n, p in kept.items() if p.unmet
-    }
+    unmet = {}
+    for name, own in sorted(found.items()):
+        unjudged = {rule: why for rule, why in own.unjudged.items() if rule not in useless}
+        if own.failed or unjudged:
+            unmet[name] = Policy(failed=own.failed, unjudged=unjudged)
+    return [rule for rule in rules if rule not in useless], unmet
 
 
-def barred(summary: Summary) -> Summary:
-    """Returns a model that fails a rule as one that is not fit to be chosen."""
+def marked_unfit(summary: ModelSummary) -> ModelSummary:
+    """Returns the summary marked as not fit to be chosen, for failing a rule."""
     unfit = {"unfit": FAILS_RULES, "unfit_on": None}
     results = (
         r.model_copy(update={"entry": r.entry.model_copy(update=unfit)}) for r in summary.results
@@ -114,7 +121,9 @@ def with_rules(
     )
 
 
-def model_in_use(settings: Settings, entries: Sequence[Entry], is_a_flag: bool) -> str | None:
+def model_in_use(
+    settings: Settings, entries: Sequence[DiscoveredModel], is_a_flag: bool
+) -> str | None:
     """
     Returns the model that `baseline` names, or whose file it is. A config may hold the baseline of
     `check`, which is nothing to a zoo, and its names arrive as paths from its own folder.

@@ -16,26 +16,35 @@ from reportgen.results.entries import Tie
 from reportgen.results.judgement import Choice
 from reportgen.results.leaderboard import AgainstInUse, Fact, Group, Standing
 from reportgen.results.model import ClassResult
-from reportgen.zoo.jobs import Entered, FloorJob, Measurement, ModelJob, Test, TieJob
-from reportgen.zoo.summary import Floor, Result
+from reportgen.zoo.jobs import (
+    CommonestAnswerJob,
+    ModelAndDatasets,
+    ModelJob,
+    RankingJob,
+    RankingResult,
+    TieJob,
+)
+from reportgen.zoo.summary import CommonestAnswerMetrics, DatasetSummary
 
-_LEADERS = 5
-Measurements = Mapping[str, Measurement]  # by the keys of their jobs
+_MOST_CURVES = 5
+RankingResults = Mapping[str, RankingResult]  # by the keys of their jobs
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
     job: ModelJob
     files: tuple[str, ...]
-    result: Result
+    result: DatasetSummary
 
     @property
-    def entered(self) -> Entered:
-        return Entered(self.job, (self.result.dataset,))
+    def with_dataset(self) -> ModelAndDatasets:
+        return ModelAndDatasets(self.job, (self.result.dataset,))
 
 
 def on_the_same_rows(members: Sequence[Member]) -> list[list[Member]]:
-    """The largest group first. Models on different data are never ranked together."""
+    """
+    Returns the groups that share their rows, the largest first. Only those are ranked together.
+    """
     groups = defaultdict(list)
     for member in sorted(members, key=lambda member: member.job.name):
         groups[member.result.rows.fingerprint].append(member)
@@ -61,41 +70,52 @@ class Ranking:
         self._ranked = [self.members[name] for name in self.contest.ranks]
         unranked = (m for m in members if m.job.name not in self.contest.ranks)
         self._members = [*self._ranked, *unranked]
-        self._best, self._floor = self._members[0].job.name, FloorJob(self._members[0].entered)
+        self._best, self._commonest_answer = (
+            self._members[0].job.name,
+            CommonestAnswerJob(self._members[0].with_dataset),
+        )
         self.usual_runs = statistics.median_high(member.result.runs for member in members)
 
     def _against(self, best: str | None) -> dict[str, TieJob]:
-        """The test of each other ranked model against this one."""
+        """Returns the test of each other ranked model against this one."""
         return {
-            name: TieJob(self.members[name].entered, self.members[best].entered, self.metric)
+            name: TieJob(
+                self.members[name].with_dataset, self.members[best].with_dataset, self.metric
+            )
             for name in self.contest.ranks
             if best and name != best
         }
 
-    def _ties(self, best: str | None, results: Measurements) -> dict[str, Tie]:
+    def _ties(self, best: str | None, results: RankingResults) -> dict[str, Tie]:
         found = {name: results.get(test.key) for name, test in self._against(best).items()}
         return {name: tie for name, tie in found.items() if isinstance(tie, Tie)}
 
-    def tests(self, to_choose: bool) -> list[Test]:
-        """A choice tests the models against the best one that is fit, which may be another."""
+    def tests(self, to_choose: bool) -> list[RankingJob]:
+        """
+        Returns the tests to run: against the best, and for a choice also against the best that is
+        fit and the model in use.
+        """
         leaders = dict.fromkeys(
             [self._best, *([self.contest.leader, self.contest.in_use] * to_choose)]
         )
-        return [self._floor, *(test for name in leaders for test in self._against(name).values())]
+        return [
+            self._commonest_answer,
+            *(test for name in leaders for test in self._against(name).values()),
+        ]
 
-    def choice(self, results: Measurements, facts: Sequence[Fact]) -> Choice | None:
+    def choice(self, results: RankingResults, facts: Sequence[Fact]) -> Choice | None:
         if len(self.members) == 1:
             return None
         ties = self._ties(self.contest.leader, results)
         return self.contest.choice(self.rows.count, ties, {}, facts, self._against_in_use(results))
 
-    def _against_in_use(self, results: Measurements) -> dict[str, AgainstInUse]:
+    def _against_in_use(self, results: RankingResults) -> dict[str, AgainstInUse]:
         ties, with_leader = (
             self._ties(n, results) for n in (self.contest.in_use, self.contest.leader)
         )
         return self.contest.against_in_use(ties, with_leader)
 
-    def standings(self, group: int, results: Measurements) -> list[Standing]:
+    def standings(self, group: int, results: RankingResults) -> list[Standing]:
         placed = places(self.contest.ranks, self._ties(self._best, results))
         against = self._against_in_use(results)
         goal, is_tuned = self._registry.goal, self.metric.startswith(TUNED)
@@ -119,7 +139,7 @@ class Ranking:
 
     def group(
         self,
-        results: Measurements,
+        results: RankingResults,
         curve_of: Callable[[Member], ClassResult | None],
         chosen: str | None,
     ) -> Group:
@@ -128,9 +148,9 @@ class Ranking:
 
         # The best wins a tie on accuracy too, so another name means a real disagreement.
         accurate = max(self._members, key=lambda member: accuracy(member) or 0)
-        drawn = sorted(self._ranked, key=lambda member: member.job.name != chosen)[:_LEADERS]
+        drawn = sorted(self._ranked, key=lambda member: member.job.name != chosen)[:_MOST_CURVES]
         leaders = (curve_of(member) for member in self._ranked if member in drawn)
-        rows, floor = self.rows, results.get(self._floor.key)
+        rows, commonest = self.rows, results.get(self._commonest_answer.key)
         return Group(
             dataset=self.dataset,
             task=rows.task,
@@ -143,7 +163,7 @@ class Ranking:
             rank_reason=self._reason,
             best=self._ranked[0].job.name if self._ranked else None,
             most_accurate=None if accuracy(accurate) is None else accurate.job.name,
-            baseline=floor.metrics if isinstance(floor, Floor) else {},
+            baseline=commonest.metrics if isinstance(commonest, CommonestAnswerMetrics) else {},
             curve_class=rows.curve_class,
             leaders=tuple(leader for leader in leaders if leader and leader.curve),
             runs=self.usual_runs,

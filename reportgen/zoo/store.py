@@ -38,7 +38,7 @@ def folder_digest(root: Path) -> str:
 
 @cache
 def product_digest() -> str:
-    """Of the code and the templates. It is the same in a wheel as in a checkout."""
+    """Returns a digest of the code and the templates, the same in a wheel as in a checkout."""
     package, templates = (
         Path(str(resources.files(name))) for name in ("reportgen", "reportgen.templates")
     )
@@ -47,13 +47,15 @@ def product_digest() -> str:
     return digest(_files_digest(package, outside_templates), folder_digest(templates))
 
 
-class Store:
+class SiteStore:
     def __init__(self, folder: Path) -> None:
         self._folder, self._records = folder, folder / ".reportgen"
 
     @contextmanager
     def locked(self, warn: Callable[[str], None]) -> Iterator[None]:
-        """The system frees the lock when its holder ends, however it ends."""
+        """
+        Holds the folder for one run. The system frees it when its holder ends, however it ends.
+        """
         lock = filelock.FileLock(self._records / "lock")
         try:
             self._records.mkdir(parents=True, exist_ok=True)
@@ -73,7 +75,9 @@ class Store:
             lock.release()
 
     def _remove_drafts(self) -> None:
-        """A killed run leaves the half-written drafts of the files that it had recorded."""
+        """
+        Removes the half-written drafts that a killed run left of the files that it had recorded.
+        """
         recorded = {
             self._folder / n for name in self.names() for n in self.read(name).get("files", ())
         }
@@ -85,7 +89,7 @@ class Store:
         return [path.stem for path in self._records.glob("*.json")]
 
     def read(self, name: str) -> dict[str, Any]:
-        """A record that is missing or damaged is empty, so its work is done again."""
+        """Returns a record. One that is missing or damaged is empty, so its work is done again."""
         with suppress(OSError, ValueError, RecursionError):
             checksum, _, body = (self._records / f"{name}.json").read_bytes().partition(b"\n")
             if checksum.decode() == hashlib.sha256(body).hexdigest():
@@ -93,7 +97,7 @@ class Store:
         return {}
 
     def current(self, name: str, key: str) -> Any:
-        """What was recorded under this key, if its files are all still as they were written."""
+        """Returns the value recorded under this key, if its files are all as they were written."""
         record = self.read(name)
         if record.get("key") != key:
             return None
@@ -104,14 +108,17 @@ class Store:
 
     def write(self, name: str, key: str | None, value: Any, files: Mapping[str, bytes]) -> None:
         """
-        The record goes first, so no file is ever there without one that can remove it. With no
-        key the work is not whole, and the next run does it again.
+        Replaces a record and its files. With no key the work is not whole, and the next run does it
+        again.
         """
         self._remove_files(name, keep=files)
         self.amend(name, {"key": key, "files": {}, "value": value}, files)
 
     def amend(self, name: str, record: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
-        """The record's other files stay as they are."""
+        """
+        Writes these files and leaves the record's others. The record goes first, so no file is ever
+        there without one that can remove it.
+        """
         hashes = {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
         body = json.dumps({**record, "files": record["files"] | hashes}).encode()
         checksum = hashlib.sha256(body).hexdigest().encode()

@@ -16,8 +16,10 @@ if TYPE_CHECKING:
 _OF_TRAINING_ROWS = ("with-training", "only-training")
 
 
-class Rows(Record):
-    """Models are ranked together only if their `fingerprint` is the same."""
+class EvaluatedRows(Record):
+    """
+    What a model was evaluated on. Models are ranked together only if `fingerprint` is the same.
+    """
 
     fingerprint: str
     task: Task
@@ -31,7 +33,7 @@ class Rows(Record):
     truth_column: str | None
 
 
-class Figures(Record):
+class FiguresAtThreshold(Record):
     """A row of the leaderboard, all at one threshold."""
 
     threshold: str | None  # unless it is the file's own, or one that was typed
@@ -41,46 +43,46 @@ class Figures(Record):
     metrics: Metrics
 
 
-class Result(Record):
+class DatasetSummary(Record):
     """One model on one data set."""
 
     dataset: str | None
     stage: Stage | None
-    rows: Rows
+    rows: EvaluatedRows
     entry: Entry
-    today: Figures
-    for_the_goal: Figures | None
+    today: FiguresAtThreshold
+    for_the_goal: FiguresAtThreshold | None
     runs: int
     curve: ClassResult | None  # left in the store until a leader's is drawn
 
 
-class Summary(Record):
+class ModelSummary(Record):
     date: str
     files: tuple[str, ...]
-    results: tuple[Result, ...]  # on its held-out data sets
+    results: tuple[DatasetSummary, ...]  # on its held-out data sets
     training: tuple[str, ...]
 
-    def without_curves(self) -> "Summary":
+    def without_curves(self) -> "ModelSummary":
         results = tuple(result.model_copy(update={"curve": None}) for result in self.results)
         return self.model_copy(update={"results": results})
 
 
-class Overall(Record):
+class OverallMean(Record):
     """A model's mean over the data sets, and unless it is the best, its test against the best."""
 
     mean: Estimate
     tie: Tie | None
 
 
-class Floor(Record):
+class CommonestAnswerMetrics(Record):
     """What always giving the commonest answer scores."""
 
     metrics: Metrics
 
 
-def summarise(evaluation: Evaluation, files: tuple[str, ...], registry: "Registry") -> Summary:
+def summarise(evaluation: Evaluation, files: tuple[str, ...], registry: "Registry") -> ModelSummary:
     datasets = evaluation.datasets
-    return Summary(
+    return ModelSummary(
         date=evaluation.date,
         files=files,
         results=tuple(
@@ -90,8 +92,8 @@ def summarise(evaluation: Evaluation, files: tuple[str, ...], registry: "Registr
     )
 
 
-def _figures(model: ModelResult, threshold: str | None) -> Figures:
-    return Figures(
+def _figures(model: ModelResult, threshold: str | None) -> FiguresAtThreshold:
+    return FiguresAtThreshold(
         threshold=threshold,
         risk=model.paradox.risk,
         findings={finding.code: finding.severity for finding in model.findings},
@@ -110,11 +112,11 @@ def _entry(evaluation: Evaluation, registry: "Registry") -> Entry:
     return mirrored(entry.model_copy(update={"shipped": shipped}))
 
 
-def _result(evaluation: Evaluation, registry: "Registry") -> Result:
+def _result(evaluation: Evaluation, registry: "Registry") -> DatasetSummary:
     data, (model,) = evaluation.data, evaluation.models
     rarest = min(range(len(data.classes)), key=lambda index: data.classes[index].count or data.rows)
     drawn = model if evaluation.task == "binary" else model.classes[rarest]
-    rows = Rows(
+    rows = EvaluatedRows(
         fingerprint=digest(data.truth_digest, [item.label for item in data.classes], data.positive),
         task=evaluation.task,
         count=data.rows,
@@ -131,7 +133,7 @@ def _result(evaluation: Evaluation, registry: "Registry") -> Result:
     given = advised if model.threshold_from == "recommendation" else None
     if model.threshold_from == "report" and model.threshold is not None:
         given = repr(model.threshold)
-    return Result(
+    return DatasetSummary(
         dataset=data.name,
         stage=data.stage,
         rows=rows,

@@ -10,15 +10,15 @@ from reportgen.inputs.settings import Settings
 from reportgen.results.judgement import Choice, ShippedPoint
 from reportgen.results.leaderboard import DataSetBoard, Fact, Group
 from reportgen.results.model import ClassResult
-from reportgen.zoo.jobs import ModelJob, Test
+from reportgen.zoo.jobs import ModelJob, RankingJob
 from reportgen.zoo.overall import OverallRanking
-from reportgen.zoo.ranking import Measurements, Member, Ranking, on_the_same_rows
-from reportgen.zoo.summary import Summary
+from reportgen.zoo.ranking import Member, Ranking, RankingResults, on_the_same_rows
+from reportgen.zoo.summary import ModelSummary
 
 
 class Tournament:
     def __init__(
-        self, summaries: Mapping[ModelJob, Summary], settings: Settings, facts: Sequence[Fact]
+        self, summaries: Mapping[ModelJob, ModelSummary], settings: Settings, facts: Sequence[Fact]
     ) -> None:
         self._asked, self._registry, self._facts = settings.rank_by, Registry.of(settings), facts
         self.in_use = settings.baseline if isinstance(settings.baseline, str) else None
@@ -57,18 +57,20 @@ class Tournament:
     def _ranking(
         self, members: Sequence[Member], dataset: str | None, shared: primary.Primary
     ) -> Ranking:
-        """Returns that of one data set among several. The overall standing makes the choice."""
+        """
+        Returns the ranking on one of several data sets. The overall standing makes the choice.
+        """
         if not any(m.result.entry.value(shared.key) is not None for m in members):
             shared = self._primary(members)
         return Ranking(members, dataset, shared, self._registry, None)
 
-    def tests(self) -> list[Test]:
+    def tests(self) -> list[RankingJob]:
         rankings = (ranking for own in self._datasets for ranking in own)
         within = [test for ranking in rankings for test in ranking.tests(not self.overall)]
         return [*within, *(self.overall.tests() if self.overall else ())]
 
-    def choice(self, results: Measurements) -> tuple[Choice | None, ShippedPoint | None]:
-        """By the overall standing, or else among the largest group, with its operating point."""
+    def choice(self, results: RankingResults) -> tuple[Choice | None, ShippedPoint | None]:
+        """Returns the choice, overall or else in the largest group, and its operating point."""
         if not (deciding := self.overall or next(iter(self._datasets[0]), None)):
             return None, None
         choice = deciding.choice(results, self._facts)
@@ -76,7 +78,7 @@ class Tournament:
 
     def boards(
         self,
-        results: Measurements,
+        results: RankingResults,
         curve_of: Callable[[Member], ClassResult | None],
         overall: Choice | None,
     ) -> list[DataSetBoard]:
@@ -105,7 +107,7 @@ def _shared_name(members: Sequence[Member]) -> str | None:
 
 
 def _by_dataset(members: Sequence[Member]) -> Iterator[tuple[str | None, list[Member]]]:
-    """In the order of a report, but those that few models have come last."""
+    """Yields each data set's members in a report's order, but those that few models have last."""
     from reportgen.loader.structure.datasets import place_among
 
     # A file that does not name its data set joins the one that has the same rows.

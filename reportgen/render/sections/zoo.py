@@ -44,21 +44,25 @@ from reportgen.results.leaderboard import Fact, Leaderboard, OverallStanding, St
 
 _ROWS_IN_PRINT = 100  # a table of 1,000 rows takes nine seconds to lay out
 _COLUMNS_IN_PRINT = 6  # of figures; a page has no scroll bar
-_MOST_WITH_CURVES = 6  # data sets
+_MOST_DATASETS_WITH_CURVES = 6  # data sets
 _MOST_DRAWN, _MOST_ON_PAGE_ONE, _MOST_CAUTIONS = 15, 6, 3
 # What the page's script sorts by. The best is not tested, so it goes above any p-value.
 _RISK_ORDER = ("low", "unknown", "moderate", "high")
 _ABOVE_ANY_P_VALUE = 2
 
-Words = GroupWording | OverallWording
-Entered = Standing | OverallStanding
+RankingWords = GroupWording | OverallWording
+AnyStanding = Standing | OverallStanding
 
 
 def _best_first(better: str | None) -> str:
     return "descending" if better == "higher" else "ascending"
 
 
-def _row_style(words: Words, model: Entered) -> str:
+def _standing_heading(words: RankingWords) -> str:
+    return words.say("choice.column.standing" if words.choice else "column.tie")
+
+
+def _row_style(words: RankingWords, model: AnyStanding) -> str:
     """Returns the classes that the page's filters go by."""
     return " ".join(["tied"] * words.is_tied(model) + ["meets"] * bool(model.meets_rules))
 
@@ -66,15 +70,15 @@ def _row_style(words: Words, model: Entered) -> str:
 class Board:
     def __init__(self, board: Leaderboard, in_print: bool) -> None:
         self._board, self._in_print, self._level = board, in_print, board.style.detail
-        self._detail = Section if self._level == "full" else OnScreen
+        self._most_rows = _ROWS_IN_PRINT if in_print else None
         self._groups = [
             GroupWording(own, at) for own in board.datasets for at in range(len(own.groups))
         ]
         self._overall = OverallWording(board) if board.overall else None
         # A model's colour is that of its place in the first table, in every figure.
-        first: Sequence[Entered] = board.overall or board.models
+        first: Sequence[AnyStanding] = board.overall or board.models
         self._colours = {model.name: at for at, model in enumerate(first)}
-        self._drawers = 0
+        self._figure_sets = 0
 
     def sections(self) -> Iterator[Block]:
         if not (deciding := self._overall or next(iter(self._groups), None)):
@@ -83,23 +87,23 @@ class Board:
         if self._level == "brief":
             return
         if self._overall:
-            yield Section(deciding.say("zoo.overall.heading"), self._standing(self._overall))
+            yield Section(
+                deciding.say("zoo.overall.heading"), self._overall_standing(self._overall)
+            )
         for words in self._groups:
             answer = [] if words is deciding else words.answer()
             yield Section(words.heading(), [lead(*answer), *self._ranking(words)])
 
-    def _figures(self, words: Words) -> ZooFigures:
-        self._drawers += 1
-        return ZooFigures(words, f"g{self._drawers}f", self._colours)
+    def _figures(self, words: RankingWords) -> ZooFigures:
+        self._figure_sets += 1
+        return ZooFigures(words, f"g{self._figure_sets}f", self._colours)
 
     # The first page
 
-    def _opening(self, words: Words) -> Blocks:
+    def _opening(self, words: RankingWords) -> Blocks:
         say, board, first = words.say, self._board, self._groups[0]
-        (headline, *grounds), cautions = (
-            words.decision(),
-            [*self._findings(words), *words.cautions()],
-        )
+        headline, *grounds = words.decision()
+        cautions = [*self._findings(words), *words.cautions()]
         yield decision_card(words.choice.tone() if words.choice else "", headline, *grounds)
         if self._level == "brief" or self._in_print:  # a screen has the whole table in sight
             yield from self._leaders(words)
@@ -128,8 +132,10 @@ class Board:
             say("heading.cautions"), [Bullets(cautions[:_MOST_CAUTIONS], "cautions"), more]
         )
 
-    def _findings(self, words: Words) -> Iterator[str]:
-        """What the chosen model's report finds, but for accuracy, which has a section here."""
+    def _findings(self, words: RankingWords) -> Iterator[str]:
+        """
+        Yields what the chosen model's report finds, but for accuracy, which has a section here.
+        """
         standings = (
             model for own in self._groups for model in own.models if model.name == words.chosen
         )
@@ -139,12 +145,10 @@ class Board:
             topics = ", ".join(words.say(f"topic.{code}") for code in codes)
             yield words.say("zoo.own-findings", name=words.chosen, topics=topics)
 
-    def _leaders(self, words: Words) -> Blocks:
-        """The chosen model and the first few, with the figure that decides."""
+    def _leaders(self, words: RankingWords) -> Blocks:
+        """Yields a table of the chosen model and the first few, with the figure that decides."""
         say, values = words.say, {model.name: model.estimate for model in words.ranked}
-        kept = sorted(words.models, key=lambda model: model.name != words.chosen)[
-            :_MOST_ON_PAGE_ONE
-        ]
+        chosen_first = sorted((m.name for m in words.models), key=lambda name: name != words.chosen)
         rows = [
             Row(
                 [
@@ -154,23 +158,20 @@ class Board:
                 ]
             )
             for model in words.models
-            if model.name in values and any(model is own for own in kept)
+            if model.name in values and model.name in chosen_first[:_MOST_ON_PAGE_ONE]
         ]
-        standing = say("choice.column.standing" if words.choice else "column.tie")
-        yield Table(
-            [Column(say("column.model"), "text"), Column(words.title), Column(standing)],
-            rows,
-        )
+        standing = Column(_standing_heading(words))
+        yield Table([Column(say("column.model"), "text"), Column(words.title), standing], rows)
         if rows and (rest := len(words.models) - len(rows)):
             yield note(say("page.more-models", count=rest))
 
     # The tables
 
-    def _link(self, model: Entered, document: str = "report", text: str | None = None) -> Span:
+    def _link(self, model: AnyStanding, document: str = "report", text: str | None = None) -> Span:
         found = (quote(name) for name in model.files if name.endswith(f"/{document}.html"))
         return Span(text or model.name, link=None if self._in_print else next(found, None))
 
-    def _first_cells(self, words: Words, model: Entered, remark: str) -> list[Cell]:
+    def _first_cells(self, words: RankingWords, model: AnyStanding, remark: str) -> list[Cell]:
         card = self._link(model, "card", words.say("zoo.card"))
         name: Text = [
             self._link(model),
@@ -183,31 +184,31 @@ class Board:
         ]
         return [Cell(str(model.rank or ""), sort=model.rank), Cell(name, sort=model.name)]
 
-    def _standing_cell(self, words: Words, model: Entered) -> Cell:
+    def _standing_cell(self, words: RankingWords, model: AnyStanding) -> Cell:
         found, order = words.tag(model), _ABOVE_ANY_P_VALUE if model.rank == 1 else model.p_adjusted
         text = found and (Span(found.text, "quiet") if found.tone == "behind" else tag(*found))
         return Cell(text, sort=order)
 
-    def _fitted(self, figures: int, facts: Sequence[Fact]) -> tuple[int, Sequence[Fact]]:
-        """How many columns of figures fit a page, and the facts that do, which get up to half."""
+    def _columns_that_fit(self, figures: int, facts: Sequence[Fact]) -> tuple[int, Sequence[Fact]]:
+        """
+        Returns how many columns of figures fit a page, and the facts that do: up to half of it.
+        """
         if not self._in_print:
             return figures, facts
         facts = facts[: max(_COLUMNS_IN_PRINT // 2, _COLUMNS_IN_PRINT - figures)]
         return min(figures, _COLUMNS_IN_PRINT - len(facts)), facts
 
     def _table(
-        self, words: Words, headings: Sequence[Column], rows: Sequence[Row], is_whole: bool
+        self, words: RankingWords, headings: Sequence[Column], rows: Sequence[Row], is_whole: bool
     ) -> Group:
-        """The first of the `headings` is of the figure that decides."""
+        """Returns a sortable table. The first of the `headings` is of the figure that decides."""
         say, (deciding, *others) = words.say, headings
-        standing = Column(
-            say("choice.column.standing" if words.choice else "column.tie"), "", "descending"
-        )
+        standing = Column(_standing_heading(words), "", "descending")
         first = [
             Column(say("column.rank"), "rank", "ascending"),
             Column(say("column.model"), "text", "ascending"),
         ]
-        total, shown = len(words.models), _ROWS_IN_PRINT if self._in_print else len(words.models)
+        total, shown = len(words.models), len(words.models[: self._most_rows])
         return Group(
             "board",
             [
@@ -226,7 +227,7 @@ class Board:
             ],
         )
 
-    def _fact_columns(self, words: Words, facts: Sequence[Fact]) -> Iterator[Column]:
+    def _fact_columns(self, words: RankingWords, facts: Sequence[Fact]) -> Iterator[Column]:
         for fact in facts:
             style = "fact" if fact.is_number else "text fact"
             yield Column(words.say.shortened(fact.name, 28), style, _best_first(fact.better))
@@ -236,16 +237,14 @@ class Board:
             value = fact.values.get(name)
             yield Cell("\N{EN DASH}", "quiet") if value is None else Cell(amount(value), sort=value)
 
-    def _standing(self, words: OverallWording) -> Blocks:
+    def _overall_standing(self, words: OverallWording) -> Blocks:
         say, key, every = words.say, words.key, words.basis.counted
-        count, facts = self._fitted(len(every), self._board.facts)
+        count, facts = self._columns_that_fit(len(every), self._board.facts)
         order = _best_first(words.metric_info[key].better)
 
         def figure(item: Estimate, is_strong: bool | None, remark: str | None = None) -> Cell:
-            value, interval = (
-                words.value(key, item),
-                None if item.low is None else words.interval(key, item, True),
-            )
+            value = words.value(key, item)
+            interval = None if item.low is None else words.interval(key, item, True)
             return Cell(
                 [strong(value) if is_strong else value, small(interval), small(remark)],
                 sort=item.value,
@@ -271,7 +270,7 @@ class Board:
                 ],
                 _row_style(words, model),
             )
-            for model in words.models[: _ROWS_IN_PRINT if self._in_print else None]
+            for model in words.models[: self._most_rows]
         ]
         headings = [
             Column(
@@ -297,11 +296,8 @@ class Board:
     def _ranking(self, words: GroupWording) -> Blocks:
         say, group, basis = words.say, words.group, self._board.overall_basis
         every_fact = () if basis else self._board.facts
-        count, facts = self._fitted(len(group.columns), every_fact)
-        keys, models = (
-            group.columns[:count],
-            words.models[: _ROWS_IN_PRINT if self._in_print else None],
-        )
+        count, facts = self._columns_that_fit(len(group.columns), every_fact)
+        keys, models = group.columns[:count], words.models[: self._most_rows]
 
         def row(model: Standing) -> Row:
             deciding, *others = (estimate(words, key, model.metrics[key]) for key in keys)
@@ -339,17 +335,17 @@ class Board:
         if not basis:
             baseline = group.baseline.get(group.rank_by)
             yield from self._plots(words, baseline.value if baseline else None)
-        if words.ranked[1:] and not (basis and basis.counted[_MOST_WITH_CURVES:]):
+        if words.ranked[1:] and not (basis and basis.counted[_MOST_DATASETS_WITH_CURVES:]):
             leaders = [
                 (self._colours.get(item.label, at), item) for at, item in enumerate(group.leaders)
             ]
             curves = overlaid_curves(self._figures(words), leaders, "each-model", words.chosen)
             of_one_run = note(say("zoo.curves-of-one-run") if curves and group.runs > 1 else None)
-            yield (self._detail if basis else Section)(
+            yield (OnScreen if basis and self._level != "full" else Section)(
                 say("zoo.leaders", label=group.curve_class), [curves, of_one_run]
             )
 
-    def _plots(self, words: Words, baseline: float | None) -> Iterator[Block]:
+    def _plots(self, words: RankingWords, baseline: float | None) -> Iterator[Block]:
         say, figures = words.say, self._figures(words)
         kept = sorted(words.ranked, key=lambda model: not model.is_chosen)[:_MOST_DRAWN]
         if (drawn := [model for model in words.ranked if model in kept])[1:]:

@@ -25,6 +25,8 @@ class FactPlot:
 
 def amount(value: float | str, brief: bool = False) -> str:
     """
+    Returns a fact's value as text; if `brief`, with k, M, G or T.
+
     >>> amount(2024.0), amount(7e9), amount(0.0123456), amount(2.5e6, brief=True)
     ('2024', '7,000,000,000', '0.01235', '2.5M')
     """
@@ -49,7 +51,9 @@ class FactWording:
         self._say, self._facts = say, {fact.name: fact for fact in facts}
 
     def behind(self, choice: Choice) -> str:
-        """The fact that decided among tied models, and any tied model that it could not weigh."""
+        """
+        Returns which fact decided among tied models, and any tied model that it could not weigh.
+        """
         fact = self._facts.get(choice.fact or "")
         fact = fact or next((own for own in self._facts.values() if own.better), None)
         if not (fact and choice.model and choice.leader and choice.tied_with):
@@ -71,7 +75,9 @@ class FactWording:
         )
 
     def of_the_tied(self, cheapest: Sequence[Cheapest]) -> Iterator[str]:
-        """For a leaderboard that was saved by version 0.2, which made no choice."""
+        """
+        Yields the cheapest tied models, for a board saved by version 0.2, which made no choice.
+        """
         for item in cheapest:
             if name := item.safer or item.model:
                 merit = self._merit(self._facts[item.fact], name, name)

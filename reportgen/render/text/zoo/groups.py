@@ -1,4 +1,4 @@
-"""A leaderboard's sentences."""
+"""The sentences about models that are ranked on the same rows."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ def is_flawed(model: Standing) -> bool:
 
 
 def causes_of(model: Standing) -> Mapping[str, Severity]:
-    """Its findings as its page counts them. Version 0.2 stored only each finding by itself."""
+    """Returns a model's findings as its page counts them. Version 0.2 stored each by itself."""
     return model.findings if model.causes is None else model.causes
 
 
@@ -65,7 +65,7 @@ class GroupWording(RankingWording):
         return f"{heading}: {name}" if name else heading
 
     def answer(self) -> list[str]:
-        """The sentences that answer which model to take."""
+        """Returns the sentences that say which model to take."""
         return [*self.decision(), *filter(None, [self._if_by_accuracy()]), *self.cautions()]
 
     def decision(self) -> list[str]:
@@ -89,7 +89,9 @@ class GroupWording(RankingWording):
         return lines + [self.say("zoo.with-training")] * group.has_training_rows
 
     def on_accuracy(self, name: str | None) -> str:
-        """One model's accuracy against the commonest answer's, and whom accuracy would choose."""
+        """
+        Returns one model's accuracy against the commonest answer's, and whom accuracy would pick.
+        """
         model, floor = self.named(name), self.group.baseline.get("accuracy")
         accuracy = model.metrics["accuracy"].value if model else None
         said = None
@@ -105,10 +107,8 @@ class GroupWording(RankingWording):
     def _if_by_accuracy(self) -> str | None:
         group, chosen = self.group, self.chosen if self.choice else None
         model = self.named(group.most_accurate)
-        is_another = model and group.best and model.name not in (group.best, chosen)
-        return self._by_accuracy(model) if model and is_another else None
-
-    def _by_accuracy(self, model: Standing) -> str:
+        if not (model and group.best) or model.name in (group.best, chosen):
+            return None
         return self.say(
             "zoo.by-accuracy" if model.rank else "zoo.by-accuracy-unranked",
             name=model.name,
@@ -118,7 +118,7 @@ class GroupWording(RankingWording):
         )
 
     def about(self) -> str:
-        """The rows, and why the models are ranked as they are."""
+        """Returns what the rows are, and why the models are ranked as they are."""
         group = self.group
         data = self.say(
             "zoo.data",
@@ -142,7 +142,7 @@ class GroupWording(RankingWording):
         return self.say("zoo.baseline-each-label" if label is None else "zoo.baseline", label=label)
 
     def remark(self, model: Standing) -> str:
-        """Under its name."""
+        """Returns what stands under a model's name: its threshold, runs and findings."""
         usual, runs = self.group.runs, None
         if model.runs != usual:
             key = "zoo.runs-of" if model.runs < usual else "zoo.runs-more"
@@ -151,11 +151,7 @@ class GroupWording(RankingWording):
         threshold = self.say("advice.nobody") if model.threshold == "inf" else threshold
         found = count_findings(self.say, causes_of(model))
         choice = self.group.choice or self._board.choice
-        moved = (
-            (item.must_move for item in choice.placings if item.name == model.name)
-            if choice
-            else ()
-        )
+        placings = choice.placings if choice else ()
+        moved = (item.must_move for item in placings if item.name == model.name)
         cure = self.say("zoo.fit-if-moved") if is_flawed(model) and any(moved) else None
-        remarks = [threshold, runs, found, cure]
-        return " · ".join(filter(None, remarks))
+        return " · ".join(filter(None, [threshold, runs, found, cure]))

@@ -7,13 +7,7 @@ from reportgen.render.text.catalogue import Catalogue, sentences
 from reportgen.render.text.field import Ranked
 from reportgen.render.text.zoo.groups import causes_of, count_findings, is_flawed
 from reportgen.render.text.zoo.ranking import RankingWording
-from reportgen.results.leaderboard import Group, Lack, Leaderboard, OverallStanding, Standing
-
-_LACKS = {
-    "absent": "zoo.overall.absent",
-    "other-rows": "zoo.overall.other-rows",
-    "undefined": "zoo.overall.undefined",
-}
+from reportgen.results.leaderboard import Group, Leaderboard, OverallStanding, Standing
 
 
 class OverallWording(RankingWording):
@@ -110,13 +104,14 @@ class OverallWording(RankingWording):
         return [rows, self.say("zoo.overall.base-rate", base_rate=group.base_rate)]
 
     def lack(self, model: OverallStanding, dataset: str | None) -> str:
-        """What stands in the cell of a data set where the model has no value to compare."""
-        absent = Lack(dataset=dataset, kind="absent")
-        found = (lack for lack in model.lacks if lack.dataset == dataset and lack.kind in _LACKS)
-        return self.say(_LACKS[next(found, absent).kind])
+        """Returns the text for a data set on which the model has no value to compare."""
+        kinds = {lack.dataset: lack.kind for lack in model.lacks if lack.kind != "fewer-runs"}
+        return self.say(f"zoo.overall.{kinds.get(dataset, 'absent')}")
 
     def findings(self, model: OverallStanding) -> str:
-        """Each counts once, at its worst."""
+        """
+        Returns the count of a model's findings over the data sets, each once and at its worst.
+        """
         counted = self._counted(model.name)
         found = [item for own in counted for item in causes_of(own).items()]
         is_moved = self.choice and self.choice.placings[model.name].must_move

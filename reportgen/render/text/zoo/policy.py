@@ -53,7 +53,7 @@ class PolicyWording:
         )
 
     def _why_it_goes(self, choice: Choice | None) -> str:
-        """A model in use that is not fit is replaced, even if none beats it."""
+        """Returns why a model in use that is not fit is replaced, even if none beats it."""
         own = (
             item for item in (choice.placings if choice else ()) if item.name == self._board.in_use
         )

@@ -33,7 +33,7 @@ class RankingWording(MetricWording):
     def opening(
         self, cheapest: Sequence[Cheapest], models: Sequence[Standing | OverallStanding]
     ) -> list[str]:
-        """The choice and its grounds; or where none is made, who leads."""
+        """Returns the choice and its grounds; or where none is made, who leads."""
         facts = FactWording(self.say, self._board.facts)
         policy = self.policy.of_the_field(models, self.choice.choice if self.choice else None)
         if not (answer := self.choice):
@@ -60,7 +60,9 @@ class RankingWording(MetricWording):
                 return self.say("zoo.best-tied-with-many", others=len(others), **lead)
 
     def tag(self, model: Standing | OverallStanding) -> Tag | None:
-        """Its standing in the choice; or where none is made here, against the best."""
+        """
+        Returns a model's standing in the choice; or where none is made here, against the best.
+        """
         if self.choice:
             return self.choice.tag(model.name)
         if model.tied_with_best:
@@ -73,10 +75,10 @@ class RankingWording(MetricWording):
         return model.name == self.chosen or model.name in self.choice.choice.tied_with
 
     def caption(self) -> str:
-        """The key of what is said under a picture of this ranking."""
+        """Returns the catalogue's key for the caption of this ranking's figure."""
         return self.choice.caption() if self.choice else "caption"
 
     def with_interval(self, key: str, estimate: Estimate) -> str:
-        """A mean has no interval if its test was lost."""
+        """Returns the value with any interval. A mean has none if its test was lost."""
         has_one = estimate.low is not None
         return super().with_interval(key, estimate) if has_one else self.value(key, estimate)

@@ -31,7 +31,7 @@ def summary(board: Leaderboard) -> str:
 
 
 def _sentences(words: GroupWording | OverallWording) -> list[str]:
-    """A headline has no stop of its own."""
+    """Returns the answer's sentences, with a stop after the headline, which has none."""
     first, *rest = words.answer()
     return [first if first.endswith(".") else f"{first}.", *rest]
 

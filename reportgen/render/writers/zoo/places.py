@@ -18,7 +18,7 @@ _LINE = Markup(
 
 
 def lines(board: Leaderboard) -> Iterator[tuple[str, str]]:
-    """Each model's HTML pages by their path in the site, with the line for each."""
+    """Yields the path of each model's HTML pages in the site, with the line for each."""
     words = MetricWording(Catalogue(board.style.lang, beta=board.beta), board.metric_info)
     say, fields = words.say, list[tuple[Sequence[Standing | OverallStanding], str, Choice | None]]()
     if basis := board.overall_basis:
@@ -41,5 +41,8 @@ def lines(board: Leaderboard) -> Iterator[tuple[str, str]]:
 
 
 def with_line(page: bytes, line: str) -> bytes:
-    """A page is made before the ranking is known, and is kept when only the ranking changes."""
+    """
+    Returns the page with this line in place of any earlier one. A page is made before the ranking
+    is known, and is kept when only the ranking changes.
+    """
     return _OPENING.sub(lambda opening: opening[1] + line.encode(), page, count=1)
