@@ -13,13 +13,13 @@ CASES = {case.__name__: case for case in (*sizes.CASES, *shapes.CASES, *zoo_spee
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", action="append", choices=CASES)
+    parser.add_argument("--only", action="append", choices=CASES, help="a case to run")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--peers", type=Path, default=Path(".venv-peers"), help="their own venv")
     parser.add_argument("--inputs", type=Path, help="a folder that keeps them for the next run")
     options = parser.parse_args()
     missed = False
-    print("| Work | Measure | Measured | Goal |\n|---|---|--:|--:|")
+    print("| Work | Measure | Measured | Rounds | Goal |\n|---|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(options.inputs or Path(folder), options.rounds, options.peers)
         for name in options.only or CASES:

@@ -20,6 +20,7 @@ from sklearn.naive_bayes import GaussianNB
 from threadpoolctl import threadpool_limits
 
 import reportgen
+from benchmarks.goals import Goals, Rate, table_row
 
 MOST_CRITICAL, LEAST_CAUGHT = 0.05, 0.9
 REAL_SKILL = 0.75  # ROC-AUC on all the held-out rows
@@ -114,16 +115,18 @@ def main():
         table.to_csv(arguments.csv, index=False)
     columns = list(table.columns[table.columns.get_loc("goal") + 1 :])
     advised = table[table["goal"] != WASTED].astype(dict.fromkeys(columns, float))
-    shares = advised.groupby("goal", sort=False)[columns].mean()
     print(f"{len(by_model)} models with real skill. The share that is critical on new rows:\n")
     print("| Advice for | Reports |", " | ".join(columns), "|\n|---|--:|" + "--:|" * len(columns))
-    for goal, row in shares.iterrows():
-        cells = " | ".join(f"{share:.1%}" for share in row)
-        print(f"| {goal} | {(advised['goal'] == goal).sum()} | {cells} |")
-    wasted = table.loc[table["goal"] == WASTED, "At 0.5"]
-    print(f"\n{WASTED} is critical in {wasted.mean():.1%} of {len(wasted)}.")
-    worst = shares[["With the number", "With the report"]].to_numpy().max()
-    return int(worst > MOST_CRITICAL or wasted.mean() < LEAST_CAUGHT)
+    targets = Goals()
+    for goal, reports in advised.groupby("goal", sort=False):
+        shares = {column: Rate.of(reports[column]) for column in columns}
+        print(table_row(goal, len(reports), *shares.values()))
+        for column in ("With the number", "With the report"):
+            targets.at_most(MOST_CRITICAL, shares[column], f"{goal}, {column.lower()}")
+    caught = Rate.of(table.loc[table["goal"] == WASTED, "At 0.5"])
+    print(f"\n{WASTED} is critical in {caught} of {caught.draws}.")
+    targets.at_least(LEAST_CAUGHT, caught, WASTED)
+    return targets.report()
 
 
 if __name__ == "__main__":

@@ -10,13 +10,14 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.coverage import LEAST
+from benchmarks.goals import Goals, Rate, table_row
 from benchmarks.simulate import Population, over_scenarios
 from reportgen.analysis.inference.differences import Crossings, paired
 from reportgen.analysis.metrics.costs import expected_cost
 from reportgen.results.decisions import Costs
 
 COST = expected_cost(Costs(false_alarm=1, miss=1, miss_column="amount"))
-MEAN_AMOUNT = 50
+MEAN_AMOUNT, MOST_FALSE = 50, 0.05
 # Each has a mean of 1. Pareto's with 1.5 has no variance.
 TAILS = {
     "Log-normal, 1": lambda random, rows: random.lognormal(0, 1, rows) / math.exp(0.5),
@@ -53,7 +54,7 @@ def rates(cell, draws):
         different += (
             paired(measured, other, population.positives, True, Crossings()).p_cautious <= 0.05
         )
-    return held / draws, different / draws
+    return Rate.counted(held, draws), Rate.counted(different, draws)
 
 
 def main():
@@ -61,15 +62,12 @@ def main():
     print("| Amounts | Coverage | False differences, at most |\n|---|--:|--:|")
     for tail in TAILS:
         held, different = zip(*(found[tail, population] for population in POPULATIONS), strict=True)
-        print(f"| {tail} | {100 * min(held):.1f}-{max(held):.1%} | {max(different):.1%} |")
-    short = [
-        (cell, held)
-        for cell, (held, different) in found.items()
-        if held < LEAST or different > 0.05
-    ]
-    for cell, held in short:
-        print(f"Falls short: {held:.1%} in {cell}")
-    return bool(short)
+        print(table_row(tail, f"{min(held)} to {max(held)}", max(different)))
+    goals = Goals()
+    for cell, (held, different) in found.items():
+        goals.at_least(LEAST, held, f"Coverage in {cell}")
+        goals.at_most(MOST_FALSE, different, f"False differences in {cell}")
+    return goals.report()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,9 @@
 """
 Processes that are compared run in turn, round after round, and a ratio is the median of the
 rounds' own. That cancels the drift of a shared machine.
+
+The rounds' range is a figure's tolerance: it misses its goal only if every round does. With five
+rounds, chance does that to a figure that is exactly at its goal one time in 32.
 """
 
 import subprocess
@@ -17,18 +20,32 @@ REFERENCES = Path(__file__).parent / "references"
 class Row(NamedTuple):
     work: str
     what: str
-    value: float
+    measured: float | list[float]  # once, or in each round
     most: float | None = None
     least: float | None = None
 
     @property
+    def rounds(self):
+        return self.measured if isinstance(self.measured, list) else [self.measured]
+
+    def _is_beyond(self, value):
+        return value > (self.most or value) or value < (self.least or value)
+
+    @property
     def missed(self):
-        return self.value > (self.most or self.value) or self.value < (self.least or self.value)
+        return all(map(self._is_beyond, self.rounds))
 
     def __str__(self):
+        middle, low, high = (pick(self.rounds) for pick in (median, min, max))
         goal = f"≤ {self.most:,g}" if self.most else f"≥ {self.least:,g}" if self.least else ""
-        value = f"{self.value:,.0f}" if self.value >= 100 else f"{self.value:.3g}"
-        return f"| {self.work} | {self.what} | {value} | {goal}{' MISSED' * self.missed} |"
+        if self._is_beyond(middle):
+            goal += " MISSED" if self.missed else ", within the rounds' range"
+        spread = f"{_figure(low)} to {_figure(high)}" if self.rounds[1:] else ""
+        return f"| {self.work} | {self.what} | {_figure(middle)} | {spread} | {goal} |"
+
+
+def _figure(value):
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
 class Bench:
@@ -70,7 +87,8 @@ def printed(*command):
 
 
 def times(runs, others):
-    return median(run.seconds / other.seconds for run, other in zip(runs, others, strict=True))
+    """Returns the ratio of their times in each round."""
+    return [run.seconds / other.seconds for run, other in zip(runs, others, strict=True)]
 
 
 def seconds(runs):

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import special
 
 import reportgen
+from benchmarks.goals import Average, Goals, Rate, table_row
 from benchmarks.simulate import Population, over_scenarios
 from reportgen.analysis.compare import history
 from reportgen.analysis.compare.comparison import Contender, difference
@@ -211,30 +212,43 @@ SCENARIOS = {
 }
 
 
-def rates(name, draws):
+def _outcomes(name, draws):
+    """Returns a row for each thing that the scenario tells, and a column for each draw."""
     random = np.random.default_rng(list(repr(name).encode()))
-    return np.mean([SCENARIOS[name](random) for _ in range(draws)], axis=0).tolist()
+    return np.transpose([SCENARIOS[name](random) for _ in range(draws)])
+
+
+def rates(name, draws):
+    return list(map(Rate.of, _outcomes(name, draws)))
 
 
 def _table(headings, rows):
     print(f"\n| {' | '.join(headings)} |\n|---" + "|--:" * (len(headings) - 1) + "|")
     for name, shares in rows.items():
-        print(f"| {name} | " + " | ".join(f"{share:.1%}" for share in shares) + " |")
+        print(table_row(name, *shares))
 
 
 def main():
-    found = dict(zip(SCENARIOS, over_scenarios(rates, SCENARIOS, __doc__), strict=True))
+    outcomes = dict(zip(SCENARIOS, over_scenarios(_outcomes, SCENARIOS, __doc__), strict=True))
+    found = {name: list(map(Rate.of, own)) for name, own in outcomes.items()}
     choices = {name: [found["equal", name][0], *found["unequal", name][1:]] for name in CHOICES}
     assured = {name: found["assured", name] for name in ASSURED}
     _table(["Models", "Equal ones called different", "Loss found", "By the plain test"], choices)
     _table(["Release", "Held", "Held or a trade"], {n: found["release", n] for n in RELEASES})
     _table(["History", "Slide named"], {name: found["slide", name] for name in SLIDES})
     _table(["Target", "Falls short in truth", "A threshold is given"], assured)
-    false = [row[0] for row in choices.values()] + [found["release", "No change"][0]]
-    false += [found["slide", name][0] for name in SLIDES if "no fall" in name]
-    false += [row[0] for name, row in assured.items() if "not assured" not in name]
-    is_weak = any(ours < LEAST_OF_PLAIN_POWER * plain for _, ours, plain in choices.values())
-    return is_weak or max(false) > MOST_FALSE
+    goals, sound = Goals(), [("release", "No change"), *(("equal", name) for name in CHOICES)]
+    sound += [("slide", name) for name in SLIDES if "no fall" in name]
+    sound += [("assured", name) for name in ASSURED if "not assured" not in name]
+    for key in sound:
+        goals.at_most(MOST_FALSE, found[key][0], ": ".join(key))
+    for name in CHOICES:
+        _, ours, plain = outcomes["unequal", name]
+        lead = Average.of(ours - LEAST_OF_PLAIN_POWER * plain)  # paired, as both see each sample
+        goals.at_least(
+            0, lead, f"{name}: power less {LEAST_OF_PLAIN_POWER:.0%} of the plain test's"
+        )
+    return goals.report()
 
 
 if __name__ == "__main__":

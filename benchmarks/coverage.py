@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.goals import Goals, Rate, table_row
 from benchmarks.simulate import DESIGNS, MODELS, Population
 from reportgen.analysis.metrics.registry import Registry
 
@@ -36,11 +37,7 @@ def coverage(population, draws):
             estimate = METRICS[key].measure(binary).estimate
             if estimate.value is not None:
                 held[key].append(estimate.low <= truth <= estimate.high)
-    return {key: float(np.mean(held[key])) for key in population.truth}
-
-
-def falls_short(population, share):
-    return share < LEAST or (share > MOST and population.positives >= MANY_POSITIVES)
+    return {key: Rate.of(held[key]) for key in population.truth}
 
 
 def main():
@@ -58,7 +55,13 @@ def main():
         writer.writerow(["model", "base_rate", "positives", "design", *keys])
         for cell, shares in results.items():
             writer.writerow(
-                [cell.model, cell.base_rate, cell.positives, cell.design, *shares.values()]
+                [
+                    cell.model,
+                    cell.base_rate,
+                    cell.positives,
+                    cell.design,
+                    *map(float, shares.values()),
+                ]
             )
 
     print(
@@ -70,20 +73,15 @@ def main():
             shares
         )
     for (design, size), cells in bands.items():
-        spans = (
-            f"{100 * min(c[k] for c in cells):.1f}-{100 * max(c[k] for c in cells):.1f}"
-            for k in keys
-        )
-        print(f"| {design} | {size} | {len(cells)} | " + " | ".join(spans) + " |")
-    short = [
-        (c, k, share)
-        for c, shares in results.items()
-        for k, share in shares.items()
-        if falls_short(c, share)
-    ]
-    for cell, key, share in short:
-        print(f"Falls short: {key} {share:.1%} in {cell}")
-    return bool(short)
+        spans = (f"{min(c[k] for c in cells)} to {max(c[k] for c in cells)}" for k in keys)
+        print(table_row(design, size, len(cells), *spans))
+    goals = Goals()
+    for cell, shares in results.items():
+        for key, share in shares.items():
+            goals.at_least(LEAST, share, f"{key} in {cell}")
+            if cell.positives >= MANY_POSITIVES:
+                goals.at_most(MOST, share, f"{key} in {cell}")
+    return goals.report()
 
 
 if __name__ == "__main__":

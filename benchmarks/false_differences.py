@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 import reportgen
+from benchmarks.goals import Goals, Rate, table_row
 from benchmarks.simulate import over_scenarios
 
 MOST = 0.05
@@ -63,15 +64,18 @@ def false_calls(name, draws):
         called = {item["primary"] for item in comparisons if item["verdict"] != "too-close"}
         return True in called, False in called
 
-    return np.mean([calls() for _ in range(draws)], axis=0)
+    return list(map(Rate.of, np.transpose([calls() for _ in range(draws)])))
 
 
 def main():
     rates = over_scenarios(false_calls, SCENARIOS, __doc__)
     print("| Two equally good models | In the primary metric | In any other |\n|---|--:|--:|")
+    goals = Goals()
     for name, (primary, detail) in zip(SCENARIOS, rates, strict=True):
-        print(f"| {name} | {primary:.1%} | {detail:.1%} |")
-    return bool(np.max(rates) > MOST)
+        print(table_row(name, primary, detail))
+        goals.at_most(MOST, primary, f"{name}, in the primary metric")
+        goals.at_most(MOST, detail, f"{name}, in any other")
+    return goals.report()
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 import reportgen
+from benchmarks.goals import Goals, Rate, table_row
 from benchmarks.long_tails import trained
 from benchmarks.simulate import over_scenarios
 from reportgen.analysis.decisions.workload import decision_curve
@@ -171,7 +172,7 @@ def _fired(draw, seed, draws):
     for _ in range(draws):
         (model,) = reportgen.evaluate(**draw(random)).to_dict()["models"]
         fired.update(item["code"] for item in (*model["findings"], *model["remarks"]))
-    return {code: count / draws for code, count in fired.most_common()}
+    return {code: Rate.counted(count, draws) for code, count in fired.most_common()}
 
 
 def _for_power(draws):
@@ -187,13 +188,15 @@ def power(name, code, draws):
     def faulty(random):
         return PLANTED[code](SCENARIOS[name](random), random)
 
-    return _fired(faulty, name, draws).get(code, 0)
+    return _fired(faulty, name, draws).get(code, Rate.counted(0, draws))
 
 
 def border_rates(border, draws):
     """The false-alarm rate and the power."""
     cases = zip(BORDERS[border], (draws, _for_power(draws)), strict=True)
-    return [_fired(draw, border, count).get(border[0], 0) for draw, count in cases]
+    return [
+        _fired(draw, border, count).get(border[0], Rate.counted(0, count)) for draw, count in cases
+    ]
 
 
 def caption_rates(base_rate, rows, draws):
@@ -204,26 +207,26 @@ def caption_rates(base_rate, rows, draws):
         for index, scores in enumerate([random.permutation(arrays["y_score"]), arrays["y_score"]]):
             sample = OneVsRest(arrays["y_true"], Design(), None, scores, "probability")
             helps[index] += bool(decision_curve(sample).helps)
-    return helps / draws
+    return [Rate.counted(count, draws) for count in helps]
 
 
 CAPTIONS = [(0.5, 200), (0.1, 1_000), (0.01, 10_000)]
 
 
 def _row(key, draws):
-    """Its cells, and its false-alarm rates."""
+    """Returns its cells, and its false-alarm rates by name."""
     fewer = _for_power(draws)
     if key in SCENARIOS:
-        false = fire_rates(key, draws)
-        cells = [f"{false.get(code, 0):.1%} | {power(key, code, fewer):.0%}" for code in PLANTED]
-        others = [f"`{code}` {rate:.1%}" for code, rate in false.items() if code not in PLANTED]
-        return [key, *cells, ", ".join(others) or "None"], list(false.values())
+        false = dict.fromkeys(PLANTED, Rate.counted(0, draws)) | fire_rates(key, draws)
+        cells = [f"{false[code]} | {power(key, code, fewer)}" for code in PLANTED]
+        others = [f"`{code}` {rate}" for code, rate in false.items() if code not in PLANTED]
+        return [key, *cells, ", ".join(others) or "None"], false
     if key in BORDERS:
         cells, (false, found) = [f"`{key[0]}`", key[1]], border_rates(key, draws)
     else:
         cells = ["The decision curve's caption", f"{key[1]:,} rows, {key[0]:.0%} positives"]
         false, found = caption_rates(*key, draws)
-    return [*cells, f"{false:.1%}", f"{found:.0%}"], [false]
+    return [*cells, false, found], {cells[1]: false}
 
 
 def main():
@@ -233,11 +236,14 @@ def main():
         0: f"| A sound model | {planted} | Other findings |\n|---|--:|--:|--:|--:|---|",
         len(SCENARIOS): "\n| Finding | Sound; faulty | False | Power |\n|---|---|--:|--:|",
     }
-    for index, (cells, _) in enumerate(rows):
+    goals = Goals()
+    for index, (cells, false) in enumerate(rows):
         if index in headings:
             print(headings[index])
-        print(f"| {' | '.join(cells)} |")
-    return any(rate > MOST for _, rates in rows for rate in rates)
+        print(table_row(*cells))
+        for name, rate in false.items():
+            goals.at_most(MOST, rate, f"{cells[0]}, {name}")
+    return goals.report()
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 import reportgen
 from benchmarks.advice import LEARNERS, TRAINING_ROWS
+from benchmarks.goals import Average, Goals, Rate, table_row
 from benchmarks.simulate import over_scenarios
 
 BASE_RATE, MISS, HIDDEN_ROWS, TASKS, FOLDS = 0.05, 10, 100_000, 6, 5
@@ -67,10 +68,10 @@ def excess_cost(positives, draws):
             m["name"]: cost(task, m["name"], m["recommended"]["threshold"])
             for m in report["models"]
         }
-        of_threshold += [own / least_cost(task, name) - 1 for name, own in costs.items()]
+        of_threshold.append(np.mean([own / least_cost(task, n) - 1 for n, own in costs.items()]))
         chosen = costs.get(report["choice"]["model"], MISS * truth.sum())
         of_choice.append(chosen / min(least_cost(task, name) for name in SIX) - 1)
-    return np.mean(of_threshold), np.mean(of_choice)
+    return Average.of(of_threshold), Average.of(of_choice)
 
 
 def called_different(weaker, draws, rows=300):
@@ -94,7 +95,7 @@ def called_different(weaker, draws, rows=300):
         frame = pd.DataFrame(scores).assign(truth=truth, fold=fold)
         report = reportgen.evaluate(data=frame, model=list(scores), fold="fold").to_dict()
         count += any(c["primary"] and c["verdict"] != "too-close" for c in report["comparisons"])
-    return count / draws
+    return Rate.counted(count, draws)
 
 
 METHODS = {"Equal methods": 0.0, "One has a quarter of the other's signal": 0.75}
@@ -112,13 +113,18 @@ def main():
     keys = [*GOALS, *METHODS]
     measured = dict(zip(keys, over_scenarios(_measure, keys, __doc__), strict=True))
     print("| Positives | A model's threshold | The choice among six |\n|--:|--:|--:|")
-    for positives in GOALS:
-        print(f"| {positives:,} | {' | '.join(f'{own:.1%}' for own in measured[positives])} |")
+    goals = Goals()
+    for positives, most in GOALS.items():
+        of_threshold, of_choice = measured[positives]
+        print(table_row(f"{positives:,}", of_threshold, of_choice))
+        if most:
+            goals.at_most(most[0], of_threshold, f"A threshold from {positives} positives")
+            goals.at_most(most[1], of_choice, f"The choice from {positives} positives")
     print("\n| Cross-validated on 300 rows | Called different |\n|---|--:|")
     for name in METHODS:
-        print(f"| {name} | {measured[name]:.1%} |")
-    is_costly = any(goal and np.greater(measured[key], goal).any() for key, goal in GOALS.items())
-    return bool(is_costly or measured["Equal methods"] > MOST_FALSE)
+        print(table_row(name, measured[name]))
+    goals.at_most(MOST_FALSE, measured["Equal methods"], "Equal methods")
+    return goals.report()
 
 
 if __name__ == "__main__":

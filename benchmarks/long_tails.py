@@ -11,6 +11,7 @@ from scipy import special
 from sklearn import datasets, metrics
 from sklearn.linear_model import LogisticRegression
 
+from benchmarks.goals import Goals, Rate, table_row
 from reportgen.analysis.diagnostics.paradox import judge
 from reportgen.analysis.inference.design import Design
 from reportgen.analysis.metrics.averaging.averages import lone_classes_note
@@ -146,7 +147,7 @@ def coverage(name, draws, keys=tuple(AVERAGES)):
         for key in keys:
             estimate = measured[key].estimate
             held[key] += estimate.low <= true_averages(pool)[key] <= estimate.high
-    return {key: held[key] / draws for key in keys}, warned / draws
+    return {key: Rate.counted(held[key], draws) for key in keys}, Rate.counted(warned, draws)
 
 
 def with_recalls(random, sizes, recalls, design="plain"):
@@ -219,7 +220,7 @@ def verdict_rates(name, draws):
     def rate(draw):
         samples = (draw(random) for _ in range(draws))
         given = Counter(judge(hits, ["class"] * len(hits.rows)).risk for hits in samples)
-        return sum(given[risk] for risk in risks) / draws
+        return Rate.counted(sum(given[risk] for risk in risks), draws)
 
     return tuple(map(rate, models))
 
@@ -227,20 +228,20 @@ def verdict_rates(name, draws):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draws", type=int, default=300)
-    draws, falls_short = parser.parse_args().draws, False
+    draws, goals = parser.parse_args().draws, Goals()
     print("| A sound model; and its fault | Risk | False | Power |\n|---|---|--:|--:|")
     for name, (risks, *_) in VERDICTS.items():
         false, power = verdict_rates(name, draws)
-        print(f"| {name} | {' or '.join(risks)} | {false:.1%} | {power:.0%} |", flush=True)
-        falls_short |= false > MOST_FALSE
+        print(table_row(name, " or ".join(risks), false, power), flush=True)
+        goals.at_most(MOST_FALSE, false, name)
     print(f"\n| Sample | {' | '.join(AVERAGES.values())} | Warned |")
     print("|---" + "|--:" * (len(AVERAGES) + 1) + "|")
     for name in SAMPLES:
         held, warned = coverage(name, draws)
-        shares = " | ".join(f"{100 * share:.0f}" for share in (*held.values(), warned))
-        print(f"| {name} | {shares} |", flush=True)
-        falls_short |= min(held.values()) < LEAST_COVERAGE and warned < LEAST_COVERAGE
-    return bool(falls_short)
+        print(table_row(name, *held.values(), warned), flush=True)
+        for key, share in held.items():
+            goals.at_least(LEAST_COVERAGE, max(share, warned), f"{name}, {key} held or warned of")
+    return goals.report()
 
 
 if __name__ == "__main__":

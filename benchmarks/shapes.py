@@ -49,8 +49,10 @@ def unused_columns(bench):
 
 
 def labels(bench):
-    (runs,) = bench.in_turn(bench.report(bench.data("labels") / "rows.npz"))
-    yield Row("500 labels by 50,000 rows", "seconds", seconds(runs))
+    shaped = bench.report(bench.data("labels") / "rows.npz")
+    runs, plain = bench.in_turn(shaped, bench.report(bench.usual()))
+    yield Row("500 labels by 50,000 rows", "seconds", [run.seconds for run in runs])
+    yield Row("500 labels by 50,000 rows", "times 1M plain rows", times(runs, plain), 8)
     yield Row(
         "500 labels by 50,000 rows", "memory, times the matrix", peak(runs) / LABEL_MEGABYTES, 4
     )
@@ -58,7 +60,7 @@ def labels(bench):
 
 def long_tail(bench):
     (runs,) = bench.in_turn(bench.report(bench.data("long_tail") / "rows.csv"))
-    yield Row("5,000 classes by 50,000 rows", "seconds", seconds(runs))
+    yield Row("5,000 classes by 50,000 rows", "seconds", [run.seconds for run in runs])
     size = (bench.output / "report.json").stat().st_size / 1e6
     yield Row("5,000 classes by 50,000 rows", "MB of JSON", size)
 

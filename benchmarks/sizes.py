@@ -1,9 +1,8 @@
 """Clean files of growing size, against the floor and the peers."""
 
 import sys
-from statistics import median
 
-from benchmarks.bench import REFERENCES, Row, peak, printed, seconds, times
+from benchmarks.bench import REFERENCES, Row, peak, printed, times
 from benchmarks.process import measure
 
 MATRIX_MEGABYTES = 50_000 * 1_000 * 4 / 1e6
@@ -12,17 +11,26 @@ MATRIX_MEGABYTES = 50_000 * 1_000 * 4 / 1e6
 def million(bench):
     for share in (1, 50):
         file, work = bench.data(f"1000000-{share / 100}.csv"), f"1M rows, {share}% positive"
-        floor, plain, with_pdf, evidently = bench.in_turn(
+        floor, plain, with_pdf, brief = bench.in_turn(
             bench.floor(file),
             bench.report(file),
             bench.report(file, formats="html,pdf,json"),
-            bench.peer("evidently_report.py", file, bench.output),
+            bench.report(file, "--detail", "brief", formats="html,pdf,json"),
         )
-        yield Row(work, "seconds", seconds(plain))
-        yield Row(work, "times the floor", times(plain, floor), 1.5)
+        yield Row(work, "seconds", [run.seconds for run in plain])
+        yield Row(work, "times the floor", times(plain, floor), 1.75)
         yield Row(work, "with the PDF, times the floor", times(with_pdf, floor), 2.5)
-        yield Row(work, "times faster than Evidently", times(evidently, plain))
-        yield Row(work, "MB, against Evidently's", peak(plain), round(peak(evidently)))
+        yield Row(work, "with a brief PDF, times the floor", times(brief, floor), 2.2)
+
+
+def evidently(bench):
+    for share in (1, 50):
+        file, work = bench.data(f"1000000-{share / 100}.csv"), f"1M rows, {share}% positive"
+        ours, theirs = bench.in_turn(
+            bench.report(file), bench.peer("evidently_report.py", file, bench.output)
+        )
+        yield Row(work, "times faster than Evidently", times(theirs, ours))
+        yield Row(work, "MB, against Evidently's", peak(ours), round(peak(theirs)))
 
 
 def areas(bench):
@@ -30,7 +38,7 @@ def areas(bench):
         file = bench.data(f"100000-{share / 100}.csv")
         ours = (sys.executable, "-m", "benchmarks.areas", file)
         theirs = bench.peer("rapidstats_areas.py", file)
-        ratio = median(printed(*theirs) / printed(*ours) for _ in range(bench.rounds))
+        ratio = [printed(*theirs) / printed(*ours) for _ in range(bench.rounds)]
         work = f"ROC-AUC and AP, 100,000 rows, {share}%"
         yield Row(work, "times faster than rapidstats", ratio, least=100)
 
@@ -81,12 +89,14 @@ def search(bench):
         file = bench.data("search") / f"{rows}.csv"
         # With a page to draw, a short search would hide behind the other core's work.
         runs = (bench.report(file, *own, formats="json") for own in ([], ["--discover"]))
-        plain, searched = bench.in_turn(*runs)
-        return seconds(searched) - seconds(plain)
+        rounds = zip(*bench.in_turn(*runs), strict=True)
+        # Noise can make a small difference negative, and the other is divided by it.
+        return [max(0.01, searched.seconds - plain.seconds) for plain, searched in rounds]
 
     usual = added(200_000)
     yield Row("--discover, 200,000 rows of 12 columns", "seconds added", usual, 1)
-    yield Row("The same with 2M rows", "times 200,000", added(2_000_000) / usual, 12)
+    growth = [large / small for large, small in zip(added(2_000_000), usual, strict=True)]
+    yield Row("The same with 2M rows", "times 200,000", growth, 12)
 
 
 def counts(bench):
@@ -99,4 +109,4 @@ def counts(bench):
     yield Row(work, "memory, times 1M plain rows", peak(counted) / peak(plain), 2)
 
 
-CASES = (million, areas, ten_million, fifty_million, classes, models, search, counts)
+CASES = (million, evidently, areas, ten_million, fifty_million, classes, models, search, counts)

@@ -16,6 +16,7 @@ from sklearn.datasets import make_classification
 from threadpoolctl import threadpool_limits
 
 from benchmarks.advice import LEARNERS
+from benchmarks.goals import Average, Goals, Rate
 from reportgen.analysis.compare.comparison import Contender, difference
 from reportgen.analysis.labelling.correction import corrected
 from reportgen.analysis.metrics.registry import Registry
@@ -33,6 +34,7 @@ MIXES = {
     "4 classes": (0.5, 0.25, 0.15, 0.1),
 }
 KEYS = ("recall", "precision", "accuracy", "f1", "roc_auc")
+COVERED = (*KEYS, "no miss seen", "change in f1")
 METRICS = [Registry().by_key[key] for key in KEYS]
 # The chance of a label, from the model's confidence in a class other than the commonest
 REVIEWS = {
@@ -209,14 +211,18 @@ def simulate(cell, draws, with_peer=False):
             ).items():
                 held[f"ppi {name}"].append(low <= figures[name] <= high)
                 held["ppi width"] += [(high - low) / (plain.high - plain.low)] * (name == "recall")
-    means = {key: float(np.mean(own)) for key, own in held.items() if len(own) >= draws / 10}
+    means = {
+        key: (Average if key.endswith("width") else Rate).of(own)
+        for key, own in held.items()
+        if len(own) >= draws / 10
+    }
     return means | {"true recall": figures["recall"], "true change": rivals["f1"] - figures["f1"]}
 
 
 def misses(cell, found, draws):
-    """The goals that it misses by more than two of the simulation's own standard errors."""
+    """Returns the goals missed by over two standard errors, for a test of one seeded cell."""
     least = LEAST_COVERAGE - 2 * np.sqrt(LEAST_COVERAGE * (1 - LEAST_COVERAGE) / draws)
-    short = [key for key in (*KEYS, "no miss seen", "change in f1") if found.get(key, 1) < least]
+    short = [key for key in COVERED if found.get(key, 1) < least]
     return short + ["width"] * (cell.design == "95% right" and found["width"] > MOST_WIDTH)
 
 
@@ -226,17 +232,17 @@ def main():
     parser.add_argument("--peer", action="store_true")
     parser.add_argument("--only", default="", help="cells whose names hold this")
     asked = parser.parse_args()
-    cells, failed = [cell for cell in CELLS if asked.only in str(cell)], False
+    cells, goals = [cell for cell in CELLS if asked.only in str(cell)], Goals()
     with ProcessPoolExecutor() as pool:
         results = pool.map(partial(simulate, draws=asked.draws, with_peer=asked.peer), cells)
         for cell, found in zip(cells, results, strict=True):
-            missed = misses(cell, found, asked.draws)
-            failed |= bool(missed)
-            said = ", ".join(
-                f"{key} {value:.2f}{'!' * (key in missed)}" for key, value in found.items()
-            )
-            print(f"{cell}: {said}", flush=True)
-    return int(failed)
+            said = (f"{k} {v:.1%}" if "true" in k else f"{k} {v}" for k, v in found.items())
+            print(f"{cell}: {', '.join(said)}", flush=True)
+            for key in found.keys() & COVERED:
+                goals.at_least(LEAST_COVERAGE, found[key], f"{cell}, {key}")
+            if cell.design == "95% right":
+                goals.at_most(MOST_WIDTH, found["width"], f"{cell}, width")
+    return goals.report()
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from scipy import special
 
 import reportgen
 from benchmarks.coverage import METRICS
+from benchmarks.goals import Goals, Rate, table_row
 from benchmarks.simulate import Population, over_scenarios
 from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.means import Mean
@@ -70,7 +71,7 @@ def _lowest_coverage(samples, truths):
         for key, truth in truths.items():
             if metrics[key].value is not None:
                 held[key].append(metrics[key].low <= truth <= metrics[key].high)
-    return min(np.mean(shares) for shares in held.values())
+    return min(map(Rate.of, held.values()))
 
 
 def covered_over_runs(random, draws, population, runs, luck):
@@ -115,7 +116,7 @@ def called_different(random, draws, population, runs, luck, loss=0.0):
         comparisons = _evaluated(tables, population)["comparisons"]
         return any(item["primary"] and item["verdict"] != "too-close" for item in comparisons)
 
-    return np.mean([is_called() for _ in range(draws)])
+    return Rate.of([is_called() for _ in range(draws)])
 
 
 def released(random, draws, population, luck, loss=0.0, scatter=1.0):
@@ -132,7 +133,7 @@ def released(random, draws, population, luck, loss=0.0, scatter=1.0):
         report = _evaluated(new, population, baseline=old)
         return report["release"]["reason"] == "worse", _has("uneven-runs", report)
 
-    return np.mean([outcomes() for _ in range(draws)], axis=0)
+    return list(map(Rate.of, np.transpose([outcomes() for _ in range(draws)])))
 
 
 def called_worse(random, draws, **case):
@@ -154,12 +155,12 @@ def drop_found(random, draws, population, loss):
         return pd.DataFrame({"y_true": truth, "y_score": scores})
 
     studies = ({"test": table(-loss), "train": table(0.0)} for _ in range(draws))
-    return np.mean([_has("dataset-drop", _evaluated(None, population, dataset=s)) for s in studies])
+    return Rate.of([_has("dataset-drop", _evaluated(None, population, dataset=s)) for s in studies])
 
 
 def pooling_found(random, draws, population, offsets):
     tables = (_folds(random, population, np.zeros(5), offsets) for _ in range(draws))
-    return np.mean([_has("pooling-misleads", _evaluated(table, population)) for table in tables])
+    return Rate.of([_has("pooling-misleads", _evaluated(table, population)) for table in tables])
 
 
 def _shift_lost(area):
@@ -232,7 +233,7 @@ SCENARIOS = COVERAGE | FALSE_ALARMS | POWER
 
 
 def rate(name, draws):
-    return float(SCENARIOS[name](np.random.default_rng(list(name.encode())), draws))
+    return SCENARIOS[name](np.random.default_rng(list(name.encode())), draws)
 
 
 def main():
@@ -240,9 +241,13 @@ def main():
     tables = {"Lowest coverage of 7 metrics": COVERAGE, "False": FALSE_ALARMS, "Found": POWER}
     for heading, names in tables.items():
         print(f"\n| Case | {heading} |\n|---|--:|")
-        print("\n".join(f"| {name} | {rates[name]:.1%} |" for name in names))
-    is_short = any(rates[name] < LEAST_COVERAGE for name in COVERAGE)
-    return is_short or any(rates[name] > MOST_FALSE for name in FALSE_ALARMS)
+        print("\n".join(table_row(name, rates[name]) for name in names))
+    goals = Goals()
+    for name in COVERAGE:
+        goals.at_least(LEAST_COVERAGE, rates[name], name, among=7)
+    for name in FALSE_ALARMS:
+        goals.at_most(MOST_FALSE, rates[name], name)
+    return goals.report()
 
 
 if __name__ == "__main__":

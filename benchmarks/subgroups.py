@@ -10,6 +10,7 @@ from sklearn.datasets import make_classification
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 import reportgen
+from benchmarks.goals import Goals, Rate, table_row
 from benchmarks.simulate import over_scenarios
 
 MOST_FALSE, LEAST_FOUND = 0.05, 0.8
@@ -146,16 +147,19 @@ def rates(name, draws):
         for group in _groups(options)[:1]:
             reported = _meeting(options["data"], group["conditions"])
             found += (reported & inside).sum() >= 0.5 * (reported | inside).sum()
-    return false / draws, found / draws
+    return Rate.counted(false, draws), Rate.counted(found, draws)
 
 
 def main():
     measured = dict(zip(SCENARIOS, over_scenarios(rates, SCENARIOS, __doc__), strict=True))
     print("| Sample | Reports on noise | Finds the group |\n|---|--:|--:|")
+    goals = Goals()
     for name, (false, found) in measured.items():
-        print(f"| {name} | {false:.1%} | {found:.0%} |")
-    is_noisy = any(false > MOST_FALSE for false, _ in measured.values())
-    return bool(is_noisy or any(measured[name][1] < LEAST_FOUND for name in WITH_A_GOAL))
+        print(table_row(name, false, found))
+        goals.at_most(MOST_FALSE, false, f"{name}, on noise")
+        if name in WITH_A_GOAL:
+            goals.at_least(LEAST_FOUND, found, f"{name}, found")
+    return goals.report()
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 import reportgen
+from benchmarks.goals import Goals, Rate, table_row
 from benchmarks.simulate import over_scenarios
 from benchmarks.subgroups import trained_scores
 
@@ -131,7 +132,7 @@ def finding_rates(key, draws):
         (model,) = reportgen.evaluate(**FINDINGS[key](random, is_faulty)).to_dict()["models"]
         return model["checks"][key[0]] == "found"
 
-    return [np.mean([fires(is_faulty) for _ in range(draws)]) for is_faulty in (False, True)]
+    return [Rate.of([fires(is_faulty) for _ in range(draws)]) for is_faulty in (False, True)]
 
 
 def decay_rates(name, draws):
@@ -141,7 +142,7 @@ def decay_rates(name, draws):
         (model,) = reportgen.evaluate(**SEASONS[name](random)).to_dict()["models"]
         for item in (item for item in model["findings"] if item["code"] == "decay"):
             counts += [1, item["severity"] == "critical", item["figures"].get("may_lack_labels", 0)]
-    return counts / draws
+    return [Rate.counted(count, draws) for count in counts]
 
 
 def parity_coverage(name, draws):
@@ -166,7 +167,7 @@ def parity_coverage(name, draws):
             (parity["groups"][-1]["ratios"]["selection_rate"], factors[-1]),
         )
         held += [found["low"] <= true <= found["high"] for found, true in cases]
-    return held / draws
+    return [Rate.counted(count, draws) for count in held]
 
 
 def _measure(key, draws):
@@ -179,20 +180,20 @@ def main():
     keys = [*FINDINGS, *SEASONS, *PARITIES]
     measured = dict(zip(keys, over_scenarios(_measure, keys, __doc__), strict=True))
     print("| Finding | The fault | False | Power |\n|---|---|--:|--:|")
+    goals = Goals()
     for code, name in FINDINGS:
         false, found = measured[code, name]
-        print(f"| `{code}` | {name} | {false:.1%} | {found:.0%} |")
+        print(table_row(f"`{code}`", name, false, found))
+        goals.at_most(MOST_FALSE, false, f"{name}, false")
+    goals.at_least(LEAST_FOUND, measured[keys[0]][1], f"{keys[0][1]}, found")
     print("\n| What happens | `decay` | Critical | Late labels named |\n|---|--:|--:|--:|")
     for name in SEASONS:
-        print(f"| {name} | {' | '.join(f'{share:.0%}' for share in measured[name])} |")
+        print(table_row(name, *measured[name]))
     print("\n| Groups | Parity ratio | Odds gap | One group's ratio |\n|---|--:|--:|--:|")
     for name in PARITIES:
-        print(f"| {name} | {' | '.join(f'{share:.1%}' for share in measured[name])} |")
-    return (
-        any(measured[key][0] > MOST_FALSE for key in FINDINGS)
-        or measured[keys[0]][1] < LEAST_FOUND
-        or any(min(measured[name]) < LEAST_COVERAGE for name in PARITIES)
-    )
+        print(table_row(name, *measured[name]))
+        goals.at_least(LEAST_COVERAGE, min(measured[name]), name, among=len(measured[name]))
+    return goals.report()
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_limits
 
 import reportgen
 from benchmarks.advice import LEARNERS
+from benchmarks.goals import Goals, Rate
 
 MOST_WARNED = 0.1
 TRAINING_ROWS, CALIBRATION_ROWS, TEST_ROWS = 8_000, 20_000, (3_000, 20_000)
@@ -204,25 +205,28 @@ def main():
         table = pd.DataFrame([row for own in pool.map(outcomes, scenarios) for row in own])
     if arguments.csv:
         table.to_csv(arguments.csv, index=False)
-    shares = table.pivot_table("warned", "case", "rows")
+    shares = {key: Rate.of(own["warned"]) for key, own in table.groupby(["case", "rows"])}
     sizes = " | ".join(f"{rows:,} rows" for rows in TEST_ROWS)
 
     def cells(name):
-        return " | ".join(f"{share:.0%}" for share in shares.loc[name])
+        return " | ".join(str(shares[name, rows]) for rows in TEST_ROWS)
 
     print(f"{len(scenarios)} models.\n")
     print(f"| A sound model | {sizes} | Of all reports |\n|---|--:|--:|---|")
     for name in SOUND:
         own = table.loc[table["case"] == name, "codes"]
         counts = own.explode().value_counts().items()
-        named = ", ".join(f"`{code}` {count / len(own):.0%}" for code, count in counts)
+        named = ", ".join(f"`{code}` {Rate.counted(count, len(own))}" for code, count in counts)
         print(f"| {name} | {cells(name)} | {named or 'None'} |")
     print(f"\n| The fault | Finding | {sizes} | With remarks |\n|---|---|--:|--:|--:|")
     for name, (code, _) in FAULTS.items():
-        told = table.loc[table["case"] == name, "told"].mean()
-        print(f"| {name} | `{code}` | {cells(name)} | {told:.0%} |")
-    calibrated = [name for name in SOUND if name.startswith("Calibrated")]
-    return int(shares.loc[calibrated].to_numpy().max() > MOST_WARNED)
+        told = Rate.of(table.loc[table["case"] == name, "told"])
+        print(f"| {name} | `{code}` | {cells(name)} | {told} |")
+    goals = Goals()
+    for (name, rows), share in shares.items():
+        if name.startswith("Calibrated"):
+            goals.at_most(MOST_WARNED, share, f"{name}, {rows:,} rows")
+    return goals.report()
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from benchmarks.goals import Average, Goals, Rate, table_row
 from benchmarks.simulate import over_scenarios
 from reportgen.analysis.compare import contenders, overall
 from reportgen.analysis.decisions.thresholds import Advisor
@@ -113,18 +114,23 @@ def rates(name, draws):
         means.append(overall.mean(equal[0], metric))
     truth = np.mean([mean.value for mean in means])
     # Where the models differ in kind, the one that fares worst speaks for all.
-    each = np.mean(behind) if zoo.last == "alike" else np.mean(behind, axis=0).max()
-    covered = np.mean([mean.low <= truth <= mean.high for mean in means])
-    return each, np.mean(np.any(behind, axis=1)), np.mean(caught), covered
+    if zoo.last == "alike":
+        each = Average.of(np.mean(behind, axis=1))
+    else:
+        each = max(map(Rate.of, np.transpose(behind)))
+    covered = Rate.of([mean.low <= truth <= mean.high for mean in means])
+    return each, Rate.of(np.any(behind, axis=1)), Rate.of(caught), covered
 
 
 def main():
     found = over_scenarios(rates, SCENARIOS, __doc__)
     print("| Equally good | A given one is called behind | Any is | A worse one is | Coverage |")
     print("|---|--:|--:|--:|--:|")
+    goals = Goals()
     for name, shares in zip(SCENARIOS, found, strict=True):
-        print(f"| {name} | {' | '.join(f'{share:.1%}' for share in shares)} |")
-    return bool(max(shares[0] for shares in found) > MOST)
+        print(table_row(name, *shares))
+        goals.at_most(MOST, shares[0], name)
+    return goals.report()
 
 
 if __name__ == "__main__":
