@@ -33,8 +33,8 @@ def plain_name(name: str) -> str:
 
 @lru_cache(maxsize=65_536)
 def _unaccented(name: str) -> str:
-    unadorned = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", plain_name(name)))
-    return unicodedata.normalize("NFC", unadorned)
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", plain_name(name)))
+    return unicodedata.normalize("NFC", bare)
 
 
 _ROLES = {

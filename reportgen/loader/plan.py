@@ -78,7 +78,6 @@ class ModelPlan:
     ids: IdPair | None = None  # that join it to the truth; without them, line by line
 
     def mapped(self, change: Callable[[ColumnSet], ColumnSet]) -> "ModelPlan":
-        """Returns the model with `change` applied to each of its column sets."""
         pred, scores, truth = (old and change(old) for old in (self.pred, self.scores, self.truth))
         return replace(self, pred=pred, scores=scores, truth=truth)
 
@@ -119,8 +118,6 @@ class FilePlan:
 
 @dataclass(frozen=True, eq=False)
 class DataSetPlan:
-    """One data set's truth, models and files."""
-
     settings: Settings  # with the column of counts, if one was found
     truth: ColumnSet
     anchor: Part  # the truth's rows, to which every model's are joined

@@ -11,7 +11,7 @@ from reportgen.loader.conventions import MISSING_WORDS, pair_holding, plain_name
 from reportgen.loader.profiles.columns import label_keys
 from reportgen.loader.profiles.evidence import names_in_order
 from reportgen.loader.table import limits
-from reportgen.loader.table.answers import FreeTextDetector, unadorned
+from reportgen.loader.table.answers import FreeTextDetector, stripped
 from reportgen.loader.table.codes import Levels
 from reportgen.loader.table.column import Column
 from reportgen.loader.table.spelling import is_numeric, label_key, natural_order, present_keys, tidy
@@ -90,8 +90,8 @@ class LabelCodebook:
     def notes(self, has_confidence: bool) -> Iterator[Note]:
         """Yields what was assumed of the labels. With a confidence, a model may yet abstain."""
         names, settings, written = self._names, self._settings, defaultdict(set)
-        given = {self._key(unadorned(text)) for pred in self._preds for text in pred.spellings}
-        if absent := [a for a in settings.abstain if self._key(unadorned(a)) not in {"", *given}]:
+        given = {self._key(stripped(text)) for pred in self._preds for text in pred.spellings}
+        if absent := [a for a in settings.abstain if self._key(stripped(a)) not in {"", *given}]:
             yield (remark if has_confidence else warning)("abstain-absent", labels=absent)
         for column in (self._truth, *self._preds):
             for text in column.spellings:
@@ -125,17 +125,17 @@ class LabelCodebook:
         """Returns the key of each prediction that is not written as a class is."""
         spelt = {self._key(t): tidy(t) for t in (*self._truth.spellings, *listed_classes)}
         known = {key: text for key, text in spelt.items() if key not in self._missing}
-        refusals = {self._key(unadorned(label)): label for label in self._settings.abstain}
+        refusals = {self._key(stripped(label)): label for label in self._settings.abstain}
         if clash := [label for label in self._settings.abstain if self._key(label) in known]:
             raise InputError(
                 f"{option('abstain')} names {listed(clash)}, which is also a class, so a right "
                 "answer could not be told from a refusal. Give the refusals a label of their own."
             )
-        undressed = Counter(self._key(unadorned(text)) for text in known.values())
-        classes = {self._key(unadorned(text)): key for key, text in known.items()}
+        undressed = Counter(self._key(stripped(text)) for text in known.values())
+        classes = {self._key(stripped(text)): key for key, text in known.items()}
         is_free_text, answers = FreeTextDetector(known.values()), {}
         for text in {"", *(text for pred in self._preds for text in pred.spellings)}:
-            key, core = self._key(text), self._key(unadorned(text))
+            key, core = self._key(text), self._key(stripped(text))
             if key in known:
                 continue
             if core in refusals:
@@ -212,7 +212,7 @@ class LabelCodebook:
         for column in (self._truth, *self._preds):
             for text, count in zip(column.spellings, column.counts.tolist(), strict=True):
                 key = self._key_in(column, text)
-                spelling = tidy(text) if key == self._key(text) else unadorned(text)
+                spelling = tidy(text) if key == self._key(text) else stripped(text)
                 seen[key][spelling] += count if column is self._truth else 0
         given = {self._key(text): tidy(text) for text in named}
         names = {}
@@ -253,7 +253,7 @@ class LabelCodebook:
         """Returns each row's class by a cheaper label. Anything else is one more than the last."""
         spelt = column.spellings if column.kind != "fraction" or label_keys(column) else []
         found = [
-            self.index(text if self._key(text) in self.keys else unadorned(text)) for text in spelt
+            self.index(text if self._key(text) in self.keys else stripped(text)) for text in spelt
         ]
         if all(at is None for at in found):
             raise column.error(

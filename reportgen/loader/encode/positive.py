@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from reportgen.chunks import count_codes
 from reportgen.errors import InputError, listed, option
 from reportgen.loader.conventions import has_clue, pair_holding, words_of
 from reportgen.loader.encode.labels import LabelCodebook
@@ -40,8 +39,6 @@ def choose_positive(book: LabelCodebook, rows: UsableRows, named: set[str]) -> t
 def _sizes(rows: UsableRows) -> Floats:
     """Returns each class's size. Where mostly alarms were labelled, those alone would mislead."""
     given = [each for each in (rows.weights, rows.counts) if each is not None]
-    if not given and isinstance(rows.is_labelled, slice):
-        return count_codes(rows.truth, 2).astype(float)
     amounts = np.prod(given, axis=0) if given else np.ones(len(rows.truth))
     truth, own = rows.truth[rows.is_labelled], amounts[rows.is_labelled]
     seen = np.asarray(np.bincount(truth, own, 2), dtype=float)

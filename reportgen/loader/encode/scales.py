@@ -11,8 +11,6 @@ from reportgen.loader.table.table import release_memory
 from reportgen.predictions import Floats
 from reportgen.results.model import Scale
 
-_COLUMNS_BETWEEN_RELEASES = 50
-
 
 def raw_scores(column_set: ColumnSet, settings: Settings) -> Floats:
     """Returns the scores as a column or a matrix. A matrix that was stored as float32 stays so."""
@@ -28,8 +26,7 @@ def raw_scores(column_set: ColumnSet, settings: Settings) -> Floats:
         )
         for index, column in enumerate(column_set.columns):
             column.move_into(values[:, index])
-            if index % _COLUMNS_BETWEEN_RELEASES == _COLUMNS_BETWEEN_RELEASES - 1:
-                release_memory()
+            release_memory()
     if settings.score_type == "reversed":
         return 0.0 - values
     if settings.score_type in ("logit", "rank"):

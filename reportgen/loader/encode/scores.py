@@ -10,6 +10,7 @@ import numpy as np
 from reportgen.chunks import dot
 from reportgen.errors import InputError, listed, option
 from reportgen.inputs.settings import Settings
+from reportgen.loader.encode.indicators import in_order
 from reportgen.loader.encode.labels import LabelCodebook, classes_option
 from reportgen.loader.encode.scales import in_range, scale_of
 from reportgen.loader.encode.usable import UsableRows
@@ -45,8 +46,6 @@ def _lowest_wins(values: Floats, labels: Ints) -> bool:
 
 @dataclass
 class ScoreReader:
-    """Works out which class one model's scores are for, and their scale."""
-
     plan: ModelPlan
     column_set: ColumnSet
     book: LabelCodebook
@@ -153,11 +152,8 @@ class ScoreReader:
         values, sizes = values[rows], self._sizes[rows]
         if self.settings.score_type == "reversed" or not 0 < is_positive.sum() < len(values):
             return False
-        if self.rows.counts is None:
-            above = values >= np.median(values)
-        else:
-            ranked = Ranked.of(values, sizes)
-            above = values >= ranked.at([(ranked.rows - 1) // 2, ranked.rows // 2]).mean()
+        ranked = Ranked.of(values, None if self.rows.counts is None else sizes)
+        above = values >= ranked.at([(ranked.rows - 1) // 2, ranked.rows // 2]).mean()
         sides = (is_positive, ~is_positive)
         of_positives, of_others = (dot(sizes, above & s) / dot(sizes, s) for s in sides)
         return bool(of_positives < of_others - _BACKWARDS)
@@ -236,9 +232,7 @@ class ScoreReader:
                 f"a threshold in your own units needs one score. Name the positive class's with "
                 f"{option('score')}, or leave {option('score_type')} out."
             )
-        order = self._order(values)
-        if order != list(range(values.shape[1])):
-            values = values[:, order]
+        values = in_order(values, self._order(values))
         scale = scale_of(column_set, values, self.settings)
         if scale == "rank" and not asked:
             is_log = values.max() <= 0 and np.allclose(

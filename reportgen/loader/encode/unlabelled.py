@@ -24,9 +24,7 @@ def without_unlabelled(
         notes.append(warning("ignore-absent", labels=absent))
     classes = present_keys(keys) - asked - UNLABELLED
     marks = [
-        k
-        for k in sorted(keys & UNLABELLED - asked)
-        if _means_unlabelled(k, classes, joined, settings)
+        k for k in sorted(keys & UNLABELLED - asked) if _is_no_label(k, classes, joined, settings)
     ]
     if marks == ["-1"] and classes == {"0", "1"} and not _scores_show_two_classes(joined, settings):
         notes.append(warning("maybe-unlabelled", label="-1"))
@@ -52,7 +50,7 @@ def without_unlabelled(
     return joined, no_examples, notes
 
 
-def _means_unlabelled(key: str, classes: set[str], joined: Joined, settings: Settings) -> bool:
+def _is_no_label(key: str, classes: set[str], joined: Joined, settings: Settings) -> bool:
     """True if a key such as -1 or -100 means "no label" here, and is not a class."""
     named = [c for model in joined.models if model.scores for c in model.scores.classes or ()]
     if key in map(label_key, (*settings.classes, *named, settings.positive or "")):

@@ -174,7 +174,7 @@ class _DelimitedReader:
     def _read_tidy(self, positions: Sequence[int], typed: bool) -> Sequence[pa.Array] | None:
         """Returns the columns as Arrow reads them, or None if the file is too untidy for that."""
         text, width = self._text, len(self._head[0])
-        if width != len(self.table.names) or (text.has_quotes and self._quotes_are_untidy()):
+        if width != len(self.table.names) or self._quotes_are_untidy():
             return None
         types = {str(p): self._type_of(p) if typed else _LABELS for p in positions}
         reading = arrow_csv.ReadOptions(

@@ -75,7 +75,6 @@ def _column_below(rows: Sequence[Row], index: int, position: int) -> list[str]:
 
 
 def _recurs_below(rows: Sequence[Row], index: int, position: int) -> bool:
-    """True if this cell's value comes again further down its column."""
     cell = rows[index][position].strip().casefold()
     below = {value.casefold() for value in _column_below(rows, index, position)}
     return cell in below or (cell == "true" and "false" in below)

@@ -48,13 +48,12 @@ class TextSource:
             yield stream
 
     def _scan(self) -> None:
-        self.filled_lines, self.has_quotes, self.longest_line = 0, False, 0
+        self.filled_lines = self.longest_line = 0
         unfinished = 0  # the length of the line that the last chunk ended in
         with self.open() as stream:
             while chunk := stream.read(CHUNK):
                 if "\x00" in chunk:
                     raise _binary_error(self.name)
-                self.has_quotes = self.has_quotes or '"' in chunk
                 first, last = chunk.find("\n"), chunk.rfind("\n")
                 reach = unfinished + (len(chunk) if first < 0 else first)
                 self.longest_line = max(self.longest_line, reach)

@@ -13,11 +13,11 @@ from reportgen.loader.conventions import OUTPUT_ROLES
 from reportgen.loader.plan import ColumnSet, DataSetPlan, FilePlan, ModelPlan, Part, locate
 from reportgen.loader.profiles.columns import Profiles, label_keys
 from reportgen.loader.roles.outputs import find_models
-from reportgen.loader.roles.target import PredictionTarget
+from reportgen.loader.roles.target import Target
 from reportgen.loader.rows import subgroups
 from reportgen.loader.rows.ids import check_ids, id_names
 from reportgen.loader.rows.joined import match_rows
-from reportgen.loader.structure.datasets import DataSetPortion
+from reportgen.loader.structure.datasets import DataSetRows
 from reportgen.loader.structure.marks import sole_dataset_name, unused_weights
 from reportgen.loader.structure.shared_ids import find_ids
 from reportgen.loader.structure.survey import FileSurvey
@@ -26,7 +26,7 @@ from reportgen.results.data import ColumnUse, Note, remark
 
 
 def plan_dataset(
-    portion: DataSetPortion, given: Settings, short_names: Mapping[str, str], one_model: bool
+    portion: DataSetRows, given: Settings, short_names: Mapping[str, str], one_model: bool
 ) -> DataSetPlan:
     """Returns one data set's plan. `given` are the user's settings, without counts found since."""
     asked = (given.pred, *given.score, *given.model)
@@ -67,7 +67,7 @@ def plan_dataset(
 class _DataSetDraft:
     """Gathers each file's uses and notes while its columns are given their roles."""
 
-    def __init__(self, portion: DataSetPortion, short_names: Mapping[str, str]) -> None:
+    def __init__(self, portion: DataSetRows, short_names: Mapping[str, str]) -> None:
         self._portion, self._short_names = portion, short_names
         self._layouts = dict(zip(portion.files, portion.layouts, strict=True))
         self._uses: dict[InputTable, list[ColumnUse]] = defaultdict(list)
@@ -112,7 +112,7 @@ class _DataSetDraft:
             own_truth = self.truth if file is self._portion.truth_file else self._truth_in(file)
         columns = columns.without(own_truth.names if own_truth else ())
         pairs, notes = find_models(
-            PredictionTarget(own_truth or self.truth, columns, self.settings), one_model
+            Target(own_truth or self.truth, columns, self.settings), one_model
         )
         self._notes[table] += [*notes, *unused_weights(file)]
         has_others = len({other.model for other in self._portion.files} - {""}) > 1

@@ -1,6 +1,6 @@
 """Plans every data set of some files, with the leading one first."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -10,9 +10,9 @@ from reportgen.inputs.settings import Settings
 from reportgen.loader.plan import DataSetPlan, FilePlan, ReadingPlan, within_dataset
 from reportgen.loader.planning.dataset import plan_dataset
 from reportgen.loader.structure import cross_table, selection
-from reportgen.loader.structure.coordinates import Axis, StructureColumn
+from reportgen.loader.structure.coordinates import AxisColumn, RowAxis
 from reportgen.loader.structure.datasets import (
-    DataSetPortion,
+    DataSetRows,
     absence_note,
     divide,
     place_among,
@@ -67,7 +67,7 @@ def _data_sets(
     labels: InputTable | None,
     settings: Settings,
     for_tuning: bool,
-) -> tuple[list[DataSetPortion], list[Note]]:
+) -> tuple[list[DataSetRows], list[Note]]:
     """Returns the data sets that every file has, the leading one first, and notes of the rest."""
     by_name: dict[str | None, list[FileSurvey]] = {}
     baseline = None
@@ -78,24 +78,19 @@ def _data_sets(
             survey = FileSurvey(table, settings, "model", file.model, file.run)
             by_name.setdefault(file.dataset, []).append(survey)
 
-    def given(name: str | None) -> DataSetPortion:
+    def given(name: str | None) -> DataSetRows:
         own, truth = by_name[name], labels
         if labels and (others := [rest[0].table for rest in by_name.values() if rest is not own]):
             truth = selection.labels_for(labels, own[0].table, others, settings)
         own = [*own, FileSurvey(truth, settings, "labels")] if truth else own
-        return DataSetPortion(
-            own, (name,) if name is not None else (), tuple(filter(None, by_name))
-        )
+        return DataSetRows(own, (name,) if name is not None else (), tuple(filter(None, by_name)))
 
-    whole = list(map(given, by_name))
-    portions, notes = _portions_and_notes(with_baseline(whole, baseline) if baseline else whole)
-    datasets: list[DataSetPortion] = []
+    portions, notes, datasets = list(map(given, by_name)), list[Note](), list[DataSetRows]()
+    if baseline:
+        portions = list(with_baseline(portions, baseline, notes))
     for portion in portions:
-        found, absent = _portions_and_notes(
-            divide(_selected(_with_counts(portion, settings), for_tuning))
-        )
+        found = divide(_selected(_with_counts(portion, settings), for_tuning), notes)
         datasets += sorted(found, key=lambda item: place_among(item.name or "", item.stage))
-        notes += absent
     datasets.sort(key=lambda item: (item.stage == "training", not item.has_baseline))
     if datasets and baseline and not datasets[0].has_baseline:
         datasets, notes = [], [absence_note(datasets[0].name, baseline.table)]
@@ -107,16 +102,7 @@ def _data_sets(
     return datasets, notes
 
 
-def _portions_and_notes(
-    items: Iterable[DataSetPortion | Note],
-) -> tuple[list[DataSetPortion], list[Note]]:
-    items = list(items)
-    return [i for i in items if isinstance(i, DataSetPortion)], [
-        i for i in items if isinstance(i, Note)
-    ]
-
-
-def _with_counts(portion: DataSetPortion, settings: Settings) -> DataSetPortion:
+def _with_counts(portion: DataSetRows, settings: Settings) -> DataSetRows:
     """Returns the portion with its column of counts set, and without the lines that count 0."""
     count, doubts = cross_table.find_counts(portion.files, settings)
     if not count:
@@ -126,8 +112,7 @@ def _with_counts(portion: DataSetPortion, settings: Settings) -> DataSetPortion:
     return _with_tables(portion, kept, settings)
 
 
-def _selected(portion: DataSetPortion, for_tuning: bool) -> DataSetPortion:
-    """Returns the portion with only the rows that the option `where` keeps."""
+def _selected(portion: DataSetRows, for_tuning: bool) -> DataSetRows:
     settings, tables = portion.files[0].settings, [file.table for file in portion.files]
     conditions = [WhereCondition.parse(text) for text in settings.where]
     if for_tuning:  # split=test is no condition on the rows that choose a threshold
@@ -142,15 +127,15 @@ def _selected(portion: DataSetPortion, for_tuning: bool) -> DataSetPortion:
 
 
 def _with_tables(
-    portion: DataSetPortion, tables: Sequence[InputTable], settings: Settings
-) -> DataSetPortion:
+    portion: DataSetRows, tables: Sequence[InputTable], settings: Settings
+) -> DataSetRows:
     """Returns the portion with these tables, each to be read as if it had no other rows."""
     pairs = zip(portion.files, tables, strict=True)
     files = [replace(f, table=table, settings=settings, inherited=None) for f, table in pairs]
     return replace(portion, files=files)
 
 
-def _named_alike(portion: DataSetPortion, portions: Sequence[DataSetPortion]) -> Iterator[FilePlan]:
+def _named_alike(portion: DataSetRows, portions: Sequence[DataSetRows]) -> Iterator[FilePlan]:
     """Yields its layouts. A stacked model that is alone here is named as in the other sets."""
     every = [pair for other in portions for pair in zip(other.files, other.layouts, strict=True)]
     for file, layout in zip(portion.files, portion.layouts, strict=True):
@@ -158,7 +143,7 @@ def _named_alike(portion: DataSetPortion, portions: Sequence[DataSetPortion]) ->
         names = next((use.columns for use in uses if use.role == "model"), ())
         columns = [column.levels for column in file.columns.found(*names)]
         if names and [levels.codes.size for levels in columns] == [1] * len(names):
-            model = ", ".join(StructureColumn(Axis.MODEL, levels).label(0) for levels in columns)
+            model = ", ".join(AxisColumn(RowAxis.MODEL, levels).label(0) for levels in columns)
             blocks = tuple(replace(block, model=block.model or model) for block in layout.blocks)
             layout = replace(layout, blocks=blocks)
         yield layout

@@ -55,8 +55,6 @@ def _sampled_rows(rows: int, most: int) -> Ints:
 
 @dataclass(eq=False)
 class Profile:
-    """One column's role by its name, and what its values show."""
-
     table: InputTable
     name: str
     tool: ToolConventions
@@ -130,7 +128,7 @@ class Profile:
         return is_varied or (pc.max(pc.utf8_length(head.texts)).as_py() or 0) > _LONGEST_LABEL
 
 
-def load_together(columns: Iterable[Profile]) -> list[Profile]:
+def read_all(columns: Iterable[Profile]) -> list[Profile]:
     """Returns the columns as a list, after reading in one pass those not yet in memory."""
     if wanted := list(columns):
         wanted[0].table.load(column.name for column in wanted)
@@ -146,7 +144,7 @@ def as_matrix(columns: Sequence[Column]) -> Floats:
 
 
 def sample_values(columns: Iterable[Profile]) -> Floats:
-    return as_matrix([column.sample for column in load_together(columns)])
+    return as_matrix([column.sample for column in read_all(columns)])
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,13 +19,13 @@ def _whole_rows(values: Floats) -> Floats:
     return np.asarray(values[~np.isnan(values).any(axis=1)])
 
 
-def are_from_0_to_1(values: Floats) -> bool:
+def in_unit_range(values: Floats) -> bool:
     return not np.any((values < -STRAY) | (values > 1 + STRAY))
 
 
 def sum_to_one(values: Floats) -> bool:
     whole = _whole_rows(values)
-    if not len(whole) or whole.shape[1] < 2 or not are_from_0_to_1(whole):
+    if not len(whole) or whole.shape[1] < 2 or not in_unit_range(whole):
         return False
     is_rounded = np.allclose(whole, whole.round(2))
     slack = _SUM_SLACK + _ROUNDED * is_rounded * np.sqrt(whole.shape[1] - 2)

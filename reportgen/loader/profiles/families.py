@@ -29,8 +29,6 @@ _MOST_WORDS = 8  # of a name that are tried in pairs
 
 @dataclass(frozen=True)
 class ColumnFamily:
-    """Columns whose names differ only in the class that each one names."""
-
     affix: str  # the words that the names share, which may be none
     members: dict[str, str]  # column name to the rest of it: the class
 

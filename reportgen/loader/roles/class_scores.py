@@ -14,10 +14,10 @@ from reportgen.loader.conventions import (
     words_of,
 )
 from reportgen.loader.profiles import evidence
-from reportgen.loader.profiles.columns import Profile, load_together, sample_values
+from reportgen.loader.profiles.columns import Profile, read_all, sample_values
 from reportgen.loader.profiles.families import ClassMatcher, ColumnFamily, all_families
 from reportgen.loader.roles.offers import ColumnOffer, Vagueness, as_scores, sum_to_one
-from reportgen.loader.roles.target import PredictionTarget
+from reportgen.loader.roles.target import Target
 from reportgen.loader.table.spelling import label_key, natural_order
 
 _MOST_PAIRED = 8  # members of a family among which two that sum to 1 are looked for
@@ -29,7 +29,7 @@ class ClassScoreFinder:
     `labels` are the predicted labels on offer, which may name classes that the truth lacks.
     """
 
-    def __init__(self, target: PredictionTarget, labels: Sequence[ColumnOffer]) -> None:
+    def __init__(self, target: Target, labels: Sequence[ColumnOffer]) -> None:
         self._target, self._columns, self._keys = target, target.columns, target.keys
         self._labels = [] if target.multilabel else list(labels)
         predicted = [text for offer in self._labels for text in offer.first.column.spellings]
@@ -89,9 +89,7 @@ class ClassScoreFinder:
         found = self._matcher.within(family)
         if not found or not (self._covers(family) or family.hint):
             return None
-        is_labels = not family.hint and all(
-            c.is_zero_or_one for c in load_together(self._of(found))
-        )
+        is_labels = not family.hint and all(c.is_zero_or_one for c in read_all(self._of(found)))
         if not is_labels and len(self._of_kind(found, "words", "list")) == len(found):
             return None
         return replace(self._offer(family, found), is_labels=is_labels)
@@ -165,17 +163,11 @@ class ClassScoreFinder:
         values, owner = sample_values(self._of(names)), target.owner_of(family.affix)
         pair = pair_holding(classes) if classes[1:] else None
         labels = min(self._labels, key=lambda offer: offer.owner != owner, default=None)
-        found = (
-            evidence.favoured_classes(values, labels.first.sample_levels, classes)
-            if labels
-            else None
-        )
+        found = labels and evidence.favoured_classes(values, labels.first.sample_levels, classes)
         negated = [has_clue(words_of(family.members[name]), "negation") for name in names]
         if not found and pair and sorted(negated) == [False, True]:
             found = [pair[not is_negated] for is_negated in negated]
-        by_truth = (
-            evidence.favoured_classes(values, target.levels, classes) if target.levels else None
-        )
+        by_truth = target.levels and evidence.favoured_classes(values, target.levels, classes)
         by_name = _abbreviating(classes, names)
         reason = "class-names" if by_name and not found else "class-values"
         if found := found or by_name or (classes if by_truth == classes else None):
@@ -250,7 +242,7 @@ class ClassScoreFinder:
         return [self._columns[name] for name in names]
 
     def _of_kind(self, names: Iterable[str], *kinds: str) -> list[str]:
-        return [column.name for column in load_together(self._of(names)) if column.kind in kinds]
+        return [column.name for column in read_all(self._of(names)) if column.kind in kinds]
 
     def _sum_to_one(self, names: Iterable[str]) -> bool:
         return sum_to_one(self._of(names))

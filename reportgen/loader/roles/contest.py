@@ -9,13 +9,7 @@ from reportgen.errors import InputError, listed, option
 from reportgen.inputs.settings import Settings
 from reportgen.loader.conventions import OUTPUT_ROLES, Words, has_clue, pair_holding, plain_name
 from reportgen.loader.profiles import evidence
-from reportgen.loader.profiles.columns import (
-    Profile,
-    Profiles,
-    as_matrix,
-    class_keys,
-    load_together,
-)
+from reportgen.loader.profiles.columns import Profile, Profiles, as_matrix, class_keys, read_all
 from reportgen.loader.profiles.families import ClassMatcher, all_families
 from reportgen.loader.roles.own_answer import is_own_answer
 from reportgen.loader.table.column import Column
@@ -114,7 +108,7 @@ class TruthContest:
             return None
         best = max(points, key=lambda column: (points[column], column.is_zero_or_one))
         close = [column for column in points if points[column] > points[best] - _CLEAR_LEAD]
-        if not all(self.hold_same_classes(best, column) for column in close):
+        if not all(self.are_recodings(best, column) for column in close):
             raise self.question(sorted(close, key=lambda c: (-self.relation(c)[1], -points[c])))
         return best
 
@@ -167,7 +161,7 @@ class TruthContest:
     def _guesses(self, columns: list[Profile]) -> list[Profile]:
         """Returns those of the columns whose values could be the truth."""
         allowed = {c for c in self.columns.guessable if c.any_role not in OUTPUT_ROLES}
-        whole = load_together(c for c in columns if c in allowed and c.preview.kind != "fraction")
+        whole = read_all(c for c in columns if c in allowed and c.preview.kind != "fraction")
         whole = [column for column in whole if not column.column.is_row_counter]
         if self.alone:
             return [c for c in whole if not c.column.is_unique or len(allowed) == 1]
@@ -192,7 +186,7 @@ class TruthContest:
             for found in map(ClassMatcher(list(keys)).within, families)
         )
 
-    def hold_same_classes(self, one: Profile, other: Profile) -> bool:
+    def are_recodings(self, one: Profile, other: Profile) -> bool:
         """True if they hold the same labels, or the same classes under other names."""
         if one.column.data.equals(other.column.data):
             return True

@@ -15,14 +15,8 @@ from reportgen.loader.conventions import (
 )
 from reportgen.loader.plan import ColumnSet
 from reportgen.loader.profiles import evidence
-from reportgen.loader.profiles.columns import (
-    Profile,
-    as_matrix,
-    load_together,
-    sample_values,
-    sampled,
-)
-from reportgen.loader.roles.target import PredictionTarget
+from reportgen.loader.profiles.columns import Profile, as_matrix, read_all, sample_values, sampled
+from reportgen.loader.roles.target import Target
 from reportgen.predictions import Floats
 
 _MANY_COLUMNS, _ROWS_OF_MANY = 20, 1_000
@@ -43,7 +37,7 @@ def sum_to_one(columns: Sequence[Profile]) -> bool:
     if len(columns) <= _MANY_COLUMNS:
         return evidence.sum_to_one(sample_values(columns))
     return evidence.sum_to_one(
-        as_matrix([sampled(c.column, _ROWS_OF_MANY) for c in load_together(columns)])
+        as_matrix([sampled(c.column, _ROWS_OF_MANY) for c in read_all(columns)])
     )
 
 
@@ -98,12 +92,12 @@ class ColumnOffer:
         return not self.is_sure, not self.scores_each_class, not self.classes, by_kind
 
     def taken(self) -> ColumnSet:
-        columns = tuple(item.column for item in load_together(self.columns))
+        columns = tuple(item.column for item in read_all(self.columns))
         return ColumnSet(columns, self.reason, self.classes, self.hint)
 
 
 def as_labels(
-    target: PredictionTarget, column: Profile, reason: str, vagueness: Vagueness = Vagueness.PLAIN
+    target: Target, column: Profile, reason: str, vagueness: Vagueness = Vagueness.PLAIN
 ) -> ColumnOffer:
     words = target.owner_of(column.name)
     owner = tuple(word for word in words if not (column.is_answer and has_clue([word], "judged")))
@@ -111,23 +105,23 @@ def as_labels(
 
 
 def as_scores(
-    target: PredictionTarget, column: Profile, reason: str, vagueness: Vagueness = Vagueness.PLAIN
+    target: Target, column: Profile, reason: str, vagueness: Vagueness = Vagueness.PLAIN
 ) -> ColumnOffer:
     hint = column.any_role if column.any_role in SCORE_ROLES else None
     if column.any_role == "pred" and column.tool.unbounded and column.kind == "vector":
-        hint = None if evidence.are_from_0_to_1(sample_values([column])) else column.tool.unbounded
+        hint = None if evidence.in_unit_range(sample_values([column])) else column.tool.unbounded
     return ColumnOffer((column,), False, target.owner_of(column.name), vagueness, reason, hint=hint)
 
 
-def as_either(target: PredictionTarget, column: Profile, reason: str) -> ColumnOffer:
+def as_either(target: Target, column: Profile, reason: str) -> ColumnOffer:
     may_be_scores = target.settings.score_type or not target.holds_labels(column)
     offered = as_scores if column.kind in _OF_SCORES and may_be_scores else as_labels
     return offered(target, column, reason)
 
 
-def named_offers(target: PredictionTarget) -> Iterator[ColumnOffer]:
+def named_offers(target: Target) -> Iterator[ColumnOffer]:
     """Yields an offer of each single column whose name speaks of a prediction."""
-    for column in load_together(c for c in target.columns if _is_named_as_output(target, c)):
+    for column in read_all(c for c in target.columns if _is_named_as_output(target, c)):
         role, vagueness = column.any_role, Vagueness(not column.role)
         if role == "pred" and target.holds_labels(column):
             # model_class may as well say what kind of model it is.
@@ -138,13 +132,11 @@ def named_offers(target: PredictionTarget) -> Iterator[ColumnOffer]:
         ):
             is_sure = bool(column.role) or role in ("probability", "logit")
             if role == "pred" and not is_sure:
-                is_sure = column.kind == "vector" or evidence.are_from_0_to_1(
-                    sample_values([column])
-                )
+                is_sure = column.kind == "vector" or evidence.in_unit_range(sample_values([column]))
             yield as_scores(target, column, "name", vagueness if is_sure else Vagueness.FAINT)
 
 
-def _is_named_as_output(target: PredictionTarget, column: Profile) -> bool:
+def _is_named_as_output(target: Target, column: Profile) -> bool:
     words = column.words
     is_p = words[:1] == ("p",) or ("p" in words and has_clue(words, "model"))
     if column.worded == "other" and target.is_named_in(column):

@@ -6,22 +6,20 @@ from dataclasses import replace
 from reportgen.errors import InputError, listed, option, quoted
 from reportgen.loader.conventions import OUTPUT_ROLES, SCORE_ROLES, has_clue
 from reportgen.loader.profiles import evidence
-from reportgen.loader.profiles.columns import Profile, load_together
+from reportgen.loader.profiles.columns import Profile, read_all
 from reportgen.loader.roles.class_scores import ClassScoreFinder
 from reportgen.loader.roles.offers import ColumnOffer, as_either, as_labels, prefer, sum_to_one
 from reportgen.loader.roles.own_threshold import threshold_notes
 from reportgen.loader.roles.pairing import ModelOffers, go_together, paired, restates, which_to_use
 from reportgen.loader.roles.search import ModelSearch
-from reportgen.loader.roles.target import PredictionTarget
+from reportgen.loader.roles.target import Target
 from reportgen.loader.table import limits
 from reportgen.results.data import Note, remark, warning
 
 _TRUTH_AND_ONE_MORE = 2
 
 
-def find_models(
-    target: PredictionTarget, one_model: bool
-) -> tuple[dict[str, ModelOffers], list[Note]]:
+def find_models(target: Target, one_model: bool) -> tuple[dict[str, ModelOffers], list[Note]]:
     """Returns the models by the names that their columns give them, and the notes on the choice."""
     search, settings = ModelSearch(target, one_model), target.settings
     if not (pairs := next(filter(None, (rule(search) for rule in RULES)), None)):
@@ -105,7 +103,7 @@ def surely_named(search: ModelSearch) -> list[ModelOffers]:
     """Returns models such as y_pred with y_score, or lr_proba beside rf_proba."""
     if not (models := search.models()):
         columns = search.target.columns
-        for column in load_together(
+        for column in read_all(
             columns.named(*SCORE_ROLES) or columns.worded("probability", "logit")
         ):
             if column.kind == "words":
@@ -138,9 +136,7 @@ def by_elimination(search: ModelSearch) -> list[ModelOffers]:
     """Returns the only column whose values fit, or several that are named as models are."""
     target, faint = search.target, [pair.offers[0].first for pair in search.pairs]
     if not (columns := list(filter(target.could_be_predicted_by, faint))):
-        columns = [
-            c for c in load_together(target.columns.guessable) if not target.repeats_under(c)
-        ]
+        columns = [c for c in read_all(target.columns.guessable) if not target.repeats_under(c)]
         columns = list(filter(target.could_be_predicted_by, columns)) if columns[1:] else columns
     columns = prefer(columns, lambda c: not target.is_copied_by(c), target.is_named_in)
     found = [
@@ -169,8 +165,7 @@ RULES = (
 )
 
 
-def _holds_together(target: PredictionTarget, pair: ModelOffers) -> bool:
-    """True if the pair's columns behave as one model's."""
+def _holds_together(target: Target, pair: ModelOffers) -> bool:
     if pair.labels and pair.scores and not pair.labels.owner:
         return go_together(target, pair.labels, pair.scores)
     is_two = pair.scores and len(pair.scores.columns) == 2 and pair.scores.hint != "logit"
@@ -196,7 +191,7 @@ def _with_its_labels(search: ModelSearch, pair: ModelOffers) -> ModelOffers:
     return replace(pair, labels=labels[0], assumed=labels[0].first.name) if labels else pair
 
 
-def _refuse_a_copied_truth(target: PredictionTarget, labels: ColumnOffer | None) -> None:
+def _refuse_a_copied_truth(target: Target, labels: ColumnOffer | None) -> None:
     """Raises if a column that was only guessed to be the labels makes a perfect model."""
     table = target.table
     is_telling = len(table.names) > _TRUTH_AND_ONE_MORE and table.rows >= evidence.ENOUGH_ROWS
@@ -223,7 +218,7 @@ def _may_be_another_model(
         return offer.is_sure and all(offer.owner != model.owner for model in models)
     if offer.is_labels:
         return offer.is_sure and not any(search.repeats(model, pair) for model in models)
-    is_likely = offer.is_sure or bool(used and evidence.are_from_0_to_1(offer.values))
+    is_likely = offer.is_sure or bool(used and evidence.in_unit_range(offer.values))
     return is_likely and not any(restates(search.target, scores, offer) for scores in used)
 
 

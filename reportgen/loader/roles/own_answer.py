@@ -11,7 +11,7 @@ from reportgen.loader.plan import ColumnSet
 from reportgen.loader.profiles import evidence
 from reportgen.loader.profiles.columns import Profile, Profiles, class_keys
 from reportgen.loader.roles.search import ModelSearch
-from reportgen.loader.roles.target import PredictionTarget
+from reportgen.loader.roles.target import Target
 
 _UNLIKELY_LUCK = 5  # errors that the scores expect. None at all then comes under one time in 100
 _ROWS_FOR_A_CLASS = 10  # to have seen every class, and for a floor under the scores to be no luck
@@ -41,7 +41,7 @@ def is_own_answer(label: Profile, columns: Profiles, settings: Settings) -> bool
     keys = class_keys(label.keys, settings)
 
     def is_answer(without_a_rival: bool) -> bool:
-        """True if another column could be the truth. An equal one shows a perfect model instead."""
+        """True if a rival could be the truth, or none is needed. A twin shows a perfect model."""
         others = (
             c for c in columns.short_valued if c is not label and c.preview.kind != "fraction"
         )
@@ -56,7 +56,7 @@ def is_own_answer(label: Profile, columns: Profiles, settings: Settings) -> bool
     if settings.score_type or len(scores) != 1 or scores[0].kind not in ("fraction", "whole"):
         return False
     values = scores[0].column.numbers
-    if np.isnan(values).all() or not evidence.are_from_0_to_1(values):
+    if np.isnan(values).all() or not evidence.in_unit_range(values):
         return False
     # The largest of k probabilities is at least 1/k.
     is_high_enough = float(np.nanmin(values)) >= 1 / max(2, len(keys))
@@ -70,7 +70,7 @@ def _expected_errors(label: Profile, columns: Profiles, settings: Settings) -> f
     Returns how many errors the scores expect, if they would make none were this the truth; and
     otherwise -1. Scores that are no chances expect none.
     """
-    target = PredictionTarget(ColumnSet((label.column,)), columns.without([label.name]), settings)
+    target = Target(ColumnSet((label.column,)), columns.without([label.name]), settings)
     asked = [column.name for column in columns.found(*settings.score)]
     try:
         offers = ModelSearch(target, one_model=False).offers_beside(None, asked)
@@ -84,5 +84,5 @@ def _expected_errors(label: Profile, columns: Profiles, settings: Settings) -> f
             odds = np.exp(values - values.max(axis=1, keepdims=True))
             values = odds / odds.sum(axis=1, keepdims=True)
         if evidence.is_recoding(label.sample_levels.known, values.argmax(axis=1)):
-            return float(np.nansum(1 - values.max(axis=1))) * evidence.are_from_0_to_1(values)
+            return float(np.nansum(1 - values.max(axis=1))) * evidence.in_unit_range(values)
     return -1

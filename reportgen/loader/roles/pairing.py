@@ -9,7 +9,7 @@ from reportgen.errors import InputError, listed, option
 from reportgen.loader.conventions import Words
 from reportgen.loader.profiles import evidence
 from reportgen.loader.roles.offers import ColumnOffer, prefer, sum_to_one
-from reportgen.loader.roles.target import PredictionTarget
+from reportgen.loader.roles.target import Target
 
 # The share of labels that follow from scores: but for rounding; and after a few overrides.
 _EXACTLY, _MOSTLY = 0.995, 0.9
@@ -47,9 +47,7 @@ class ModelOffers:
         return any(offer.is_sure for offer in self.offers)
 
 
-def paired(
-    target: PredictionTarget, offers: Sequence[ColumnOffer], one_model: bool
-) -> list[ModelOffers]:
+def paired(target: Target, offers: Sequence[ColumnOffer], one_model: bool) -> list[ModelOffers]:
     """Returns a pair for each owner, in the table's order but with a plainly named model first."""
     position = {name: at for at, name in enumerate(target.table.names)}
     owners: dict[Words, list[ColumnOffer]] = {}
@@ -63,7 +61,7 @@ def paired(
     return pairs
 
 
-def _best_of(target: PredictionTarget, owner: Words, offers: list[ColumnOffer]) -> ModelOffers:
+def _best_of(target: Target, owner: Words, offers: list[ColumnOffer]) -> ModelOffers:
     """Returns one owner's best labels and scores. Where two are equally good, this asks."""
     all_labels = [offer for offer in offers if offer.is_labels]
     best = prefer(all_labels, lambda o: o.is_asked, _surest(all_labels), _starts_with_y)
@@ -91,7 +89,7 @@ def _best_of(target: PredictionTarget, owner: Words, offers: list[ColumnOffer]) 
 
 
 def _partner(
-    target: PredictionTarget, pair: ModelOffers, pairs: list[ModelOffers], one_model: bool
+    target: Target, pair: ModelOffers, pairs: list[ModelOffers], one_model: bool
 ) -> ColumnOffer | None:
     """Returns the scores under another name that these labels follow from, if they lack such."""
     labels, own = pair.labels, pair.scores
@@ -116,7 +114,7 @@ def _partner(
     return next(iter(prefer(fitting, lambda o: o.is_asked, _surest(fitting), cuts_at_half)), None)
 
 
-def restates(target: PredictionTarget, kept: ColumnOffer, other: ColumnOffer) -> bool:
+def restates(target: Target, kept: ColumnOffer, other: ColumnOffer) -> bool:
     """True if the other scores are the kept ones in another form, such as their logits."""
     if other.scores_each_class:
         is_copy = kept.hint != other.hint or np.array_equal(kept.values, other.values)
@@ -129,11 +127,11 @@ def restates(target: PredictionTarget, kept: ColumnOffer, other: ColumnOffer) ->
     return any(evidence.restates(first[:, -1], sign * other.values[:, 0]) for sign in signs)
 
 
-def go_together(target: PredictionTarget, labels: ColumnOffer, scores: ColumnOffer) -> bool:
+def go_together(target: Target, labels: ColumnOffer, scores: ColumnOffer) -> bool:
     """True if the labels mostly follow from the scores, or these could be their confidence."""
     if target.multilabel or _decides(target, scores, labels, _MOSTLY):
         return True
-    if (values := scores.values).shape[1] > 1 or not evidence.are_from_0_to_1(values):
+    if (values := scores.values).shape[1] > 1 or not evidence.in_unit_range(values):
         return False
     if len(target.keys) > 2 or not np.any(values < 0.5):
         return True
@@ -143,7 +141,7 @@ def go_together(target: PredictionTarget, labels: ColumnOffer, scores: ColumnOff
 
 
 def _decides(
-    target: PredictionTarget, scores: ColumnOffer, labels: ColumnOffer, share: float = _EXACTLY
+    target: Target, scores: ColumnOffer, labels: ColumnOffer, share: float = _EXACTLY
 ) -> bool:
     """True if at least this share of the labels follow from the scores."""
     if target.multilabel:
@@ -154,7 +152,7 @@ def _decides(
     return is_telling and is_wide_enough and evidence.share_decided(values, levels.known) >= share
 
 
-def which_to_use(target: PredictionTarget, offers: Sequence[ColumnOffer]) -> InputError:
+def which_to_use(target: Target, offers: Sequence[ColumnOffer]) -> InputError:
     """Returns the question of which of these to use. What derives from another is not offered."""
 
     def is_derived(offer: ColumnOffer) -> bool:

@@ -7,12 +7,12 @@ import numpy as np
 
 from reportgen.loader.conventions import has_clue
 from reportgen.loader.profiles import evidence
-from reportgen.loader.profiles.columns import as_matrix, load_together
+from reportgen.loader.profiles.columns import as_matrix, read_all
 from reportgen.loader.profiles.label_lists import is_ragged
 from reportgen.loader.roles.class_scores import ClassScoreFinder
 from reportgen.loader.roles.offers import ColumnOffer, Vagueness, as_labels, named_offers, prefer
 from reportgen.loader.roles.pairing import ModelOffers, go_together, paired, restates
-from reportgen.loader.roles.target import PredictionTarget
+from reportgen.loader.roles.target import Target
 from reportgen.loader.table import limits
 from reportgen.results.data import Note, remark, warning
 
@@ -20,7 +20,7 @@ from reportgen.results.data import Note, remark, warning
 class ModelSearch:
     """The search of one table. With `one_model`, the caller wants one model for each file."""
 
-    def __init__(self, target: PredictionTarget, one_model: bool) -> None:
+    def __init__(self, target: Target, one_model: bool) -> None:
         self.target, self.one_model = target, one_model
         self.notes: list[Note] = []
         self.explained: set[str] = set()  # unused columns that have a note of their own
@@ -117,9 +117,7 @@ class ModelSearch:
                 return bool(lead.owner or ((is_known or pair.labels) and self._is_sound(pair)))
             is_alike = bool(lead.owner) and is_known and self.can_decide(pair)
             return (
-                is_alike
-                and evidence.are_from_0_to_1(pair.offers[-1].values)
-                and self._is_sound(pair)
+                is_alike and evidence.in_unit_range(pair.offers[-1].values) and self._is_sound(pair)
             )
 
         others = (p for p in pairs if p is not lead and is_model(p))
@@ -149,8 +147,8 @@ class ModelSearch:
     def _is_sound(self, pair: ModelOffers) -> bool:
         """True if it has no fault. A faulty model that nobody asked for must stop no report."""
         if pair.scores:
-            values = as_matrix([item.column for item in load_together(pair.scores.columns)])
-            is_out = pair.scores.hint == "probability" and not evidence.are_from_0_to_1(values)
+            values = as_matrix([item.column for item in read_all(pair.scores.columns)])
+            is_out = pair.scores.hint == "probability" and not evidence.in_unit_range(values)
             if is_out or np.isnan(values).any():
                 return False
         if not pair.labels or self.target.multilabel:

@@ -20,13 +20,13 @@ from reportgen.loader.profiles.label_lists import (
     label_names,
 )
 from reportgen.loader.table import limits
-from reportgen.loader.table.answers import has_thoughts, shorten_answers, unadorned
+from reportgen.loader.table.answers import has_thoughts, shorten_answers, stripped
 from reportgen.loader.table.codes import Levels
 from reportgen.loader.table.spelling import is_numeric, label_key, present_keys
 from reportgen.loader.table.table import is_unnamed
 
 
-class PredictionTarget:
+class Target:
     def __init__(self, truth: ColumnSet, columns: Profiles, settings: Settings) -> None:
         self.column, self.settings, self.table = truth.first, settings, columns.table
         self.multilabel = truth.classes is not None or holds_label_lists(truth.first, settings)
@@ -80,7 +80,7 @@ class PredictionTarget:
 
     def answers_in(self, column: Profile) -> set[str]:
         """Returns its labels, with those such as Yes. and **spam** as the classes that they are."""
-        return {key if key in self.keys else label_key(unadorned(key)) for key in column.keys}
+        return {key if key in self.keys else label_key(stripped(key)) for key in column.keys}
 
     def shares_labels(self, column: Profile) -> bool:
         return self.multilabel or bool(self.answers_in(column) & self.keys)
@@ -88,7 +88,7 @@ class PredictionTarget:
     def could_be_predicted_by(self, column: Profile) -> bool:
         """True if it holds probabilities, vectors, or mostly the truth's classes."""
         if column.kind == "fraction":
-            return evidence.are_from_0_to_1(sample_values([column]))
+            return evidence.in_unit_range(sample_values([column]))
         keys = set() if column.column.is_row_counter else self.answers_in(column)
         return column.kind == "vector" or 2 * len(keys & self.keys) > len(keys)
 

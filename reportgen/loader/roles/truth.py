@@ -6,7 +6,7 @@ from reportgen.errors import InputError, listed, option, quoted
 from reportgen.inputs.settings import Settings
 from reportgen.loader.conventions import OUTPUT_ROLES
 from reportgen.loader.plan import ColumnSet
-from reportgen.loader.profiles.columns import Profile, Profiles, label_keys, load_together
+from reportgen.loader.profiles.columns import Profile, Profiles, label_keys, read_all
 from reportgen.loader.profiles.label_lists import holds_label_lists, seems_joined
 from reportgen.loader.roles.contest import USUAL_NAME, TruthContest, are_generic, holds_measurements
 from reportgen.loader.table import limits
@@ -58,7 +58,7 @@ def one_for_each_label(contest: TruthContest) -> ColumnSet | None:
         c.name: c.name for c in columns if c.name in scored and not (c.role or c.name.isdigit())
     }
     for members in (*sorted(choices, key=len, reverse=True), stems):  # _true holds _c1_true
-        marks = load_together(columns.found(*members)) if len(members) > 1 else []
+        marks = read_all(columns.found(*members)) if len(members) > 1 else []
         measured = [column for column in marks if column.kind != "empty"]
         if measured and all(column.is_zero_or_one for column in measured):
             return ColumnSet(tuple(c.column for c in marks), "per-label", tuple(members.values()))
@@ -72,7 +72,7 @@ def all_of_its_file(contest: TruthContest) -> ColumnSet | None:
         return None
     if len(columns.free) == 1:
         return _one(columns.free[0], "only-column")
-    whole = load_together(c for c in columns.short_valued if c.preview.kind != "fraction")
+    whole = read_all(c for c in columns.short_valued if c.preview.kind != "fraction")
     found = [c for c in whole if c.is_zero_or_one or not c.column.is_unique]
     if len(found) < 2 or not all(column.is_zero_or_one for column in found):
         return None
@@ -85,7 +85,7 @@ def best_named(contest: TruthContest) -> ColumnSet | None:
         return None
     if contest.fit(best) < 0:  # its twin may be coded as the predictions are
         twins = (
-            c for c in contest.points if contest.fit(c) >= 0 and contest.hold_same_classes(best, c)
+            c for c in contest.points if contest.fit(c) >= 0 and contest.are_recodings(best, c)
         )
         best = next(filter(contest.name_points, twins), best)
     return _one(best, "name")

@@ -111,7 +111,6 @@ def _excluded_by_name(name: str) -> PassedOver | None:
 
 
 def _excluded_by_values(column: Column, rows: int) -> PassedOver | None:
-    """Returns why its values rule a column out, if they do."""
     if pa.types.is_temporal(column.data.type):
         return "date"
     if column.kind in ("vector", "list"):

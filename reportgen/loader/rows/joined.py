@@ -22,8 +22,6 @@ _OF_STRUCTURE = ("dataset", "model", "run", "fold")  # such a column is left onl
 
 @dataclass(frozen=True)
 class Joined:
-    """The plan's truth and models, with every column in the truth's order of rows."""
-
     plan: DataSetPlan
     truth: ColumnSet
     models: list[ModelPlan]  # whose parts and columns have their rows in the truth's order

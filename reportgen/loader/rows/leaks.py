@@ -50,8 +50,6 @@ def _evenly_spaced(rows: Ints, most: int) -> Ints:
 
 
 class LeakedColumnDetector:
-    """Compares columns with the truth and the models' outputs, on a sample of the rows."""
-
     def __init__(self, predictions: Predictions) -> None:
         self._predictions, truth = predictions, predictions.truth
         if truth.ndim == 2:

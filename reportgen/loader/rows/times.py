@@ -93,15 +93,11 @@ def _dates(column: Column, format: str | None) -> Floats:
     filled = np.flatnonzero(~are_missing(texts).to_numpy(zero_copy_only=False))
     seconds = np.full(len(texts) + 1, np.nan)
     if len(filled):
-        seconds[filled] = _parse_unambiguously(
-            column, texts.take(filled).to_pylist(), filled, format
-        )
+        seconds[filled] = _agreed_reading(column, texts.take(filled).to_pylist(), filled, format)
     return seconds[column.codes]
 
 
-def _parse_unambiguously(
-    column: Column, texts: list[str], codes: Any, format: str | None
-) -> Floats:
+def _agreed_reading(column: Column, texts: list[str], codes: Any, format: str | None) -> Floats:
     """
     Returns the texts as seconds, or raises unless the formats that fit them all agree.
     `codes` are the texts' places among the column's distinct values.

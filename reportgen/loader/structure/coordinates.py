@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 
 from reportgen.loader.conventions import plain_name, role_of_name, role_of_words
-from reportgen.loader.profiles.columns import Profile, load_together
+from reportgen.loader.profiles.columns import Profile, read_all
 from reportgen.loader.structure import names
 from reportgen.loader.structure.survey import FileSurvey, first_text, has_few_values
 from reportgen.loader.table import limits
@@ -14,7 +14,7 @@ from reportgen.loader.table.spelling import is_numeric
 _FEWEST_NUMBERED_SPLITS = 3  # 0 and 1 under `split` are more likely training and test rows
 
 
-class Axis(IntEnum):
+class RowAxis(IntEnum):
     """What a column tells apart. Models are tried first, so that their seeds do not hide them."""
 
     MODEL = auto()
@@ -25,10 +25,8 @@ class Axis(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class StructureColumn:
-    """A column that may say which model, run or fold each row belongs to."""
-
-    kind: Axis
+class AxisColumn:
+    kind: RowAxis
     levels: Levels
     is_asked: bool = False
 
@@ -42,7 +40,7 @@ class StructureColumn:
 
     @property
     def makes_models(self) -> bool:
-        return self.kind in (Axis.MODEL, Axis.UNKNOWN)
+        return self.kind in (RowAxis.MODEL, RowAxis.UNKNOWN)
 
     @property
     def is_called_model(self) -> bool:
@@ -57,42 +55,40 @@ class StructureColumn:
 
 def holds_fold_numbers(levels: Levels) -> bool:
     """True for values such as Fold01, and for 0 to 4 under the name `split`."""
-    is_numbered = len(levels.values) >= _FEWEST_NUMBERED_SPLITS and names.look_like_run_numbers(
+    is_numbered = len(levels.values) >= _FEWEST_NUMBERED_SPLITS and names.are_run_numbers(
         levels.values
     )
-    return names.look_like_folds(levels.values) or (
+    return names.are_fold_names(levels.values) or (
         is_numbered and plain_name(levels.name) == "split"
     )
 
 
-def named_structure_columns(survey: FileSurvey) -> list[StructureColumn]:
+def named_axes(survey: FileSurvey) -> list[AxisColumn]:
     """Returns the columns that an option, a name or a value such as Fold01 points to."""
 
     def is_proposed(column: Profile) -> bool:
         value = first_text(column)
         is_named = names.is_named(column.name, "run", "maybe-run", "fold", "model", "dataset")
-        return is_named or names.look_like_folds(value) or names.look_like_repeats(value)
+        return is_named or names.are_fold_names(value) or names.are_repeat_names(value)
 
-    def kind_of(column: Profile) -> Axis | None:
+    def kind_of(column: Profile) -> RowAxis | None:
         name, values = column.name, column.levels.values
-        if names.is_named(name, "run") or names.look_like_repeats(values):
-            return Axis.RUN
+        if names.is_named(name, "run") or names.are_repeat_names(values):
+            return RowAxis.RUN
         if names.is_named(name, "maybe-run"):
-            return Axis.MAYBE_RUN if names.look_like_run_numbers(values) else Axis.MODEL
+            return RowAxis.MAYBE_RUN if names.are_run_numbers(values) else RowAxis.MODEL
         if names.is_named(name, "fold") or holds_fold_numbers(column.levels):
-            return Axis.FOLD if column.kind != "fraction" else None
-        return Axis.MODEL if names.is_named(name, "model") else None
+            return RowAxis.FOLD if column.kind != "fraction" else None
+        return RowAxis.MODEL if names.is_named(name, "model") else None
 
-    options = {"model_column": Axis.MODEL, "run": Axis.RUN, "fold": Axis.FOLD}
-    asked = [
-        StructureColumn(k, own, True) for key, k in options.items() if (own := survey.asked(key))
-    ]
-    proposed = filter(has_few_values, load_together(filter(is_proposed, survey.spare)))
+    options = {"model_column": RowAxis.MODEL, "run": RowAxis.RUN, "fold": RowAxis.FOLD}
+    asked = [AxisColumn(k, own, True) for key, k in options.items() if (own := survey.asked(key))]
+    proposed = filter(has_few_values, read_all(filter(is_proposed, survey.spare)))
     varying = (column for column in proposed if column.levels.codes.size > 1)
-    return asked + [StructureColumn(kind, c.levels) for c in varying if (kind := kind_of(c))]
+    return asked + [AxisColumn(kind, c.levels) for c in varying if (kind := kind_of(c))]
 
 
-def unnamed_candidates(survey: FileSurvey, named: list[StructureColumn]) -> list[Profile]:
+def unnamed_candidates(survey: FileSurvey, named: list[AxisColumn]) -> list[Profile]:
     """Returns the other columns whose first rows have few values. Nothing is read."""
     taken = {item.name for item in named}
     return [
@@ -105,15 +101,13 @@ def unnamed_candidates(survey: FileSurvey, named: list[StructureColumn]) -> list
     ]
 
 
-def with_unnamed(named: list[StructureColumn], unnamed: list[Profile]) -> list[StructureColumn]:
+def with_unnamed(named: list[AxisColumn], unnamed: list[Profile]) -> list[AxisColumn]:
     """Returns both kinds, in the order to try. A measure such as each run's loss is left out."""
-    runs = [item.codes for item in named if item.kind in (Axis.RUN, Axis.MAYBE_RUN)]
-    columns = sorted(
-        filter(has_few_values, load_together(unnamed)), key=lambda c: c.kind == "fraction"
-    )
+    runs = [item.codes for item in named if item.kind in (RowAxis.RUN, RowAxis.MAYBE_RUN)]
+    columns = sorted(filter(has_few_values, read_all(unnamed)), key=lambda c: c.kind == "fraction")
     kept = (
         c for c in columns if c.kind != "fraction" or not any(map(c.levels.codes.determines, runs))
     )
     return sorted(
-        [*named, *(StructureColumn(Axis.UNKNOWN, c.levels) for c in kept)], key=lambda c: c.kind
+        [*named, *(AxisColumn(RowAxis.UNKNOWN, c.levels) for c in kept)], key=lambda c: c.kind
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.errors import InputError, option, quoted
 from reportgen.inputs.settings import Settings
-from reportgen.loader.profiles.columns import Profile, load_together
+from reportgen.loader.profiles.columns import Profile, read_all
 from reportgen.loader.rows.amounts import read_counts
 from reportgen.loader.structure import names, selection
 from reportgen.loader.structure.survey import FileSurvey
@@ -52,7 +52,7 @@ def _count_column(survey: FileSurvey) -> tuple[str, bool] | None:
     counts = named[0] if len(named) == 1 else None
     if not counts or counts not in survey.spare or counts.kind not in ("whole", "fraction"):
         return None
-    columns = [item.column for item in load_together(every) if item is not counts]
+    columns = [item.column for item in read_all(every) if item is not counts]
     if table.rows >= _MANY_LINES and any(c.is_unique and c.kind != "words" for c in columns):
         return None  # grouping leaves most values on several lines
     if crossed([Codes.of(column.codes) for column in columns], table.rows).repeats:

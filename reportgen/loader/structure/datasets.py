@@ -23,7 +23,7 @@ _LEADING_FIRST = ("external", "test", "validation", None, "training")
 
 
 @dataclass(frozen=True, eq=False)
-class DataSetPortion:
+class DataSetRows:
     """A data set's rows in each file: the models', then the baseline's, then the truth's own."""
 
     files: Sequence[FileSurvey]
@@ -68,14 +68,14 @@ def absence_note(name: str | None, table: InputTable, stage: Stage | None = None
 
 
 def with_baseline(
-    portions: Sequence[DataSetPortion], baseline: FileSurvey
-) -> Iterator[DataSetPortion | Note]:
+    portions: Sequence[DataSetRows], baseline: FileSurvey, notes: list[Note]
+) -> Iterator[DataSetRows]:
     """
-    Yields each data set of its own files, with the baseline's rows of that name; and a note of each
-    that only the baseline has. A baseline that names none of them goes with the first.
+    Yields each data set with the baseline's rows of that name, and notes those that only the
+    baseline has. A baseline that names none of them goes with the first.
     """
 
-    def joined(portion: DataSetPortion, own: FileSurvey) -> DataSetPortion:
+    def joined(portion: DataSetRows, own: FileSurvey) -> DataSetRows:
         return replace(
             portion, files=sorted([*portion.files, own], key=lambda f: f.kind == "labels")
         )
@@ -91,11 +91,11 @@ def with_baseline(
         yield joined(portion, baseline.of(own)) if own else portion
     every_name = [name for name, _ in found.values()]
     for name in (name for name in every_name if label_key(name) not in keys):
-        yield absence_note(name, first.files[0].table, names.stage_of(name, every_name))
+        notes.append(absence_note(name, first.files[0].table, names.stage_of(name, every_name)))
 
 
-def divide(portion: DataSetPortion) -> Iterator[DataSetPortion | Note]:
-    """Yields each data set with its layouts, or the note that a file lacks it."""
+def divide(portion: DataSetRows, notes: list[Note]) -> Iterator[DataSetRows]:
+    """Yields each data set with its layouts. One that a file lacks gets a note instead."""
     files, labels = portion.files, portion.truth_file
     if labels.kind == "labels":
         files = [*(replace(file, labels=labels) for file in files[:-1]), labels]
@@ -103,12 +103,12 @@ def divide(portion: DataSetPortion) -> Iterator[DataSetPortion | Note]:
         is_done = any(use.reason == "option" for use in portion.divided_by)
         asked = None if is_done else file.asked("dataset_column")
         if levels := asked or marks.dataset_column(file):
-            yield from _by_column(portion, file, levels, "option" if asked else "name")
+            yield from _by_column(portion, file, levels, "option" if asked else "name", notes)
             return
     layouts = []
     for file in files:
         if isinstance(found := plan_rows(file), Levels):
-            yield from _by_column(portion, file, found, "other-truths")
+            yield from _by_column(portion, file, found, "other-truths", notes)
             return
         layouts.append(found)
     used = {name for layout in layouts for use in layout.uses for name in use.columns}
@@ -117,8 +117,8 @@ def divide(portion: DataSetPortion) -> Iterator[DataSetPortion | Note]:
 
 
 def _by_column(
-    portion: DataSetPortion, leader: FileSurvey, levels: Levels, reason: str
-) -> Iterator[DataSetPortion | Note]:
+    portion: DataSetRows, leader: FileSurvey, levels: Levels, reason: str, notes: list[Note]
+) -> Iterator[DataSetRows]:
     """Yields the data sets that one column of the leader's divides every file into."""
     column = levels.name
     if levels.codes.size > limits.DATASETS:
@@ -156,7 +156,10 @@ def _by_column(
         absent = [
             file.table for file, part in parts.items() if not part and file.kind != "baseline"
         ]
-        yield from [absence_note(named.name, absent[0], named.stage)] if absent else divide(named)
+        if absent:
+            notes.append(absence_note(named.name, absent[0], named.stage))
+        else:
+            yield from divide(named, notes)
 
 
 def _rows_by_name(file: FileSurvey, column: str) -> dict[str, tuple[str, Ints]]:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.loader.profiles.columns import Profile, load_together
+from reportgen.loader.profiles.columns import Profile, read_all
 from reportgen.loader.structure import names
 from reportgen.loader.structure.survey import MOST_READ, FileSurvey, IdClue
 from reportgen.loader.table import limits
@@ -84,7 +84,7 @@ def ids_by_values(survey: FileSurvey) -> Iterator[ExampleIds]:
 
     varieties = {c: variety(c.opening) for c in survey.spare if c not in survey.ids}
     wanted = sorted(filter(varieties.get, varieties), key=lambda c: -varieties[c])[:MOST_READ]
-    for examples in repeating_ids((column, IdClue.VALUES) for column in load_together(wanted)):
+    for examples in repeating_ids((column, IdClue.VALUES) for column in read_all(wanted)):
         codes = examples.codes
         keeps_one = not truth or (2 <= truth.size <= codes.size / 2 and codes.determines(truth))
         # An hour, too, keeps one truth if the classes take turns.
@@ -95,7 +95,10 @@ def ids_by_values(survey: FileSurvey) -> Iterator[ExampleIds]:
 
 
 def _is_irregular(truth: Ints, classes: int) -> bool:
-    """True unless the classes are sorted or alternate, which any balanced table would repeat."""
+    """
+    True for enough rows whose classes neither are sorted nor alternate.
+    Those would repeat in any two parts of a balanced table.
+    """
     if len(truth) < _FEWEST_IN_ORDER:
         return False
     changes = np.flatnonzero(truth[1:] != truth[:-1])
@@ -122,9 +125,7 @@ def ids_by_stretch(truth: Codes) -> ExampleIds | None:
     times = int(np.gcd.reduce(changes, initial=len(truth)))
     if times < 2 or not _is_irregular(truth.of_row[::times], truth.size):
         return None
-    return ExampleIds(
-        IdClue.ORDER, None, Codes(np.arange(len(truth)) // times, len(truth) // times)
-    )
+    return ExampleIds(IdClue.ORDER, None, Codes.of(np.arange(len(truth)) // times))
 
 
 def ids_by_place(

@@ -99,16 +99,16 @@ def _all_match(pattern: re.Pattern[str], values: Sequence[str]) -> bool:
     return bool(values) and all(pattern.fullmatch(plain_name(value)) for value in values)
 
 
-def look_like_folds(values: Sequence[str]) -> bool:
+def are_fold_names(values: Sequence[str]) -> bool:
     """True if the values look like Fold01, Fold02 and so on."""
     return _all_match(_FOLD, values)
 
 
-def look_like_repeats(values: Sequence[str]) -> bool:
+def are_repeat_names(values: Sequence[str]) -> bool:
     """True if the values look like Repeat1, Repeat2 and so on."""
     return _all_match(_REPEAT, values)
 
 
-def look_like_run_numbers(values: Sequence[str]) -> bool:
+def are_run_numbers(values: Sequence[str]) -> bool:
     """True if the values are like 1, 2 and 3, and so are not the names of different systems."""
     return _all_match(_NUMBERED_RUN, values)

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.loader.rows.ids import id_keys
-from reportgen.loader.structure.coordinates import Axis, named_structure_columns
+from reportgen.loader.structure.coordinates import RowAxis, named_axes
 from reportgen.loader.structure.survey import FileSurvey, IdClue
 from reportgen.loader.table.column import Column
 from reportgen.predictions import Overlap
@@ -53,7 +53,7 @@ def _by_column(
 
 
 def _parts(survey: FileSurvey) -> set[str]:
-    return {item.name for item in named_structure_columns(survey) if item.kind != Axis.MODEL}
+    return {item.name for item in named_axes(survey) if item.kind != RowAxis.MODEL}
 
 
 def _keys(ids: Column, survey: FileSurvey, parts: list[str]) -> pa.Array:

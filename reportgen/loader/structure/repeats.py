@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.loader.structure.coordinates import (
-    Axis,
-    StructureColumn,
+    AxisColumn,
+    RowAxis,
     unnamed_candidates,
     with_unnamed,
 )
@@ -30,13 +30,13 @@ _SHARE_OF_TASKS = 0.5  # that examples have on average, since not every truth is
 
 
 @dataclass(frozen=True, eq=False)
-class RepeatExplanation:
+class Repetition:
     """A table's examples, and the models, runs and folds under which they repeat."""
 
     examples: ExampleIds | None = None
-    columns: list[StructureColumn] = field(default_factory=list)  # of models and of runs
+    columns: list[AxisColumn] = field(default_factory=list)  # of models and of runs
     rounds: Codes | None = None  # runs that only the folds show
-    folds: StructureColumn | None = None  # that make those rounds
+    folds: AxisColumn | None = None  # that make those rounds
 
     def copies(self, rows: int) -> Codes:
         """Returns a number for each model and run."""
@@ -55,7 +55,7 @@ class RepeatExplanation:
         return self.repeats_left <= (1 - NEARLY_ALL) * len(self.examples.codes)
 
 
-def explain_repeats(survey: FileSurvey, named: list[StructureColumn]) -> RepeatExplanation | Levels:
+def explain_repeats(survey: FileSurvey, named: list[AxisColumn]) -> Repetition | Levels:
     """
     Returns the first explanation that covers all repeats, or else the likeliest.
     If the truths differ under a column, it returns that column, which divides the table.
@@ -77,20 +77,20 @@ def explain_repeats(survey: FileSurvey, named: list[StructureColumn]) -> RepeatE
             return kept
         if kept and not _restarting_column(examples, columns, truth):
             by_name = _unless_other_examples(*_cross(examples, named, truth), truth)
-            partial.append(by_name or RepeatExplanation(examples))
-    return max(partial, key=lambda item: len(item.columns), default=RepeatExplanation())
+            partial.append(by_name or Repetition(examples))
+    return max(partial, key=lambda item: len(item.columns), default=Repetition())
 
 
 def _candidates(
-    survey: FileSurvey, named: list[StructureColumn], has_columns: bool
+    survey: FileSurvey, named: list[AxisColumn], has_columns: bool
 ) -> Iterator[ExampleIds]:
     """Yields what may identify an example, with the likeliest first."""
     truth, is_unique = survey.truth, survey.has_unique_id
     valued = iter(()) if is_unique else ids_by_values(survey)
     yield from repeating_ids(survey.ids.items())
     yield from valued if has_columns else ()
-    likely = [item for item in named if item.kind != Axis.FOLD]
-    plain = [item for item in likely if item.kind == Axis.RUN or item.is_asked]
+    likely = [item for item in named if item.kind != RowAxis.FOLD]
+    plain = [item for item in likely if item.kind == RowAxis.RUN or item.is_asked]
     yield from filter(None, [ids_by_period(truth), ids_by_stretch(truth)] if truth else [])
     for columns in filter(None, (likely, plain)):
         levels = [item.levels for item in columns]
@@ -103,26 +103,26 @@ def _is_too_few(examples: ExampleIds) -> bool:
 
 
 def _cross(
-    examples: ExampleIds, columns: Sequence[StructureColumn], truth: Codes | None
-) -> tuple[RepeatExplanation, list[StructureColumn]]:
+    examples: ExampleIds, columns: Sequence[AxisColumn], truth: Codes | None
+) -> tuple[Repetition, list[AxisColumn]]:
     """Returns the columns that the examples repeat under, and those under which truths differ."""
-    codes, taken = examples.codes, list[StructureColumn]()
+    codes, taken = examples.codes, list[AxisColumn]()
     copies = Codes.constant(len(codes))
     for column in sorted(columns, key=lambda item: item.kind):
-        if column.kind == Axis.FOLD and (column.is_asked or examples.clue == IdClue.ORDER):
+        if column.kind == RowAxis.FOLD and (column.is_asked or examples.clue == IdClue.ORDER):
             continue
         finer = copies * column.codes
         is_cut_short = (
-            column.kind == Axis.RUN and examples.is_named and _has_a_complete_run(codes, finer)
+            column.kind == RowAxis.RUN and examples.is_named and _has_a_full_run(codes, finer)
         )
         if column.is_asked or (
             finer.size > copies.size and (is_cut_short or _crosses(codes, finer))
         ):
             taken.append(column)
             copies = finer
-    found = RepeatExplanation(examples, taken)
+    found = Repetition(examples, taken)
     # mlr3 numbers the folds of all its repeats as iterations.
-    numbering = (c for kind in (Axis.FOLD, Axis.MAYBE_RUN) for c in columns if c.kind == kind)
+    numbering = (c for kind in (RowAxis.FOLD, RowAxis.MAYBE_RUN) for c in columns if c.kind == kind)
     folds = next((item for item in numbering if item not in taken), None)
     if folds and examples.column and (rounds := _rounds_of(codes * copies, folds.codes)):
         found = replace(found, rounds=rounds, folds=folds)
@@ -130,31 +130,28 @@ def _cross(
 
 
 def _unless_other_examples(
-    found: RepeatExplanation, differing: list[StructureColumn], truth: Codes | None
-) -> RepeatExplanation | None:
+    found: Repetition, differing: list[AxisColumn], truth: Codes | None
+) -> Repetition | None:
     """
     Returns the explanation, unless truths differ under one of its columns.
     Between models that is a fault in the file, which the join will name.
     """
     assert found.examples
-    if any(not (item.is_asked or item.kind == Axis.MODEL) for item in differing):
-        return RepeatExplanation(found.examples) if found.examples.clue == IdClue.SUBJECT else None
+    if any(not (item.is_asked or item.kind == RowAxis.MODEL) for item in differing):
+        return Repetition(found.examples) if found.examples.clue == IdClue.SUBJECT else None
     return None if found.rounds and truth and not found.examples.codes.determines(truth) else found
 
 
 def _task_column(
-    found: RepeatExplanation,
-    differing: list[StructureColumn],
-    columns: list[StructureColumn],
-    truth: Codes,
-) -> StructureColumn | None:
+    found: Repetition, differing: list[AxisColumn], columns: list[AxisColumn], truth: Codes
+) -> AxisColumn | None:
     """
     Returns a column such as `marker`, under whose values most examples come again with other
     truths. Or first one such as `site`, if each of its values has its own examples and markers.
     """
     assert found.examples
     examples, codes = found.examples, found.examples.codes
-    unknown = [item for item in columns if item.kind == Axis.UNKNOWN]
+    unknown = [item for item in columns if item.kind == RowAxis.UNKNOWN]
     # A column that decides the truth would leave each data set one class.
     inners = [item for item in unknown if not item.codes.determines(truth)]
     if (restarting := _restarting_column(examples, columns, truth)) in unknown:
@@ -180,18 +177,18 @@ def _task_column(
 
 
 def _restarting_column(
-    examples: ExampleIds, columns: Sequence[StructureColumn], truth: Codes | None
-) -> StructureColumn | None:
+    examples: ExampleIds, columns: Sequence[AxisColumn], truth: Codes | None
+) -> AxisColumn | None:
     """Returns the column under each of whose values a counter starts again, for other examples."""
     codes = examples.codes
     if not truth or examples.counted_from_the_start is None or codes.determines(truth):
         return None
-    others = (c for c in columns if c.kind != Axis.MODEL and not c.codes.determines(truth))
+    others = (c for c in columns if c.kind != RowAxis.MODEL and not c.codes.determines(truth))
     settling = (column for column in others if (codes * column.codes).determines(truth))
     return next((column for column in settling if examples.restart_under(column.codes)), None)
 
 
-def _has_a_complete_run(examples: Codes, runs: Codes) -> bool:
+def _has_a_full_run(examples: Codes, runs: Codes) -> bool:
     """
     True if one run has nearly every example and none has any twice. Another with fewer was then cut
     short, which the join will name. Seeds that each draw their own test rows have no such run.

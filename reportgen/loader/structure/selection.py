@@ -23,8 +23,6 @@ _CONDITION = re.compile(r"\s*(?P<column>.+?)\s*(?P<sign>!=|==?)\s*(?P<values>.*?
 
 @dataclass(frozen=True)
 class WhereCondition:
-    """One condition of the option `where`, such as split=test."""
-
     column: str
     values: str
     is_negated: bool

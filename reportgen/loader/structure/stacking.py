@@ -10,8 +10,8 @@ from reportgen.errors import InputError, option, quoted
 from reportgen.loader.conventions import plain_name
 from reportgen.loader.plan import FilePlan, RepeatedExamples, RowBlock
 from reportgen.loader.rows.ids import id_names
-from reportgen.loader.structure.coordinates import Axis, StructureColumn, named_structure_columns
-from reportgen.loader.structure.repeats import RepeatExplanation, explain_repeats
+from reportgen.loader.structure.coordinates import AxisColumn, RowAxis, named_axes
+from reportgen.loader.structure.repeats import Repetition, explain_repeats
 from reportgen.loader.structure.survey import FileSurvey, IdClue
 from reportgen.loader.table import limits
 from reportgen.loader.table.codes import Codes, Levels
@@ -28,11 +28,11 @@ _FEWEST_LEFT_OUT = 10  # rows, for a fold of each to be leave-one-out and no acc
 
 def plan_rows(survey: FileSurvey) -> FilePlan | Levels:
     """Returns what the table's rows are, or the column that shows it to hold several data sets."""
-    settings, named = survey.settings, named_structure_columns(survey)
+    settings, named = survey.settings, named_axes(survey)
     if is_counted := bool(settings.count and not settings.id):  # a line is then no example
         _refuse_counted_copies(named, survey)
     found = (
-        RepeatExplanation()
+        Repetition()
         if is_counted or (settings.flat and not named)
         else explain_repeats(survey, named)
     )
@@ -40,7 +40,7 @@ def plan_rows(survey: FileSurvey) -> FilePlan | Levels:
         return found
     found = replace(found, columns=_with_named_columns(found, named, survey))
     for item in found.columns:  # a tuning parameter may be empty for some models
-        if item.kind != Axis.UNKNOWN and item.levels.values[-1] == MISSING:
+        if item.kind != RowAxis.UNKNOWN and item.levels.values[-1] == MISSING:
             what, row = "model's name" if item.makes_models else "run", item.codes.first_rows[-1]
             raise survey.table[item.name].error(f"the {what} is missing. Fill it in.", row)
     folds, doubts = _folds(found, named, survey)
@@ -62,16 +62,16 @@ def plan_rows(survey: FileSurvey) -> FilePlan | Levels:
     )
 
 
-def _use(role: str, columns: Sequence[StructureColumn]) -> ColumnUse:
+def _use(role: str, columns: Sequence[AxisColumn]) -> ColumnUse:
     first = columns[0]
-    reason = "option" if first.is_asked else "repeats" if first.kind == Axis.UNKNOWN else "name"
+    reason = "option" if first.is_asked else "repeats" if first.kind == RowAxis.UNKNOWN else "name"
     return ColumnUse(columns=tuple(item.name for item in columns), role=role, reason=reason)
 
 
-def _refuse_counted_copies(named: Sequence[StructureColumn], survey: FileSurvey) -> None:
+def _refuse_counted_copies(named: Sequence[AxisColumn], survey: FileSurvey) -> None:
     for item in named:
-        if item.kind != Axis.FOLD and (
-            item.is_asked or item.kind == Axis.RUN or item.is_called_model
+        if item.kind != RowAxis.FOLD and (
+            item.is_asked or item.kind == RowAxis.RUN or item.is_called_model
         ):
             only_one = option("where", f"{item.name}={item.levels.value(0)}")
             raise InputError(
@@ -82,18 +82,18 @@ def _refuse_counted_copies(named: Sequence[StructureColumn], survey: FileSurvey)
 
 
 def _with_named_columns(
-    found: RepeatExplanation, named: Sequence[StructureColumn], survey: FileSurvey
-) -> list[StructureColumn]:
+    found: Repetition, named: Sequence[AxisColumn], survey: FileSurvey
+) -> list[AxisColumn]:
     """
     Returns the explaining columns, with those that an option names and one called model.
     The latter may be a car's model, so it raises if the rows differ between its values.
     """
     settings, table, columns = survey.settings, survey.table, list(found.columns)
-    columns += [c for c in named if c.is_asked and c.kind != Axis.FOLD and c not in columns]
+    columns += [c for c in named if c.is_asked and c.kind != RowAxis.FOLD and c not in columns]
     item = next((c for c in named if c.is_called_model and c not in columns), None)
     if not item or (found.columns and found.is_whole) or settings.model or settings.model_column:
         return columns
-    folds = {other.name for other in named if other.kind == Axis.FOLD}
+    folds = {other.name for other in named if other.kind == RowAxis.FOLD}
     ids = [table.require(settings.id, "id")] if settings.id else id_names(table)
     ids, sizes = [name for name in ids if name not in folds], table[item.name].counts
     if table[ids[0]].is_unique if ids else not sizes.min() == sizes.max() > 1:
@@ -106,10 +106,7 @@ def _with_named_columns(
 
 
 def _blocks(
-    found: RepeatExplanation,
-    models: Sequence[StructureColumn],
-    runs: Sequence[StructureColumn],
-    survey: FileSurvey,
+    found: Repetition, models: Sequence[AxisColumn], runs: Sequence[AxisColumn], survey: FileSurvey
 ) -> tuple[list[RowBlock], bool]:
     """Returns each model's and run's rows, and whether they were lined up for lack of an id."""
     if not (found.columns or found.rounds):
@@ -141,8 +138,8 @@ def _lined_up(parts: Sequence[Ints], examples: Codes) -> list[Ints] | None:
 
 
 def _folds(
-    found: RepeatExplanation, named: Sequence[StructureColumn], survey: FileSurvey
-) -> tuple[StructureColumn | None, list[Note]]:
+    found: Repetition, named: Sequence[AxisColumn], survey: FileSurvey
+) -> tuple[AxisColumn | None, list[Note]]:
     """Returns the column of folds, and any doubt. Seeds that each have other rows are folds too."""
 
     def are_large_or_single(codes: Codes) -> bool:
@@ -153,9 +150,9 @@ def _folds(
         return found.folds, []
     left = [item for item in named if item not in found.columns]
     folds = [
-        c for c in left if c.kind == Axis.FOLD and (c.is_asked or are_large_or_single(c.codes))
+        c for c in left if c.kind == RowAxis.FOLD and (c.is_asked or are_large_or_single(c.codes))
     ]
-    seeds = [item for item in left if item.kind == Axis.RUN]
+    seeds = [item for item in left if item.kind == RowAxis.RUN]
     if not seeds or found.is_whole or survey.has_unique_id:
         return next(iter(folds), None), []
     if found.examples and found.examples.is_named:
@@ -175,7 +172,7 @@ def _folds(
     return (folds or seeds)[0], [warning("runs-unmatched", column=runs.name)]
 
 
-def _unexplained_repeats(found: RepeatExplanation, survey: FileSurvey) -> RepeatedExamples | None:
+def _unexplained_repeats(found: Repetition, survey: FileSurvey) -> RepeatedExamples | None:
     """Returns the repeats that are left, if they are worth grouping or warning of."""
     examples, settings, truth = found.examples, survey.settings, survey.truth
     if not examples or settings.group or settings.flat or not (repeats := found.repeats_left):
@@ -205,11 +202,11 @@ def _unexplained_repeats(found: RepeatExplanation, survey: FileSurvey) -> Repeat
 
 
 def _notes(
-    found: RepeatExplanation,
+    found: Repetition,
     blocks: Sequence[RowBlock],
-    models: Sequence[StructureColumn],
-    runs: Sequence[StructureColumn],
-    folds: StructureColumn | None,
+    models: Sequence[AxisColumn],
+    runs: Sequence[AxisColumn],
+    folds: AxisColumn | None,
 ) -> Iterator[Note]:
     example = found.examples.name if found.examples else None
     if not all(item.is_called_model or item.is_asked for item in models):

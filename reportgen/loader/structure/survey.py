@@ -9,7 +9,7 @@ from reportgen.errors import InputError, option
 from reportgen.inputs.settings import Settings
 from reportgen.loader.conventions import OUTPUT_ROLES, later_ranks, plain_name
 from reportgen.loader.plan import ColumnSet
-from reportgen.loader.profiles.columns import Profile, Profiles, load_together, profile
+from reportgen.loader.profiles.columns import Profile, Profiles, profile, read_all
 from reportgen.loader.roles.own_answer import mark_own_answers
 from reportgen.loader.roles.truth import find_truth
 from reportgen.loader.rows.subgroups import asked_columns
@@ -39,8 +39,6 @@ class IdClue(Enum):
 
 @dataclass(eq=False)
 class FileSurvey:
-    """One file's table, with its truth, its ids and the columns left to divide its rows."""
-
     table: InputTable
     settings: Settings
     kind: Literal["model", "baseline", "labels"]
@@ -85,14 +83,12 @@ class FileSurvey:
         marks = {name for name in self.table.names if names.may_mark_rows(name)}
         ids = (column for column in columns.by_name.values() if column.role == "id")
         others = (*self._asked, *ids, *columns.found(*columns.described, *marks))
-        load_together(
-            [*columns.named("likely-truth", *_OUTPUTS), *(c for c in others if c.opening)]
-        )
+        read_all([*columns.named("likely-truth", *_OUTPUTS), *(c for c in others if c.opening)])
         if self.settings.labels is not None and self.kind != "labels":
             return None
         if known and set(known.names) <= set(self.table.names):
             return replace(
-                known, columns=tuple(c.column for c in load_together(columns.found(*known.names)))
+                known, columns=tuple(c.column for c in read_all(columns.found(*known.names)))
             )
         try:
             return self.find_truth(replace(columns, described={*columns.described, *marks}))
@@ -166,9 +162,7 @@ class FileSurvey:
             return {asked[0]: IdClue.ID}
         clues = {column: clue for column in self.others if (clue := _clue_of(column))}
         ranked = enumerate(sorted(clues, key=lambda column: clues[column].value))
-        wanted = load_together(
-            c for at, c in ranked if at < MOST_READ or clues[c] != IdClue.SOME_ID
-        )
+        wanted = read_all(c for at, c in ranked if at < MOST_READ or clues[c] != IdClue.SOME_ID)
         return {column: clues[column] for column in wanted}
 
     @cached_property
@@ -205,6 +199,6 @@ def _clue_of(column: Profile) -> IdClue | None:
     holds_ids = column.opening and column.opening.kind in ("words", "whole")
     return (
         clue
-        if holds_ids and not (names.look_like_folds(value) or names.look_like_repeats(value))
+        if holds_ids and not (names.are_fold_names(value) or names.are_repeat_names(value))
         else None
     )

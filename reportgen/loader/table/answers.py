@@ -23,12 +23,12 @@ _THOUGHT = re.compile(r"(?is)^.*</(think|thinking|thought|reasoning)>")
 _MOST_WORDS, _MOST_CHARACTERS = 3, 40  # of a label, unless a class is over half as long
 
 
-def unadorned(answer: str) -> str:
+def stripped(answer: str) -> str:
     """
     Returns the answer without the punctuation, quotes and emphasis around it.
     Signs such as + and - stay, since they belong to a label.
 
-    >>> [unadorned(text) for text in ("Yes.", "**spam**", '"ham".', "(B)", "C)", "C++", "B-", "5*")]
+    >>> [stripped(text) for text in ("Yes.", "**spam**", '"ham".', "(B)", "C)", "C++", "B-", "5*")]
     ['Yes', 'spam', 'ham', 'B', 'C', 'C++', 'B-', '5*']
     """
     text = tidy(answer)
@@ -62,7 +62,7 @@ class FreeTextDetector:
         self._marks = [mark for mark in patterns if not any(map(mark.search, classes))]
 
     def __call__(self, written: str) -> bool:
-        answer = unadorned(written)
+        answer = stripped(written)
         words = _WORD.findall(answer.casefold().replace("’", "'"))
         return (
             len(words) > self._most_words
@@ -75,7 +75,6 @@ class FreeTextDetector:
 
 
 def has_thoughts(column: Column) -> bool:
-    """True if any cell holds a model's reasoning, closed by a tag such as </think>."""
     return share_matching(column.texts, _THOUGHT.pattern) > 0
 
 
@@ -84,17 +83,15 @@ def shorten_answers(column: Column, classes: Collection[str], are_all: bool) -> 
     Returns the answers without their reasoning, and with every free text replaced by the first.
     If these `are_all` the classes, any other answer counts as free text.
     """
-    known, is_free_text = (
-        {label_key(unadorned(label)) for label in classes},
-        FreeTextDetector(classes),
-    )
+    known = {label_key(stripped(label)) for label in classes}
+    is_free_text = FreeTextDetector(classes)
     places: dict[str, int] = {}
     example, of_code = None, []
     for written in column.texts.to_pylist():
         answer = _THOUGHT.sub("", written).strip() or written
         if (
             answer
-            and label_key(unadorned(answer)) not in known
+            and label_key(stripped(answer)) not in known
             and (are_all or is_free_text(answer))
         ):
             answer = example = example or answer

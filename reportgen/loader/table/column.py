@@ -132,7 +132,7 @@ class Column:
 
     @property
     def whole_numbers(self) -> Ints | Floats | None:
-        """The values, if none is a word or a fraction. Even one word makes it None."""
+        """The values if every one is whole, else None. Ids may be numbers but for a few."""
         if self.kind != "whole" or self.integers is not None:
             return self.integers
         values, bad = self._parse()
@@ -254,7 +254,6 @@ class Column:
 
     @property
     def numbers_or_nan(self) -> Floats:
-        """The values as floats, with NaN for any cell that is no finite number."""
         values = self._parse()[0]
         return np.where(np.abs(values) <= _HUGE, values, np.nan)
 

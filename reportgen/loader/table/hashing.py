@@ -24,8 +24,8 @@ def _of_block(texts: pa.Array) -> Hashes:
         return np.append(_of_block(texts[:half]), _of_block(texts[half:]))
     padded = pc.ascii_rpad(texts, width=8 * width, padding="\0")
     words = np.frombuffer(padded.buffers()[2], "<u8", len(texts) * width).reshape(-1, width)
-    ids_by_place = _mixed(np.arange(1, width + 1, dtype=np.uint64)) | np.uint64(1)
-    return np.asarray(_mixed(words * ids_by_place).sum(axis=1))
+    by_place = _mixed(np.arange(1, width + 1, dtype=np.uint64)) | np.uint64(1)
+    return np.asarray(_mixed(words * by_place).sum(axis=1))
 
 
 def hashes(texts: pa.Array) -> Hashes:

@@ -16,7 +16,6 @@ from reportgen.predictions import Ints
 from reportgen.results.data import Note
 
 HEAD_ROWS = 300  # the first rows, by which a column is judged before it is read
-_LONG = 500_000  # rows; a shorter column frees too little to be worth returning
 _FEW_CELLS = 100_000  # reading any column of so small a table whole costs next to nothing
 _PLAIN_TYPES = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
@@ -67,7 +66,6 @@ def _without_views(kind: pa.DataType) -> pa.DataType:
 
 
 def unnamed(position: int) -> str:
-    """Returns the name given to a column that has none."""
     return f"column {position + 1}"
 
 
@@ -147,9 +145,8 @@ class InputTable:
             if not len(arrays[0]):
                 raise NoRowsError(f"{self.name} has column names but no rows. Save it again.")
             for name in wanted:  # one by one, so that a column's chunks go once they are joined
-                self._columns[name] = column = self._wrap(name, arrays.pop(0))
-                if len(column) > _LONG or not arrays:
-                    release_memory()
+                self._columns[name] = self._wrap(name, arrays.pop(0))
+                release_memory()
         return [self._columns[name] for name in names]
 
     def release(self) -> None:
