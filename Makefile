@@ -9,7 +9,7 @@ STUDY := sample_data/study
 # Without cached bytecode, every process that a test starts would compile reportgen again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint wheel-check newest-check platforms-check recipes-check oldest-check benchmark
+.PHONY: demo test test-slow lint wheel-check newest-check platforms-check recipes-check archive-check oldest-check benchmark
 
 demo: .venv/.installed
 	@sh scripts/system-packages.sh pdf || true
@@ -58,6 +58,10 @@ platforms-check: .venv/.dev-installed
 
 recipes-check: .venv/.dev-installed
 	sh scripts/check-recipes.sh
+
+archive-check: .venv/.dev-installed
+	@sh scripts/system-packages.sh pdf
+	sh scripts/check-archive.sh
 
 oldest-check: .venv/.dev-installed
 	sh scripts/check-oldest.sh

@@ -1,6 +1,6 @@
 """What the loader hands to the analysis: aligned rows, with labels as class numbers."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -31,6 +31,7 @@ class Partition:
     columns: tuple[str, ...]
     values: tuple[tuple[str, ...], ...]
     codes: Ints
+    edges: tuple[Sequence[float] | None, ...] = ()  # of each column's bins, if it has bins
 
     def parts(self, among: Ints | None = None) -> Iterator[tuple[dict[str, str], Ints]]:
         """Each slice that has rows, with those rows."""
@@ -54,6 +55,7 @@ class Timeline:
     column: str
     times: Floats  # NaN where there is none
     has_dates: bool  # the times are then seconds since 1970, by the clock that the file used
+    withheld: Bools | None = None  # rows that are to be in no period, so that none is too small
 
 
 @dataclass(frozen=True, eq=False)

@@ -72,11 +72,11 @@ def listed(names):
 
 def options_page():
     parts = [NOTICE, OPTIONS_OPENING]
-    for section, keys in groupby(OPTIONS, lambda key: OPTIONS[key].section):
-        usual = commands(section.commands.__contains__)
+    for job, keys in groupby(OPTIONS, lambda key: OPTIONS[key].job):
+        usual = commands(job.commands.__contains__)
         rows = (option_row(key, usual) for key in keys)
         parts += [
-            f"## {section.title}\n\nFor {listed(usual)}.\n",
+            f"## {job.title}\n\nFor {listed(usual)}.\n",
             table(["Option", "Meaning"], rows),
         ]
     return "\n".join(parts)

@@ -10,6 +10,7 @@ from reportgen.analysis.compare import churn, comparison, primary, sameness
 from reportgen.analysis.compare.baselines import PairedBaseline, SavedBaseline
 from reportgen.analysis.compare.churn_over_runs import can_pair, changes_over_runs
 from reportgen.analysis.compare.comparison import Contender, Contrast
+from reportgen.analysis.diagnostics.cohorts import cohort_of
 from reportgen.analysis.diagnostics.over_time.load import measure_load
 from reportgen.analysis.diagnostics.over_time.periods import calendar_of
 from reportgen.analysis.diagnostics.runs import OverRuns, over_runs, spreads
@@ -60,6 +61,8 @@ class DatasetAnalysis:
         self.registry, task = study.advisor.registry, predictions.task
         is_tuned = study.tune_on and study.tune_on.classes == predictions.classes
         self.data = _describe(predictions, settings, study.tune_on if is_tuned else None)
+        if study.has_several:
+            self.data = self.data.model_copy(update={"cohort": cohort_of(predictions)})
         self.rows = primary.Rows.of(task, self.data)
         timeline = predictions.timeline
         calendar = None
@@ -275,5 +278,6 @@ def _describe(predictions: Predictions, settings: Settings, tuning: Predictions 
         inputs=predictions.inputs,
         tuning_inputs=tuning.inputs if tuning else (),
         notes=predictions.notes + lone_classes_note(truth),
+        min_group=settings.min_group,
         labelling=predictions.sample.labelling if predictions.sample else None,
     )

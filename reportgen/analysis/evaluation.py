@@ -120,8 +120,10 @@ def _concluded(
             ranks_decisions and lead.model.threshold is not None and not lead.model.threshold_from
         )
         name = tuned_on.name if analyses[1:] and tuned_on is not study.tune_on else None
+        shifts = study.score_shifts(kin)
         for own, result in zip(kin, recommend(cases, name, bool(is_fixed)), strict=True):
-            results[own.model] = result
+            shift = shifts.get(own.dataset.name)
+            results[own.model] = result.model_copy(update={"score_shift": shift})
     return [
         DataSet(
             task=own.predictions.task,

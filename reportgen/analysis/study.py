@@ -8,12 +8,14 @@ from reportgen.analysis.compare.contenders import Entrant, entrant
 from reportgen.analysis.decisions.thresholds import Advisor
 from reportgen.analysis.diagnostics.over_time.load import share_of_rows
 from reportgen.analysis.diagnostics.runs import typical_run
+from reportgen.analysis.diagnostics.stability import score_shifts
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.rows.model_rows import ModelRows, rows_of_model
 from reportgen.analysis.rows.truth import truth_rows
 from reportgen.inputs.settings import Settings
 from reportgen.predictions import Model, Predictions
+from reportgen.results.parts import ScoreShift
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,7 @@ class Study:
         flagged = share_of_rows(settings.capacity, datasets[0]) if settings.capacity else None
         self.advisor = Advisor(Registry.of(settings, flagged), settings.prevalence)
         self.settings, self.tune_on = settings, tune_on
+        self.has_several = len(datasets) > 1
         self.typical_run = cache(typical_run)
         self._rows = cache(partial(rows_of_model, given=None))
         self._kin: dict[Hashable, list[ModelOn]] = {}
@@ -105,6 +108,14 @@ class Study:
         namesakes = (own for own in source.model.runs if run and own.name == run.name)
         chosen = next(namesakes, None) or self.typical_run(source.dataset, source.model)
         return self._rows(source.dataset, chosen)
+
+    def score_shifts(self, kin: Sequence[ModelOn]) -> dict[str | None, ScoreShift]:
+        """Returns a model's scores on each data set, set against those of the earliest stage."""
+        stages = ("training", "validation", "test", None, "external")
+        in_order = sorted(kin, key=lambda own: stages.index(own.dataset.stage))
+        runs = ((own.dataset, self.typical_run(own.dataset, own.model)) for own in in_order)
+        rows = {own.name: rows_of_model(own, run, None) for own, run in runs if kin[1:]}
+        return score_shifts(rows)
 
     def entrant(self, dataset: Predictions, model: Model, metric: Metric) -> Entrant:
         """The model, measured again for a paired test in one metric."""

@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, Any
 from reportgen import render
 from reportgen.api import tables
 from reportgen.errors import InputError, listed, option, quoted, suggestion
+from reportgen.inputs.config import Config, resolve
+from reportgen.inputs.declaration import Command
 from reportgen.inputs.urls import refuse_urls
 from reportgen.pipeline.judging import passes
-from reportgen.pipeline.saved import open_report
+from reportgen.pipeline.saved import doubts_about_a_card, open_report, reworded
 from reportgen.publish.documents import Published, publish
 from reportgen.publish.plan import Plan
 from reportgen.results.evaluation import Document, Evaluation
@@ -163,7 +165,7 @@ class Report:
         return self._evaluation.model_copy(update={"document": document} if document else None)
 
     def __repr__(self) -> str:
-        return render.summary(self._evaluation)
+        return f"{render.summary(self._evaluation)}\n\n{render.hint(self._evaluation)}".rstrip()
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and the notebook's apart.
@@ -175,10 +177,13 @@ class Report:
         )
 
 
-def load(path: str | os.PathLike[str]) -> Report:
-    """Opens a saved `report.json`."""
+def load(path: str | os.PathLike[str], *, config: Config = None) -> Report:
+    """Opens a saved `report.json`. A `config` gives it a new title, style or `[card]`."""
     refuse_urls(path, "The report")
-    return Report(open_report(Path(path)))
+    settings = resolve(Command.RENDER, {}, config)
+    report = reworded(open_report(Path(path)), settings, str(path))
+    pass_on(Published(warnings=list(doubts_about_a_card(report.card, None, Plan()))))
+    return Report(report, templates=settings.templates)
 
 
 def _check_among(kind: str, name: str, known: Collection[str]) -> None:

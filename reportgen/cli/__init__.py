@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from reportgen import digests
 from reportgen.cli.console import prepare_streams, progress, show, warn
 from reportgen.cli.exits import with_exit_codes
+from reportgen.cli.help import CommandWithHelp
 from reportgen.cli.options import request_from, with_options
 from reportgen.errors import InputError, options_as_flags
 from reportgen.inputs.config import CONFIG_NAME, STANDARD_STREAM
@@ -20,13 +20,15 @@ from reportgen.version import VERSION
 
 
 class _Commands(click.Group):
+    command_class = CommandWithHelp
+
     def invoke(self, ctx: click.Context) -> Any:
         prepare_streams()
         with with_exit_codes(), options_as_flags():
             return super().invoke(ctx)
 
 
-class _Gate(click.Command):
+class _Gate(CommandWithHelp):
     """However early a gate breaks off, the last run's JUnit file must not speak for it."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -76,7 +78,11 @@ def report(files: Sequence[str], **options: Any) -> None:
 @main.command()
 @click.argument("file", required=False)
 def card(file: str | None, **options: Any) -> None:
-    """Write a model card. Its prose is the [card] table of reportgen.toml."""
+    """
+    Write a model card. Its prose is the [card] table of reportgen.toml.
+
+    FILE holds predictions, or is a report.json.
+    """
     _write(request_from(Command.CARD, [file] if file else [], options))
 
 
@@ -94,7 +100,6 @@ def _write(request: Request) -> None:
         set() if settings.output == STANDARD_STREAM else set(settings.format or ["html", "pdf"])
     )
     with helpers.started(request.document, formats, settings.templates) as ready:
-        digests.begin(request.inputs)
         from reportgen.cli.outcomes import tell_documents
         from reportgen.pipeline.running import run
 
@@ -170,7 +175,7 @@ def inspect(files: Sequence[str], **options: Any) -> None:
 @click.argument("file", required=False)
 def init(file: str | None, **options: Any) -> None:
     """Write a commented reportgen.toml here, holding how FILE is read."""
-    from reportgen.cli.config_file import config_text, decided
+    from reportgen.cli.config_file import config_text, decided, suited_to
     from reportgen.pipeline.reading import read
     from reportgen.publish import atomic
 
@@ -179,6 +184,7 @@ def init(file: str | None, **options: Any) -> None:
         raise InputError(f"{CONFIG_NAME} is already here. Edit it, or move it away first.")
     request = request_from(Command.INIT, [file] if file else [], options)
     settings = request.settings
-    found = decided(read(request.files, settings)[0], settings) if file else {}
-    atomic.write_all({target: config_text(settings, found).encode()})
+    predictions = read(request.files, settings)[0] if file else None
+    found = decided(predictions, settings) if predictions else {}
+    atomic.write_all({target: config_text(settings, found, suited_to(predictions)).encode()})
     show(CONFIG_NAME)

@@ -1,12 +1,10 @@
 """The commented `reportgen.toml` that `init` writes."""
 
-from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import tomlkit
 
-from reportgen.cli.options import placeholder
-from reportgen.inputs.settings import OPTIONS, Settings, default, repeats
+from reportgen.inputs.settings import OPTIONS, Settings
 from reportgen.render import Catalogue
 from reportgen.results.presentation import Card
 
@@ -45,37 +43,42 @@ def decided(predictions: "Predictions", settings: Settings) -> dict[str, tuple[A
     return found
 
 
-def config_text(settings: Settings, found: dict[str, tuple[Any, str]]) -> str:
+def suited_to(predictions: "Predictions | None") -> dict[str, Any]:
+    """Returns the few settings that this file's owner is likely to want next, with examples."""
+    is_binary = not predictions or predictions.task == "binary"
+    has_scores = not predictions or bool(predictions.models[0].scale)
+    examples: dict[str, Any] = {}
+    if not predictions:
+        examples |= {"truth": "label", "score": "probability"}
+    if not predictions or predictions.searchable:
+        examples["slice"] = list(predictions.searchable[:1] if predictions else ["region"])
+    if is_binary and has_scores:
+        examples |= {"threshold": 0.5, "cost_fp": 1, "cost_fn": 10}
+    return examples | {"require": ["recall>=0.8" if is_binary else "f1_macro>=0.8"]}
+
+
+def config_text(
+    settings: Settings, found: dict[str, tuple[Any, str]], examples: dict[str, Any]
+) -> str:
+    """Returns the file: what was given or `found`, the `examples` as comments, and the card."""
     given, say = settings.model_dump(mode="json", exclude_unset=True), Catalogue()
     config = tomlkit.document()
-
-    def comment(text: str) -> None:
-        config.add(tomlkit.nl()).add(tomlkit.comment(text))
-
-    config.add(
-        tomlkit.comment("Settings for reportgen. Options on the command line win over these.")
-    )
-    for section, keys in groupby(OPTIONS, lambda key: OPTIONS[key].section):
-        comment(f"---- {section.title}")
-        for key in keys:
-            comment(OPTIONS[key].about)
-            if key in found:
-                value, why = found[key]
-                config.add(key, tomlkit.item(value).comment(say(why)))
-            elif key in given:
-                config.add(key, given[key])
-            else:
-                config.add(tomlkit.comment(tomlkit.dumps({key: _example(key)}).strip()))
-    comment("---- The model card's own words. Longer entries are Markdown.")
-    card = tomlkit.table()
-    for key in Card.model_fields:
-        card.add(tomlkit.comment(say(f"card.{key}.prompt"))).add(key, getattr(settings.card, key))
+    config.add(tomlkit.comment("Settings for reportgen. Any option in --help can be a key here,"))
+    config.add(tomlkit.comment("and one on the command line wins. Remove a # to use its line."))
+    config.add(tomlkit.nl())
+    for key in OPTIONS:
+        if key in found:
+            value, why = found[key]
+            config.add(key, tomlkit.item(value).comment(say(why)))
+        elif key in given:
+            config.add(key, given[key])
+    for key in (key for key in examples if key not in found and key not in given):
+        config.add(tomlkit.nl()).add(tomlkit.comment(OPTIONS[key].about))
+        config.add(tomlkit.comment(tomlkit.dumps({key: examples[key]}).strip()))
+    config.add(tomlkit.nl()).add(tomlkit.comment("A model card's own words, in Markdown."))
+    card, words = tomlkit.table(), given.get("card", {})
+    for key in dict.fromkeys(("name", *Card.FACTS, *Card.PROSE, *words)):
+        item = tomlkit.item(words.get(key, ""))
+        has_prompt = f"card.{key}.prompt" in say
+        card.add(key, item.comment(say(f"card.{key}.prompt")) if has_prompt else item)
     return config.add("card", card).as_string()
-
-
-def _example(key: str) -> Any:
-    if OPTIONS[key].example is not None:
-        return OPTIONS[key].example
-    if repeats(key):
-        return [placeholder(key)]
-    return placeholder(key) if default(key) is None else default(key)

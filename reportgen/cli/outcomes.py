@@ -21,7 +21,7 @@ def tell_documents(
     elif isinstance(result, Leaderboard):
         _summarise(zoo_index.summary(result), published.files)
     else:
-        _summarise(render.summary(result, searchable), published.files)
+        _summarise(render.summary(result), published.files, render.hint(result, searchable))
     doubts = render.reading_warnings(result) if isinstance(result, Evaluation) else []
     warn(*doubts, *published.warnings)
     if published.mlflow_run:
@@ -49,9 +49,10 @@ def tell_gate(evaluation: Evaluation, published: Published) -> None:
         sys.exit(GATE_FAILED)
 
 
-def _summarise(summary: str, written: Iterable[Path]) -> None:
+def _summarise(summary: str, written: Iterable[Path], hint: str = "") -> None:
+    paths = "\n".join(as_a_line(readable(str(path))) for path in written)
     try:
-        show("\n".join([summary, "", *(as_a_line(readable(str(path))) for path in written)]))
+        show("\n\n".join(filter(None, [summary, paths, hint])))
     except InputError as error:  # the files are written, so the run has not failed
         warn(str(error))
 

@@ -2,15 +2,17 @@
 
 import os
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from reportgen.errors import InputError, option, quoted, suggestion
 from reportgen.inputs.declaration import NO_BASELINE, Command, Option, thresholds_from
 from reportgen.inputs.model_names import split_name
+from reportgen.inputs.pictures import with_pictures
 from reportgen.inputs.settings import OPTIONS, Settings
 from reportgen.inputs.urls import refuse_urls
 from reportgen.results.presentation import Card
@@ -48,19 +50,40 @@ def read_settings(options: Mapping[str, Any], config: Config = None) -> Settings
             hint = suggestion(key, Settings.model_fields) or " See reportgen report --help."
             raise InputError(f"{where}{quoted(key)} is not an option.{hint}")
     try:
-        return Settings(**(stored | given))
+        settings = Settings(**(stored | given))
     except ValidationError as error:
-        problem = error.errors()[0]
+        raise InputError(_explained(error.errors()[0], given, config)) from None
+    if "card" not in settings.model_fields_set:
+        return settings
+    card = with_pictures(settings.card, Path(config).parent if config else Path())
+    return settings.model_copy(update={"card": card})
+
+
+def _explained(problem: ErrorDetails, given: Container[str], config: Config) -> str:
+    """Returns a validation error in the user's terms."""
+    wanted = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if not problem["loc"]:
-        raise InputError(problem["msg"].removeprefix("Value error, ") + ".")
-    key, last = str(problem["loc"][0]), str(problem["loc"][-1])
+        return f"{wanted}."
+    key, *within = (part for part in problem["loc"] if isinstance(part, str))
     subject = option(key) if key in given else f"{config}: {key}"
+    if key != "card" or not within:
+        return f"{subject} {wanted}, but is {quoted(problem['input'])}."
+    if within[0] == "sections":
+        return (
+            f"{subject}.sections takes only `title` and `text`, each section under its own "
+            f"[[card.sections]] and with a title of its own. Correct {quoted(within[-1])}, and "
+            "keep the card's other keys above the first of them."
+        )
     if problem["type"] == "extra_forbidden":
-        hint = suggestion(last, Card.model_fields) or " Other settings go above [card]."
-        raise InputError(f"{subject} has no key {quoted(last)}.{hint}")
-    wanted = problem["msg"].removeprefix("Input ")
-    wanted = f"{last} {wanted}" if key == "card" != last else wanted
-    raise InputError(f"{subject} {wanted}, but is {quoted(problem['input'])}.")
+        hint = suggestion(within[0], Card.model_fields) or (
+            " A fact of your own goes under [card.identity], a section under [[card.sections]], "
+            "and other settings above [card]."
+        )
+        hint = (
+            " Other settings go above [card]." if within[0].replace("-", "_") in OPTIONS else hint
+        )
+        return f"{subject} has no key {quoted(within[0])}.{hint}"
+    return f"{subject} {within[-1]} {wanted}, but is {quoted(problem['input'])}."
 
 
 def read_config(path: Path) -> dict[str, Any]:

@@ -37,22 +37,22 @@ class Command(Flag):
 
 
 @dataclass(frozen=True)
-class Section:
-    """A heading in `reportgen.toml`, and the commands that its options usually go to."""
+class Job:
+    """What a group of options is for, which heads them in --help, and the commands they go to."""
 
     title: str
     commands: Command
+    needs_rows: bool = True  # its options cannot act on a finished report
 
 
 @dataclass(frozen=True)
 class Option:
-    section: Section
+    job: Job
     placeholder: str  # empty for a switch, or to list the choices
     about: str
     also_for: Command = Command.NONE
     not_for: Command = Command.NONE
     short: str | None = None
-    example: Any = None  # for `init`, where the placeholder or the default would not do
     # A path starts from its config's folder, and one that is read is never overwritten.
     path: Literal["read", "written"] | None = None
     takes_name: bool = False  # as NAME=FILE
@@ -68,7 +68,7 @@ class Option:
     scope: Literal["shared", "model", "run"] = "shared"
 
     def goes_to(self, command: Command) -> bool:
-        return command in (self.section.commands | self.also_for) & ~self.not_for
+        return command in (self.job.commands | self.also_for) & ~self.not_for
 
 
 @dataclass(frozen=True, eq=False)

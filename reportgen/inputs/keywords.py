@@ -79,9 +79,6 @@ class EvaluateOptions(TypedDict, total=False):
     """The column of runs: the same examples again, by seed or repeat. Beside arrays, an array."""
     flat: bool | None
     """Work out no data sets, folds, runs, stacked models or counts: one row is one example."""
-    slice: str | int | Iterable[str | int] | Mapping[str, Array] | Frame | None
-    """Subgroups: a column, a crossing a+b, or bins such as age:30,60. It takes a list. Beside
-    arrays, {name: array}."""
     weight: str | int | Array | None
     """The column of row weights. Beside arrays, an array."""
     count: str | int | Array | None
@@ -92,6 +89,9 @@ class EvaluateOptions(TypedDict, total=False):
     proxy: str | int | Array | None
     """The column of a cheaper label, such as a judge model's, where few rows have a truth.
     Beside arrays, an array."""
+    slice: str | int | Iterable[str | int] | Mapping[str, Array] | Frame | None
+    """Subgroups: a column, a crossing a+b, or bins such as age:30,60. It takes a list. Beside
+    arrays, {name: array}."""
     discover: bool | Mapping[str, Array] | Frame | None
     """Search the other columns for subgroups in which the model does far worse. Beside arrays,
     {name: array}."""
@@ -103,6 +103,8 @@ class EvaluateOptions(TypedDict, total=False):
     sensitive: str | int | Iterable[str | int] | Mapping[str, Array] | Frame | None
     """Compare how groups are treated. Bins are as for a slice, and COL=VALUE names the reference
     group. It takes a list. Beside arrays, {name: array}."""
+    min_group: int | None
+    """Pool groups of fewer rows, so that no output shows one."""
     threshold: (
         float | str | PathLike[str] | Mapping[str, float | str] | Iterable[str] | Evaluated | None
     )
@@ -225,9 +227,6 @@ class ZooOptions(TypedDict, total=False):
     """The column of runs: the same examples again, by seed or repeat. Beside arrays, an array."""
     flat: bool | None
     """Work out no data sets, folds, runs, stacked models or counts: one row is one example."""
-    slice: str | int | Iterable[str | int] | None
-    """Subgroups: a column, a crossing a+b, or bins such as age:30,60. It takes a list. Beside
-    arrays, {name: array}."""
     weight: str | int | None
     """The column of row weights. Beside arrays, an array."""
     count: str | int | None
@@ -238,6 +237,9 @@ class ZooOptions(TypedDict, total=False):
     proxy: str | int | None
     """The column of a cheaper label, such as a judge model's, where few rows have a truth.
     Beside arrays, an array."""
+    slice: str | int | Iterable[str | int] | None
+    """Subgroups: a column, a crossing a+b, or bins such as age:30,60. It takes a list. Beside
+    arrays, {name: array}."""
     discover: bool | None
     """Search the other columns for subgroups in which the model does far worse. Beside arrays,
     {name: array}."""
@@ -249,6 +251,8 @@ class ZooOptions(TypedDict, total=False):
     sensitive: str | int | Iterable[str | int] | None
     """Compare how groups are treated. Bins are as for a slice, and COL=VALUE names the reference
     group. It takes a list. Beside arrays, {name: array}."""
+    min_group: int | None
+    """Pool groups of fewer rows, so that no output shows one."""
     threshold: float | str | PathLike[str] | Mapping[str, float | str] | Iterable[str] | None
     """Positive when score >= T. T may be recommended, or an earlier report.json to take it from.
     NAME=T sets one model's."""

@@ -19,8 +19,8 @@ from reportgen.inputs.declaration import (
     Command,
     Cost,
     InMemory,
+    Job,
     Option,
-    Section,
     ShareOrRows,
     Source,
     Sources,
@@ -38,12 +38,16 @@ from reportgen.results.presentation import COLOUR, Card, Detail, Language, Paper
 Format = Literal["html", "pdf", "md", "json", "svg"]
 
 _DOCUMENTS = Command.REPORT | Command.CARD | Command.NOTES | Command.EVALUATE | Command.INIT
-_READING = Section("Reading", _DOCUMENTS | Command.CHECK | Command.ZOO | Command.INSPECT)
-_DECIDING = Section("Deciding", _DOCUMENTS | Command.CHECK | Command.ZOO)
-_WRITING = Section("Writing", _DOCUMENTS | Command.ZOO | Command.RENDER)
-_RELEASING = Section("Releasing", Command.NOTES)
-_GATING = Section("Gating", Command.CHECK | Command.EVALUATE)
-_ZOO = Section("Zoo", Command.ZOO)
+_EVALUATING = _DOCUMENTS | Command.CHECK | Command.ZOO
+_READING = Job("Reading the predictions", _EVALUATING | Command.INSPECT)
+_STUDY = Job("Data sets, folds and runs", _READING.commands)
+_WEIGHING = Job("What a row stands for", _READING.commands)
+_DIVIDING = Job("Subgroups and time", _READING.commands)
+_DECIDING = Job("Choosing a threshold or a model", _EVALUATING)
+_WRITING = Job("Writing the pages", _DOCUMENTS | Command.ZOO | Command.RENDER, needs_rows=False)
+_RELEASING = Job("Comparing with earlier releases", Command.NOTES)
+_GATING = Job("Passing or failing a model", Command.CHECK | Command.EVALUATE, needs_rows=False)
+_ZOO = Job("Running a zoo", Command.ZOO, needs_rows=False)
 
 
 class Settings(BaseModel):
@@ -135,7 +139,6 @@ class Settings(BaseModel):
             "",
             "What the scores are. With reversed, lower means likelier. confidence is the "
             "predicted class's probability.",
-            example="probability",
             scope="model",
         ),
     ] = None
@@ -159,7 +162,6 @@ class Settings(BaseModel):
             _READING,
             "LABEL",
             "A prediction that hands the row to a person. Also finds confidence cuts for doing so.",
-            example=["unsure"],
         ),
     ] = ()
     where: Annotated[
@@ -168,27 +170,25 @@ class Settings(BaseModel):
             _READING,
             "COL=VALUE",
             "Keep only these rows. COL=a,b and COL!=a work too.",
-            example=["split=test"],
             scope="model",
         ),
     ] = ()
     dataset: Annotated[
         Sources,
         Option(
-            _READING,
+            _STUDY,
             "NAME=FILE",
             "A data set's predictions, in place of FILES. The first leads.",
             not_for=Command.ZOO | Command.INIT,
             path="read",
             takes_name=True,
             in_memory="named-tables",
-            example=["external=external.csv", "test=test.csv"],
         ),
     ] = ()
     dataset_column: Annotated[
         Text | None,
         Option(
-            _READING,
+            _STUDY,
             "COL",
             "The column that says which data set a row is in.",
             in_memory="array",
@@ -198,7 +198,7 @@ class Settings(BaseModel):
     fold: Annotated[
         Text | None,
         Option(
-            _READING,
+            _STUDY,
             "COL",
             "The column of folds: parts that share no example.",
             in_memory="array",
@@ -208,7 +208,7 @@ class Settings(BaseModel):
     run: Annotated[
         Text | None,
         Option(
-            _READING,
+            _STUDY,
             "COL",
             "The column of runs: the same examples again, by seed or repeat.",
             in_memory="array",
@@ -218,28 +218,19 @@ class Settings(BaseModel):
     flat: Annotated[
         bool,
         Option(
-            _READING,
+            _STUDY,
             "",
             "Work out no data sets, folds, runs, stacked models or counts: one row is one example.",
             scope="model",
         ),
     ] = False
-    slice: Annotated[
-        Texts,
-        Option(
-            _READING,
-            "COL",
-            "Subgroups: a column, a crossing a+b, or bins such as age:30,60.",
-            in_memory="arrays",
-        ),
-    ] = ()
     weight: Annotated[
-        Text | None, Option(_READING, "COL", "The column of row weights.", in_memory="array")
+        Text | None, Option(_WEIGHING, "COL", "The column of row weights.", in_memory="array")
     ] = None
     count: Annotated[
         Text | None,
         Option(
-            _READING,
+            _WEIGHING,
             "COL",
             "The column that says how many rows each line stands for.",
             in_memory="array",
@@ -249,7 +240,7 @@ class Settings(BaseModel):
     group: Annotated[
         Text | None,
         Option(
-            _READING,
+            _WEIGHING,
             "COL",
             "The column that marks rows that belong together, such as a patient's.",
             in_memory="array",
@@ -258,16 +249,25 @@ class Settings(BaseModel):
     proxy: Annotated[
         Text | None,
         Option(
-            _READING,
+            _WEIGHING,
             "COL",
             "The column of a cheaper label, such as a judge model's, where few rows have a truth.",
             in_memory="array",
         ),
     ] = None
+    slice: Annotated[
+        Texts,
+        Option(
+            _DIVIDING,
+            "COL",
+            "Subgroups: a column, a crossing a+b, or bins such as age:30,60.",
+            in_memory="arrays",
+        ),
+    ] = ()
     discover: Annotated[
         bool,
         Option(
-            _READING,
+            _DIVIDING,
             "",
             "Search the other columns for subgroups in which the model does far worse.",
             in_memory="arrays",
@@ -277,7 +277,7 @@ class Settings(BaseModel):
     time: Annotated[
         Text | None,
         Option(
-            _READING,
+            _DIVIDING,
             "COL",
             "Results over time, by a column of dates or numbers. COL:%d/%m/%Y gives their format.",
             in_memory="array",
@@ -285,12 +285,12 @@ class Settings(BaseModel):
     ] = None
     period: Annotated[
         Literal["day", "week", "month", "quarter", "year"] | None,
-        Option(_READING, "UNIT", "The length of a period over time. The default suits the rows."),
+        Option(_DIVIDING, "UNIT", "The length of a period over time. The default suits the rows."),
     ] = None
     sensitive: Annotated[
         Texts,
         Option(
-            _READING,
+            _DIVIDING,
             "COL",
             "Compare how groups are treated. Bins are as for a slice, and COL=VALUE names the "
             "reference group.",
@@ -299,6 +299,16 @@ class Settings(BaseModel):
             needs_decisions=True,
         ),
     ] = ()
+    min_group: Annotated[
+        int | None,
+        Field(ge=2),
+        Option(
+            _DIVIDING,
+            "N",
+            "Pool groups of fewer rows, so that no output shows one.",
+            also_for=Command.RENDER,
+        ),
+    ] = None
 
     threshold: Annotated[
         Thresholds,
@@ -307,7 +317,6 @@ class Settings(BaseModel):
             "T",
             "Positive when score >= T. T may be recommended, or an earlier report.json to take it "
             "from. NAME=T sets one model's.",
-            example=0.5,
             by_model=True,
             tasks=("binary", "multilabel"),
             for_one_class=True,
@@ -321,7 +330,6 @@ class Settings(BaseModel):
             _DECIDING,
             "X",
             "The cost of a false alarm: a number, or the column that holds each row's.",
-            example=1,
             in_memory="array",
             tasks=("binary", "multilabel"),
             for_one_class=True,
@@ -333,7 +341,6 @@ class Settings(BaseModel):
             _DECIDING,
             "X",
             "The cost of a miss: a number, or the column that holds each row's.",
-            example=10,
             in_memory="array",
             tasks=("binary", "multilabel"),
             for_one_class=True,
@@ -342,7 +349,7 @@ class Settings(BaseModel):
     beta: Annotated[
         float | None,
         Field(ge=1e-3, le=1e3),
-        Option(_DECIDING, "B", "Aim at F-beta: recall counts B times as much.", example=2),
+        Option(_DECIDING, "B", "Aim at F-beta: recall counts B times as much."),
     ] = None
     min_recall: Annotated[
         float | None,
@@ -351,7 +358,6 @@ class Settings(BaseModel):
             _DECIDING,
             "R",
             "The least recall, 0 to 1.",
-            example=0.9,
             tasks=("binary", "multilabel"),
             for_one_class=True,
             needs_scores=True,
@@ -364,7 +370,6 @@ class Settings(BaseModel):
             _DECIDING,
             "P",
             "The least precision, 0 to 1.",
-            example=0.9,
             tasks=("binary", "multilabel"),
             for_one_class=True,
             needs_scores=True,
@@ -377,7 +382,6 @@ class Settings(BaseModel):
             _DECIDING,
             "S",
             "The least specificity, 0 to 1.",
-            example=0.95,
             tasks=("binary", "multilabel"),
             for_one_class=True,
             needs_scores=True,
@@ -389,7 +393,6 @@ class Settings(BaseModel):
             _DECIDING,
             "N",
             "The most rows that can be acted on: 2%, 500, or with a time column 50/day.",
-            example="2%",
             tasks=("binary", "multilabel"),
             for_one_class=True,
             needs_scores=True,
@@ -402,7 +405,6 @@ class Settings(BaseModel):
             _DECIDING,
             "P",
             "Keep the minimums and the capacity with this confidence, such as 0.95.",
-            example=0.95,
             tasks=("binary", "multilabel"),
             for_one_class=True,
             needs_scores=True,
@@ -415,7 +417,6 @@ class Settings(BaseModel):
             "METRIC",
             "The metric that chooses between models. The default suits the data.",
             not_for=Command.CARD,
-            example="average_precision",
             scope="run",
         ),
     ] = None
@@ -435,13 +436,7 @@ class Settings(BaseModel):
     prevalence: Annotated[
         float | None,
         Field(gt=0, lt=1),
-        Option(
-            _DECIDING,
-            "P",
-            "The base rate expected in production, 0 to 1.",
-            example=0.001,
-            tasks=("binary",),
-        ),
+        Option(_DECIDING, "P", "The base rate expected in production, 0 to 1.", tasks=("binary",)),
     ] = None
 
     output: Annotated[
@@ -463,7 +458,6 @@ class Settings(BaseModel):
             "LIST",
             "Which outputs to write, from html,pdf,md,json and svg, the badge.",
             short="-f",
-            example=["html", "pdf", "json"],
         ),
     ] = ()
     title: Annotated[str | None, Option(_WRITING, "TEXT", "The report's title.", scope="model")] = (
@@ -492,7 +486,7 @@ class Settings(BaseModel):
     accent: Annotated[
         str | None,
         Field(pattern=COLOUR),
-        Option(_WRITING, "#RRGGBB", "The colour of the rules.", example="#0b63a8"),
+        Option(_WRITING, "#RRGGBB", "The colour of the rules."),
     ] = None
     templates: Annotated[
         Text | None,
@@ -515,7 +509,6 @@ class Settings(BaseModel):
             "N",
             "Write mistakes.csv: the N most confident errors, and N rows that a release broke.",
             not_for=Command.RENDER,
-            example=50,
             needs_decisions=True,
         ),
     ] = None
@@ -573,7 +566,6 @@ class Settings(BaseModel):
             "RULE",
             'A rule such as "recall>=0.8" or "recall[region=west].low>=0.7".',
             also_for=Command.CARD | Command.NOTES | Command.ZOO,
-            example=["recall>=0.8"],
             scope="run",
         ),
     ] = ()
@@ -584,7 +576,6 @@ class Settings(BaseModel):
             "RULE",
             "How much worse than the baseline a metric may be: recall=0.02.",
             also_for=Command.NOTES,
-            example=["recall=0.02"],
         ),
     ] = ()
     fail_on: Annotated[
@@ -600,7 +591,6 @@ class Settings(BaseModel):
             "CODE",
             "A finding that the gate accepts, on the record.",
             also_for=Command.NOTES,
-            example=["accuracy-paradox"],
         ),
     ] = ()
     junit: Annotated[
@@ -681,6 +671,18 @@ class Settings(BaseModel):
             raise ValueError(
                 f"{option('proxy')} gives the labelled rows their weights, so it cannot be "
                 f"combined with {option('weight')}. Keep only one"
+            )
+        for key in ("discover", "mistakes"):
+            if self.min_group and getattr(self, key):
+                raise ValueError(
+                    f"{option(key)} can single out a few rows, which {option('min_group')} is to "
+                    "prevent. Use it in a run of its own, and keep that output private"
+                )
+        rate = self.capacity if self.capacity and self.capacity.per else None
+        if rate and rate.rows < (self.min_group or 0):
+            raise ValueError(
+                f"{option('max_flagged')} would list periods of fewer rows than "
+                f"{option('min_group')}. Give it for a longer period, or as a share"
             )
         if self.by_line and self.id:
             raise ValueError(
@@ -789,9 +791,9 @@ def repeats(key: str) -> bool:
     return default(key) == ()
 
 
-def shapes_the_figures(key: str) -> bool:
-    """Whether it acts on predictions, and so can no longer act on a finished report."""
-    return key in OPTIONS and OPTIONS[key].section in (_READING, _DECIDING, _RELEASING)
+def needs_rows(key: str) -> bool:
+    """True if an option acts on predictions, and so can no longer act on a finished report."""
+    return key in OPTIONS and OPTIONS[key].job.needs_rows and key not in ("update", "min_group")
 
 
 def choices(key: str) -> list[str]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,8 @@ def _assemble(plan: DataSetPlan, lead: Predictions | None) -> Predictions:
         family=plan.family,
         overlap=plan.overlap,
     )
-    predictions = _with_context(_with_groups(predictions, joined, encoded), joined, encoded.kept)
+    grouped = _with_groups(predictions, joined, encoded)
+    predictions = _with_context(grouped, joined, encoded.kept, lead)
 
     def described(file: FilePlan) -> Input:
         table, used = file.table, {name for use in file.uses for name in use.columns}
@@ -74,17 +76,24 @@ def _assemble(plan: DataSetPlan, lead: Predictions | None) -> Predictions:
     return replace(predictions, inputs=tuple(map(described, plan.files.values())))
 
 
-def _with_context(predictions: Predictions, joined: Joined, kept: Ints | None) -> Predictions:
+def _with_context(
+    predictions: Predictions, joined: Joined, kept: Ints | None, lead: Predictions | None
+) -> Predictions:
     """Returns them with what the other columns say of the rows, as far as that was asked for."""
     settings, changes = joined.plan.settings, dict[str, Any]()
 
-    def divided(parts: list[subgroups.SlicePart], key: str) -> Partition:
-        columns = [(joined.extra(part.name, key).take(kept), part.edges) for part in parts]
-        return subgroups.partition(columns, predictions.counts, key)
+    def divided(parts: list[subgroups.SlicePart], key: str, at: int) -> Partition:
+        """Every data set takes the leading one's bins, so that they can be compared."""
+        edges = [part.edges for part in parts]
+        if lead:
+            leading = lead.partitions[at] if key == "slice" else lead.sensitive[at].partition
+            edges = list(leading.edges)
+        columns = [joined.extra(part.name, key).take(kept) for part in parts]
+        return subgroups.partition(list(zip(columns, edges, strict=True)), predictions.counts, key)
 
-    def sensitive(spec: str) -> Sensitive:
+    def sensitive(at: int, spec: str) -> Sensitive:
         parts, reference = subgroups.parse_sensitive(spec, joined.known_names)
-        groups = divided(parts, "sensitive")
+        groups = divided(parts, "sensitive", at)
         if sum(MISSING not in values for values in groups.values) < 2:
             raise joined.extra(parts[0].name, "sensitive").error(
                 f"it makes fewer than two groups to compare. Check {option('sensitive')}."
@@ -95,9 +104,10 @@ def _with_context(predictions: Predictions, joined: Joined, kept: Ints | None) -
         groups = subgroups.read_groups(joined.extra(settings.group, "group").take(kept))
         predictions = replace(predictions, groups=groups)
     sliced = (subgroups.parse_slice(spec, joined.known_names) for spec in settings.slice)
-    predictions = replace(predictions, partitions=tuple(divided(own, "slice") for own in sliced))
+    partitions = tuple(divided(own, "slice", at) for at, own in enumerate(sliced))
+    predictions = replace(predictions, partitions=partitions)
     _check_size(predictions)
-    changes["sensitive"] = tuple(map(sensitive, dict.fromkeys(settings.sensitive)))
+    changes["sensitive"] = tuple(starmap(sensitive, enumerate(dict.fromkeys(settings.sensitive))))
     for key, field in (("cost_fp", "alarm_costs"), ("cost_fn", "miss_costs")):
         if isinstance(name := getattr(settings, key), str):
             changes[field] = read_costs(joined.extra(name, key).take(kept), key, predictions)

@@ -10,7 +10,7 @@ from reportgen.inputs.declaration import InMemory
 from reportgen.inputs.model_names import split_name
 from reportgen.inputs.request import Request
 from reportgen.loader.table.spelling import natural_order
-from reportgen.pipeline.saved import open_report, open_saved
+from reportgen.pipeline.saved import open_report, open_saved, refuse_small_groups
 from reportgen.predictions import Predictions
 from reportgen.publish.plan import plan_for
 from reportgen.results.evaluation import Evaluation
@@ -42,9 +42,10 @@ def earlier_releases(request: Request) -> Earlier:
     for source in settings.history:
         found = _found_in(source, request)
         history += [_one_release(source)] if found is None else found
-    return Earlier(
-        history, _saved(settings.baseline) if settings.baseline else None, found is not None
-    )
+    given = _saved(settings.baseline) if settings.baseline else None
+    for release in filter(None, [given, *history]):  # their figures go into this report
+        refuse_small_groups(release.evaluation, settings, "An earlier release's report")
+    return Earlier(history, given, found is not None)
 
 
 def _saved(source: str | InMemory) -> SavedBaseline | None:

@@ -10,10 +10,10 @@ from reportgen.inputs.declaration import Command, InMemory
 from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.model_names import with_baseline
 from reportgen.inputs.request import Request
-from reportgen.inputs.settings import Settings, shapes_the_figures
+from reportgen.inputs.settings import Settings, needs_rows
 from reportgen.inputs.style import style_of
 from reportgen.pipeline.judging import judged
-from reportgen.pipeline.saved import open_report
+from reportgen.pipeline.saved import open_report, refuse_small_groups, reworded
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.json_file import is_saved_report
 from reportgen.results.mirror import turned
@@ -43,10 +43,28 @@ def evaluate(
 ) -> Evaluated:
     settings = request.settings
     style = style_of(settings, saved.style if saved else None)
+    if saved and request.command == Command.CARD:
+        return Evaluated(_card_from(saved, request))
     found = Evaluated(saved) if saved else _from_predictions(request, announce)
     is_first = settings.is_first_release or found.evaluation.is_first_release
     styled = found.evaluation.model_copy(update={"style": style, "is_first_release": is_first})
     return replace(found, evaluation=judged(styled, request, found.history))
+
+
+def _card_from(saved: Evaluation, request: Request) -> Evaluation:
+    """Returns a saved report as a card. Its requirements stand, unless the settings have others."""
+    settings, (file,) = request.settings, request.sources.values()
+    if saved.judged_models[1:]:
+        names = listed(model.name for model in saved.judged_models)
+        raise InputError(
+            f"A card describes one model, but {file} holds {names}. Evaluate it alone."
+        )
+    rules = dict(saved.gate_rules)
+    rules |= {"require": settings.require} if "require" in settings.model_fields_set else {}
+    date = settings.date.isoformat() if settings.date else saved.date
+    changes = {"document": "card", "date": date, "gate": (), "gate_unjudged": (), "gated": ()}
+    card = reworded(saved, settings, str(file)).model_copy(update=changes)
+    return judged(card, replace(request, settings=settings.model_copy(update=rules)), ())
 
 
 def check_rank_by(settings: Settings) -> None:
@@ -62,12 +80,15 @@ def check_rank_by(settings: Settings) -> None:
 
 
 def finished_report(request: Request) -> Evaluation | None:
-    """`check` takes a report.json in place of predictions."""
+    """Returns the report.json that `check` or `card` was given in place of predictions, if any."""
     file = next(iter(request.sources.values()), None)
-    if request.command != Command.CHECK or not (isinstance(file, str) and is_saved_report(file)):
+    takes_one = request.command in Command.CHECK | Command.CARD
+    if not (takes_one and isinstance(file, str) and is_saved_report(file)):
         return None
     report, settings = open_report(Path(file)), request.settings
-    too_late = sorted(key for key in request.given if shapes_the_figures(key) and key != "baseline")
+    refuse_small_groups(report, settings, file)
+    too_late = sorted(key for key in request.given if needs_rows(key) and key != "baseline")
+    too_late += ["mistakes"] * bool(settings.mistakes)
     is_first_already = settings.is_first_release and not report.baseline
     if settings.baseline and not (too_late or is_first_already):
         too_late = ["baseline"]

@@ -8,7 +8,7 @@ from reportgen.errors import InputError, listed, option, quoted
 from reportgen.inputs.config import read_config
 from reportgen.inputs.declaration import Command
 from reportgen.inputs.request import Request
-from reportgen.inputs.settings import shapes_the_figures
+from reportgen.inputs.settings import needs_rows
 from reportgen.results.decisions import LIMITED
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.judgement import GateRules
@@ -94,6 +94,8 @@ def doubts(request: Request, evaluation: Evaluation, saved: Evaluation | None) -
         yield from filter(None, [settings.without_a_threshold(scored)])
     if request.command == Command.CHECK:
         yield from _of_a_check(request, evaluation, saved, stored)
+    if saved and (too_late := sorted(filter(needs_rows, stored))):
+        yield f"The report is finished, so the config's {listed(too_late)} cannot change it."
 
 
 def _of_the_mistakes(evaluation: Evaluation) -> Iterator[str]:
@@ -136,5 +138,3 @@ def _of_a_check(
     if saved and saved.gate_rules not in (GateRules(), evaluation.gate_rules):
         # A file under judgement must not set its own bar.
         yield "The report was saved with other rules, which are not applied."
-    if saved and (too_late := sorted(filter(shapes_the_figures, stored))):
-        yield f"The report is finished, so the config's {listed(too_late)} cannot change it."

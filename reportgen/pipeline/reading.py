@@ -16,7 +16,14 @@ def read(
     files: Sequence[ModelFile], settings: Settings, one_model: bool = False
 ) -> list[Predictions]:
     """Each data set, with the leading one first."""
-    return [corrected(own, settings) for own in loader.load(files, settings, one_model=one_model)]
+    datasets = [
+        corrected(own, settings) for own in loader.load(files, settings, one_model=one_model)
+    ]
+    if not settings.min_group:
+        return datasets
+    from reportgen.analysis.diagnostics.small_groups import without_small_groups
+
+    return [without_small_groups(own, settings.min_group, settings.period) for own in datasets]
 
 
 def read_tuning(

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from reportgen.inputs.declaration import Command
 from reportgen.inputs.request import Request
 from reportgen.pipeline.evaluating import evaluate, finished_report, silent
 from reportgen.pipeline.judging import doubts
+from reportgen.pipeline.saved import doubts_about_a_card
 from reportgen.publish.documents import Published, publish
 from reportgen.publish.helpers import Helpers
 from reportgen.publish.plan import plan_for
@@ -31,4 +33,8 @@ def run(
     evaluation = found.evaluation
     published = publish(evaluation, plan, announce, found.mistakes, helpers)
     published.warnings.extend(doubts(request, evaluation, saved))
+    if evaluation.document == "card" or request.command == Command.EVALUATE:
+        published.warnings += doubts_about_a_card(
+            evaluation.card, saved.card if saved else None, plan
+        )
     return Outcome(evaluation, published, found.mistakes, found.searchable)

@@ -41,9 +41,8 @@ def _print(receive: Callable[[], Any]) -> Generator[Any, None, None]:
     from reportgen.render.writers import pdf
 
     pdf.warm_up()
-    page, source, date, is_short = receive()
     warnings: list[str] = []
-    yield pdf.to_pdf(page, source, date, warnings.append, is_short), warnings
+    yield receive()(warn=warnings.append), warnings
 
 
 def _serve(line: Any, other_end: Any, work: Work, arguments: tuple[Any, ...]) -> None:
@@ -90,7 +89,7 @@ class Helpers:
                 if self.printer and "pdf" in formats:
                     paper = self.drawer.line.recv()
                     with suppress(OSError):
-                        self.printer.line.send(renderer.print_job(paper))
+                        self.printer.line.send(renderer.printer(paper))
                 if "html" in formats:
                     made["html"] = self.drawer.line.recv()
                 if self.printer and "pdf" in formats:

@@ -11,6 +11,7 @@ from reportgen.inputs.config import STANDARD_STREAM
 from reportgen.inputs.declaration import Command
 from reportgen.inputs.request import Request
 from reportgen.publish import targets, tracking
+from reportgen.results.json_file import is_saved_report
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,11 +83,12 @@ def _formats(request: Request, document: str) -> tuple[str, ...]:
     if request.command in Command.CHECK | Command.EVALUATE and not is_asked:
         return ()
     formats = render.formats_of(document, settings.format, bool(settings.mistakes))
-    if request.command != Command.RENDER:
+    if request.command not in Command.RENDER | Command.CARD:
         return formats
-    # The JSON is what was read. It is written again only on request, and only elsewhere.
+    # A saved report is written again only elsewhere, and by `render` only on request.
     target = Path(settings.output, render.file_name(document, "json")).resolve()
-    is_copied = "json" in settings.format and target not in map(Path.resolve, request.inputs)
+    is_read = target in map(Path.resolve, request.inputs) and is_saved_report(str(target))
+    is_copied = not is_read and ("json" in settings.format or request.command == Command.CARD)
     return tuple(name for name in formats if name != "json" or is_copied or formats == ("json",))
 
 

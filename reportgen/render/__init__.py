@@ -12,7 +12,7 @@ from reportgen.render.documents import (
 from reportgen.render.text.catalogue import Catalogue
 from reportgen.render.writers.gate import broken_junit, gate_text, is_our_junit, to_junit
 from reportgen.render.writers.inspection import describe_readings
-from reportgen.render.writers.terminal import reading_warnings, summary
+from reportgen.render.writers.terminal import hint, reading_warnings, summary
 
 __all__ = [
     "DEFAULT_FORMATS",
@@ -25,6 +25,7 @@ __all__ = [
     "file_name",
     "formats_of",
     "gate_text",
+    "hint",
     "is_our_junit",
     "reading_warnings",
     "renderer_of",

@@ -62,9 +62,10 @@ class Bullets(Block):
 
 @dataclass(frozen=True)
 class Prose(Block):
-    """The user's own Markdown."""
+    """The user's own Markdown, and the data: address of each picture that it may show."""
 
     source: str
+    pictures: Mapping[str, str]
 
     def __bool__(self) -> bool:
         return bool(self.source)
@@ -155,6 +156,19 @@ class Widget(Block):
 
     name: str
     values: Mapping[str, Any]
+
+
+class FormField(NamedTuple):
+    name: str
+    label: str
+    choices: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Form(Block):
+    """Lines for a reader to fill in, on a screen or by hand."""
+
+    fields: Sequence[FormField]
 
 
 class Link(NamedTuple):

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import get_args
 from urllib.parse import quote
@@ -65,8 +65,7 @@ class Renderer:
     def make(self, format: str, figure_folder: str = "card-figures") -> bytes:
         evaluation = self.evaluation
         if format == "pdf":
-            page, source, date, is_short = self.print_job(self._page.for_paper())
-            return to_pdf(page, source, date, self.warnings.append, is_short)
+            return self.printer(self._page.for_paper())(warn=self.warnings.append)
         if format == "md":
             keys = self._front_matter
             return (
@@ -79,20 +78,21 @@ class Renderer:
             return pages.to_badge(evaluation, self._templates).encode()
         return (self._page.for_screen() if format == "html" else self._json).encode()
 
-    def print_job(self, page: str) -> tuple[str, tuple[str, str], str, bool]:
-        """The page for paper, its attachment and date, and whether it must fit on one sheet."""
+    def printer(self, page: str) -> partial[bytes]:
+        """Returns a call that makes this page's PDF, and can be sent to another process."""
         document, level = self.evaluation.document, self.evaluation.style.detail
         is_short = document == "notes" or (document, level) == ("report", "brief")
-        return page, ("report.json", self._json), self.evaluation.date, is_short
+        attached, date = ("report.json", self._json), self.evaluation.date
+        return partial(to_pdf, page, attached, date, one_page=is_short, archival=document == "card")
 
     @property
     def _front_matter(self) -> dict[str, object]:
         return front_matter(self.evaluation) if self.evaluation.document == "card" else {}
 
     def _markdown(self, folder: str, beside: str = "") -> str:
-        def link(name: str, svg: str) -> str:
-            self.linked[f"{folder}/{name}.svg"] = svg.encode()
-            return quote(f"{beside}{folder}/{name}.svg")
+        def link(name: str, content: bytes) -> str:
+            self.linked[f"{folder}/{name}"] = content
+            return quote(f"{beside}{folder}/{name}")
 
         return pages.to_markdown(self.evaluation, self.evaluation.document, self._templates, link)
 

@@ -64,6 +64,21 @@ def truth_digest(inputs: tuple[Input, ...]) -> str | None:
     return next(filter(None, (source.truth_sha256 for source in inputs)), None)
 
 
+class GroupSize(Record):
+    where: dict[str, str]
+    rows: int
+
+
+class Cohort(Record):
+    """Who was evaluated: the rows in each slice and sensitive group, and the dates they span."""
+
+    groups: tuple[GroupSize, ...] = ()
+    time_column: str | None = None
+    first: str | None = None
+    last: str | None = None
+    undated: int = 0
+
+
 class Data(Record):
     name: str | None = None  # where the rows are one data set of several, or were given a name
     stage: Stage | None = None  # what its name says of it
@@ -83,6 +98,8 @@ class Data(Record):
     tuning_inputs: tuple[Input, ...]
     notes: tuple[Note, ...]
     labelling: Labelling | None = None  # where `rows` are the labelled ones, and stand for more
+    cohort: Cohort | None = None  # among several data sets, where columns describe the rows
+    min_group: int | None = None  # groups of fewer rows were pooled
 
     @property
     def is_weighted(self) -> bool:

@@ -112,6 +112,18 @@ class Evaluation(Record):
         return bool(self.baseline and self.baseline.is_identical)
 
     @property
+    def unmet_requirements(self) -> list[RuleResult]:
+        """The rules on figures that failed."""
+        return [rule for rule in self.gate if rule.kind != "fail-on" and not rule.passed]
+
+    def may_show_groups_under(self, rows: int) -> bool:
+        """True if it has figures for parts of the rows that were not pooled up to this size."""
+        models = [model for item in self.datasets for model in (*item.models, item.baseline_model)]
+        has_parts = any(model and (model.named_parts or model.weak_groups) for model in models)
+        is_divided = has_parts or bool(self.other_datasets) or any(m and m.folds for m in models)
+        return is_divided and (self.data.min_group or 0) < rows
+
+    @property
     def lost_classes(self) -> list[str]:
         """Those of which a saved baseline had some rows to speak of, and these rows have none."""
         present = {item.label for item in self.data.classes if item.count}

@@ -12,7 +12,7 @@ from reportgen.results.evaluation import Evaluation
 from reportgen.results.judgement import Baseline, PastRelease
 from reportgen.results.model import Finding
 
-_SCORES = ("threshold", "thresholds", "threshold_text", "threshold_texts", "by_label")
+_SCORES = ("threshold", "thresholds", "threshold_text", "threshold_texts", "by_label", "mean_score")
 _NOT_ITS_SCORES = (Baseline, PastRelease, Handover)
 R = TypeVar("R", bound=Record)
 

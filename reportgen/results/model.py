@@ -35,6 +35,7 @@ from reportgen.results.parts import (
     Parity,
     Period,
     Runs,
+    ScoreShift,
     Search,
     Slice,
     Trend,
@@ -163,6 +164,7 @@ class ModelResult(Record):
     periods: tuple[Period, ...] = ()
     trend: Trend | None = None
     parity: tuple[Parity, ...] = ()
+    score_shift: ScoreShift | None = None
     handover: Handover | None = None
     folds: Folds | None = None
     runs: Runs | None = None

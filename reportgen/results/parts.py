@@ -6,6 +6,7 @@ from typing import Literal
 from reportgen.results.estimates import Estimate, Metrics, Outcomes, Paradox, Record, Risk
 
 MISSING = "(missing)"  # the slice of rows that have no value
+OTHER = "(other)"  # the slice that pools groups too small to be shown
 
 PassedOver = Literal["id", "text", "output", "date", "constant"]  # why a column is not searched
 TimeUnit = Literal["hour", "day", "week", "month", "quarter", "year", "value", "range"]
@@ -27,6 +28,14 @@ def bin_holds(name: str, number: float) -> bool:
     """
     ends = re.findall(r"([≥<]) (-?\d[\d.]*(?:e[-+]\d+)?)", name)
     return bool(ends) and all((number >= float(end)) == (sign == "≥") for sign, end in ends)
+
+
+def pool_name(largest: str) -> str:
+    """
+    >>> pool_name("west"), pool_name(MISSING)
+    ('west + (other)', '(other)')
+    """
+    return OTHER if largest in (MISSING, OTHER) else f"{largest} + {OTHER}"
 
 
 def slice_name(where: dict[str, str]) -> str:
@@ -89,6 +98,15 @@ class Period(Slice):
 
     label: str
     base_rate_interval: Estimate | None = None
+    psi: float | None = None
+    psi_by_luck: float | None = None
+
+
+class ScoreShift(Record):
+    """A model's scores on one data set of several. Luck alone keeps `psi` under `psi_by_luck`."""
+
+    mean_score: float
+    against: str | None = None  # the data set that the shift is from, unless it is this one
     psi: float | None = None
     psi_by_luck: float | None = None
 

@@ -1,6 +1,5 @@
 """What the real command does to save time changes none of its results."""
 
-import hashlib
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +8,6 @@ import pandas as pd
 import psutil
 import pytest
 
-from reportgen import digests
 from tests.support import FRAUD, TINY, command, contents, run, saved_report, slow, write
 
 TWO_CORES = "import reportgen.interpreter as i; i.cores = lambda: 2\n"
@@ -63,13 +61,3 @@ def test_nanoseconds_are_kept():
     assert command("report", "a.parquet", "-f", "json", "--mistakes", "1").returncode == 0
     assert saved_report()["data"]["rows"] == 4
     assert "00:00:00.000000001" in Path("report/mistakes.csv").read_text("utf-8")
-
-
-def test_a_digest_that_was_begun_early_is_not_used_for_a_changed_file(monkeypatch):
-    monkeypatch.setattr(digests, "_LARGE", 0)
-    for text in ("first", "and then another"):
-        path = Path(write("a.csv", "first"))
-        digests.begin([path])
-        if text != "first":
-            write("a.csv", text)
-        assert digests.of_file(path) == hashlib.sha256(f"{text}\n".encode()).hexdigest()

@@ -41,7 +41,7 @@ def config(options, name="my.toml"):
 
 
 def test_every_gate_option_is_tried_here():
-    gating = {key for key, declared in OPTIONS.items() if declared.section.title == "Gating"}
+    gating = {key for key, declared in OPTIONS.items() if "failing" in declared.job.title}
     assert gating <= {key for _, options, _ in GATES for key in options} | {"junit", "step_summary"}
 
 

@@ -30,10 +30,11 @@ from reportgen.results.leaderboard import (
 )
 from reportgen.results.model import Finding, Remark
 from reportgen.results.parts import Condition, PassedOver, TimeUnit
+from reportgen.results.presentation import Card
 from reportgen.results.reading import ModelReading, Reading
 from tests.analysis.test_findings import FAULTS
 from tests.gate import studies as gate
-from tests.render import studies
+from tests.render import studies, test_review
 from tests.support import RELEASES, ROOT, SAMPLES, calibrated, from_counts
 from tests.zoo import test_policy, trees
 
@@ -577,9 +578,22 @@ def _beside_itself(result):
     return with_derived(edited(result, data=edited(result.data, name="a"), other_datasets=(other,)))
 
 
+def _reviews():
+    rows = test_review.study()
+    rows.loc[:4, "date"] = None
+    parts = {"slice": "age:60", "time": "date", "min_group": 10}
+    yield evaluation(rows, card={"sections": [{"title": "Oversight"}]}, require="f1>=1", **parts)
+    few = BINARY | {"sensitive": {"sex": ["f"] * 1495 + ["x"] * 5}}
+    result = evaluation(**few, threshold=0.3)
+    yield edited(result, card=Card(description="![a](a.png)"))
+    for origin, here in product(("report", "recommendation"), (True, False)):
+        yield with_model(result, threshold_from=origin, tuned_here=here)
+    yield evaluation(**few, min_group=10)
+
+
 def evaluations():
     kinds = _single_models, _advice, _choices, _releases, _release_advice, _studies, _parts
-    kinds += (_answers, _gates, _reversed, _some_labels)
+    kinds += (_answers, _gates, _reversed, _some_labels, _reviews)
     return [result for kind in kinds for result in kind()]
 
 

@@ -6,7 +6,7 @@ import pytest
 from markupsafe import Markup
 
 from reportgen.analysis.findings import CHECKS
-from reportgen.render import Catalogue, Renderer, describe_readings, gate_text, summary
+from reportgen.render import Catalogue, Renderer, describe_readings, gate_text, hint, summary
 from reportgen.render.figures import canvas
 from reportgen.render.text import catalogue
 from reportgen.render.text.catalogue import Placeholder, messages, parse
@@ -122,7 +122,8 @@ def said():
         patch.setattr(Catalogue, "_fill", recorded)
         patch.setattr(canvas, "draw", lambda *_: Markup(""))  # drawing takes most of the time
         for result in scenarios.evaluations():
-            summary(result, ["region"]), gate_text(result), Renderer(result).gate_summary()
+            summary(result), hint(result, ["region"]), gate_text(result)
+            Renderer(result).gate_summary()
             for document in ("report", "card", "notes"):
                 for format in ("html", "md", "svg"):
                     Renderer(edited(result, document=document)).make(format)

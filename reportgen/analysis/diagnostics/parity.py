@@ -6,7 +6,7 @@ from itertools import permutations
 
 from scipy import special
 
-from reportgen.analysis.diagnostics.slices import measure_part
+from reportgen.analysis.diagnostics.slices import can_be_judged, measure_part
 from reportgen.analysis.inference.differences import ratio, unpaired
 from reportgen.analysis.inference.intervals import ONE_SIDED, Proportion, bounded, unpack, wilson
 from reportgen.analysis.metrics.declaration import Metric
@@ -32,7 +32,10 @@ _TOO_FEW = Estimate(value=None, reason="one-group")
 def measure_parity(
     model_rows: ModelRows, sensitive: Sensitive, metrics: Sequence[Metric]
 ) -> Parity:
-    """Rows with no value are shown, but are no group of people, so the summaries pass over them."""
+    """
+    Returns each group's rates, and their summaries. Those pass over the rows with no value, which
+    are no group of people, and over any rate that rests on too few rows to judge.
+    """
     partition, slices, known = sensitive.partition, dict[str, Slice](), dict[str, OneVsRest]()
     for where, rows in partition.parts():
         name, part = ", ".join(where.values()), model_rows.subset(rows)
@@ -48,7 +51,11 @@ def measure_parity(
         shares: dict[str, Proportion] = {
             name: binary.proportion(share.part, share.whole) for name, binary in known.items()
         }
-        return {name: (item.value, item.rows) for name, item in shares.items() if item.total}
+        return {
+            name: (item.value, item.rows)
+            for name, item in shares.items()
+            if item.total and can_be_judged(slices[name], share.whole)
+        }
 
     selected = rates(SELECTION_RATE)
     passed_over = [(1 - share, rows) for share, rows in selected.values()]
@@ -74,8 +81,8 @@ def measure_parity(
             ),
             "equalised_odds_gap": gap,
         },
-        least_selected=min(selected, key=lambda name: selected[name][0]),
-        most_selected=max(reversed(selected), key=lambda name: selected[name][0]),
+        least_selected=min(selected, key=lambda name: selected[name][0], default=None),
+        most_selected=max(reversed(selected), key=lambda name: selected[name][0], default=None),
         widest_in=widest,
     )
 
@@ -116,6 +123,8 @@ def _over_pairs(
 
 
 def _least_ratio(rates: Sequence[_Rate], if_none: str) -> Estimate:
+    if len(rates) < 2:
+        return _TOO_FEW
     plain, widened = _over_pairs(rates, lambda a, b: ratio(a, b) if b.value else None, 1)
     if not plain:
         return Estimate(value=None, reason=if_none)

@@ -15,6 +15,7 @@ from reportgen.analysis.inference.intervals import ONE_SIDED, Proportion, holm
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows
+from reportgen.analysis.rows.one_vs_rest import Counts
 from reportgen.predictions import Bools, Partition
 from reportgen.results.estimates import Paradox
 from reportgen.results.parts import Slice
@@ -42,6 +43,14 @@ class Gap:
     @property
     def is_clear(self) -> bool:
         return self.p_adjusted <= ONE_SIDED and is_far_worse(self.inside, self.outside)
+
+
+def can_be_judged(part: Slice, whole: Counts) -> bool:
+    """True if a binary part has enough rows for a rate that is a share of these outcomes."""
+    found = part.outcomes
+    assert found
+    counts = Counts(found.false_alarms, found.cleared, found.missed, found.caught)
+    return bool(np.dot(whole, counts) >= (SMALL_ROWS if all(whole) else SMALL_CLASS))
 
 
 def is_far_worse(errors: float, elsewhere: float) -> bool:

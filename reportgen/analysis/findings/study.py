@@ -1,5 +1,6 @@
 """Do the data sets and the folds bear out the headline?"""
 
+from reportgen.analysis.diagnostics.cohorts import widest_difference
 from reportgen.analysis.findings.evidence import (
     NOT_APPLICABLE,
     PASSED,
@@ -63,6 +64,7 @@ def dataset_drop(evidence: Evidence) -> Outcome:
                 "least_drop": -high,
                 "most_drop": -low,
             }
+            figures |= widest_difference(earlier.data, evidence.data) or {}
             outcomes.append(warning_if(value <= -least, figures))
     return max(outcomes, key=lambda item: isinstance(item, Found)) if outcomes else PASSED
 

@@ -2,11 +2,9 @@
 
 import re
 
-import numpy as np
-
 from reportgen.analysis.diagnostics import parity
 from reportgen.analysis.diagnostics.scopes import Scope, scopes_of
-from reportgen.analysis.diagnostics.slices import SMALL_CLASS, SMALL_ROWS
+from reportgen.analysis.diagnostics.slices import SMALL_ROWS, can_be_judged
 from reportgen.analysis.metrics import further
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.formulas import FScore, Share
@@ -52,9 +50,9 @@ def is_too_small(scope: Scope, wanted: str | None, key: str, metric: Metric | No
         return False
     if not part.small or (key == "psi" and part.rows >= SMALL_ROWS):
         return key in scope.metrics and scope.metrics[key].reason == further.TOO_FEW
-    formula, found = metric and metric.binary and metric.binary.formula, part.outcomes
-    if not found or not isinstance(formula, Share | FScore):
+    formula = metric and metric.binary and metric.binary.formula
+    if not part.outcomes or not isinstance(formula, Share | FScore):
         return True
-    counts = Counts(found.false_alarms, found.cleared, found.missed, found.caught)
-    needed = formula.whole if isinstance(formula, Share) else Counts(tp=1, fn=1)
-    return bool(np.dot(needed, counts) < (SMALL_ROWS if all(needed) else SMALL_CLASS))
+    return not can_be_judged(
+        part, formula.whole if isinstance(formula, Share) else Counts(tp=1, fn=1)
+    )

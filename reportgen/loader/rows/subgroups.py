@@ -128,8 +128,11 @@ def partition(
 ) -> Partition:
     values: list[tuple[str, ...]] = [()]
     codes: Ints = np.zeros(len(parts[0][0]), dtype=np.int32)
-    for column, edges in parts:
-        names, divided = _divide(column, edges, counts, key)
+    every_edges = []
+    for column, asked in parts:
+        edges = _edges_for(column, asked, counts, key)
+        names, divided = _by_value(column) if edges is None else _in_bins(column, edges)
+        every_edges.append(edges)
         crossed = codes.astype(np.int32) * len(names) + divided
         present = np.bincount(crossed) > 0
         if present.sum() > limits.SLICES:
@@ -140,12 +143,14 @@ def partition(
         pairs = (divmod(int(code), len(names)) for code in np.flatnonzero(present))
         values = [(*values[before], names[last]) for before, last in pairs]
         codes = (np.cumsum(present) - 1).astype(np.int16)[crossed]
-    return Partition(tuple(column.name for column, _ in parts), tuple(values), codes)
+    columns = tuple(column.name for column, _ in parts)
+    return Partition(columns, tuple(values), codes, tuple(every_edges))
 
 
-def _divide(
+def _edges_for(
     column: Column, edges: Sequence[float] | None, counts: Floats | None, key: str
-) -> tuple[list[str], Ints]:
+) -> Sequence[float] | None:
+    """Returns the edges that were asked for, or else quartiles, or None for a few categories."""
     role = conventions.role_of(column.name)
     rows, is_coded = len(column) if counts is None else counts.sum(), role in ("id", "index")
     if edges is None and column.kind != "fraction" and column.distinct > max(1, 0.5 * rows):
@@ -158,9 +163,7 @@ def _divide(
             )
     is_number = column.kind in ("whole", "fraction") and not is_coded
     if edges is None and not (is_number and column.distinct > _MOST_UNBINNED):
-        _check_few(column)
-        levels = Levels.of(column)
-        return levels.values, levels.codes.of_row
+        return None
     numbers = column.numbers
     if numbers.ndim != 1:
         raise column.error("it holds vectors, which cannot be put in bins.")
@@ -170,14 +173,23 @@ def _divide(
             0, int(np.log10(np.abs(quartiles).max() / (np.ptp(quartiles) or 1) + 1e-9))
         )
         edges = sorted({float(f"{edge:.{digits}g}") for edge in quartiles})
+    return edges
+
+
+def _in_bins(column: Column, edges: Sequence[float]) -> tuple[list[str], Ints]:
+    """Returns the bins' names, and each row's bin."""
+    numbers = column.numbers
     names = [*(bin_name(low, high) for low, high in pairwise([None, *edges, None])), MISSING]
     bins = np.searchsorted(edges, numbers, "right")
     return names, np.where(np.isnan(numbers), len(names) - 1, bins)
 
 
-def _check_few(column: Column) -> None:
+def _by_value(column: Column) -> tuple[list[str], Ints]:
+    """Returns the column's values, and each row's place among them."""
     if column.distinct > limits.SPELLINGS_OF_A_LABEL * limits.SLICES:
         raise column.error(
             f"it has {column.distinct:,} values, and the limit is {limits.SLICES} slices. Slice by "
             f"a coarser column. For rows that belong together, use {option('group')}."
         )
+    levels = Levels.of(column)
+    return levels.values, levels.codes.of_row

@@ -4,7 +4,11 @@ from reportgen.render.blocks import (
     Block,
     Bullets,
     Column,
+    Contents,
+    Form,
+    FormField,
     Group,
+    Link,
     Outline,
     Paragraph,
     Part,
@@ -18,11 +22,12 @@ from reportgen.render.sections import appendix, datasets
 from reportgen.render.sections.findings import findings
 from reportgen.render.sections.model import curves, results, thresholds
 from reportgen.render.sections.page import Page, Placed
-from reportgen.render.sections.pieces import columns, lead, note, strong, tag
-from reportgen.render.sections.verdict import cautions_card, verdict_card
+from reportgen.render.sections.pieces import columns, lead, note, severity_tag, strong, tag
+from reportgen.render.sections.verdict import cautions_card, decision_card, verdict_card
 from reportgen.render.text.card import CardWording
 
 _MOST_CAUTIONS = 10
+_TO_SIGN = ("reviewer", "date", "decision", "conditions", "signature")
 
 
 def _curves(page: Page, placed: Placed) -> Section | None:
@@ -34,65 +39,96 @@ def _curves(page: Page, placed: Placed) -> Section | None:
     )
 
 
-_RESULTS = (*results.OF_THE_DECISIONS, _curves, thresholds.another_base_rate, *results.OF_THE_PARTS)
+_RESULTS = (
+    *results.OF_THE_DECISIONS,
+    _curves,
+    curves.calibration,
+    thresholds.another_base_rate,
+    *results.OF_THE_PARTS,
+)
 
 
 def outline(page: Page) -> Outline:
     say, evaluation, placed = page.say, page.evaluation, page.models[0]
     model, card, words = placed.model, evaluation.card, CardWording(evaluation)
 
-    def written(key: str, *measured: Block | None) -> Part:
-        blocks = [Prose(getattr(card, key)), *measured]
-        return Part(key, [Section(say(f"card.{key}.title"), blocks)])
+    def prose(text: str) -> Prose:
+        return Prose(text, card.pictures)
 
-    facts = [
-        [strong(say(f"card.{key}.title") + ":"), getattr(card, key)]
-        for key in words.FACTS
-        if getattr(card, key)
-    ]
+    def written(key: str, *measured: Block | None, id: str | None = None) -> Part:
+        blocks = [prose(getattr(card, key)), *measured]
+        return Part(key, [Section(say(f"card.{key}.title"), blocks)], id)
+
+    named = [(say(f"card.{key}.title"), getattr(card, key)) for key in card.FACTS]
+    facts = [[strong(f"{name}:"), fact] for name, fact in (*named, *card.identity.items()) if fact]
     advised = [thresholds.operating_points] * bool(model.recommendation.point)
     of_thresholds = results.presented(page, placed, [*advised, *results.OF_THRESHOLDS])
     measured = results.presented(page, placed, _RESULTS)
+    results_title = page.datasets.heading(say("card.results"))
+    links = [
+        Link("results", results_title),
+        Link("caveats", say("card.caveats.title")),
+        Link("checklist", say("card.checklist")),
+        Link("sign-off", say("card.sign-off")),
+    ]
     parts = [
+        Part("contents", [Contents(say("page.contents"), links)]),
         Part("verdict", [_verdict(page, placed, words)]),
         *([Part("datasets", [datasets.side_by_side(page)])] if evaluation.other_datasets else []),
         Part(
             "details",
-            [Section(say("card.details"), [Prose(card.description), Bullets(facts, "terms")])],
+            [Section(say("card.details"), [prose(card.description), Bullets(facts, "terms")])],
         ),
         written("intended_use"),
         written("out_of_scope"),
         written("factors", Paragraph(words.sliced(model))),
         written("metrics", Paragraph(words.why_these_metrics(model.paradox))),
-        written("thresholds", Paragraph(page.advice.decision(model)), *of_thresholds),
+        written("thresholds", Paragraph(words.operating_point(model)), *of_thresholds),
         written("evaluation_data", *appendix.the_data(page)),
         written("training_data"),
-        Part("results", [Section(page.datasets.heading(say("card.results")), measured)]),
+        Part("results", [Section(results_title, measured)], "results"),
         *(
             [Part("other_datasets", [datasets.other_datasets(page)])]
             if page.study.in_detail()
             else []
         ),
         written("ethical_considerations"),
+        Part("sections", [Section(item.title, [prose(item.text)]) for item in card.sections]),
         written(
             "caveats",
             *findings(page, model),
             Paragraph(say("card.generalises", rows=page.data.rows)),
+            id="caveats",
         ),
         Part("checklist", [_checklist(page, placed, words)], "checklist"),
-        Part("sign_off", [_sign_off(page, words)]),
+        Part("sign_off", [_sign_off(page)], "sign-off"),
         Part("author", [appendix.for_the_author(page)]),
     ]
     return Outline(page.title, page.subtitle, parts)
 
 
 def _verdict(page: Page, placed: Placed, words: CardWording) -> Section:
+    """A failed requirement takes the headline, and the model's own verdict goes under it."""
+    model, verdict = placed.model, [verdict_card(page, placed)]
+    if unmet := words.unmet():
+        worst = [
+            Paragraph(
+                [
+                    severity_tag(page.say, found.severity),
+                    strong(page.findings.of(model, found).title),
+                ]
+            )
+            for found in (cause.lead for cause in model.causes[:1])
+        ]
+        verdict = [
+            decision_card("critical unmet", page.verdict.headline(model), *unmet),
+            Group("card", [*worst, verdict_card(page, placed, with_headline=False)]),
+        ]
     return Section(
         page.say("heading.verdict"),
         [
             lead(page.datasets.scope()),
-            Group("card critical", [Paragraph(strong(line)) for line in words.unmet()]),
-            verdict_card(page, placed),
+            *verdict,
             cautions_card(page, _MOST_CAUTIONS),
             Paragraph(Span(words.unfinished(), link="#checklist"), "missing"),
         ],
@@ -111,12 +147,9 @@ def _checklist(page: Page, placed: Placed, words: CardWording) -> Section:
     )
 
 
-def _sign_off(page: Page, words: CardWording) -> Group:
+def _sign_off(page: Page) -> Group:
     say = page.say
-    rows = [
-        Row([say(f"card.{key}"), Span(say("card.choices") * (key == "decision"), "quiet")])
-        for key in words.SIGN_OFF
-    ]
-    table = Table([Column("", "text")] * 2, rows, "sign")
+    choices = {"decision": say("card.choices").split(" / ")}
+    form = Form([FormField(key, say(f"card.{key}"), choices.get(key, ())) for key in _TO_SIGN])
     made_with = note(say("page.made-with", version=page.evaluation.reportgen_version))
-    return Group("keep", [Section(say("card.sign-off"), [table, made_with])])
+    return Group("keep", [Section(say("card.sign-off"), [form, made_with])])

@@ -40,7 +40,10 @@ def the_data(page: Page) -> Blocks:
     about = page.notes.about_the_data()
     yield Paragraph([about, [line for line in page.notes.structure() if line not in about]])
     yield Paragraph(say("page.mistakes", rows=listed) if listed else None)
-    yield page.detail(say("heading.files"), [*_classes(page), *_files(page)])
+    if page.evaluation.document == "card":  # its results count each class
+        yield from (*_files(page), OnScreen(say("heading.class-sizes"), _classes(page)))
+    else:
+        yield page.detail(say("heading.files"), [*_classes(page), *_files(page)])
 
 
 def doubts(page: Page) -> Bullets:

@@ -15,6 +15,7 @@ from reportgen.render.blocks import (
     Text,
 )
 from reportgen.render.figures.palette import colour_of
+from reportgen.render.sections.cohorts import who_was_evaluated
 from reportgen.render.sections.comparison import ranking
 from reportgen.render.sections.findings import findings
 from reportgen.render.sections.model.repeats import folds, runs
@@ -51,7 +52,7 @@ def side_by_side(page: Page) -> Section:
     blocks = [lead(say("datasets.lead")), table, note(words.table_note(shown)), _plot(page)]
     choice = page.evaluation.choice
     by_mean = ranking(page) if choice and choice.datasets else ()
-    return Section(say("datasets.heading"), [*blocks, *by_mean])
+    return Section(say("datasets.heading"), [*blocks, *by_mean, who_was_evaluated(page)])
 
 
 def _plot(page: Page) -> Figure | None:

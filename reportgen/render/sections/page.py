@@ -52,7 +52,7 @@ class Page(Wording):
         self.captions = CaptionWording(self.say, self.metric_info)
         self.models = models_in_order(evaluation)
         self.chosen = evaluation.choice.model if evaluation.choice else None
-        # A card is a record for review, and so folds nothing away.
+        # A card is a record for review, and so prints its detail.
         levels = {"report": evaluation.style.detail, "card": "full", "notes": "standard"}
         self.level = levels[evaluation.document]
 
@@ -68,6 +68,12 @@ class Page(Wording):
         if self.level != "full":
             return OnScreen(title, blocks)
         return Section(title, blocks) if is_headed else Group("", blocks)
+
+    def aside(self, title: str, blocks: Blocks, is_headed: bool = True) -> Block:
+        """Detail that restates what stands beside it, which even a card folds away."""
+        if self.evaluation.document == "card":
+            return OnScreen(title, blocks)
+        return self.detail(title, blocks, is_headed)
 
     def whose(self, kind: str, model: ModelResult) -> Paragraph:
         """With runs: whether what follows are `metrics`, which are means, or one run's `counts`."""

@@ -47,6 +47,13 @@ class StudyLayout:
         most = max(_FEWEST_IN_THE_TABLE, _LINES_IN_THE_TABLE // len(self.model_names))
         return [self._datasets[0], *self._that_matter(self._datasets[1:], most - 1)]
 
+    def most_pressing(self, most: int) -> list[Evaluation]:
+        """Returns so many of the other data sets, with the training rows among them if any are."""
+        others = self._datasets[1:]
+        training = [item for item in others if item.data.stage == "training"][:1]
+        rest = [item for item in others if item.data.stage != "training"]
+        return [*self._that_matter(rest, most - len(training)), *training]
+
     def others(self, most_lines: int) -> list[Evaluation]:
         return self._that_matter(self._datasets[1:], max(1, most_lines // len(self.model_names)))
 

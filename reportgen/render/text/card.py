@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
+from urllib.parse import unquote
 
+from reportgen.markdown import picture_addresses
+from reportgen.render.text.advice import AdviceWording
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.datasets import DataSetWording
 from reportgen.render.text.findings import FindingWording
@@ -10,9 +13,7 @@ from reportgen.render.text.gate import GateWording
 from reportgen.render.text.parts import PartWording
 from reportgen.render.text.wording import Wording
 from reportgen.results.estimates import Paradox
-from reportgen.results.judgement import RuleResult
 from reportgen.results.model import ModelResult
-from reportgen.results.presentation import Card
 
 _MOST_UNMET = 3
 
@@ -25,14 +26,6 @@ class ChecklistRow(NamedTuple):
 
 
 class CardWording(Wording):
-    FACTS = ("version", "developers", "license", "contact")  # a line each, not a section of prose
-    OPTIONAL = ("name", "task", "dataset_name", "dataset_id")  # the checklist does not ask for them
-    SIGN_OFF = ("reviewer", "date", "decision", "signature")
-
-    @property
-    def has_details(self) -> bool:
-        return any(getattr(self.evaluation.card, key) for key in ("description", *self.FACTS))
-
     def sliced(self, model: ModelResult) -> str:
         columns = list(dict.fromkeys(column for item in model.named_parts for column in item.where))
         return self.say("card.sliced" if columns else "card.not-sliced", columns=columns)
@@ -45,22 +38,41 @@ class CardWording(Wording):
             why = "" if paradox.accuracy is None else self.say("card.balanced")
         return sentences(why, self.say("card.intervals"))
 
-    @property
-    def _requirements(self) -> list[RuleResult]:
-        """A rule on findings is left out, since the card lists the findings themselves."""
-        return [result for result in self.evaluation.gate if result.kind != "fail-on"]
+    def operating_point(self, model: ModelResult) -> str:
+        """Returns how the model decides, and which rows chose its threshold."""
+        advice, name = AdviceWording(self.evaluation), model.recommendation.tuned_on
+        if model.decision != "threshold":
+            return advice.decision(model)
+        if model.tuned_here:
+            key = "card.chosen-here"
+        elif model.threshold_from == "report":
+            key = "card.chosen-earlier"
+        elif model.threshold_from:
+            key = "advice.chosen-on" if name else "advice.chosen.tuning-rows"
+        else:
+            is_usual = model.threshold == 0.5 and model.score_type == "probability"
+            key = "card.chosen-by-default" if is_usual else "card.chosen-elsewhere"
+        return sentences(advice.decision(model), self.say(key, name=name))
 
     def unmet(self) -> list[str]:
-        """The first few, for the top of the card."""
-        failed = [rule for rule in self._requirements if not rule.passed]
+        """Returns a line for each of the first few requirements that the model fails."""
+        failed = self.evaluation.unmet_requirements
         rest = len(failed[_MOST_UNMET:])
-        named = map(GateWording(self.evaluation).failure, failed[:_MOST_UNMET])
+        named = map(GateWording(self.evaluation).measured, failed[:_MOST_UNMET])
         return [*named, *([self.say("card.more-unmet", count=rest)] if rest else [])]
 
     @property
     def _absent(self) -> list[str]:
-        keys = (key for key in Card.model_fields if key not in self.OPTIONAL)
-        return [key for key in keys if not getattr(self.evaluation.card, key)]
+        """The titles of what the makers have left empty, and of pictures that are not there."""
+        card = self.evaluation.card
+        keys = (key for key in (*card.FACTS, *card.PROSE) if not getattr(card, key))
+        lost = (name for name in picture_addresses(card.texts()) if name not in card.pictures)
+        return [
+            *(self.say(f"card.{key}.title") for key in keys),
+            *(name for name, value in card.identity.items() if not value),
+            *(item.title for item in card.sections if not item.text),
+            *(self.say("card.picture", name=unquote(name)) for name in lost),
+        ]
 
     def unfinished(self) -> str:
         return self.say("card.unfinished", entries=len(self._absent)) if self._absent else ""
@@ -87,13 +99,20 @@ class CardWording(Wording):
         return self._provided("card.sections", not self._absent, self.completeness())
 
     def completeness(self) -> str:
-        names = ", ".join(self.say(f"card.{key}.title") for key in self._absent)
-        key = "card.incomplete" if names else "card.complete"
-        return self.say(key, names=names, keys=", ".join(self._absent))
+        card = self.evaluation.card
+        keys = ", ".join(key for key in (*card.FACTS, *card.PROSE) if not getattr(card, key))
+        return sentences(
+            self.say(
+                "card.incomplete" if self._absent else "card.complete",
+                names=", ".join(self._absent),
+            ),
+            self.say("card.keys-to-add", keys=keys) if keys else None,
+        )
 
     def _rules(self) -> Iterator[ChecklistRow]:
         gate = GateWording(self.evaluation)
-        for rule in self._requirements:
+        # A rule on findings is left out, since the card lists the findings themselves.
+        for rule in (rule for rule in self.evaluation.gate if rule.kind != "fail-on"):
             status = self.say("card.rule-passed" if rule.passed else "card.rule-failed")
             tone = "low" if rule.passed else "critical"
             yield ChecklistRow(self.say("card.requirement"), status, tone, gate.measured(rule))

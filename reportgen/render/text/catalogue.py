@@ -1,6 +1,6 @@
 """
 Sentences by key. A message holds only text and placeholders, such as `{rows:count}`, and gives
-plain text for the page to escape. docs/presentation.md describes the files for translators.
+plain text for the page to escape. docs/development.md describes the files for translators.
 """
 
 import re
@@ -16,7 +16,7 @@ from reportgen.errors import printable
 from reportgen.render.text import numbers
 from reportgen.render.text.shortening import LONGEST, kept_apart, shortened
 from reportgen.results.data import NEGATION
-from reportgen.results.parts import MISSING
+from reportgen.results.parts import MISSING, OTHER
 
 VARIANT = "--"  # between a key and the kind of data that a wording is for
 # How many labels are named before the rest are counted: within a sentence, and as its subject.
@@ -242,7 +242,10 @@ class Catalogue:
 
     def where(self, where: dict[str, str]) -> str:
         """A slice's name."""
-        values = (self("page.no-value") if value == MISSING else value for value in where.values())
+        values = (
+            self("page.no-value") if value == MISSING else value.replace(OTHER, self("page.pooled"))
+            for value in where.values()
+        )
         return ", ".join(
             f"{column} {value}" if value[:1] in "<≥" else f"{column} = {value}"
             for column, value in zip(where, values, strict=True)

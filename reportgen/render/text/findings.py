@@ -385,9 +385,10 @@ def uneven_runs(case: _Case) -> FindingText:
 @_chooses
 def dataset_drop(case: _Case) -> FindingText:
     source = "training" if case["from_training"] else "internal"
+    detail = case.say("detail", name=case.words.metric_in_sentence(case["metric"]))
     return FindingText(
         case.say(f"title-{source}"),
-        case.say("detail", name=case.words.metric_in_sentence(case["metric"])),
+        sentences(detail, case.say("differs") if "group" in case.finding.figures else None),
         case.say(f"action-{source}"),
     )
 

@@ -14,6 +14,7 @@ from reportgen.results.parts import (
     Parity,
     ParityGroup,
     Period,
+    ScoreShift,
     Search,
     Shift,
     Trend,
@@ -175,15 +176,16 @@ class PartWording(Wording):
     def under_periods(self, model: ModelResult) -> str:
         trend = model.trend
         assert trend
+        undated = "time.withheld" if self.evaluation.data.min_group else "time.undated"
         has_shift = any(item.psi is not None for item in model.periods)
         return sentences(
             self.say(f"time.unit.{trend.unit}", column=trend.column),
-            self.say("time.undated", rows=trend.undated) if trend.undated else None,
+            self.say(undated, rows=trend.undated) if trend.undated else None,
             self.say("time.psi") if has_shift else None,
             self.say("time.psi-mark") if any("†" in self.psi(p) for p in model.periods) else None,
         )
 
-    def psi(self, item: Period) -> str:
+    def psi(self, item: Period | ScoreShift) -> str:
         if item.psi is None:
             return ""
         return numbers.decimal(item.psi) + (" †" if item.psi > (item.psi_by_luck or 0) else "")
@@ -200,7 +202,8 @@ class PartWording(Wording):
         """How often each group gets the answer, how often it should, and whether errors differ."""
         ratio = item.metrics["demographic_parity_ratio"]
         if ratio.value is None:
-            return self.say("parity.nobody", column=item.column, selected=item.selected)
+            key = "parity.too-small" if ratio.reason == "one-group" else "parity.nobody"
+            return self.say(key, column=item.column, selected=item.selected)
         ends = {"least": item.least_selected, "most": item.most_selected}
         said = self.say(
             "parity.ratio",

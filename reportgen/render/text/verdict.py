@@ -17,8 +17,10 @@ from reportgen.results.model import Cause, ModelResult
 class VerdictWording(Wording):
     def headline(self, model: ModelResult) -> str:
         """The worst finding leads, so a coin toss on balanced data never reads as all clear."""
-        release = self.evaluation.release
-        is_good = model.is_good and not (release and release.advice == "hold")
+        release, unmet = self.evaluation.release, self.evaluation.unmet_requirements
+        if unmet and self.evaluation.document == "card":
+            return self.say("card.unmet", count=len(unmet))
+        is_good = model.is_good and not (unmet or (release and release.advice == "hold"))
         if news := self.news(model):
             title = FindingWording(self.evaluation).of(model, news.lead).title
             return self.say("verdict.good-but", title=as_a_clause(title)) if is_good else title
@@ -38,6 +40,8 @@ class VerdictWording(Wording):
 
     def tone(self, model: ModelResult) -> str:
         """The severity or the risk that colours the headline."""
+        if self.evaluation.unmet_requirements and self.evaluation.document == "card":
+            return "critical"
         return news.lead.severity if (news := self.news(model)) else model.paradox.risk
 
     def behind_the_risk(self, paradox: Paradox) -> str:

@@ -1,8 +1,10 @@
 """Draws blocks as Markdown. What only a screen can show, or only a picture, is left out."""
 
+import base64
 import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from markupsafe import escape
 
@@ -10,26 +12,30 @@ from reportgen.errors import printable
 from reportgen.render.blocks import (
     Block,
     Bullets,
+    Column,
+    Contents,
     Figure,
+    Form,
     Group,
     Outline,
     Paragraph,
     Prose,
+    Row,
     Section,
     Span,
     Table,
     Text,
     spans,
 )
-from reportgen.render.writers.prose import Markdown, for_markdown, prose_markdown
+from reportgen.render.writers.prose import Markdown, for_markdown, prose_markdown, with_addresses
 
-Link = Callable[[str, str], str]  # keeps a figure's SVG under a name, and gives its path
+KeepFile = Callable[[str, bytes], str]  # keeps a picture under a file name, and gives its path
 _PIXELS_A_POINT = 1.6  # two half-width figures then fit side by side in a README
 _LEGEND_LINE = 11  # points
 
 
 class MarkdownWriter:
-    def __init__(self, shorten: Callable[[str], str], link: Link | None) -> None:
+    def __init__(self, shorten: Callable[[str], str], link: KeepFile | None) -> None:
         """Without a `link` there are no figures."""
         self._shorten, self._link, self._figures = shorten, link, list[str]()
 
@@ -58,7 +64,14 @@ class MarkdownWriter:
                 case Bullets():
                     yield "\n".join(f"- {self._text(item)}" for item in block.items)
                 case Prose():
-                    yield prose_markdown(block.source)
+                    yield prose_markdown(
+                        with_addresses(block.source, partial(self._picture, block))
+                    )
+                case Contents() if self._link:
+                    yield " · ".join(f"[{self._text(t)}](#{_anchor(t)})" for _, t in block.links)
+                case Form():
+                    rows = [Row([field.label, " / ".join(field.choices)]) for field in block.fields]
+                    yield "\n".join(self._table(Table([Column("", "text")] * 2, rows)))
                 case Table():
                     yield "\n".join(self._table(block))
                 case Figure() if self._link:
@@ -88,12 +101,26 @@ class MarkdownWriter:
             placed = {at: self._text(cell.text, True) for at, cell in table.placed(row)}
             yield line([placed.get(at, "") for at in range(len(table.columns))])
 
-    def _image(self, figure: Figure, link: Link) -> str:
+    def _picture(self, prose: Prose, address: str) -> str | None:
+        """Returns the path of a copy of the user's picture, if it has one at that address."""
+        if not (self._link and address in prose.pictures):
+            return None
+        kind, _, content = prose.pictures[address].removeprefix("data:image/").partition(";base64,")
+        name = f"picture-{list(prose.pictures).index(address) + 1}.{kind.removesuffix('+xml')}"
+        return self._link(name, base64.b64decode(content))
+
+    def _image(self, figure: Figure, link: KeepFile) -> str:
         kind = figure.drawing.kind
         self._figures.append(kind)
         name = kind if (count := self._figures.count(kind)) == 1 else f"{kind}-{count}"
         svg = _standing_alone(str(figure.drawing), figure.legend, self._shorten)
-        return f"![{self._text(figure.title or figure.drawing.about)}]({link(name, svg)})"
+        path = link(f"{name}.svg", svg.encode())
+        return f"![{self._text(figure.title or figure.drawing.about)}]({path})"
+
+
+def _anchor(heading: str) -> str:
+    """Returns the id that GitHub and Hugging Face give to a heading."""
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
 
 
 def _standing_alone(svg: str, legend: Sequence[Span], shorten: Callable[[str], str]) -> str:

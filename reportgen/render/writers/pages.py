@@ -10,7 +10,7 @@ from reportgen.render.sections.page import Page
 from reportgen.render.text.catalogue import messages
 from reportgen.render.writers.badge import badge
 from reportgen.render.writers.environment import compile_ahead, fill
-from reportgen.render.writers.markdown import Link, MarkdownWriter
+from reportgen.render.writers.markdown import KeepFile, MarkdownWriter
 from reportgen.render.writers.pdf import without_screen_parts
 from reportgen.results.evaluation import Evaluation
 
@@ -73,7 +73,7 @@ def to_badge(evaluation: Evaluation, templates: str | None) -> str:
 
 
 def to_markdown(
-    evaluation: Evaluation, document: str, templates: str | None, link: Link | None = None
+    evaluation: Evaluation, document: str, templates: str | None, link: KeepFile | None = None
 ) -> str:
     """Only a card has figures. The gate's summary is for the author, as a terminal is."""
     page = Page(evaluation, for_author=document == "gate")

@@ -7,14 +7,15 @@ import io
 import logging
 import re
 import sys
-import threading
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 from reportgen.errors import InputError, PdfUnavailableError
+from reportgen.interpreter import GLOBAL_STATE_LOCK
 from reportgen.render.text.catalogue import Catalogue
+from reportgen.render.writers.pdf_form import with_boxes
 
-_LOCK = threading.Lock()  # the log and standard output are the whole process's
 _SMALLER_TYPE = (8.3, 7.3, 6.3)  # points, tried in turn until what must fit one page does
 _FIGURE = re.compile(r'<svg xmlns[^>]* aria-label="([^"]*)".*?</svg>', re.DOTALL)
 _LINK = re.compile(r'<a href="#([^"]+)"(?: class="(entry)")?>(.*?)</a>')
@@ -29,13 +30,13 @@ _INSTALL_PANGO = {
 }.get(sys.platform, "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0")
 
 
-class _MissingGlyphs(logging.Handler):
-    """Text with no font is drawn as empty boxes, and only the log says so."""
+class _Log(logging.Handler):
+    """Only the log tells of text that has no font, or of a picture that cannot be drawn."""
 
-    seen = False
+    text = ""
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.seen = self.seen or ".notdef" in record.getMessage()
+        self.text += record.getMessage()[:100]
 
 
 def _weasyprint() -> Any:
@@ -91,32 +92,66 @@ def to_pdf(
     date: str | None,
     warn: Callable[[str], None],
     one_page: bool = False,
+    archival: bool = False,
 ) -> bytes:
-    """`attached` is the name and the text of the JSON that the page was made from."""
-    log, glyphs = logging.getLogger("weasyprint"), _MissingGlyphs()
+    """
+    Returns the PDF. `attached` is the name and the text of the JSON that the page was made from.
+    An `archival` one is PDF/A-3b, unless it holds something that the standard forbids.
+    """
+    logger, log = logging.getLogger("weasyprint"), _Log()
+    page, add_fields = with_boxes(page)
     page, made = _for_paper(page), datetime.datetime.fromisoformat(date or "2000-01-01")
-    with _LOCK:
+
+    def finish(document: Any, pdf: Any) -> None:
+        add_fields(document, pdf)
+        for item in pdf.objects if archival else ():
+            getattr(item, "extra", {}).pop("Interpolate", None)  # of an image; PDF/A forbids it
+
+    def written(variant: str | None) -> bytes:
+        document = _laid_out(page, one_page)
+        if date:
+            document.metadata.created = document.metadata.modified = f"{date}T00:00:00Z"
+        source = weasyprint.Attachment(
+            string=attached[1].encode(),
+            name=attached[0],
+            created=made,
+            modified=made,
+            relationship="Source",
+        )
+        options = {"pdf_tags": True, "attachments": [source], "pdf_variant": variant}
+        return bytes(document.write_pdf(finisher=finish, **options))
+
+    # The log, the warnings and standard output are the whole process's.
+    with GLOBAL_STATE_LOCK, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "unclosed file .*icc")  # WeasyPrint's colour profile
         weasyprint = _weasyprint()
-        # The default fetcher would read local files and the network.
-        fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
-        log.addHandler(glyphs)
+        logger.addHandler(log)
         try:
-            document = weasyprint.HTML(string=page, url_fetcher=fetcher).render()
-            for size in _SMALLER_TYPE if one_page else ():
-                if len(document.pages) > 1:
-                    smaller = page.replace("</style>", f"html {{ font-size: {size}pt }}</style>", 1)
-                    document = weasyprint.HTML(string=smaller, url_fetcher=fetcher).render()
-            source = weasyprint.Attachment(
-                string=attached[1].encode(), name=attached[0], created=made, modified=made
-            )
-            content: bytes = document.write_pdf(pdf_tags=True, attachments=[source])
+            content = written("pdf/a-3b" if archival else None)
+            if archival and (".notdef" in log.text or b"/DeviceCMYK" in content):
+                content = written(None)
         except weasyprint.urls.FatalURLFetchingError as error:
             raise InputError(
-                f"A template or the logo points outside the page ({str(error)[:200]}). "
+                f"A template or a picture points outside the page ({str(error)[:200]}). "
                 "Making a PDF fetches nothing, so embed it as a data: address."
             ) from None
         finally:
-            log.removeHandler(glyphs)
-    if glyphs.seen:
+            logger.removeHandler(log)
+    if ".notdef" in log.text:
         warn(Catalogue()("page.missing-font"))  # in English, since the terminal may lack it too
+    if "Failed to load image" in log.text:
+        warn("A picture is damaged, and is missing from the PDF. Save it again.")
     return content
+
+
+def _laid_out(page: str, one_page: bool) -> Any:
+    """Returns WeasyPrint's document, in smaller type if that makes it fit `one_page`."""
+    weasyprint = _weasyprint()
+    # The default fetcher would read local files and the network.
+    fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
+    document = weasyprint.HTML(string=page, url_fetcher=fetcher).render()
+    for size in _SMALLER_TYPE if one_page else ():
+        if len(document.pages) > 1:
+            smaller = page.replace("</style>", f"html {{ font-size: {size}pt }}</style>", 1)
+            document = weasyprint.HTML(string=smaller, url_fetcher=fetcher).render()
+    return document

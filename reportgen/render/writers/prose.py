@@ -1,15 +1,14 @@
 """Users' text in Markdown: plain text escaped, and a card's own prose with raw HTML off."""
 
 import re
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import Any
+from urllib.parse import unquote
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from reportgen.errors import printable
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
+from reportgen.markdown import parser
 
 # With lists capped too, this keeps release notes far inside GitHub's limit for a comment.
 _LONGEST_IN_MARKDOWN = 1_500
@@ -21,6 +20,11 @@ _ACTIVE_ON_GITHUB = re.compile(
     re.ASCII,
 )
 _CODE_OR_BRACKET = re.compile(r"(```.*?```|`[^`\n]+`|<https?://[^\s<>]+>|\\.)|<", re.DOTALL)
+_CODE_OR_ADDRESS = re.compile(
+    r"```.*?```|`[^`\n]+`|(?P<before>\]\(\s*|^ {0,3}\[[^\]\n]+\]:\s*)"
+    r"(?P<address><[^<>\n]*>|(?:[^\s()]|\([^\s()]*\))+)",
+    re.DOTALL | re.MULTILINE,
+)
 
 
 class Markdown(str):
@@ -45,25 +49,39 @@ def for_markdown(value: Any) -> str:
     )
 
 
-@cache
-def _parser(html: bool) -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    # An image would make the page fetch something.
-    return MarkdownIt("commonmark", {"html": html}).enable("table").disable("image")
-
-
-def prose_html(text: str) -> Markup:
-    parser = _parser(html=False)
-    tokens = parser.parse(printable(text))
+def prose_html(text: str, pictures: Mapping[str, str] | None = None) -> Markup:
+    """Returns it as HTML. A picture that is not embedded leaves only its words, and a link."""
+    tokens = parser().parse(printable(text))
     for token in tokens:
         if token.type.startswith("heading"):
             token.tag = "h4"  # below the card's own headings
-    return Markup(parser.renderer.render(tokens, parser.options, {}))
+        for image in (child for child in token.children or () if child.type == "image"):
+            address = str(image.attrs["src"])
+            if pictures and address in pictures:
+                image.attrs["src"] = pictures[address]
+                continue
+            words = escape(image.content or unquote(address))
+            is_online = address.startswith(("http://", "https://"))
+            link = Markup('<a href="{}">{}</a>').format(address, words)
+            image.type, image.content = "html_inline", link if is_online else words
+    return Markup(parser().renderer.render(tokens, parser().options, {}))
+
+
+def with_addresses(text: str, new_address: Callable[[str], str | None]) -> str:
+    """Returns the Markdown with a new address for each link that is given one."""
+
+    def replaced(found: re.Match[str]) -> str:
+        if not found["address"]:
+            return found[0]
+        typed = re.sub(r"\\(?=\W)", "", found["address"].removeprefix("<").removesuffix(">"))
+        new = new_address(parser().normalizeLink(typed))
+        return found["before"] + new if new else found[0]
+
+    return _CODE_OR_ADDRESS.sub(replaced, text)
 
 
 def _has_html(text: str) -> bool:
-    blocks = _parser(html=True).parse(text)
+    blocks = parser(html=True).parse(text)
     return any(
         t.type.startswith("html") for block in blocks for t in (block, *(block.children or ()))
     )
@@ -74,6 +92,6 @@ def prose_markdown(text: str) -> Markdown:
     safe = _CODE_OR_BRACKET.sub(lambda found: found[1] or "&lt;", text)
     if _has_html(safe):
         safe = text.replace("<", "&lt;")
-    last = _parser(html=False).parse(safe + "\n\nend")[-1]
+    last = parser().parse(safe + "\n\nend")[-1]
     is_left_open = last.type == "fence"  # it would swallow the rest of the card
     return Markdown(f"{safe}\n{last.markup}" if is_left_open else safe)

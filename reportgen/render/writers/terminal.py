@@ -56,7 +56,17 @@ def decision(evaluation: Evaluation, is_a_gate: bool = False) -> str:
     return _paragraphs([f"{release.headline()}. {release.explanation()}", unchecked, *trend])
 
 
-def summary(evaluation: Evaluation, searchable: Sequence[str] = ()) -> str:
+def hint(evaluation: Evaluation, searchable: Sequence[str] = ()) -> str:
+    """Returns one option to consider: another way to take the rows, or else a search of them."""
+    search = PartWording(evaluation).search_hint(() if evaluation.data.min_group else searchable)
+    return _paragraphs([*NoteWording(evaluation).structure(), search][:1])
+
+
+def summary(evaluation: Evaluation) -> str:
+    """Returns the answer. It says what the rows were taken to be, where the hint does not."""
+    without_options = NoteWording(evaluation.model_copy(update={"for_author": False}))
+    hinted = NoteWording(evaluation).structure()[:1]
+    taken = (line for line in without_options.structure() if line not in "".join(hinted))
     comparisons, pairs = ComparisonWording(evaluation), evaluation.churn
     standings = [] if evaluation.choice else list(map(comparisons.standing, pairs))
     blocks = [
@@ -65,8 +75,7 @@ def summary(evaluation: Evaluation, searchable: Sequence[str] = ()) -> str:
         *_of_models(evaluation),
         _paragraphs([*standings, *dict.fromkeys(map(comparisons.over_runs, pairs))]),
         "\n".join(_of_other_datasets(evaluation)),
-        _paragraphs(NoteWording(evaluation).structure()),
-        _paragraphs([PartWording(evaluation).search_hint(searchable)]),
+        _paragraphs(taken),
     ]
     return "\n\n".join(filter(None, blocks))
 
@@ -89,6 +98,8 @@ def _of_model(evaluation: Evaluation, model: ModelResult) -> Iterator[str]:
     verdict, findings = VerdictWording(evaluation), FindingWording(evaluation)
     repeats = RepeatWording(evaluation)
     yield wrap(f"{model.name}: {verdict.headline(model)}", 0)
+    if evaluation.document == "card":
+        yield from (wrap(line, 2) for line in CardWording(evaluation).unmet())
     yield wrap(f"{verdict.risk(model.paradox)}. {verdict.explanation(model.paradox)}", 2)
     for cause in model.causes:
         severity, said = (
@@ -118,5 +129,4 @@ def _of_other_datasets(evaluation: Evaluation) -> Iterator[str]:
 
 
 def reading_warnings(evaluation: Evaluation) -> list[str]:
-    unmet = CardWording(evaluation).unmet() if evaluation.document == "card" else []
-    return [*unmet, *VerdictWording(evaluation).doubts()]
+    return VerdictWording(evaluation).doubts()

@@ -1,16 +1,15 @@
 """Rows divided into periods that suit their span and their count, and each period's results."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from reportgen.analysis.diagnostics.slices import measure_part
-from reportgen.analysis.inference.design import Design, sum_by
+from reportgen.analysis.diagnostics.stability import ScoreReference, top_scores
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.formulas import share_of_rows
 from reportgen.analysis.rows.model_rows import ModelRows
@@ -26,7 +25,6 @@ _MOST_ASKED = 400  # a year of days
 _ENOUGH_OF_A_CLASS = 20  # in a typical period. They pin a recall to about ±20 points
 _ROWS_FOR_EACH_OF_THOSE = 5  # beyond two classes, where some class is always rare
 _HOUR, _DAY = 3_600, 86_400
-_PSI_BINS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +70,17 @@ def _as_asked(unit: TimeUnit, timeline: Timeline) -> Calendar:
 
 
 def calendar_of(timeline: Timeline, truth: TruthRows, asked: TimeUnit | None = None) -> Calendar:
-    """By the unit that is `asked` for, or else the finest in which periods have enough rows."""
-    if asked:
-        return _as_asked(asked, timeline)
+    """Returns periods of the unit that is `asked` for, or else the finest that have enough rows."""
+    calendar = _as_asked(asked, timeline) if asked else _as_suits(timeline, truth)
+    if timeline.withheld is None:
+        return calendar
+    kept = np.unique(calendar.codes[~timeline.withheld])
+    codes = np.where(timeline.withheld, -1, np.searchsorted(kept, calendar.codes))
+    labels = [calendar.labels[at] for at in kept]
+    return replace(calendar, labels=labels, steps=calendar.steps[kept], codes=codes)
+
+
+def _as_suits(timeline: Timeline, truth: TruthRows) -> Calendar:
     is_dated = ~np.isnan(timeline.times)
     times = timeline.times[is_dated]
     if truth.task == "binary":
@@ -177,12 +183,9 @@ def measure_periods(
     periods, first = list[Period](), None
     for where, rows in calendar.parts():
         part = model_rows.subset(rows)
-        scores = (
-            part.matrix.by_rows(lambda chunk: chunk.max(axis=1)) if part.matrix else part.scores
-        )
         shift: dict[str, Any] = {}
-        if scores is not None:
-            first = first or _Reference(scores, part.design)
+        if (scores := top_scores(part)) is not None:
+            first = first or ScoreReference(scores, part.design)
             shift = first.shift_of(scores, part.design) if periods else {}
         periods.append(
             Period(
@@ -197,26 +200,3 @@ def measure_periods(
 
 def base_rate_of(part: ModelRows) -> Estimate | None:
     return share_of_rows(part.binary.is_positive, part).estimate if part.task == "binary" else None
-
-
-class _Reference:
-    """The population stability index, over the tenths of the first period's scores."""
-
-    def __init__(self, scores: Floats, design: Design) -> None:
-        cuts = Ranked.of(scores, design.counts).quantiles(np.arange(1, _PSI_BINS) / _PSI_BINS)
-        self._edges = np.unique(cuts)
-        self._shares, self._rows = self._binned(scores, design)
-
-    def _binned(self, scores: Floats, design: Design) -> tuple[Floats, float]:
-        """An empty bin would make the index infinite, so it counts as half a row."""
-        weights = design.row_weights(len(scores))
-        sums = sum_by(np.searchsorted(self._edges, scores), weights, len(self._edges) + 1)
-        shares = np.where(sums, sums / sums.sum(), 0.5 / design.rows(len(scores)))
-        return shares, design.effective_units(np.ones(len(scores)))
-
-    def shift_of(self, scores: Floats, design: Design) -> dict[str, float]:
-        """By luck alone it is chi-square times 1/n + 1/m (Yurdakul and Naranjo 2020)."""
-        shares, rows = self._binned(scores, design)
-        luck = special.chdtri(len(self._edges), 0.05) * (1 / rows + 1 / self._rows)
-        psi = (shares - self._shares) @ np.log(shares / self._shares)
-        return {"psi": float(psi), "psi_by_luck": float(luck)}

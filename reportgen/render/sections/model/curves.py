@@ -22,6 +22,7 @@ from reportgen.render.sections.page import Page, Placed
 from reportgen.render.sections.pieces import (
     beside,
     columns,
+    estimate,
     estimates,
     lead,
     metric_columns,
@@ -31,6 +32,7 @@ from reportgen.render.sections.pieces import (
 )
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import sentences
+from reportgen.results.decisions import Calibration
 from reportgen.results.model import ModelResult
 
 _FEWEST_REVIEWED = 10  # rows; fewer say nothing of a share
@@ -47,6 +49,12 @@ def ranking_curves(page: Page, placed: Placed) -> Group | None:
     )
 
 
+def _scores_by_outcome(page: Page, placed: Placed) -> Figure | None:
+    if not (scores := placed.model.distribution):
+        return None
+    return Figure(page.figures.distribution(*placed), page.captions.distribution(scores))
+
+
 def curves(page: Page, placed: Placed) -> Block | None:
     say, (position, model), figures = page.say, placed, page.figures
     if not (model.curve and model.distribution):
@@ -58,9 +66,7 @@ def curves(page: Page, placed: Placed) -> Block | None:
     keys = [Span(page.metric_name(key), key=style) for key, style in styles]
     of_scores = pair(
         Figure(figures.by_threshold(position, model), page.captions.by_threshold(model), keys),
-        Figure(
-            figures.distribution(position, model), page.captions.distribution(model.distribution)
-        ),
+        _scores_by_outcome(page, placed),
     )
     slider = Widget("live", {"slider": live_panel(page, model), "model": model})
     blocks = [ranking, slider, page.detail(say("heading.more-curves"), [of_scores])]
@@ -144,6 +150,20 @@ def _by_part(page: Page, model: ModelResult) -> Iterator[Block]:
     yield note(page.capped("page.capped", len(listed), len(parts)))
 
 
+def _slope_and_intercept(page: Page, result: Calibration) -> Iterator[Block]:
+    rows = [
+        Row(
+            [
+                [page.metric_name(key), small(page.say(f"metric.{key}.meaning"))],
+                estimate(page, key, found),
+            ]
+        )
+        for key in ("slope", "intercept", "observed_to_expected")
+        if (found := result.metrics.get(key))
+    ]
+    yield Table([Column("", "text"), Column("")], rows)
+
+
 def calibration(page: Page, placed: Placed) -> Section | None:
     say, (position, model) = page.say, placed
     if not ((result := model.calibration) and result.bins[1:]):
@@ -157,12 +177,19 @@ def calibration(page: Page, placed: Placed) -> Section | None:
             in_words = sentences(in_words, say("calibration.one-class", **item.figures))
     table = metric_table(page, result.metrics, list(result.metrics), with_no_skill=False)
     in_figures = [table, note(say("calibration.brier", **result.brier_parts))]
+    benefit = None
     if curve := model.decision_curve:
         benefit = Figure(page.figures.net_benefit([placed]), page.captions.net_benefit(curve))
-        shown: list[Block] = [lead(in_words), pair(reliability, benefit)]
+    shown: list[Block]
+    if page.evaluation.document == "card":
+        # Beside ROC-AUC, Van Calster and others (2025) hold these three figures essential.
+        essential = beside(Paragraph(in_words), *_slope_and_intercept(page, result))
+        shown = [pair(reliability, essential), pair(_scores_by_outcome(page, placed), benefit)]
+    elif benefit:
+        shown = [lead(in_words), pair(reliability, benefit)]
     else:
         shown = [pair(reliability, beside(Paragraph(in_words)))]
-    detail = page.detail(say("heading.calibration-figures"), [*in_figures, *_by_part(page, model)])
+    detail = page.aside(say("heading.calibration-figures"), [*in_figures, *_by_part(page, model)])
     return Section(
         say("heading.calibration"), [page.whose("counts", model), *shown, detail], "calibration"
     )

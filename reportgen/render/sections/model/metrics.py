@@ -39,7 +39,7 @@ def confusion(page: Page, placed: Placed) -> Section | None:
             whose,
             _matrix(page, matrix),
             note(say("confusion.note")),
-            page.detail(say("heading.confused"), [pairs]),
+            page.aside(say("heading.confused"), [pairs]),
         ],
         "confusion",
     )
@@ -103,8 +103,8 @@ def metrics(page: Page, placed: Placed) -> Section:
         [
             page.whose("metrics", model),
             metric_table(page, model.metrics, main),
-            page.detail(say("heading.other-metrics"), [others]),
-            page.detail(say("heading.averages"), _averages(page, model, averaged)),
+            page.aside(say("heading.other-metrics"), [others]),
+            page.aside(say("heading.averages"), _averages(page, model, averaged)),
         ],
         "metrics",
     )

@@ -93,7 +93,7 @@ def slices(page: Page, placed: Placed) -> Section | None:
                 say("slices.by-output", columns=by_output) if by_output else None,
                 page.capped("page.capped", len(listed), len(model.slices)),
             ),
-            page.detail(say("heading.as-a-plot"), [_slices_drawn(page, placed)], is_headed=False),
+            page.aside(say("heading.as-a-plot"), [_slices_drawn(page, placed)], is_headed=False),
         ],
         "slices",
     )

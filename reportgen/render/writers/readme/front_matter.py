@@ -1,5 +1,6 @@
 """The YAML at the top of `card.md`, in Hugging Face's `model-index` form."""
 
+import hashlib
 from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
@@ -9,7 +10,10 @@ from reportgen.render.writers.readme.hub_ids import dataset_id, licence_keys
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.model import ModelResult
 
-_OURS = {"evaluated_with": "reportgen"}  # marks the results that an update is to replace
+# A result has no place for a mark: `args` are those of load_dataset(), and `source` needs a URL.
+# So a key of our own lists checksums of the results that an update is to replace.
+WRITTEN = "reportgen_results"
+_OLD_MARK = {"evaluated_with": "reportgen"}  # version 0.2 put it in a data set's `args`
 
 
 def front_matter(evaluation: Evaluation) -> dict[str, Any]:
@@ -27,7 +31,15 @@ def front_matter(evaluation: Evaluation) -> dict[str, Any]:
         if model.name == name
     ]
     index = {"model-index": [{"name": card.name or name, "results": results}]}
-    return licence_keys(card.license) | index
+    return licence_keys(card.license) | index | {WRITTEN: list(map(_checksum, results))}
+
+
+def _checksum(result: dict[str, Any]) -> str:
+    """Returns the same for a result that another tool has rewritten with further keys."""
+    figures = sorted(
+        f"{item.get('type')}={item.get('value')}" for item in result.get("metrics") or ()
+    )
+    return "r" + hashlib.sha256(repr((_place(result), figures)).encode()).hexdigest()[:10]
 
 
 def _truth_file(dataset: Evaluation) -> str:
@@ -43,7 +55,7 @@ def _dataset(dataset: Evaluation, lead: Evaluation) -> dict[str, Any]:
     if dataset is not lead and name != data.name:
         name = f"{name} ({data.name})"
     part = {"split" if data.stage else "config": data.name} if data.name else {}
-    return {"type": dataset_id(identifier), "name": name, **part, "args": dict(_OURS)}
+    return {"type": dataset_id(identifier), "name": name, **part}
 
 
 def _metrics(words: Wording, model: ModelResult) -> list[dict[str, Any]]:
@@ -54,8 +66,8 @@ def _metrics(words: Wording, model: ModelResult) -> list[dict[str, Any]]:
     ]
 
 
-def merged(ours: dict[str, Any], index: Any) -> tuple[list[Any], list[str]]:
-    """A README's `model-index` with our entry, and the data sets of the other results in it."""
+def merged(ours: dict[str, Any], before: dict[str, Any]) -> tuple[list[Any], list[str]]:
+    """Returns a README's `model-index` with our entry, and the data sets of its other results."""
     measured = {
         (_place(result), metric["type"])
         for result in ours["results"]
@@ -66,10 +78,12 @@ def merged(ours: dict[str, Any], index: Any) -> tuple[list[Any], list[str]]:
         for result in entry.get("results") or ():
             metrics, place = result.get("metrics") or [], _place(result)
             kept = [metric for metric in metrics if (place, metric.get("type")) not in measured]
-            if (result.get("dataset") or {}).get("args") != _OURS and (kept or not metrics):
+            is_ours = _checksum(result) in (before.get(WRITTEN) or ())
+            is_ours = is_ours or (result.get("dataset") or {}).get("args") == _OLD_MARK
+            if not is_ours and (kept or not metrics):
                 yield result | ({"metrics": kept} if metrics else {})
 
-    entries = list(index or [{}])
+    entries = list(before.get("model-index") or [{}])
     at = next((at for at, entry in enumerate(entries) if entry.get("name") == ours["name"]), 0)
     kept = list(others(entries[at]))
     entries[at] = entries[at] | ours | {"results": ours["results"] + kept}

@@ -83,7 +83,7 @@ def _with_keys(text: str, keys: dict[str, Any], newline: str, path: Path, warn: 
     unclear = InputError(f"The front matter of {path} is not plain YAML keys. Correct it first.")
     try:
         before = yaml.safe_load(matter) or {}
-        index, others = merged(keys["model-index"][0], before.get("model-index"))
+        index, others = merged(keys["model-index"][0], before)
     except (yaml.YAMLError, AttributeError, TypeError, ValueError):
         raise unclear from None
     keys = keys | {"model-index": index}
