@@ -12,7 +12,7 @@ from scipy import stats
 from benchmarks import zoo_ties
 from reportgen.analysis.compare import overall
 from reportgen.analysis.metrics.registry import Registry
-from tests.support import SAMPLES, run, slow, write
+from tests.support import SAMPLES, run, write
 from tests.zoo.test_zoo import ran, site
 from tests.zoo.trees import (
     PATTERN,
@@ -68,8 +68,7 @@ def test_seeds_are_averaged_and_training_rows_are_left_out():
     assert "base rates" not in run(ZOO, "--rank-by roc_auc").stdout
 
 
-def test_columns_give_what_files_give():
-    plant()
+def test_columns_give_what_files_give(built_tree):
     expected = build(models=PATTERN)["overall"]
     for model in SKILLS:
         save(stacked(model, ("train", "test", "external")), f"columns/{model}.csv")
@@ -83,9 +82,8 @@ def test_columns_give_what_files_give():
             assert ours["p_adjusted"] == pytest.approx(theirs["p_adjusted"])
 
 
-def test_one_changed_seed_redoes_one_model():
-    plant()
-    assert (ran(ZOO), ran(ZOO)) == (3, 0)
+def test_one_changed_seed_redoes_one_model(built_tree):
+    assert ran(ZOO) == 0
     save(rows("poor", "test", 2, skill=1), "poor/test_seed2.csv")
     assert ran(ZOO) == 1
     Path("zoo/good/test_seed3.csv").unlink()
@@ -93,8 +91,8 @@ def test_one_changed_seed_redoes_one_model():
     assert ran(ZOO, "-o afresh") == 3 and site("afresh") == site()
 
 
-def test_what_a_model_lacks_is_said_and_never_helps_it():
-    plant()
+@pytest.mark.usefixtures("without_figures")
+def test_what_a_model_lacks_is_said_and_never_helps_it(built_tree):
     for name in ("skipper", "trimmer", "lucky", "broken"):
         for seed in (1, 2, 3):
             save(rows(name, "test", seed, skill=4), f"{name}/test_seed{seed}.csv")
@@ -193,6 +191,7 @@ def test_the_options_for_reading_are_honoured_or_refused():
         build(dataset="a=zoo/good.csv")
 
 
+@pytest.mark.usefixtures("only_the_index_draws")
 def test_the_sample_tree_is_one_live_table(browser):
     options = f"-f html --lang ko --models {PATTERN} --facts"
     result = run("zoo", SAMPLES / "seeds", options, SAMPLES / "seeds/facts.csv")
@@ -257,9 +256,10 @@ def test_new_rows_narrow_the_interval_and_the_same_rows_do_not():
     assert (margin("aaaa"), margin("abcd")) == pytest.approx((margin("a"), margin("a") / 2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "draws"),
-    [("2 models, three times the luck", 60), slow("2 models", 400), slow("12 models", 240)],
+    [("2 models, three times the luck", 60), ("2 models", 400), ("12 models", 240)],
 )
 def test_a_best_model_is_seldom_called_behind(name, draws):
     behind, _, caught, covered = zoo_ties.rates(name, draws)

@@ -61,8 +61,7 @@ def test_the_cheapest_is_among_the_tied_and_new_facts_redo_no_model():
     assert "No size is given for ‘good’" in run(ZOO).stdout and saved()["choice"]["model"] == "good"
 
 
-def test_facts_from_a_frame_or_a_config_go_with_the_overall_standing():
-    plant()
+def test_facts_from_a_frame_or_a_config_go_with_the_overall_standing(built_tree):
     frame = pd.DataFrame({"Model": ["good", "twin", "poor"], "cost": [3, 2.5, 1]})
     board = build(models=PATTERN, facts=frame)
     assert choices(board["overall_basis"]) == {"cost": ("twin", [])}

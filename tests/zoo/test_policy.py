@@ -97,10 +97,9 @@ def test_a_tie_is_no_reason_to_change_the_model(in_use):
     assert board["choice"]["model"] == board["operating_point"]["model"] == in_use
 
 
-def test_over_several_data_sets_the_overall_standing_has_both():
+def test_over_several_data_sets_the_overall_standing_has_both(built_tree):
     for name in MODELS:
         Path(f"zoo/{name}.csv").unlink()
-    trees.plant()
     board = trees.build(models=trees.PATTERN, require="roc_auc[dataset=*]>=0.8", baseline="poor")
     assert meeting(board, "overall") == {"good", "twin"}
     assert [m["against_in_use"]["verdict"] for m in board["overall"][:2]] == ["better", "better"]
@@ -114,10 +113,9 @@ def test_the_page_filters_on_the_rules(browser):
     assert page.locator(".board output").inner_text() == "3 / 5"
 
 
-def test_a_model_that_lacks_a_data_set_does_not_meet_a_rule_on_all_of_them():
+def test_a_model_that_lacks_a_data_set_does_not_meet_a_rule_on_all_of_them(built_tree):
     for name in MODELS:
         Path(f"zoo/{name}.csv").unlink()
-    trees.plant()
     for file in Path("zoo").rglob("*.csv"):
         if "twin" in str(file) and "external" in str(file):
             file.unlink()

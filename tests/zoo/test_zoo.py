@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -53,8 +54,8 @@ def ran(*arguments):
     return int(run(*arguments).stdout.split(" reported, ")[1].split()[0])
 
 
-def start(*arguments):
-    command = [sys.executable, "-m", "reportgen", "zoo", "zoo", "-f", "html,json", *arguments]
+def start(arguments):
+    command = [sys.executable, "-m", "reportgen", *arguments.split()]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     return subprocess.Popen(command, start_new_session=True, **quiet)
 
@@ -71,6 +72,7 @@ def has_a_report(folder="report"):
     return any(Path(folder).glob("models/*/report.json"))
 
 
+@pytest.mark.usefixtures("only_the_index_draws")
 def test_the_sample_zoo_is_a_site_with_a_live_table(browser):
     result = run("zoo -f html --cards", SAMPLES / "zoo")
     assert (result.exit_code, result.stderr) == (0, "")
@@ -263,7 +265,7 @@ def test_a_threshold_for_one_model_and_costs():
     assert run(ZOO, "--rank-by tuned_cost").exit_code == 2
 
 
-@pytest.mark.usefixtures("without_workers")
+@pytest.mark.usefixtures("without_figures", "without_workers")
 def test_with_costs_each_model_is_ranked_at_its_own_threshold():
     save("poor.csv", blur=1)
     separating = {"id": np.arange(len(Y)), "truth": Y, "score": np.where(Y, 0.45, 0.3)}
@@ -281,22 +283,37 @@ def test_with_costs_each_model_is_ranked_at_its_own_threshold():
     assert (first["recall"], first["chosen"], first["unfit"]) == ("1.0", "True", "")
 
 
-@pytest.fixture(scope="module")
-def unbroken(tmp_path_factory):
-    """Eight models, and the site that an undisturbed run makes of them."""
+class Run(NamedTuple):
+    """Each lasts long enough to be disturbed."""
+
+    models: int
+    arguments: str
+
+
+ONLY_JSON, WITH_PAGES = Run(16, f"{ZOO} --jobs 1"), Run(8, "zoo zoo -f html,json")
+
+
+@pytest.fixture(scope="module", params=[ONLY_JSON, slow(WITH_PAGES)], ids=["json", "pages"])
+def unbroken(request, tmp_path_factory):
+    """A run, its models, and the site that it makes of them when undisturbed."""
     folder = tmp_path_factory.mktemp("unbroken")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         patch.setenv("SOURCE_DATE_EPOCH", "1700000000")
-        save_many(8)
-        assert start().wait() == 0
-        return folder / "zoo", site()
+        save_many(request.param.models)
+        assert start(request.param.arguments).wait() == 0
+        return request.param, folder / "zoo", site()
+
+
+@pytest.fixture
+def usual(unbroken):
+    shutil.copytree(unbroken[1], "zoo")
+    return unbroken[0]
 
 
 @pytest.fixture
 def expected(unbroken):
-    shutil.copytree(unbroken[0], "zoo")
-    return unbroken[1]
+    return unbroken[2]
 
 
 def workers_of(process):
@@ -306,36 +323,39 @@ def workers_of(process):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, slow(signal.SIGKILL)])
-def test_a_rerun_resumes_and_gives_the_same_bytes(expected, ending):
-    process = start()
+@pytest.mark.usefixtures("without_workers")
+def test_a_rerun_resumes_and_gives_the_same_bytes(usual, expected, ending):
+    process = start(usual.arguments)
     wait_until(has_a_report)
     workers = workers_of(process)
     process.send_signal(ending)
     assert process.wait() == (130 if ending == signal.SIGINT else -ending)
     wait_until(lambda: all(not p.is_running() or p.status() == "zombie" for p in workers))
 
-    assert 0 < ran("zoo zoo -f html,json") < 8
+    assert 0 < ran(usual.arguments) < usual.models
     assert site() == expected
 
 
-def test_a_worker_that_dies_costs_one_model(expected):
-    process = start()
+@pytest.mark.usefixtures("without_workers")
+def test_a_worker_that_dies_costs_one_model(usual, expected):
+    process = start(usual.arguments)
     wait_until(has_a_report)
     workers_of(process)[0].kill()
     assert process.wait() == 3
     (failure,) = board()["failures"]
-    assert "died" in failure["message"] and len(board()["models"]) == 7
+    assert "died" in failure["message"] and len(board()["models"]) == usual.models - 1
 
-    assert ran("zoo zoo -f html,json") == 1
+    assert ran(usual.arguments) == 1
     assert site() == expected
 
 
 @pytest.mark.slow
-def test_two_runs_at_once(expected):
-    assert [process.wait() for process in [start(), start()]] == [0, 0]
+def test_two_runs_at_once(usual, expected):
+    assert [process.wait() for process in [start(usual.arguments) for _ in range(2)]] == [0, 0]
     assert site() == expected
 
 
+@pytest.mark.usefixtures("without_workers")
 def test_a_dask_cluster_gives_the_local_results():
     code = """
 import distributed, reportgen
@@ -350,7 +370,7 @@ with distributed.LocalCluster(n_workers=1, processes=False, **local) as cluster:
     write("zoo/reportgen.toml", f'models = "{PATTERN}" / facts = "facts.csv"')
     subprocess.run([sys.executable, "-c", code], check=True)
     assert len(board("there")["overall"]) == 2
-    assert ran(ZOO, "--jobs 1") == 2 and site("there") == site()
+    assert ran(ZOO) == 2 and site("there") == site()
 
 
 WITHOUT_REPORTGEN = ("--preload", "import sys; sys.modules['reportgen'] = None")
@@ -394,6 +414,7 @@ def on_cluster(address):
     return subprocess.Popen([*command, "--scheduler", address], **pipes)
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_without_workers_or_without_reportgen_says_so(cluster):
     address, add_worker, _ = cluster
     save("a.csv")
@@ -421,11 +442,12 @@ def test_a_dask_cluster_that_dies_keeps_what_was_done(cluster, victim, words):
 
 
 @pytest.mark.slow
-def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(expected, cluster):
+@pytest.mark.parametrize("unbroken", [WITH_PAGES], ids=["pages"], indirect=True)
+def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(usual, expected, cluster):
     address, add_worker, processes = cluster
     add_worker()
     add_worker()
-    process = start("--scheduler", address)
+    process = start(f"{usual.arguments} --scheduler {address}")
     wait_until(has_a_report)
     assert not workers_of(process) and not Path("report/zoo.json").exists()
     processes[1].kill()
@@ -440,9 +462,9 @@ def test_a_script_needs_no_main_guard_and_runs_once():
     assert printed == b"began\n" and len(board()["models"]) == 2
 
 
-@pytest.mark.parametrize("changed", ["analysis/metrics/rates.py", "loader/conventions.toml"])
+@pytest.mark.parametrize("changed", ["analysis/metrics/rates.py", slow("loader/conventions.toml")])
 def test_the_cache_follows_the_code_wherever_it_is_installed(changed):
-    shutil.copytree(ROOT / "reportgen", "installed/reportgen")
+    shutil.copytree(ROOT / "reportgen", "installed/reportgen", ignore=lambda *_: ["__pycache__"])
     shutil.copytree(ROOT / "templates", "installed/reportgen/templates")
 
     def installed_digest():
