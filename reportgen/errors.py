@@ -30,7 +30,7 @@ def flag(key: str) -> str:
 
 @contextmanager
 def options_as_flags() -> Iterator[None]:
-    """Within it, messages speak to someone at the command line."""
+    """Makes messages spell options as flags, for someone at the command line."""
     token = _SPELT_AS_FLAGS.set(True)
     try:
         yield
@@ -40,7 +40,7 @@ def options_as_flags() -> Iterator[None]:
 
 def option(key: str, *values: object) -> str:
     """
-    An option as its reader would type it. Several values are for one that repeats.
+    Returns an option as its reader would type it. Several values are for one that repeats.
 
     >>> option("cost_fn"), option("model", "a", "b c"), option("by_line", True)
     ('`cost_fn`', "`model=['a', 'b c']`", '`by_line=True`')
@@ -63,13 +63,13 @@ def _for_a_shell(word: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Control characters would break an SVG, steer a terminal or reverse the text around them."""
+    """Returns it without control characters, which break an SVG or steer a terminal."""
     return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def readable(name: str) -> str:
     r"""
-    A file's name whose bytes the locale could not decode, as from a zip made on Korean Windows.
+    Returns a file's name with undecoded bytes read as UTF-8, or as Korean Windows wrote them.
 
     >>> readable("\udcb8\udcf0\udcb5\udca8.csv"), readable("caf\udce9.csv")
     ('모델.csv', 'caf�.csv')
@@ -86,7 +86,7 @@ def readable(name: str) -> str:
 
 
 def quoted(value: object, longest: int = 60) -> str:
-    """Users' text, made safe for a one-line message on a terminal."""
+    """Returns users' text in quotes, made safe for a one-line message on a terminal."""
     text = str(value)
     return repr(text if len(text) <= longest else text[: longest - 1] + "…")
 

@@ -34,7 +34,7 @@ class Partition:
     edges: tuple[Sequence[float] | None, ...] = ()  # of each column's bins, if it has bins
 
     def parts(self, among: Ints | None = None) -> Iterator[tuple[dict[str, str], Ints]]:
-        """Each slice that has rows, with those rows."""
+        """Yields each slice that has rows, with those rows."""
         codes = self.codes if among is None else self.codes[among]
         order = np.argsort(codes, kind="stable")
         ends = np.cumsum(np.bincount(codes, minlength=len(self.values)))

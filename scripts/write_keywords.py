@@ -33,7 +33,7 @@ class Frame(Protocol):
     def shape(self) -> Any: ...
 
 
-class Evaluated(Protocol):
+class EarlierReport(Protocol):
     """A Report."""
 
     @property
@@ -44,8 +44,8 @@ PLAIN = {bool: "bool", int: "int", float: "float", datetime.date: "datetime.date
 IN_MEMORY = {
     "table": "Frame | Array",
     "named-tables": "Mapping[str, Any]",
-    "table-or-report": "Frame | Array | Evaluated",
-    "report": "Iterable[Evaluated]",
+    "table-or-report": "Frame | Array | EarlierReport",
+    "report": "Iterable[EarlierReport]",
     "array": "Array",
     "arrays": "Mapping[str, Array] | Frame",
 }
@@ -69,7 +69,7 @@ def annotation(key, command):
     kinds = [kind, *([f"Iterable[{kind}]"] if repeats(key) else [])]
     if declared.by_model:
         kinds += ["Mapping[str, float | str]", "Iterable[str]"]
-        kinds += ["Evaluated"] * (command == Command.EVALUATE)
+        kinds += ["EarlierReport"] * (command == Command.EVALUATE)
     if declared.in_memory and command == Command.EVALUATE:
         kinds.append(IN_MEMORY[declared.in_memory])
     return " | ".join([*kinds, "None"])

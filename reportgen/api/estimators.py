@@ -105,7 +105,9 @@ def _length(rows: Any) -> int:
 
 
 def _features(X: Any) -> dict[str, Any]:
-    """A matrix's columns are called as scikit-learn calls them. Sparse rows and texts have none."""
+    """
+    Returns the columns of `X` by name, as scikit-learn would. Sparse rows and texts have none.
+    """
     if is_frame(X):
         return {str(name): values for name, values in columns_of(X).items()}
     is_matrix = isinstance(X, np.ndarray) and X.ndim == 2
@@ -130,13 +132,13 @@ def _columns_of_x(options: Mapping[str, Any], features: Mapping[str, Any]) -> di
 
 
 def _names_columns(key: str, value: Any, rows: int) -> bool:
-    """A list as long as X holds a value for each row instead."""
+    """True if the option names columns of X. A list as long as X holds each row's value."""
     is_text = isinstance(value, str) or (isinstance(value, list | tuple) and len(value) != rows)
     return key in ("slice", "sensitive") and is_text
 
 
 def _named_in(specs: Mapping[str, Any], features: Mapping[str, Any]) -> Iterator[str]:
-    """Before any training, so that a misspelt name costs no time."""
+    """Yields the columns that the options name, so a misspelling is refused before training."""
     for key, value in specs.items():
         for name in grouping_columns(read_settings({key: value}), features):
             _column(features, name, key)
@@ -144,7 +146,7 @@ def _named_in(specs: Mapping[str, Any], features: Mapping[str, Any]) -> Iterator
 
 
 def _at(value: Any, held: HeldOut, key: str) -> Any:
-    """An option's arrays, for the rows that were predicted."""
+    """Returns an option's arrays, cut to the rows that were predicted."""
     if (
         key not in OPTIONS
         or OPTIONS[key].in_memory not in ("array", "arrays")

@@ -120,7 +120,7 @@ def build_zoo(
 
 
 def _warn_of_unused(given: Mapping[str, Any]) -> None:
-    """Version 0.1 accepted the zoo's keywords here, so they are not refused."""
+    """Warns of the zoo's keywords. Version 0.1 accepted them here, so they are not refused."""
     unused = [key for key in given if key in OPTIONS and not OPTIONS[key].goes_to(Command.EVALUATE)]
     for key in unused:
         if given[key]:
@@ -145,7 +145,7 @@ def _source(value: Any) -> str | InMemory:
 
 
 def _held(key: str, value: Any) -> Any:
-    """A keyword's value, with any table in it marked as such."""
+    """Returns a keyword's value, with any table in it marked as held in memory."""
     if key == "threshold" and isinstance(value, Report):
         return _source(value)
     if key not in OPTIONS or not (OPTIONS[key].path and OPTIONS[key].in_memory):

@@ -57,7 +57,7 @@ def predicted(name: str, model: Any, X: Any) -> Output:
 
 
 def _is_by_pairs(model: Any) -> bool:
-    """Three classes have three pairs, so the shape of the scores would not tell."""
+    """True if it scores pairs of classes. With three, the scores' shape would not tell."""
     settings = model.get_params() if hasattr(model, "get_params") else {}
     shapes = (v for key, v in settings.items() if key.endswith("decision_function_shape"))
     return "ovo" in shapes and len(model.classes_) > 2
@@ -81,7 +81,7 @@ def _scores(model: Any, X: Any, is_multilabel: bool) -> Any:
 
 
 def cross_validated(models: Mapping[str, Any], X: Any, y: Any, cv: Any, groups: Any) -> HeldOut:
-    """Every model gets the same splits, so that the comparison is paired."""
+    """Returns held-out predictions, on the same splits for every model so that tests pair."""
     try:
         from sklearn import config_context, model_selection
     except ImportError:
@@ -143,7 +143,7 @@ def _passing(groups: Any, model: Any) -> tuple[dict[str, bool], dict[str, Any]]:
 
 
 def _structure(rows: Any, sizes: list[int], has_groups: bool) -> tuple[Any, dict[str, Any]]:
-    """The order to put the outputs in, and how they hang together in that order."""
+    """Returns the order for the outputs, and the options that say which fold or run each is."""
     folds = np.repeat(np.arange(len(sizes)), sizes)
     examples = len(np.unique(rows))
     runs = np.arange(len(rows)) // examples

@@ -15,7 +15,7 @@ _KEY_OF_ROLE = {"model": "model_column", "dataset": "dataset_column"}
 
 
 def decided(predictions: "Predictions", settings: Settings) -> dict[str, tuple[Any, str]]:
-    """Each setting that the files decided, with the message key of the reason."""
+    """Returns each setting that the files decided, with the message key of its reason."""
     found: dict[str, tuple[Any, str]] = {}
     # A labels file comes last, and --truth names its column.
     uses = [use for source in predictions.inputs for use in source.columns]

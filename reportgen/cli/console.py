@@ -16,7 +16,7 @@ _READER_LEFT = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errn
 
 
 def prepare_streams() -> None:
-    """A pipe gets UTF-8, where Windows would give it a code page that may have no Hangul."""
+    """Makes a pipe UTF-8, where Windows would give it a code page that may have no Hangul."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             is_chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
@@ -24,18 +24,18 @@ def prepare_streams() -> None:
 
 
 def as_a_line(text: str) -> str:
-    """A file's name may hold anything, even what would pass for a further line of output."""
+    """Returns the text on one line, so that a file's name cannot pass for further output."""
     return printable(re.sub("[\n\t]", " ", text))
 
 
 def _discard(stream: TextIO) -> None:
-    """Otherwise what is left in its buffer would fail again as Python ends."""
+    """Sends the stream nowhere, or what is left in its buffer would fail again as Python ends."""
     with suppress(OSError), open(os.devnull, "wb") as nowhere:  # noqa: PTH123
         os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def show(content: str | bytes) -> None:
-    """A reader that has left, as `head` does, changes neither the files nor the exit code."""
+    """Prints to standard output. A reader that has left, as `head` does, is no failure."""
     try:
         if isinstance(content, str):
             print(printable(content), flush=True)
@@ -69,7 +69,7 @@ def complain(text: str) -> None:
 
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
-    """Takes the name of each step. A terminal shows it with the time so far."""
+    """Yields a function that takes each step's name, which a terminal shows with the time."""
     if not (sys.stderr and sys.stderr.isatty()):
         yield lambda step: None
         return

@@ -13,7 +13,7 @@ from reportgen.errors import BAD_INPUT, INTERRUPTED, OUR_FAULT, InputError
 
 @contextmanager
 def with_exit_codes() -> Iterator[None]:
-    """Left to Python, any error would exit 1, and so pass for a rule that failed."""
+    """Ends each kind of failure with its own code. Python's 1 would pass for a failed rule."""
     try:
         yield
     except click.exceptions.Exit:

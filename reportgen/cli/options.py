@@ -22,7 +22,7 @@ def placeholder(key: str) -> str:
 
 
 def with_options(command: Command) -> Callable[[click.Command], click.Command]:
-    """Their values are checked by Settings, as those of a config and of Python are."""
+    """Returns a decorator that adds the command's options. Settings checks their values."""
 
     def add(parser: click.Command) -> click.Command:
         for key, declared in OPTIONS.items():
@@ -45,7 +45,7 @@ def with_options(command: Command) -> Callable[[click.Command], click.Command]:
 
 
 def _expanded(files: Sequence[str]) -> list[str]:
-    """Windows' shells leave *.csv to the program."""
+    """Returns the files with *.csv expanded on Windows, whose shells leave that to the program."""
     if sys.platform == "win32":
         return [match for file in files for match in sorted(glob.glob(file)) or [file]]  # noqa: PTH207
     return list(files)

@@ -24,7 +24,7 @@ Config = str | os.PathLike[str] | None
 
 def resolve(command: Command, options: Mapping[str, Any], config: Config = None) -> Settings:
     """
-    One config serves every command, and each takes just the keys that it has options for.
+    Returns one command's settings. Of a config, it takes the keys that it has options for.
     `init` copies them all.
     """
     everything = read_settings(options, config)
@@ -37,7 +37,7 @@ def resolve(command: Command, options: Mapping[str, Any], config: Config = None)
 
 
 def read_settings(options: Mapping[str, Any], config: Config = None) -> Settings:
-    """Options win over the config file. An option that is None is not given."""
+    """Returns the config's settings, overridden by each option that is not None."""
     given = {key: value for key, value in options.items() if value is not None}
     if config == "":  # as from a variable that was never set
         raise InputError(f"{option('config')} is empty. Name a file, or leave it out.")

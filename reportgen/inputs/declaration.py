@@ -79,7 +79,7 @@ class InMemory:
 
 
 def _as_text(value: Any) -> Any:
-    """Labels and column names arrive as numbers and booleans too, and files as paths."""
+    """Returns a number, a boolean or a path as text, and anything else as it is."""
     value = value.item() if hasattr(value, "item") else value
     return str(value) if isinstance(value, int | float | os.PathLike) else value
 
@@ -105,7 +105,7 @@ def split_all_commas(value: Any) -> Any:
 
 def split_threshold(item: object) -> tuple[str | None, float | str | InMemory]:
     """
-    The model that it is for, if it names one, and a number, RECOMMENDED or a saved report.
+    Returns the model that it names, if any, and a number, RECOMMENDED or a saved report.
 
     >>> split_threshold("a=b=0.3"), split_threshold("run=7/report.json")
     (('a=b', 0.3), ('run', '7/report.json'))
@@ -125,7 +125,7 @@ def split_threshold(item: object) -> tuple[str | None, float | str | InMemory]:
 
 def _thresholds(value: Any) -> Any:
     """
-    Of several plain numbers, the last counts.
+    Returns one number, or a tuple of thresholds as typed. Of several numbers, the last counts.
 
     >>> _thresholds(["0.3", "0.5"]), _thresholds({"a": 0.3})
     (0.5, ('a=0.3',))
@@ -149,7 +149,7 @@ def _thresholds(value: Any) -> Any:
 
 def _share_or_rows(value: Any) -> Any:
     """
-    A share as a number, and a number of rows as text.
+    Returns a share as a number, and a number of rows as text.
 
     >>> [_share_or_rows(value) for value in ("2%", 0.02, 500, "1,500 per Day")]
     [0.02, 0.02, '500', '1500/day']
@@ -198,7 +198,7 @@ Sources = Annotated[tuple[Source, ...], BeforeValidator(_as_list)]
 
 
 def thresholds_from(folder: Path, value: Any) -> Any:
-    """The same thresholds, with any report's path starting from this folder."""
+    """Returns the same thresholds, with any report's path starting from this folder."""
 
     def moved(item: object) -> object:
         if not str(item).lower().endswith(".json"):

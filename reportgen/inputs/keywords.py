@@ -19,7 +19,7 @@ class Frame(Protocol):
     def shape(self) -> Any: ...
 
 
-class Evaluated(Protocol):
+class EarlierReport(Protocol):
     """A Report."""
 
     @property
@@ -106,7 +106,13 @@ class EvaluateOptions(TypedDict, total=False):
     min_group: int | None
     """Pool groups of fewer rows, so that no output shows one."""
     threshold: (
-        float | str | PathLike[str] | Mapping[str, float | str] | Iterable[str] | Evaluated | None
+        float
+        | str
+        | PathLike[str]
+        | Mapping[str, float | str]
+        | Iterable[str]
+        | EarlierReport
+        | None
     )
     """Positive when score >= T. T may be recommended, or an earlier report.json to take it from.
     NAME=T sets one model's."""
@@ -160,10 +166,10 @@ class EvaluateOptions(TypedDict, total=False):
     """Write mistakes.csv: the N most confident errors, and N rows that a release broke."""
     mlflow: bool | None
     """Log the metrics and the files to an MLflow run."""
-    baseline: str | PathLike[str] | Frame | Array | Evaluated | None
+    baseline: str | PathLike[str] | Frame | Array | EarlierReport | None
     """The last release: its predictions, its report.json, or none for a first one. In a zoo, the
     name of the model in use. A frame or a Report will do."""
-    history: str | PathLike[str] | Iterable[str | PathLike[str]] | Iterable[Evaluated] | None
+    history: str | PathLike[str] | Iterable[str | PathLike[str]] | Iterable[EarlierReport] | None
     """Earlier releases' report.json: a folder, a pattern, or each one, oldest first. It takes a
     list. Reports will do."""
     require: str | Iterable[str] | None

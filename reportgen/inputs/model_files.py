@@ -23,8 +23,8 @@ def model_files(
     sources: Mapping[str, str | InMemory], datasets: Sequence[str | InMemory]
 ) -> list[ModelFile]:
     """
-    `sources` are the first data set, if there are any. Each other has a file for each model, in
-    the same order.
+    Returns each model's file on each data set. `sources` are the first data set, if there are any.
+    Each other has a file for each model, in the same order.
 
     >>> [(f.dataset, f.model) for f in model_files({}, ["new=e.csv", "old.csv"])]
     [('new', 'model'), ('old', 'model')]

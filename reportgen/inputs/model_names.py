@@ -13,7 +13,7 @@ _PACKED = (".gz", ".bz2", ".xz", ".zst")
 
 
 def split_name(file: str, folder: Path = Path()) -> tuple[str | None, str]:
-    """NAME=FILE, unless a file is really called that."""
+    """Returns the name and the path of NAME=FILE, unless a file is really called that."""
     name, _, path = file.partition("=")
     is_named = name and path and not os.path.exists(folder / file)  # noqa: PTH110 - never raises
     return (name, path) if is_named else (None, file)
@@ -30,7 +30,7 @@ def _choices(file: str) -> tuple[str, list[str]]:
 
 def name_models(files: Sequence[str]) -> dict[str, str]:
     """
-    A model is named after its file's stem, or its folder where stems are the same, or by NAME=FILE.
+    Returns each file by its model's name: its stem, its folder if stems are alike, or NAME=.
 
     >>> name_models(["a/test.csv", "b/test.csv", "tuned.csv.gz", "old=v1.csv"])
     {'a': 'a/test.csv', 'b': 'b/test.csv', 'tuned': 'tuned.csv.gz', 'old': 'v1.csv'}
@@ -52,7 +52,7 @@ def name_models(files: Sequence[str]) -> dict[str, str]:
 def with_baseline(
     sources: Mapping[str, str | InMemory], baseline: str | InMemory
 ) -> dict[str, str | InMemory]:
-    """The two files of a release often have one name, in different folders."""
+    """Returns the sources with the baseline last, renamed if both files have one name."""
     name, source = "baseline", baseline
     if isinstance(baseline, str):
         ((name, source),) = name_models([baseline]).items()

@@ -692,7 +692,7 @@ class Settings(BaseModel):
 
     @property
     def thresholds(self) -> dict[str | None, float | str | InMemory]:
-        """By the model's name. The one under None is for all the others."""
+        """The thresholds by their model's name. The one under None is for all the others."""
         return dict(map(split_threshold, self.values("threshold")))
 
     def threshold_of(self, model: str) -> float | str | InMemory | None:
@@ -709,7 +709,7 @@ class Settings(BaseModel):
                 )
 
     def without_a_threshold(self, names: Iterable[str]) -> str | None:
-        """A warning if thresholds are only for other models, as after a misspelling."""
+        """Returns a warning if thresholds are only for other models, as after a misspelling."""
         known = list(dict.fromkeys(names))
         absent = [name for name in self.thresholds if name is not None and name not in known]
         if absent and (left := [name for name in known if self.threshold_of(name) is None]):
@@ -747,16 +747,16 @@ class Settings(BaseModel):
         ]
 
     def without_parts(self) -> Self:
-        """For a reading that needs only the overall figures."""
+        """Returns the settings for a reading that needs only the overall figures."""
         keys = ("slice", "discover", "time", "period", "sensitive", "mistakes")
         return self.model_copy(update={key: default(key) for key in keys})
 
     def in_use(self) -> dict[str, Option]:
-        """The options that are not at their defaults."""
+        """Returns the options that are not at their defaults."""
         return {key: item for key, item in OPTIONS.items() if getattr(self, key) != default(key)}
 
     def values(self, key: str) -> tuple[object, ...]:
-        """An option's values, whether it takes one or several."""
+        """Returns an option's values as a tuple, whether it takes one or several."""
         value = getattr(self, key)
         return value if isinstance(value, tuple) else () if value is None else (value,)
 

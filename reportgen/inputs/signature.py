@@ -20,7 +20,7 @@ _ALSO = {
 
 
 def meaning(key: str) -> str:
-    """A keyword's description in Python."""
+    """Returns a keyword's description for Python's help."""
     if key not in OPTIONS:
         return "The model card's own words, as in the [card] table of reportgen.toml."
     declared, usual = OPTIONS[key], default(key)

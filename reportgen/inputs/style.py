@@ -12,7 +12,7 @@ _LARGEST_LOGO = 150_000  # bytes; it is embedded in every page
 
 
 def style_of(settings: Settings, stored: Style | None = None) -> Style:
-    """Settings that were given win over a stored style."""
+    """Returns the stored style, or the usual one, with what the settings give in its place."""
     given = settings.model_fields_set & Style.model_fields.keys()
     changes: dict[str, Any] = {key: getattr(settings, key) for key in given}
     if settings.logo:

@@ -83,7 +83,9 @@ def _with_context(
     settings, changes = joined.plan.settings, dict[str, Any]()
 
     def divided(parts: list[subgroups.SlicePart], key: str, at: int) -> Partition:
-        """Every data set takes the leading one's bins, so that they can be compared."""
+        """
+        Returns the rows' groups. Every data set takes the leading one's bins, to be comparable.
+        """
         edges = [part.edges for part in parts]
         if lead:
             leading = lead.partitions[at] if key == "slice" else lead.sensitive[at].partition

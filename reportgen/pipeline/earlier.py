@@ -25,7 +25,9 @@ class Earlier:
 
     @property
     def last(self) -> SavedBaseline | None:
-        """From a folder, the last that was not held, or a bad release would set the next bar."""
+        """
+        The release to compare with. A folder's held ones are passed over, lest they set the bar.
+        """
         shipped = [
             item for item in self.history if not (self.is_searched and item.advice == "hold")
         ]

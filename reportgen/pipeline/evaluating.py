@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def silent(step: str) -> None:
-    """Nobody is watching the progress."""
+    """Shows no progress."""
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ def passes(evaluation: Evaluation) -> bool:
 
 
 def _without_the_unusable(rules: GateRules, evaluation: Evaluation, request: Request) -> GateRules:
-    """A config's rules are written for `check`, and do not stop the notes of a first release."""
+    """Returns the rules without a config's that cannot be judged, as in a first release."""
 
     def is_usable(key: str, rule: str) -> bool:
         try:
@@ -71,7 +71,7 @@ def _without_the_unusable(rules: GateRules, evaluation: Evaluation, request: Req
 
 
 def doubts(request: Request, evaluation: Evaluation, saved: Evaluation | None) -> Iterator[str]:
-    """Settings that do less than their author may think."""
+    """Yields a warning for each setting that does less than its author may think."""
     settings, rules = request.settings, evaluation.gate_rules
     stored = read_config(Path(request.config)) if request.config else {}
     for key in GateRules.model_fields:

@@ -34,7 +34,7 @@ def _columns(
     predictions: Predictions, result: Evaluation, settings: Settings, is_named: bool
 ) -> dict[str, Sequence[Cell]]:
     def rows_of(model: Model, shown: ModelResult) -> ModelRows:
-        """Of the run that the pages show."""
+        """Returns the rows of the run that the pages show."""
         runs = (run for run in model.runs if shown.runs and run.name == shown.runs.shown)
         return rows_of_model(predictions, next(runs, model), model.threshold)
 

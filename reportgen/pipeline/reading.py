@@ -15,7 +15,7 @@ from reportgen.predictions import Predictions
 def read(
     files: Sequence[ModelFile], settings: Settings, one_model: bool = False
 ) -> list[Predictions]:
-    """Each data set, with the leading one first."""
+    """Returns each data set, with the leading one first."""
     datasets = [
         corrected(own, settings) for own in loader.load(files, settings, one_model=one_model)
     ]
@@ -29,7 +29,7 @@ def read(
 def read_tuning(
     names: Sequence[str], evaluated: Predictions, settings: Settings, one_model: bool
 ) -> Predictions | None:
-    """`names` are those of the evaluated files, which the tuning files follow in order."""
+    """Returns the rows of `tune_on`, if any. Its files follow the models' `names` in order."""
     if not settings.tune_on or evaluated.positive is None:
         return None
     if len(settings.tune_on) != len(names):

@@ -35,7 +35,7 @@ def open_report(path: Path) -> Evaluation:
 
 
 def refuse_small_groups(report: Evaluation, settings: Settings, name: str) -> None:
-    """Groups can be pooled only from the rows, which a saved report lacks."""
+    """Raises if the report may show groups under `min_group`. Pooling them needs the rows."""
     if (least := settings.min_group) and report.may_show_groups_under(least):
         raise InputError(
             f"{name} was made without {option('min_group', least)}, and may show smaller groups. "

@@ -42,7 +42,7 @@ class GivenThresholds:
         return self._settings.model_copy(update={"positive": positive})
 
     def applied(self, datasets: Sequence[Predictions]) -> list[Predictions]:
-        """The data sets, with each model's threshold if it is a number or a report's."""
+        """Returns the data sets, with each model's threshold if it is a number or a report's."""
 
         is_reversed = self._settings.score_type == "reversed"
 
@@ -66,7 +66,7 @@ class GivenThresholds:
         datasets: Sequence[Predictions],
         analyse: Callable[[Sequence[Predictions]], Evaluation],
     ) -> Sequence[Predictions]:
-        """The data sets, with the thresholds that a first analysis recommends, where asked for."""
+        """Returns the data sets, with the thresholds that a first analysis recommends, if asked."""
         if RECOMMENDED not in self._settings.thresholds.values():
             return datasets
         results = {own.data.name: own.models for own in analyse(datasets).datasets}
@@ -94,7 +94,7 @@ def _changed(
 
 
 def _carried(report: Evaluation, dataset: Predictions, model: Model) -> Model:
-    """With the operating point of the report's model of the same name, or else its chosen one's."""
+    """Returns the model with the threshold of its namesake in the report, or of the chosen one."""
     source = f"The report in {option('threshold')}"
     old = next((item for item in report.models if item.name == model.name), report.shipped_model)
     if not old:

@@ -19,7 +19,7 @@ _LONGEST_WRITE_SECONDS = 600
 
 
 def remove_drafts(folder: Path, of: Container[Path] | None, older_than: float = 0) -> None:
-    """A killed run leaves drafts. With no `of`, the folder holds only reportgen's files."""
+    """Removes a killed run's drafts `of` these files, or all of them if that is None."""
     for draft in folder.glob(".*.tmp"):
         if (match := _DRAFT.fullmatch(draft.name)) and (of is None or folder / match[1] in of):
             with suppress(OSError):
@@ -37,7 +37,7 @@ def append(path: Path, text: str) -> None:
 
 def write_all(files: Mapping[Path, bytes], edited: Path | None = None) -> None:
     """
-    All of them or none. A link is followed, and a pipe or device is written to.
+    Writes all of the files or none. A link is followed, and a pipe or device is written to.
     `edited` is the user's own file, which keeps its hard links too.
     """
     changes = [_Change(path, content, path == edited) for path, content in files.items()]
@@ -77,7 +77,7 @@ def _commit(changes: "Sequence[_Change]") -> None:
 
 @contextmanager
 def _one_at_a_time(folders: Iterable[Path]) -> Iterator[None]:
-    """Two runs would otherwise take turns at renaming, and mix their reports."""
+    """Locks the folders, or two runs could take turns at renaming and mix their reports."""
     with ExitStack() as held:
         for folder in sorted(folders):
             with suppress(OSError):  # some network disks have no locks
@@ -163,7 +163,7 @@ def _write(path: Path, mode: Literal["xb", "r+b"], content: bytes) -> None:
 
 
 def _take_owner(path: Path, of: os.stat_result) -> bool:
-    """Whether it could. On Windows, a file's owner and rights are beyond `os`."""
+    """Gives the file that owner, and returns whether it could. On Windows, `os` cannot."""
     if sys.platform != "win32":
         with suppress(OSError):
             os.chown(path, of.st_uid, of.st_gid)

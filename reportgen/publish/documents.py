@@ -16,7 +16,7 @@ from reportgen.results.mistakes import Mistakes
 
 
 @dataclass(frozen=True)
-class Failure:
+class Unfinished:
     """Something that could not be done, though the rest was."""
 
     message: str
@@ -29,7 +29,7 @@ class Published:
     figures: dict[Path, bytes] = field(default_factory=dict)  # that the Markdown links to
     printed: bytes | None = None
     warnings: list[str] = field(default_factory=list)
-    failures: list[Failure] = field(default_factory=list)
+    failures: list[Unfinished] = field(default_factory=list)
     mlflow_run: str | None = None
 
 
@@ -39,7 +39,7 @@ def make(
     announce: Callable[[str], None] | None = None,
     helpers: Helpers | None = None,
 ) -> Published:
-    """The plan's files, in memory."""
+    """Returns the plan's files, in memory."""
     made, ready = Published(warnings=renderer.warnings), {}
     if helpers and helpers.drawer and isinstance(renderer, render.Renderer):
         if announce:
@@ -51,7 +51,7 @@ def make(
         try:
             made.files[path] = ready.get(format) or renderer.make(format, plan.figures)
         except PdfUnavailableError as error:
-            made.failures.append(Failure(str(error), error))
+            made.failures.append(Unfinished(str(error), error))
     if plan.printed:
         made.printed = renderer.make(plan.printed, plan.figures)
     if plan.update and isinstance(renderer, render.Renderer):
@@ -92,7 +92,7 @@ def _add_step_summary(renderer: render.Renderer, made: Published) -> None:
 
 
 def _log_to_mlflow(renderer: render.Renderer, plan: Plan, made: Published) -> None:
-    """A run always gets the page and the JSON, whichever formats were written."""
+    """Logs the run. It always gets the page and the JSON, whichever formats were written."""
     evaluation = renderer.evaluation
     formats = {"html", "json", *filter(None, [plan.printed])}
     files = {render.file_name(evaluation.document, name): renderer.make(name) for name in formats}
@@ -103,4 +103,4 @@ def _log_to_mlflow(renderer: render.Renderer, plan: Plan, made: Published) -> No
             evaluation, files | renderer.linked, made.warnings.append
         )
     except Exception as error:  # noqa: BLE001 - each kind of artifact store has errors of its own
-        made.failures.append(Failure(tracking.explanation(error), error))
+        made.failures.append(Unfinished(tracking.explanation(error), error))

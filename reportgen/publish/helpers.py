@@ -75,7 +75,7 @@ class Helpers:
         self.printer: _Helper | None = None
 
     def make(self, renderer: "Renderer", formats: set[str]) -> dict[str, bytes]:
-        """As many of these formats as they could."""
+        """Returns as many of these formats as the helpers could make."""
         from reportgen.render.text.catalogue import messages
 
         made: dict[str, bytes] = {}
@@ -100,7 +100,7 @@ class Helpers:
 
 @contextmanager
 def started(document: str, formats: set[str], templates: str | None) -> Iterator[Helpers]:
-    """Before any thread is. Only a process that is reportgen's own gets helpers."""
+    """Yields helpers, if the process is reportgen's own. Call it before any thread is started."""
     helpers = Helpers()
     try:
         if interpreter.is_ours() and interpreter.cores() > 1 and formats & {"html", "pdf"}:

@@ -42,7 +42,7 @@ class Plan:
             targets.check_site(self.files, bool(self.templates))
 
     def way_to_figures(self) -> str:
-        """From the file that is updated."""
+        """Returns the relative path from the updated file to the folder of figures."""
         assert self.update
         start = self.update.parent.resolve()
         try:
@@ -93,7 +93,7 @@ def _formats(request: Request, document: str) -> tuple[str, ...]:
 
 
 def _others(request: Request, document: str, formats: tuple[str, ...]) -> tuple[Path, ...]:
-    """Pages beside the JSON that is rendered are of that JSON, and an input is no leftover."""
+    """Returns the document's files in other formats, which an earlier run may have left."""
     folder, inputs = Path(request.settings.output), {path.resolve() for path in request.inputs}
     is_beside = (folder / render.file_name(document, "json")).resolve() in inputs
     if not formats or document == "zoo" or (request.command == Command.RENDER and is_beside):

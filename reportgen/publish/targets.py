@@ -26,7 +26,7 @@ def check_targets(targets: Sequence[Path], inputs: Iterable[str | Path]) -> None
 
 
 def check_writable(folder: Path) -> None:
-    """Before the work, so that a long run does not end in a refusal."""
+    """Raises if the folder cannot be written to, so that a long run does not end in that."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))  # noqa: PTH110
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         cause = "it is read-only" if nearest.is_dir() else f"{nearest} is a file"
@@ -34,7 +34,7 @@ def check_writable(folder: Path) -> None:
 
 
 def check_site(files: Mapping[str, Path], has_house_templates: bool) -> None:
-    """A leaderboard's names are common ones, so a folder may hold the user's own of them."""
+    """Raises if a leaderboard would overwrite the user's own files, which may have its names."""
     folder, page = files["csv"].parent, files.get("html")
     foreign = [path for path in files.values() if path.is_file()]
     if any(folder.glob(".reportgen/*.json")) or is_saved_report(str(folder / "zoo.json")):

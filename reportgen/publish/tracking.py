@@ -31,7 +31,7 @@ def import_mlflow() -> Any:
 
 
 def _folders(names: Sequence[str]) -> list[str]:
-    """In the characters that MLflow allows, and still apart."""
+    """Returns a prefix for each name, in the characters that MLflow allows, and still distinct."""
     safe = [re.sub(r"[^\w\- ]", "_", name)[:100] for name in names]
     return [
         f"{name}/" if safe.count(name) == 1 else f"{name}-{index + 1}/"
@@ -40,7 +40,7 @@ def _folders(names: Sequence[str]) -> list[str]:
 
 
 def _with_prefixes(evaluation: Evaluation) -> Iterator[tuple[str, ModelResult]]:
-    """The leading data set's names are those of an evaluation that has no other."""
+    """Yields each model with the prefix of its metrics. The leading data set adds none."""
     others = _folders([item.data.name or "" for item in evaluation.other_datasets])
     leading = [model.name for model in evaluation.judged_models]
     for folder, dataset in zip(("", *others), evaluation.datasets, strict=True):
@@ -52,7 +52,7 @@ def _with_prefixes(evaluation: Evaluation) -> Iterator[tuple[str, ModelResult]]:
 
 @contextmanager
 def _impatient() -> Iterator[None]:
-    """For the first request alone, and never over the user's own settings."""
+    """Shortens MLflow's retries for one request, unless the user has set them."""
     ours = {name: value for name, value in _FIRST_REQUEST.items() if name not in os.environ}
     os.environ.update(ours)
     try:

@@ -97,7 +97,9 @@ class Renderer:
         return pages.to_markdown(self.evaluation, self.evaluation.document, self._templates, link)
 
     def update(self, path: Path, way_to_output: Callable[[], str]) -> bytes:
-        """`way_to_output` leads from that file to the folder that holds the figures."""
+        """
+        Returns that file with the document in it. `way_to_output` leads from it to the figures.
+        """
         document = self.evaluation.document
         body = self._markdown("card-figures", f"{way_to_output()}/" if document == "card" else "")
         return updated(
@@ -106,7 +108,7 @@ class Renderer:
 
     @property
     def _release(self) -> str:
-        """The same when a release is run again, and another for the next under the same name."""
+        """An id that is the same when a release is run again, and differs for the next one."""
         model = self.evaluation.judged_models[0]
         files = [source.sha256 for source in self.evaluation.data.inputs[:1]]
         identity = model.name, model.threshold, files, model.confusion and model.confusion.counts

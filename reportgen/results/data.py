@@ -30,7 +30,7 @@ def warning(code: str, /, **details: object) -> Note:
 
 
 def absence(dataset: str, file: str, stage: Stage | None = None) -> Note:
-    """The note on a data set that is left out, since this file has no rows of it."""
+    """Returns the note on a data set that is left out, since this file has no rows of it."""
     details = {"name": dataset, "file": file} | ({"training": True} if stage == "training" else {})
     return Note(code="dataset-absent", details=details, warning=True)
 
@@ -60,7 +60,7 @@ class ClassCount(Record):
 
 
 def truth_digest(inputs: tuple[Input, ...]) -> str | None:
-    """A checksum that is the same for data sets of the same examples, truths and weights."""
+    """Returns a checksum that is the same for the same examples, truths and weights."""
     return next(filter(None, (source.truth_sha256 for source in inputs)), None)
 
 
@@ -123,6 +123,6 @@ class Data(Record):
 
     @property
     def truth_column(self) -> str | None:
-        """Arrays have no name of the user's own."""
+        """The name of the column of truths, if the user gave it one."""
         uses = (use for item in self.inputs if item.format != "array" for use in item.columns)
         return next((u.columns[0] for u in uses if u.role == "truth" and len(u.columns) == 1), None)

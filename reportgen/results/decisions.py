@@ -81,7 +81,7 @@ class Goal(Record):
 
     @property
     def limits(self) -> dict[str, float]:
-        """Those that are set, by their names among these fields."""
+        """The limits that are set, by the names of their fields."""
         return {name: limit for name in LIMITED if (limit := getattr(self, name))}
 
     @property
@@ -118,7 +118,7 @@ class OperatingPoint(Record):
 
     @property
     def flags_everybody(self) -> bool:
-        """Or as good as everybody, for which no model is needed."""
+        """True if it flags every row, or so nearly all that no model is needed."""
         return self.flags_all or not self.outcomes_here.missed + self.outcomes_here.cleared
 
     @property

@@ -12,17 +12,17 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
     def gaps(self) -> list[str]:
-        """The fields of a saved record that lack something."""
+        """Returns the fields of a saved record that lack something."""
         return []
 
     def _uneven(self, *names: str) -> list[str]:
-        """Of lists that run side by side, those that are short or empty."""
+        """Returns those of these parallel lists that are short or empty."""
         longest = max(1, *(len(getattr(self, name)) for name in names))
         return [name for name in names if len(getattr(self, name)) < longest]
 
 
 def derived(default: Any) -> Any:
-    """A field that follows from the stored ones. `analysis.derive` fills it, so JSON omits it."""
+    """Returns a field that JSON omits, since `analysis.derive` fills it from the stored ones."""
     return Field(default, exclude=True)
 
 
@@ -62,7 +62,7 @@ class Outcomes(Record):
 
     @property
     def swapped(self) -> "Outcomes":
-        """The same rows, as the rest see them."""
+        """The same rows, with the other class as the positive one."""
         return Outcomes(
             caught=self.cleared,
             missed=self.false_alarms,

@@ -90,7 +90,7 @@ class Evaluation(Record):
 
     @property
     def sign(self) -> int:
-        """What makes a higher score the likelier."""
+        """-1 if the scores are reversed, and else 1."""
         return -1 if self.is_reversed else 1
 
     @property
@@ -125,7 +125,7 @@ class Evaluation(Record):
 
     @property
     def lost_classes(self) -> list[str]:
-        """Those of which a saved baseline had some rows to speak of, and these rows have none."""
+        """The classes that a saved baseline had ten rows or more of, and these rows lack."""
         present = {item.label for item in self.data.classes if item.count}
         earlier = self.baseline.saved.classes if self.baseline and self.baseline.saved else ()
         return [
@@ -141,7 +141,7 @@ class Evaluation(Record):
 
     @property
     def shipped_model(self) -> ModelResult | None:
-        """The chosen or only one."""
+        """The chosen model, or the only one."""
         if self.choice:
             return next((model for model in self.models if model.name == self.choice.model), None)
         return None if self.judged_models[1:] else self.judged_models[0]

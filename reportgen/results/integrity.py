@@ -13,7 +13,7 @@ from reportgen.results.model import ModelResult
 
 
 def gaps_in(saved: Evaluation | Leaderboard) -> Iterator[str]:
-    """The places where something is missing."""
+    """Yields the places where something is missing."""
     yield from _in_any_part(saved, "", saved.metric_info.keys())
     if isinstance(saved, Leaderboard):
         for index, board in enumerate(saved.datasets):

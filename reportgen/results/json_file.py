@@ -27,7 +27,7 @@ _encode_tightly = json.JSONEncoder(
 
 
 def _dump(value: Any, indent: str) -> str:
-    """Indented, but with each estimate and each list of numbers on one line."""
+    """Returns indented JSON, with each estimate and each list of numbers on one line."""
     if not isinstance(value, dict | list) or not value:
         return _encode(value)
     if (
@@ -52,7 +52,7 @@ def to_json(record: Record) -> str:
 
 
 def is_saved_report(file: str) -> bool:
-    """Whatever tool has rewritten it since. Predictions may be JSON too, and very large."""
+    """True if the file is a saved result, however formatted. It never parses JSON predictions."""
     if not os.path.isfile(file):  # noqa: PTH113 - never raises; and a pipe can be read only once
         return False
     with suppress(OSError, ValueError, RecursionError), Path(file).open("rb") as stream:
@@ -97,7 +97,7 @@ def read_saved(path: Path) -> Evaluation | Leaderboard:
 
 
 def _rules_behind(gate: Sequence[RuleResult]) -> GateRules:
-    """Version 0.1 kept only the rules' results."""
+    """Returns the rules that these results came from, since version 0.1 did not store them."""
     rules = {"require": list[str](), "max-drop": [], "fail-on": []}
     for result in gate:
         rules[result.kind].append(result.rule)

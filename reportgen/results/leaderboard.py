@@ -179,7 +179,7 @@ class Leaderboard(Record):
 
     @property
     def names(self) -> list[str]:
-        """Of the models, the facts and the data sets."""
+        """The names of the models, the facts and the data sets."""
         models = [item.name for item in self.overall or self.models]
         datasets = (group.dataset for item in self.datasets for group in item.groups)
         return [*models, *(fact.name for fact in self.facts), *filter(None, datasets)]

@@ -130,7 +130,7 @@ class Recommendation(Record):
     load: Load | None = None
 
     def negative_in(self, data: Data) -> str | None:
-        """The class in focus, if it is the negative one of two."""
+        """Returns the class in focus if it is the negative one of two, and else None."""
         return None if self.label in (data.positive, data.focus) else self.label
 
 
@@ -188,7 +188,7 @@ class ModelResult(Record):
 
     @property
     def advised_points(self) -> list[OperatingPoint]:
-        """The one that is recommended, or each label's, or none."""
+        """The recommended operating point, or each label's, or none."""
         if self.recommendation.by_label:
             return [item.recommended for item in self.classes if item.recommended]
         return [self.recommendation.point] if self.recommendation.point else []
@@ -217,7 +217,7 @@ class ModelResult(Record):
 
     @property
     def shown_metrics(self) -> Metrics:
-        """Those that go with its counts and curves, which are one run's."""
+        """The metrics that go with its counts and curves. With runs, they are one run's."""
         runs = self.runs
         return (
             next(r.metrics for r in runs.parts if r.label == runs.shown) if runs else self.metrics

@@ -39,7 +39,7 @@ def pool_name(largest: str) -> str:
 
 
 def slice_name(where: dict[str, str]) -> str:
-    """As a rule spells it."""
+    """Returns a slice's name as a rule spells it, such as region=west,age=old."""
     return ",".join(f"{column}={value}" for column, value in where.items())
 
 

@@ -16,7 +16,7 @@ _AS_TYPED = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whi
 
 
 def _as_text(value: Any) -> Any:
-    """TOML has dates and booleans of its own."""
+    """Returns a TOML date, number or boolean as text."""
     return value if isinstance(value, list | dict) else str(value)
 
 

@@ -104,7 +104,7 @@ def grouping_columns(settings: Settings, columns: Collection[str]) -> list[str]:
 
 
 def find_reference(groups: Partition, wanted: str) -> int:
-    """By its name, or for bins by a number within it."""
+    """Returns the place of the group that has this name, or whose bin holds this number."""
 
     def squeezed(text: str) -> str:
         return label_key(text).replace(" ", "")

@@ -17,7 +17,7 @@ class Half(NamedTuple):
 
     @property
     def width(self) -> int:
-        """A character that takes more bytes, as Hangul does, tends to be wider."""
+        """A rough width. A character that takes more bytes, as Hangul does, tends to be wider."""
         further = len(self.text.encode()) - len(self.text)
         return _PADDING + _NARROW_CHARACTER * len(self.text) + _EACH_FURTHER_BYTE * further
 
@@ -47,7 +47,7 @@ def badge(words: Wording) -> Badge:
 
 
 def _metric(words: Wording, model: ModelResult) -> str:
-    """F1; or without decisions the last headline metric that has a value, which is an area."""
+    """Returns the badge's metric: F1, or without decisions an area under a curve."""
     f1 = "f1" if words.evaluation.task == "binary" else "f1_macro"
     keys = (f1, *reversed(words.evaluation.shown.headline))
     return next((key for key in keys if model.metrics[key].value is not None), "accuracy")

@@ -24,7 +24,7 @@ def _for_html(value: Any) -> Any:
 
 @jinja2.pass_context
 def _drawn(context: Context, name: str, index: int | None = None) -> Markup:
-    """A part of the outline. It needs no loop around it, so a house template may move a block."""
+    """Returns a part of the outline as HTML. It is found by name, so a template may move it."""
     parts = (part for part in context["outline"].parts if part.name == name)
     blocks = [block for part in parts if part.values.get("index") == index for block in part.blocks]
     macros: Any = context.environment.get_template("partials/blocks.html").make_module(
@@ -35,7 +35,7 @@ def _drawn(context: Context, name: str, index: int | None = None) -> Markup:
 
 @cache
 def _environment(is_html: bool, house: Path | None) -> jinja2.Environment:
-    """A house template takes the place of its namesake, which it can reach as builtin/NAME."""
+    """Returns Jinja, in which a house template replaces its namesake, now builtin/NAME."""
     builtin = jinja2.FileSystemLoader(str(resources.files("reportgen.templates")))
     house_loaders = (
         [jinja2.FileSystemLoader(house), jinja2.PrefixLoader({"builtin": builtin})] if house else []
@@ -55,7 +55,7 @@ def _environment(is_html: bool, house: Path | None) -> jinja2.Environment:
 
 
 def compile_ahead(name: str, templates: str | None) -> None:
-    """With all that it extends, imports or includes."""
+    """Compiles a template, with all that it extends, imports or includes."""
     environment = _environment(True, Path(templates).absolute() if templates else None)
     assert environment.loader
     names = [name]

@@ -20,7 +20,7 @@ _NAMES = {
 
 
 def slides(evaluation: Evaluation, name: str | None) -> dict[str, Slide]:
-    """One model's. With no name, those of all models, and then the leading one's."""
+    """Returns one model's figures. With no name, those of all models, and the leading one's."""
     style = evaluation.style.model_copy(update={"detail": "full"})
     page = Page(evaluation.model_copy(update={"document": "report", "style": style}))
     placed = next(item for item in page.models if name in (None, item.model.name))

@@ -23,7 +23,7 @@ def gate_text(evaluation: Evaluation) -> str:
 
 
 def to_junit(evaluation: Evaluation) -> bytes:
-    """Findings and doubts about the inputs are no tests, so they go in the suite's output."""
+    """Returns a test for each rule. Findings and doubts are none, and go in the suite's output."""
     lines, doubts = list(GateWording(evaluation).lines()), VerdictWording(evaluation).doubts()
     cases = [line for line in lines if line.state != "warned"]
     states = Counter(line.state for line in cases)

@@ -11,7 +11,7 @@ from reportgen.results.reading import Reading
 
 
 def describe_readings(readings: Sequence[Reading], language: str) -> str:
-    """What holds for all the data sets of a file, or of the study, is said once."""
+    """Returns what `inspect` prints. What holds for several data sets is said once."""
     say = Catalogue(language)
     of_file = defaultdict(list)
     for source in (source for reading in readings for source in reading.inputs):
@@ -67,7 +67,7 @@ def _about_file(say: Catalogue, source: Input) -> list[str]:
 
 
 def _about_rows(reading: Reading, language: str) -> list[str]:
-    """The task comes first."""
+    """Returns the lines on a data set's rows, with its task first."""
     say = Catalogue(language, positive=reading.positive)
     lines = [notes.describe_task(say, reading.task, reading.rows, reading.classes)]
     if reading.positive is not None:

@@ -40,7 +40,9 @@ class MarkdownWriter:
         self._shorten, self._link, self._figures = shorten, link, list[str]()
 
     def document(self, outline: Outline, depth: int) -> Markdown:
-        """`depth` is the level of the title's heading. Under the top one, the advice leads."""
+        """
+        Returns the page, with its title at heading level `depth`. Below 1, the subtitle ends it.
+        """
         blocks = [block for part in outline.parts if not part.on_screen for block in part.blocks]
         blocks.insert(0 if depth == 1 else len(blocks), Paragraph(outline.subtitle))
         whole = Section(outline.title, blocks)
@@ -124,7 +126,7 @@ def _anchor(heading: str) -> str:
 
 
 def _standing_alone(svg: str, legend: Sequence[Span], shorten: Callable[[str], str]) -> str:
-    """A file needs a size, a ground that a dark theme does not show through, and its legend."""
+    """Returns the SVG as a file: with a size, a white ground for dark themes, and its legend."""
 
     def opening(found: re.Match[str]) -> str:
         width, height = float(found[1]), float(found[2])

@@ -24,7 +24,7 @@ _IN_A_COMMENT = 3  # the level of the heading of what is pasted among other text
 
 
 def _context(page: Page) -> dict[str, Any]:
-    """All but the last two are released names, which house templates use."""
+    """Returns what templates receive. All but the last two names are released."""
     evaluation = page.evaluation
     return {
         "evaluation": evaluation,
@@ -75,7 +75,7 @@ def to_badge(evaluation: Evaluation, templates: str | None) -> str:
 def to_markdown(
     evaluation: Evaluation, document: str, templates: str | None, link: KeepFile | None = None
 ) -> str:
-    """Only a card has figures. The gate's summary is for the author, as a terminal is."""
+    """Returns a document as Markdown. Only a card has figures, and only a gate names options."""
     page = Page(evaluation, for_author=document == "gate")
     writer = MarkdownWriter(page.say.with_short_names, link if document == "card" else None)
     depth = _IN_A_COMMENT if document in ("notes", "gate") else 1

@@ -53,18 +53,18 @@ def _weasyprint() -> Any:
 
 
 def _as_image(figure: re.Match[str]) -> str:
-    """As an image, a figure is tagged with its description and is laid out much faster."""
+    """Returns an SVG as an <img>, which is tagged with its description and laid out faster."""
     encoded = base64.b64encode(figure[0].encode()).decode()
     return f'<img alt="{figure[1]}" src="data:image/svg+xml;base64,{encoded}">'
 
 
 def _words_kept_whole(text: re.Match[str]) -> str:
-    """WeasyPrint has no `word-break: keep-all`, and would end a line within any Korean word."""
+    """Returns text with each Korean word unbreakable, since WeasyPrint lacks `keep-all`."""
     return text[0] if text[1] else _KOREAN_WORD.sub(r'<span class="flag">\g<0></span>', text[0])
 
 
 def without_screen_parts(page: str) -> str:
-    """Hiding them by CSS would still cost the time to parse them. They may be nested."""
+    """Returns the page without its screen-only parts, which CSS would hide but still parse."""
     kept, depth = [], 0
     for piece in re.split("(<!--/?screen-->)", page):
         depth += piece == "<!--screen-->"

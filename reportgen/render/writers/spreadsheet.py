@@ -11,7 +11,7 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 def as_text(cell: object) -> object:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """Returns the cell, made harmless if a spreadsheet would run it as a formula."""
     if not isinstance(cell, str) or not cell:
         return cell
     cell = printable(cell)

@@ -43,7 +43,7 @@ def _paragraphs(texts: Iterable[str | None]) -> str:
 
 
 def decision(evaluation: Evaluation, is_a_gate: bool = False) -> str:
-    """The choice among several models, or the advice on a release."""
+    """Returns the choice among several models, or the advice on a release."""
     release = ReleaseWording(evaluation)
     if evaluation.choice:
         choice = ChoiceWording(evaluation)
@@ -81,7 +81,7 @@ def summary(evaluation: Evaluation) -> str:
 
 
 def _of_models(evaluation: Evaluation) -> Iterator[str]:
-    """The chosen one first. Of many, the others get a line each."""
+    """Yields each model's verdict, the chosen one's first. Of many, the others get a line each."""
     verdict, briefs, in_order = VerdictWording(evaluation), [], models_in_order(evaluation)
     for at, (_, model) in enumerate(in_order):
         if at and in_order[_MOST_IN_FULL:]:

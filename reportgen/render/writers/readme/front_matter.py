@@ -17,7 +17,7 @@ _OLD_MARK = {"evaluated_with": "reportgen"}  # version 0.2 put it in a data set'
 
 
 def front_matter(evaluation: Evaluation) -> dict[str, Any]:
-    """A result for each data set, but for training rows: the Hub shows results as achievements."""
+    """Returns the keys, with a result for each data set. Training rows are no achievement."""
     card, name = evaluation.card, evaluation.judged_models[0].name
     lead, *others = evaluation.datasets
     results = [
@@ -47,7 +47,7 @@ def _truth_file(dataset: Evaluation) -> str:
 
 
 def _dataset(dataset: Evaluation, lead: Evaluation) -> dict[str, Any]:
-    """The card's id and name are for the file that holds the leading data set."""
+    """Returns a result's `dataset`. The card's id and name are those of the leading file."""
     card, data, file = lead.card, dataset.data, _truth_file(dataset)
     identifier = name = PurePath(file).stem
     if file == _truth_file(lead):

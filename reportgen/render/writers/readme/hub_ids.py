@@ -19,7 +19,7 @@ _LICENCES = """
 
 
 def _slug(text: str) -> str:
-    """Where letters are lost, a hash keeps different names apart."""
+    """Returns an ASCII id. Where letters are lost, a hash keeps different names apart."""
     slug = re.sub(r"[^a-z0-9.]+", "-", text.lower()).strip("-.")
     if slug and text.isascii():
         return slug
