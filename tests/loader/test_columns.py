@@ -28,7 +28,7 @@ from tests.loader.support import (
     right,
     saved,
 )
-from tests.support import evaluate, refusal, run, saved_report
+from tests.support import refusal, run, saved_report
 
 TWO = {"y_true": Y, "lr_pred": HARD, "lr_proba": P, "rf_pred": HARD_Q, "rf_proba": Q}
 FIRST, SECOND = right(HARD, P), right(HARD_Q, Q)
@@ -75,9 +75,9 @@ def with_features(draw):
 
 
 @given(with_features())
-def test_other_columns_never_change_the_evaluation(case):
+def test_other_columns_never_change_the_evaluation(read, case):
     columns, expected = case
-    report = evaluate(pd.DataFrame(columns))
+    report = read(pd.DataFrame(columns))
     assert (figures(report), report["data"]["rows"]) == ([expected], 90)
     assert not report["other_datasets"]
 
@@ -100,27 +100,27 @@ def test_other_columns_never_change_the_evaluation(case):
         ),
     ],
 )
-def test_each_model_has_its_own_labels_and_scores(columns, expected):
-    report = evaluate(saved(columns))
+def test_each_model_has_its_own_labels_and_scores(columns, expected, read):
+    report = read(saved(columns))
     names = [model["name"] for model in report["models"]]
     assert dict(zip(names, figures(report), strict=True)) == expected
 
     assert run("init a.csv").exit_code == 0
-    assert figures(evaluate("a.csv", config="reportgen.toml")) == figures(report)
+    assert figures(read("a.csv", config="reportgen.toml")) == figures(report)
 
 
 @pytest.mark.parametrize(
     "options", [{"pred": "rf_pred"}, {"score": "rf_proba"}, {"model": "rf_proba"}, {"model": "rf"}]
 )
-def test_one_column_brings_its_partner(options):
-    report = evaluate(saved(TWO), **options)
+def test_one_column_brings_its_partner(options, read):
+    report = read(saved(TWO), **options)
     assert figures(report) == [SECOND]
     assert notes(report)["scores-unused"]["details"]["columns"] == ["lr_pred", "lr_proba"]
 
 
-def test_models_as_columns_keep_their_data_sets_and_folds():
+def test_models_as_columns_keep_their_data_sets_and_folds(read):
     split = np.where(ROW < 30, "train", "test")
-    report = evaluate(saved(TWO | {"split": split, "fold": ROW % 3}))
+    report = read(saved(TWO | {"split": split, "fold": ROW % 3}))
     assert figures(report) == [right(h[30:], p[30:], Y[30:]) for h, p in ((HARD, P), (HARD_Q, Q))]
     assert [model["folds"]["count"] for model in report["models"]] == [3, 3]
     assert len(report["other_datasets"][0]["models"]) == 2
@@ -141,7 +141,7 @@ def test_a_card_asks_which_of_two_models_and_the_answer_works():
     assert figures(saved_report()) == [FIRST]
 
 
-def test_an_unused_prediction_is_named_by_inspect_and_on_the_page():
+def test_an_unused_prediction_is_named_by_inspect_and_on_the_page(without_figures):
     saved({"y_true": Y, "y_pred": HARD, "bureau_score": 800 * NOISE})
     run("report a.csv -f html")
     for text in (run("inspect a.csv").stdout, Path("report/report.html").read_text("utf-8")):
@@ -154,9 +154,9 @@ def test_a_feature_that_the_model_leans_on_is_not_the_truth():
     assert "--labels" in refusal(saved(scored))
 
 
-def test_the_truth_of_a_perfect_model_is_not_its_prediction():
+def test_the_truth_of_a_perfect_model_is_not_its_prediction(read):
     columns = {"label": WORDS[HARD], "call": WORDS[HARD], "old_call": WORDS[HARD_Q]}
-    report = evaluate(saved(columns | {"p_leave": P, "p_stay": 1 - P, "baseline_p_leave": Q}))
+    report = read(saved(columns | {"p_leave": P, "p_stay": 1 - P, "baseline_p_leave": Q}))
     assert figures(report) == [(1, 1)]
     assert notes(report)["models-unused"]["details"]["columns"] == ["baseline_p_leave"]
 
@@ -177,10 +177,10 @@ KNOWN = ROW % 3 > 0
         ("unsure", WORDS[Y], {"prob": P}, {"ignore": ["Unsure"]}),
     ],
 )
-def test_unlabelled_rows_are_left_out_and_counted(mark, truth, outputs, options):
+def test_unlabelled_rows_are_left_out_and_counted(mark, truth, outputs, options, read):
     columns = {"labels": np.where(KNOWN, truth, mark), **outputs}
-    report = evaluate(saved(columns), **options)
-    assert figures(report) == figures(evaluate(pd.DataFrame(columns)[KNOWN]))
+    report = read(saved(columns), **options)
+    assert figures(report) == figures(read(pd.DataFrame(columns)[KNOWN]))
     assert (report["data"]["rows"], notes(report)["no-truth"]["details"]) == (60, {"rows": 30})
 
 
@@ -193,8 +193,8 @@ def test_unlabelled_rows_are_left_out_and_counted(mark, truth, outputs, options)
         ({"truth": np.where(KNOWN, Y3, -1), "pred": Y3}, {"classes": "-1,0,1,2"}),
     ],
 )
-def test_minus_one_stays_where_it_can_be_a_class(columns, options):
-    assert evaluate(saved(columns), **options)["data"]["rows"] == 90
+def test_minus_one_stays_where_it_can_be_a_class(columns, options, read):
+    assert read(saved(columns), **options)["data"]["rows"] == 90
 
 
 TAGS = [f"t{row % 4}|u{row % 5}|v{row % 3}" for row in ROW]
@@ -216,31 +216,31 @@ NOTED = {
 
 
 @pytest.mark.parametrize("code", NOTED)
-def test_what_was_assumed_is_said_in_both_languages(code):
+def test_what_was_assumed_is_said_in_both_languages(code, read):
     columns, options = NOTED[code]
-    note = Note(**notes(evaluate(saved(columns), **options))[code])
+    note = Note(**notes(read(saved(columns), **options))[code])
     english, korean = (note_text(Catalogue(language), note) for language in ("en", "ko"))
     assert english != korean
     for named in (*note.details.get("columns", ()), *note.details.get("labels", ())):
         assert named in english and named in korean
 
 
-def test_series_in_another_order_are_warned_of():
+def test_series_in_another_order_are_warned_of(read):
     truth, scores = pd.Series(Y), pd.Series(P).sort_values()
     with pytest.warns(UserWarning, match="same index in another order"):
-        note = notes(evaluate(y_true=truth, y_score=scores))["index-order"]
+        note = notes(read(y_true=truth, y_score=scores))["index-order"]
     assert all("y_score" in note_text(Catalogue(lang), Note(**note)) for lang in ("en", "ko"))
 
     for same in (scores.sort_index(), scores.sort_index().set_axis(ROW + 500)):
-        assert figures(evaluate(y_true=truth, y_score=same)) == [FIRST]
+        assert figures(read(y_true=truth, y_score=same)) == [FIRST]
 
 
-def test_initials_in_the_truth_name_the_columns_of_each_model():
+def test_initials_in_the_truth_name_the_columns_of_each_model(read):
     words, other = ["home", "draw", "away"], np.roll(P3, 1, axis=1)  # worse than guessing
     columns = {"y_true": np.array(["H", "D", "A"])[Y3]}
     for name, scores in (("elo", P3), ("elo_tuned", other)):
         columns |= {f"{name}_{word}": scores[:, at] for at, word in enumerate(words)}
-    report = evaluate(saved(columns))
+    report = read(saved(columns))
     assert [model["name"] for model in report["models"]] == ["elo", "elo_tuned"]
     assert figures(report) == [right(scores.argmax(1), scores, Y3) for scores in (P3, other)]
 
@@ -254,9 +254,9 @@ def test_no_order_of_classes_is_suggested_by_luck():
         assert "may be in different orders" in message
 
 
-def test_a_list_of_one_label_is_that_label():
+def test_a_list_of_one_label_is_that_label(read):
     predicted = [[word] for word in ANIMALS[P3.argmax(1)].tolist()]
     frame = pd.DataFrame({"y_true": ANIMALS[Y3], "y_pred": predicted})
     frame.to_json("a.jsonl", orient="records", lines=True)
     for source in (frame, "a.jsonl", saved(frame)):
-        assert figures(evaluate(source)) == [right(P3.argmax(1), truth=Y3)]
+        assert figures(read(source)) == [right(P3.argmax(1), truth=Y3)]

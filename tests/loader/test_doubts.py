@@ -44,20 +44,20 @@ def test_a_name_that_says_who_made_the_label(truth, prediction):
     assert [sum(row) for row in result["confusion"]["counts"]] == np.bincount(Y3).tolist()
 
 
-def test_a_column_of_models_kinds_is_no_prediction():
-    assert figures(evaluate(saved({"label": Y, "model_class": "Forest", "score": P}))) == [
+def test_a_column_of_models_kinds_is_no_prediction(read):
+    assert figures(read(saved({"label": Y, "model_class": "Forest", "score": P}))) == [
         right(HARD, P)
     ]
 
 
 @pytest.mark.parametrize("copy", [WORDS[Y], WORDS[1 - Y]], ids=["perfect", "reversed"])
-def test_a_copy_of_the_truth_yields_to_another_reading_or_is_asked_about(copy):
+def test_a_copy_of_the_truth_yields_to_another_reading_or_is_asked_about(copy, read):
     columns = {"target": WORDS[Y], "source_tag": copy, "length": ROW % 7 + 2}
     assert "may be a copy" in refusal(saved(columns))
-    assert figures(evaluate(saved(columns | {"call": WORDS[HARD]}))) == [right(HARD)]
+    assert figures(read(saved(columns | {"call": WORDS[HARD]}))) == [right(HARD)]
 
 
-def test_a_submission_is_asked_for_its_truth_and_a_sure_perfect_model_is_not():
+def test_a_submission_is_asked_for_its_truth_and_a_sure_perfect_model_is_not(read):
     def scored(chances):
         return {"class": ANSWERS} | {
             f"P({name})": own for name, own in zip(ANIMALS, chances.T, strict=True)
@@ -65,31 +65,31 @@ def test_a_submission_is_asked_for_its_truth_and_a_sure_perfect_model_is_not():
 
     assert "--labels" in refusal(saved(scored(P3)))
     sure = 0.01 + 0.97 * np.eye(3)[P3.argmax(1)]
-    assert figures(evaluate(saved(scored(sure)))) == [(1, 1)]
+    assert figures(read(saved(scored(sure)))) == [(1, 1)]
 
 
-def test_scores_of_which_the_lowest_wins_are_turned_round():
+def test_scores_of_which_the_lowest_wins_are_turned_round(read):
     costs = {f"{name} score": own for name, own in zip(ANIMALS, (10 - 9 * P3).T, strict=True)}
-    report = evaluate(saved({"actual": ANIMALS[Y3], "prediction": ANSWERS} | costs))
+    report = read(saved({"actual": ANIMALS[Y3], "prediction": ANSWERS} | costs))
     assert figures(report) == [right(P3.argmax(1), P3, Y3)] and "lowest-wins" in notes(report)
 
 
-def test_a_score_is_taken_for_the_target_that_it_names():
+def test_a_score_is_taken_for_the_target_that_it_names(read):
     columns = {"oof_p_reached": Q, "oof_p_addr_wrong": P, "y_addr_wrong": Y}
-    assert figures(evaluate(saved(columns), truth="y_addr_wrong")) == [right(HARD, P)]
+    assert figures(read(saved(columns), truth="y_addr_wrong")) == [right(HARD, P)]
 
 
-def test_an_answer_under_the_tasks_name_is_found_beside_its_confidence():
+def test_an_answer_under_the_tasks_name_is_found_beside_its_confidence(read):
     columns = {"species": ANSWERS, "confidence_numeric": P3.max(1), "true_label": ANIMALS[Y3]}
-    report = evaluate(saved(columns))
+    report = read(saved(columns))
     assert figures(report) == [right(P3.argmax(1), None, Y3)]
     assert notes(report)["output-assumed"]["details"] == {"column": "species"}
 
 
-def test_a_model_that_is_named_by_its_labels_keeps_its_scores():
+def test_a_model_that_is_named_by_its_labels_keeps_its_scores(read):
     columns = {"label": WORDS[Y], "tree_p_leave": P, "tree_pred": WORDS[HARD]}
     columns |= {"net_p_leave": Q, "net_pred": WORDS[1 * (Q >= 0.5)]}
-    report = evaluate(saved(columns), model=["tree_pred", "net_pred"])
+    report = read(saved(columns), model=["tree_pred", "net_pred"])
     assert figures(report) == [right(HARD, P), right(Q >= 0.5, Q)]
 
 
@@ -102,17 +102,17 @@ def harness(targets, responses):
     return write("samples.jsonl", " / ".join(map(json.dumps, records)))
 
 
-def test_a_harnesss_generated_answers():
+def test_a_harnesss_generated_answers(read):
     file = harness(
         WORDS[Y].tolist(), [[f"<think>{at}</think> {own}"] for at, own in enumerate(WORDS[HARD])]
     )
-    assert figures(evaluate(file)) == [right(HARD)]
+    assert figures(read(file)) == [right(HARD)]
 
 
 @pytest.mark.parametrize("spelt", [str, lambda value: value], ids=["as text", "as numbers"])
-def test_a_harnesss_likelihoods_of_each_choice(spelt):
+def test_a_harnesss_likelihoods_of_each_choice(spelt, read):
     responses = [[[spelt(own), spelt(False)] for own in row] for row in (np.log(P3) - 3).tolist()]
-    report = evaluate(harness(list(map(spelt, Y3.tolist())), responses))
+    report = read(harness(list(map(spelt, Y3.tolist())), responses))
     assert figures(report) == [right(P3.argmax(1), P3, Y3)]
 
 
@@ -139,7 +139,7 @@ def test_very_many_different_answers(classes):
     )
 
 
-def test_repeated_cross_validation_that_numbers_its_folds_as_iterations():
+def test_repeated_cross_validation_that_numbers_its_folds_as_iterations(read):
     rounds = [
         pd.DataFrame(
             {
@@ -151,18 +151,18 @@ def test_repeated_cross_validation_that_numbers_its_folds_as_iterations():
         )
         for first, folds, own in ((1, ROW % 3, HARD), (4, ROW // 30, 1 * (Q >= 0.5)))
     ]
-    report = evaluate(saved(pd.concat(rounds)))
+    report = read(saved(pd.concat(rounds)))
     assert (report["data"]["rows"], report["models"][0]["runs"]["count"]) == (90, 2)
     assert figures(report)[0][0] == pytest.approx(np.mean([HARD == Y, (Q >= 0.5) == Y]))
 
 
 @pytest.mark.parametrize("flag", ["in_test_set", "isHeldOut", "test_split", "used_for_validation"])
-def test_a_flag_marks_the_held_out_rows(flag):
-    report = evaluate(saved({"y_true": Y, "y_pred": HARD, flag: ROW < 30}))
+def test_a_flag_marks_the_held_out_rows(flag, read):
+    report = read(saved({"y_true": Y, "y_pred": HARD, flag: ROW < 30}))
     assert figures(report) == [right(HARD[:30], None, Y[:30])]
 
 
-def test_two_columns_together_name_the_task():
+def test_two_columns_together_name_the_task(read):
     tasks = (("lung", "A"), ("lung", "B"), ("skin", "A"), ("skin", "C"))
     parts = (
         pd.DataFrame(
@@ -170,7 +170,7 @@ def test_two_columns_together_name_the_task():
         ).assign(y_true=np.roll(Y, at), oof_proba=np.roll(P, at))
         for at, (site, marker) in enumerate(tasks)
     )
-    report = evaluate(saved(pd.concat(parts)))
+    report = read(saved(pd.concat(parts)))
     assert (len(report["other_datasets"]), report["data"]["rows"]) == (3, 90)
     assert figures(report) == [right(HARD, P)]
 
@@ -194,10 +194,10 @@ def test_a_files_own_threshold_is_mentioned():
     assert "threshold-unused" not in notes(evaluate(file, threshold=0.31))
 
 
-def test_a_column_that_looks_like_a_split_and_divides_nothing_is_warned_of():
+def test_a_column_that_looks_like_a_split_and_divides_nothing_is_warned_of(read):
     file = saved({"y_true": Y, "y_score": P, "source": np.where(ROW < 30, "test", "validation")})
     assert "--dataset-column source" in run("check", file).stderr
-    assert evaluate(file, dataset_column="source")["data"]["rows"] == 30
+    assert read(file, dataset_column="source")["data"]["rows"] == 30
 
 
 def test_inspect_accounts_for_every_column_and_a_report_names_no_other():
@@ -243,9 +243,9 @@ def test_scores_for_only_the_measured_labels_are_used_and_a_label_may_have_none(
     assert "scores-partial" not in notes(report)
 
 
-def test_a_model_of_another_target_is_not_judged_against_this_one():
+def test_a_model_of_another_target_is_not_judged_against_this_one(read):
     columns = {"true_5c": Y3, "true_2c": Y, "pred_5c_rf": P3.argmax(1), "pred_2c_rf": HARD}
-    report = evaluate(saved(columns | {"pred_5c_lr": np.roll(Y3, 1)}))
+    report = read(saved(columns | {"pred_5c_lr": np.roll(Y3, 1)}))
     assert figures(report) == [right(P3.argmax(1), truth=Y3), right(np.roll(Y3, 1), truth=Y3)]
     assert notes(report)["scores-unused"]["details"]["columns"] == ["pred_2c_rf"]
 
@@ -264,24 +264,24 @@ def test_a_flag_that_is_a_cut_of_the_scores_is_offered_as_the_threshold():
     ("names", "positive"), [(["phishing", "legit"], "phishing"), (["normal", "fraud"], "fraud")]
 )
 def test_scores_that_run_backwards_turn_the_positive_class_only_from_a_harmless_one(
-    names, positive
+    names, positive, read
 ):
-    report = evaluate(saved({"label": np.array(names)[Y], "score": 1 - P}))
+    report = read(saved({"label": np.array(names)[Y], "score": 1 - P}))
     assert report["data"]["positive"] == positive
 
 
-def test_models_that_are_named_by_numbers():
+def test_models_that_are_named_by_numbers(read):
     file, truth = saved({"1400": P, "1300": Q}), saved({"y": Y}, "truth.csv")
-    assert figures(evaluate(file, labels=truth, model=["1400", "1300"]))[0] == right(HARD, P)
+    assert figures(read(file, labels=truth, model=["1400", "1300"]))[0] == right(HARD, P)
 
 
-def test_records_that_were_printed_one_after_another():
+def test_records_that_were_printed_one_after_another(read):
     records = ({"y_true": int(y), "y_score": p} for y, p in zip(Y, P, strict=True))
     file = write("a.jsonl", " / ".join(json.dumps(record, indent=4) for record in records))
-    assert figures(evaluate(file)) == [right(HARD, P)]
+    assert figures(read(file)) == [right(HARD, P)]
 
 
-def test_helms_log():
+def test_helms_log(read):
     def state(row, truth, answer):
         choices = [
             {"output": {"text": name}, "tags": ["correct"] * (at == truth)}
@@ -295,9 +295,9 @@ def test_helms_log():
 
     states = list(map(state, ROW, Y3.tolist(), P3.argmax(1)))
     log = {"adapter_spec": {"method": "multiple_choice_joint"}, "request_states": states}
-    assert figures(evaluate(write("a.json", json.dumps(log)))) == [right(P3.argmax(1), truth=Y3)]
+    assert figures(read(write("a.json", json.dumps(log)))) == [right(P3.argmax(1), truth=Y3)]
 
 
-def test_two_poor_models_that_never_agree_are_both_models():
-    report = evaluate(saved({"y_true": Y3, "y_pred_cnn": 0, "y_pred_lstm": 1}))
+def test_two_poor_models_that_never_agree_are_both_models(read):
+    report = read(saved({"y_true": Y3, "y_pred_cnn": 0, "y_pred_lstm": 1}))
     assert [model["name"] for model in report["models"]] == ["cnn", "lstm"]

@@ -31,28 +31,28 @@ def test_labels_that_share_a_word_are_read_with_the_rest():
     assert "truths-unused" not in notes(report)
 
 
-def test_a_truth_left_out_of_the_labels_is_warned_of():
-    note = notes(evaluate(saved(calls() | {"actual_wren": HEARD[::-1, 0]})))["truths-unused"]
+def test_a_truth_left_out_of_the_labels_is_warned_of(read):
+    note = notes(read(saved(calls() | {"actual_wren": HEARD[::-1, 0]})))["truths-unused"]
 
     assert note["warning"]
     assert note["details"] == {"columns": ["actual_wren"], "count": 4}
 
 
 @pytest.mark.parametrize("name", ["top{}_pred", "top_{}_label", "Top-{} prediction", "top-{}-预测"])
-def test_a_ranked_list_is_one_model(name):
+def test_a_ranked_list_is_one_model(name, read):
     ranked = ANIMALS[np.argsort(-P3)]
     columns = {"y_true": ANIMALS[Y3]} | {name.format(n + 1): ranked[:, n] for n in range(3)}
     scores = {f"prob_{animal}": P3[:, at] for at, animal in enumerate(ANIMALS)}
 
-    assert figures(evaluate(saved(columns))) == [right(P3.argmax(1), truth=Y3)]
-    assert figures(evaluate(saved(columns | scores))) == [right(P3.argmax(1), P3, Y3)]
-    second = evaluate(saved(columns), pred=name.format(2))
+    assert figures(read(saved(columns))) == [right(P3.argmax(1), truth=Y3)]
+    assert figures(read(saved(columns | scores))) == [right(P3.argmax(1), P3, Y3)]
+    second = read(saved(columns), pred=name.format(2))
     assert figures(second) == [right(np.argsort(-P3)[:, 1], truth=Y3)]
 
 
-def test_models_of_the_top_features_are_no_ranked_list():
+def test_models_of_the_top_features_are_no_ranked_list(read):
     first, second = P3.argmax(1), np.roll(Y3, 1)
-    report = evaluate(saved({"y_true": Y3, "pred_top_10": first, "pred_top_20": second}))
+    report = read(saved({"y_true": Y3, "pred_top_10": first, "pred_top_20": second}))
 
     assert figures(report) == [right(first, truth=Y3), right(second, truth=Y3)]
 
@@ -67,11 +67,11 @@ def tasks(sizes):
 
 
 @pytest.mark.parametrize("sites", ["a", "ab"])
-def test_tasks_known_for_only_some_examples_are_data_sets(sites):
+def test_tasks_known_for_only_some_examples_are_data_sets(sites, read):
     sizes = {("a", "kras"): 40, ("a", "myc"): 30, ("a", "ret"): 22}
     sizes |= {("b", "kras"): 25, ("b", "alk"): 36}
     frame = tasks({key: size for key, size in sizes.items() if key[0] in sites})
-    report = evaluate(saved(frame))
+    report = read(saved(frame))
     lead = frame[(frame.site == "a") & (frame.marker == "kras")]
 
     assert (
@@ -80,17 +80,17 @@ def test_tasks_known_for_only_some_examples_are_data_sets(sites):
     assert figures(report)[0][1] == pytest.approx(roc_auc_score(lead.y_true, lead.y_prob))
 
 
-def test_a_few_examples_that_have_every_task_are_data_sets():
+def test_a_few_examples_that_have_every_task_are_data_sets(read):
     frame = tasks(dict.fromkeys([("a", "kras"), ("a", "myc"), ("b", "kras"), ("b", "alk")], 3))
     frame["y_true"] = [0, 1, 1, 1, 0, 0] * 2
 
-    assert notes(evaluate(saved(frame)))["datasets"]["details"]["count"] == 4
+    assert notes(read(saved(frame)))["datasets"]["details"]["count"] == 4
 
 
 @pytest.mark.parametrize("sizes", [{"1": 40, "2": 30, "3": 22}, {"left": 40, "right": 8}])
-def test_numbered_or_rare_repeats_stay_together(sizes):
+def test_numbered_or_rare_repeats_stay_together(sizes, read):
     frame = tasks({("a", marker): size for marker, size in sizes.items()})
-    report = evaluate(saved(frame))
+    report = read(saved(frame))
 
     assert notes(report)["ids-repeat"]["details"]["groups"] == 40
     assert figures(report)[0][1] == pytest.approx(roc_auc_score(frame.y_true, frame.y_prob))

@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import feather
 
-from tests.support import calibrated, evaluate, model, refusal, run, saved_report, write
+from tests.support import calibrated, model, refusal, run, saved_report, write
 
 
 def table(labels=("0", "1"), rows=80, seed=0):
@@ -28,8 +28,10 @@ def table(labels=("0", "1"), rows=80, seed=0):
     )
 
 
-def reference(frame):
-    return model(y_true=frame["truth"], y_pred=frame["pred"], y_score=frame["score"])["metrics"]
+def reference(frame, read_model):
+    return read_model(y_true=frame["truth"], y_pred=frame["pred"], y_score=frame["score"])[
+        "metrics"
+    ]
 
 
 LABELS = {
@@ -49,7 +51,7 @@ NUMBERS = [
 
 
 @given(st.data())
-def test_any_dialect_of_text(data):
+def test_any_dialect_of_text(read_model, data):
     def pick(*choices):
         return data.draw(st.sampled_from(choices))
 
@@ -88,7 +90,7 @@ def test_any_dialect_of_text(data):
     path = Path(pick("a.csv", "a.txt", "a.csv.gz"))
     path.write_bytes(gzip.compress(content) if path.suffix == ".gz" else content)
 
-    assert model(path)["metrics"] == reference(frame)
+    assert read_model(path)["metrics"] == reference(frame, read_model)
 
 
 SAVERS = {
@@ -111,10 +113,10 @@ SAVERS = {
 
 @pytest.mark.parametrize("name", SAVERS)
 @pytest.mark.parametrize("labels", [(0, 1), (False, True), ("ok", "fraud")])
-def test_any_format(name, labels):
+def test_any_format(name, labels, read_model):
     frame = table(labels)
     SAVERS[name](frame, name)
-    assert model(name)["metrics"] == reference(frame)
+    assert read_model(name)["metrics"] == reference(frame, read_model)
 
 
 class Tensor:
@@ -146,29 +148,31 @@ class Tensor:
         lambda frame: frame.to_dict("records"),
     ],
 )
-def test_any_frame(convert):
+def test_any_frame(convert, read_model):
     frame = table((0, 1))
-    assert model(convert(frame))["metrics"]["roc_auc"] == reference(frame)["roc_auc"]
+    assert (
+        read_model(convert(frame))["metrics"]["roc_auc"] == reference(frame, read_model)["roc_auc"]
+    )
 
 
 @pytest.mark.parametrize("convert", [list, tuple, np.array, pl.Series, pa.array, Tensor])
-def test_any_array(convert):
+def test_any_array(convert, read_model):
     frame = table((0, 1))
     truth, scores = (convert(frame[key].tolist()) for key in ("truth", "score"))
-    assert model(y_true=truth, y_score=scores)["metrics"] == reference(frame)
+    assert read_model(y_true=truth, y_score=scores)["metrics"] == reference(frame, read_model)
 
 
-def test_numpy_files_beside_each_other():
+def test_numpy_files_beside_each_other(read_model):
     frame = table((0, 1))
     np.save("truth.npy", frame["truth"])
     np.save("scores.npy", np.column_stack([1 - frame["score"], frame["score"]]))
-    assert model("scores.npy", labels="truth.npy")["metrics"] == reference(frame)
+    assert read_model("scores.npy", labels="truth.npy")["metrics"] == reference(frame, read_model)
 
 
 def test_standard_input():
     frame = table()
     assert run("report - -f json", stdin=frame.to_csv()).exit_code == 0
-    assert saved_report()["models"][0]["metrics"] == reference(frame)
+    assert saved_report()["models"][0]["metrics"] == reference(frame, model)
 
 
 def test_scores_are_parsed_to_the_last_digit():
@@ -179,16 +183,16 @@ def test_scores_are_parsed_to_the_last_digit():
         assert outcomes["caught"] + outcomes["false_alarms"] == (scores >= threshold).sum()
 
 
-def test_a_class_and_a_spelling_that_come_late():
+def test_a_class_and_a_spelling_that_come_late(read):
     rows = [f"0,0.{i:05}1" for i in range(6000)] + ["TRUE,90%", "truth,score", "1,0.8"]
-    report = evaluate(write("a.csv", " / ".join(["truth,score", *rows])))
+    report = read(write("a.csv", " / ".join(["truth,score", *rows])))
     assert [item["count"] for item in report["data"]["classes"]] == [6000, 2]
     assert report["models"][0]["metrics"]["roc_auc"]["value"] == 1
 
 
-def test_a_workbook_with_several_sheets_of_predictions_asks():
+def test_a_workbook_with_several_sheets_of_predictions_asks(read):
     with pd.ExcelWriter("a.xlsx") as book:
         table().to_excel(book, sheet_name="valid")
         table(rows=30).to_excel(book, sheet_name="test")
     assert "--sheet" in refusal("a.xlsx")
-    assert evaluate("a.xlsx", sheet="test")["data"]["rows"] == 30
+    assert read("a.xlsx", sheet="test")["data"]["rows"] == 30

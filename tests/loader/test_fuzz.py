@@ -11,6 +11,7 @@ import pytest
 import reportgen
 from tests.loader.test_formats import SAVERS, table
 from tests.loader.test_layouts import MULTILABEL, TOOLS
+from tests.support import slow
 
 RUNS = int(os.environ.get("REPORTGEN_FUZZ_RUNS", "300"))
 PIECES = [
@@ -51,11 +52,11 @@ def damaged(content, chance):
     return content
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_damaged_files(seed):
+@pytest.mark.parametrize(("seed", "runs"), [(0, RUNS // 5), slow(0, RUNS), slow(1, RUNS)])
+def test_damaged_files(seed, runs):
     chance, files, ends = random.Random(seed), originals(), Counter()
     table(rows=14)[["truth"]].to_csv("truth.csv", index=False)
-    for _ in range(RUNS):
+    for _ in range(runs):
         content, options = damaged(chance.choice(files), chance), chance.choice(OPTIONS)
         Path("a.dat").write_bytes(content)
         try:
@@ -66,4 +67,4 @@ def test_damaged_files(seed):
         except BaseException as error:
             error.add_note(f"{options} on {content[:2000]!r}")
             raise
-    assert min(ends["result"], ends["refusal"]) > RUNS / 20
+    assert min(ends["result"], ends["refusal"]) > runs / 20

@@ -9,7 +9,7 @@ import pytest
 from reportgen.inputs.settings import Settings
 from reportgen.loader.formats import open_table, records
 from reportgen.loader.table.table import HEAD_ROWS
-from tests.support import evaluate, refusal
+from tests.support import refusal
 
 NAN = float("nan")
 # A field's value in the first rows, and in the last
@@ -58,13 +58,13 @@ def test_lines_and_a_document_agree(kind, first_rows):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp949"])
-def test_python_parses_only_the_first_lines_of_a_regular_file(encoding, monkeypatch):
+def test_python_parses_only_the_first_lines_of_a_regular_file(encoding, monkeypatch, read):
     parsed, parse = [], records._parse
     monkeypatch.setattr(records, "_parse", lambda *line: parsed.append(line) or parse(*line))
     rows = [{"truth": label, "pred": "정상"} for label in ["정상", "정상", "사기"] * 20_000]
     text = as_lines(rows).replace("\n", "\r\n\r\n")
     Path("a.jsonl.gz").write_bytes(gzip.compress(text.encode(encoding)))
-    classes = evaluate("a.jsonl.gz")["data"]["classes"]
+    classes = read("a.jsonl.gz")["data"]["classes"]
     assert {item["label"]: item["count"] for item in classes} == {"정상": 40_000, "사기": 20_000}
     assert len(parsed) == HEAD_ROWS
 

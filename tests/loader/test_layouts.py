@@ -133,22 +133,24 @@ def assert_read_rightly(result):
 
 
 @pytest.mark.parametrize("tool", TOOLS)
-def test_a_tools_file_needs_no_options_and_init_keeps_its_reading(tool):
+def test_a_tools_file_needs_no_options_and_init_keeps_its_reading(tool, read_model):
     pd.DataFrame(TOOLS[tool]).to_csv("a.csv", index=False)
-    guessed = model("a.csv")
+    guessed = read_model("a.csv")
     assert_read_rightly(guessed)
 
     assert run("init a.csv").exit_code == 0
-    assert model("a.csv", config="reportgen.toml")["metrics"] == guessed["metrics"]
+    assert read_model("a.csv", config="reportgen.toml")["metrics"] == guessed["metrics"]
 
 
-def test_wekas_distribution():
+def test_wekas_distribution(read_model):
     rows = [
         f"{i + 1},{y + 1}:{WORDS[y]},{h + 1}:{WORDS[h]},,{'*' * (1 - h)}{1 - p},{'*' * h}{p}"
         for i, (y, h, p) in enumerate(zip(Y, HARD, P, strict=True))
     ]
     assert_read_rightly(
-        model(write("a.csv", " / ".join(["inst#,actual,predicted,error,distribution,", *rows])))
+        read_model(
+            write("a.csv", " / ".join(["inst#,actual,predicted,error,distribution,", *rows]))
+        )
     )
 
 
@@ -163,38 +165,38 @@ def test_wekas_distribution():
         lambda h, p: {"prediction": WORDS[h], "probability": {"type": 1, "values": [1 - p, p]}},
     ],
 )
-def test_json_from_pipelines(record):
+def test_json_from_pipelines(record, read_model):
     Path("a.json").write_text(json.dumps([record(h, p) for h, p in zip(HARD, P, strict=True)]))
-    assert_read_rightly(model("a.json", labels=write("gold.txt", " / ".join(WORDS[Y]))))
+    assert_read_rightly(read_model("a.json", labels=write("gold.txt", " / ".join(WORDS[Y]))))
 
 
 @pytest.mark.parametrize("id_name", ["id", "PassengerId", "filename"])
-def test_a_submission_is_joined_by_id(id_name):
+def test_a_submission_is_joined_by_id(id_name, read_model):
     ids = [f"r{row}" for row in ROW]
     pd.DataFrame({id_name: ids, "Survived": Y}).to_csv("solution.csv", index=False)
     pd.DataFrame({id_name: ids, "Survived": P})[::-1].to_csv("a.csv", index=False)
-    assert_read_rightly(model("a.csv", labels="solution.csv"))
+    assert_read_rightly(read_model("a.csv", labels="solution.csv"))
 
 
-def test_ids_under_other_names_are_found_by_their_values():
+def test_ids_under_other_names_are_found_by_their_values(read_model):
     files = [f"{row}.jpg" for row in ROW]
     pd.DataFrame({"label": Y, "image": files}).to_csv("truth.csv", index=False)
     pd.DataFrame({"file": files, "prob": P}).sort_values("prob").to_csv("a.csv", index=False)
-    assert_read_rightly(model("a.csv", labels="truth.csv"))
+    assert_read_rightly(read_model("a.csv", labels="truth.csv"))
 
 
 @pytest.mark.parametrize(
     ("name", "score"), [("target", "oof"), ("churn", "xgb"), ("label", "score")]
 )
-def test_a_copy_of_the_truth_is_not_a_prediction(name, score):
+def test_a_copy_of_the_truth_is_not_a_prediction(name, score, read_model):
     frame = pd.DataFrame({"id": ROW, name: Y, score: P})
-    assert_read_rightly(model(frame[::-1], labels=frame[["id", name]]))
+    assert_read_rightly(read_model(frame[::-1], labels=frame[["id", name]]))
 
 
-def test_a_sorted_frame_is_not_matched_by_line():
+def test_a_sorted_frame_is_not_matched_by_line(read_model):
     scores, truth = pd.DataFrame({"prob": P}).sort_values("prob"), pd.DataFrame({"y": Y})
     assert "--id index" in refusal(scores, labels=truth)
-    assert_read_rightly(model(scores, labels=truth, id="index"))
+    assert_read_rightly(read_model(scores, labels=truth, id="index"))
 
 
 def test_slicing_by_a_column_leaves_its_role_alone():
@@ -202,9 +204,9 @@ def test_slicing_by_a_column_leaves_its_role_alone():
     assert_read_rightly(model(frame, slice=["prob:0.5", "y", "band"]))
 
 
-def test_multilabel_frames_are_matched_by_name():
+def test_multilabel_frames_are_matched_by_name(read_model):
     truth = pd.DataFrame({"a": Y, "b": HARD, "c": ROW % 2})
-    assert values(model(y_true=truth, y_pred=truth[["c", "a", "b"]]))["accuracy"] == 1
+    assert values(read_model(y_true=truth, y_pred=truth[["c", "a", "b"]]))["accuracy"] == 1
 
 
 @pytest.mark.parametrize(
@@ -219,12 +221,12 @@ def test_multilabel_frames_are_matched_by_name():
         ),
     ],
 )
-def test_a_doubt_is_a_warning(columns, code):
-    (source,) = evaluate(pd.DataFrame(columns))["data"]["inputs"]
+def test_a_doubt_is_a_warning(columns, code, read):
+    (source,) = read(pd.DataFrame(columns))["data"]["inputs"]
     assert [note["code"] for note in source["notes"] if note["warning"]] == [code]
 
 
-def test_several_models_as_files_columns_or_a_long_table():
+def test_several_models_as_files_columns_or_a_long_table(read):
     own = {
         name: pd.DataFrame({"id": ROW, "truth": Y, "score": p})
         for name, p in (("a", P), ("b", NOISE))
@@ -233,14 +235,14 @@ def test_several_models_as_files_columns_or_a_long_table():
     wide = pd.DataFrame({"truth": Y, "a": P, "b": NOISE})
     long = pd.concat([frame.assign(model=name) for name, frame in own.items()], ignore_index=True)
 
-    expected = evaluate(own)["models"]
+    expected = read(own)["models"]
 
     assert [item["name"] for item in expected] == ["a", "b"]
     assert values(expected[1])["roc_auc"] == pytest.approx(roc_auc_score(Y, NOISE))
     for found in (
-        evaluate(wide, model=["a", "b"]),
-        evaluate(long),
-        evaluate(y_true=Y, y_score={"a": P, "b": NOISE}),
+        read(wide, model=["a", "b"]),
+        read(long),
+        read(y_true=Y, y_score={"a": P, "b": NOISE}),
     ):
         assert [values(item) for item in found["models"]] == [values(item) for item in expected]
 
@@ -252,9 +254,9 @@ def test_models_are_named_by_stem_folder_or_request():
     assert [item["name"] for item in saved_report()["models"]] == ["v1", "v2", "solo", "best"]
 
 
-def test_a_dropped_row_is_dropped_for_every_model():
+def test_a_dropped_row_is_dropped_for_every_model(read):
     gappy = np.where(ROW == 3, np.nan, NOISE)
-    report = evaluate(y_true=Y, y_score={"a": P, "b": gappy}, missing="drop")
+    report = read(y_true=Y, y_score={"a": P, "b": gappy}, missing="drop")
     assert report["data"]["rows"] == 59
     assert report["data"]["notes"] == [
         {"code": "no-prediction", "details": {"rows": 1}, "warning": True}
@@ -278,12 +280,12 @@ def test_a_dropped_row_is_dropped_for_every_model():
         ("c10,c10 / c2,c2 / c1,c2", {}, ["c1", "c2", "c10"]),
     ],
 )
-def test_which_labels_are_one_class(text, options, classes):
-    data = evaluate(write("a.csv", f"truth,pred / {text}"), **options)["data"]
+def test_which_labels_are_one_class(text, options, classes, read):
+    data = read(write("a.csv", f"truth,pred / {text}"), **options)["data"]
     assert [item["label"] for item in data["classes"]] == classes
 
 
-def test_merged_spellings_and_guesses_are_stated():
+def test_merged_spellings_and_guesses_are_stated(without_figures):
     write("a.csv", "churned,score / Yes,.9 / YES,.8 / Yes,.4 / no,.2")
     result = run("report a.csv -f html")
     page = Path("report/report.html").read_text("utf-8")
@@ -300,13 +302,15 @@ def test_inspect_gives_each_decision_with_its_reason():
     assert not Path("report").exists()
 
 
-def test_a_thousand_classes():
+def test_a_thousand_classes(read_model):
     random = np.random.default_rng(0)
     truth = np.tile(np.arange(1000), 2)
     scores = special.softmax(random.normal(4 * np.eye(1000)[truth]), axis=1)
     frame = pd.DataFrame(scores, columns=[f"p_c{index}" for index in range(1000)])
     frame.iloc[:, ::-1].assign(truth=[f"c{index}" for index in truth]).to_parquet("a.parquet")
-    assert values(model("a.parquet"))["accuracy"] == accuracy_score(truth, scores.argmax(axis=1))
+    assert values(read_model("a.parquet"))["accuracy"] == accuracy_score(
+        truth, scores.argmax(axis=1)
+    )
 
 
 MULTILABEL = {
@@ -327,10 +331,10 @@ def test_multilabel_layouts(layout):
     assert (report["task"], found["accuracy"], found["hamming_loss"]) == ("multilabel", 0.5, 0.25)
 
 
-def test_one_hot_truth_is_multiclass():
+def test_one_hot_truth_is_multiclass(read):
     write("truth.csv", "id,a,b,c / 1,1,0,0 / 2,0,1,0 / 3,0,0,1")
     write("a.csv", "id,c,b,a / 1,.3,.3,.4 / 2,.3,.4,.3 / 3,.3,.4,.3")
-    report = evaluate("a.csv", labels="truth.csv")
+    report = read("a.csv", labels="truth.csv")
     assert (report["task"], values(report["models"][0])["accuracy"]) == (
         "multiclass",
         pytest.approx(2 / 3),
@@ -386,11 +390,11 @@ def test_models_are_compared_only_on_the_same_rows(other, words):
     assert [word for word in words if word not in message] == [], message
 
 
-def test_a_fresh_index_is_no_id():
+def test_a_fresh_index_is_no_id(read_model):
     pd.Series(Y, ROW[::-1] * 3, name="target").to_csv("truth.csv")
     pd.Series(P).to_csv("a.csv")
-    assert_read_rightly(model("a.csv", labels="truth.csv"))
+    assert_read_rightly(read_model("a.csv", labels="truth.csv"))
 
     pd.Series(Y, ROW[::-1], name="target").to_csv("truth.csv")
     assert "--by-line" in refusal("a.csv", labels="truth.csv")
-    assert_read_rightly(model("a.csv", labels="truth.csv", by_line=True))
+    assert_read_rightly(read_model("a.csv", labels="truth.csv", by_line=True))

@@ -9,7 +9,7 @@ from reportgen import InputError, build_zoo
 from reportgen.inputs.settings import Settings
 from reportgen.loader.formats.parts import sha256_of_parts
 from reportgen.zoo import discovery
-from tests.support import evaluate, refusal, saved_report, values, write
+from tests.support import refusal, saved_report, values, write
 
 # Together they are right on 5 rows of 8.
 FIRST = pd.DataFrame({"y_true": [1, 1, 0, 0], "y_pred": [1, 1, 0, 0]})
@@ -40,17 +40,17 @@ def export(names, folder="out", frames=(FIRST, SECOND) * 3):
 
 
 @pytest.mark.parametrize("names", EXPORTS)
-def test_shards_are_one_table(names):
+def test_shards_are_one_table(names, read):
     for beside in ("venue_manifest", "README.md", "state.json", "dataset_info.json"):
         write(f"out/{beside}", "{}")
-    report = evaluate(export(names))
+    report = read(export(names))
     assert [values(model)["accuracy"] for model in report["models"]] == [5 / 8]
 
 
 @pytest.mark.parametrize("own", [{}, {"split": "all"}])
-def test_splits_are_data_sets(own):
+def test_splits_are_data_sets(own, read):
     names = "test-00000-of-00002.csv test-00001-of-00002.csv train-00000-of-00001.csv"
-    report = evaluate(export(names, frames=[f.assign(**own) for f in (FIRST, SECOND, FIRST)]))
+    report = read(export(names, frames=[f.assign(**own) for f in (FIRST, SECOND, FIRST)]))
     found = [
         (item["data"]["name"], values(item["models"][0])["accuracy"])
         for item in (report, *report["other_datasets"])
@@ -86,9 +86,9 @@ def test_a_folder_of_such_folders_names_them():
     assert "'saved/test', 'saved/train'" in refusal("saved")
 
 
-def test_the_digest_is_the_reports_and_follows_the_rows():
+def test_the_digest_is_the_reports_and_follows_the_rows(read):
     export("0000_part_00 0001_part_00 0002_part_00", frames=[FIRST, SECOND, FIRST[:0]])
-    stated = evaluate("out")["data"]["inputs"][0]["sha256"]
+    stated = read("out")["data"]["inputs"][0]["sha256"]
     assert sha256_of_parts(Path("out")) == stated
     assert sha256_of_parts(Path(export("0002_part_00"))) != stated
 

@@ -62,9 +62,9 @@ IDS = {
 
 @pytest.mark.parametrize("name", IDS)
 @pytest.mark.parametrize("column", ["seed", "repeat", "run"])
-def test_examples_that_repeat_under_a_seed_are_runs(name, column):
+def test_examples_that_repeat_under_a_seed_are_runs(name, column, read):
     parts = [part(seed, **{name: IDS[name], column: seed}) for seed in range(3)]
-    report = evaluate(stacked(*parts, shuffle=True))
+    report = read(stacked(*parts, shuffle=True))
     (model,) = report["models"]
     each = [area(table) for table in parts]
     assert (report["data"]["rows"], model["runs"]["count"]) == (ROWS, 3)
@@ -74,17 +74,17 @@ def test_examples_that_repeat_under_a_seed_are_runs(name, column):
 
 @pytest.mark.parametrize("name", [*IDS, None])
 @pytest.mark.parametrize("column", ["arm", "epoch", "mtry"])
-def test_examples_that_repeat_under_anything_else_are_models(name, column):
+def test_examples_that_repeat_under_anything_else_are_models(name, column, read):
     ids = {name: IDS[name]} if name else {}
     parts = [part(at, at, **ids, **{column: at}) for at in (1, 2)]
-    report = evaluate(stacked(*parts, shuffle=bool(name)))
+    report = read(stacked(*parts, shuffle=bool(name)))
     assert areas(report) == pytest.approx(
         {(None, f"{column}={at}"): area(table) for at, table in enumerate(parts, 1)}
     )
     assert notes(report)["stacked-models"]["columns"] == [column]
 
 
-def test_models_seeds_and_splits_apply_at_once():
+def test_models_seeds_and_splits_apply_at_once(read):
     ids = {"train": np.arange(ROWS), "test": np.arange(ROWS) + ROWS}
     parts = {
         (split, model, seed): part(
@@ -94,7 +94,7 @@ def test_models_seeds_and_splits_apply_at_once():
         for model in ("a", "bbbb")
         for seed in range(3)
     }
-    report = evaluate(stacked(*parts.values(), shuffle=True))
+    report = read(stacked(*parts.values(), shuffle=True))
     assert report["data"]["name"] == "test"
     assert areas(report) == pytest.approx(
         {key[:2]: np.mean([area(parts[*key[:2], seed]) for seed in range(3)]) for key in parts}
@@ -111,12 +111,12 @@ def test_models_seeds_and_splits_apply_at_once():
     ],
     ids=["caret", "tidymodels", "named", "numbered on"],
 )
-def test_repeated_cross_validation_counts_each_example_once(spell):
+def test_repeated_cross_validation_counts_each_example_once(spell, read):
     folds = [np.random.default_rng(repeat).permutation(ROWS) % 4 + 1 for repeat in range(3)]
     parts = [part(r, rowIndex=IDS["rowIndex"], **spell(r + 1, folds[r])) for r in range(3)]
     for at, table in enumerate(parts):
         parts[at] = table.iloc[np.argsort(folds[at], kind="stable")]
-    report = evaluate(stacked(*parts))
+    report = read(stacked(*parts))
     (model,) = report["models"]
     assert (report["data"]["rows"], model["runs"]["count"], model["folds"]["count"]) == (ROWS, 3, 4)
     assert values(model)["roc_auc"] == pytest.approx(np.mean([area(table) for table in parts]))
@@ -175,9 +175,9 @@ def test_a_data_set_may_hold_only_some_of_the_models(column):
     assert [(item["dataset"], item["model"]) for item in failed] == [("validation", "bb")]
 
 
-def test_a_counter_that_starts_again_with_other_truths_marks_data_sets():
+def test_a_counter_that_starts_again_with_other_truths_marks_data_sets(read):
     parts = [part(at, 1, other_truth(at), id=IDS["id"], topic=t) for at, t in enumerate("abc")]
-    assert areas(evaluate(stacked(*parts))) == pytest.approx(
+    assert areas(read(stacked(*parts))) == pytest.approx(
         {(name, "model"): area(table) for name, table in zip("abc", parts, strict=True)}
     )
 
@@ -211,10 +211,10 @@ def test_a_column_named_for_another_purpose_keeps_it_with_a_warning():
 
 
 @pytest.mark.parametrize("condition", ["split=test", "split!=train", "split=test,validation"])
-def test_where_selects_rows(condition):
+def test_where_selects_rows(condition, read):
     table = stacked(SPLITS, TEST.iloc[:0]) if "," not in condition else SPLITS.copy()
     table.loc[table.index[-1], "split"] = "validation" if "," in condition else "test"
-    report = evaluate(table, where=condition, flat=True)
+    report = read(table, where=condition, flat=True)
     assert areas(report) == pytest.approx({(None, "model"): area(TEST)})
 
 
@@ -233,10 +233,10 @@ def test_an_option_that_cannot_be_honoured_is_refused(options, words):
     assert words in refusal(SPLITS, **options)
 
 
-def test_the_truth_in_a_file_of_its_own_is_divided_alike():
+def test_the_truth_in_a_file_of_its_own_is_divided_alike(read):
     scores = SPLITS[["id", "y_score"]].sample(frac=1, random_state=0)
-    report = evaluate(scores, labels=SPLITS[["id", "split", "y_true"]])
-    assert areas(report) == pytest.approx(areas(evaluate(SPLITS)))
+    report = read(scores, labels=SPLITS[["id", "split", "y_true"]])
+    assert areas(report) == pytest.approx(areas(read(SPLITS)))
 
 
 def test_a_baseline_is_compared_within_each_data_set():
@@ -316,7 +316,7 @@ def ordinary_columns(random, rows):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_a_flat_file_with_ordinary_columns_is_never_split(seed):
+def test_a_flat_file_with_ordinary_columns_is_never_split(seed, read):
     random = np.random.default_rng(seed)
     rows = int(random.choice([12, 48, 120, 840]))
     truths = [random.permutation(rows) % 3 == 0, np.arange(rows) % 2, np.arange(rows) < rows / 2]
@@ -324,14 +324,14 @@ def test_a_flat_file_with_ordinary_columns_is_never_split(seed):
     columns = ordinary_columns(random, rows)
     chosen = random.choice(list(columns), random.integers(1, len(columns)), replace=False)
     table = plain.assign(**{name: columns[name] for name in chosen})
-    report = evaluate(table[random.permutation(table.columns)])
+    report = read(table[random.permutation(table.columns)])
     assert report["other_datasets"] == []
-    assert leaves(report["models"]) == pytest.approx(leaves(evaluate(plain)["models"]))
+    assert leaves(report["models"]) == pytest.approx(leaves(read(plain)["models"]))
 
 
-def test_a_column_that_gives_the_answer_away_makes_no_data_sets():
+def test_a_column_that_gives_the_answer_away_makes_no_data_sets(read):
     truth = np.arange(ROWS) % 2
     table = part(0, 1, truth, row_id=np.arange(ROWS) // 2, query=np.array(["q1", "q2"])[truth])
-    report = evaluate(table)
+    report = read(table)
     assert (report["data"]["rows"], report["other_datasets"]) == (ROWS, [])
     assert values(report["models"][0])["roc_auc"] == pytest.approx(area(table))

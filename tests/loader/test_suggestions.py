@@ -28,7 +28,7 @@ from tests.loader.support import (
     right,
     saved,
 )
-from tests.support import evaluate, refusal, run, saved_report
+from tests.support import refusal
 
 FIRST, SECOND, THREE = right(HARD, P), right(Q >= 0.5, Q), right(P3.argmax(1), P3, Y3)
 CAT, DOG, FOX = P3.T
@@ -201,7 +201,7 @@ def as_flags(keywords):
 
 
 @pytest.mark.parametrize("kind", CASES)
-def test_every_suggestion_gives_the_right_result_when_pasted(kind):
+def test_every_suggestion_gives_the_right_result_when_pasted(kind, read, read_by_command):
     advice, options = prepared(kind)
     with pytest.raises(reportgen.InputError) as caught:
         reportgen.evaluate("a.csv", **options)
@@ -213,9 +213,8 @@ def test_every_suggestion_gives_the_right_result_when_pasted(kind):
     kept = {k: v for k, v in options.items() if k == "labels" or "instead" not in message}
     for typed, keywords in suggestions.items():
         assert typed in message
-        assert figures(evaluate("a.csv", **kept | keywords)) == advice[typed]
-        run("report a.csv -f json", as_flags(kept), typed)
-        assert figures(saved_report()) == advice[typed]
+        assert figures(read("a.csv", **kept | keywords)) == advice[typed]
+        assert figures(read_by_command("a.csv", as_flags(kept), typed)) == advice[typed]
 
 
 def test_every_function_that_suggests_a_value_has_a_case(monkeypatch):
