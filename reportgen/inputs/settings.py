@@ -5,6 +5,7 @@ After a change here, run scripts/write_keywords.py, which restates them for edit
 """
 
 import datetime
+import hashlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -754,6 +755,16 @@ class Settings(BaseModel):
     def in_use(self) -> dict[str, Option]:
         """Returns the options that are not at their defaults."""
         return {key: item for key, item in OPTIONS.items() if getattr(self, key) != default(key)}
+
+    def checksums(self) -> dict[str, str]:
+        """Returns a checksum of each option in use that acts on the rows, but for other files."""
+        keys = (key for key, item in self.in_use().items() if needs_rows(key) and not item.path)
+        has_file = any(isinstance(own, InMemory) for own in self.thresholds.values())
+        return {
+            key: hashlib.sha256(repr(getattr(self, key)).encode()).hexdigest()[:8]
+            for key in keys
+            if key != "threshold" or not (has_file or self.threshold_files)
+        }
 
     def values(self, key: str) -> tuple[object, ...]:
         """Returns an option's values as a tuple, whether it takes one or several."""

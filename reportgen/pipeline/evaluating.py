@@ -168,5 +168,9 @@ def _from_predictions(request: Request, announce: Callable[[str], None]) -> Eval
     evaluation = analyse(datasets, settings, tuning, follows, earlier.history, announce)
     mistakes = list_mistakes(datasets, evaluation, settings)
     about = {"document": request.document, "mistakes_listed": mistakes and len(mistakes.rows)}
+    if request.command == Command.CARD:
+        evaluation = evaluation.model_copy(
+            update={"option_checksums": request.settings.checksums()}
+        )
     evaluation = with_derived(turned(evaluation.model_copy(update=about)))
     return Evaluated(evaluation, mistakes, datasets[0].searchable, earlier.history)

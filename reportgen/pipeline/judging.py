@@ -94,8 +94,10 @@ def doubts(request: Request, evaluation: Evaluation, saved: Evaluation | None) -
         yield from filter(None, [settings.without_a_threshold(scored)])
     if request.command == Command.CHECK:
         yield from _of_a_check(request, evaluation, saved, stored)
-    if saved and (too_late := sorted(filter(needs_rows, stored))):
-        yield f"The report is finished, so the config's {listed(too_late)} cannot change it."
+    if saved:
+        unchanged = dict(settings.checksums().items() & saved.option_checksums.items())
+        if too_late := sorted(key for key in stored if needs_rows(key) and key not in unchanged):
+            yield f"The report is finished, so the config's {listed(too_late)} cannot change it."
 
 
 def _of_the_mistakes(evaluation: Evaluation) -> Iterator[str]:

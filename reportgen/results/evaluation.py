@@ -72,6 +72,7 @@ class Evaluation(Record):
     is_first_release: bool = False  # it was said to be, so rules that need a baseline are skipped
     is_reversed: bool = False  # a lower score is likelier, and flags a row at or under a threshold
     mistakes_listed: int | None = None  # the rows of mistakes.csv, if it was asked for
+    option_checksums: dict[str, str] = {}  # of a card, to tell if a later config differs
     card: Card = Card()
     style: Style = Style()
     metric_info: dict[str, MetricInfo]
