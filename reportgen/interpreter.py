@@ -15,8 +15,9 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-# Held while changing what the whole process shares, such as matplotlib's settings. A fork waits
-# for it, so no child starts amid such a change. There is only one, so no two can deadlock.
+# Held while changing what the whole process shares, such as matplotlib's settings, or importing
+# matplotlib late. A fork waits for it, so no child starts amid such a change. There is only one, so
+# no two can deadlock.
 GLOBAL_STATE_LOCK = threading.RLock()
 
 _OWN_CGROUPS, _CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from reportgen.interpreter import GLOBAL_STATE_LOCK
 from reportgen.render.text.catalogue import Catalogue
 from reportgen.render.text.zoo.groups import GroupWording
 from reportgen.render.text.zoo.overall import OverallWording
@@ -44,7 +45,8 @@ def _overall_summary(board: Leaderboard) -> str:
 
 
 def _page(board: Leaderboard, templates: str | None, in_print: bool = False) -> str:
-    from reportgen.render.outlines import zoo  # it brings matplotlib
+    with GLOBAL_STATE_LOCK:  # it brings matplotlib, and a fork amid that import would hang
+        from reportgen.render.outlines import zoo
 
     outline = zoo.outline(board, in_print)
     context = {
