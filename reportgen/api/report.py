@@ -15,6 +15,7 @@ from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.config import Config, resolve
 from reportgen.inputs.declaration import Command
 from reportgen.inputs.urls import refuse_urls
+from reportgen.interpreter import GLOBAL_STATE_LOCK
 from reportgen.pipeline.judging import passes
 from reportgen.pipeline.saved import doubts_about_a_card, open_report, reworded
 from reportgen.publish.documents import Published, publish
@@ -96,8 +97,9 @@ class Report:
         is sharp enough for a slide. With no `model`, it shows all of them, or else the chosen one.
         For a paper, leave out the `title` and the `caption`.
         """
-        from reportgen.render.figures.slide import standing_alone
-        from reportgen.render.writers import gallery
+        with GLOBAL_STATE_LOCK:  # a fork amid the import of matplotlib would hang its child
+            from reportgen.render.figures.slide import standing_alone
+            from reportgen.render.writers import gallery
 
         evaluation = self._evaluation
         if dataset is not None:

@@ -320,7 +320,7 @@ class ZooOptions(TypedDict, total=False):
     cards: bool | None
     """Write each model's card too."""
     jobs: int | None
-    """Worker processes. The default is one a core."""
+    """Worker processes. The default is one for each usable core."""
     scheduler: str | None
     """A Dask scheduler to run on."""
     card: Mapping[str, str | float] | None

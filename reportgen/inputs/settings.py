@@ -626,7 +626,9 @@ class Settings(BaseModel):
     jobs: Annotated[
         int | None,
         Field(ge=1),
-        Option(_ZOO, "N", "Worker processes. The default is one a core.", scope="run"),
+        Option(
+            _ZOO, "N", "Worker processes. The default is one for each usable core.", scope="run"
+        ),
     ] = None
     scheduler: Annotated[
         str | None, Option(_ZOO, "ADDRESS", "A Dask scheduler to run on.", scope="run")

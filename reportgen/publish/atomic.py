@@ -91,6 +91,8 @@ def _one_at_a_time(folders: Iterable[Path]) -> Iterator[None]:
                     descriptor = os.open(folder, os.O_RDONLY)
                     held.callback(os.close, descriptor)
                     fcntl.flock(descriptor, fcntl.LOCK_EX)
+                    # Closing would not unlock it, if a fork has copied the descriptor meanwhile.
+                    held.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)
         yield
 
 

@@ -286,5 +286,5 @@ def _with_own_config(
             name, folder, (), shared, str(error).replace(str(config), CONFIG_NAME)
         )
     changes = {key: getattr(of_model, key) for key in of_model.model_fields_set}
-    changes["card"] = shared.card.model_copy(update=of_model.card.model_dump(exclude_defaults=True))
+    changes["card"] = shared.card.filled_in(of_model.card)
     return DiscoveredModel(name, folder, files, shared.model_copy(update=changes))
