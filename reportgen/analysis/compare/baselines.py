@@ -23,6 +23,7 @@ class PairedBaseline:
     name: str
 
     def on(self, dataset: Predictions, is_leading: bool) -> "PairedBaseline | None":
+        """Returns itself if the data set has this model."""
         return self if any(model.name == self.name for model in dataset.models) else None
 
 
@@ -35,7 +36,10 @@ class SavedBaseline:
     key: str = "baseline"  # the option that gave it
 
     def on(self, dataset: Predictions, is_leading: bool) -> "SavedBaseline | None":
-        """Its data set of that name. Else, for the leading one, that of its rows or the first."""
+        """
+        Returns the saved data set of the same name. For the leading one, it falls back on the one
+        with the same rows, and then on the first.
+        """
         namesakes = (item for item in self.evaluation.datasets if item.data.name == dataset.mark)
         digest = truth_digest(dataset.inputs)
         alike = (item for item in self.evaluation.datasets if item.data.truth_digest == digest)
@@ -70,7 +74,7 @@ class SavedBaseline:
         return [replace(lead, notes=(*notes, *lead.notes)), *others]
 
     def beside(self, release: str, task: Task, data: Data, registry: Registry) -> Baseline:
-        """What the new report keeps of it."""
+        """Returns what the new report keeps of it as its baseline."""
         saved = self.evaluation
         model = self.model_for(release)
         self._refuse_another_task(task, data)
@@ -96,6 +100,7 @@ class SavedBaseline:
         )
 
     def in_history(self, release: str, task: Task, data: Data, registry: Registry) -> PastRelease:
+        """Returns what the new report keeps of it as one of a series of releases."""
         saved, model = self.evaluation, self.model_for(release)
         self._refuse_another_task(task, data)
         return PastRelease(
@@ -110,7 +115,7 @@ class SavedBaseline:
         )
 
     def _comparable(self, model: ModelResult, registry: Registry) -> Metrics:
-        """Some metrics mean something else under other options."""
+        """Returns its metrics, without those that meant something else under its options."""
         saved, goal = self.evaluation, model.recommended and model.recommended.goal
 
         def is_alike(key: str) -> bool:

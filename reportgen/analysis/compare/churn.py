@@ -1,6 +1,7 @@
 """Which rows a new model fixed and which it broke. An equal score can hide many of both."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -24,21 +25,29 @@ Tested = tuple[Change, float | None]  # with the p-value of a fall, where it is 
 
 
 class Turnover:
-    """How each of some rows fared under the two models."""
+    """For each row, whether the old model and the new one were right."""
 
     def __init__(self, before: Bools, after: Bools, model_rows: ModelRows) -> None:
         self._codes = (before != after).view(np.int8) * np.int8(2) + after.view(np.int8)
         self._design = model_rows.design
+
+    @classmethod
+    def of_class(cls, new: ModelRows, old: ModelRows, label: str) -> "Turnover":
+        """Returns it for the rows of one class, which are right where they are given that class."""
+        assert new.decided is not None and old.decided is not None
+        index = new.classes.index(label)
+        return cls(old.members(index, old.decided), new.members(index, new.decided), new)
 
     def cells(self, rows: Bools | Ints | None = None) -> Cells:
         if rows is None:
             return Cells.from_codes(self._codes, 4, self._design)
         return Cells.from_codes(self._codes[rows], 4, self._design.subset(rows))
 
-    def p_value(self, rows: Bools | None) -> float:
+    def mcnemar_p_value(self, rows: Bools | None) -> float:
         return mcnemar(Proportion(self.cells(rows), _FIXED, _CHANGED))
 
     def change(self, rows: Bools | Ints | None, label: str | None, where: dict[str, str]) -> Tested:
+        """Returns the change on these rows, and for a large enough class the p-value of a fall."""
         cells = self.cells(rows)
         total, weight = int(cells.rows.sum()), float(cells.weight.sum())
         change = Change(
@@ -56,37 +65,39 @@ class Turnover:
         return change, broken.p_value_above(0.5) if broken.total else 1.0
 
 
-def whole_rows(new: ModelRows, old: ModelRows) -> Turnover:
-    return Turnover(old.is_right, new.is_right, new)
+def places(
+    model_rows: ModelRows, partitions: Sequence[Partition]
+) -> Iterator[tuple[str | None, dict[str, str], Ints]]:
+    """Yields the class, slice and rows of each slice, each class, and each class in a slice."""
+    for partition in partitions:
+        yield from ((None, where, rows) for where, rows in partition.parts())
+    for index, label in enumerate(model_rows.classes):
+        if len(members := np.flatnonzero(model_rows.members(index))):
+            yield label, {}, members
+            for partition in partitions:
+                yield from ((label, where, rows) for where, rows in partition.parts(members))
 
 
 def paired_changes(
     new: ModelRows, old: ModelRows, partitions: Sequence[Partition]
 ) -> tuple[Change, ...]:
-    """All rows, each class, each slice, and each class within each slice."""
+    """Returns the rows fixed and broken: first among all rows, and then in each of the `places`."""
     if new.decided is None or old.decided is None:
         return ()
-    overall = whole_rows(new, old)
+    overall = Turnover(old.is_right, new.is_right, new)
     tested = [overall.change(None, None, {})]
-    for partition in partitions:
-        tested += [overall.change(rows, None, where) for where, rows in partition.parts()]
-    for index, label in enumerate(new.classes):
+    for label, of_label in groupby(places(new, partitions), key=lambda place: place[0]):
         turnover = overall
-        if new.task == "multilabel":
-            turnover = Turnover(old.decided[:, index].copy(), new.decided[:, index].copy(), new)
-        if len(members := np.flatnonzero(new.members(index))):
-            tested.append(turnover.change(members, label, {}))
-            for partition in partitions:
-                tested += [
-                    turnover.change(rows, label, where) for where, rows in partition.parts(members)
-                ]
-    return judged(tested)
+        if label is not None and new.task == "multilabel":
+            turnover = Turnover.of_class(new, old, label)
+        tested += [turnover.change(rows, label, where) for _, where, rows in of_label]
+    return with_regressions_marked(tested)
 
 
 def unpaired_changes(
     new: ModelResult, old: ModelResult, positive: str | None
 ) -> tuple[Change, ...]:
-    """Each class's recall, overall and in the slices of a binary task, from the stored figures."""
+    """Returns each class's change in recall, and of two classes by slice, from stored figures."""
 
     def recalls(model: ModelResult) -> Iterator[tuple[_Place, tuple[int, Estimate]]]:
         for item in model.classes:
@@ -114,15 +125,16 @@ def unpaired_changes(
             tested_change = of_a_release(after, before, "higher")
             p_value = tested_change.p_value / 2 if after.value < before.value else 1.0
             tested.append((change, p_value if rows >= SMALL_CLASS else None))
-    return judged(tested)
+    return with_regressions_marked(tested)
 
 
 def has_fallen(change: Change) -> bool:
-    """By two points; or, for a class that is nearly always right, half as many errors again."""
+    """True if it fell by two points, or by enough to add half to the errors."""
     return change.before - change.after >= min(_FALL_THAT_MATTERS, (1 - change.before) / 2)
 
 
-def judged(tested: Sequence[Tested]) -> tuple[Change, ...]:
+def with_regressions_marked(tested: Sequence[Tested]) -> tuple[Change, ...]:
+    """Returns the changes with Holm's p-values, and each clear fall that matters marked."""
     adjusted = iter(holm([p_value for _, p_value in tested if p_value is not None]))
 
     def judge(change: Change, p_adjusted: float) -> Change:

@@ -1,17 +1,17 @@
 """A release's classes and slices against its baseline's on the same rows, where either has runs."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import special
 
-from reportgen.analysis.compare.churn import Tested, judged
+from reportgen.analysis.compare.churn import Tested, places, with_regressions_marked
 from reportgen.analysis.diagnostics.slices import SMALL_CLASS
 from reportgen.analysis.inference.influence import Z
 from reportgen.analysis.inference.intervals import bounded
 from reportgen.analysis.rows.model_rows import rows_of_model
-from reportgen.predictions import Bools, Ints, Model, Predictions
+from reportgen.predictions import Bools, Model, Predictions
 from reportgen.results.judgement import Change
 
 
@@ -27,26 +27,19 @@ def changes_over_runs(dataset: Predictions, new: Model, old: Model) -> tuple[Cha
     if any(run.decided is None for own in runs for run in own):
         return ()
     after, before = (np.array([run.is_right for run in own]) for own in runs)
-    return judged(
+    return with_regressions_marked(
         [
             _change(after[:, rows], before[:, rows], label, where)
-            for label, where, rows in _places(dataset)
+            for label, where, rows in places(runs[0][0], dataset.partitions)
         ]
     )
 
 
-def _places(dataset: Predictions) -> Iterator[tuple[str | None, dict[str, str], Ints]]:
-    for partition in dataset.partitions:
-        yield from ((None, where, rows) for where, rows in partition.parts())
-    for index, label in enumerate(dataset.classes):
-        if len(members := np.flatnonzero(dataset.truth == index)):
-            yield label, {}, members
-            for partition in dataset.partitions:
-                yield from ((label, where, rows) for where, rows in partition.parts(members))
-
-
 def _squared_margin_of_luck(right: Bools, runs_in_means: Sequence[int]) -> float:
-    """Returns what these runs differ by beyond their rows' noise, for means over so many runs."""
+    """
+    Returns the squared 95% margin that the seed adds to means over `runs_in_means` runs. That is
+    what these runs differ by beyond their rows' noise.
+    """
     runs, rows = right.shape
     if runs < 2:
         return 0.0
@@ -56,7 +49,10 @@ def _squared_margin_of_luck(right: Bools, runs_in_means: Sequence[int]) -> float
 
 
 def _change(after: Bools, before: Bools, label: str | None, where: dict[str, str]) -> Tested:
-    """Each has a line for each run. The release's own scatter counts only against it."""
+    """
+    Returns the change in the share that is right, from arrays with a line for each run. The
+    release's own scatter counts only against it.
+    """
     steps, rows = after.mean(axis=0) - before.mean(axis=0), after.shape[1]
     step, counts = float(steps.mean()), (len(after), len(before))
     of_rows = (

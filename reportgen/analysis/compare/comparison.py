@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.analysis.compare import churn
+from reportgen.analysis.compare.churn import Turnover
 from reportgen.analysis.compare.primary import loss_that_matters
 from reportgen.analysis.inference import differences
 from reportgen.analysis.inference.differences import Crossings, Difference
@@ -35,6 +35,8 @@ Keys = Collection[str | None]
 
 @dataclass(frozen=True, eq=False)
 class Contender:
+    """A model's rows and measured metrics, ready to be compared with another's."""
+
     name: str
     model_rows: ModelRows
     measured: Mapping[str, Measured]
@@ -52,20 +54,20 @@ class Contrast:
 
     @property
     def likeness(self) -> object:
-        """The same for recall and the false negative rate, or accuracy and a micro average."""
+        """A key shared by contrasts that test one thing, such as recall and the miss rate."""
         value, low, high = unpack(self.difference.estimate)
         return self.model, self.against, f"{abs(value):.9g}", f"{high - low:.9g}"
 
 
 def is_reference(index: int, models: int) -> bool:
-    """A few models are all compared with each other; many, each with the first."""
+    """True if later models are compared with this one: any of a few, but only the first of many."""
     return index == 0 or models <= _MOST_FOR_ALL_PAIRS
 
 
 def difference(
     new: Contender, old: Contender, key: str, metric: Metric, crossings: Crossings | None = None
 ) -> Difference | None:
-    """`key` is that of the metric, or of one of its averages."""
+    """Returns the paired test of `new` less `old` in `key`: the metric, or an average of it."""
     ours, theirs = new.measured[key], old.measured[key]
     if not (ours.influence and theirs.influence):
         return None
@@ -83,10 +85,10 @@ def difference(
     is_one_fit = is_one_fit and not (ours.supposed or theirs.supposed)
     if key != metric.key or not (is_one_fit and metric.counts_right_rows(has_undecided)):
         return result
-    rows = None
+    rows, turnover = None, Turnover(old.model_rows.is_right, model_rows.is_right, model_rows)
     if metric.right_among != "all":
         rows = np.equal(model_rows.binary.is_positive, metric.right_among == "positives")
-    p_value = churn.whole_rows(model_rows, old.model_rows).p_value(rows)
+    p_value = turnover.mcnemar_p_value(rows)
     return Difference(result.estimate, p_value, p_value)
 
 
@@ -121,6 +123,7 @@ def compare(
 def compare_with_saved(
     new: ModelResult, baseline: Baseline, task: Task, registry: Registry, also: Keys
 ) -> list[Contrast]:
+    """Returns the same contrasts as `compare`, unpaired, since a saved baseline has no rows."""
     old = baseline.saved
     assert old
 
@@ -146,8 +149,9 @@ def conclude(
     primary: Mapping[Contrast, float],
 ) -> tuple[Comparison, ...]:
     """
-    `primary` holds the adjusted p-values of the contrasts that were named beforehand. The rest are
-    detail, and share one adjustment, in which a metric and its complement count once.
+    Returns each contrast's verdict, allowing for the number of tests. `primary` holds the adjusted
+    p-values of the contrasts that were named beforehand. The rest are detail, and share one
+    adjustment, in which a metric and its complement count once.
     """
     firsts: dict[object, Contrast] = {}
     for contrast in (*primary, *contrasts):
@@ -186,6 +190,7 @@ def reversed_change(change: Estimate) -> Estimate:
 
 
 def unsettled(change: Estimate, metric: Metric, before: Estimate, rows: int) -> Unsettled:
+    """Returns the loss that a close difference could hide, and the rows that would settle it."""
     (value, low, high), level = unpack(change), before.value or 0.0
     gap = max(abs(value), loss_that_matters(metric, level))
     more_rows = None

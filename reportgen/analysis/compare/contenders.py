@@ -20,6 +20,8 @@ from reportgen.results.parts import Run
 
 @dataclass(frozen=True, eq=False)
 class Entrant(Contender):
+    """A contender in a ranking, with the figures of each of its runs."""
+
     runs: tuple[Run, ...] = ()  # where `measured` holds their means
 
 
@@ -29,7 +31,7 @@ def entrant(
     advisor: Advisor,
     tuning_rows: Callable[[Model], ModelRows | None] = lambda _: None,
 ) -> Entrant:
-    """Its rows are in the order of their ids, which is the same in every file."""
+    """Returns the only model, measured. Rows are sorted by id, so that they pair across files."""
     (model,) = predictions.models
     order = predictions.id_order
 
@@ -49,7 +51,7 @@ def entrant(
 
 
 def commonest_answer(predictions: Predictions, advisor: Advisor) -> Metrics:
-    """Of a model that gives each class's share as its probability, and decides by those."""
+    """Returns the metrics of a model that gives each class's share as its probability."""
     shares, rows = truth_rows(predictions).class_shares, len(predictions.truth)
     predicted, scores = None, np.broadcast_to(shares, (rows, len(shares)))
     if predictions.positive is not None:

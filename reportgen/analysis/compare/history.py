@@ -15,28 +15,32 @@ FEWEST_RELEASES = 3
 
 
 @dataclass(frozen=True)
-class Slide:
+class Decline:
+    """The test that a metric has fallen since one release."""
+
     start: int  # the release that it is measured from
     p_value: float
 
 
-def slides(values: Sequence[Estimate], sign: int) -> list[Slide]:
+def slides(values: Sequence[Estimate], sign: int) -> list[Decline]:
     """
-    From each release that has enough after it. `sign` is 1 where higher is better. Half of the
-    chance of a false alarm goes to the whole history, and the later starts share the rest.
+    Returns a test from each release that has enough after it. `sign` is 1 where higher is better.
+    Half of the chance of a false alarm goes to the whole history, and the later starts share the
+    rest.
     """
     starts = range(len(values) - FEWEST_RELEASES + 1)
     later = len(starts) - 1
     return [
-        Slide(start, _p_value(values[start:], sign) * (2 * later if start else 2 if later else 1))
+        Decline(start, _p_value(values[start:], sign) * (2 * later if start else 2 if later else 1))
         for start in starts
     ]
 
 
 def _p_value(values: Sequence[Estimate], sign: int) -> float:
     """
-    That the line through them falls. Their intervals overstate the noise where releases share their
-    rows, so the scatter around the line is tried too, and the two tests share the chance.
+    Returns the p-value that the line through the values falls. Their intervals overstate the noise
+    where releases share their rows, so the scatter around the line is tried too, and the two tests
+    share the chance.
     """
     centres, lows, highs = np.array([unpack(value) for value in values]).T
     steps = np.arange(len(values)) - (len(values) - 1) / 2

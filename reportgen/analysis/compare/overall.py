@@ -71,8 +71,9 @@ class Across:
 
 def _wholly_shared(known: Sequence[Luck], datasets: int) -> Luck:
     """
-    Runs that cannot be matched across the data sets are taken to share all their luck. A data set
-    with a single run is given the most that one run shows on any other.
+    Returns the seed's variance for runs that cannot be matched across the data sets. They are taken
+    to share all their luck. A data set with a single run is given the most that one run shows on
+    any other.
     """
     of_one_run = max(luck.spread * luck.runs for luck in known)
     deviations = sum(math.sqrt(luck.spread) for luck in known)
@@ -81,7 +82,7 @@ def _wholly_shared(known: Sequence[Luck], datasets: int) -> Luck:
 
 
 def _correlations(model: Across, other: Across | None = None) -> Floats:
-    """Between the data sets' errors. Clean and blurred copies of the same images err together."""
+    """Returns the correlations of the data sets' errors. Copies of the same rows err together."""
     found = np.eye(len(model.examples))
     for examples in set(model.examples):
         alike = [at for at, own in enumerate(model.examples) if own == examples]
@@ -112,8 +113,10 @@ def _margin(error: float, freedom: float) -> float:
 
 
 def mean(model: Across, metric: Metric) -> Estimate:
+    """Returns the metric's mean over the data sets, with its interval."""
+
     def of_one_run(entrant: Entrant) -> Floats:
-        """Its interval holds no luck, which is added once for all the data sets."""
+        """Returns its margins below and above, without the seed's luck, which is added once."""
         estimates = [run.metrics[model.key] for run in entrant.runs]
         ends = np.array([unpack(e) for e in estimates or [entrant.measured[model.key].estimate]])
         return np.asarray(np.abs(ends[:, 1:] - ends[:, :1]).mean(axis=0))
@@ -130,7 +133,7 @@ def mean(model: Across, metric: Metric) -> Estimate:
 
 
 def difference(new: Across, old: Across, metric: Metric) -> Difference | None:
-    """The mean of the paired differences."""
+    """Returns the test of the mean of the paired differences on each data set."""
     if len(new.entrants) == 1:
         return comparison.difference(new.entrants[0], old.entrants[0], new.key, metric)
 

@@ -27,7 +27,7 @@ _KEY_METRICS = 4
 
 @dataclass(frozen=True)
 class Rows:
-    """What the choice of metric rests on."""
+    """A data set's task and class shares, on which the choice of metric rests."""
 
     task: Task
     shares: Sequence[float]
@@ -44,18 +44,21 @@ class Rows:
 
     @property
     def suitable(self) -> tuple[str, ...]:
+        """The metrics that suit such rows, in order of preference."""
         if self.is_skewed and (self.base_rate or 0) > 0.5:
             return "roc_auc", "mcc"  # a common class's average precision is always near 1
         return _SUITABLE[self.task, self.is_skewed]
 
 
 class Primary(NamedTuple):
+    """The metric that decides, and the code of the reason for it."""
+
     key: str
     reason: str
 
 
 def count_judged(results: Iterable[Metrics], key: str) -> int:
-    """How many of these the metric says something of: its value, or that it misses the target."""
+    """Returns how many of the results have a value of this metric, or miss its target."""
     found = (metrics[key] for metrics in results if key in metrics)
     return sum(item.value is not None or item.reason == MISSES_TARGET for item in found)
 
@@ -86,7 +89,7 @@ def primary_metric(
 
 
 def key_metrics(rows: Rows, is_known: Callable[[str], bool]) -> tuple[str, ...]:
-    """The few that a first page gives. Accuracy is among them only where it is a fair summary."""
+    """Returns the few metrics of a first page. Accuracy is one only where it is a fair summary."""
     if rows.task == "multilabel":
         keys = ["recall_macro", "precision_macro", *rows.suitable]
     elif rows.task == "multiclass":
@@ -105,7 +108,7 @@ def key_metrics(rows: Rows, is_known: Callable[[str], bool]) -> tuple[str, ...]:
 def release_metrics(
     rows: Rows, registry: Registry, rank_by: str | None, is_known: Callable[[str], bool]
 ) -> tuple[str, ...]:
-    """A release ships at its threshold, so one metric is of its decisions and one of its scores."""
+    """Returns the metrics that decide a release: one of its decisions and one of its scores."""
     if rows.task == "binary":
         decisions = ["expected_cost", "f_beta", "mcc"]
         ranking = [rows.suitable[0]]
@@ -118,15 +121,16 @@ def release_metrics(
 
 
 def is_of_decisions(key: str, registry: Registry) -> bool:
-    """At today's threshold."""
+    """True if the metric judges the decisions at today's threshold."""
     metric = registry.by_key[key]
     return metric.needs == "decisions" and metric is not registry.tuned
 
 
 def loss_that_matters(metric: Metric, value: float) -> float:
     """
-    Two points, or less where they would add half to the errors or take a tenth of the value.
-    A cost or a loss has no such scale, so there it is a twentieth.
+    Returns the smallest loss in the metric that is worth acting on. That is two points, or less
+    where they would add half to the errors or take a tenth of the value. A cost or a loss has no
+    such scale, so there it is a twentieth.
     """
     if metric.better == "lower":
         return _SHARE_THAT_MATTERS * abs(value)

@@ -37,6 +37,9 @@ def _are_equal(first: Labels | None, second: Labels | None) -> bool:
 
 
 def _rank_alike(first: Floats | None, second: Floats | None) -> bool:
+    """
+    True if both order the rows alike. The first rows are tried alone, as they often settle it.
+    """
     if first is None or second is None or first.ndim != 1:
         return False
 

@@ -26,7 +26,7 @@ _FIRST_LABELS = 100  # for a stratum that has none
 def advise_on_labels(
     predictions: Predictions, name: str, model_rows: ModelRows, measured: Mapping[str, Measured]
 ) -> LabelAdvice | None:
-    """Returns it for recall or precision, whichever is less sure; or among many, for accuracy."""
+    """Returns the rows to label for the less sure of recall and precision, or else for accuracy."""
     if not (sample := predictions.sample):
         return None
     metrics = [RECALL, PRECISION] if model_rows.task == "binary" else [ACCURACY]
@@ -54,7 +54,10 @@ def _width(measured: Measured) -> float:
 
 
 def _more_labels(key: str, measured: Measured) -> LabelAdvice:
-    """By Neyman's (1934) allocation, which labels most where a stratum's rows differ most."""
+    """
+    Returns how many more rows of each stratum to label, by Neyman's (1934) allocation. That labels
+    most where a stratum's rows differ most.
+    """
     influence = measured.supposed
     if (
         not (influence and (strata := influence.design.strata))

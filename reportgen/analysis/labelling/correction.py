@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.analysis.inference.design import ones, sum_by
-from reportgen.analysis.labelling.strata import Divider, Known, Part
+from reportgen.analysis.labelling.strata import RowTrait, Stratifier, StratumRows
 from reportgen.analysis.metrics.rates import RECALL
 from reportgen.analysis.rows.model_rows import rows_of_model, unlabelled_answers
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
@@ -25,7 +25,7 @@ _MATTERS = 0.05  # of the rarest class's labelled rows; a correction by fewer ch
 
 
 def corrected(predictions: Predictions, settings: Settings) -> Predictions:
-    """Returns them with their strata and weights; or as they are, if rows are missing at random."""
+    """Returns the predictions with strata and weights, or as they are if labels are random."""
     if not (predictions.unlabelled or settings.proxy):
         return predictions
     rest, lines = predictions.unlabelled or Unlabelled(np.zeros(0)), len(predictions.truth)
@@ -33,23 +33,23 @@ def corrected(predictions: Predictions, settings: Settings) -> Predictions:
         [ones(lines) if predictions.counts is None else predictions.counts, rest.counts]
     )
     rarest = min(filter(None, truth_rows(predictions).class_counts), default=0)
-    divider = Divider(np.arange(len(counts)) < lines, counts, _MATTERS * rarest)
+    stratifier = Stratifier(np.arange(len(counts)) < lines, counts, _MATTERS * rarest)
     traits = [
-        known for model in predictions.models for known in _of_model(predictions, model, settings)
+        known for model in predictions.models for known in _traits_of(predictions, model, settings)
     ]
     judge = []
     if settings.proxy and predictions.proxy is not None:
         values = np.concatenate([own for own in (predictions.proxy, rest.proxy) if own is not None])
-        judge = [Known("proxy", settings.proxy, values, (*predictions.classes, ""))]
-    parts, chosen_by = divider.by_share_labelled([*traits, *judge])
+        judge = [RowTrait("proxy", settings.proxy, values, (*predictions.classes, ""))]
+    parts, chosen_by = stratifier.by_share_labelled([*traits, *judge])
     answers = [known for known in traits if known.of == "answer"][:_MOST_ANSWERING]
     bands = _bands(traits, predictions, counts) if parts[1:] or judge else None
 
-    def weighted(finer: Sequence[Known]) -> Predictions:
+    def weighted(finer: Sequence[RowTrait]) -> Predictions:
         strata = parts
         for known in finer:
-            strata = list(divider.by_labels(strata, known))
-        strata = list(divider.by_cut(strata, *bands)) if bands else strata
+            strata = list(stratifier.by_labels(strata, known))
+        strata = list(stratifier.by_cut(strata, *bands)) if bands else strata
         labelling = Labelling(strata=(), is_uneven=len(parts) > 1, chosen_by=chosen_by)
         return _weighted(predictions, strata, counts, labelling, settings)
 
@@ -65,7 +65,7 @@ def corrected(predictions: Predictions, settings: Settings) -> Predictions:
     return replace(found, sample=sample, notes=tuple(_notes(predictions, sample.labelling)))
 
 
-def _of_model(predictions: Predictions, model: Model, settings: Settings) -> Iterator[Known]:
+def _traits_of(predictions: Predictions, model: Model, settings: Settings) -> Iterator[RowTrait]:
     """Yields its answer and its score on every row. Among many classes that is the highest."""
     given = settings.threshold_of(model.name)
     threshold = given if isinstance(given, float) else None
@@ -76,17 +76,17 @@ def _of_model(predictions: Predictions, model: Model, settings: Settings) -> Ite
         answers, classes = own if rest is None else np.concatenate([own, rest]), predictions.classes
         if answers.ndim == 2:  # its first label, if it has any
             answers = np.where(answers.any(axis=1), answers.argmax(axis=1), len(classes))
-        yield Known(
+        yield RowTrait(
             "answer", model.name, np.minimum(answers.astype(np.intp), len(classes)), (*classes, "")
         )
     every = (m.confidence if m.scores is None else m.scores for m in (model, model.unlabelled) if m)
     if scores := [own if own.ndim == 1 else own.max(axis=1) for own in every if own is not None]:
-        yield Known("score", model.name, np.concatenate(scores).astype(np.float64))
+        yield RowTrait("score", model.name, np.concatenate(scores).astype(np.float64))
 
 
 def _bands(
-    traits: Sequence[Known], predictions: Predictions, counts: Floats
-) -> tuple[Known, Floats] | None:
+    traits: Sequence[RowTrait], predictions: Predictions, counts: Floats
+) -> tuple[RowTrait, Floats] | None:
     """Returns the first model's score, and for each row the cut that sets its unsure ones apart."""
     own = {known.of: known for known in traits if known.name == predictions.models[0].name}
     if not (scores := own.get("score")) or predictions.task == "multilabel":
@@ -104,11 +104,12 @@ def _bands(
 
 def _weighted(
     predictions: Predictions,
-    parts: Sequence[Part],
+    parts: Sequence[StratumRows],
     counts: Floats,
     labelling: Labelling,
     settings: Settings,
 ) -> Predictions:
+    """Returns the predictions with each labelled row standing for its share of its stratum."""
     lines, codes = len(predictions.truth), np.empty(len(counts), dtype=np.int32)
     for at, part in enumerate(parts):
         codes[part.rows] = at
@@ -135,6 +136,7 @@ def _mirrored(trait: Trait) -> Trait:
 
 
 def _agreement(predictions: Predictions) -> Iterator[tuple[str, Estimate]]:
+    """Yields, for each true class, the share of its rows on which the proxy agrees."""
     truth = truth_rows(predictions)
     for at, label in enumerate(truth.classes):
         rows = OneVsRest(truth.members(at), truth.design, truth.members(at, predictions.proxy))

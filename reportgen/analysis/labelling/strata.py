@@ -23,7 +23,7 @@ _NEARLY_ALL = 0.98
 
 
 @dataclass(frozen=True, eq=False)
-class Known:
+class RowTrait:
     """Something that is known of every row: a number, or with `labels` a place among those."""
 
     of: Literal["answer", "score", "proxy"]
@@ -33,43 +33,49 @@ class Known:
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class StratumRows:
+    """The rows of one stratum, and the traits that describe them."""
+
     rows: Ints
     where: tuple[Trait, ...] = ()
 
-    def narrowed(self, known: Known, is_kept: Bools, **bounds: float) -> "Part":
+    def narrowed(self, known: RowTrait, is_kept: Bools, **bounds: float) -> "StratumRows":
         """Returns some of its rows, described by their values of `known`."""
         rows, key = self.rows[is_kept], (known.of, known.name)
         before = {(trait.of, trait.name): trait for trait in self.where}
         labels = [known.labels[at] for at in np.unique(known.values[rows])] if known.labels else []
         trait = before.get(key, Trait(of=known.of, name=known.name))
         before[key] = trait.model_copy(update={"labels": tuple(labels), **bounds})
-        return Part(rows, tuple(before.values()))
+        return StratumRows(rows, tuple(before.values()))
 
 
 @dataclass(frozen=True, eq=False)
 class _Split:
     merit: float  # how far its evidence passes what chance would give
-    known: Known
-    halves: tuple[Part, Part]
+    known: RowTrait
+    halves: tuple[StratumRows, StratumRows]
     is_sharp: bool  # as a rule that was applied to this very trait would be
 
 
 @dataclass(frozen=True, eq=False)
-class Divider:
+class Stratifier:
+    """Divides the rows into strata."""
+
     is_labelled: Bools
     counts: Floats
     least_moved: float  # labelled rows that a split must account for, to be worth making
 
-    def by_share_labelled(self, traits: Sequence[Known]) -> tuple[list[Part], tuple[str, ...]]:
+    def by_share_labelled(
+        self, traits: Sequence[RowTrait]
+    ) -> tuple[list[StratumRows], tuple[str, ...]]:
         """
         Returns parts in which the share that is labelled clearly differs, and the models or the
         proxy that chose the rows. There are none of those where no sharp rule shows.
         """
-        open_parts, parts, made = [Part(np.arange(len(self.counts)))], [], list[_Split]()
+        open_parts, parts, made = [StratumRows(np.arange(len(self.counts)))], [], list[_Split]()
         while open_parts:
             part = open_parts.pop(0)
-            splits = (own for known in traits if (own := self._best(part, known, bool(made))))
+            splits = (own for known in traits if (own := self._best_split(part, known, bool(made))))
             best = max(splits, key=lambda split: split.merit, default=None)
             if best and len(made) + 1 < _MOST_PARTS:
                 made.append(best)
@@ -82,7 +88,7 @@ class Divider:
         )
         return parts, tuple(dict.fromkeys(own.known.name for own in made if is_shown))
 
-    def _best(self, part: Part, known: Known, is_later: bool) -> _Split | None:
+    def _best_split(self, part: StratumRows, known: RowTrait, is_later: bool) -> _Split | None:
         """Returns the split with the best likelihood ratio, if it is clear and matters."""
         counts, values = self.counts[part.rows], known.values[part.rows]
         marks = counts * self.is_labelled[part.rows]
@@ -95,7 +101,11 @@ class Divider:
         if not len(below):
             return None
         above, rest = rows.sum() - below, labelled.sum() - seen
-        evidence = _fit(seen, below) + _fit(rest, above) - _fit(labelled.sum(), rows.sum())
+        evidence = (
+            _log_likelihood(seen, below)
+            + _log_likelihood(rest, above)
+            - _log_likelihood(labelled.sum(), rows.sum())
+        )
         at = int(evidence.argmax())
         low, high = sorted((seen[at] / below[at], rest[at] / above[at]))
         risk = _LATER_RISK if is_later and low else _FIRST_RISK
@@ -121,7 +131,7 @@ class Divider:
         step = abs(ends.sum() - 2 * seen[at]) / near
         return _Split(merit, known, halves, bool(step >= _SHARP * (high - low)))
 
-    def by_labels(self, parts: Sequence[Part], known: Known) -> Iterator[Part]:
+    def by_labels(self, parts: Sequence[StratumRows], known: RowTrait) -> Iterator[StratumRows]:
         """Yields each part divided by this trait. Values with too few labelled rows are pooled."""
         for part in parts:
             values, marks = known.values[part.rows], self.is_labelled[part.rows]
@@ -140,7 +150,9 @@ class Divider:
             else:
                 yield from (part.narrowed(known, groups == group) for group in found)
 
-    def by_cut(self, parts: Sequence[Part], known: Known, cuts: Floats) -> Iterator[Part]:
+    def by_cut(
+        self, parts: Sequence[StratumRows], known: RowTrait, cuts: Floats
+    ) -> Iterator[StratumRows]:
         """Yields each part divided at its rows' usual cut, if both halves have labelled rows."""
         for part in parts:
             cut, marks = float(np.median(cuts[part.rows])), self.is_labelled[part.rows]
@@ -158,7 +170,7 @@ def _fewest(labelled: Floats, is_few: Bools) -> np.intp:
     return np.where(is_few, np.inf, labelled).argmin()
 
 
-def _fit(labelled: Floats | float, rows: Floats | float) -> Floats:
+def _log_likelihood(labelled: Floats | float, rows: Floats | float) -> Floats:
     """Returns the binomial log-likelihood of so many labelled rows, at their own share."""
     share = np.clip(labelled / rows, 0, 1)
     return np.asarray(-rows * (special.entr(share) + special.entr(1 - share)))

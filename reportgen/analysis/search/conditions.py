@@ -1,8 +1,9 @@
 """The conditions that are tried on one column: each category, or ranges between round numbers."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import combinations
 
 import numpy as np
@@ -39,6 +40,8 @@ class Axis:
 
 def roundest(above: float, at_most: float) -> float:
     """
+    Returns the roundest number in this range.
+
     >>> roundest(117.3, 124.9), roundest(0.0312, 0.0349), roundest(-3, 4), roundest(3, 4)
     (120.0, 0.034, 0.0, 4.0)
     """
@@ -67,6 +70,7 @@ def _round_cuts(ranked: Ranked, quantiles: Sequence[float]) -> dict[float, float
 
 
 def axis_of(feature: Feature, counts: Floats | None) -> Axis:
+    """Returns the column in bins, with every condition that is tried on it."""
     values, name = feature.values, feature.name
     if (categories := feature.categories) is not None:
         conditions = [Condition(column=name, value=value) for value in categories]
@@ -105,7 +109,7 @@ def axis_of(feature: Feature, counts: Floats | None) -> Axis:
     return Axis(bins, conditions, members, np.array(alone), np.array(in_pairs))
 
 
-def meets(feature: Feature, condition: Condition) -> Bools:
+def _meets(feature: Feature, condition: Condition) -> Bools:
     values, value = feature.values, condition.value
     if feature.categories is not None:
         return np.asarray(values == feature.categories.index(value or ""))
@@ -120,6 +124,12 @@ def meets(feature: Feature, condition: Condition) -> Bools:
     )
 
 
-def where(conditions: Sequence[Condition]) -> dict[str, str]:
-    """As a slice would be named."""
+def meets_all(features: Iterable[Feature], conditions: Sequence[Condition]) -> Bools:
+    """Returns which rows meet every condition."""
+    by_name = {feature.name: feature for feature in features}
+    return reduce(np.logical_and, (_meets(by_name[item.column], item) for item in conditions))
+
+
+def as_slice(conditions: Sequence[Condition]) -> dict[str, str]:
+    """Returns the conditions in the form of a slice's `where`."""
     return {item.column: item.value or bin_name(item.low, item.high) for item in conditions}

@@ -5,7 +5,6 @@ for each class's errors, since their share does not move with the base rate, as 
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import islice
 
 import numpy as np
@@ -25,7 +24,7 @@ from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.intervals import Proportion, unpack
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.rows.model_rows import ModelRows
-from reportgen.analysis.search.conditions import meets, where
+from reportgen.analysis.search.conditions import as_slice, meets_all
 from reportgen.analysis.search.scan import MOST_PAIRED, Candidate, Scan
 from reportgen.analysis.search.targets import Events, ExcessLoss
 from reportgen.predictions import Bools, Features
@@ -62,7 +61,7 @@ class _Population:
 
 
 @dataclass(frozen=True, eq=False)
-class _Found:
+class _Subgroup:
     population: _Population
     candidate: Candidate
     inside: Bools  # among all rows
@@ -73,19 +72,19 @@ class _Found:
 def weak_groups(
     model_rows: ModelRows, features: Features, metrics: Sequence[Metric]
 ) -> tuple[tuple[WeakGroup, ...], Search]:
-    """Those in which the model is wrong come first, and then those that are merely hard."""
+    """Returns the weak subgroups and what was searched. Merely hard ones come last."""
 
-    def sides(found: _Found, events: Bools) -> tuple[Proportion, Proportion]:
+    def sides(found: _Subgroup, events: Bools) -> tuple[Proportion, Proportion]:
         rows = found.population.rows
         return two_sides(events, found.inside[rows], model_rows.design.subset(rows))
 
-    def weakness(found: _Found) -> float | None:
-        """How much more often it is surely wrong there."""
+    def weakness(found: _Subgroup) -> float | None:
+        """Returns how much more often it is surely wrong there, if that is far more."""
         inside, outside = sides(found, found.population.events)
         is_weak = is_far_worse(inside.value, outside.value)
         return unpack(inside.estimate)[1] - outside.value if is_weak else None
 
-    def beside_the_scores(found: _Found, expectation: Expectation) -> _Found:
+    def beside_the_scores(found: _Subgroup, expectation: Expectation) -> _Subgroup:
         due = expectation.gap(model_rows.classes.index(found.population.label), found.inside)
         inside, outside = (side.value for side in sides(found, found.population.events))
         level = max(_STRICTEST, _BEYOND_THE_SCORES / found.candidate.penalty)
@@ -94,14 +93,14 @@ def weak_groups(
         is_wrong = due.p_value <= level and inside - due.rate >= least
         return replace(found, expected=not is_wrong, share_due=due.rate / inside)
 
-    def described(found: _Found) -> WeakGroup:
+    def described(found: _Subgroup) -> WeakGroup:
         conditions, population = found.candidate.conditions, found.population
         metric = rate_of(model_rows, population.label)
         inside, outside = sides(found, population.events ^ (metric == "recall"))
         members, own = found.inside[population.rows], model_rows.design.subset(population.rows)
         missed = own.rows_in(members & population.events)
         return WeakGroup(
-            **dict(measure_part(model_rows.subset(found.inside), where(conditions), metrics)),
+            **dict(measure_part(model_rows.subset(found.inside), as_slice(conditions), metrics)),
             conditions=conditions,
             label=population.label,
             metric=metric,
@@ -130,15 +129,15 @@ def weak_groups(
     )
 
 
-def _beyond_the_scores(expectation: Expectation, features: Features) -> tuple[list[_Found], int]:
+def _beyond_the_scores(expectation: Expectation, features: Features) -> tuple[list[_Subgroup], int]:
     """The groups with far more loss than the scores expect, and how many were tried."""
     model_rows = expectation.model_rows
     if not (target := ExcessLoss.of(model_rows)):
         return [], 0
     scan = Scan(features.searched, np.ones(len(model_rows.truth), bool), target, _SHARE_FOR_EXCESS)
 
-    def by_its_worst_class(candidate: Candidate) -> Iterator[_Found]:
-        inside = _meeting(candidate, features)
+    def by_its_worst_class(candidate: Candidate) -> Iterator[_Subgroup]:
+        inside = meets_all(features.searched, candidate.conditions)
         wrong = inside & ~model_rows.is_right
         errors = np.bincount(model_rows.truth[wrong], model_rows.design.subset(wrong).mass)
         likely = np.argsort(-errors, kind="stable")[:_LIKELY_CLASSES].tolist()
@@ -146,26 +145,22 @@ def _beyond_the_scores(expectation: Expectation, features: Features) -> tuple[li
         for at in sorted(counts, key=lambda at: counts[at][1] - counts[at][0])[:1]:
             (seen, due), population = counts[at], _Population(*errors_of(model_rows, at))
             if due < seen and (population.rows & ~inside).any():
-                yield _Found(population, candidate, inside, False, due / seen)
+                yield _Subgroup(population, candidate, inside, False, due / seen)
 
     groups = (found for candidate in scan.groups() for found in by_its_worst_class(candidate))
     return list(islice(groups, _MOST_GROUPS)), scan.tried
 
 
-def _in_order(beyond: list[_Found], by_class: list[_Found], design: Design) -> list[_Found]:
+def _in_order(
+    beyond: list[_Subgroup], by_class: list[_Subgroup], design: Design
+) -> list[_Subgroup]:
     """The unexpected ones by their evidence, and then the hard ones, with none told twice."""
     wrong = beyond + [found for found in by_class if not found.expected]
-    kept: list[_Found] = []
+    kept: list[_Subgroup] = []
     for found in sorted(wrong, key=lambda own: -own.candidate.strength):
         if not any(_are_alike(found, other, design) for other in kept):
             kept.append(found)
     return [*kept, *(found for found in by_class if found.expected)][:_MOST_GROUPS]
-
-
-def _meeting(candidate: Candidate, features: Features) -> Bools:
-    by_name = {feature.name: feature for feature in features.searched}
-    marks = (meets(by_name[item.column], item) for item in candidate.conditions)
-    return reduce(np.logical_and, marks)
 
 
 def broken_groups(new: ModelRows, old: ModelRows, features: Features) -> tuple[list[Change], int]:
@@ -178,18 +173,15 @@ def broken_groups(new: ModelRows, old: ModelRows, features: Features) -> tuple[l
             was_right[rows] = ~missed_before
             yield _Population(label, was_right, missed[~missed_before])
 
-    def change_in(found: _Found) -> tuple[Change, float | None]:
+    def change_in(found: _Subgroup) -> tuple[Change, float | None]:
         label, conditions = found.population.label, found.candidate.conditions
-        index = new.classes.index(label)
-        assert new.decided is not None and old.decided is not None
-        turnover = Turnover(old.members(index, old.decided), new.members(index, new.decided), new)
-        change, p_value = turnover.change(
-            found.inside & new.members(index), label, where(conditions)
-        )
+        rows = found.inside & new.members(new.classes.index(label))
+        turnover = Turnover.of_class(new, old, label)
+        change, p_value = turnover.change(rows, label, as_slice(conditions))
         details = {"p_adjusted": found.candidate.p_adjusted, "conditions": conditions}
         return change.model_copy(update=details | {"regressed": True}), p_value
 
-    def fall(found: _Found) -> float | None:
+    def fall(found: _Subgroup) -> float | None:
         change, p_value = change_in(found)
         is_a_loss = p_value is not None and p_value <= _NET_LOSS and has_fallen(change)
         return change.before - change.after if is_a_loss else None
@@ -202,8 +194,8 @@ def _search(
     populations: Iterable[_Population],
     model_rows: ModelRows,
     features: Features,
-    weight_of: Callable[[_Found], float | None],
-) -> tuple[list[_Found], int, int]:
+    weight_of: Callable[[_Subgroup], float | None],
+) -> tuple[list[_Subgroup], int, int]:
     """The groups, how many were tried, and how many classes were too many to search."""
     sized: list[tuple[int, int, _Population]] = []
     eligible, design = 0, model_rows.design
@@ -220,17 +212,19 @@ def _search(
         for item, share in zip(searched, np.divide(needs, sum(needs)).tolist(), strict=True)
     ]
 
-    def distinct(population: _Population, scan: Scan) -> Iterator[tuple[float, _Found]]:
-        earlier: list[_Found] = []
+    def distinct(population: _Population, scan: Scan) -> Iterator[tuple[float, _Subgroup]]:
+        earlier: list[_Subgroup] = []
         for candidate in scan.groups():
-            found = _Found(population, candidate, _meeting(candidate, features))
+            found = _Subgroup(
+                population, candidate, meets_all(features.searched, candidate.conditions)
+            )
             is_new = not any(_are_alike(found, other, design) for other in earlier)
             if is_new and (weight := weight_of(found)) is not None:
                 earlier.append(found)
                 yield weight, found
 
     # Each class's worst comes before any class's second.
-    chosen: list[_Found] = []
+    chosen: list[_Subgroup] = []
     sources = [distinct(*pair) for pair in zip(searched, scans, strict=True)]
     while len(chosen) < _MOST_GROUPS and (
         turn := [best for source in sources if (best := next(source, None))]
@@ -239,10 +233,10 @@ def _search(
     return chosen[:_MOST_GROUPS], sum(scan.tried for scan in scans), eligible - len(searched)
 
 
-def _are_alike(first: _Found, second: _Found, design: Design) -> bool:
-    """They share most rows, or are ranges of the same numbers, as along a steady slope."""
+def _are_alike(first: _Subgroup, second: _Subgroup, design: Design) -> bool:
+    """True if they share most rows, or are ranges of the same columns, as along a steady slope."""
 
-    def outline(found: _Found) -> set[tuple[str, str | None]]:
+    def outline(found: _Subgroup) -> set[tuple[str, str | None]]:
         return {(item.column, item.value) for item in found.candidate.conditions}
 
     ours, theirs = (found.inside & first.population.rows for found in (first, second))

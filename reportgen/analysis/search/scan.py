@@ -13,7 +13,7 @@ import numpy as np
 
 from reportgen.analysis.diagnostics.slices import SMALL_CLASS
 from reportgen.analysis.inference.intervals import SIGNIFICANCE
-from reportgen.analysis.search.conditions import axis_of, meets, roundest
+from reportgen.analysis.search.conditions import axis_of, meets_all, roundest
 from reportgen.analysis.search.targets import Target
 from reportgen.predictions import Bools, Feature, Floats
 from reportgen.results.parts import Condition
@@ -26,6 +26,8 @@ _AS_GOOD = 2.0  # in log-likelihood, which is about a 95% interval
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
+    """A subgroup that may be weak, and the evidence for that."""
+
     conditions: tuple[Condition, ...]
     strength: float  # a log-likelihood ratio
     penalty: float  # the number that its p-value is multiplied by
@@ -33,7 +35,10 @@ class Candidate:
 
 
 class Scan:
-    """`target` is of these `rows` alone. `share` is its part of the chance of a false alarm."""
+    """
+    One search of some `rows`. `target` is of those alone, and `share` is the search's part of the
+    chance of a false alarm.
+    """
 
     def __init__(
         self, features: Sequence[Feature], rows: Bools, target: Target, share: float
@@ -45,7 +50,7 @@ class Scan:
         self._candidates, self.tried = self._best_of_each()
 
     def groups(self) -> Iterator[Candidate]:
-        """Each one's rows are set aside before the next is sought, so none repeats another."""
+        """Yields the significant subgroups. Each one's rows are set aside, so none repeats."""
         for _ in range(_MOST_ROUNDS):
             tested = map(self._tested, self._candidates[:_MOST_TESTED])
             if not (best := next((c for c in tested if c.p_adjusted <= SIGNIFICANCE), None)):
@@ -57,9 +62,8 @@ class Scan:
             self._candidates, _ = self._best_of_each()
 
     def _inside(self, conditions: Sequence[Condition]) -> Bools:
-        """Among the rows that are left."""
-        marks = (meets(self._features[item.column], item) for item in conditions)
-        return np.asarray(reduce(np.logical_and, marks)[self._left])
+        """Returns which of the rows that are left meet the conditions."""
+        return np.asarray(meets_all(self._features.values(), conditions)[self._left])
 
     def _best_of_each(self) -> tuple[list[Candidate], int]:
         """The best on each column and pair that could be significant, and how many were tried."""
@@ -121,7 +125,7 @@ class Scan:
         return tuple(refined)
 
     def _best_cut(self, rows: Bools, condition: Condition, end: str) -> float:
-        """The roundest of those that the rows cannot tell from the best."""
+        """Returns the roundest of the cuts that the rows cannot tell from the best."""
         values = self._features[condition.column].values[self._left][rows]
         order = np.argsort(values, kind="stable")
         ranked = values[order]

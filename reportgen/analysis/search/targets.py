@@ -28,7 +28,10 @@ def _as_plain_rows(design: Design, entries: int) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Events:
-    """Its amounts are a row's count, its weight if it has the event, and its weight."""
+    """
+    A search for rows in which events gather. Its amounts are a row's count, its weight if it has
+    the event, and its weight.
+    """
 
     events: Bools
     design: Design
@@ -68,7 +71,10 @@ class Events:
         return np.where(events * all_rows > all_events * rows, ratio, 0.0)
 
     def p_value(self, inside: Bools) -> float:
-        """1 for a gap that does not matter. The plain rows must bear out what weights suggest."""
+        """
+        Returns Fisher's mid-p, or 1 for a gap that does not matter. The plain rows must bear out
+        what weights suggest.
+        """
         sides = two_sides(self.events, inside, self.design)
         if not is_far_worse(sides[0].value, sides[1].value):
             return 1.0
@@ -82,8 +88,9 @@ class Events:
 @dataclass(frozen=True, eq=False)
 class ExcessLoss:
     """
-    A row's Brier loss, less what its recalibrated score q expects, is (1 - 2q)(y - q). Its
-    amounts are a row's count, that excess, and its variance.
+    A search for rows with more loss than their scores expect. A row's Brier loss, less what its
+    recalibrated score q expects, is (1 - 2q)(y - q). Its amounts are a row's count, that excess,
+    and its variance.
     """
 
     outcome: Bools
@@ -93,7 +100,10 @@ class ExcessLoss:
 
     @classmethod
     def of(cls, model_rows: ModelRows) -> "ExcessLoss | None":
-        """Among many classes it is of the top answer, whose being right is never a loss."""
+        """
+        Returns it if the scores rank the rows. Among many classes it is of the top answer, whose
+        being right is never a loss.
+        """
         if model_rows.task == "multilabel":
             return None
         binary = model_rows.top_answer if model_rows.matrix else model_rows.binary
@@ -123,7 +133,9 @@ class ExcessLoss:
         return surprise(excess, variance)
 
     def p_value(self, inside: Bools) -> float:
-        """1 for an excess that does not matter. The plain rows must bear it out too."""
+        """
+        Returns the excess's p-value, or 1 if it is too small. Plain rows must bear it out too.
+        """
         own = self.subset(inside)
         weight, excess, variance = (
             float(amounts[inside].sum())
