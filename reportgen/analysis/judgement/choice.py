@@ -33,8 +33,8 @@ _ABSENT = "not-on-every-dataset"
 
 class Contest:
     """
-    A report's models or a zoo's, in order. Whoever holds the rows tests the `rivals` against the
-    `leader`, and `choice` then concludes.
+    The ranking of a report's models or a zoo's, and the choice among them. Whoever holds the rows
+    tests the `rivals` against the `leader`, and `choice` then concludes.
     """
 
     def __init__(
@@ -52,7 +52,7 @@ class Contest:
         values = {name: e.value for name, e in self.estimates.items() if e.value is not None}
         self.ranks, last = ranks(values, self.metric.better), len(entries) + 1
         self._order = sorted(
-            entries, key=lambda n: (self.ranks.get(n, last), self._lead(n).findings, n)
+            entries, key=lambda n: (self.ranks.get(n, last), self._leading_entry(n).findings, n)
         )
         self._unfit = {name: self._why_unfit(name) for name in entries}
         self.leader = next((name for name in self._order if not self._unfit[name][0]), None)
@@ -64,14 +64,17 @@ class Contest:
         """Whether a data set counts. One model's extra one must not take the others' ranks away."""
         return 2 * judged >= models
 
-    def _lead(self, name: str) -> Entry:
+    def _leading_entry(self, name: str) -> Entry:
         own = self._entries[name]
         return next(
             (own[dataset] for dataset in self.datasets if dataset in own), next(iter(own.values()))
         )
 
     def _mean(self, entries: Mapping[str | None, Entry]) -> Estimate:
-        """Skipping a hard data set must never help a model, so it then has no value."""
+        """
+        Returns the mean over the data sets. It is undefined if one is missing, so that skipping a
+        hard one never helps.
+        """
         absent, key = Estimate(value=None, reason=_ABSENT), self._primary.key
         found = [
             entries[d].metrics.get(key, absent) if d in entries else absent for d in self.datasets
@@ -83,7 +86,10 @@ class Contest:
         return Estimate(value=value, no_skill=statistics.fmean(levels) if levels else None)
 
     def _why_unfit(self, name: str) -> tuple[str | None, str | None]:
-        """The reason and its data set. To rank by today's decisions is to judge a model by them."""
+        """
+        Returns why a model is unfit, if it is, and on which data set. To rank by today's decisions
+        is to judge a model by them.
+        """
         (key, reason), estimate, entries = self._primary, self.estimates[name], self._entries[name]
         if any(entry.unfit == FAILS_RULES for entry in entries.values()):
             return FAILS_RULES, None
@@ -107,7 +113,10 @@ class Contest:
         facts: Sequence[Fact] = (),
         against: Mapping[str, AgainstInUse] | None = None,
     ) -> Choice:
-        """`means` give the intervals over several data sets, and `rows` the size of the first."""
+        """
+        Returns the chosen model and every placing. `means` give the intervals over several data
+        sets, and `rows` the size of the first.
+        """
         estimates = self.estimates | dict(means)
         placed = places(self.ranks, ties)
         placings = tuple(
@@ -132,7 +141,7 @@ class Contest:
             close = list(dict.fromkeys([*kept, *close]))
         chosen, fact = _by_facts(close, facts)
         chosen = chosen if fact or stays else self._best_fitting(close)
-        entry = self._lead(chosen)
+        entry = self._leading_entry(chosen)
         return made.model_copy(
             update={
                 "model": chosen,
@@ -166,8 +175,11 @@ class Contest:
         return against_in_use(ties, self.metric.better, decided)
 
     def _best_fitting(self, tied: Sequence[str]) -> str:
-        """A cost from few rows is mostly luck. Recalibrated log loss hears every row's score."""
-        points = {name: self._lead(name).point for name in tied}
+        """
+        Returns the first tied model, or under a tuned cost the one with the least recalibrated log
+        loss. A cost from few rows is mostly luck, while that loss uses every row's score.
+        """
+        points = {name: self._leading_entry(name).point for name in tied}
         losses = {
             name: round(point.smoothed_loss, 9)
             for name, point in points.items()
@@ -179,12 +191,13 @@ class Contest:
     def shipped(self, choice: Choice | None) -> ShippedPoint | None:
         """The operating point of the chosen or only model."""
         names = [choice.model] if choice else list(self._entries)
-        return self._lead(names[0]).shipped if names[0] and not names[1:] else None
+        return self._leading_entry(names[0]).shipped if names[0] and not names[1:] else None
 
     def _placing(
         self, name: str, estimates: Mapping[str, Estimate], place: Place, rows: int
     ) -> Placing:
-        key, entry, (unfit, dataset) = self._primary.key, self._lead(name), self._unfit[name]
+        key, entry = self._primary.key, self._leading_entry(name)
+        unfit, dataset = self._unfit[name]
         today = entry.aim_today if key.startswith(TUNED) and not self.datasets[1:] else None
         total, total_today = (
             item.value * rows if key in _COSTS and item and item.value is not None else None
@@ -248,7 +261,7 @@ def entry_of(model: ModelResult, task: Task, data: Data, registry: Registry) -> 
 
 
 def _costs_by_row(model: ModelResult, threshold: float | None) -> tuple[float, float]:
-    """Of the misses and the false alarms, which only the cost curve holds apart."""
+    """Returns the cost of the misses and of the false alarms, which only the cost curve parts."""
     if not (model.curve and model.cost_curve and threshold is not None):
         return 0.0, 0.0
     costs, above = model.cost_curve, sum(cut >= threshold for cut in model.curve.thresholds)
@@ -258,7 +271,7 @@ def _costs_by_row(model: ModelResult, threshold: float | None) -> tuple[float, f
 
 
 def _weakest_class(model: ModelResult, data: Data, costs: Costs | None) -> str | None:
-    """Of two classes, the one whose errors count for more. Of many, the one with least recall."""
+    """Returns the class with least recall, or of two, the one whose errors count for more."""
     advised = model.as_advised
     if there := advised.outcomes:
         costs = costs or Costs(false_alarm=1, miss=1)

@@ -21,6 +21,8 @@ Kind = Literal["require", "max-drop"]
 
 @dataclass(frozen=True)
 class Rule:
+    """A `require` or `max-drop` rule, such as recall[region=west].low>=0.8."""
+
     kind: Kind
     text: str
     key: str

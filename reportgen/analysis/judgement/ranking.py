@@ -12,6 +12,8 @@ from reportgen.results.leaderboard import AgainstInUse
 
 @dataclass(frozen=True)
 class Place:
+    """A model's rank, and its test against the best."""
+
     rank: int | None = None
     tied_with_best: bool | None = False
     behind_best: Estimate | None = None
@@ -32,7 +34,7 @@ def ranks(values: Mapping[str, float], better: str | None) -> dict[str, int]:
 
 
 def places(ranked: Mapping[str, int], ties: Mapping[str, Tie]) -> dict[str, Place]:
-    """Each model's place, by its test against the best. If that was lost, its tie is unknown."""
+    """Returns each model's place. If its test against the best was lost, its tie is unknown."""
     p_values = against_the_best([tie.p_value for tie in ties.values()])
     adjusted = dict(zip(ties, p_values, strict=True))
     return {

@@ -36,19 +36,21 @@ def recommend(cases: Sequence[Case], tuned_on: str | None, is_fixed: bool) -> li
     The model on each of the data sets that share its threshold, with its findings and its
     recommendation. `is_fixed` says that the threshold cannot move.
     """
-    lead = next((case.evidence for case in cases if _advised(case.evidence) is not None), None)
+    lead = next(
+        (case.evidence for case in cases if _advised_threshold(case.evidence) is not None), None
+    )
     if not lead or is_fixed or _still_serves(cases):
-        return _as_it_is(cases, tuned_on)
-    threshold, cases = _advised(lead), _with_one_spelling(cases)
+        return _keeping_threshold(cases, tuned_on)
+    threshold, cases = _advised_threshold(lead), _with_one_spelling(cases)
     assert threshold is not None
     today = [checked(case.evidence) for case in cases]
     is_unasked = lead.task == "binary" and not lead.registry.goal
     if is_unasked and "scores-inverted" in _critical_codes(cases, today):
-        return _as_it_is(cases, tuned_on)  # no threshold mends a misread score
+        return _keeping_threshold(cases, tuned_on)  # no threshold mends a misread score
     # To flag everybody is to do without the model, so it is no place at which to judge it.
     is_no_use = lead.task == "binary" and lead.advice and lead.advice.flags_everybody
-    if threshold == _in_force(lead.model) or (is_no_use and lead.registry.goal):
-        return _advising(cases, today, today, threshold, tuned_on)
+    if threshold == _threshold_in_force(lead.model) or (is_no_use and lead.registry.goal):
+        return _advising_threshold(cases, today, today, threshold, tuned_on)
     is_needed = lead.model.decision == "none" or _is_asked(cases)
     # One class of many has no threshold unless it is named, and each label is offered its own.
     is_offered = lead.task != "binary" and lead.model.threshold_from != "report"
@@ -59,23 +61,27 @@ def recommend(cases: Sequence[Case], tuned_on: str | None, is_fixed: bool) -> li
     )
     faults = _critical_codes(cases, today)
     if not (is_needed or is_offered or any(CHECKS[code].of_the_threshold for code in faults)):
-        return _as_it_is(cases, tuned_on)
+        return _keeping_threshold(cases, tuned_on)
     there = _checked_at(threshold, cases, today)
     remaining = _critical_codes(cases, there)
     if is_needed or remaining < faults or (is_offered and remaining == faults):
-        return _advising(cases, today, there, threshold, tuned_on)
-    return _as_it_is(cases, tuned_on)
+        return _advising_threshold(cases, today, there, threshold, tuned_on)
+    return _keeping_threshold(cases, tuned_on)
 
 
-def _advised(evidence: Evidence) -> Threshold | None:
+def _advised_threshold(evidence: Evidence) -> Threshold | None:
     if evidence.task != "multilabel":
         return evidence.advice.cut if evidence.advice else None
     model = evidence.model
-    return _by_label(model, advised=True) if any(c.recommended for c in model.classes) else None
+    return (
+        _label_thresholds(model, advised=True)
+        if any(c.recommended for c in model.classes)
+        else None
+    )
 
 
-def _by_label(model: ModelResult, advised: bool) -> tuple[float, ...]:
-    """A label that has no advice, as when no row has it, keeps the threshold that it has."""
+def _label_thresholds(model: ModelResult, advised: bool) -> tuple[float, ...]:
+    """Returns each label's threshold. One with no advice, as when no row has it, keeps its own."""
     usual = (
         NATURAL_CUT.get(model.score_type, math.inf) if model.threshold is None else model.threshold
     )
@@ -89,9 +95,9 @@ def _by_label(model: ModelResult, advised: bool) -> tuple[float, ...]:
     return tuple(map(of_label, model.classes))
 
 
-def _in_force(model: ModelResult) -> Threshold | None:
+def _threshold_in_force(model: ModelResult) -> Threshold | None:
     if any(item.threshold is not None for item in model.classes):
-        return _by_label(model, advised=False)
+        return _label_thresholds(model, advised=False)
     return (
         math.inf if model.decision == "threshold" and model.threshold is None else model.threshold
     )
@@ -108,7 +114,9 @@ def _still_serves(cases: Sequence[Case]) -> bool:
 
 
 def _is_asked(cases: Sequence[Case]) -> bool:
-    """A goal asks for its threshold. One from an earlier report stays until it breaks a limit."""
+    """
+    True if a goal asks for a new threshold. An earlier report's stays until it breaks a limit.
+    """
     evidence = cases[0].evidence
     model, goal = evidence.model, evidence.registry.goal
     if not goal or model.threshold_from != "report":
@@ -122,7 +130,7 @@ def _is_asked(cases: Sequence[Case]) -> bool:
 
 
 def _with_one_spelling(cases: Sequence[Case]) -> list[Case]:
-    """The longest spelling of a threshold is the nearest to it, and so suits every data set."""
+    """Returns the cases with the threshold's longest spelling: the nearest, so it suits all."""
     texts = (case.evidence.advice.threshold_text for case in cases if case.evidence.advice)
     text = max(filter(None, texts), key=len, default=None)
 
@@ -180,8 +188,8 @@ def _in_brief(result: ModelResult, evidence: Evidence) -> ModelResult:
     )
 
 
-def _as_it_is(cases: Sequence[Case], tuned_on: str | None) -> list[ModelResult]:
-    """Today's threshold stays, so no finding may name another."""
+def _keeping_threshold(cases: Sequence[Case], tuned_on: str | None) -> list[ModelResult]:
+    """Returns the models at today's threshold, with findings that name no other."""
 
     def without_advice(evidence: Evidence) -> ModelResult:
         result, tried = checked(replace(evidence, advice=None)), checked(evidence).checks
@@ -193,13 +201,14 @@ def _as_it_is(cases: Sequence[Case], tuned_on: str | None) -> list[ModelResult]:
     return _concluded(cases, today, today, [Recommendation(tuned_on=tuned_on)] * len(cases), None)
 
 
-def _advising(
+def _advising_threshold(
     cases: Sequence[Case],
     today: Sequence[ModelResult],
     there: Sequence[ModelResult],
     threshold: Threshold,
     tuned_on: str | None,
 ) -> list[ModelResult]:
+    """Returns the models with this threshold recommended. `there` are their results at it."""
     advice = [
         Recommendation(
             point=case.evidence.advice,
@@ -219,6 +228,7 @@ def _concluded(
     advice: Sequence[Recommendation],
     threshold: Threshold | None,
 ) -> list[ModelResult]:
+    """Returns today's results, each with its advice and whether it is fit when that is followed."""
     unfit, dataset = next(_reasons_to_hold(cases, there, advice[0]), (None, None))
     shared = {"unfit": unfit, "unfit_on": dataset}
     clears = not unfit and bool(_critical_codes(cases, today))
@@ -234,7 +244,7 @@ def _concluded(
 def _reasons_to_hold(
     cases: Sequence[Case], there: Sequence[ModelResult], advice: Recommendation
 ) -> Iterator[tuple[str, str | None]]:
-    """Each with its data set. A fault of the model comes first, and one of the threshold last."""
+    """Yields each reason not to ship, and its data set. A fault of the threshold comes last."""
     critical = [
         (finding.code, case.evidence.data.name)
         for case, result in zip(cases, there, strict=True)
@@ -250,11 +260,15 @@ def _reasons_to_hold(
 
 
 def threshold_to_ship(model: ModelResult, task: Task) -> Threshold | None:
-    """The recommended one, even if it is only the nearest to the goal; or else today's."""
-    advice, today = model.recommendation, _in_force(model)
+    """Returns the recommended threshold, even if it misses the goal, or else today's."""
+    advice, today = model.recommendation, _threshold_in_force(model)
     if task == "multilabel":
-        return _by_label(model, advice.by_label) if advice.by_label or today is not None else None
-    return advice.point.cut if advice.point else _in_force(model.as_advised)
+        return (
+            _label_thresholds(model, advice.by_label)
+            if advice.by_label or today is not None
+            else None
+        )
+    return advice.point.cut if advice.point else _threshold_in_force(model.as_advised)
 
 
 def shipped_point(model: ModelResult, task: Task, data: Data) -> ShippedPoint:

@@ -11,7 +11,7 @@ from reportgen.results.judgement import Release, RuleResult
 
 
 def advise(evaluation: Evaluation, gate: Sequence[RuleResult]) -> Release | None:
-    """Of one model. Among several, the question is the choice."""
+    """Returns the advice on releasing the only model. Several models get a choice instead."""
     if len(evaluation.judged_models) != 1:
         return None
     (model,), rules = evaluation.judged_models, evaluation.gate_rules
@@ -66,7 +66,9 @@ def advise(evaluation: Evaluation, gate: Sequence[RuleResult]) -> Release | None
 
 
 def _may_hide_a_loss(dataset: Evaluation) -> Iterator[tuple[str, float]]:
-    """Yields each deciding metric that may, with that loss in times the least that matters."""
+    """
+    Yields each deciding metric that may hide a loss, with that in times the least that matters.
+    """
     baseline, registry = dataset.baseline_model, Registry.behind(dataset)
     for item in dataset.comparisons:
         if baseline and item.primary and item.unsettled:

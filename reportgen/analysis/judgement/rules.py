@@ -5,22 +5,19 @@ import operator
 from collections.abc import Iterator
 
 from reportgen.analysis.compare.comparison import reversed_change
-from reportgen.analysis.diagnostics import parity
 from reportgen.analysis.diagnostics.scopes import Scope
 from reportgen.analysis.findings.runs import uneven_runs
 from reportgen.analysis.inference import differences
 from reportgen.analysis.inference.intervals import unpack
-from reportgen.analysis.judgement import scopes
 from reportgen.analysis.judgement.grammar import Rule
+from reportgen.analysis.judgement.scopes import RuleScopes
 from reportgen.analysis.metrics import further
 from reportgen.analysis.metrics.declaration import Metric
-from reportgen.analysis.metrics.registry import Registry
-from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.results.estimates import NOT_IN_BASELINE, Estimate
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.judgement import GateRules, RuleResult, Unjudged
 from reportgen.results.model import Finding, ModelResult
-from reportgen.results.parts import Spread, slice_name, without_scatter
+from reportgen.results.parts import Spread, without_scatter
 
 _SIGNS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 Judged = Iterator[RuleResult | Unjudged]
@@ -34,6 +31,7 @@ def is_allowed(finding: Finding, rules: GateRules) -> bool:
 
 
 def fail_on(model: ModelResult, rules: GateRules) -> RuleResult:
+    """Returns the outcome of the rule that a model may have no finding of some severity."""
     severe = [item for item in model.findings if item.severity in ("critical", rules.fail_on)]
     found = tuple(item.code for item in severe if not is_allowed(item, rules))
     return RuleResult(
@@ -46,83 +44,65 @@ def fail_on(model: ModelResult, rules: GateRules) -> RuleResult:
     )
 
 
-def measured_rule(rule: Rule, model: ModelResult, evaluation: Evaluation) -> Judged:
-    """Yields the outcome for each class or slice that it names, and those that it passes over."""
-    baseline, metric = evaluation.baseline_model, Registry.behind(evaluation).by_key.get(rule.key)
-    judged, small = usable_scopes(rule, model, evaluation)
-    # The last period is the release's own last one, whatever the baseline's rows end with.
-    wanted = rule.scope if "*" in (rule.scope or "*") else judged[0].name
-    earlier = scopes.named(baseline, evaluation, wanted, rule.key) if baseline else []
-    before = {scope.name: scope.metrics.get(rule.key, NOT_IN_BASELINE) for scope in earlier}
-    about = {"model": model.name, "kind": rule.kind, "rule": rule.text}
-    for scope in judged:
-        if rule.kind == "require":
-            figures = _require(rule, scope.metrics[rule.key])
-        else:
-            earlier_value = before.get(scope.name, NOT_IN_BASELINE)
-            figures = _drop(rule, scope, earlier_value, model, metric, evaluation)
-        terms = {"metric": rule.key, "part": rule.part, "sign": rule.sign, "limit": rule.limit}
-        figures |= {"terms": terms | {"scope": scope.name}}
-        name = scope.name if scope.name != rule.scope else None
-        yield RuleResult.model_validate(about | figures | {"scope": name})
-    present = {scope.name for scope in (*judged, *small)}
-    passed_over = {scope.name: "small" for scope in small}
-    passed_over |= {name: "vanished" for name in before if name not in present}
-    for name, reason in passed_over.items():
-        yield Unjudged.model_validate(about | {"scope": name, "reason": reason})
+class RuleJudge:
+    """Judges rules on the figures of one model on one data set."""
 
+    def __init__(self, model: ModelResult, dataset: Evaluation) -> None:
+        self._model, self._dataset, baseline = model, dataset, dataset.baseline_model
+        self.scopes = RuleScopes(model, dataset)
+        self._baseline_scopes = RuleScopes(baseline, dataset) if baseline else None
 
-def usable_scopes(
-    rule: Rule, model: ModelResult, evaluation: Evaluation
-) -> tuple[list[Scope], list[Scope]]:
-    """Returns what the rule judges and what is too small for it. Raises if it can judge nothing."""
-    matched = scopes.named(model, evaluation, rule.scope, rule.key)
-    if rule.key in parity.INFO and not matched:
-        columns = [item.column for item in model.parity]
-        raise InputError(
-            f"The rule {quoted(rule.text)} needs a sensitive column. "
-            + (f"There are {listed(columns)}." if columns else f"Add {option('sensitive')}.")
-        )
-    if matched and rule.key not in (known := list(matched[0].metrics)):
-        if rule.key == "psi":
-            raise InputError(
-                f"The rule {quoted(rule.text)} compares a period with the first. Add "
-                f"{option('time')}, and name no class or slice but a period."
-            )
-        raise InputError(
-            f"The rule {quoted(rule.text)} names no metric that is measured here."
-            f"{suggestion(rule.key, [*known, *parity.INFO])} There are {listed(known, 40)}."
-        )
-    metric = Registry.behind(evaluation).by_key.get(rule.key)
-    judged, small = list[Scope](), list[Scope]()
-    for scope in matched:
-        is_small = scopes.is_too_small(scope, rule.scope, rule.key, metric)
-        (small if is_small else judged).append(scope)
-    if not judged:
-        known = [item.label for item in model.classes]
-        known += [slice_name(item.where) for item in model.named_parts]
-        raise InputError(
-            f"The rule {quoted(rule.text)} matches no class, and no slice that is large enough."
-            f"{suggestion(rule.scope or '', known)} There are {listed(known)}. "
-            f"Slices need {option('slice')}, {option('sensitive')} or {option('time')}."
-        )
-    _check_range(rule, evaluation)
-    return judged, small
+    def outcomes(self, rule: Rule) -> Judged:
+        """Yields the outcome for each class or slice that it names, and each one passed over."""
+        judged, small = self.scopes.usable(rule)
+        # The last period is the release's own last one, whatever the baseline's rows end with.
+        wanted = rule.scope if "*" in (rule.scope or "*") else judged[0].name
+        earlier = self._baseline_scopes.named(wanted, rule.key) if self._baseline_scopes else []
+        before = {scope.name: scope.metrics.get(rule.key, NOT_IN_BASELINE) for scope in earlier}
+        about = {"model": self._model.name, "kind": rule.kind, "rule": rule.text}
+        for scope in judged:
+            if rule.kind == "require":
+                figures = _require(rule, scope.metrics[rule.key])
+            else:
+                figures = self._drop(rule, scope, before.get(scope.name, NOT_IN_BASELINE))
+            terms = {"metric": rule.key, "part": rule.part, "sign": rule.sign, "limit": rule.limit}
+            figures |= {"terms": terms | {"scope": scope.name}}
+            name = scope.name if scope.name != rule.scope else None
+            yield RuleResult.model_validate(about | figures | {"scope": name})
+        present = {scope.name for scope in (*judged, *small)}
+        passed_over = {scope.name: "small" for scope in small}
+        passed_over |= {name: "vanished" for name in before if name not in present}
+        for name, reason in passed_over.items():
+            yield Unjudged.model_validate(about | {"scope": name, "reason": reason})
 
-
-def _check_range(rule: Rule, evaluation: Evaluation) -> None:
-    """false_positive_rate<=5 could never fail, and was surely meant as 5%."""
-    info = evaluation.metric_info[rule.key]
-    if rule.kind == "max-drop" and not info.better:
-        raise InputError(
-            f"The rule {quoted(rule.text)} cannot be judged: {rule.key} is neither better high nor "
-            f"low. Bound it with {option('require')}."
-        )
-    if info.highest is not None and rule.limit > info.highest:
-        raise InputError(
-            f"The rule {quoted(rule.text)} is out of range: {rule.key} is at most "
-            f"{info.highest:g}. Write a percentage as 0.8 or 80%."
-        )
+    def _drop(self, rule: Rule, scope: Scope, before: Estimate) -> _Figures:
+        """Returns a max-drop's outcome. .high is the change's most hopeful end, .low its least."""
+        dataset, metric = self._dataset, self.scopes.registry.by_key.get(rule.key)
+        info, after = dataset.metric_info[rule.key], scope.metrics[rule.key]
+        baseline, old = dataset.baseline, dataset.baseline_model
+        assert baseline and old
+        figures: _Figures = {"measured": after.value, "before": before.value}
+        if after.value is None or before.value is None:
+            return figures | {"reason": after.reason or NOT_IN_BASELINE.reason, "passed": False}
+        risks = {further.risk_threshold(model, dataset.costs) for model in (self._model, old)}
+        if rule.key == "net_benefit" and len(risks) > 1:
+            return figures | {"reason": "other-risk-threshold", "passed": False}
+        if baseline.is_identical or (metric and metric.needs in baseline.unchanged):
+            still = dict.fromkeys(("drop", "least_drop", "most_drop"), 0.0)
+            return figures | still | {"is_unchanged": True, "passed": True}
+        sign = -1 if info.better == "higher" else 1
+        drop = sign * (after.value - before.value) + 0.0
+        ends = {"value": drop}
+        if rule.key not in further.WITHOUT_AN_INTERVAL:
+            unpaired = differences.of_a_release(after, before, info.better).estimate
+            _, *bounds = unpack(_paired_change(rule.key, scope, metric, dataset) or unpaired)
+            widest = math.inf if info.highest is None else info.highest - (info.lowest or 0)
+            ends["high"], ends["low"] = sorted(sign * min(widest, max(-widest, e)) for e in bounds)
+        passed = round(ends[rule.part], 12) <= round(rule.limit, 12)
+        figures |= {"drop": drop, "least_drop": ends.get("high"), "most_drop": ends.get("low")}
+        if passed:
+            figures |= _run_that_drops(rule, after, before, sign)
+        return figures | {"passed": passed}
 
 
 def _worst_run(estimate: Estimate, is_higher_better: bool) -> tuple[str | None, float | None]:
@@ -134,7 +114,9 @@ def _worst_run(estimate: Estimate, is_higher_better: bool) -> tuple[str | None, 
 
 
 def _require(rule: Rule, estimate: Estimate) -> _Figures:
-    """A bound that speaks for the model gets no help from the scatter of its runs."""
+    """
+    Returns a requirement's outcome. A hopeful bound gets no help from the scatter of the runs.
+    """
 
     def meets(value: float | None) -> bool:
         return value is not None and _SIGNS[rule.sign](round(value, 12), round(rule.limit, 12))
@@ -148,46 +130,11 @@ def _require(rule: Rule, estimate: Estimate) -> _Figures:
     return figures | ({"failing_run": run, "failing_value": worst} if is_hidden else {})
 
 
-def _drop(
-    rule: Rule,
-    scope: Scope,
-    before: Estimate,
-    model: ModelResult,
-    metric: Metric | None,
-    evaluation: Evaluation,
-) -> _Figures:
-    """.high takes the most hopeful end of the change, and .low the least."""
-    info, after = evaluation.metric_info[rule.key], scope.metrics[rule.key]
-    baseline = evaluation.baseline
-    assert baseline and evaluation.baseline_model
-    figures: _Figures = {"measured": after.value, "before": before.value}
-    if after.value is None or before.value is None:
-        return figures | {"reason": after.reason or NOT_IN_BASELINE.reason, "passed": False}
-    risks = {
-        further.risk_threshold(m, evaluation.costs) for m in (model, evaluation.baseline_model)
-    }
-    if rule.key == "net_benefit" and len(risks) > 1:
-        return figures | {"reason": "other-risk-threshold", "passed": False}
-    sign = -1 if info.better == "higher" else 1
-    drop = sign * (after.value - before.value) + 0.0
-    if baseline.is_identical or (metric and metric.needs in baseline.unchanged):
-        still = dict.fromkeys(("drop", "least_drop", "most_drop"), 0.0)
-        return figures | still | {"is_unchanged": True, "passed": True}
-    ends = {"value": drop}
-    if rule.key not in further.WITHOUT_AN_INTERVAL:
-        unpaired = differences.of_a_release(after, before, info.better).estimate
-        change = unpack(_paired(rule.key, scope, metric, evaluation) or unpaired)
-        widest = math.inf if info.highest is None else info.highest - (info.lowest or 0)
-        ends["high"], ends["low"] = sorted(sign * min(widest, max(-widest, e)) for e in change[1:])
-    passed = round(ends[rule.part], 12) <= round(rule.limit, 12)
-    figures |= {"drop": drop, "least_drop": ends.get("high"), "most_drop": ends.get("low")}
-    if passed:
-        figures |= _run_that_drops(rule, after, before, sign)
-    return figures | {"passed": passed}
-
-
 def _run_that_drops(rule: Rule, after: Estimate, before: Estimate, sign: int) -> _Figures:
-    """One run differs from a mean by luck, so it is named only beyond the baseline's interval."""
+    """
+    Returns the worst run, if it breaks the rule. One run differs from a mean by luck, so it is
+    named only beyond the baseline's interval.
+    """
     (run, worst), edge = _worst_run(after, sign < 0), before.low if sign < 0 else before.high
     if worst is None or before.value is None or edge is None:
         return {}
@@ -195,13 +142,13 @@ def _run_that_drops(rule: Rule, after: Estimate, before: Estimate, sign: int) ->
     return {"failing_run": run, "failing_value": worst} if is_beyond else {}
 
 
-def _paired(
-    key: str, scope: Scope, metric: Metric | None, evaluation: Evaluation
+def _paired_change(
+    key: str, scope: Scope, metric: Metric | None, dataset: Evaluation
 ) -> Estimate | None:
-    """The change as the same rows show it. For a class or slice, they show only shares of rows."""
+    """Returns the change on the same rows. In a class or slice only a share of rows has one."""
     if scope.name is None:
-        return next((c.difference for c in evaluation.comparisons if c.metric == key), None)
-    data = evaluation.data
+        return next((c.difference for c in dataset.comparisons if c.metric == key), None)
+    data = dataset.data
     if not (metric and key == metric.key) or data.is_weighted or data.group:
         return None
     others = [item.label for item in data.classes if item.label != data.positive]
@@ -210,20 +157,16 @@ def _paired(
         labels = {"all": None, "positives": data.positive, "negatives": next(iter(others), None)}
     elif scope.part:
         labels = {"all": None}
-    has_undecided = any(model.undecided for model in evaluation.models)
+    has_undecided = any(model.undecided for model in dataset.models)
     if metric.right_among not in labels or not metric.counts_right_rows(has_undecided):
         return None
     place = labels[metric.right_among], scope.part.where if scope.part else {}
-    for change in evaluation.churn[0].changes:
-        if (change.label, change.where) == place and change.difference:
-            return (
-                change.difference
-                if metric.better == "higher"
-                else reversed_change(change.difference)
-            )
-        if (change.label, change.where) == place and change.fixed is not None:
-            gained, lost = (change.fixed, change.broken or 0)[
-                :: 1 if metric.better == "higher" else -1
-            ]
+    rises = metric.better == "higher"
+    for change in (c for c in dataset.churn[0].changes if (c.label, c.where) == place):
+        if change.difference:
+            return change.difference if rises else reversed_change(change.difference)
+        if change.fixed is not None:
+            fixed, broken = change.fixed, change.broken or 0
+            gained, lost = (fixed, broken) if rises else (broken, fixed)
             return differences.of_discordant(gained, lost, change.rows)
     return None

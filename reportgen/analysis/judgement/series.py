@@ -7,7 +7,7 @@ from contextlib import suppress
 from reportgen.analysis.compare.baselines import SavedBaseline
 from reportgen.analysis.judgement.gate import datasets_for, rules_of
 from reportgen.analysis.judgement.grammar import Rule
-from reportgen.analysis.judgement.rules import usable_scopes
+from reportgen.analysis.judgement.scopes import RuleScopes
 from reportgen.errors import InputError
 from reportgen.results.estimates import NOT_IN_BASELINE, Estimate
 from reportgen.results.evaluation import Evaluation
@@ -43,12 +43,13 @@ def with_gated(evaluation: Evaluation, earlier: Sequence[SavedBaseline]) -> Eval
 
 
 def _worst(rule: Rule, evaluation: Evaluation, name: str) -> Estimate:
-    """A report may lack the figure, as when it was made without that slice."""
+    """Returns the worst figure that the rule judges. A report made without that slice has none."""
     found: list[Estimate] = []
     for dataset in datasets_for(rule, evaluation)[: None if rule.dataset else 1]:
         for model in (model for model in dataset.judged_models if model.name == name):
             with suppress(InputError):
-                found += (s.metrics[rule.key] for s in usable_scopes(rule, model, dataset)[0])
+                judged, _ = RuleScopes(model, dataset).usable(rule)
+                found += (scope.metrics[rule.key] for scope in judged)
     if undefined := [item for item in found if item.value is None]:
         return undefined[0]
     better = evaluation.metric_info[rule.key].better if found else None

@@ -8,7 +8,9 @@ from reportgen.results.model import ModelResult, Recommendation
 
 
 def with_recommendations(saved: Evaluation) -> Evaluation:
-    """The thresholds that it advised then. Its rows are gone, so nothing is checked there."""
+    """
+    Returns the report with the thresholds that it advised then. With no rows, none is checked.
+    """
     if "recommendation" in saved.models[0].model_fields_set:
         return saved
     models = tuple(
