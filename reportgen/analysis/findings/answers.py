@@ -28,7 +28,7 @@ def invalid_answers(evidence: Evidence) -> Outcome:
 
 @check(priority=28)
 def rare_class_handed_over(evidence: Evidence) -> Outcome:
-    """A model that declines the rare class is right on most of the rest, whatever its skill."""
+    """Finds a rare class that the model declines. It is then right on most rows, skill or none."""
     if "abstained" not in evidence.model.undecided:
         return None
     overall, sizes = unpack(evidence.model.metrics["decided_rate"])[0], evidence.data.classes

@@ -49,7 +49,7 @@ def _gain_in_skill(fit: CalibrationFit, whole: Calibration) -> float:
     return max(0.0, fit.brier[0] - fit.brier[1]) / uncertainty
 
 
-def _beyond_luck(fit: CalibrationFit, whole: Calibration) -> float:
+def _share_beyond_luck(fit: CalibrationFit, whole: Calibration) -> float:
     """
     The share of a gain that counts. The worst of many parts has some by luck: a fit of two
     coefficients gains x in log-likelihood with a chance of exp(-x).
@@ -62,8 +62,9 @@ def _beyond_luck(fit: CalibrationFit, whole: Calibration) -> float:
 
 
 def _matters(fit: CalibrationFit, whole: Calibration) -> bool:
+    """True if recalibrating would gain enough Brier score or log loss, or the count is far off."""
     assert fit.log_loss and whole.log_loss
-    (now, then), share = fit.log_loss, _beyond_luck(fit, whole)
+    (now, then), share = fit.log_loss, _share_beyond_luck(fit, whole)
     return (
         share * _gain_in_skill(fit, whole) >= _GAIN_IN_SKILL
         or share * (now - then) >= _GAIN_IN_LOG_LOSS * max(now, whole.log_loss[0])
@@ -95,7 +96,7 @@ def _faults(
             fault = "too-extreme" if (slope or 0) < 1 else "too-timid"
         else:
             continue
-        if _beyond_luck(fit, whole) > 0:
+        if _share_beyond_luck(fit, whole) > 0:
             found.append(_figures(fit, whole, fault))
     return sorted(found, key=lambda item: (not item["matters"], -item["gain"]))
 
@@ -125,7 +126,9 @@ def _class_faults(whole: Calibration, classes: int) -> list[dict[str, Any]]:
 
 
 def _settled_parts(evidence: Evidence, whole: Calibration) -> list[PartCalibration]:
-    """Without any period that is off as it would be if its labels were still coming in."""
+    """
+    Returns the parts, but for periods that are off as they would be with labels still to come.
+    """
     trend = evidence.model.trend
     if not (trend and trend.may_lack_labels and trend.base_rate):
         return list(whole.parts)

@@ -20,7 +20,7 @@ _GOOD = 0.5  # of the way from guessing to perfect, at the interval's lower end
 
 
 def _subjects(finding: Finding) -> list[object]:
-    """The slices, or else the classes, that it speaks of."""
+    """Returns the slices, or else the classes, that a finding speaks of."""
     figures = finding.figures
     if "listed" in figures:
         return [item.get("where") or item["label"] for item in figures["listed"]]
@@ -69,6 +69,7 @@ def _explanations(model: ModelResult) -> Iterator[tuple[Finding, list[Finding]]]
 
 
 def causes(model: ModelResult) -> tuple[Cause, ...]:
+    """Returns the model's faults, grouped by the finding whose remedy would cure them."""
     remedies: dict[str, Finding] = {}
     for root, explained in _explanations(model) if model.findings[1:] else ():
         free = [item.code for item in explained if item.code not in remedies]
@@ -84,7 +85,7 @@ def causes(model: ModelResult) -> tuple[Cause, ...]:
 
 
 def is_good(model: ModelResult) -> bool:
-    """Its decisions are surely well above chance, and no finding puts that in doubt."""
+    """True if its decisions are surely well above chance, and no finding puts that in doubt."""
     skill_shown = model.metrics.get("mcc") or model.metrics.get("f1_macro")
     if model.paradox.risk != "low" or model.undecided or not skill_shown:
         return False

@@ -47,7 +47,10 @@ def _is_a_tradeoff(evidence: Evidence) -> bool:
 
 @check(priority=30, of_the_threshold=True)
 def accuracy_paradox(evidence: Evidence) -> Outcome:
-    """The risk is a statement about accuracy, and the severity one about the model."""
+    """
+    Finds accuracy that hides a missed rare class. The risk is a statement about accuracy, and the
+    severity one about the model.
+    """
     verdict = evidence.model.paradox
     if verdict.risk in ("unknown", "low"):
         return PASSED if verdict.risk == "low" else NOT_APPLICABLE
@@ -84,7 +87,7 @@ def never_predicted(evidence: Evidence) -> Outcome:
 
 
 def _is_mostly_missed(recall: Estimate, looks: int) -> bool:
-    """By Wilson's upper bound, widened for the number of classes that were looked at."""
+    """True if recall is surely low, by Wilson's upper bound widened for the number of `looks`."""
     value, _, high = unpack(recall)
     if high >= paradox.MOSTLY_MISSED:
         return False

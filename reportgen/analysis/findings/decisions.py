@@ -47,8 +47,8 @@ def _is_worthwhile(evidence: Evidence, focus: Focus) -> bool:
     return unpack(after)[1] > before.value and after.value >= before.value + _WORTHWHILE_GAIN
 
 
-def _of_threshold(evidence: Evidence, focus: Focus, with_advice: bool) -> dict[str, Any]:
-    """The counts beside a threshold are what it gives on these rows."""
+def _threshold_figures(evidence: Evidence, focus: Focus, with_advice: bool) -> dict[str, Any]:
+    """Returns a threshold finding's figures. The counts are those on the evaluated rows."""
     now, area = focus.now, evidence.area
     figures = {
         "label": focus.label,
@@ -68,7 +68,7 @@ def _of_threshold(evidence: Evidence, focus: Focus, with_advice: bool) -> dict[s
 
 
 def _advises_one_answer(evidence: Evidence, focus: Focus) -> bool:
-    """Whether it flags nearly every row, or nearly none, for which no ranking is needed."""
+    """True if the advice flags nearly every row or nearly none, for which no ranking is needed."""
     assert evidence.advice and focus.advised
     here, held_out = focus.advised, evidence.advice.metrics
     rates = [
@@ -94,12 +94,12 @@ def threshold_too_strict(evidence: Evidence) -> Outcome:
         and not _advises_one_answer(evidence, focus)
         and _is_worthwhile(evidence, focus)
     ):
-        return Found("warning", _of_threshold(evidence, focus, with_advice=True))
+        return Found("warning", _threshold_figures(evidence, focus, with_advice=True))
     return PASSED
 
 
-def _is_meant(evidence: Evidence, focus: Focus) -> bool:
-    """Whether the user's goal, an earlier report or its best threshold calls for so many."""
+def _are_alarms_intended(evidence: Evidence, focus: Focus) -> bool:
+    """True if the goal, an earlier report or the best threshold calls for so many false alarms."""
     model, cost, about = evidence.model, evidence.cost, 1 - _WORTHWHILE_SAVING
     if any(is_found_as_before(evidence, c) for c in model.classes if c.label != focus.label):
         return True
@@ -123,7 +123,7 @@ def threshold_too_lax(evidence: Evidence) -> Outcome:
         surely > _MANY_ALARMED
         and focus.size <= paradox.SMALLER_SIZE
         and unpack(focus.metrics["recall"])[0] > 1 - alarm_rate
-        and not _is_meant(evidence, focus)
+        and not _are_alarms_intended(evidence, focus)
     )
     advised = focus.advised
     has_remedy = bool(
@@ -144,7 +144,7 @@ def threshold_too_lax(evidence: Evidence) -> Outcome:
     }
     return Found(
         "critical" if is_critical else "warning",
-        _of_threshold(evidence, focus, has_remedy) | figures,
+        _threshold_figures(evidence, focus, has_remedy) | figures,
     )
 
 
@@ -162,7 +162,7 @@ def costlier_than_constant(evidence: Evidence) -> Outcome:
 
 @check(priority=80, of_the_threshold=True)
 def prevalence_shift(evidence: Evidence) -> Outcome:
-    """The paradox that a rebalanced test set hides."""
+    """Finds the accuracy paradox at the base rate in use, which a rebalanced test set hides."""
     restated = evidence.model.at_prevalence
     if not restated or restated.metrics["accuracy"].value is None:
         return NOT_APPLICABLE

@@ -38,6 +38,8 @@ class Elsewhere:
 
 @dataclass(frozen=True)
 class Evidence:
+    """All that a check may read of one model on one data set."""
+
     task: Task
     data: Data
     registry: Registry
@@ -56,16 +58,18 @@ class Evidence:
     shown_run: str | None
 
     def defined(self, *keys: str) -> Estimate | None:
+        """Returns the first of these metrics that has a value."""
         found = (self.model.metrics.get(key) for key in keys)
         return next((item for item in found if item and item.value is not None), None)
 
     @property
     def area(self) -> Estimate | None:
+        """The ROC-AUC, or among many classes its macro average."""
         return self.defined("roc_auc", "roc_auc_macro")
 
     @property
     def cost(self) -> Estimate | None:
-        """At the base rate in use, if one was given."""
+        """The expected cost, at the base rate in use if one was given."""
         return (self.model.at_prevalence or self.model).metrics.get("expected_cost")
 
     @property
@@ -85,7 +89,7 @@ class Found:
 
 @dataclass(frozen=True)
 class Remarked:
-    """True, but too small to act on. The check passes, and the detail gives these figures."""
+    """A fault too small to act on. The check passes, and the detail gives these figures."""
 
     figures: dict[str, Any]
 
@@ -110,7 +114,7 @@ class Check:
 def check(
     priority: int, of_the_threshold: bool = False, is_a_caveat: bool = False
 ) -> Callable[[Callable[[Evidence], Outcome]], Check]:
-    """Among findings of equal severity, the lowest number comes first."""
+    """Declares a check. Among findings of equal severity, the lowest `priority` comes first."""
     return lambda judge: Check(
         judge.__name__.replace("_", "-"), priority, judge, of_the_threshold, is_a_caveat
     )
@@ -122,4 +126,5 @@ def rows_of(result: ClassResult) -> int:
 
 
 def listing(items: Sequence[dict[str, Any]], most: int = _NAMED) -> dict[str, Any]:
+    """Returns the figures `listed` and `more`: the first few items, and how many are left."""
     return {"listed": list(items[:most]), "more": max(0, len(items) - most)}

@@ -9,7 +9,7 @@ from reportgen.results.estimates import Estimate, Metrics, Outcomes
 
 @dataclass(frozen=True)
 class Focus:
-    """All its figures take this class as the one to find."""
+    """A binary model's figures, with this class as the one to find."""
 
     label: str
     is_positive: bool
@@ -20,7 +20,7 @@ class Focus:
 
     @property
     def size(self) -> float:
-        """As a share of the other class's."""
+        """The class's rows, as a share of the other class's."""
         return self.share / (1 - self.share)
 
     @property
@@ -43,7 +43,7 @@ def label_in_focus(evidence: Evidence) -> str | None:
 
 
 def focus_of(evidence: Evidence) -> Focus | None:
-    """None unless there are decisions, and rows of both of two classes."""
+    """Returns the class in focus, or None without decisions and rows of both of two classes."""
     model, base_rate, label = evidence.model, evidence.data.base_rate, label_in_focus(evidence)
     if not (model.outcomes and base_rate and base_rate < 1):
         return None

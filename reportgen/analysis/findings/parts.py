@@ -53,8 +53,8 @@ def slice_gap(evidence: Evidence) -> Outcome:
 @check(priority=121, is_a_caveat=True)
 def slice_ranking(evidence: Evidence) -> Outcome:
     """
-    Against the mean of the column's other slices. The area of their pooled rows would also count
-    the ease of telling those slices apart.
+    Finds slices whose ROC-AUC is clearly below the mean of their column's other slices. The area of
+    those slices' pooled rows would also count the ease of telling them apart.
     """
     if not evidence.model.slices:
         return None

@@ -40,8 +40,8 @@ def uneven_runs(evidence: Evidence) -> Outcome:
 
 def _is_clearly_worse(run: ModelResult, shown: ModelResult, evidence: Evidence) -> bool:
     """
-    True if it is so overall, or on some class or slice, allowing for the number of looks. Equal
-    runs that lie near a check's cut-off fall on both sides of it, which says nothing.
+    True if the run is clearly worse overall, or on some class or slice, allowing for the number of
+    looks. Equal runs near a check's cut-off fall on both sides of it, which says nothing.
     """
     ours, theirs = (
         {

@@ -49,7 +49,7 @@ def _beats_chance(estimate: Estimate) -> bool:
 
 
 def _balanced_accuracy(evidence: Evidence) -> Estimate | None:
-    """Rows that are given no class lower it, and would make a careful model look like a guess."""
+    """Returns it unless some rows are given no class, which makes care look like guessing."""
     return None if evidence.model.undecided else evidence.defined("balanced_accuracy")
 
 
@@ -67,7 +67,7 @@ def shows_skill(evidence: Evidence) -> bool:
 
 
 def _share_of_the_way(estimate: Estimate) -> tuple[float, float]:
-    """From guessing to perfect: at its value, and at its upper bound."""
+    """Returns how far its value and its upper bound are along the way from guessing to perfect."""
     (value, _, high), chance = unpack(estimate), estimate.no_skill or 0
     return (value - chance) / (1 - chance), (high - chance) / (1 - chance)
 
@@ -133,7 +133,7 @@ def saves_money(evidence: Evidence) -> bool:
 
 
 def _has_a_use(evidence: Evidence) -> bool:
-    """A model that is weak on the whole may still pick out a few rows well, or save money."""
+    """True if a model, though weak on the whole, picks out a few rows well or saves money."""
     model = evidence.model
     if saves_money(evidence):
         return True
@@ -153,7 +153,7 @@ def _has_a_use(evidence: Evidence) -> bool:
 
 @check(priority=45)
 def slight_skill(evidence: Evidence) -> Outcome:
-    """With enough rows any skill is significant, which must not pass for a usable model."""
+    """Finds skill that is real but too small to use. With enough rows, any is significant."""
     area, balanced = evidence.area, _balanced_accuracy(evidence)
     by_area = evidence.task == "multilabel" or "abstained" in evidence.model.undecided
     skills = [area] if by_area else _skills(evidence)

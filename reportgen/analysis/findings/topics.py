@@ -26,6 +26,6 @@ def covered(model: ModelResult) -> frozenset[str]:
 
 
 def faults(model: ModelResult) -> list[Finding]:
-    """Its findings, but for the warning on accuracy. That is of the data, and the verdict's."""
+    """Returns the model's findings, but for the warning on accuracy, which is about the data."""
     of_the_data = (classes.accuracy_paradox.code, "warning")
     return [item for item in model.findings if (item.code, item.severity) != of_the_data]
