@@ -103,7 +103,10 @@ def by_rows_of(width: int, values: Values) -> Iterator[NDArray[Any]]:
 def count_codes(codes: NDArray[Any], size: int) -> NDArray[np.int64]:
     """How often each of 0 to `size` - 1 occurs."""
     if size <= 4:
-        return np.array([np.count_nonzero(codes == code) for code in range(size)])
+        parts = (codes[rows] for rows in spans(len(codes), size))
+        return np.array([[np.count_nonzero(own == at) for at in range(size)] for own in parts]).sum(
+            0
+        )
     if size > CHUNK:
         return np.bincount(codes, minlength=size)
     return np.asarray(summed(lambda chunk: np.bincount(chunk, minlength=size), codes))

@@ -14,7 +14,7 @@ from reportgen.analysis.diagnostics.cohorts import cohort_of
 from reportgen.analysis.diagnostics.over_time.load import measure_load
 from reportgen.analysis.diagnostics.over_time.periods import calendar_of
 from reportgen.analysis.diagnostics.runs import OverRuns, over_runs, spreads
-from reportgen.analysis.inference.intervals import Measured
+from reportgen.analysis.inference.intervals import Measured, estimates_of
 from reportgen.analysis.inference.several import among
 from reportgen.analysis.metrics.averaging.averages import lone_classes_note
 from reportgen.analysis.model import Analysed, ModelAnalysis
@@ -119,7 +119,7 @@ class DatasetAnalysis:
             return measured
 
         means = self._over_runs(model, threshold, measure).means
-        return MeasuredModel(shown, today.means | _estimates(means), None, each_run)
+        return MeasuredModel(shown, today.means | estimates_of(means), None, each_run)
 
     def load(self, model: Model, threshold: Threshold | None) -> Load | None:
         """The periods that go over the capacity, if one was given with a time column."""
@@ -148,24 +148,23 @@ class DatasetAnalysis:
 
     def _measure_model(self, model: Model) -> Contender:
         own, each_run = self.predictions, dict[str, Analysed]()
-        typical, tuning_rows = self._study.typical_run(own, model), self._study.tuning_rows
-        shown, contender = self._analysis.of(
-            model.name,
-            self._shown_rows(model, model.threshold),
-            typical.folds,
-            tuning_rows(own, model),
-        )
+        typical, tuning = self._study.typical_run(own, model), self._study.tuning_rows(own, model)
+        rows = self._shown_rows(model, model.threshold)
+        shown, contender = self._analysis.of(model.name, rows, typical.folds, tuning)
         if not model.runs:
-            self.models[model.name] = MeasuredModel(shown, _estimates(contender.measured), None)
+            self.models[model.name] = MeasuredModel(shown, estimates_of(contender.measured), None)
             return contender
 
         def measure(run: Model, rows: ModelRows) -> Mapping[str, Measured]:
-            tuning = tuning_rows(own, model, run)
-            each_run[run.name], found = self._of_a_run.of(model.name, rows, None, tuning)
+            its_tuning = self._study.tuning_rows(own, model, run)
+            if run is typical and its_tuning is tuning and not (run.folds or own.features):
+                each_run[run.name] = shown
+                return contender.measured
+            each_run[run.name], found = self._of_a_run.of(model.name, rows, None, its_tuning)
             return found.measured
 
         every = self._over_runs(model, model.threshold, measure)
-        means, results = _estimates(every.means), {n: a.result for n, a in each_run.items()}
+        means, results = estimates_of(every.means), {n: a.result for n, a in each_run.items()}
         runs = Runs(
             column=model.run_column,
             count=len(model.runs),
@@ -243,10 +242,6 @@ class DatasetAnalysis:
         self.models[new.name] = replace(release, shown=replace(release.shown, result=result))
         shown = [(change.label, change.where) for change in known if change.regressed]
         return tuple(change for change in found if (change.label, change.where) not in shown)
-
-
-def _estimates(measured: Mapping[str, Measured]) -> Metrics:
-    return {key: item.estimate for key, item in measured.items()}
 
 
 def _describe(predictions: Predictions, settings: Settings, tuning: Predictions | None) -> Data:

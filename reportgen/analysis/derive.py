@@ -102,21 +102,18 @@ def _in_common(datasets: Sequence[Evaluation]) -> tuple[str, ...]:
     main = sorted(
         headline, key=lambda key: (key not in in_slices, registry.by_key[key].needs == "decisions")
     )
-    keys = [
-        key
-        for key in dict.fromkeys((ACCURACY.key, *main))
-        if all(key in model.metrics for model in models)
-        if any(model.metrics[key].value is not None for model in models)
-    ]
+
+    def is_known(key: str) -> bool:
+        is_in_all = all(key in model.metrics for model in models)
+        return is_in_all and any(model.metrics[key].value is not None for model in models)
+
+    keys = filter(is_known, dict.fromkeys((ACCURACY.key, *main)))
     lead = datasets[0]
     primary = (item.metric for item in lead.comparisons if item.primary)
     suitable = Rows.of(lead.task, lead.data).suitable
-    deciding = [
-        key
-        for key in ([lead.choice.metric] if lead.choice else [*primary, *suitable])
-        if all(key in model.metrics for model in models)
-        if any(model.metrics[key].value is not None for model in models)
-    ][:1]
+    deciding = [*filter(is_known, [lead.choice.metric] if lead.choice else [*primary, *suitable])][
+        :1
+    ]
     others = [key for key in keys if key not in deciding][: _MOST_DATASET_COLUMNS - len(deciding)]
     return (*deciding, *sorted(others, key=headline.index))
 

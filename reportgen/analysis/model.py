@@ -19,7 +19,7 @@ from reportgen.analysis.diagnostics.over_time.periods import Calendar, measure_p
 from reportgen.analysis.diagnostics.over_time.trends import measure_trend
 from reportgen.analysis.diagnostics.parity import measure_parity
 from reportgen.analysis.diagnostics.slices import Gap, measure_slices
-from reportgen.analysis.inference.intervals import Measured, undefined
+from reportgen.analysis.inference.intervals import Measured, estimates_of, undefined
 from reportgen.analysis.labelling.advice import advise_on_labels
 from reportgen.analysis.metrics import answers, curves
 from reportgen.analysis.metrics.confusion import confusion
@@ -36,6 +36,7 @@ from reportgen.results.estimates import Metrics, Paradox
 from reportgen.results.judgement import NOBODY
 from reportgen.results.labelling import UNLABELLED_STRATUM
 from reportgen.results.model import ClassResult, ModelResult
+from reportgen.results.parts import Slice
 
 _CURVE_POINTS = 280  # about one for each point of a figure's width
 _POINTS_FOR_ALL_CLASSES = 4_000  # so that the JSON of many classes stays small
@@ -84,8 +85,10 @@ class ModelAnalysis:
             if binary.scores is not None and model_rows.class_shares[index] < 0.5:
                 own = by_class.for_class(index)
                 peaks[item.label] = Peak.of(own, binary, own.registry.goal or BEST_F1)
-            drawn = curves.curve(binary, points, cut), curves.distribution(binary)
-            changes = {"curve": drawn[0], "distribution": drawn[1]}
+            changes = {
+                "curve": curves.curve(binary, points, cut),
+                "distribution": curves.distribution(binary),
+            }
             return item.model_copy(update=changes | by_class.advice(index, binary))
 
         measured, decided, gaps = self._decisions(model_rows, metrics, by_class, with_scores)
@@ -95,7 +98,7 @@ class ModelAnalysis:
         result = ModelResult(
             name=name,
             score_type=model_rows.scale,
-            metrics={key: item.estimate for key, item in measured.items()},
+            metrics=estimates_of(measured),
             notes=_notes(model_rows, decided["classes"]),
             calibration=calibration,
             folds=folds,
@@ -128,8 +131,10 @@ class ModelAnalysis:
             return item.model_copy(update={"metrics": before.classes[index].metrics | item.metrics})
 
         by_class = ClassAdvisor(self.advisor, model_rows, self.predictions.focus)
-        measured, decided, gaps = self._decisions(model_rows, metrics, by_class, with_scores)
-        decided["metrics"] = before.metrics | {key: own.estimate for key, own in measured.items()}
+        measured, decided, gaps = self._decisions(
+            model_rows, metrics, by_class, with_scores, before.slices
+        )
+        decided["metrics"] = before.metrics | estimates_of(measured)
         decided["slices"] = before.slices  # the check on their ranking reads these
         return replace(analysed, result=before.model_copy(update=decided), gaps=gaps), measured
 
@@ -139,10 +144,13 @@ class ModelAnalysis:
         metrics: Sequence[Metric],
         by_class: ClassAdvisor,
         finish: Callable[[int, OneVsRest, ClassResult], ClassResult],
+        known_slices: Sequence[Slice] = (),
     ) -> tuple[dict[str, Measured], dict[str, Any], Sequence[Gap]]:
         """The metrics, the parts of a result that a threshold changes, and the slices' gaps."""
         measured, classes = _score_with_classes(model_rows, metrics, by_class, finish)
-        slices, gaps = measure_slices(model_rows, self.predictions.partitions, metrics)
+        slices, gaps = measure_slices(
+            model_rows, self.predictions.partitions, metrics, known_slices
+        )
         verdicts, registry = [c.paradox for c in classes if c.paradox], self.advisor.registry
         parts: dict[str, Any] = {
             "decision": model_rows.decision,
@@ -225,11 +233,7 @@ def _thresholds(
     model_rows: ModelRows, advisor: Advisor, goal: Goal, tuning: ModelRows | None
 ) -> tuple[dict[str, Any], OperatingPoint | None, dict[str, Measured]]:
     """A binary result's curves and operating points, the goal's point, and its tuned metric."""
-    binary, costs, is_stated = (
-        model_rows.binary,
-        advisor.registry.costs,
-        bool(advisor.registry.goal),
-    )
+    binary, costs = model_rows.binary, advisor.registry.costs
     trials = advisor.trials(
         binary, tuning.binary if tuning else None, list(dict.fromkeys([*MENU, goal]))
     )
@@ -248,8 +252,8 @@ def _thresholds(
     parts = {
         "curve": curve,
         "distribution": curves.distribution(binary),
-        "recommended": advice if is_stated else None,
-        "menu": () if is_stated else tuple(points[: len(MENU)]),
+        "recommended": advice if advisor.registry.goal else None,
+        "menu": () if advisor.registry.goal else tuple(points[: len(MENU)]),
         "cost_curve": costs and workload.cost_curve(binary, curve, costs, advisor.prevalence),
         "capacity": workload.capacity(binary) if lowest < highest else (),
         "bands": workload.score_bands(binary) if lowest < highest else (),

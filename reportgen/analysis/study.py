@@ -31,11 +31,8 @@ class ModelOn:
         own = self.dataset
         found = own.positive if own.task == "binary" else own.focus
         labels = own.classes if found is None or own.task == "multilabel" else own.classes[found]
-        has_scores, is_probability = (
-            self.model.scores is not None,
-            self.model.scale == "probability",
-        )
-        return self.model.name, own.task, labels, has_scores, is_probability
+        model = self.model
+        return model.name, own.task, labels, model.scores is not None, model.scale == "probability"
 
 
 class Study:

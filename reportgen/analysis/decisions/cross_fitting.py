@@ -76,11 +76,8 @@ def _in_score_order(binary: OneVsRest) -> OneVsRest:
 
 def _decks(*sizes: int) -> list[Ints]:
     """For the positives and the negatives: seeded folds that share out each evenly."""
-    random, decks = np.random.default_rng(0), []
-    for size in sizes:
-        decks.append((np.arange(min(size, _DECK)) % FOLDS).astype(np.int8))
-        random.shuffle(decks[-1])
-    return list(decks)
+    random = np.random.default_rng(0)
+    return [(random.permutation(min(size, _DECK)) % FOLDS).astype(np.int8) for size in sizes]
 
 
 def _folds(ordered: OneVsRest) -> Ints:

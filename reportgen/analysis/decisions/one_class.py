@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.analysis.decisions.thresholds import BEST_F1, Advisor
-from reportgen.analysis.inference.design import sum_by
+from reportgen.analysis.inference.design import picked, sum_by
 from reportgen.analysis.metrics.costs import expected_cost
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.rows.model_rows import ModelRows, favouring
@@ -61,17 +61,14 @@ class ClassAdvisor:
         return advice
 
     def _takeover(self, focus: int, point: OperatingPoint) -> Takeover:
-        rows, design, classes = (
-            self.model_rows,
-            self.model_rows.design,
-            len(self.model_rows.classes),
-        )
+        rows = self.model_rows
+        design, classes = rows.design, len(rows.classes)
         assert rows.decided is not None and rows.matrix
         advised = favouring(focus, point.cut, rows.decided, rows.matrix)
         advised = np.where(rows.decided == classes + ABSTAINED, rows.decided, advised)
 
         def by_class(chosen: Bools, amounts: Floats | None) -> Floats:
-            return sum_by(rows.truth[chosen], None if amounts is None else amounts[chosen], classes)
+            return sum_by(rows.truth[chosen], picked(amounts, chosen), classes)
 
         sizes = sum_by(rows.truth, design.mass, classes)
         called_before, called = (

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analysis.decisions.thresholds import Advisor
+from reportgen.analysis.decisions.thresholds import Advisor, f_score_merit
 from reportgen.analysis.inference.intervals import unpack
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest
 from reportgen.results.decisions import Goal
@@ -64,6 +64,4 @@ class Peak:
         return cost.no_skill - cost.value >= _OF_THE_AIM * (cost.no_skill - self.cost) > 0
 
     def _f_score(self, recall: float, specificity: float) -> float:
-        counts, weight = Counts.at(self.base_rate, recall, specificity), (self.goal.beta or 1) ** 2
-        counts = counts.swapped if self.goal.of_negatives else counts
-        return counts.tp / (counts.tp + counts.fp + weight * (counts.tp + counts.fn))
+        return f_score_merit(self.goal, Counts.at(self.base_rate, recall, specificity))

@@ -55,15 +55,11 @@ def restate(
         return (allowing_for(real, restated(supposed), (0, top)) if supposed else real).estimate
 
     def beside(restated: Estimate, no_skill: float) -> Estimate:
-        return (
-            restated
-            if restated.value is None
-            else restated.model_copy(update={"no_skill": no_skill})
-        )
+        return restated.model_copy(update={} if restated.value is None else {"no_skill": no_skill})
 
     metrics = {}
     for metric in (ACCURACY, PRECISION, NPV):
-        share = metric.binary and metric.binary.formula
+        share = metric.formula
         assert metric.binary and isinstance(share, Share)
         restated = estimate(share.of, 1, share.if_empty, metric.binary.undecided)
         metrics[metric.key] = beside(restated, metric.no_skill(prevalence, 0))

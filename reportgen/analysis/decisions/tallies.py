@@ -11,11 +11,8 @@ _USUAL, _MOST, _FEWEST_OF_A_CLASS = 1_000, 1_000_000_000, 5
 
 def cases_of(model: ModelResult, data: Data) -> Cases | None:
     """At today's threshold, and at the recommended one if it differs. None without decisions."""
-    advice, accuracy, minority = (
-        model.recommendation,
-        model.paradox.accuracy,
-        model.paradox.minority,
-    )
+    advice = model.recommendation
+    accuracy, minority = model.paradox.accuracy, model.paradox.minority
     label, today = advice.label or model.paradox.label, model.shown_metrics
     if label is None or model.undecided:
         if accuracy is None:

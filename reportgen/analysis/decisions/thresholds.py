@@ -88,11 +88,8 @@ class Advisor:
         """At the base rate that the goal is for."""
         if not self.prevalence:
             return counts
-        recall, specificity = (
-            counts.tp / (counts.tp + counts.fn),
-            counts.tn / (counts.tn + counts.fp),
-        )
-        return Counts.at(self.prevalence, recall, specificity)
+        fp, tn, fn, tp = counts
+        return Counts.at(self.prevalence, tp / (tp + fn), tn / (tn + fp))
 
     def _beats_current(self, current: OneVsRest, trial: Trial) -> bool | None:
         goal, held_out = trial.goal, trial.held_out
@@ -105,9 +102,7 @@ class Advisor:
 
         def merit(binary: OneVsRest) -> float:
             if goal.beta:
-                counts = self.restated(binary.counts)
-                counts = counts.swapped if goal.of_negatives else counts
-                return counts.tp / (counts.tp + counts.fp + goal.beta**2 * (counts.tp + counts.fn))
+                return f_score_merit(goal, self.restated(binary.counts))
             costs = self.registry.costs
             assert costs
             if costs.by_row:
@@ -122,8 +117,9 @@ class Advisor:
         """With every metric of the decisions, or `only` these."""
         assert binary.scores is not None
         cut, held_out, tuning = trial.cut.threshold, trial.held_out, trial.tuning
-        metrics = [m for m in self.registry.metrics if m.binary and m.needs == "decisions"]
-        metrics = [m for m in metrics if m.key in only] if only else metrics
+        metrics = [
+            m for m in self.registry.of_decisions if m.binary and (m.key in only or not only)
+        ]
         fitted, costs = binary.deciding(binary.scores >= cut), self.registry.costs
         now, here = binary.outcomes, fitted.outcomes
         assert here
@@ -134,9 +130,11 @@ class Advisor:
             stated = estimates(metrics, held_out)
             restated = restate(held_out, self.prevalence, costs)
         if held_out and not tuning:
-            stated = spanning(stated, on_these_rows)
+            stated = {key: spanning(own, on_these_rows[key]) for key, own in stated.items()}
             if restated and (of_fitted := restate(fitted, self.prevalence, costs)):
-                spanned = spanning(restated.metrics, of_fitted.metrics)
+                spanned = {
+                    k: spanning(v, of_fitted.metrics[k]) for k, v in restated.metrics.items()
+                }
                 restated = restated.model_copy(update={"metrics": spanned})
         needed = (trial.cut.growth or math.inf) * (tuning or binary).positive_rows
         return OperatingPoint(
@@ -161,12 +159,17 @@ class Advisor:
         )
 
 
+def f_score_merit(goal: Goal, counts: Counts) -> float:
+    """Returns the goal's F score over 1 + beta², which orders decisions as the score does."""
+    fp, _, fn, tp = counts.swapped if goal.of_negatives else counts
+    return tp / (tp + fp + (goal.beta or 1) ** 2 * (tp + fn))
+
+
 def _negatives_f1(trial: Trial, fitted: OneVsRest) -> Estimate | None:
     """On rows that did not choose the threshold, where it is the aim."""
     if not (trial.goal.of_negatives and trial.held_out):
         return None
-    held_out, here = (estimates([F1], rows.swapped()) for rows in (trial.held_out, fitted))
-    return spanning(held_out, here)[F1.key]
+    return spanning(*(F1.measure(rows.swapped()).estimate for rows in (trial.held_out, fitted)))
 
 
 def breaks_a_limit(goal: Goal, metrics: Metrics, restated: AtPrevalence | None) -> bool:

@@ -62,18 +62,17 @@ def _limited(advisor: Advisor, limit: str) -> Metric:
 
 
 def _by_row(advisor: Advisor, metric: Metric) -> CostByRow | None:
-    formula = metric.binary and metric.binary.formula
-    return (
-        replace(formula, prevalence=advisor.prevalence) if isinstance(formula, CostByRow) else None
-    )
+    if isinstance(metric.formula, CostByRow):
+        return replace(metric.formula, prevalence=advisor.prevalence)
+    return None
 
 
 def _value(advisor: Advisor, metric: Metric, counts: Counts) -> float:
     """For costs by row, the errors' counts are their amounts."""
     if by_row := _by_row(advisor, metric):
         return cost_per_row(by_row.costs)(advisor.restated(counts))
-    assert metric.binary and isinstance(metric.binary.formula, OfOutcomes)
-    return metric.binary.formula.of(advisor.restated(counts)) or 0.0
+    assert isinstance(metric.formula, OfOutcomes)
+    return metric.formula.of(advisor.restated(counts)) or 0.0
 
 
 def _measure(advisor: Advisor, metric: Metric, binary: OneVsRest) -> Measured:
@@ -111,7 +110,7 @@ def _tuned(advisor: Advisor, metric: Metric, binary: OneVsRest, trial: Trial) ->
             price = _price(advisor, metric, binary, trial.goal, name, ends)
             effect = effect - price * whole(influence.effect if cells else influence.row_effects)
     return Measured(
-        spanning({"": held_out.estimate}, {"": fitted.estimate})[""],
+        spanning(held_out.estimate, fitted.estimate),
         Influence(binary.design, effect, cells),
         own_variance=_of_the_folds(trial, held_out.influence, _by_row(advisor, metric)),
     )

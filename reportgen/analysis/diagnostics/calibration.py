@@ -18,6 +18,7 @@ from reportgen.analysis.inference.intervals import (
 )
 from reportgen.analysis.inference.recalibration import isotonic_blocks, recalibrate
 from reportgen.analysis.inference.unseen import UNSEEN_ROW
+from reportgen.analysis.metrics.formulas import share_of_rows
 from reportgen.analysis.rows.micro_placements import micro_placements
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
@@ -46,7 +47,7 @@ INFO = dict.fromkeys(("observed_to_expected", "slope", "intercept", "brier_skill
 
 
 def calibrate(
-    model_rows: ModelRows, parts: Iterable[tuple[dict[str, str], Ints | Bools]] = ()
+    model_rows: ModelRows, parts: Iterable[tuple[dict[str, str], Ints | Bools]]
 ) -> Calibration | None:
     """Of all the rows, and of each part that has enough of both outcomes."""
     if model_rows.scale not in ("probability", "logit"):
@@ -131,8 +132,7 @@ def _observed_to_expected(binary: OneVsRest, probabilities: Values, expected: fl
     ends = unpack(normal(log_ratio, Influence(binary.design, effect), ""))
     value, low, high = (math.exp(min(end, 700)) for end in ends)
     if wider := binary.supposed:  # a heavy row that went unseen would move the observed share
-        cells = Cells.from_codes(wider.is_positive.view(np.int8), 2, wider.design)
-        _, least, most = unpack(Proportion(cells, np.array([0.0, 1.0]), np.ones(2)).estimate)
+        _, least, most = unpack(share_of_rows(wider.is_positive, wider.design).estimate)
         return bounded(value, min(low, least / expected), max(high, most / expected), UNSEEN_ROW)
     return bounded(value, low, high, "influence-log")
 
@@ -227,17 +227,16 @@ def _reliability(binary: OneVsRest, probabilities: Values) -> tuple[ReliabilityB
         probabilities,
         design.row_weights(len(codes)),
     )
-    bins = []
-    for negative, positive, expected in zip(
-        np.eye(2 * size)[0::2], np.eye(2 * size)[1::2], predicted, strict=True
-    ):
-        observed = Proportion(cells, positive, negative + positive)
-        if observed.total:
-            bins.append(
-                ReliabilityBin(
-                    rows=int(cells.rows @ observed.denominator),
-                    predicted=expected / observed.total,
-                    observed=observed.estimate,
-                )
-            )
-    return tuple(bins)
+    marks = np.eye(2 * size)
+    rates = (
+        Proportion(cells, marks[at + 1], marks[at] + marks[at + 1]) for at in range(0, 2 * size, 2)
+    )
+    return tuple(
+        ReliabilityBin(
+            rows=int(cells.rows @ observed.denominator),
+            predicted=expected / observed.total,
+            observed=observed.estimate,
+        )
+        for observed, expected in zip(rates, predicted, strict=True)
+        if observed.total
+    )

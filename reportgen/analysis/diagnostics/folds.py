@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from reportgen.analysis.inference.differences import Crossings, Difference, paired
-from reportgen.analysis.inference.intervals import Measured
+from reportgen.analysis.inference.intervals import Measured, estimates_of
 from reportgen.analysis.inference.means import Mean
 from reportgen.analysis.metrics.declaration import Metric, limits_by_key
 from reportgen.analysis.metrics.scorecard import score
@@ -36,14 +36,13 @@ def measure_folds(
         measured = score(part := model_rows.subset(rows), metrics)
         for key, item in measured.items():
             means[key].add(item, rows)
-        estimates = {key: item.estimate for key, item in measured.items()}
-        parts.append(Fold(label=where[column], rows=part.rows, metrics=estimates))
+        parts.append(Fold(label=where[column], rows=part.rows, metrics=estimates_of(measured)))
     limits = limits_by_key(metrics, model_rows.task)
     averaged = {key: mean.over_folds(limits[key]) for key, mean in means.items()}
     folds = Folds(
         column=column,
         count=len(parts),
-        mean={key: item.estimate for key, item in averaged.items()},
+        mean=estimates_of(averaged),
         sd={key: mean.sd for key, mean in means.items() if mean.is_defined},
         parts=tuple(parts),
     )

@@ -194,7 +194,8 @@ class _Suspects:
         return max(indexes, key=lead.__getitem__, default=None)
 
     def weakest(self, indexes: Sequence[int]) -> int | None:
-        return min(indexes, key=lambda i: (self.recall[i].round(12), -self.rows[i]), default=None)
+        recall = self.recall.round(12)
+        return min(indexes, key=lambda i: (recall[i], -self.rows[i]), default=None)
 
 
 def judge(hits: Cells, labels: Sequence[str]) -> Paradox:

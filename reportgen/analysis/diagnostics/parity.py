@@ -46,7 +46,7 @@ def measure_parity(
         reference = ", ".join(partition.values[sensitive.reference])
 
     def rates(metric: Metric) -> dict[str, _Rate]:
-        share = metric.binary and metric.binary.formula
+        share = metric.formula
         assert isinstance(share, Share)
         shares: dict[str, Proportion] = {
             name: binary.proportion(share.part, share.whole) for name, binary in known.items()

@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen.analysis.diagnostics import paradox
 from reportgen.analysis.diagnostics.scopes import scopes_of
-from reportgen.analysis.inference.intervals import Measured
+from reportgen.analysis.inference.intervals import Measured, estimates_of
 from reportgen.analysis.inference.means import Mean, spread_of
 from reportgen.analysis.metrics.declaration import Metric, Use, limits_by_key
 from reportgen.analysis.metrics.registry import STANDARD, Registry
@@ -42,10 +42,8 @@ def over_runs(
         measured = measure(run, model_rows)
         for key, item in measured.items():
             means.setdefault(key, Mean(model_rows.design, len(model_rows.truth))).add(item)
-        estimates = {key: item.estimate for key, item in measured.items()}
-        parts.append(
-            Run(label=run.name, metrics=estimates, risk=paradox.judge_model(model_rows).risk)
-        )
+        risk = paradox.judge_model(model_rows).risk
+        parts.append(Run(label=run.name, metrics=estimates_of(measured), risk=risk))
     limits = limits_by_key(metrics, model_rows.task)
     return OverRuns(
         {key: mean.over_runs(limits[key]) for key, mean in means.items()},
@@ -82,16 +80,8 @@ def typical_run(predictions: Predictions, model: Model) -> Model:
     main = [
         m for m in STANDARD if any(Use.HEADLINE in u for u in m.keys(predictions.task).values())
     ]
-    values = np.array(
-        [
-            [
-                item.estimate.value
-                for item in score(rows_of_model(predictions, run, None), main).values()
-            ]
-            for run in model.runs
-        ],
-        dtype=float,
-    )
+    scored = (score(rows_of_model(predictions, run, None), main) for run in model.runs)
+    values = np.array([[item.estimate.value for item in own.values()] for own in scored], float)
     values = values[:, ~np.isnan(values).any(axis=0)]
     values = values[:, values.std(axis=0) > 1e-12]
     distances = (((values - values.mean(axis=0)) / values.std(axis=0)) ** 2).sum(axis=1).round(6)

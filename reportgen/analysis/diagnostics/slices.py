@@ -11,7 +11,7 @@ from reportgen.analysis.diagnostics.expectation import Expectation
 from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.differences import fisher_greater
 from reportgen.analysis.inference.influence import Cells
-from reportgen.analysis.inference.intervals import ONE_SIDED, Proportion, holm
+from reportgen.analysis.inference.intervals import ONE_SIDED, Proportion, estimates_of, holm
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows
@@ -80,19 +80,33 @@ def two_sides(events: Bools, inside: Bools, design: Design) -> tuple[Proportion,
 
 
 def measure_slices(
-    model_rows: ModelRows, partitions: Sequence[Partition], metrics: Sequence[Metric]
+    model_rows: ModelRows,
+    partitions: Sequence[Partition],
+    metrics: Sequence[Metric],
+    known: Sequence[Slice] = (),
 ) -> tuple[tuple[Slice, ...], list[Gap]]:
-    """The slices, and their gaps. Those that the model's own output defines have none."""
-    slices: list[Slice] = []
-    gaps: list[Gap] = []
-    expectation = Expectation.of(model_rows) if partitions else None
-    for partition in partitions:
-        by_code = {
-            int(partition.codes[rows[0]]): measure_part(model_rows.subset(rows), where, metrics)
+    """
+    Returns the slices, and their gaps. Those that the model's own output defines have none.
+    Slices that are `known` from another threshold are not measured again, but their gaps are.
+    """
+    earlier = iter(known)
+    measured = [
+        {
+            int(partition.codes[rows[0]]): next(earlier, None)
+            or measure_part(model_rows.subset(rows), where, metrics)
             for where, rows in partition.parts()
         }
-        judged = {code: item for code, item in by_code.items() if not item.small}
-        own = sorted(_gaps(model_rows, partition, judged), key=lambda gap: gap.outside - gap.inside)
+        for partition in partitions
+    ]
+    divisions = list(zip(partitions, measured, strict=True))
+    found = [list(_gaps(model_rows, *own, is_tested=False)) for own in divisions]
+    # Only a wide gap can be clear, so without one the tests, which are slow, would go unread.
+    if any(is_far_worse(gap.inside, gap.outside) for own in found for gap in own):
+        found = [list(_gaps(model_rows, *own, is_tested=True)) for own in divisions]
+    slices, gaps = list[Slice](), list[Gap]()
+    expectation = Expectation.of(model_rows) if partitions else None
+    for (partition, by_code), own in zip(divisions, found, strict=True):
+        own.sort(key=lambda gap: gap.outside - gap.inside)
         widest = [at for at, gap in enumerate(own) if gap.is_clear][:_MOST_EXPLAINED]
         for at in widest:
             own[at] = _beside_the_scores(own[at], partition, expectation)
@@ -138,8 +152,7 @@ def _follows_the_output(model_rows: ModelRows, partition: Partition, column: int
 
 
 def measure_part(model_rows: ModelRows, where: dict[str, str], metrics: Sequence[Metric]) -> Slice:
-    if model_rows.design.groups is not None:
-        model_rows = replace(model_rows, design=model_rows.design.renumbered())
+    model_rows = replace(model_rows, design=model_rows.design.renumbered())
     counts, binary = model_rows.class_counts, model_rows.task == "binary"
     small = model_rows.rows < SMALL_ROWS or (binary and counts.min() < SMALL_CLASS)
     return Slice(
@@ -149,7 +162,7 @@ def measure_part(model_rows: ModelRows, where: dict[str, str], metrics: Sequence
         base_rate=model_rows.binary.base_rate if binary else None,
         small=bool(small),
         outcomes=model_rows.binary.outcomes if binary else None,
-        metrics={key: item.estimate for key, item in score(model_rows, metrics).items()},
+        metrics=estimates_of(score(model_rows, metrics)),
         paradox=Paradox(risk="unknown", reason="small")
         if small
         else paradox.judge_model(model_rows),
@@ -171,7 +184,9 @@ def class_rows(model_rows: ModelRows) -> Iterator[tuple[str, Bools, Bools]]:
     return (errors_of(model_rows, index) for index in range(len(model_rows.classes)))
 
 
-def _gaps(model_rows: ModelRows, partition: Partition, judged: dict[int, Slice]) -> Iterator[Gap]:
+def _gaps(
+    model_rows: ModelRows, partition: Partition, slices: dict[int, Slice], is_tested: bool
+) -> Iterator[Gap]:
     """Classes are compared one by one, since accuracy also moves with a slice's mix of classes."""
     if model_rows.decided is None:
         return
@@ -182,8 +197,8 @@ def _gaps(model_rows: ModelRows, partition: Partition, judged: dict[int, Slice])
         cells = Cells.from_codes(codes, 2 * size, model_rows.design.subset(rows))
         sizes = cells.rows[0::2] + cells.rows[1::2]
         is_enough = (np.minimum(sizes, sizes.sum() - sizes) >= SMALL_CLASS).tolist()
-        for code, item in judged.items():
-            if not is_enough[code]:
+        for code, item in slices.items():
+            if item.small or not is_enough[code]:
                 continue
             within = np.repeat(np.arange(size) == code, 2).astype(np.float64)
             inside, outside = (Proportion(cells, is_miss * m, m) for m in (within, 1 - within))
@@ -194,5 +209,5 @@ def _gaps(model_rows: ModelRows, partition: Partition, judged: dict[int, Slice])
                 int(cells.rows[2 * code + 1]),
                 inside.value,
                 outside.value,
-                fisher_greater(inside, outside),
+                fisher_greater(inside, outside) if is_tested else 1.0,
             )

@@ -1,11 +1,13 @@
 """The rows' weights, groups, counts and costs, and the sums that respect them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from reportgen.chunks import Values, by_rows_of, count_codes, dot, mapped, summed, whole
+from reportgen.chunks import Values, by_rows_of, count_codes, dot, summed, whole
 from reportgen.predictions import Bools, Floats, Ints
 
 _FEW_CELLS = 8
@@ -22,7 +24,7 @@ def ones(length: int) -> Floats:
     return np.broadcast_to(1.0, length)
 
 
-def _picked(values: Floats | None, rows: Ints | Bools) -> Floats | None:
+def picked(values: NDArray[Any] | None, rows: Ints | Bools) -> NDArray[Any] | None:
     return None if values is None else values[rows]
 
 
@@ -58,14 +60,14 @@ class Design:
     def subset(self, rows: Ints | Bools) -> "Design":
         return replace(
             self,
-            weights=_picked(self.weights, rows),
-            groups=None if self.groups is None else self.groups[rows],
-            counts=_picked(self.counts, rows),
-            alarm_costs=_picked(self.alarm_costs, rows),
-            miss_costs=_picked(self.miss_costs, rows),
+            weights=picked(self.weights, rows),
+            groups=picked(self.groups, rows),
+            counts=picked(self.counts, rows),
+            alarm_costs=picked(self.alarm_costs, rows),
+            miss_costs=picked(self.miss_costs, rows),
             origin=None,
             strata=self.strata and replace(self.strata, codes=self.strata.codes[rows]),
-            chances=_picked(self.chances, rows),
+            chances=picked(self.chances, rows),
         )
 
     @property
@@ -225,21 +227,28 @@ class _Pairs(Design):
     def subset(self, rows: Ints | Bools) -> Design:
         assert self.groups is not None
         groups = self.groups[(np.flatnonzero(rows) if rows.dtype == bool else rows) // self.width]
-        weights, counts = _picked(self.weights, rows), _picked(self.counts, rows)
+        weights, counts = picked(self.weights, rows), picked(self.counts, rows)
         return Design(weights, groups, counts, self.group_counts)
 
-    def by_group(self, values: Values) -> Floats:
-        sums = np.concatenate([own.sum(axis=1) for own in by_rows_of(self.width, values)])
+    @cached_property
+    def _of_rows(self) -> Design:
         mass = None if self.mass is None else self.mass[:: self.width]
-        return Design(mass, self.groups, None, self.group_counts).by_group(sums)
+        return Design(mass, self.groups, None, self.group_counts)
+
+    def by_group(self, values: Values) -> Floats:
+        sums = [own.sum(axis=1) for own in by_rows_of(self.width, values)]
+        return self._of_rows.by_group(np.concatenate(sums))
 
     @cached_property
     def unit_weights(self) -> Floats:
-        assert self.groups is not None
-        return self.by_unit(ones(len(self.groups) * self.width))
+        return self._of_rows.unit_weights * self.width
 
     def products(self, cells: Ints, size: int, rest: tuple[int, Ints] | None = None) -> Floats:
-        table = np.array(
-            [self.by_unit(mapped(partial(np.equal, cell), cells)) for cell in range(size)]
-        )
+        def counts_in_each_row(own: Ints) -> Ints:
+            places = own + size * np.arange(len(own))[:, None]
+            counts = np.bincount(places.ravel(), minlength=size * len(own))
+            return counts.reshape(-1, size).astype(np.min_scalar_type(self.width))
+
+        counts = np.concatenate([*map(counts_in_each_row, by_rows_of(self.width, cells))])
+        table = np.array([self._of_rows.by_unit(of_a_cell) for of_a_cell in counts.T])
         return np.asarray(table @ table.T)

@@ -9,6 +9,7 @@ from scipy import special
 
 from reportgen.analysis.inference.influence import Cells, Influence, Z
 from reportgen.analysis.inference.intervals import (
+    Limits,
     Luck,
     Measured,
     Proportion,
@@ -33,7 +34,7 @@ class Difference:
     p_value: float
     p_cautious: float
 
-    def within(self, limits: tuple[float, float]) -> "Difference":
+    def within(self, limits: Limits) -> "Difference":
         """Two values between these limits cannot differ by more than the limits do."""
         (value, low, high), widest = unpack(self.estimate), limits[1] - limits[0]
         ends = {"low": min(value, max(low, -widest)), "high": max(value, min(high, widest))}

@@ -1,7 +1,7 @@
 """Closed-form 95% intervals. `benchmarks/coverage.py` measures how often they hold the truth."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from reportgen.chunks import whole
 from reportgen.predictions import Floats
 from reportgen.results.estimates import Estimate, Metrics
 
+Limits = tuple[float, float]
 SIGNIFICANCE = 0.05
 ONE_SIDED = SIGNIFICANCE / 2  # so that it asks as much as a two-sided test
 _FEW_EVENTS = 3.5  # Brown, Cai and DasGupta (2001) move the bound for up to three events
@@ -65,6 +66,10 @@ def undefined(reason: str) -> Measured:
     return Measured(Estimate(value=None, reason=reason))
 
 
+def estimates_of(measured: Mapping[str, Measured]) -> Metrics:
+    return {key: item.estimate for key, item in measured.items()}
+
+
 def degrees_of_freedom(variance: float, lucks: Sequence[Luck], most: float = 1e9) -> float:
     """Satterthwaite's (1946), for a variance that rests in part on a few runs."""
     unsteady = sum(luck.spread**2 / (luck.runs - 1) for luck in lucks)
@@ -82,21 +87,17 @@ def normal(value: float, influence: Influence, method: str) -> Estimate:
     return estimate.model_copy(update={"standard_error": margin / Z})
 
 
-def spanning(held_out: Metrics, fitted: Metrics) -> Metrics:
+def spanning(held_out: Estimate, fitted: Estimate) -> Estimate:
     """
-    Cross-fitting measures several thresholds mixed, while the report prints one. Each interval
-    therefore reaches as far as that one's own; alone, it can miss the truth one time in four.
+    Returns the held-out estimate, with an interval that covers the fitted one's too. Cross-fitting
+    measures several thresholds mixed, while the report prints one. Alone, the held-out interval
+    can miss the truth about that one, one time in four.
     """
-
-    def span(estimate: Estimate, other: Estimate) -> Estimate:
-        if estimate.value is None or other.value is None:
-            return estimate
-        ends = (*unpack(estimate), *unpack(other))
-        return estimate.model_copy(
-            update={"low": min(ends), "high": max(ends), "method": "cross-fit-span"}
-        )
-
-    return {key: span(estimate, fitted[key]) for key, estimate in held_out.items()}
+    if held_out.value is None or fitted.value is None:
+        return held_out
+    ends = (*unpack(held_out), *unpack(fitted))
+    changes = {"low": min(ends), "high": max(ends), "method": "cross-fit-span"}
+    return held_out.model_copy(update=changes)
 
 
 def unpack(estimate: Estimate) -> tuple[float, float, float]:
@@ -214,7 +215,7 @@ def combine(value: float, shifts: Floats, parts: Sequence[Proportion]) -> tuple[
     The bounds of a function of proportions, from how far it shifts at each one's two bounds
     (Zou and Donner's method of variance estimates recovery, 2008).
     """
-    correlation = np.eye(len(parts))
+    together, lengths = np.zeros((len(parts), len(parts))), np.ones(len(parts))
     if (products := parts[0].cells.products) is not None:
         effects = np.array([whole(part.influence.effect) for part in parts])
         together = effects @ products @ effects.T
@@ -222,19 +223,16 @@ def combine(value: float, shifts: Floats, parts: Sequence[Proportion]) -> tuple[
         # Where the groups' sums cancel, only the rounding of these products is left.
         scales = np.sqrt((np.abs(effects) @ products * np.abs(effects)).sum(axis=1))
         lengths = np.where(lengths > np.maximum(1e-14, 1e-7 * scales), lengths, np.inf)
-        groups = min(part.rows for part in parts)
-        rising = np.sign(shifts[:, 1] - shifts[:, 0])
         # With few groups the correlation is mostly noise, so it is shrunk towards none.
-        trust = groups / (groups + _GROUPS_FOR_HALF_TRUST)
-        correlation = together * np.outer(rising / lengths, rising / lengths) * trust
-        np.fill_diagonal(correlation, 1.0)
+        groups = min(part.rows for part in parts)
+        together *= groups / (groups + _GROUPS_FOR_HALF_TRUST)
     elif (design := parts[0].cells.design).strata and design.strata.narrows:
         rows = [part.influence.row_effects for part in parts]
         together = -np.array([[design.saved_by_strata(a, b) for a in rows] for b in rows])
         lengths = np.sqrt([part.influence.variance or np.inf for part in parts])
-        rising = np.sign(shifts[:, 1] - shifts[:, 0])
-        correlation = together * np.outer(rising / lengths, rising / lengths)
-        np.fill_diagonal(correlation, 1.0)
+    rising = np.sign(shifts[:, 1] - shifts[:, 0])
+    correlation = together * np.outer(rising / lengths, rising / lengths)
+    np.fill_diagonal(correlation, 1.0)
     down, up = np.minimum(shifts.min(axis=1), 0), np.maximum(shifts.max(axis=1), 0)
     below, above = (math.sqrt(max(0.0, own @ correlation @ own)) for own in (down, up))
     return value - below, value + above

@@ -12,6 +12,7 @@ from scipy import special
 from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.influence import Influence, Z
 from reportgen.analysis.inference.intervals import (
+    Limits,
     Luck,
     Measured,
     bounded,
@@ -22,8 +23,6 @@ from reportgen.chunks import whole
 from reportgen.predictions import Floats, Ints
 from reportgen.results.estimates import Estimate
 from reportgen.results.parts import Spread
-
-Limits = tuple[float, float]
 
 
 @dataclass(eq=False)

@@ -4,7 +4,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.influence import Influence
@@ -30,7 +29,7 @@ def recalibrate(outcome: Bools, probabilities: Values, design: Design) -> Recali
     """The intercept is fitted with the slope held at 1. Both take sandwich intervals."""
     is_kept = isinstance(probabilities, np.ndarray)  # otherwise they are too many to keep
     logits = (computed if is_kept else mapped)(_logit, probabilities)
-    (low, high), (other_low, other_high) = _spans_by_class(logits, outcome)
+    (low, high), (other_low, other_high) = _logit(_spans_by_class(probabilities, outcome))
     weights, span = design.row_weights(len(logits)), (min(low, other_low), max(high, other_high))
     grid = _on_grid(logits, outcome, weights, *span)
     losses = [_losses(np.zeros(1), *grid)]
@@ -110,13 +109,14 @@ def _logit(probabilities: Floats) -> Floats:
     return np.asarray(np.log(inside / (1 - inside)))
 
 
-def _spans_by_class(logits: Values, outcome: Bools) -> list[tuple[float, float]]:
+def _spans_by_class(values: Values, outcome: Bools) -> Floats:
+    """Returns the positives' lowest and highest value, and then the negatives'."""
     ends = []
-    for rows in spans(len(logits)):
-        own, is_positive = logits[rows], outcome[rows]
+    for rows in spans(len(values)):
+        own, is_positive = values[rows], outcome[rows]
         sides = (own[is_positive], own[~is_positive])
         ends.append([(side.min(initial=np.inf), side.max(initial=-np.inf)) for side in sides])
-    return [(lows.min(), highs.max()) for lows, highs in np.moveaxis(np.array(ends), 0, -1)]
+    return np.array([(lows.min(), highs.max()) for lows, highs in np.moveaxis(ends, 0, -1)])
 
 
 def _on_grid(
@@ -138,7 +138,8 @@ def _on_grid(
 
 def _fitted(solution: Floats, logits: Floats) -> Floats:
     slope = solution[1] if len(solution) == 2 else 1.0
-    return np.asarray(special.expit(solution[0] + slope * logits))
+    # `special.expit` takes three times as long, and this runs over every row at each step.
+    return np.asarray(1 / (1 + np.exp(np.minimum(-solution[0] - slope * logits, 700))))
 
 
 def _derivatives(solution: Floats, logits: Floats, outcome: Floats, weights: Floats) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 
 from reportgen.analysis.inference.design import Design, ones, sum_by
 from reportgen.analysis.inference.influence import Cells
-from reportgen.analysis.inference.intervals import Measured, unpack
+from reportgen.analysis.inference.intervals import Limits, Measured, unpack
 from reportgen.chunks import dot
 from reportgen.predictions import Bools, Floats, Ints
 
@@ -96,7 +96,7 @@ def heaviest_unseen(design: Design, marks: Bools, flagged: Bools | None = None) 
     return float(found.design.weights[found.is_copy & ~marks[found.entries]].max(initial=0))
 
 
-def allowing_for(real: Measured, supposed: Measured, limits: tuple[float, float]) -> Measured:
+def allowing_for(real: Measured, supposed: Measured, limits: Limits) -> Measured:
     """Returns the real value with the supposed rows' interval, stretched by their own pull."""
     if real.estimate.low is None or supposed.estimate.low is None or not supposed.influence:
         return real

@@ -15,17 +15,8 @@ from reportgen.analysis.inference.intervals import (
     unpack,
     wilson,
 )
-from reportgen.analysis.metrics.declaration import (
-    SIGNED,
-    Binary,
-    Metric,
-    Use,
-    WholeRows,
-)
-from reportgen.analysis.metrics.formulas import (
-    OfCounts,
-    with_no_skill,
-)
+from reportgen.analysis.metrics.declaration import SIGNED, Binary, Metric, Use, WholeRows
+from reportgen.analysis.metrics.formulas import OfCounts, with_no_skill
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import Counts
 
@@ -51,13 +42,9 @@ def _beyond_chance(model_rows: ModelRows, as_correlation: bool) -> Measured:
     if np.count_nonzero(true_share) < 2:
         return undefined("one-class")
     total = design.total(len(truth))
-    said_share = (
-        sum_by(decided, design.mass, len(true_share) + 2 * (model_rows.undecided is not None))
-        / total
-    )
-    true_share = np.pad(
-        true_share, (0, len(said_share) - len(true_share))
-    )  # for answers of no class
+    no_class = 2 * (model_rows.undecided is not None)  # invalid and abstained are answers too
+    said_share = sum_by(decided, design.mass, len(true_share) + no_class) / total
+    true_share = np.pad(true_share, (0, no_class))
     right = model_rows.is_right.astype(np.float64)
     observed, chance = float(design.weigh(right).sum()) / total, float(true_share @ said_share)
     true_spread, said_spread = 1 - true_share @ true_share, 1 - said_share @ said_share

@@ -24,9 +24,10 @@ class _Share:
     whole: tuple[int, ...]
 
     def of(self, cells: Cells) -> Measured:
-        share = Proportion(
-            cells, *(np.isin(_ALL, own).astype(np.float64) for own in (self.part, self.whole))
+        part, whole = (
+            np.bincount(own, minlength=len(_ALL)) * 1.0 for own in (self.part, self.whole)
         )
+        share = Proportion(cells, part, whole)
         if not share.total:
             return undefined("none-decided")
         return Measured(share.estimate, share.influence)

@@ -14,17 +14,8 @@ from reportgen.analysis.inference.intervals import (
     wilson,
     wilson_bounds,
 )
-from reportgen.analysis.metrics.declaration import (
-    SIGNED,
-    Averaged,
-    Binary,
-    Metric,
-    Use,
-)
-from reportgen.analysis.metrics.formulas import (
-    OfRanking,
-    restated,
-)
+from reportgen.analysis.metrics.declaration import SIGNED, Averaged, Binary, Metric, Use
+from reportgen.analysis.metrics.formulas import OfRanking, restated
 from reportgen.analysis.rows.placements import Placements
 from reportgen.analysis.rows.standings import Standings
 from reportgen.chunks import computed, dot, mapped

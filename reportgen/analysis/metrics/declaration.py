@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from enum import Flag, auto
 from typing import Literal, get_args
 
-from reportgen.analysis.inference.intervals import Measured
+from reportgen.analysis.inference.intervals import Limits, Measured
 from reportgen.analysis.inference.unseen import allowing_for, with_draws
 from reportgen.analysis.metrics.formulas import OfOutcomes, Poolable, with_no_skill
 from reportgen.analysis.rows.model_rows import ModelRows
@@ -18,7 +18,6 @@ from reportgen.results.data import Task
 from reportgen.results.estimates import Basis, MetricInfo, Metrics
 from reportgen.results.model import AVERAGES
 
-Limits = tuple[float, float]
 # What a model that ignores its input would score, from the base rate and the share that it flags.
 NoSkill = Callable[[float, float], float]
 SIGNED, UNBOUNDED = (-1.0, 1.0), (0.0, math.inf)
@@ -93,12 +92,17 @@ class Metric:
     right_among: Literal["all", "positives", "negatives"] | None = None  # for McNemar's test
 
     def __post_init__(self) -> None:
-        if self.is_averaged and not (self.binary and isinstance(self.binary.formula, Poolable)):
+        if self.is_averaged and not isinstance(self.formula, Poolable):
             raise TypeError(f"{self.key} is averaged, so it needs a binary formula that pools.")
 
     def form(self, task: Task) -> Form | None:
         form: Form | None = getattr(self, task)
         return form
+
+    @property
+    def formula(self) -> Callable[[OneVsRest], Measured] | None:
+        """The formula for one class against the rest, if it has one."""
+        return self.binary.formula if self.binary else None
 
     @property
     def is_averaged(self) -> bool:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.influence import Cells, Influence, guarded_variances
 from reportgen.analysis.inference.intervals import (
+    Limits,
     Measured,
     OfEach,
     Proportion,
@@ -18,7 +20,6 @@ from reportgen.analysis.inference.intervals import (
     unpack,
     wilson_bounds,
 )
-from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest, one_sided
 from reportgen.analysis.rows.placements import Placements
 from reportgen.analysis.rows.standings import Standings
@@ -35,8 +36,8 @@ def with_no_skill(measured: Measured, level: float) -> Measured:
     return replace(measured, estimate=estimate)
 
 
-def share_of_rows(chosen: Bools, model_rows: ModelRows) -> Measured:
-    cells = Cells.from_codes(chosen.view(np.int8), 2, model_rows.design)
+def share_of_rows(chosen: Bools, design: Design) -> Measured:
+    cells = Cells.from_codes(chosen.view(np.int8), 2, design)
     share = Proportion(cells, np.array([0.0, 1.0]), np.ones(2))
     return Measured(share.estimate, share.influence)
 
@@ -74,7 +75,7 @@ class OfOutcomes(Poolable):
         return np.array([self.of(Counts(*row)) or 0.0 for row in counts])
 
     def with_hidden_alarms(
-        self, measured: Measured, counts: Counts, hidden: float, limits: tuple[float, float]
+        self, measured: Measured, counts: Counts, hidden: float, limits: Limits
     ) -> Measured:
         """Returns it widened for alarms that no label shows, which may all be real or all false."""
         value, low, high = unpack(measured.estimate)
@@ -186,7 +187,7 @@ class FScore(OfOutcomes):
 def from_rates(
     formula: Callable[[Counts], float | None],
     binary: OneVsRest,
-    limits: tuple[float, float],
+    limits: Limits,
     base_rate: float | None = None,
 ) -> Estimate | None:
     """Any formula of the counts, at this sample's base rate or at one that is given as exact."""
@@ -212,7 +213,7 @@ class OfCounts(OfOutcomes):
     """A formula of all four counts, whose interval combines those of the rates behind them."""
 
     formula: Callable[[Counts], float]
-    limits: tuple[float, float]
+    limits: Limits
 
     def of(self, counts: Counts) -> float:
         return self.formula(counts)

@@ -16,17 +16,8 @@ from reportgen.analysis.inference.intervals import (
     undefined,
     unpack,
 )
-from reportgen.analysis.metrics.declaration import (
-    UNBOUNDED,
-    Binary,
-    Metric,
-    Use,
-    WholeRows,
-)
-from reportgen.analysis.metrics.formulas import (
-    NO_DECISIONS,
-    with_no_skill,
-)
+from reportgen.analysis.metrics.declaration import UNBOUNDED, Binary, Metric, Use, WholeRows
+from reportgen.analysis.metrics.formulas import NO_DECISIONS, with_no_skill
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.chunks import Values, largest, mapped

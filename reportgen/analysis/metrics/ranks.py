@@ -6,23 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.analysis.inference.influence import Z
-from reportgen.analysis.inference.intervals import (
-    Measured,
-    bounded,
-    undefined,
-    unpack,
-)
-from reportgen.analysis.metrics.declaration import (
-    SIGNED,
-    Binary,
-    Metric,
-    WholeRows,
-)
-from reportgen.analysis.metrics.formulas import (
-    OfCounts,
-    share_of_rows,
-    with_no_skill,
-)
+from reportgen.analysis.inference.intervals import Measured, bounded, undefined, unpack
+from reportgen.analysis.metrics.declaration import SIGNED, Binary, Metric, WholeRows
+from reportgen.analysis.metrics.formulas import OfCounts, share_of_rows, with_no_skill
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.chunks import computed, largest, mapped
@@ -67,7 +53,7 @@ def _top_k_accuracy(k: int) -> Metric:
             return undefined("no-scores")
         found = model_rows.matrix.before_softmax.by_rows(is_among_top, model_rows.truth)
         commonest = np.sort(model_rows.class_shares)[-k:].sum()
-        return with_no_skill(share_of_rows(found, model_rows), min(1.0, commonest))
+        return with_no_skill(share_of_rows(found, model_rows.design), min(1.0, commonest))
 
     return Metric(
         key=f"top_{k}_accuracy",

@@ -2,10 +2,7 @@
 
 from dataclasses import replace
 
-from reportgen.analysis.inference.intervals import (
-    Measured,
-    undefined,
-)
+from reportgen.analysis.inference.intervals import Measured, undefined
 from reportgen.analysis.metrics.declaration import (
     Averaged,
     Binary,
@@ -27,22 +24,22 @@ from reportgen.analysis.rows.one_vs_rest import Counts
 
 _SURVEY = "Sokolova and Lapalme 2009"
 _POSITIVES, _NEGATIVES = Counts(tp=1, fn=1), Counts(tn=1, fp=1)
-RIGHT = Share(Counts(tp=1, tn=1), Counts(1, 1, 1, 1))
-REAL_ALARMS = Share(Counts(tp=1), Counts(tp=1, fp=1), "no-predicted-positives")
-RIGHTLY_CLEARED = Share(Counts(tn=1), Counts(tn=1, fn=1), "no-predicted-negatives")
+_RIGHT = Share(Counts(tp=1, tn=1), Counts(1, 1, 1, 1))
+_REAL_ALARMS = Share(Counts(tp=1), Counts(tp=1, fp=1), "no-predicted-positives")
+_RIGHTLY_CLEARED = Share(Counts(tn=1), Counts(tn=1, fn=1), "no-predicted-negatives")
 
 
 def accuracy_of_rows(model_rows: ModelRows) -> Measured:
     if model_rows.decided is None:
         return undefined(NO_DECISIONS)
-    measured = share_of_rows(model_rows.is_right, model_rows)
+    measured = share_of_rows(model_rows.is_right, model_rows.design)
     return with_no_skill(measured, model_rows.commonest_answer_rate)
 
 
 ACCURACY = Metric(
     key="accuracy",
     source=_SURVEY,
-    binary=Binary(RIGHT, lambda base, _: max(base, 1 - base), Use.MAIN, "wrong"),
+    binary=Binary(_RIGHT, lambda base, _: max(base, 1 - base), Use.MAIN, "wrong"),
     multiclass=WholeRows(accuracy_of_rows, Use.MAIN | Use.SLICES),
     multilabel=WholeRows(accuracy_of_rows, Use.MAIN | Use.SLICES),
     percent=True,
@@ -52,7 +49,7 @@ ACCURACY = Metric(
 PRECISION = Metric(
     key="precision",
     source=_SURVEY,
-    binary=Binary(REAL_ALARMS, lambda base, _: base, Use.MAIN | Use.SLICES),
+    binary=Binary(_REAL_ALARMS, lambda base, _: base, Use.MAIN | Use.SLICES),
     multiclass=Averaged(in_class_table=True),
     multilabel=Averaged(in_class_table=True),
     percent=True,
@@ -85,7 +82,7 @@ SPECIFICITY = Metric(
 NPV = Metric(
     key="npv",
     source="Altman and Bland 1994",
-    binary=Binary(RIGHTLY_CLEARED, lambda base, _: 1 - base, undecided="flagged"),
+    binary=Binary(_RIGHTLY_CLEARED, lambda base, _: 1 - base, undecided="flagged"),
     percent=True,
 )
 FALSE_POSITIVE_RATE = Metric(

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.analysis.inference.design import Design
-from reportgen.analysis.inference.intervals import Measured, undefined, unpack
+from reportgen.analysis.inference.intervals import Limits, Measured, estimates_of, undefined, unpack
 from reportgen.analysis.inference.unseen import allowing_for
 from reportgen.analysis.metrics.averaging import all_classes
 from reportgen.analysis.metrics.averaging.averages import Average
@@ -23,6 +23,7 @@ from reportgen.analysis.metrics.rates import NPV, PRECISION, accuracy_of_rows
 from reportgen.analysis.rows.micro_placements import micro_placements
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest
+from reportgen.analysis.rows.placements import Placements
 from reportgen.predictions import Ints
 from reportgen.results.data import Task
 from reportgen.results.estimates import Metrics
@@ -72,7 +73,7 @@ def of_covered_answers(model_rows: ModelRows, index: int | None) -> dict[str, Me
 
 
 def _of_whole_rows(
-    model_rows: ModelRows, formula: Callable[[ModelRows], Measured], limits: tuple[float, float]
+    model_rows: ModelRows, formula: Callable[[ModelRows], Measured], limits: Limits
 ) -> Measured:
     measured, supposed = formula(model_rows), model_rows.supposed
     return allowing_for(measured, formula(supposed), limits) if supposed else measured
@@ -100,7 +101,7 @@ def _micro(model_rows: ModelRows, metrics: Sequence[Metric]) -> Iterator[Measure
     undecided, accuracy = model_rows.undecided, None
     answers = None if undecided is None else _pooled_answers(model_rows, undecided)
     for metric in metrics:
-        formula = metric.binary and metric.binary.formula
+        formula = metric.formula
         if metric.key in areas:
             yield areas[metric.key]
         elif pairs:
@@ -116,16 +117,17 @@ def _micro(model_rows: ModelRows, metrics: Sequence[Metric]) -> Iterator[Measure
 def _micro_areas(
     model_rows: ModelRows, metrics: Sequence[Metric]
 ) -> Iterator[tuple[str, Measured]]:
-    placed = None
+    placed = shares_alone = None
     for metric in metrics:
-        if isinstance(formula := metric.binary and metric.binary.formula, OfRanking):
+        if isinstance(formula := metric.formula, OfRanking):
             placed = placed or micro_placements(model_rows)
             # Without its influence, which would take a pass over the matrix for each comparison.
             micro = Measured(formula.of(placed).estimate)
-            if micro.estimate.value is not None:
+            if isinstance(placed, Placements):
+                placed.areas.clear()  # frees that influence
                 # Merely knowing which classes are common ranks the pooled scores well.
-                by_shares = formula(_class_shares_alone(model_rows))
-                micro = with_no_skill(micro, unpack(by_shares.estimate)[0])
+                shares_alone = shares_alone or _class_shares_alone(model_rows)
+                micro = with_no_skill(micro, unpack(formula(shares_alone).estimate)[0])
             yield metric.key, micro
 
 
@@ -150,22 +152,17 @@ def _average_over_classes(
     # A visitor sorts each class's scores anyway.
     filled = all_classes.fill(model_rows, averages, of_truth, may_rank=not visit)
     rest, rest_of_truth = ([a for a in own if a not in filled] for own in (averages, of_truth))
-    alike: dict[Counts, Metrics] = {}
+    by_counts = [a.metric for a in averages if a in filled and a.metric.needs == "decisions"]
+    alike: dict[Counts, Metrics] = {}  # small classes often have the same four counts
     for index in range(len(model_rows.classes) if rest or rest_of_truth or visit else 0):
         binary = model_rows.one_vs_rest(index)
         found = _add_class(binary, model_rows.task, rest, rest_of_truth)
         if visit:
-            by_counts = [
-                a.metric for a in averages if a in filled and a.metric.needs == "decisions"
-            ]
             if by_counts and binary.counts not in alike:
                 alike[binary.counts] = estimates(by_counts, binary)
             found |= alike[binary.counts] if by_counts else {}
-            visit(
-                index,
-                binary,
-                {m.key: found.get(m.key) or m.measure(binary).estimate for m in averaged},
-            )
+            found = {m.key: found.get(m.key) or m.measure(binary).estimate for m in averaged}
+            visit(index, binary, found)
     return {
         f"{average.metric.key}_{how}": average.result(how == "weighted")
         for average in averages
@@ -191,4 +188,4 @@ def _add_class(
     for average in of_truth if binary.positive_rows else ():
         own = measured.get(average.metric.key) or average.metric.measure(binary)
         average.add(jackknife, own, jackknife.has_one_positive)
-    return {key: item.estimate for key, item in measured.items()}
+    return estimates_of(measured)

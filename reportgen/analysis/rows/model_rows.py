@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.analysis.inference.design import Design, sum_by
+from reportgen.analysis.inference.design import Design, picked, sum_by
 from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.inference.unseen import suppose
 from reportgen.analysis.rows.one_vs_rest import OneVsRest, answer_cells, hit_cells
@@ -48,11 +48,11 @@ class ModelRows(TruthRows):
             self,
             truth=self.truth[rows],
             design=self.design.subset(rows),
-            measured=None if self.measured is None else self.measured[rows],
-            decided=None if self.decided is None else self.decided[rows],
-            scores=None if self.scores is None else self.scores[rows],
+            measured=picked(self.measured, rows),
+            decided=picked(self.decided, rows),
+            scores=picked(self.scores, rows),
             matrix=self.matrix and self.matrix.subset(rows),
-            confidence=None if self.confidence is None else self.confidence[rows],
+            confidence=picked(self.confidence, rows),
             hidden_alarms=0.0,
             seen=self.seen and self.seen.subset(rows),
         )

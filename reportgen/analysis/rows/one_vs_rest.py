@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import special
 
-from reportgen.analysis.inference.design import Design
+from reportgen.analysis.inference.design import Design, picked
 from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.inference.intervals import Proportion, Undefined
 from reportgen.analysis.inference.unseen import drawn_shares, suppose
@@ -91,9 +91,9 @@ class OneVsRest:
         if not (found := suppose(self.design, self.is_positive, self.flagged)):
             return None
         arrays = (self.flagged, self.scores, self.undecided)
-        flagged, scores, undecided = (own if own is None else own[found.entries] for own in arrays)
+        flagged, scores, undecided = (picked(own, found.entries) for own in arrays)
         truth = self.is_positive[found.entries] != found.is_copy
-        return OneVsRest(truth, found.design, flagged, scores, self.scale, undecided)  # type: ignore[arg-type]
+        return OneVsRest(truth, found.design, flagged, scores, self.scale, undecided)
 
     @cached_property
     def drawn_counts(self) -> Floats | None:
@@ -143,7 +143,10 @@ class OneVsRest:
     @cached_property
     def cells(self) -> Cells:
         assert self.flagged is not None
-        return hit_cells(self.is_positive, self.flagged == self.is_positive, 2, self.design)
+        codes = np.equal(self.flagged, self.is_positive).view(np.uint8)
+        codes += self.is_positive  # twice, and in place: these may be all the cells of a matrix
+        codes += self.is_positive
+        return Cells.from_codes(codes, 4, self.design)
 
     @cached_property
     def answers(self) -> Cells:

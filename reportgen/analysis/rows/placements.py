@@ -125,6 +125,7 @@ def locator(levels: Floats, tied: Ints, rows: int) -> Callable[[Floats, Bools], 
         buckets -= first
         cells: Ints = gap_of_bucket.take(buckets, mode="clip")
         unsure = np.flatnonzero(cells < 0)
+        unsure = unsure[scores[unsure].argsort()]  # a search in order stays in the cache
         searched = scores[unsure]
         level = np.searchsorted(levels, searched)
         is_level = levels.take(level, mode="clip") == searched

@@ -34,10 +34,7 @@ class ScoreMatrix:
         sums = [np.exp(chunk - peak[rows, None]).sum(axis=1) for rows, chunk in shifted]
         return peak, np.concatenate(sums)
 
-    def _read(self, rows: slice, classes: slice) -> Floats:
-        return self._scaled(self.stored[rows, classes], rows)
-
-    def _scaled(self, stored: NDArray[np.floating[Any]], rows: slice) -> Floats:
+    def _scaled(self, stored: NDArray[np.floating[Any]], rows: slice = slice(None)) -> Floats:
         values = np.ascontiguousarray(stored, dtype=np.float64)
         if not self.softmax:
             return values
@@ -45,14 +42,14 @@ class ScoreMatrix:
         return np.asarray(np.exp(values - peak) / total)
 
     def column(self, index: int) -> Floats:
-        return self._read(slice(None), slice(index, index + 1)).ravel()
+        return self._scaled(self.stored[:, index : index + 1]).ravel()
 
     def lines(self, classes: Ints) -> Floats:
         """A line for each of these classes."""
-        return np.ascontiguousarray(self._scaled(self.stored[:, classes], slice(None)).T)
+        return np.ascontiguousarray(self._scaled(self.stored[:, classes]).T)
 
     def chunks(self) -> Iterator[tuple[slice, Floats]]:
-        return ((rows, self._read(rows, slice(None))) for rows in spans(*self.stored.shape))
+        return ((rows, self._scaled(self.stored[rows], rows)) for rows in spans(*self.stored.shape))
 
     def by_rows(self, function: Callable[..., NDArray[Any]], *columns: NDArray[Any]) -> Any:
         """What `function` gives for each chunk of rows, with the same rows of `columns`."""
@@ -71,4 +68,4 @@ class ScoreMatrix:
     def of_class(self, classes: Ints) -> Floats:
         """Each row's score for the class that is named for it."""
         chosen = self.stored[np.arange(len(classes)), classes]
-        return self._scaled(chosen[:, None], slice(None)).ravel()
+        return self._scaled(chosen[:, None]).ravel()

@@ -17,7 +17,6 @@ from reportgen.analysis.rows.truth import TruthRows
 from reportgen.errors import InputError, option, quoted
 from reportgen.predictions import Bools, Floats, Ints, Timeline
 from reportgen.ranked import Ranked
-from reportgen.results.estimates import Estimate
 from reportgen.results.parts import Period, TimeUnit, bin_name
 
 _MOST_PERIODS, _FEWEST_PERIODS, _MOST_RANGES = 27, 3, 12
@@ -187,16 +186,15 @@ def measure_periods(
         if (scores := top_scores(part)) is not None:
             first = first or ScoreReference(scores, part.design)
             shift = first.shift_of(scores, part.design) if periods else {}
+        base_rate = None
+        if part.task == "binary":
+            base_rate = share_of_rows(part.binary.is_positive, part.design).estimate
         periods.append(
             Period(
                 **dict(measure_part(part, where, metrics)),
                 label=where[calendar.column],
-                base_rate_interval=base_rate_of(part),
+                base_rate_interval=base_rate,
                 **shift,
             )
         )
     return tuple(periods)
-
-
-def base_rate_of(part: ModelRows) -> Estimate | None:
-    return share_of_rows(part.binary.is_positive, part).estimate if part.task == "binary" else None

@@ -19,11 +19,7 @@ from reportgen.analysis.diagnostics.slices import (
 from reportgen.analysis.inference.design import Design, sum_by
 from reportgen.analysis.inference.differences import fisher_greater, weighted_mean
 from reportgen.analysis.inference.influence import Influence, Z
-from reportgen.analysis.inference.intervals import (
-    bounded,
-    normal,
-    unpack,
-)
+from reportgen.analysis.inference.intervals import bounded, normal, unpack
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.predictions import Bools, Floats, Ints
 from reportgen.results.estimates import Estimate

@@ -20,10 +20,7 @@ from reportgen.analysis.diagnostics.over_time.trend_tests import (
 )
 from reportgen.analysis.inference.differences import unpaired
 from reportgen.analysis.inference.influence import Z
-from reportgen.analysis.inference.intervals import (
-    ONE_SIDED,
-    unpack,
-)
+from reportgen.analysis.inference.intervals import ONE_SIDED, unpack
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.predictions import Bools
 from reportgen.results.parts import Period, Shift, Trend

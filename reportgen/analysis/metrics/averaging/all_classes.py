@@ -30,17 +30,19 @@ def fill(
 ) -> list[Average]:
     """Those that it could. `means` count only the classes in the truth."""
     design = model_rows.design
-    if not design.plain or design.counts is not None or model_rows.truth.size > _MOST_ANSWERS:
+    if not design.plain or design.counts is not None or model_rows.measured is not None:
         return []
-    if model_rows.measured is not None:
+    decided = model_rows.decided
+    alarms = np.count_nonzero(decided) if decided is not None and decided.ndim == 2 else 0
+    if model_rows.class_counts.sum() + alarms > _MOST_ANSWERS:
         return []
-    of_outcomes = [a for a in (*averages, *means) if isinstance(_formula(a), Share | FScore)]
-    of_outcomes *= model_rows.decided is not None
+    of_outcomes = [a for a in (*averages, *means) if isinstance(a.metric.formula, Share | FScore)]
+    of_outcomes *= decided is not None
     if of_outcomes:
         answers = _Answers(model_rows)
         for average in of_outcomes:
             answers.fill(average, only_in_truth=average in means)
-    areas = [a for a in averages if isinstance(f := _formula(a), OfRanking) and f.measure_each]
+    areas = [a for a in averages if isinstance(f := a.metric.formula, OfRanking) and f.measure_each]
     if model_rows.matrix is None:
         for average in areas:
             average.reason = "no-scores" if _has_both_sides(model_rows).any() else average.reason
@@ -51,16 +53,13 @@ def fill(
     return [*of_outcomes, *areas]
 
 
-def _formula(average: Average) -> Any:
-    return average.metric.binary and average.metric.binary.formula
-
-
 def _has_both_sides(model_rows: ModelRows) -> Bools:
     return (model_rows.class_counts > 0) & (model_rows.class_counts < model_rows.rows)
 
 
 def _add_terms(average: Average, flagged: Floats, **columns: Any) -> None:
-    no_skill = map(average.metric.no_skill, columns["share"].tolist(), flagged.tolist())
+    assert average.metric.binary and average.metric.binary.no_skill
+    no_skill = map(average.metric.binary.no_skill, columns["share"].tolist(), flagged.tolist())
     columns["no_skill"] = list(no_skill)
     table = np.zeros((len(flagged), len(Term._fields)))
     for name, values in columns.items():
@@ -81,7 +80,7 @@ class _Answers:
         self._size, self._is_multilabel = len(truth), truth.ndim == 2
         self._rows: Ints
         if self._is_multilabel:
-            self._rows, self._classes = pairs = np.nonzero(truth | decided)
+            self._rows, self._classes = pairs = np.divmod(np.flatnonzero(truth | decided), size)
             self._cells = np.where(truth[pairs], np.where(decided[pairs], _TP, _FN), _FP)
         else:
             alarms = np.flatnonzero((decided != truth) & (decided < size))
@@ -93,7 +92,8 @@ class _Answers:
         self._counts: Floats = counts.astype(float)
 
     def fill(self, average: Average, only_in_truth: bool) -> None:
-        formula, counts = _formula(average), self._counts
+        formula, counts = average.metric.formula, self._counts
+        assert isinstance(formula, Share | FScore)
         positives, involved = counts[:, _TP] + counts[:, _FN], self._size - counts[:, _TN]
         counted = (positives if only_in_truth else involved + self._is_multilabel) > 0
         is_lone = positives == 1 if only_in_truth else (involved == 1) & (not self._is_multilabel)
@@ -136,7 +136,9 @@ def _fill_areas(model_rows: ModelRows, averages: Sequence[Average]) -> None:
         placed = Standings.of(model_rows.matrix.lines(classes), members)
         share, (lines, member_rows) = placed.positives / size, np.nonzero(members)
         for average in averages:
-            found = _formula(average).measure_each(placed)
+            formula = average.metric.formula
+            assert isinstance(formula, OfRanking) and formula.measure_each
+            found = formula.measure_each(placed)
             marks = {"is_lone": placed.positives == 1, "is_defined": True}
             _add_terms(average, 0 * share, share=share, **marks, **_numbers(found))
             weighted = found.effects * share[:, None]

@@ -73,8 +73,7 @@ class Average:
             assert influence.cells
             influence.cells.add_by_row(whole(influence.effect), self.effects)
             influence.cells.add_by_row(whole(influence.effect) * share, self.weighted_effects)
-        formula = self.metric.binary and self.metric.binary.formula
-        if isinstance(formula, OfOutcomes) and binary.flagged is not None:
+        if isinstance(formula := self.metric.formula, OfOutcomes) and binary.flagged is not None:
             bias, unseen = jackknife.of_value(formula, value, influence)
             weighted = jackknife.bias_of_weighted(formula, value) * coverage
             term = term._replace(bias=bias, unseen_variance=unseen, weighted_bias=weighted)
