@@ -14,7 +14,10 @@ LineStyle = Mapping[str, Any]  # a line's colour and dashes, as the figures take
 
 @dataclass(frozen=True)
 class Span:
-    """`style` is "strong", "small" (a line under), "code", "tag TONE", or a CSS class."""
+    """
+    A piece of text in one `style`: "strong", "small" (a line under), "code", "tag TONE" or a CSS
+    class.
+    """
 
     text: str
     style: str = ""
@@ -42,7 +45,9 @@ Blocks: TypeAlias = Iterable[Block | None]
 
 @dataclass(frozen=True)
 class Paragraph(Block):
-    """`style` is "headline", "lead" (kept with what follows), "note", "quiet" or "missing"."""
+    """
+    Text whose `style` is "headline", "lead" (kept with the next), "note", "quiet" or "missing".
+    """
 
     text: Text
     style: str = ""
@@ -73,7 +78,7 @@ class Prose(Block):
 
 @dataclass(frozen=True)
 class Column:
-    """Its `style` goes to its cells too. Figures stand at the right, and "text" at the left."""
+    """A column's heading. Its cells share its `style`: "text" stands left, and figures right."""
 
     text: Text
     style: str = ""
@@ -98,7 +103,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Table(Block):
-    """The column at `names` heads each row, and stays in sight when the table scrolls."""
+    """Rows of cells. The column at `names` heads each row, and stays in sight when it scrolls."""
 
     columns: Sequence[Column]
     rows: Sequence[Row]
@@ -191,7 +196,7 @@ class _Holder(Block):
 
 
 class Group(_Holder):
-    """`style` is "card TONE" for a callout, "pair" for two side by side, or another CSS class."""
+    """Blocks in a box. `style` is "card TONE" (a callout), "pair" (side by side) or a CSS class."""
 
     def __init__(self, style: str, blocks: Blocks) -> None:
         super().__init__(blocks)
@@ -199,13 +204,13 @@ class Group(_Holder):
 
     @property
     def shared_legend(self) -> Sequence[Span]:
-        """That of a pair of figures, if it is the same for both."""
+        """The legend of a pair of figures, if it is the same for both."""
         legends = [item.legend if isinstance(item, Figure) else () for item in self.blocks]
         return legends[0] if self.style == "pair" and legends[1:] == legends[:1] else ()
 
 
 class Section(_Holder):
-    """One with an `id` can be linked to. Its heading's level follows from its depth."""
+    """Blocks under a heading, whose level follows from its depth. An `id` lets links reach it."""
 
     def __init__(self, title: str, blocks: Blocks, id: str | None = None) -> None:
         super().__init__(blocks)
@@ -213,7 +218,7 @@ class Section(_Holder):
 
 
 class OnScreen(_Holder):
-    """Only the HTML has it: folded under its title, or open if it has none."""
+    """Blocks that only the HTML has: folded under the title, or open if there is none."""
 
     def __init__(self, title: str | None, blocks: Blocks) -> None:
         super().__init__(blocks)

@@ -27,7 +27,7 @@ _FIRST_WIDE = 0x1100  # Hangul begins here, and Chinese and Japanese lie beyond 
 Styled = Sequence[tuple[int, ModelResult | ClassResult]]  # each with the number of its line style
 
 
-def _short(labels: Sequence[str], longest: int) -> list[str]:
+def _short_labels(labels: Sequence[str], longest: int) -> list[str]:
     text = "".join(labels)
     is_wide = sum(ord(character) > _FIRST_WIDE for character in text) > len(text) / 3
     shorts = kept_apart(labels, longest * 3 // 5 if is_wide else longest)
@@ -35,7 +35,8 @@ def _short(labels: Sequence[str], longest: int) -> list[str]:
 
 
 def style_among(index: int, among: Styled) -> dict[str, Any]:
-    return line_style(index) if len(among) > 1 else {"color": line_style(index)["color"]}
+    """Returns a line's colour, with its dashes only if there are several lines."""
+    return line_style(index) if len(among) > 1 else {"color": colour_of(index)}
 
 
 def mark(axes: Axes, x: float | None, y: float | None, colour: str, shape: str = "o") -> None:
@@ -154,7 +155,7 @@ class CurveFigures:
         def paint(figure: Figure) -> None:
             (axes,) = rows_of_labels(figure, [model.name for model in models], [title])
             for row, model in enumerate(models):
-                intervals(axes, {row: model.estimate}, self._colour(model.name), model.is_tied)
+                draw_intervals(axes, {row: model.estimate}, self._colour(model.name), model.is_tied)
                 if model.is_chosen:
                     ring(axes, model.estimate.value or 0.0, row)
             # A far-off baseline would squeeze the leaders together; the table still shows it.
@@ -170,7 +171,7 @@ class CurveFigures:
         return self._draw("standings", paint, (HALF_WIDTH if narrow else FULL_WIDTH, height))
 
 
-def intervals(
+def draw_intervals(
     axes: Axes, by_row: dict[int, Estimate], colour: str, filled: bool, offset: float = 0
 ) -> None:
     rows = [row for row, item in by_row.items() if item.value is not None]
@@ -192,8 +193,9 @@ def intervals(
 
 
 def rows_of_labels(figure: Figure, labels: Sequence[str], titles: Sequence[str]) -> list[Axes]:
+    """Returns a panel for each title, with a row for each label. The first panel names the rows."""
     stretch = FULL_WIDTH / figure.get_figwidth()
-    shown = _short(labels, 28 if stretch == 1 else 20)
+    shown = _short_labels(labels, 28 if stretch == 1 else 20)
     widest = max(
         sum(1.8 if ord(character) > _FIRST_WIDE else 1 for character in text) for text in shown
     )

@@ -12,13 +12,13 @@ from reportgen.render.figures.curve_figures import (
     FULL_WIDTH,
     UNIT,
     CurveFigures,
-    intervals,
+    draw_intervals,
     mark,
     rows_of_labels,
     style_among,
 )
 from reportgen.render.figures.drawing import Drawing
-from reportgen.render.figures.palette import GRID, INK, MUTED, PALE, line_style
+from reportgen.render.figures.palette import GRID, INK, MUTED, PALE, colour_of
 from reportgen.render.text.captions import is_rare
 from reportgen.render.text.history import Series
 from reportgen.render.text.metrics import MetricWording
@@ -75,8 +75,10 @@ class Figures(CurveFigures):
         axes.set_xlim(edges[0] - margin, edges[-1] + margin)
 
     def threshold_styles(self, index: int) -> dict[str, dict[str, Any]]:
-        """Any other hue would read as another model's."""
-        colour = line_style(index)["color"]
+        """
+        Returns each line's style. They keep to the model's hue: another would read as a rival's.
+        """
+        colour = colour_of(index)
         return {
             "precision": {"color": colour},
             "recall": {"color": colour, "dashes": (4, 1.8)},
@@ -98,7 +100,7 @@ class Figures(CurveFigures):
         def paint(axes: Axes) -> None:
             scores = model.distribution
             assert scores
-            axes.stairs(scores.positive, scores.edges, fill=True, color=line_style(index)["color"])
+            axes.stairs(scores.positive, scores.edges, fill=True, color=colour_of(index))
             axes.stairs([-share for share in scores.negative], scores.edges, fill=True, color=PALE)
             axes.axhline(0, color=MUTED, linewidth=0.6)
             self._threshold_axis(axes, model)
@@ -111,9 +113,7 @@ class Figures(CurveFigures):
             costs = model.cost_curve
             axes.axhline(costs.flag_nobody, **REFERENCE)
             axes.axhline(costs.flag_everybody, **_DOTTED)
-            axes.step(
-                model.curve.thresholds, costs.cost, where="post", color=line_style(index)["color"]
-            )
+            axes.step(model.curve.thresholds, costs.cost, where="post", color=colour_of(index))
             self._threshold_axis(axes, model)
             cheaper, dearer = sorted((costs.flag_nobody, costs.flag_everybody))
             fits = dearer <= _DEAREST_DRAWN * cheaper or not cheaper
@@ -126,7 +126,7 @@ class Figures(CurveFigures):
         def paint(axes: Axes) -> None:
             assert model.curve
             axes.plot((0, 1), (0, 1), **REFERENCE)
-            colour = line_style(index)["color"]
+            colour = colour_of(index)
             axes.plot((0, *model.curve.flagged), (0, *model.curve.recall), color=colour)
             for level in model.capacity:
                 mark(axes, level.flagged, level.metrics["recall"].value, colour)
@@ -138,7 +138,7 @@ class Figures(CurveFigures):
 
     def handover(self, index: int, handover: Handover) -> Drawing:
         def paint(axes: Axes) -> None:
-            colour, lowest = line_style(index)["color"], min(handover.accuracy)
+            colour, lowest = colour_of(index), min(handover.accuracy)
             axes.plot(handover.decided, handover.accuracy, color=colour)
             for cut in handover.cuts:
                 if cut.confidence is not None:
@@ -153,7 +153,7 @@ class Figures(CurveFigures):
         def paint(axes: Axes) -> None:
             predicted = [item.predicted for item in calibration.bins]
             observed = [item.observed for item in calibration.bins]
-            colour = line_style(index)["color"]
+            colour = colour_of(index)
             top = min(1.0, 1.1 * max(1e-4, *predicted, *(item.high or 0 for item in observed)))
             axes.plot((0, top), (0, top), **REFERENCE)
             axes.vlines(
@@ -183,7 +183,7 @@ class Figures(CurveFigures):
         return self._plot("reliability", paint, "")
 
     def net_benefit(self, items: Sequence[tuple[int, ModelResult]]) -> Drawing:
-        """Up to the risk from which no model is worth much more than flagging nobody."""
+        """Returns the decision curves, up to the risk from which no model is worth much."""
 
         def paint(axes: Axes) -> None:
             best = self.evaluation.data.base_rate or 1
@@ -209,7 +209,7 @@ class Figures(CurveFigures):
                 scores = item.distribution
                 assert scores
                 sides = (
-                    (row - 0.17, scores.positive_percentiles, line_style(index)["color"]),
+                    (row - 0.17, scores.positive_percentiles, colour_of(index)),
                     (row + 0.17, scores.negative_percentiles, PALE),
                 )
                 for y, (low, lower, median, upper, high), colour in sides:
@@ -224,13 +224,13 @@ class Figures(CurveFigures):
         def paint(figure: Figure) -> None:
             labels = [self.words.say.where(item.where) for item in chosen]
             panels = rows_of_labels(figure, labels, [self.words.metric_name(key) for key in keys])
-            colour = line_style(index)["color"]
+            colour = colour_of(index)
             for axes, key in zip(panels, keys, strict=True):
                 if (overall := model.shown_metrics[key].value) is not None:
                     axes.axvline(overall, **REFERENCE)
                 for small in (False, True):
                     by_row = {r: s.metrics[key] for r, s in enumerate(chosen) if s.small == small}
-                    intervals(axes, by_row, PALE if small else colour, filled=not small)
+                    draw_intervals(axes, by_row, PALE if small else colour, filled=not small)
                 axes.locator_params(axis="x", nbins=3)
                 if self.evaluation.metric_info[key].percent:
                     as_percent(axes.xaxis, 4)
@@ -239,7 +239,7 @@ class Figures(CurveFigures):
 
     def periods(self, index: int, model: ModelResult, keys: Sequence[str]) -> Drawing:
         """A panel for each metric, and one for the base rate."""
-        periods, colour = model.periods, line_style(index)["color"]
+        periods, colour = model.periods, colour_of(index)
         series = {self.words.metric_name(key): [p.metrics[key] for p in periods] for key in keys}
         is_percent = [self.evaluation.metric_info[key].percent for key in keys] + [True]
         if rates := [p.base_rate_interval for p in periods if p.base_rate_interval]:
@@ -266,7 +266,7 @@ class Figures(CurveFigures):
             for at, (title, key, estimates, limits) in enumerate(panels):
                 axes = figure.add_axes((0.055 + at / 3, 0.17, 0.265, 0.64))
                 title = self.words.say.shortened(title, 40)
-                _in_sequence(axes, title, estimates, (first, last), line_style(0)["color"])
+                _in_sequence(axes, title, estimates, (first, last), colour_of(0))
                 for limit in limits:
                     axes.axhline(limit, **REFERENCE)
                 axes.margins(y=0.12)
@@ -292,7 +292,7 @@ class Figures(CurveFigures):
                     offset = _BAND * ((index + 0.5) / len(series) - 0.5)
                     for hollow in (False, True):
                         by_row = {r: m[key] for r, m in metrics.items() if is_training[r] == hollow}
-                        intervals(axes, by_row, line_style(index)["color"], not hollow, offset)
+                        draw_intervals(axes, by_row, colour_of(index), not hollow, offset)
                 for row in range(1, len(chosen)):
                     axes.axhline(row - 0.5, color=GRID, linewidth=0.6)
                 axes.locator_params(axis="x", nbins=3)

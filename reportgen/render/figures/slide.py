@@ -30,7 +30,9 @@ class Slide(NamedTuple):
 
 class _ShownFigure(Figure):
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        """A notebook shows a plain Figure only once pyplot has been used."""
+        """
+        Returns a PNG for a notebook, which shows a plain Figure only once pyplot has been used.
+        """
         image = io.BytesIO()
         self.savefig(image, format="png", dpi=_DOTS_AN_INCH)
         return image.getvalue(), {"width": round(130 * self.get_figwidth())}
@@ -51,7 +53,7 @@ def _wrapped(text: str, room: float) -> Iterator[str]:
 
 
 def _fonts() -> list[str]:
-    """matplotlib lists one face of Noto's collection, and each of them holds Hangul."""
+    """Returns the font families. matplotlib lists one face of Noto's, and each holds Hangul."""
     known = {font.name for font in font_manager.fontManager.ttflist}
     korean = (*(name.strip(" '") for name in KOREAN_FONTS.split(",")), "Noto Sans CJK JP")
     return ["DejaVu Sans", *(name for name in korean if name in known)]

@@ -33,7 +33,7 @@ class ZooFigures(CurveFigures):
 
         def paint(figure: Figure) -> None:
             axes = one_plot(figure, printable(shortened(plot.fact)), title)
-            _scale(axes, [point.amount for point in points])
+            _scale_x_axis(axes, [point.amount for point in points])
             for point in points[:_MOST_NAMED]:
                 low, high = point.model.estimate.low, point.model.estimate.high
                 if low is not None and high is not None:
@@ -55,7 +55,7 @@ class ZooFigures(CurveFigures):
                     ring(axes, *_place(point))
             if self.words.metric_info[key].percent:
                 as_percent(axes.yaxis)
-            _name(axes, points)
+            _name_points(axes, points)
 
         return self._draw("against_fact", paint, (HALF_WIDTH, _FACT_HEIGHT))
 
@@ -64,7 +64,7 @@ def _place(point: Point) -> tuple[float, float]:
     return point.amount, point.model.estimate.value or 0.0
 
 
-def _scale(axes: Axes, amounts: Sequence[float]) -> None:
+def _scale_x_axis(axes: Axes, amounts: Sequence[float]) -> None:
     if 0 < _WIDE_RANGE * min(amounts) < max(amounts):
         axes.set_xscale("log")
         axes.xaxis.set_major_locator(LogLocator(numticks=6))
@@ -73,8 +73,10 @@ def _scale(axes: Axes, amounts: Sequence[float]) -> None:
     axes.margins(x=0.08)
 
 
-def _name(axes: Axes, points: Sequence[Point]) -> None:
-    """The chosen and the best come first. A name that would cover something is left out."""
+def _name_points(axes: Axes, points: Sequence[Point]) -> None:
+    """
+    Names the points, the chosen and the best first. A name that would cover anything is left out.
+    """
     axes.autoscale_view()
     to_points = 72 / axes.figure.dpi
     frame = Bbox(axes.bbox.get_points() * to_points)

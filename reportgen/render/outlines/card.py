@@ -1,5 +1,7 @@
 """The model card: its makers' prose around the figures, and a checklist for its reviewer."""
 
+from collections.abc import Iterator
+
 from reportgen.render.blocks import (
     Block,
     Bullets,
@@ -24,7 +26,8 @@ from reportgen.render.sections.model import curves, results, thresholds
 from reportgen.render.sections.page import Page, Placed
 from reportgen.render.sections.pieces import columns, lead, note, severity_tag, strong, tag
 from reportgen.render.sections.verdict import cautions_card, decision_card, verdict_card
-from reportgen.render.text.card import CardWording
+from reportgen.render.text.catalogue import sentences
+from reportgen.results.model import ModelResult
 
 _MOST_CAUTIONS = 10
 _TO_SIGN = ("reviewer", "date", "decision", "conditions", "signature")
@@ -50,7 +53,7 @@ _RESULTS = (
 
 def outline(page: Page) -> Outline:
     say, evaluation, placed = page.say, page.evaluation, page.models[0]
-    model, card, words = placed.model, evaluation.card, CardWording(evaluation)
+    model, card, words = placed.model, evaluation.card, page.card
 
     def prose(text: str) -> Prose:
         return Prose(text, card.pictures)
@@ -63,6 +66,7 @@ def outline(page: Page) -> Outline:
     facts = [[strong(f"{name}:"), fact] for name, fact in (*named, *card.identity.items()) if fact]
     advised = [thresholds.operating_points] * bool(model.recommendation.point)
     of_thresholds = results.presented(page, placed, [*advised, *results.OF_THRESHOLDS])
+    decides = sentences(page.advice.decision(model), words.threshold_origin(model))
     measured = results.presented(page, placed, _RESULTS)
     results_title = page.datasets.heading(say("card.results"))
     links = [
@@ -73,7 +77,7 @@ def outline(page: Page) -> Outline:
     ]
     parts = [
         Part("contents", [Contents(say("page.contents"), links)]),
-        Part("verdict", [_verdict(page, placed, words)]),
+        Part("verdict", [_verdict(page, placed)]),
         *([Part("datasets", [datasets.side_by_side(page)])] if evaluation.other_datasets else []),
         Part(
             "details",
@@ -83,7 +87,7 @@ def outline(page: Page) -> Outline:
         written("out_of_scope"),
         written("factors", Paragraph(words.sliced(model))),
         written("metrics", Paragraph(words.why_these_metrics(model.paradox))),
-        written("thresholds", Paragraph(words.operating_point(model)), *of_thresholds),
+        written("thresholds", Paragraph(decides), *of_thresholds),
         written("evaluation_data", *appendix.the_data(page)),
         written("training_data"),
         Part("results", [Section(results_title, measured)], "results"),
@@ -100,29 +104,24 @@ def outline(page: Page) -> Outline:
             Paragraph(say("card.generalises", rows=page.data.rows)),
             id="caveats",
         ),
-        Part("checklist", [_checklist(page, placed, words)], "checklist"),
+        Part("checklist", [_checklist(page, model)], "checklist"),
         Part("sign_off", [_sign_off(page)], "sign-off"),
         Part("author", [appendix.for_the_author(page)]),
     ]
     return Outline(page.title, page.subtitle, parts)
 
 
-def _verdict(page: Page, placed: Placed, words: CardWording) -> Section:
-    """A failed requirement takes the headline, and the model's own verdict goes under it."""
+def _verdict(page: Page, placed: Placed) -> Section:
+    """Returns the verdict. A failed requirement takes the headline, above the model's own."""
     model, verdict = placed.model, [verdict_card(page, placed)]
-    if unmet := words.unmet():
-        worst = [
-            Paragraph(
-                [
-                    severity_tag(page.say, found.severity),
-                    strong(page.findings.of(model, found).title),
-                ]
-            )
-            for found in (cause.lead for cause in model.causes[:1])
-        ]
+    if unmet := page.card.unmet():
+        worst = None
+        if news := page.verdict.news(model):
+            title = page.findings.of(model, news.lead).title
+            worst = Paragraph([severity_tag(page.say, news.lead.severity), strong(title)])
         verdict = [
             decision_card("critical unmet", page.verdict.headline(model), *unmet),
-            Group("card", [*worst, verdict_card(page, placed, with_headline=False)]),
+            Group("card", [worst, verdict_card(page, placed, with_headline=False)]),
         ]
     return Section(
         page.say("heading.verdict"),
@@ -130,21 +129,42 @@ def _verdict(page: Page, placed: Placed, words: CardWording) -> Section:
             lead(page.datasets.scope()),
             *verdict,
             cautions_card(page, _MOST_CAUTIONS),
-            Paragraph(Span(words.unfinished(), link="#checklist"), "missing"),
+            Paragraph(Span(page.card.unfinished(), link="#checklist"), "missing"),
         ],
     )
 
 
-def _checklist(page: Page, placed: Placed, words: CardWording) -> Section:
+def _checklist(page: Page, model: ModelResult) -> Section:
     say = page.say
-    rows = [
-        Row([row.item, tag(row.status, row.tone), row.detail])
-        for row in words.checklist(placed.model)
-    ]
     headings = [*columns(say, "card.item"), Column(say("card.status"), "text"), Column("", "text")]
-    return Section(
-        say("card.checklist"), [Table(headings, rows, "facts"), note(page.repeats.in_the_gate())]
-    )
+    table = Table(headings, list(_checklist_rows(page, model)), "facts")
+    return Section(say("card.checklist"), [table, note(page.repeats.in_the_gate())])
+
+
+def _checklist_rows(page: Page, model: ModelResult) -> Iterator[Row]:
+    say, words = page.say, page.card
+    to_do, done = tag(say("card.open"), "warning"), tag(say("card.done"), "low")
+    # That figures are given says nothing of whether they are good, so the tone is neutral.
+    reported = tag(say("card.reported"), "unknown")
+    yield Row([say("card.sections"), to_do if words.absent else done, words.completeness()])
+    if model.slices or model.parity:
+        yield Row([say("card.subgroups"), reported, words.sliced(model)])
+    else:
+        yield Row([say("card.subgroups"), to_do, say("card.not-sliced")])
+    for item in model.parity:
+        yield Row([say("parity.heading", column=item.column), reported, page.parts.parity(item)])
+    # A rule on findings is left out, since the findings themselves follow.
+    for rule in (rule for rule in page.evaluation.gate if rule.kind != "fail-on"):
+        key, tone = ("card.rule-passed", "low") if rule.passed else ("card.rule-failed", "critical")
+        yield Row([say("card.requirement"), tag(say(key), tone), page.gate.measured(rule)])
+    for finding in (cause.lead for cause in model.causes):
+        title = page.findings.of(model, finding).title
+        yield Row([say("card.finding"), severity_tag(say, finding.severity), title])
+    for line in page.datasets.critical_elsewhere():
+        yield Row([say("datasets.others"), severity_tag(say, "critical"), line])
+    for state, tone in (("passed", "low"), ("not-applicable", "unknown")):
+        if topics := page.check_topics(model, state):
+            yield Row([say("card.checks"), tag(say(f"card.{state}"), tone), topics])
 
 
 def _sign_off(page: Page) -> Group:

@@ -25,8 +25,7 @@ from reportgen.render.sections.verdict import (
     release_card,
     verdict_card,
 )
-from reportgen.render.text.choice import ChoiceWording
-from reportgen.render.text.gate import GateWording, State
+from reportgen.render.text.gate import State
 from reportgen.render.text.shortening import first_sentences
 
 _MOST_CAUTIONS, _MOST_CHANGES, _MOST_FINDINGS, _MOST_DATASETS = 2, 6, 4, 3
@@ -123,14 +122,11 @@ def _other_datasets(page: Page) -> Section:
 
 def gate_outline(page: Page) -> Outline:
     """The rules' outcomes, with the failures first."""
-    say, evaluation, gate = page.say, page.evaluation, GateWording(page.evaluation)
+    say, evaluation, gate = page.say, page.evaluation, page.gate
     opening: list[Block | None] = []
-    if evaluation.choice:
-        words = ChoiceWording(evaluation)
-        opening = [
-            decision_card(words.tone(), words.headline(), words.explanation(), words.reason())
-        ]
-        opening.append(placings(page, words, list(words.rows())))
+    if words := page.choice:
+        card = decision_card(words.tone(), words.headline(), words.explanation(), words.reason())
+        opening = [card, placings(page, words, list(words.rows()))]
     elif evaluation.release:
         opening = [release_card(page), *comparison.history(page)]
     lines = sorted(gate.lines(), key=lambda line: get_args(State).index(line.state))

@@ -53,7 +53,9 @@ def _body(page: Page) -> list[Part]:
 
 
 def _results(page: Page, placed: Placed, before: Sequence[Part]) -> Part:
-    """The first page is about one model. Any other has its verdict here, and the rest is detail."""
+    """
+    Returns one model's results. Any but the first has its verdict here, and the rest as detail.
+    """
     say, (position, model) = page.say, placed
     blocks: list[Block] = [
         lead(page.advice.decision(model), page.notes.all_of(model.notes)),
@@ -79,7 +81,7 @@ def _within(blocks: Sequence[Block]) -> Iterator[Link]:
 
 
 def _links(page: Page, parts: Sequence[Part]) -> Iterator[Link]:
-    """To each part, and to each section of the model that the first page is about."""
+    """Yields a link to each part, and to each section of the model that the first page is about."""
     short = {
         "findings": "heading.findings",
         "comparison": "heading.comparison",

@@ -27,8 +27,7 @@ from reportgen.render.sections.pieces import (
     strong,
 )
 from reportgen.render.text import numbers
-from reportgen.render.text.card import CardWording
-from reportgen.render.text.choice import ChoiceWording
+from reportgen.render.text.notes import column_use
 from reportgen.results.data import Input
 from reportgen.results.summary import SUMMARY_METRICS, summary_lines
 
@@ -76,7 +75,10 @@ def _files(page: Page) -> Iterator[Block]:
 
     for alike in page.notes.inputs_read_alike():
         source = alike[0][0]
-        uses = [*map(page.notes.column, source.columns), page.notes.all_of(source.notes)]
+        uses = [
+            *(column_use(page.say, use) for use in source.columns),
+            page.notes.all_of(source.notes),
+        ]
         yield Group(
             "input" + " keep" * (not alike[3:]),
             [*(about(*item) for item in alike), Bullets([*filter(None, uses)])],
@@ -172,12 +174,12 @@ def _codes(page: Page, author: Page) -> Iterator[Text]:
 
 def _may_name_options(page: Page) -> Iterator[str | None]:
     evaluation, model = page.evaluation, page.models[0].model
-    if evaluation.choice:
-        yield ChoiceWording(evaluation).reason()
+    if page.choice:
+        yield page.choice.reason()
     if page.release.leads:
         yield from (page.release.explanation(), page.release.unchecked())
     if evaluation.document == "card":
-        yield CardWording(evaluation).completeness()
+        yield page.card.completeness()
     yield from (page.verdict.explanation(model.paradox), page.verdict.next_step(model))
     yield page.advice.what_to_set(model)
     yield page.say("advice.menu") if model.menu and evaluation.document == "report" else None

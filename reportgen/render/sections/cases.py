@@ -25,7 +25,7 @@ def _whole(tally: Tally, total: int) -> list[int]:
 
 
 def _texts(say: Catalogue, tally: Tally, total: int) -> list[str]:
-    """Rounding must not turn a few errors into none."""
+    """Returns the four counts as text. A few errors are never rounded to none."""
     return [
         numbers.count(whole) if whole or not exact else say("cases.under-one")
         for whole, (_, exact) in zip(_whole(tally, total), tally, strict=True)
@@ -33,7 +33,7 @@ def _texts(say: Catalogue, tally: Tally, total: int) -> list[str]:
 
 
 def _squares(tally: Tally, total: int) -> list[int]:
-    """Any outcome that has a whole case gets a square."""
+    """Returns the number of squares for each outcome. Any with a whole case gets at least one."""
     *few, _ = (max(round(n * _SQUARES / total), min(n, 1)) for n in _whole(tally, total))
     return [*few, max(0, _SQUARES - sum(few))]
 
@@ -56,7 +56,7 @@ def cases_section(
     prevalence: float | None = None,
     is_over_time: bool = False,
 ) -> Section:
-    """`threshold` is the recommended one. `rates` are further rows, with a cell for each tally."""
+    """Returns the section. `threshold` is the recommended one, and `rates` are further rows."""
     say, total = figures.words.say, cases.total
     today = say("cases.today" if cases.advised else "cases.column")
     named = ((today, cases.today), (say("cases.at", threshold=threshold), cases.advised))

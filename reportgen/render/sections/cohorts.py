@@ -15,7 +15,7 @@ _UNKNOWN = "\N{EN DASH}"
 
 
 def who_was_evaluated(page: Page) -> Block:
-    """A report prints it only where columns describe the rows. A card always does."""
+    """Returns the table of the data sets' rows. It is detail unless columns describe them."""
     say, model = page.say, page.models[0].model
     shown = [page.evaluation.datasets[0], *page.study.most_pressing(_MOST_DATASETS - 1)]
     sets = [item.data for item in shown]

@@ -22,7 +22,7 @@ from reportgen.render.sections.pieces import (
     estimates,
     lead,
     legend,
-    metric_columns,
+    metric_headings,
     no_skill,
     note,
     overlaid_curves,
@@ -33,7 +33,6 @@ from reportgen.render.sections.pieces import (
     tag,
 )
 from reportgen.render.text import numbers
-from reportgen.render.text.choice import ChoiceWording
 from reportgen.render.text.history import HistoryWording
 from reportgen.results.judgement import Churn
 
@@ -96,19 +95,13 @@ def _side_by_side(page: Page) -> Table:
         return no_skill(page, key, levels.pop() if len(levels) == 1 else None)
 
     rows.append(Row([say("column.no-skill"), *map(shared_level, keys)], "quiet"))
-    headings = [
-        *columns(say, "column.model"),
-        *metric_columns(page, keys),
-        Column(say("column.risk")),
-    ]
-    return Table(headings, rows)
+    return Table(metric_headings(page, "column.model", keys, "column.risk"), rows)
 
 
 def ranking(page: Page) -> Iterator[Block]:
-    """By the metric that decides. Over several data sets it stands among them."""
-    if not page.evaluation.choice:
+    """Yields the picture of the models' ranking, after a table if the first page had too few."""
+    if not (words := page.choice):
         return
-    words = ChoiceWording(page.evaluation)
     if len(page.models) > MOST_MODELS:
         yield placings(page, words, list(words.rows()))
     ranked = words.ranking()
@@ -153,7 +146,10 @@ def differences(page: Page, churn: Churn) -> Table:
         if not item:
             rows.append(Row([name, "", "", "", old, new]))
             continue
-        (change, interval), result = words.difference(item), say(f"comparison.{item.verdict}")
+        (change, interval), result = (
+            page.change(key, item.difference),
+            say(f"comparison.{item.verdict}"),
+        )
         if item.difference.method == "identical":
             change, interval, result = "", "", say("comparison.unchanged")
         p_value = [numbers.p_value(item.p_adjusted)] * has_p
@@ -172,7 +168,7 @@ def differences(page: Page, churn: Churn) -> Table:
 
 
 def turnover(page: Page, churn: Churn, most: int) -> Blocks:
-    """The classes and slices, with the regressions first."""
+    """Yields the table of changes in classes and slices, with the regressions first."""
     say, words, listed = page.say, page.comparisons, page.comparisons.notable_changes(churn)
     if not listed:
         return

@@ -22,10 +22,9 @@ from reportgen.render.sections.model.repeats import folds, runs
 from reportgen.render.sections.page import Page, Placed
 from reportgen.render.sections.pieces import (
     chosen_tag,
-    columns,
     estimates,
     lead,
-    metric_columns,
+    metric_headings,
     note,
     risk_tag,
     severity_tag,
@@ -43,11 +42,8 @@ _MOST_COMPARED, _MOST_WITH_REPEATS = 6, 4  # pairs, and models
 def side_by_side(page: Page) -> Section:
     say, study, words = page.say, page.study, page.datasets
     shown = study.table()
-    headings = [
-        *columns(say, "datasets.column"),
-        *metric_columns(page, study.columns),
-        Column(say("datasets.verdict-column"), "text found"),
-    ]
+    headings = metric_headings(page, "datasets.column", study.columns)
+    headings.append(Column(say("datasets.verdict-column"), "text found"))
     table = Table(headings, [row for item in shown for row in _rows(page, item)], "dense datasets")
     blocks = [lead(say("datasets.lead")), table, note(words.table_note(shown)), _plot(page)]
     choice = page.evaluation.choice
@@ -72,7 +68,7 @@ def _rows(page: Page, dataset: Evaluation) -> Iterator[Row]:
         yield Row(
             [Cell([name, Span(words.about(dataset), "quiet")], columns=2 + len(keys))], "group"
         )
-    for model_name, model in study.lines(dataset):
+    for model_name, model in study.lines(dataset).items():
         first: list[Text] = [name, small(words.about(dataset))]
         if is_shared:
             first = [model_name, chosen_tag(page.say, model_name == page.chosen)]
@@ -85,7 +81,7 @@ def _rows(page: Page, dataset: Evaluation) -> Iterator[Row]:
 
 
 def _found(page: Page, dataset: Evaluation, model: ModelResult) -> Text:
-    """The risk stands for a warning about accuracy, and needs no title beside it."""
+    """Returns the risk's tag and the findings' titles. A warning on accuracy needs only the tag."""
     say, found = page.say, page.datasets.findings(dataset, model)
     titles = [
         [severity_tag(say, severity), strong(f"{title}.")]
@@ -104,7 +100,7 @@ def _found(page: Page, dataset: Evaluation, model: ModelResult) -> Text:
 
 
 def other_datasets(page: Page) -> Block:
-    """Their table has named each finding. This gives its figures, and the runs and folds."""
+    """Returns the other data sets in detail: their findings' figures, runs and folds."""
     detailed = page.study.in_detail()
     blocks = [
         lead(page.datasets.choice_of_details(detailed)),
@@ -114,7 +110,7 @@ def other_datasets(page: Page) -> Block:
 
 
 def _in_full(page: Page, dataset: Evaluation) -> Iterator[Block]:
-    """Each data set is worded by its own task and classes."""
+    """Yields one data set's detail, worded by its own task and classes."""
     own, models = Page(dataset), page.study.models(dataset)
     for churn in () if dataset.churn[_MOST_COMPARED:] else dataset.churn:
         yield Paragraph([own.comparisons.standing(churn), own.comparisons.turnover(churn)])

@@ -35,7 +35,7 @@ _SECTIONS = {
 
 
 def section_of(cause: Cause, links: Sequence[Link]) -> Link | None:
-    """A section's id is its kind, and for one of a model's, a hyphen and a number."""
+    """Returns the link to a cause's figures. An id is a kind, and for a model's `-NUMBER` too."""
     kinds = {link.id.partition("-")[0]: link for link in reversed(links)}
     wanted = (*_SECTIONS.get(cause.remedy.code, ()), "metrics")
     return next((kinds[kind] for kind in wanted if kind in kinds), None)

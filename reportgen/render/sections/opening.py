@@ -19,6 +19,7 @@ from reportgen.render.blocks import (
 )
 from reportgen.render.sections.cases import cases_section
 from reportgen.render.sections.findings import section_of
+from reportgen.render.sections.model.labelling import what_is_known, what_to_label
 from reportgen.render.sections.page import Page
 from reportgen.render.sections.pieces import (
     columns,
@@ -36,11 +37,9 @@ from reportgen.render.sections.verdict import (
     on_accuracy,
     release_card,
 )
-from reportgen.render.text.answers import AnswerWording
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.choice import ChoiceRow, ChoiceWording
-from reportgen.render.text.labelling import LabellingWording
-from reportgen.render.text.shortening import first_sentence, first_sentences
+from reportgen.render.text.shortening import first_sentence, first_sentences, shortlist
 from reportgen.results.model import Cause, ModelResult
 
 MOST_CAUTIONS, MOST_MODELS = 3, 5
@@ -56,7 +55,7 @@ class _Caution(NamedTuple):
 
 
 def opening(page: Page, links: Sequence[Link]) -> list[Block]:
-    """`links` are the sections that follow it. If it would be too long, it goes without asides."""
+    """Returns the first page, without asides if it is too long. `links` are the later sections."""
     roomy = [*filter(None, _blocks(page, links, has_room=True))]
     words = " ".join([page.title, page.subtitle, *map(page.say.with_short_names, texts(roomy))])
     if max(len(words.split()), len(words) / _LETTERS_A_WORD) <= _MOST_WORDS:
@@ -69,9 +68,10 @@ def _blocks(page: Page, links: Sequence[Link], has_room: bool) -> Blocks:
     model, told = placed.model, None
     is_advised = bool(page.advice.what_to_set(model))
     yield lead(page.datasets.scope())
-    if choice := evaluation.choice:
+    if words := page.choice:
+        choice = words.choice
         is_advised = bool(choice.point or (choice.chosen and choice.chosen.must_move))
-        yield from _choice(page, model, has_room)
+        yield from _choice(page, words, model, has_room)
     elif page.release.leads and (release := evaluation.release):
         is_a_loss = release.advice == "trade" or release.reason == "worse"
         told = release.finding or ("regression" if is_a_loss else None)
@@ -100,18 +100,18 @@ def _blocks(page: Page, links: Sequence[Link], has_room: bool) -> Blocks:
 
 
 def _of_model(page: Page, key: str, model: ModelResult) -> str:
-    """Among several that no headline tells apart, a heading says whose figures follow."""
+    """Returns a heading, with the model's name if there are several and none is chosen."""
     is_unnamed = page.evaluation.judged_models[1:] and not page.chosen
     return page.say(key) + f" · {model.name}" * bool(is_unnamed)
 
 
 def _besides(page: Page, model: ModelResult) -> Iterator[str | None]:
-    yield from AnswerWording(page.evaluation).in_brief(model)
+    yield from page.advice.undecided(model)
     yield page.advice.at_another_base_rate(model)
 
 
 def _what_to_do(page: Page, model: ModelResult, news: Cause | None) -> Block:
-    """For one model, the headline is its worst finding, and a new threshold may be the remedy."""
+    """Returns one model's callout: its worst finding, and the remedy or a new threshold."""
     reason, action = None, page.verdict.next_step(model)
     if news:
         said = page.findings.of_cause(model, news)
@@ -126,39 +126,36 @@ def _what_to_do(page: Page, model: ModelResult, news: Cause | None) -> Block:
             is_alone = news.remedy.code == _PARADOX
             reason = None if is_alone else f"{page.findings.of(model, news.remedy).title}."
         action = None if is_cured else said.action
-    labels = LabellingWording(page.evaluation)
     is_short_of_labels = page.data.has_gaps or (news and news.lead.code == "few-examples")
     steps = sentences(
         action,
         page.advice.what_to_set(model),
-        labels.what_to_label(model) if is_short_of_labels else None,
+        what_to_label(page, model) if is_short_of_labels else None,
     )
     return decision_card(
         page.verdict.tone(model),
         f"{model.name}: " * bool(page.evaluation.judged_models[1:]) + page.verdict.headline(model),
-        reason or labels.what_is_known(model),
+        reason or what_is_known(page, model),
         [Span(page.say("page.next"), "next"), steps] if steps else None,
         sentences(*_besides(page, model)),
     )
 
 
-def _choice(page: Page, model: ModelResult, has_room: bool) -> Blocks:
-    words = ChoiceWording(page.evaluation)
+def _choice(page: Page, words: ChoiceWording, model: ModelResult, has_room: bool) -> Blocks:
     rows, choice = list(words.rows()), words.choice
     besides = sentences(page.advice.load(model), *_besides(page, model)) if choice.model else None
     explanation = words.explanation(with_weakness=False)
     yield decision_card(words.tone(), words.headline(), explanation, besides)
-    kept = sorted(rows, key=lambda row: row.model is not model)[:MOST_MODELS]
-    shown = [row for row in rows if any(row is own for own in kept)]
+    shown = shortlist(rows, MOST_MODELS, lambda row: row.model is not model)
     yield placings(page, words, shown, with_accuracy=has_room)
-    rest = len(rows) - len(kept)
+    rest = len(rows) - len(shown)
     yield note(page.say("page.more-models", count=rest) if rest else None, words.reason())
 
 
 def placings(
     page: Page, words: ChoiceWording, rows: Sequence[ChoiceRow], with_accuracy: bool = True
 ) -> Table:
-    """The deciding figure comes first, so that a phone shows it."""
+    """Returns the table of the choice. The deciding figure comes first, so a phone shows it."""
     say, choice = page.say, words.choice
     has_totals = any(item.total is not None for item in choice.placings)
     cut = "choice.column.threshold-today" if words.is_as_today() else "column.threshold"
@@ -208,7 +205,7 @@ def _cases(page: Page, model: ModelResult) -> Section | None:
         Row([page.metric_name(key), *(estimate(page, key, own[key]) for own in known)])
         for key in keys
     ]
-    threshold = page.advice.spelt(advice.point) if advice.point else None
+    threshold = page.threshold_of(advice.point) if advice.point else None
     prevalence, is_over_time = at.prevalence if at else None, bool(model.trend)
     return cases_section(page.figures, cases, threshold, rates, prevalence, is_over_time)
 

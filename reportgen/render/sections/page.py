@@ -7,9 +7,12 @@ from reportgen.render.blocks import Block, Blocks, Group, OnScreen, Paragraph, S
 from reportgen.render.sections.study_layout import StudyLayout
 from reportgen.render.text.advice import AdviceWording
 from reportgen.render.text.captions import CaptionWording
+from reportgen.render.text.card import CardWording
+from reportgen.render.text.choice import ChoiceWording
 from reportgen.render.text.comparisons import ComparisonWording
 from reportgen.render.text.datasets import DataSetWording
 from reportgen.render.text.findings import FindingWording
+from reportgen.render.text.gate import GateWording
 from reportgen.render.text.notes import NoteWording
 from reportgen.render.text.parts import PartWording
 from reportgen.render.text.release import ReleaseWording
@@ -49,6 +52,8 @@ class Page(Wording):
         self.notes, self.repeats = NoteWording(evaluation), RepeatWording(evaluation)
         self.comparisons, self.release = ComparisonWording(evaluation), ReleaseWording(evaluation)
         self.datasets, self.study = DataSetWording(evaluation), StudyLayout(evaluation)
+        self.card, self.gate = CardWording(evaluation), GateWording(evaluation)
+        self.choice = ChoiceWording(evaluation) if evaluation.choice else None
         self.captions = CaptionWording(self.say, self.metric_info)
         self.models = models_in_order(evaluation)
         self.chosen = evaluation.choice.model if evaluation.choice else None
@@ -58,27 +63,23 @@ class Page(Wording):
 
     @cached_property
     def figures(self) -> "Figures":
-        """Notes have none, and are spared the time that matplotlib takes to import."""
+        """Its figures, imported late: notes have none, and need not wait for matplotlib."""
         from reportgen.render.figures.report_figures import Figures
 
         return Figures(self.evaluation, self)
 
     def detail(self, title: str, blocks: Blocks, is_headed: bool = True) -> Block:
-        """Part of a full report. Any other has it folded on screen, and not on paper."""
+        """Returns blocks that a full report prints. Any other has them only on screen, folded."""
         if self.level != "full":
             return OnScreen(title, blocks)
         return Section(title, blocks) if is_headed else Group("", blocks)
 
     def aside(self, title: str, blocks: Blocks, is_headed: bool = True) -> Block:
-        """Detail that restates what stands beside it, which even a card folds away."""
+        """Returns detail that restates what stands beside it, which even a card folds away."""
         if self.evaluation.document == "card":
             return OnScreen(title, blocks)
         return self.detail(title, blocks, is_headed)
 
     def whose(self, kind: str, model: ModelResult) -> Paragraph:
-        """With runs: whether what follows are `metrics`, which are means, or one run's `counts`."""
+        """Returns a note that says, with runs, if what follows are means or one run's figures."""
         return Paragraph(self.repeats.of_runs(kind, model), "note lead")
-
-    def capped(self, key: str, shown: int, total: int) -> str:
-        """The message `key`, if a list has been cut short."""
-        return self.say(key, shown=shown, total=total) if shown < total else ""

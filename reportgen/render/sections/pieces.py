@@ -51,17 +51,25 @@ def pair(left: Block | None, right: Block | None) -> Group:
 
 
 def beside(*blocks: Block | None) -> Group:
-    """Half of a pair that is no figure."""
+    """Returns the blocks as one half of a `pair`."""
     return Group("beside", blocks)
 
 
 def columns(say: Catalogue, first: str, *others: str) -> list[Column]:
-    """By the keys of their headings. The first names the rows."""
+    """Returns columns headed by these messages. The first names the rows."""
     return [Column(say(first), "text"), *(Column(say(key)) for key in others)]
 
 
 def metric_columns(words: MetricWording, keys: Iterable[str]) -> list[Column]:
     return [Column(words.metric_name(key)) for key in keys]
+
+
+def metric_headings(
+    words: MetricWording, first: str, keys: Iterable[str], *last: str
+) -> list[Column]:
+    """Returns a column that names the rows, one for each metric in `keys`, and the `last` ones."""
+    name, *others = columns(words.say, first, *last)
+    return [name, *metric_columns(words, keys), *others]
 
 
 def estimate(words: MetricWording, key: str, item: Estimate, with_interval: bool = True) -> Cell:

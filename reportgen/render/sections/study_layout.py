@@ -1,8 +1,9 @@
 """Which data sets, runs and folds a page shows, where there are too many for all."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
+from reportgen.render.text.shortening import shortlist
 from reportgen.results.estimates import Metrics
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.model import ModelResult
@@ -18,11 +19,6 @@ _MOST_PARTS = 20
 _Part = TypeVar("_Part", Run, Fold)
 
 
-class Line(NamedTuple):
-    name: str
-    model: ModelResult | None  # a model may have no rows of a data set
-
-
 class StudyLayout:
     def __init__(self, evaluation: Evaluation) -> None:
         self._evaluation, self._datasets = evaluation, evaluation.datasets
@@ -36,12 +32,13 @@ class StudyLayout:
 
     # Data sets
 
-    def lines(self, dataset: Evaluation) -> list[Line]:
+    def lines(self, dataset: Evaluation) -> dict[str, ModelResult | None]:
+        """Returns each model's results there by name, or None for one that has no rows of it."""
         by_name = {model.name: model for model in dataset.models}
-        return [Line(name, by_name.get(name)) for name in self.model_names]
+        return {name: by_name.get(name) for name in self.model_names}
 
     def models(self, dataset: Evaluation) -> list[ModelResult]:
-        return [line.model for line in self.lines(dataset) if line.model]
+        return [model for model in self.lines(dataset).values() if model]
 
     def table(self) -> list[Evaluation]:
         most = max(_FEWEST_IN_THE_TABLE, _LINES_IN_THE_TABLE // len(self.model_names))
@@ -58,7 +55,7 @@ class StudyLayout:
         return self._that_matter(self._datasets[1:], max(1, most_lines // len(self.model_names)))
 
     def in_detail(self) -> list[Evaluation]:
-        """Held-out ones that have more to say than their line of the table."""
+        """Returns the held-out data sets that have more to say than their line of the table."""
         telling = [
             item
             for item in self._datasets[1:]
@@ -68,21 +65,19 @@ class StudyLayout:
         return self._that_matter(telling, _MOST_IN_DETAIL)
 
     def _that_matter(self, datasets: Sequence[Evaluation], most: int) -> list[Evaluation]:
-        """In their own order. Held-out rows go first, by their findings and then the weakest."""
-
+        """Returns `most` of them: held-out ones with the worst findings, and then the weakest."""
         keys = self.columns[::-1]  # the metric that decides is the first column
 
-        def urgency(at: int) -> tuple[bool, bool, bool, float]:
-            models = self.models(datasets[at])
+        def urgency(dataset: Evaluation) -> tuple[bool, bool, bool, float]:
+            models = self.models(dataset)
             found = {finding.severity for model in models for finding in model.findings}
             weakest = min((self._strength(m.metrics, keys) for m in models), default=1)
-            is_training = datasets[at].data.stage == "training"
-            return is_training, "critical" not in found, not found, weakest
+            return dataset.data.stage == "training", "critical" not in found, not found, weakest
 
-        return [datasets[at] for at in sorted(sorted(range(len(datasets)), key=urgency)[:most])]
+        return shortlist(datasets, most, urgency)
 
     def _strength(self, metrics: Metrics, keys: Sequence[str]) -> float:
-        """By the last of the metrics that has a value, since accuracy tends to come first."""
+        """Returns the last of these metrics that has a value, signed so that higher is better."""
         for key in reversed(keys):
             if (value := metrics[key].value) is not None:
                 return -value if self._evaluation.metric_info[key].better == "lower" else value
@@ -107,7 +102,7 @@ class StudyLayout:
         return [key for key in keys if any(part.metrics[key].value is not None for part in parts)]
 
     def part_rows(self, parts: Sequence[_Part], kept: str | None = None) -> list[_Part]:
-        """All of them; or the weakest and the strongest, and the one labelled `kept`."""
+        """Returns the runs or folds to list: of many, the weakest, the strongest and `kept`."""
         keys, half = self.part_columns(parts), _MOST_PARTS // 2
         ranked = sorted(parts, key=lambda part: self._strength(part.metrics, keys))
         ends = ranked[:half] + ranked[-half:]

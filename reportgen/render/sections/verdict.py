@@ -30,7 +30,8 @@ def accuracy_bars(page: Page, placed: Placed) -> Bars | None:
         Bar(constant, paradox.majority_rate, numbers.percent(paradox.majority_rate), None),
     ]
     if minority := paradox.minority:
-        label, count = page.verdict.found_label(minority), page.verdict.found_count(minority)
+        label = page.verdict.of_minority(minority, "verdict.bar.found")
+        count = say("verdict.bar.count", **dict(minority))
         bars.append(Bar(label, minority.recall.value or 0.0, count, colour))
     return Bars(bars)
 
@@ -51,7 +52,7 @@ def verdict_card(
     with_figures: bool = True,
     with_headline: bool = True,
 ) -> Group:
-    """All of it in one callout, but for the findings that are `told` in full nearby."""
+    """Returns a model's verdict as a callout, without the findings that are `told` nearby."""
     model, verdict, repeats = placed.model, page.verdict, page.repeats
     return Group(
         f"card {verdict.tone(model)}" if with_headline else "",
@@ -74,8 +75,8 @@ def verdict_card(
 
 def cautions_card(page: Page, most: int) -> Group | None:
     """Doubts about the inputs, and at least every critical finding on another data set."""
-    lines, critical = page.verdict.cautions(), page.datasets.critical_elsewhere()
-    if not lines:
+    critical = page.datasets.critical_elsewhere()
+    if not (lines := [*critical, *page.verdict.doubts()]):
         return None
     rest = len(lines) - (most := most + len(critical))
     more = [page.say("baseline.more", count=rest)] if rest > 0 else []
@@ -86,7 +87,7 @@ def cautions_card(page: Page, most: int) -> Group | None:
 
 
 def decision_card(tone: str, headline: str, *lines: str | Sequence[str | Span] | None) -> Group:
-    """What to do."""
+    """Returns a callout that says what to do."""
     return Group(f"card decision {tone}", [Paragraph(headline, "headline"), *map(Paragraph, lines)])
 
 

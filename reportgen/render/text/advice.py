@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reportgen.render.text import numbers
-from reportgen.render.text.answers import AnswerWording
 from reportgen.render.text.catalogue import sentences
-from reportgen.render.text.findings import FindingWording, as_a_clause
-from reportgen.render.text.wording import Wording
+from reportgen.render.text.findings import as_a_clause, critical_title
+from reportgen.render.text.wording import Wording, is_by_label
 from reportgen.results.decisions import Goal, OperatingPoint, Takeover
 from reportgen.results.estimates import Estimate, Metrics, Outcomes
 from reportgen.results.model import ClassResult, ModelResult
@@ -26,7 +25,7 @@ class PointRow(NamedTuple):
 
 
 def _is_an_even_chance(point: OperatingPoint) -> bool:
-    """Where a minimum alone sets the threshold, these rows only just meet it."""
+    """True if a minimum alone sets the threshold, so that these rows only just meet it."""
     is_open = point.reachable and not (point.goal.assure or point.falls_short)
     return is_open and point.goal.aim not in ("cost", "f-score")
 
@@ -45,27 +44,12 @@ def _rests_on_late_labels(model: ModelResult) -> bool:
 
 
 class AdviceWording(Wording):
-    def spelt(self, point: OperatingPoint) -> str:
-        return point.threshold_text or self.say("advice.nobody")
-
-    def in_force(self, model: ModelResult) -> str:
-        """Today's threshold for a table's cell, or what decides in its place."""
-        if model.threshold is not None:  # a saved baseline has no spelling
-            return model.threshold_text or numbers.exact(model.threshold)
-        if model.decision == "threshold":
-            return self.say("advice.by-label" if self._is_by_label(model) else "advice.nobody")
-        key = {"labels": "advice.labels", "largest-score": "advice.largest"}.get(model.decision)
-        return self.say(key) if key else ""
-
-    def _is_by_label(self, model: ModelResult) -> bool:
-        return any(item.threshold is not None for item in model.classes)
-
     def decision(self, model: ModelResult) -> str:
         if model.decision == "threshold" and model.threshold is None:
-            return self.say("decision.by-label" if self._is_by_label(model) else "decision.nobody")
+            return self.say("decision.by-label" if is_by_label(model) else "decision.nobody")
         is_matched = model.decision == "labels" and model.threshold is not None
         key = "labels-at-threshold" if is_matched else model.decision
-        return self.say(f"decision.{key}", threshold=self.in_force(model))
+        return self.say(f"decision.{key}", threshold=self.threshold_today(model))
 
     def goal(self, goal: Goal) -> str:
         aim = ""
@@ -136,20 +120,20 @@ class AdviceWording(Wording):
             return self.say("advice.chosen-on", name=name)
         return self.say(f"advice.chosen.{model.advised_points[0].basis}")
 
-    def fitness(self, model: ModelResult) -> str | None:
-        """Whether the recommended threshold clears its critical findings, if it has any."""
+    def _fitness(self, model: ModelResult) -> str | None:
+        """Says whether the recommended threshold clears the critical findings, if there are any."""
         advice = model.recommendation
         if advice.clears:
             return self.say("advice.clears")
         # No threshold is tried against a baseline, so nothing is said of that.
         if not advice.there or advice.unfit not in model.checks or advice.unfit == "regression":
             return None
-        title = FindingWording(self.evaluation).title_of(model.name, advice.unfit, advice.unfit_on)
+        title = critical_title(self, model.name, advice.unfit, advice.unfit_on)
         key = "advice.still-unfit-on" if advice.unfit_on else "advice.still-unfit"
         return self.say(key, title=as_a_clause(title), name=advice.unfit_on)
 
     def load(self, model: ModelResult) -> str | None:
-        """The periods in which the threshold to use goes over the team's capacity."""
+        """Says in which periods the threshold to use goes over the team's capacity."""
         if not (load := model.recommendation.load):
             return None
         if not load.over:
@@ -190,11 +174,25 @@ class AdviceWording(Wording):
 
     def outlook(self, model: ModelResult) -> Iterator[str]:
         """What the options add to a verdict: the advice, and the figures at another base rate."""
-        yield from AnswerWording(self.evaluation).in_brief(model)
+        yield from self.undecided(model)
         yield from filter(None, [self.what_to_set(model), self.at_another_base_rate(model)])
 
+    def undecided(self, model: ModelResult) -> Iterator[str]:
+        """Yields a sentence each on rows left to a person, invalid answers and where to cut."""
+        metrics = model.shown_metrics
+        if "abstained" in model.undecided:
+            right = metrics["decided_accuracy"].value
+            key = "answers.none-decided" if right is None else "answers.decided"
+            yield self.say(key, decided=metrics["decided_rate"].value, right=right)
+        if "invalid" in model.undecided:
+            yield self.say("answers.invalid", rate=metrics["invalid_rate"].value)
+        for cut in model.handover.cuts if model.handover else ():
+            if cut.confidence is not None and cut.decided_accuracy.value is not None:
+                yield self.say("answers.cut", **dict(cut))
+                break
+
     def what_to_set(self, model: ModelResult) -> str:
-        return sentences(*self._recommendation(model), self.fitness(model), self.load(model))
+        return sentences(*self._recommendation(model), self._fitness(model), self.load(model))
 
     def at_another_base_rate(self, model: ModelResult) -> str | None:
         if (at := model.at_prevalence) and at.metrics["precision"].value is not None:
@@ -211,7 +209,7 @@ class AdviceWording(Wording):
         return next((c for c in model.classes if c.label == self.evaluation.data.focus), None)
 
     def as_binary(self, model: ModelResult, chosen: ClassResult) -> ModelResult:
-        """That class against the rest, as the table of operating points takes a model."""
+        """Returns the model as if its task were that class against the rest."""
         own = {key: getattr(chosen, key) for key in ("outcomes", "metrics", "menu")}
         point = chosen.recommended if model.advised_points else None
         advice = model.recommendation.model_copy(update={"point": point, "by_label": False})
@@ -241,7 +239,7 @@ class AdviceWording(Wording):
         if goal.beta == 1 and not (self.evaluation.beta or model.critical):
             return
         cuts = (
-            f"{self.say.quote(label)} {self.spelt(point)}"
+            f"{self.say.quote(label)} {self.threshold_of(point)}"
             + f" ({self.say('advice.unreachable')})" * (not point.reachable)
             for label, point in points[:_LABELS_IN_BRIEF]
         )
@@ -261,7 +259,9 @@ class AdviceWording(Wording):
         return self.say("one-class.no-better") if point.beats_current is False else ""
 
     def label_goal(self, model: ModelResult) -> str:
-        """What the labels' thresholds aim at. A chosen label has a table of its own."""
+        """
+        Says what the labels' thresholds aim at, but for a chosen label, which has its own table.
+        """
         points = (c.recommended for c in model.classes if c.label != self.evaluation.data.focus)
         point = next(filter(None, points), None)
         if not point:
@@ -271,14 +271,14 @@ class AdviceWording(Wording):
         return sentences(self.say("one-class.labels-lead", goal=self.goal(point.goal)), origin)
 
     def menu(self, model: ModelResult) -> Sequence[OperatingPoint]:
-        """Its goals are about the positive class, and so of no use where that is the common one."""
+        """Returns the thresholds on offer. None are if the positive class, their aim, is common."""
         return () if model.recommendation.negative_in(self.evaluation.data) else model.menu
 
     def point_rows(self, model: ModelResult) -> Iterator[PointRow]:
         """Today's decisions, the recommended threshold and the menu, all on the evaluated rows."""
         say, advised = self.say, model.recommendation.point
         if model.outcomes and not (advised and model.threshold_from == "recommendation"):
-            now = self.in_force(model)
+            now = self.threshold_today(model)
             yield PointRow(say("advice.current"), None, now, model.outcomes, model.shown_metrics)
         others = [point for point in self.menu(model) if not advised or point.goal != advised.goal]
         # One that is out of reach, or that repeats another, says nothing.
@@ -294,10 +294,10 @@ class AdviceWording(Wording):
             figures = (point.outcomes_here, point.metrics_here)
             if not point.metrics_here:  # version 0.2 stored only those of the held-out rows
                 figures = (point.outcomes or point.outcomes_here, point.metrics)
-            yield PointRow(name, about, self.spelt(point), *figures)
+            yield PointRow(name, about, self.threshold_of(point), *figures)
 
     def basis(self, model: ModelResult) -> str:
-        """Which rows chose the thresholds, and which measured them."""
+        """Says which rows chose the thresholds, and which measured them."""
         point, at = model.recommendation.point or model.menu[0], model.at_prevalence
         if point.basis == "tuning-rows":
             name = model.recommendation.tuned_on

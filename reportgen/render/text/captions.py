@@ -24,12 +24,12 @@ def name_of(item: Curved) -> str:
 
 
 def metrics_of(item: Curved) -> Metrics:
-    """Those that go with its curve."""
+    """Returns the metrics that go with its curve: where a model has runs, the shown one's."""
     return item.shown_metrics if isinstance(item, ModelResult) else item.metrics
 
 
 class CaptionWording(MetricWording):
-    """It needs no evaluation, so that a leaderboard can use it too."""
+    """Captions. They need no evaluation, so that a leaderboard can use them too."""
 
     def precision_recall(self, model: ModelResult) -> str:
         assert model.landmarks
@@ -115,7 +115,9 @@ class CaptionWording(MetricWording):
         return self.say("figure.class_scores.caption", label=label, median=medians[label])
 
     def slices(self, drawn: Sequence[Slice], key: str) -> str:
-        """It names the slice with the lowest of the metric `key`, among those not small."""
+        """
+        Returns a caption that names the lowest slice in `key`, among those that are not small.
+        """
         judged = [item for item in drawn if not item.small and item.metrics[key].value is not None]
         parts = []
         if judged:

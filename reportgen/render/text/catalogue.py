@@ -31,7 +31,7 @@ def one_line(text: str) -> str:
 
 
 def sentences(*parts: str | None) -> str:
-    """A paragraph of those that apply."""
+    """Returns the parts that are not empty, joined as a paragraph."""
     return " ".join(filter(None, parts))
 
 
@@ -139,12 +139,14 @@ def messages(language: str) -> dict[str, Message]:
 
 
 def _long_names(names: Iterable[str]) -> list[str]:
-    """The longest first, since one may hold another."""
+    """Returns the names that need shortening, longest first, since one may hold another."""
     return sorted({name for name in names if len(name) > LONGEST}, key=lambda n: (-len(n), n))
 
 
 class Catalogue:
     """
+    The messages of one language. Called with a key and values, it returns the sentence.
+
     >>> say = Catalogue("en", variants=["multilabel"])
     >>> say("column.class"), say("capacity.rows", rows=1), say("capacity.rows", rows=2500)
     ('Label', '1 row', '2,500 rows')
@@ -183,7 +185,7 @@ class Catalogue:
         return self._fill(next(found, key), self._shared | values)
 
     def _fill(self, key: str, values: Mapping[str, Any]) -> str:
-        """Values are put in once and never parsed, so braces in users' text stay text."""
+        """Returns the message with its values, which are never parsed, so users' braces stay."""
         said = (
             "".join(
                 piece if isinstance(piece, str) else self._format(values[piece.name], piece.format)
@@ -200,14 +202,14 @@ class Catalogue:
         return FORMATS[format](value) if format in FORMATS else TEXT_FORMATS[format](self, value)
 
     def quote(self, label: object) -> str:
-        """Users' labels stay as they are. A name that the analysis made is translated."""
+        """Returns a label in quotes. Only a name that the analysis made is translated."""
         text = str(label)
         if text in self._negations:
             text = self("page.not", label=self._negations[text])
         return f"‘{self.shortened(text)}’"
 
     def quote_class(self, label: object) -> str:
-        """A label such as 1 or True says nothing without the name of its column."""
+        """Returns a class in quotes. A bare one such as 1 or True gets its column's name too."""
         if self._truth_column and _BARE_LABEL.fullmatch(str(label)):
             return f"‘{shortened(self._truth_column)} = {self.shortened(str(label))}’"
         return self.quote(label)

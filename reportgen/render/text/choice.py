@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reportgen.render.text.advice import AdviceWording
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.field import Answer, Tag
-from reportgen.render.text.findings import FindingWording, as_a_clause
+from reportgen.render.text.findings import as_a_clause, critical_title, finding_title
+from reportgen.render.text.wording import Wording
 from reportgen.results.decisions import TUNED
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.judgement import Placing
@@ -26,13 +26,13 @@ class ChoiceRow(NamedTuple):
 class ChoiceWording(Answer):
     def __init__(self, evaluation: Evaluation) -> None:
         assert evaluation.choice
-        self.evaluation, self._advice = evaluation, AdviceWording(evaluation)
+        self.evaluation, self._words = evaluation, Wording(evaluation)
         self._is_tuned = evaluation.choice.metric.startswith(TUNED)
-        say, rows = self._advice.say, evaluation.data.rows
+        say, rows = self._words.say, evaluation.data.rows
         super().__init__(say, evaluation.metric_info, evaluation.choice, rows)
 
     def tone(self) -> str:
-        """The best of them is no all-clear if it misses most of a rare class."""
+        """Returns the callout's colour. Even the best is no all-clear if it misses a rare class."""
         model = self.evaluation.shipped_model
         return "warning" if model and model.as_advised.paradox.risk == "high" else super().tone()
 
@@ -68,7 +68,7 @@ class ChoiceWording(Answer):
     def _threshold(self, model: ModelResult) -> str:
         if not (said := self.new_threshold()) and model.outcomes:
             key = "choice.as-it-decides" if model.threshold is None else "choice.at-its-threshold"
-            threshold = self._advice.in_force(model)
+            threshold = self._words.threshold_today(model)
             said = self.say(key, threshold=threshold, counts=self.counts(model.outcomes))
         one_run = model.runs and model.outcomes and self.say("choice.one-run", run=model.runs.shown)
         return said and sentences(said, one_run or None)
@@ -76,7 +76,7 @@ class ChoiceWording(Answer):
     def _weakness(self, model: ModelResult) -> str | None:
         there, label = model.as_advised, self.choice.weakest_class
         if finding := next((f for f in there.findings if f.code == self.choice.weakness), None):
-            title = FindingWording(self.evaluation).of(there, finding).title
+            title = finding_title(self._words, there, finding)
             return self.say("choice.weakness", title=as_a_clause(title))
         if label is None:
             return None
@@ -86,19 +86,17 @@ class ChoiceWording(Answer):
         return self.say("choice.weak-class", label=label, recall=recall)
 
     def fault(self, placing: Placing) -> str:
-        return FindingWording(self.evaluation).title_of(
-            placing.name, placing.unfit, placing.unfit_on
-        )
+        return critical_title(self._words, placing.name, placing.unfit, placing.unfit_on)
 
     def rows(self) -> Iterator[ChoiceRow]:
-        """At each model's recommended threshold if it is judged there, or else at today's."""
+        """Yields each model's row, at its recommended threshold if it is judged there."""
         choice, names = self.choice, [model.name for model in self.evaluation.models]
         for placing in choice.placings:
             position = names.index(placing.name)
             model = shown = self.evaluation.models[position]
-            threshold = self._advice.in_force(model)
+            threshold = self._words.threshold_today(model)
             if self._is_tuned and (point := model.recommendation.point):
-                shown, threshold = model.as_advised, self._advice.spelt(point)
+                shown, threshold = model.as_advised, self.threshold_of(point)
             why = ""
             if placing.unfit:
                 why = self.why_unfit(placing)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.render.text.advice import AdviceWording
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.wording import Wording
 from reportgen.results.estimates import Estimate
@@ -18,9 +17,6 @@ class ComparisonWording(Wording):
     def heading(self, pair: Churn) -> str:
         return self.say("comparison.pair", model=pair.model, against=pair.against)
 
-    def difference(self, item: Comparison) -> tuple[str, str]:
-        return self.change(item.metric, item.difference)
-
     def _compared(self, pair: Churn) -> dict[str, Comparison]:
         return {
             item.metric: item
@@ -30,7 +26,9 @@ class ComparisonWording(Wording):
         }
 
     def named(self, keys: Sequence[str]) -> str:
-        """The main metrics first. The rest are not counted, since many say the same."""
+        """
+        Returns a list of metrics, main ones first. The rest are not counted: many say the same.
+        """
         ordered = sorted(keys, key=lambda key: key not in self.evaluation.shown.headline)
         names = list(map(self.metric_in_sentence, ordered[:_MOST_NAMED_METRICS]))
         if ordered[_MOST_NAMED_METRICS:]:
@@ -64,13 +62,15 @@ class ComparisonWording(Wording):
         return sentences(said, self._detail([i for i in compared if primary and not i.primary]))
 
     def _detail(self, items: Sequence[Comparison]) -> str | None:
-        """A gain in the detail is named only beside a loss, as the other side of a trade."""
+        """Names the secondary metrics that are worse. A gain is named only beside such a loss."""
         better, worse, _ = self._by_verdict(items)
         key = "comparison.detail-mixed" if better else "comparison.detail-worse"
         return self.say(key, better=better, worse=worse) if worse else None
 
     def unsettled(self, pair: Churn, keys: Sequence[str] | None = None) -> str:
-        """The loss that each primary metric could hide. The advice may have named some already."""
+        """
+        Says what loss each of `keys` could hide. By default, each that the advice left unsaid.
+        """
         release = self.evaluation.release
         is_here = release and release.dataset in (None, self.evaluation.data.name)
         told = release.metrics if release and is_here and release.reason == "noise" else ()
@@ -95,7 +95,7 @@ class ComparisonWording(Wording):
         if not (old and self.evaluation.baseline and "threshold" in (new.decision, old.decision)):
             return ""
         own, theirs = ([m.threshold, *(c.threshold for c in m.classes)] for m in (new, old))
-        now, then = map(AdviceWording(self.evaluation).in_force, (new, old))
+        now, then = map(self.threshold_today, (new, old))
         if set(own) == set(theirs) or not (now and then):
             return ""
         return self.say(
@@ -128,7 +128,9 @@ class ComparisonWording(Wording):
         return self.evaluation.baseline is not None
 
     def column(self, name: str, pair: Churn) -> str:
-        """Only a release has an old and a new. Peers go by their names."""
+        """
+        Returns a column's heading: old and new for a release, and otherwise the models' names.
+        """
         if self._is_a_release:
             return self.say(f"column.{name}")
         model, against = (
@@ -154,7 +156,7 @@ class ComparisonWording(Wording):
         return self.say(key, label=change.label, where=change.where)
 
     def metric_changes(self, pair: Churn) -> Iterator[tuple[str, str, str, Comparison | None]]:
-        """The main metrics, with the old and the new value; and others if only they are worse."""
+        """Yields each main metric's old and new value, and others' if only they are worse."""
         evaluation, compared = self.evaluation, self._compared(pair)
         new, old = self._models(pair)
         keys = [
@@ -172,7 +174,7 @@ class ComparisonWording(Wording):
                 yield key, self.value(key, before), self.value(key, after), compared.get(key)
 
     def notable_changes(self, pair: Churn) -> list[Change]:
-        """Regressions, worst first; then the classes; then the slices; or none if no row moved."""
+        """Returns the regressions, worst first, then classes, then slices. None if no row moved."""
         fallen = _worst_first(pair)
         is_still = pair.changes and pair.changes[0].fixed == pair.changes[0].broken == 0
         if not fallen and (is_still or self.evaluation.is_unchanged):

@@ -2,22 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
 
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.comparisons import ComparisonWording
-from reportgen.render.text.findings import FindingWording
+from reportgen.render.text.findings import finding_title
 from reportgen.render.text.wording import Wording, makeup
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.model import ModelResult
 
 
 class DataSetWording(Wording):
-    """`dataset` is one of `evaluation.datasets`, and may have its own task and classes."""
-
-    @cached_property
-    def _tasks(self) -> set[str]:
-        return {item.task for item in self.evaluation.datasets}
+    """Sentences on each of `evaluation.datasets`, which may have its own task and classes."""
 
     def scope(self) -> str | None:
         if not (others := self.evaluation.other_datasets):
@@ -26,7 +21,7 @@ class DataSetWording(Wording):
         return self.say("datasets.scope", name=self.evaluation.data.name, others=names)
 
     def heading(self, title: str) -> str:
-        """That of a section on the leading data set, for a reader who opens the page there."""
+        """Returns the title with the leading data set's name, if there are several."""
         if not self.evaluation.other_datasets:
             return title
         return self.say("datasets.heading-on", title=title, name=self.evaluation.data.name)
@@ -34,15 +29,14 @@ class DataSetWording(Wording):
     def mark(self, dataset: Evaluation) -> str | None:
         if dataset.data.stage == "training":
             return self.say("datasets.training")
-        return self.say("datasets.leads") if self._leads(dataset) else None
-
-    def _leads(self, dataset: Evaluation) -> bool:
-        return dataset.data.name == self.evaluation.data.name
+        is_leading = dataset.data.name == self.evaluation.data.name
+        return self.say("datasets.leads") if is_leading else None
 
     def about(self, dataset: Evaluation) -> str:
         data, say = dataset.data, Wording(dataset).say
+        tasks = {item.task for item in self.evaluation.datasets}
         facts = [
-            say(f"task.{dataset.task}") if len(self._tasks) > 1 else None,
+            say(f"task.{dataset.task}") if len(tasks) > 1 else None,
             say("capacity.rows", rows=data.rows),
             makeup(say, data.base_rate, len(data.classes)),
         ]
@@ -53,11 +47,11 @@ class DataSetWording(Wording):
         return self.say(key, name=dataset.data.name, about=self.about(dataset))
 
     def findings(self, dataset: Evaluation, model: ModelResult) -> list[tuple[str, str]]:
-        """Each one's severity and title."""
-        words = FindingWording(dataset)
-        return [(item.lead.severity, words.of(model, item.lead).title) for item in model.causes]
+        """Returns the severity and the title of each of the model's causes there."""
+        words, leads = Wording(dataset), (cause.lead for cause in model.causes)
+        return [(lead.severity, finding_title(words, model, lead)) for lead in leads]
 
-    def findings_in_a_line(self, dataset: Evaluation, model: ModelResult) -> str:
+    def _findings_in_a_line(self, dataset: Evaluation, model: ModelResult) -> str:
         said = (
             self.say("datasets.finding", severity=self.say(f"severity.{severity}"), title=title)
             for severity, title in self.findings(dataset, model)
@@ -78,7 +72,7 @@ class DataSetWording(Wording):
                 "datasets.values", model=model.name, values=values or self.say("page.undefined")
             ),
             self.say("datasets.risk", risk=self.say(f"risk.{model.paradox.risk}")),
-            self.findings_in_a_line(dataset, model),
+            self._findings_in_a_line(dataset, model),
         )
 
     def in_a_release(self, dataset: Evaluation) -> str:
@@ -110,7 +104,7 @@ class DataSetWording(Wording):
         return self.say("datasets.capped", count=len(absent), names=absent) if absent else None
 
     def choice_of_details(self, detailed: Sequence[Evaluation]) -> str:
-        """Others may have been left out for want of room."""
+        """Says which data sets are given in detail, since there may be no room for all."""
         held_out = sum(item.data.stage != "training" for item in self.evaluation.other_datasets)
         some = self.say("datasets.some-in-detail", shown=len(detailed), total=held_out)
         return sentences(some if len(detailed) < held_out else None, self.say("datasets.in-full"))
@@ -136,7 +130,7 @@ class DataSetWording(Wording):
                         cases[finding.code].append((dataset, model, finding))
         lines = []
         for alike in cases.values():
-            titles = list(dict.fromkeys(FindingWording(d).of(m, f).title for d, m, f in alike))
+            titles = list(dict.fromkeys(finding_title(Wording(d), m, f) for d, m, f in alike))
             datasets = list(dict.fromkeys(dataset.data.name for dataset, _, _ in alike))
             models = list(dict.fromkeys(model.name for _, model, _ in alike))
             title = self.say("datasets.and-the-like", title=titles[0]) if titles[1:] else titles[0]

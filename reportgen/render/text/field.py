@@ -27,7 +27,7 @@ class Tag(NamedTuple):
 
 
 class Answer(MetricWording):
-    """The sentences of a choice. They need none of the models' results."""
+    """The sentences of a choice among models. They need none of the models' results."""
 
     def __init__(
         self, say: Catalogue, metric_info: dict[str, MetricInfo], choice: Choice, rows: int
@@ -107,7 +107,7 @@ class Answer(MetricWording):
             return self.say("choice.by-label") if choice.chosen and choice.chosen.must_move else ""
         is_in_force = point.more_caught == point.more_false_alarms == 0
         key = "choice.at-its-threshold" if is_in_force else "choice.at-new-threshold"
-        threshold = point.threshold_text or self.say("advice.nobody")
+        threshold = self.threshold_of(point)
         return sentences(
             self.say(key, threshold=threshold, counts=self.counts(point.outcomes_here)),
             choice.tuned_on and self.say("advice.chosen-on", name=choice.tuned_on),
@@ -133,7 +133,7 @@ class Answer(MetricWording):
         return self.say(key, title=self.fault(placing), name=placing.unfit_on)
 
     def fault(self, placing: Placing) -> str:
-        """The critical finding that makes it unfit, as far as its code tells."""
+        """Names the critical finding that makes a model unfit, as far as its code tells."""
         return self.say("choice.fails", topic=self.say(f"topic.{placing.unfit}"))
 
     def tag(self, name: str) -> Tag:
@@ -158,7 +158,7 @@ class Answer(MetricWording):
         return "choice" if self.choice.model else "nobody"
 
     def ranking(self) -> list[Ranked]:
-        """Those that have a value, for the picture."""
+        """Returns the models that have a value, for the picture of the ranking."""
         chosen, tied = self.choice.model, {self.choice.model, *self.choice.tied_with}
         return [
             Ranked(item.name, item.estimate, item.name in tied, item.name == chosen)

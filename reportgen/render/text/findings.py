@@ -43,7 +43,7 @@ class _Case:
         return self.label != self.words.evaluation.data.positive
 
     def unless_priced(self, name: str) -> str:
-        """A sentence that asks for costs has another form for a reader who gave them."""
+        """Returns a sentence that asks for costs, or its other form if they were given."""
         return self.say(f"{name}-priced" if self.words.evaluation.costs else name)
 
     def say(self, name: str, /, **values: Any) -> str:
@@ -63,41 +63,50 @@ _CHOOSERS: dict[str, _Chooser] = {}
 
 
 def _chooses(function: _Chooser) -> _Chooser:
-    """The function is named after the finding's code, as its check is."""
+    """Registers the function for the finding whose code is its name."""
     _CHOOSERS[function.__name__.replace("_", "-")] = function
     return function
 
 
+def _chosen_text(case: _Case) -> FindingText:
+    return _CHOOSERS.get(case.finding.code, _Case.text)(case)
+
+
+def finding_title(words: Wording, model: ModelResult, finding: Finding) -> str:
+    return _chosen_text(_Case(words, model, finding)).title
+
+
+def critical_title(words: Wording, model: str, code: str | None, dataset: str | None) -> str:
+    """Returns a critical finding's title at the recommended threshold, or else at today's."""
+    titles = (
+        finding_title(Wording(own), result, finding)
+        for own in sorted(words.evaluation.datasets, key=lambda own: own.data.name != dataset)
+        for today in own.models
+        if today.name == model
+        for result in (today.as_advised, today)
+        for finding in result.findings
+        if (finding.code, finding.severity) == (code, "critical")
+    )
+    # One data set that is drawn alone cannot see the others.
+    return next(titles, words.say("choice.fails", topic=words.say(f"topic.{code}")))
+
+
 class FindingWording(Wording):
     def of(self, model: ModelResult, finding: Finding) -> FindingText:
-        case, chooser = _Case(self, model, finding), _CHOOSERS.get(finding.code)
-        return chooser(case) if chooser else case.text()
+        return _chosen_text(_Case(self, model, finding))
 
     def remark(self, model: ModelResult, remark: Remark) -> str | None:
-        """What the finding would say, and why it is none. Time has a section for its own."""
+        """
+        Returns what the finding would say, and why it is none. A remark on time has no such text.
+        """
         key = f"finding.{remark.code}.slight"
         if key not in self.say:
             return None
         said = self.of(model, Finding(**dict(remark), severity="warning"))
         return sentences(f"{said.title}.", said.detail, self.say(key))
 
-    def title_of(self, model: str, code: str | None, dataset: str | None) -> str:
-        """Of a critical finding, at the recommended threshold or else today's. None leads."""
-        every = self.evaluation.datasets
-        titles = (
-            FindingWording(own).of(result, finding).title
-            for own in sorted(every, key=lambda own: own.data.name != dataset)
-            for today in own.models
-            if today.name == model
-            for result in (today.as_advised, today)
-            for finding in result.findings
-            if (finding.code, finding.severity) == (code, "critical")
-        )
-        # One data set that is drawn alone cannot see the others.
-        return next(titles, self.say("choice.fails", topic=self.say(f"topic.{code}")))
-
     def of_cause(self, model: ModelResult, cause: Cause) -> FindingText:
-        """The worst symptom, and then its reason and the one remedy."""
+        """Returns the worst symptom's title and detail, with its reason and the one remedy."""
         lead, remedy = self.of(model, cause.lead), self.of(model, cause.remedy)
         way_out = self._way_out(model, cause)
         if cause.remedy.code == cause.lead.code:
@@ -105,7 +114,7 @@ class FindingWording(Wording):
         is_paradox = cause.lead.code == "accuracy-paradox"
         # Of two classes, the paradox has given the same counts.
         repeats = is_paradox and model.outcomes and "listed" in cause.remedy.figures
-        warning = _warning(_Case(self, model, cause.lead)) if is_paradox else None
+        warning = _paradox_action(_Case(self, model, cause.lead)) if is_paradox else None
         return FindingText(
             lead.title,
             sentences(lead.detail, f"{remedy.title}.", None if repeats else remedy.detail),
@@ -130,12 +139,14 @@ class FindingWording(Wording):
         return self.say("way-out.class") if is_unnamed else None
 
     def symptoms(self, model: ModelResult, cause: Cause) -> str:
+        """Returns a sentence that lists the other findings with this cause, if there are any."""
         others = [item for item in cause.findings[1:] if item.code != cause.remedy.code]
         titles = "; ".join(as_a_clause(self.of(model, item).title) for item in others)
         return titles and self.say("page.same-cause", titles=titles)
 
 
 def as_a_clause(title: str) -> str:
+    """Returns the title without its first capital, unless that belongs to an abbreviation."""
     return title[0].lower() + title[1:] if re.match("[A-Z][a-z]", title) else title
 
 
@@ -151,7 +162,7 @@ def _classes_detail(case: _Case, items: list[str] | None = None) -> str:
     return case.say("detail-more" if case["more"] else "detail", items=", ".join(items))
 
 
-def _warning(paradox: _Case) -> str:
+def _paradox_action(paradox: _Case) -> str:
     return paradox.say("action-critical" if paradox.finding.severity == "critical" else "action")
 
 
@@ -166,7 +177,7 @@ def accuracy_paradox(case: _Case) -> FindingText:
     return case.text(
         case.say("title-critical" if is_critical else "title"),
         case.say(detail, share=paradox.minority.share, missed=case["rows"] - case["found"]),
-        sentences(_warning(case), case.unless_priced(instead)),
+        sentences(_paradox_action(case), case.unless_priced(instead)),
     )
 
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import one_line, sentences
-from reportgen.render.text.findings import FindingWording
+from reportgen.render.text.findings import finding_title
 from reportgen.render.text.wording import Wording
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.judgement import RuleResult, Terms, Unjudged
@@ -23,9 +23,6 @@ class GateLine(NamedTuple):
 
 
 class GateWording(Wording):
-    def mark(self, result: RuleResult) -> str:
-        return self.say("gate.pass" if result.passed else "gate.fail")
-
     def name(self, result: RuleResult | Unjudged) -> str:
         """The rule as it was typed, in any language."""
         name = f"{result.kind} {result.rule}"
@@ -36,6 +33,7 @@ class GateWording(Wording):
         return self._of(result.model, name)
 
     def measured(self, result: RuleResult) -> str:
+        """Says what a rule found, beside its limit."""
         if result.kind == "fail-on":
             key = "gate.found" if result.findings else "gate.not-found"
             found = self.say(key, codes=result.findings)
@@ -114,7 +112,7 @@ class GateWording(Wording):
         return sentences(moved, noise, rule)
 
     def failure(self, result: RuleResult) -> str:
-        """For a reader who has not seen the rules."""
+        """Says that a rule failed, for a reader who has not seen the rules."""
         if result.kind != "fail-on":
             return self.say("gate.unmet", sentence=self.measured(result))
         found = self.measured(result)
@@ -123,13 +121,12 @@ class GateWording(Wording):
         return self.say("gate.unmet-findings", sentence=found)
 
     def lines(self) -> Iterator[GateLine]:
-        """Each rule, and then what would otherwise pass in silence."""
+        """Yields a line for each rule, and then for what would otherwise pass in silence."""
         evaluation = self.evaluation
         for result in evaluation.gate:
             state: State = "passed" if result.passed else "failed"
-            yield GateLine(
-                state, self.mark(result), result.model, self.name(result), self.measured(result)
-            )
+            mark = self.say("gate.pass" if result.passed else "gate.fail")
+            yield GateLine(state, mark, result.model, self.name(result), self.measured(result))
         for item in evaluation.gate_unjudged:
             why = self.say(f"gate.{item.reason}")
             yield GateLine("skipped", self.say("gate.skip"), item.model, self.name(item), why)
@@ -137,9 +134,9 @@ class GateWording(Wording):
             yield from self._warnings(dataset)
 
     def _warnings(self, dataset: Evaluation) -> Iterator[GateLine]:
-        whole, findings, mark = self.evaluation, FindingWording(dataset), self.say("gate.warn")
+        whole, words, mark = self.evaluation, Wording(dataset), self.say("gate.warn")
         for model in dataset.judged_models:
-            found = [(f.code, findings.of(model, f).title) for f in model.findings]
+            found = [(f.code, finding_title(words, model, f)) for f in model.findings]
             if model.paradox.risk == "unknown":
                 why = self.say(f"verdict.{model.paradox.reason}")
                 found.append((self.say("verdict.unjudged"), why))

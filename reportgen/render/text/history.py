@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reportgen.render.text import numbers
-from reportgen.render.text.advice import AdviceWording
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.gate import GateWording
 from reportgen.results.estimates import Estimate
@@ -28,7 +27,7 @@ class Series(NamedTuple):
 class HistoryWording(GateWording):
     @property
     def _listed(self) -> Sequence[PastRelease]:
-        """The first release stays, since a slide is measured from far back."""
+        """The past releases that get a column. The first stays, since a slide starts far back."""
         every = self.evaluation.history
         return every if len(every) <= _MOST_PAST else (every[0], *every[1 - _MOST_PAST :])
 
@@ -54,8 +53,7 @@ class HistoryWording(GateWording):
                 else item.threshold_text or numbers.exact(item.threshold)
                 for item in self._listed
             ]
-            today = AdviceWording(self.evaluation).in_force(model)
-            yield self.say("history.threshold"), [*earlier, today]
+            yield self.say("history.threshold"), [*earlier, self.threshold_today(model)]
         for title, key, estimates, _ in self._series(self._listed):
             yield title, ["" if item.value is None else self.value(key, item) for item in estimates]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import Catalogue
+from reportgen.results.decisions import OperatingPoint
 from reportgen.results.estimates import Estimate, MetricInfo, Metrics
 from reportgen.results.judgement import Unsettled
 from reportgen.results.model import AVERAGES
@@ -38,13 +39,16 @@ class MetricWording:
         return name if keeps_capital else name[0].lower() + name[1:]
 
     def metric_rows(self, metrics: Metrics, keys: Sequence[str]) -> list[list[str]]:
-        """A row for each metric; but many that are undefined for one reason share the last."""
+        """Returns the keys in each row. Many that are undefined for one reason share a last row."""
         undefined: dict[str | None, list[str]] = {}
         for key in keys:
             if metrics[key].value is None:
                 undefined.setdefault(metrics[key].reason, []).append(key)
         shared = [alike for alike in undefined.values() if len(alike) > _MOST_UNDEFINED_ROWS]
         return [[key] for key in keys if not any(key in alike for alike in shared)] + shared
+
+    def threshold_of(self, point: OperatingPoint) -> str:
+        return point.threshold_text or self.say("advice.nobody")
 
     def number(self, key: str, value: float) -> str:
         return self.value(key, Estimate(value=value))
@@ -77,7 +81,7 @@ class MetricWording:
         )
 
     def change(self, key: str, estimate: Estimate) -> tuple[str, str]:
-        """A difference and its interval."""
+        """Returns a difference with its sign, and its interval."""
         info, width = self.metric_info[key], numbers.interval_width(estimate)
         value, low, high = (
             numbers.change(x or 0, info, width)

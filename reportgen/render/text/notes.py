@@ -87,9 +87,6 @@ class NoteWording(Wording):
     def all_of(self, notes: tuple[Note, ...]) -> str:
         return sentences(*(note_text(self.say, note) for note in notes))
 
-    def column(self, use: ColumnUse) -> str:
-        return column_use(self.say, use)
-
     def inputs(self) -> list[tuple[Input, str]]:
         """Each file, with its format, size and purpose."""
         data = self.evaluation.data
@@ -119,7 +116,7 @@ class NoteWording(Wording):
         return sentences(*parts, self.all_of(data.notes))
 
     def other_files(self) -> list[tuple[Input, str]]:
-        """Those that only the other data sets were read from, each with their names."""
+        """Returns the files that only other data sets were read from, each with their names."""
         known = {(source.name, source.sha256) for source in self.evaluation.data.inputs}
         files: dict[tuple[str, str | None], tuple[Input, list[str | None]]] = {}
         for dataset in self.evaluation.other_datasets:
@@ -161,8 +158,9 @@ class NoteWording(Wording):
         names_the_shared: bool = True,
     ) -> Iterator[str]:
         """
-        `remarks` gives a data set's sentences, each after its kind. Those of the other data sets
-        say whose they are, and many of one kind share a line.
+        Yields the sentences of every data set, without repeats. `remarks` gives a data set's
+        sentences, each after its kind. Those of the other data sets say whose they are, and many of
+        one kind share a line.
         """
         lead, *others = self.evaluation.datasets
         leading = list(remarks(lead))

@@ -9,7 +9,7 @@ _VAGUE = 0.1  # an interval this wide leaves the last digit meaningless
 
 
 def _fixed(value: float, digits: int, whole: float, unit: str = "") -> str:
-    """Adds digits until a value that is not exactly 0 or `whole` no longer looks it."""
+    """Returns the value with `digits` decimals, or more where it would read as 0 or `whole`."""
     value = round(value, 12) + 0.0
     for places in range(digits, digits + 4):
         shown = round(value, places)
@@ -51,7 +51,7 @@ def exact(value: float) -> str:
 
 
 def fine(value: float) -> str:
-    """With fixed digits, for terms that are shown to add up."""
+    """Returns five decimals, for terms that are shown to add up."""
     return f"{value:.5f}"
 
 
@@ -86,7 +86,7 @@ def level(share: float) -> str:
 
 def metric(value: float, info: MetricInfo, width: float = 0.0) -> str:
     """
-    `width` is that of the value's interval.
+    Returns a metric's value, with fewer digits if the `width` of its interval is large.
 
     >>> recall = MetricInfo(better="higher", lowest=0, highest=1, percent=True)
     >>> metric(0.7234, recall, width=0.02), metric(0.7234, recall, width=0.17)
@@ -123,7 +123,7 @@ def p_value(value: float) -> str:
 
 def beside_limit(value: float, limit: float, is_percent: bool) -> tuple[str, str]:
     """
-    Both, with enough digits that a figure just under its limit does not read as on it.
+    Returns both as text, with enough digits that a value just under its limit reads so.
 
     >>> beside_limit(0.731707, 0.8, True), beside_limit(0.79996, 0.8, True)
     (('73.2%', '80%'), ('79.996%', '80%'))
@@ -140,7 +140,7 @@ def beside_limit(value: float, limit: float, is_percent: bool) -> tuple[str, str
 
 
 def bound(end: float, value: float | None, info: MetricInfo, width: float) -> str:
-    """An interval's end. Next to a limit it rounds outwards, which claims less and reads better."""
+    """Returns an interval's end. Next to a limit it rounds outwards, which claims less."""
     for limit in (info.lowest, info.highest):
         if (
             limit is not None

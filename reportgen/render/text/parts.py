@@ -39,7 +39,9 @@ class PartWording(Wording):
             yield self.say("parity.more", columns=[item.column for item in rest])
 
     def rate_name(self, metric: str, label: str | None) -> str:
-        """As the subject of a sentence."""
+        """
+        Returns a rate's name as the subject of a sentence. Among many classes it names the class.
+        """
         if metric == "recall" and self.evaluation.task != "binary":
             return self.say("parts.recall-of" if label else "parts.recall-of-all", label=label)
         return self.metric_name(metric)
@@ -65,7 +67,7 @@ class PartWording(Wording):
         return reduce(both, map(in_words, conditions))
 
     def group(self, item: WeakGroup) -> str:
-        """Its gap, if the class does worse there than elsewhere, and then its counts."""
+        """Describes a weak subgroup: its gap, if the class does worse there, and its counts."""
         values = dict(item) | {"conditions": self.conditions(item.conditions)}
         values["name"] = self.rate_name(item.metric, item.label)
         gap = (item.inside.value or 0) - (item.outside.value or 0)
@@ -277,7 +279,7 @@ class PartWording(Wording):
         return numbers.change(gap, self.metric_info[_SHARE], numbers.interval_width(of)).lstrip("+")
 
     def beside_reference(self, group: ParityGroup, key: str) -> list[tuple[str, str]]:
-        """Its ratio and its gap in points, each with its interval."""
+        """Returns a group's ratio to the reference and its gap in points, with their intervals."""
         ratio, gap = group.ratios[key], group.differences[key]
         cells = [(self.ratio(ratio), "" if ratio.value is None else self.ratio_interval(ratio))]
         if gap.value is None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from reportgen.render.text.catalogue import sentences
 from reportgen.render.text.comparisons import ComparisonWording
-from reportgen.render.text.findings import FindingWording, as_a_clause
+from reportgen.render.text.findings import as_a_clause, critical_title, finding_title
 from reportgen.render.text.gate import GateWording
 from reportgen.render.text.history import ADVICE_TONES
 from reportgen.results.judgement import Release
@@ -52,7 +52,7 @@ class ReleaseWording(ComparisonWording):
         return next((f for f in self.evaluation.judged_models[0].findings if f.code == code), None)
 
     def _title(self, finding: Finding) -> str:
-        return FindingWording(self.evaluation).of(self.evaluation.judged_models[0], finding).title
+        return finding_title(self, self.evaluation.judged_models[0], finding)
 
     def _reason(self) -> Iterator[str]:
         release, evaluation = self._release, self.evaluation
@@ -65,7 +65,7 @@ class ReleaseWording(ComparisonWording):
         }
         if release.dataset and release.finding:
             name = evaluation.judged_models[0].name
-            title = FindingWording(evaluation).title_of(name, release.finding, release.dataset)
+            title = critical_title(self, name, release.finding, release.dataset)
             yield self.say(
                 "release.reason.elsewhere", title=as_a_clause(title), name=release.dataset
             )
@@ -96,7 +96,7 @@ class ReleaseWording(ComparisonWording):
         return self.named(regression.figures["metrics"]) if regression else ""
 
     def _requirements(self) -> Iterator[str]:
-        """A finding that is the reason has been named already."""
+        """Yields the failed rules, but for one on a finding that was named as the reason."""
         gate, release = GateWording(self.evaluation), self._release
         is_told = release.reason in ("finding", "worse")
         failed = [item for item in release.failed if item.kind != "fail-on" or not is_told]

@@ -64,24 +64,7 @@ class RepeatWording(Wording):
         )
         return list(dict.fromkeys(key for kind in kinds for key in kind))
 
-    def under_runs(self, model: ModelResult, keys: list[str], listed: int) -> str:
-        assert model.runs
-        return sentences(
-            self._without_a_mean(model.metrics, keys), self._capped(listed, model.runs.count)
-        )
-
-    def under_folds(self, model: ModelResult, keys: list[str], listed: int) -> str:
-        assert model.folds
-        return sentences(
-            self.of_runs("counts", model),
-            self._without_a_mean(model.folds.mean, keys),
-            self._capped(listed, model.folds.count),
-        )
-
-    def _capped(self, listed: int, total: int) -> str:
-        return self.say("runs.capped", total=total) if listed < total else ""
-
-    def _without_a_mean(self, means: Metrics, keys: list[str]) -> str:
+    def without_a_mean(self, means: Metrics, keys: list[str]) -> str:
         undefined = [key for key in keys if means[key].value is None]
         if not undefined:
             return ""

@@ -1,15 +1,23 @@
-"""Long names made short, so that two that differ never read the same."""
+"""Long names, texts and lists made short. Two names that differ never read the same."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from os.path import commonprefix
+from typing import Any, TypeVar
 
 LONGEST = 60
+_Item = TypeVar("_Item")
+
+
+def shortlist(items: Sequence[_Item], most: int, key: Callable[[_Item], Any]) -> list[_Item]:
+    """Returns the `most` items that come first by `key`, in their own order."""
+    firsts = sorted(range(len(items)), key=lambda at: key(items[at]))[:most]
+    return [items[at] for at in sorted(firsts)]
 
 
 def shortened(text: str, longest: int = LONGEST) -> str:
     """
-    Long names tend to differ at their ends, so the middle goes.
+    Returns the text without its middle, since long names tend to differ at their ends.
 
     >>> shortened("experiment_with_a_long_name_07", 12)
     'exper…ame_07'
@@ -34,7 +42,7 @@ def first_sentence(text: str) -> str:
 
 def kept_apart(texts: Iterable[str], longest: int = LONGEST) -> dict[str, str]:
     """
-    Each text's short form. Those that would share one show where they differ instead.
+    Returns each text's short form. Those that would share one show where they differ instead.
 
     >>> list(kept_apart([f"experiment_with_{n}_layers_final" for n in (2, 4)], 16).values())
     ['exp…th_2_layers…', 'exp…th_4_layers…']

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import sentences
-from reportgen.render.text.datasets import DataSetWording
-from reportgen.render.text.findings import FindingWording, as_a_clause
+from reportgen.render.text.findings import as_a_clause, finding_title
 from reportgen.render.text.notes import NoteWording
 from reportgen.render.text.wording import Wording
 from reportgen.results.estimates import Minority, Paradox
@@ -16,13 +15,13 @@ from reportgen.results.model import Cause, ModelResult
 
 class VerdictWording(Wording):
     def headline(self, model: ModelResult) -> str:
-        """The worst finding leads, so a coin toss on balanced data never reads as all clear."""
+        """Returns the model's headline. The worst finding leads, so a coin toss is no all-clear."""
         release, unmet = self.evaluation.release, self.evaluation.unmet_requirements
         if unmet and self.evaluation.document == "card":
             return self.say("card.unmet", count=len(unmet))
         is_good = model.is_good and not (unmet or (release and release.advice == "hold"))
         if news := self.news(model):
-            title = FindingWording(self.evaluation).of(model, news.lead).title
+            title = finding_title(self, model, news.lead)
             return self.say("verdict.good-but", title=as_a_clause(title)) if is_good else title
         if model.paradox.risk == "unknown":
             return self.say("verdict.unjudged")
@@ -50,7 +49,7 @@ class VerdictWording(Wording):
             return ""
         if not paradox.minority:
             return self.say("verdict.accurate", accuracy=paradox.accuracy)
-        found = self._of_minority(paradox.minority, "verdict.found", "verdict.found-pooled")
+        found = self.of_minority(paradox.minority, "verdict.found")
         return self.say("verdict.accurate-and-finds", accuracy=paradox.accuracy, found=found)
 
     def risk(self, paradox: Paradox) -> str:
@@ -59,9 +58,7 @@ class VerdictWording(Wording):
     def explanation(self, paradox: Paradox) -> str:
         values = dict(paradox)
         if paradox.minority:
-            values["found"] = self._of_minority(
-                paradox.minority, "verdict.found", "verdict.found-pooled"
-            )
+            values["found"] = self.of_minority(paradox.minority, "verdict.found")
         subject = ["verdict.label"] if paradox.label else []
         reasons = (self.say(key, **values) for key in subject + _reasons(paradox))
         return sentences(*reasons, self._what_to_read(paradox))
@@ -73,19 +70,14 @@ class VerdictWording(Wording):
             return self.say("verdict.read-negatives", label=paradox.minority.labels[0])
         return self.say("verdict.read")
 
-    def found_label(self, minority: Minority) -> str:
-        return self._of_minority(minority, "verdict.bar.found", "verdict.bar.found-pooled")
-
-    def found_count(self, minority: Minority) -> str:
-        return self.say("verdict.bar.count", **dict(minority))
-
-    def _of_minority(self, minority: Minority, one_class: str, pooled: str) -> str:
+    def of_minority(self, minority: Minority, key: str) -> str:
+        """Returns the message `key` about one rare class, or `key-pooled` about several."""
         labels = minority.labels
-        key = one_class if len(labels) == 1 else pooled
+        key += "-pooled" if labels[1:] else ""
         return self.say(key, label=labels[0], classes=len(labels), **dict(minority))
 
     def next_step(self, model: ModelResult) -> str | None:
-        """Findings have their own actions, so this is for a report that found nothing."""
+        """Says what to do if nothing was found. Findings have their own actions."""
         if model.findings or model.paradox.risk != "low" or self.evaluation.document != "report":
             return None
         key = "verdict.next" if model.named_parts or model.search else "verdict.next-unsliced"
@@ -97,12 +89,8 @@ class VerdictWording(Wording):
         risks = Counter(item.paradox.risk for item in model.classes if item.paradox)
         return self.say("verdict.labels", tallies=self.risk_tallies(risks))
 
-    def cautions(self) -> list[str]:
-        """What belongs on the first page, though it is no part of a model's verdict."""
-        return [*DataSetWording(self.evaluation).critical_elsewhere(), *self.doubts()]
-
     def doubts(self) -> list[str]:
-        """About the inputs."""
+        """Returns the warnings about the inputs and the baseline's rows."""
         notes = NoteWording(self.evaluation)
         return [*notes.across_datasets(self._about_the_baseline), *notes.warnings()]
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
+from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import Catalogue, sentences
 from reportgen.render.text.metrics import MetricWording
 from reportgen.results.estimates import Paradox, Risk
@@ -20,14 +21,19 @@ _NO_NAME = re.compile(
 
 
 def makeup(say: Catalogue, base_rate: float | None, classes: int) -> str:
-    """What the rows are: the positive class's share if there is one, or else how many classes."""
+    """Returns the positive class's share in words, or without one the number of classes."""
     if base_rate is None:
         return say("page.classes", classes=classes)
     return say("page.base-rate", base_rate=base_rate)
 
 
+def is_by_label(model: ModelResult) -> bool:
+    """True if its labels have thresholds of their own."""
+    return any(item.threshold is not None for item in model.classes)
+
+
 def _names(evaluation: Evaluation) -> Iterator[str]:
-    """Whatever the user has named, and a page may shorten."""
+    """Yields every name that the user gave, and that a page may shorten."""
     yield from (item.name for item in evaluation.history)
     yield from [evaluation.baseline.name] if evaluation.baseline else []
     for dataset in evaluation.datasets:
@@ -58,7 +64,7 @@ def _variants(evaluation: Evaluation) -> list[str]:
 
 
 class Wording(MetricWording):
-    """Each topic extends it, and chooses its sentences once so that every format says the same."""
+    """The sentences of one evaluation. Each topic extends it, and every format uses the same."""
 
     def __init__(self, evaluation: Evaluation) -> None:
         self.evaluation, data = evaluation, evaluation.data
@@ -111,6 +117,19 @@ class Wording(MetricWording):
         classes = makeup(self.say, None, len(data.classes))
         return self.say("page.base-rates", classes=classes, low=min(shares), high=max(shares))
 
+    def threshold_today(self, model: ModelResult) -> str:
+        """Returns today's threshold for a table's cell, or what decides in its place."""
+        if model.threshold is not None:  # a saved baseline has no spelling
+            return model.threshold_text or numbers.exact(model.threshold)
+        if model.decision == "threshold":
+            return self.say("advice.by-label" if is_by_label(model) else "advice.nobody")
+        key = {"labels": "advice.labels", "largest-score": "advice.largest"}.get(model.decision)
+        return self.say(key) if key else ""
+
+    def capped(self, key: str, shown: int, total: int) -> str:
+        """Returns the message `key` if a list has been cut short, and otherwise nothing."""
+        return self.say(key, shown=shown, total=total) if shown < total else ""
+
     def risk_tallies(self, counts: Counter[Risk]) -> str:
         return ", ".join(
             self.say("verdict.tally", labels=counts[risk], risk=self.say(f"risk.{risk}"))
@@ -119,7 +138,9 @@ class Wording(MetricWording):
         )
 
     def has_rare_negatives(self, paradox: Paradox) -> bool:
-        """Recall and precision then describe the common class, and are no remedy for accuracy."""
+        """
+        True if the positive class is the common one, so that recall and precision flatter too.
+        """
         return bool(paradox.minority) and paradox.majority_label == self.evaluation.data.positive
 
     def outcome(self, truth: str, predicted: str, rows: int) -> str:
@@ -130,7 +151,7 @@ class Wording(MetricWording):
         return self.say(key, rows=rows)
 
     def check_topics(self, model: ModelResult, state: str) -> str:
-        """What each check looked at. Their codes name faults, and would read as a list of those."""
+        """Returns the topics of the checks in this state. Their codes would read as faults."""
         codes = (code for code, found in model.checks.items() if found == state)
         codes = (code for code in codes if code not in model.covered)
         return ", ".join(self.say(f"topic.{code}") for code in codes)

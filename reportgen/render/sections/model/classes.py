@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Sequence
 
-from reportgen.render.blocks import Cell, Column, Figure, Row, Section, Table
+from reportgen.render.blocks import Cell, Figure, Row, Section, Table
 from reportgen.render.sections.model.metrics import lacks_scores_for
 from reportgen.render.sections.page import Page, Placed
 from reportgen.render.sections.pieces import (
@@ -11,6 +11,7 @@ from reportgen.render.sections.pieces import (
     estimate,
     estimates,
     metric_columns,
+    metric_headings,
     note,
     overlaid_curves,
     pair,
@@ -19,12 +20,12 @@ from reportgen.render.sections.pieces import (
     strong,
 )
 from reportgen.render.text import numbers
-from reportgen.render.text.answers import AnswerWording
 from reportgen.results.data import ClassCount
 from reportgen.results.model import ClassResult, ModelResult
 
 _MOST_ROWS = {"standard": 15, "full": 40}
 _MOST_CURVES = 8  # one for each of the figures' colours
+_OF_UNDECIDED = {"abstained": ("decided_rate", "decided_accuracy"), "invalid": ("invalid_rate",)}
 
 
 def named_by_findings(model: ModelResult, field: str) -> list[object]:
@@ -34,7 +35,7 @@ def named_by_findings(model: ModelResult, field: str) -> list[object]:
 
 
 def _weakest(classes: Sequence[ClassResult], most: int, named: Container[object] = ()) -> list[int]:
-    """Their positions: all in their own order if they fit, or else the `named` and the weakest."""
+    """Returns the positions to show: all in order if they fit, or else `named` and the weakest."""
 
     def strength(at: int) -> tuple[bool, float, int]:
         item = classes[at]
@@ -100,10 +101,8 @@ def _class_table(
         )
         for size, item in listed
     ]
-    name, *counts = columns(
-        say, "column.class", "column.found", "column.rows", *["column.risk"] * has_risks
-    )
-    return Table([name, *metric_columns(page, keys), *counts], rows)
+    counts = ["column.found", "column.rows", *["column.risk"] * has_risks]
+    return Table(metric_headings(page, "column.class", keys, *counts), rows)
 
 
 def class_curves(page: Page, placed: Placed) -> Section | None:
@@ -127,7 +126,8 @@ def undecided(page: Page, placed: Placed) -> Section | None:
     say, model = page.say, placed.model
     if not model.undecided:
         return None
-    keys, listed = AnswerWording(page.evaluation).columns(model), class_rows(page, model)
+    keys = [key for kind, own in _OF_UNDECIDED.items() if kind in model.undecided for key in own]
+    listed = class_rows(page, model)
     overall = estimates(page, keys, model.shown_metrics)
     rows = [Row([strong(say("answers.all")), *overall, numbers.count(page.data.rows)])]
     rows += [
@@ -135,9 +135,8 @@ def undecided(page: Page, placed: Placed) -> Section | None:
         for size, item in listed
         if size.count
     ]
-    name, count = columns(say, "column.truth", "column.rows")
     under = note(say("answers.note"), page.capped("page.weakest", len(listed), len(model.classes)))
-    table = Table([name, *metric_columns(page, keys), count], rows)
+    table = Table(metric_headings(page, "column.truth", keys, "column.rows"), rows)
     return Section(say("answers.heading"), [page.whose("counts", model), table, under], "answers")
 
 
@@ -157,12 +156,12 @@ def handover(page: Page, placed: Placed) -> Section | None:
         )
         for cut in measured.cuts
     ]
-    headings: list[Column] = [
-        *columns(say, "answers.aim", "answers.confidence"),
-        *metric_columns(page, keys),
-    ]
+    headings = [*columns(say, "answers.aim", "answers.confidence"), *metric_columns(page, keys)]
+    is_a_distance = page.task == "binary" and model.score_type in ("margin", "rank")
     under = note(
-        AnswerWording(page.evaluation).confidence(model), say("answers.held-out") if rows else None
+        say("answers.of-distance" if is_a_distance else "answers.of-score"),
+        say("answers.invalid-too") if "invalid" in model.undecided else None,
+        say("answers.held-out") if rows else None,
     )
     figure = Figure(page.figures.handover(position, measured), say("figure.handover.caption"))
     blocks = [page.whose("counts", model), pair(figure, beside(Table(headings, rows), under))]

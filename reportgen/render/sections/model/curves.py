@@ -26,6 +26,7 @@ from reportgen.render.sections.pieces import (
     estimates,
     lead,
     metric_columns,
+    metric_headings,
     note,
     pair,
     small,
@@ -92,7 +93,7 @@ def top_scores(page: Page, placed: Placed) -> Block | None:
         )
         for count, level in distinct.items()
     ]
-    table = Table([*columns(say, "column.top"), *metric_columns(page, keys)], rows)
+    table = Table(metric_headings(page, "column.top", keys), rows)
     gain = Figure(page.figures.gain(position, model), page.captions.gain(model))
     blocks = [pair(gain, beside(table, note(say("capacity.note"))) if rows else None)]
     is_asked = model.recommended and model.recommended.goal.max_flagged

@@ -4,11 +4,12 @@ from reportgen.render.blocks import Block, Blocks, Column, Paragraph, Row, Secti
 from reportgen.render.sections.page import Page, Placed
 from reportgen.render.sections.pieces import beside, columns, estimate, lead, note, pair
 from reportgen.render.text import numbers
-from reportgen.render.text.labelling import LabellingWording
-from reportgen.results.labelling import Labelling, Proxy
+from reportgen.render.text.shortening import shortlist
+from reportgen.results.labelling import Labelling, Proxy, Trait
 from reportgen.results.model import ModelResult
+from reportgen.results.parts import bin_name
 
-_MOST_ROWS = 10
+_MOST_ROWS, _MOST_LABELS = 10, 3
 
 
 def labelling(page: Page, placed: Placed) -> Block | None:
@@ -24,62 +25,80 @@ def proxy(page: Page, placed: Placed) -> Block | None:
     return Section(heading, [*_proxy(page, own, placed.model)], "proxy")
 
 
+def what_to_label(page: Page, model: ModelResult) -> str | None:
+    """Says how many more labels would make the deciding figure useful, if any would."""
+    if not (advice := model.label_advice) or not (rows := sum(advice.more)):
+        return None
+    metric = page.metric_in_sentence(advice.metric)
+    if advice.margin is None:
+        return page.say("labelling.next-gap", metric=metric, rows=rows)
+    return page.say("labelling.next", metric=metric, rows=rows, points=round(100 * advice.margin))
+
+
+def what_is_known(page: Page, model: ModelResult) -> str | None:
+    """Gives the figures that stand though a stratum has no label."""
+    known = [(key, own) for key, own in model.metrics.items() if own.value is not None]
+    if not (page.data.has_gaps and known):
+        return None
+    figures = (f"{page.metric_in_sentence(key)} {page.with_interval(key, e)}" for key, e in known)
+    return page.say("labelling.known", figures=", ".join(figures))
+
+
+def _trait(page: Page, trait: Trait) -> str:
+    say, is_alone = page.say, trait.of != "proxy" and len(page.models) == 1
+    key = f"labelling.{trait.of}" + "-alone" * is_alone
+    if trait.of == "score":
+        return say(key, name=trait.name, range=bin_name(trait.at_least, trait.below))
+    names = [label or say("labelling.no-class") for label in trait.labels]
+    labels = say.quotes(names, _MOST_LABELS)
+    labels = say("labelling.any-of", labels=labels) if names[1:] else labels
+    return say(key, name=trait.name, labels=labels)
+
+
 def _strata(page: Page, own: Labelling, model: ModelResult) -> Blocks:
-    say, words, advice = page.say, LabellingWording(page.evaluation), model.label_advice
+    say, advice = page.say, model.label_advice
     more = (advice and advice.more) or (0,) * len(own.strata)
-    ranked = sorted(range(len(more)), key=lambda at: (-more[at], -own.strata[at].rows))
+    every = list(zip(own.strata, more, strict=True))
     rows = [
         Row(
             [
-                words.stratum(own.strata[at]),
-                *map(numbers.count, (own.strata[at].rows, own.strata[at].labelled)),
-                *[numbers.count(more[at]) if more[at] else ""] * any(more),
+                "; ".join(_trait(page, t) for t in stratum.where) or say("labelling.every-row"),
+                *map(numbers.count, (stratum.rows, stratum.labelled)),
+                *[numbers.count(wanted) if wanted else ""] * any(more),
             ]
         )
-        for at in sorted(ranked[:_MOST_ROWS])
+        for stratum, wanted in shortlist(every, _MOST_ROWS, lambda s: (-s[1], -s[0].rows))
     ]
-    keys = [
-        "labelling.stratum",
-        "column.rows",
-        "labelling.labelled",
-        *["labelling.more"] * any(more),
-    ]
+    counts = ["column.rows", "labelling.labelled", *["labelling.more"] * any(more)]
     yield lead(say("labelling.lead"))
-    yield Table(columns(say, *keys), rows, "dense")
+    yield Table(columns(say, "labelling.stratum", *counts), rows)
     yield note(page.capped("labelling.capped", len(rows), len(more)))
     if advice:
         enough = say("labelling.enough", metric=page.metric_in_sentence(advice.metric))
-        yield Paragraph(words.what_to_label(model) or enough)
+        yield Paragraph(what_to_label(page, model) or enough)
 
 
 def _proxy(page: Page, proxy: Proxy, model: ModelResult) -> Blocks:
     say, advice = page.say, model.label_advice
     known = [item for item in proxy.agreement.items() if item[1].value is not None]
-    weakest = dict(sorted(known, key=lambda item: item[1].value or 0)[:_MOST_ROWS])
+    weakest = shortlist(known, _MOST_ROWS, lambda item: item[1].value)
     agreement = Table(
         [*columns(say, "column.class"), Column(say("labelling.agreement", column=proxy.column))],
-        [Row([label, estimate(page, "recall", own)]) for label, own in known if label in weakest],
-        "dense",
+        [Row([label, estimate(page, "recall", own)]) for label, own in weakest],
     )
-    claims = Table(
-        [
-            *columns(say, "column.metric", "labelling.corrected"),
-            Column(say("labelling.by-proxy", column=proxy.column)),
-        ],
-        [
-            Row(
-                [
-                    page.metric_name(key),
-                    *(estimate(page, key, item) for item in (model.metrics[key], own)),
-                ]
-            )
-            for key, own in (advice.by_proxy if advice else {}).items()
-        ],
-        "dense",
-    )
-    yield pair(beside(agreement), beside(claims))
+    headings = columns(say, "column.metric", "labelling.corrected")
+    headings.append(Column(say("labelling.by-proxy", column=proxy.column)))
+    claims = [
+        Row([page.metric_name(key), *(estimate(page, key, e) for e in (model.metrics[key], own))])
+        for key, own in (advice.by_proxy if advice else {}).items()
+    ]
+    worth = None
+    if advice and advice.proxy_worth is not None:
+        key = "labelling.worth" if advice.proxy_worth else "labelling.worthless"
+        worth = say(key, metric=page.metric_in_sentence(advice.metric), rows=advice.proxy_worth)
+    yield pair(beside(agreement), beside(Table(headings, claims)))
     yield note(
         page.capped("page.capped", len(weakest), len(known)),
-        LabellingWording(page.evaluation).worth_of_proxy(model),
+        worth,
         say("labelling.unread", rows=proxy.unread) if proxy.unread else None,
     )

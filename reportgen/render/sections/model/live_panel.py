@@ -19,7 +19,7 @@ _WORDS = {
 
 
 class LivePanel(NamedTuple):
-    """The slider has a step for each of the curve's thresholds, and one more that flags nobody."""
+    """The slider: a step for each of the curve's thresholds, and one more that flags nobody."""
 
     steps: int
     start: int
@@ -53,7 +53,7 @@ def live_panel(words: Wording, model: ModelResult) -> LivePanel:
 
 
 def _opening_threshold(model: ModelResult) -> str:
-    """The recommended one, or else its own, or else the middle of its curve."""
+    """Returns the recommended threshold, or else today's, or else the middle of the curve."""
     assert model.curve
     if (point := model.recommendation.point) and point.threshold_text:
         return point.threshold_text
@@ -64,7 +64,7 @@ def _opening_threshold(model: ModelResult) -> str:
 
 
 def _amounts(evaluation: Evaluation, model: ModelResult) -> dict[str, Any]:
-    """Where costs are by row, the box scales the cost curve's two parts."""
+    """Returns, where costs are by row, the cost curve's two parts for the box to scale."""
     costs, curve = evaluation.costs, model.cost_curve
     if not (costs and costs.by_row and curve):
         return {}

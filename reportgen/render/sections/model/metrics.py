@@ -7,7 +7,7 @@ from reportgen.render.sections.page import Page, Placed
 from reportgen.render.sections.pieces import (
     columns,
     estimate,
-    metric_columns,
+    metric_headings,
     no_skill,
     note,
     small,
@@ -158,5 +158,5 @@ def _averages(page: Page, model: ModelResult, shown: Sequence[str]) -> Iterator[
         levels = (no_skill(page, key, item.no_skill if item else None) for key, item in own.items())
         rows.append(Row([say(f"average.{how}-row"), *values], "joined"))
         rows.append(Row([say("column.no-skill"), *levels], "quiet under"))
-    yield Table([*columns(say, "column.average"), *metric_columns(page, keys)], rows)
+    yield Table(metric_headings(page, "column.average", keys), rows)
     yield note(say("answers.micro" if model.undecided else "average.note"))

@@ -15,6 +15,7 @@ from reportgen.render.sections.pieces import (
     tag,
 )
 from reportgen.render.text import numbers
+from reportgen.render.text.shortening import shortlist
 from reportgen.results.model import ModelResult
 from reportgen.results.parts import Parity, ParityGroup
 
@@ -27,11 +28,9 @@ def parity(page: Page, placed: Placed) -> Group:
 
 
 def _listed(item: Parity) -> list[ParityGroup]:
-    """In their own order: the reference and the two extremes, and then the largest."""
+    """Returns the groups to show: the reference and the two extremes, and then the largest."""
     named = (item.reference, item.least_selected, item.most_selected)
-    kept = sorted(item.groups, key=lambda group: (group.value not in named, -group.rows))
-    values = {group.value for group in kept[:_MOST_GROUPS]}
-    return [group for group in item.groups if group.value in values]
+    return shortlist(item.groups, _MOST_GROUPS, lambda own: (own.value not in named, -own.rows))
 
 
 def _name(page: Page, group: ParityGroup) -> Text:

@@ -10,13 +10,14 @@ from reportgen.render.sections.pieces import (
     estimate,
     estimates,
     lead,
-    metric_columns,
+    metric_headings,
     note,
     risk_tag,
     small,
 )
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import sentences
+from reportgen.render.text.shortening import shortlist
 from reportgen.results.model import ModelResult
 from reportgen.results.parts import Slice, WeakGroup, slice_name
 
@@ -31,17 +32,16 @@ def _slice_columns(page: Page, model: ModelResult) -> list[str]:
 
 
 def _pressing(page: Page, model: ModelResult, most: int) -> Sequence[Slice]:
-    """In their own order. Those in a finding or a failed rule stay, and then the weakest."""
+    """Returns the slices to show: those in a finding or a failed rule, and then the weakest."""
     named, keys = named_by_findings(model, "where"), _slice_columns(page, model)
     failed = {rule.terms.scope for rule in page.evaluation.gate if rule.terms and not rule.passed}
 
-    def urgency(at: int) -> tuple[bool, bool, bool, float]:
-        item = model.slices[at]
+    def urgency(item: Slice) -> tuple[bool, bool, bool, float]:
         is_named = item.where in named or slice_name(item.where) in failed
         weakest = min((v for k in keys if (v := item.metrics[k].value) is not None), default=1)
         return not is_named, item.small, item.paradox.risk != "high", weakest
 
-    return [model.slices[at] for at in sorted(sorted(range(len(model.slices)), key=urgency)[:most])]
+    return shortlist(model.slices, most, urgency)
 
 
 def _size(page: Page, item: Slice) -> list[str]:
@@ -55,11 +55,8 @@ def _size(page: Page, item: Slice) -> list[str]:
     ]
 
 
-def _size_columns(page: Page) -> list[Column]:
-    return [
-        Column(page.say(key))
-        for key in ("column.rows", "column.positives")[: 1 + (page.task == "binary")]
-    ]
+def _size_headings(page: Page) -> list[str]:
+    return ["column.rows", "column.positives"] if page.task == "binary" else ["column.rows"]
 
 
 def slices(page: Page, placed: Placed) -> Section | None:
@@ -80,14 +77,14 @@ def slices(page: Page, placed: Placed) -> Section | None:
         )
         for item in listed
     ]
-    name, risk = columns(say, "column.slice", "column.risk")
+    headings = metric_headings(page, "column.slice", keys, "column.risk", *_size_headings(page))
     has_small = any(item.small for item in listed)
     by_output = list(dict.fromkeys("+".join(item.where) for item in listed if item.by_output))
     return Section(
         say("heading.slices"),
         [
             page.whose("counts", model),
-            Table([name, *metric_columns(page, keys), risk, *_size_columns(page)], rows),
+            Table(headings, rows),
             note(
                 say("slices.lead") * has_small,
                 say("slices.by-output", columns=by_output) if by_output else None,
@@ -170,12 +167,10 @@ def periods(page: Page, placed: Placed) -> Section | None:
         )
         for item in model.periods
     ]
-    headings = [*columns(say, "time.column"), *metric_columns(page, keys), *_size_columns(page)]
+    headings = metric_headings(page, "time.column", keys, *_size_headings(page))
     table = Table([*headings, *[Column("PSI")] * has_scores], rows)
-    drawing, instead = (
-        page.figures.periods(position, model, keys),
-        None if page.level == "full" else table,
-    )
+    drawing = page.figures.periods(position, model, keys)
+    instead = None if page.level == "full" else table
     figure = Figure(drawing, say("figure.periods.caption"), instead=instead)
     return Section(
         say("time.heading"),

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from reportgen.render.blocks import Paragraph, Row, Section, Table
 from reportgen.render.sections.page import Page, Placed
 from reportgen.render.sections.pieces import (
-    columns,
     estimates,
     lead,
-    metric_columns,
+    metric_headings,
     note,
     risk_tag,
     tag,
 )
 from reportgen.render.text import numbers
+from reportgen.render.text.catalogue import sentences
 from reportgen.results.estimates import Metrics
 
 
@@ -27,14 +27,19 @@ def _summary(
     ]
 
 
+def _section(page: Page, kind: str, in_brief: str, table: Table, *under: str) -> Section:
+    """Returns the section on "runs" or "folds": a sentence, and their table as detail."""
+    blocks = [lead(page.say(f"{kind}.lead")), table, note(sentences(*under))]
+    detail = page.detail(page.say("heading.each-part"), blocks, is_headed=False)
+    return Section(page.say(f"{kind}.heading"), [Paragraph(in_brief), detail], kind)
+
+
 def runs(page: Page, placed: Placed) -> Section | None:
     say, model = page.say, placed.model
     if not (every := model.runs):
         return None
-    keys, listed = (
-        page.study.part_columns(every.parts),
-        page.study.part_rows(every.parts, every.shown),
-    )
+    keys = page.study.part_columns(every.parts)
+    listed = page.study.part_rows(every.parts, every.shown)
     rows = _summary(page, say("runs.mean-row", count=every.count), keys, model.metrics, every.sd)
     rows += [
         Row(
@@ -46,19 +51,10 @@ def runs(page: Page, placed: Placed) -> Section | None:
         )
         for run in listed
     ]
-    name, risk = columns(say, "runs.column", "column.risk")
-    table = Table([name, *metric_columns(page, keys), risk], rows)
-    blocks = [
-        lead(say("runs.lead")),
-        table,
-        note(page.repeats.under_runs(model, keys, len(listed))),
-    ]
-    in_brief = Paragraph(page.repeats.run_means(model))
-    return Section(
-        say("runs.heading"),
-        [in_brief, page.detail(say("heading.each-part"), blocks, is_headed=False)],
-        "runs",
-    )
+    table = Table(metric_headings(page, "runs.column", keys, "column.risk"), rows)
+    no_mean = page.repeats.without_a_mean(model.metrics, keys)
+    capped = page.capped("runs.capped", len(listed), every.count)
+    return _section(page, "runs", page.repeats.run_means(model), table, no_mean, capped)
 
 
 def folds(page: Page, placed: Placed) -> Section | None:
@@ -78,16 +74,8 @@ def folds(page: Page, placed: Placed) -> Section | None:
         )
         for fold in listed
     ]
-    name, count = columns(say, "folds.column", "column.rows")
-    table = Table([name, *metric_columns(page, keys), count], rows)
-    blocks = [
-        lead(say("folds.lead")),
-        table,
-        note(page.repeats.under_folds(model, keys, len(listed))),
-    ]
-    in_brief = Paragraph(page.repeats.fold_mean(model))
-    return Section(
-        say("folds.heading"),
-        [in_brief, page.detail(say("heading.each-part"), blocks, is_headed=False)],
-        "folds",
-    )
+    table = Table(metric_headings(page, "folds.column", keys, "column.rows"), rows)
+    whose = page.repeats.of_runs("counts", model)
+    no_mean = page.repeats.without_a_mean(every.mean, keys)
+    capped = page.capped("runs.capped", len(listed), every.count)
+    return _section(page, "folds", page.repeats.fold_mean(model), table, whose, no_mean, capped)

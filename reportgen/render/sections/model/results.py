@@ -55,7 +55,7 @@ IN_A_REPORT: tuple[Presenter, ...] = (
 
 
 def presented(page: Page, placed: Placed, presenters: Iterable[Presenter]) -> list[Block]:
-    """Their sections, with ids that no other model's have."""
+    """Returns the presenters' sections for one model, with ids that no other model's have."""
     blocks = [block for present in presenters if (block := present(page, placed))]
     for section in walk(blocks):
         if isinstance(section, Section) and section.id:

@@ -12,6 +12,7 @@ from reportgen.render.sections.pieces import (
     estimates,
     lead,
     metric_columns,
+    metric_headings,
     note,
     pair,
     small,
@@ -25,7 +26,7 @@ _MOST_TAKEN = 10  # classes
 
 
 def _point_columns(page: Page, model: ModelResult) -> list[str]:
-    """The rare class's two rates, and the goal's. A cost at another base rate stands apart."""
+    """Returns the rare class's two rates and the goal's, but no cost at another base rate."""
     evaluation, point = page.evaluation, model.recommendation.point
     is_of_positives = not model.recommendation.negative_in(page.data)
     rates = ["recall", "precision"] if is_of_positives else ["specificity", "npv"]
@@ -65,10 +66,8 @@ def _points(page: Page, model: ModelResult) -> Iterator[Block]:
     yield page.whose("counts", model)
     if model.menu:
         yield lead(say("advice.menu"))
-    elif (
-        page.evaluation.choice and model.name == page.models[0].model.name
-    ):  # any other's verdict has said it
-        yield lead(advice.summary(model))
+    elif page.choice and model.name == page.models[0].model.name:
+        yield lead(advice.summary(model))  # any other model's verdict has said it
     yield Table(headings, rows, "dense points")
     yield note(advice.basis(model))
 
@@ -86,13 +85,13 @@ def _costs(page: Page, placed: Placed) -> Block | None:
         Row([name, estimate(page, "expected_cost", cost)])
         for name, cost in page.advice.policy_costs(model)
     ]
-    table = Table([*columns(say, "column.policy"), *metric_columns(page, ["expected_cost"])], rows)
+    table = Table(metric_headings(page, "column.policy", ["expected_cost"]), rows)
     figure = Figure(page.figures.cost(position, model), say("figure.cost.caption"))
     return pair(figure, beside(table, note(page.advice.costs(model))))
 
 
 def operating_points(page: Page, placed: Placed) -> Block | None:
-    """Where no threshold is advised, the menu is detail."""
+    """Returns a binary model's thresholds and costs. They are detail unless one is advised."""
     if page.task != "binary":
         return None
     blocks = [*_points(page, placed.model), _costs(page, placed)]
@@ -134,7 +133,7 @@ def one_class(page: Page, placed: Placed) -> Section | None:
 
 
 def each_label(page: Page, placed: Placed) -> Section | None:
-    """Of the labels in the table of classes, but for one that has a section of its own."""
+    """Returns the threshold of each listed label, but for one that has a section of its own."""
     say, model = page.say, placed.model
     listed = (item for _, item in class_rows(page, model) if item.label != page.data.focus)
     points = [(item, item.recommended) for item in listed if item.recommended]
@@ -148,7 +147,7 @@ def each_label(page: Page, placed: Placed) -> Section | None:
         Row(
             [
                 item.label,
-                [strong(page.advice.spelt(point)), small(page.advice.caveat(point))],
+                [strong(page.threshold_of(point)), small(page.advice.caveat(point))],
                 *estimates(page, keys, point.metrics),
                 estimate(page, aim, item.metrics[aim]),
             ]
