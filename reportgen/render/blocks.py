@@ -29,7 +29,7 @@ Text: TypeAlias = "str | Span | Sequence[Text] | None"  # the parts are joined b
 
 
 def spans(text: Text) -> list[Span]:
-    """The parts of a text that are not empty."""
+    """Returns the parts of a text that are not empty."""
     if isinstance(text, str | Span):
         span = Span(text) if isinstance(text, str) else text
         return [span] if span.text else []
@@ -118,7 +118,7 @@ class Table(Block):
         return any(spans(column.text) for column in self.columns)
 
     def placed(self, row: Row) -> Iterator[tuple[int, Cell]]:
-        """Each cell of a row with the position of its column. A short row is filled up."""
+        """Yields each cell of a row with the position of its column. A short row is filled up."""
         at = 0
         for item in row.cells:
             cell = item if isinstance(item, Cell) else Cell(item)
@@ -226,7 +226,7 @@ class OnScreen(_Holder):
 
 
 def walk(blocks: Blocks, on_screen: bool = True) -> Iterator[Block]:
-    """Every block and all that it holds, in the order of the page."""
+    """Yields every block and all that it holds, in the order of the page."""
     for block in blocks:
         if block and (on_screen or not isinstance(block, OnScreen)):
             yield block
@@ -234,7 +234,7 @@ def walk(blocks: Blocks, on_screen: bool = True) -> Iterator[Block]:
 
 
 def texts(blocks: Blocks) -> Iterator[str]:
-    """All the text that paper shows of them, but for what is drawn within a figure."""
+    """Yields all the text that paper shows of them, but for what is drawn within a figure."""
     for block in walk(blocks, on_screen=False):
         found: Text = None
         match block:

@@ -184,13 +184,16 @@ def conclude(
 
 
 def reversed_change(change: Estimate) -> Estimate:
-    """The same difference, taken the other way round."""
+    """Returns the same difference, taken the other way round."""
     value, low, high = unpack(change)
     return bounded(0.0 - value, 0.0 - high, 0.0 - low, change.method or "")
 
 
 def unsettled(change: Estimate, metric: Metric, before: Estimate, rows: int) -> Unsettled:
-    """Returns the loss that a close difference could hide, and the rows that would settle it."""
+    """
+    Returns the loss that a close difference could hide, and the rows that would settle it. For 80%
+    power at the 5% level, those are rows * ((1.96 + 0.84) * standard error / gap) ** 2 in all.
+    """
     (value, low, high), level = unpack(change), before.value or 0.0
     gap = max(abs(value), loss_that_matters(metric, level))
     more_rows = None

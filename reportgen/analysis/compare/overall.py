@@ -45,7 +45,7 @@ class Across:
         return float(np.mean([unpack(item.estimate)[0] for item in self.measured]))
 
     def effects(self, index: int) -> Floats:
-        """Each independent unit's influence on one data set's value."""
+        """Returns each independent unit's influence on one data set's value."""
         influence: Influence | None = self.measured[index].influence
         assert influence
         return influence.unit_effects
@@ -100,8 +100,8 @@ def _correlations(model: Across, other: Across | None = None) -> Floats:
 
 def _error(margins: Floats, correlations: Floats, lucks: Sequence[Luck]) -> tuple[float, float]:
     """
-    The mean's standard error and its degrees of freedom. Each data set's margin already allows for
-    its being small, so only the runs are counted here.
+    Returns the mean's standard error and its degrees of freedom. Each data set's margin already
+    allows for its being small, so only the runs are counted here.
     """
     errors = margins / Z / len(margins)
     variance = float(errors @ correlations @ errors) + sum(luck.variance for luck in lucks)

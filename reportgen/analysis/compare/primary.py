@@ -66,7 +66,7 @@ def count_judged(results: Iterable[Metrics], key: str) -> int:
 def primary_metric(
     results: Sequence[tuple[Rows, Metrics]], registry: Registry, rank_by: str | None
 ) -> Primary:
-    """The metric that chooses among models, from each one's results on each data set."""
+    """Returns the metric that chooses among models, from each one's results on each data set."""
 
     def having(key: str) -> int:
         return count_judged((metrics for _, metrics in results), key)

@@ -12,7 +12,6 @@ from reportgen.results.estimates import Basis
 from reportgen.results.model import ModelResult
 
 _EVERYTHING: tuple[Basis, ...] = get_args(Basis)
-_FIRST_ROWS = 1_000
 
 
 def of_predictions(dataset: Predictions, new: Model, old: Model) -> tuple[Basis, ...]:
@@ -37,18 +36,11 @@ def _are_equal(first: Labels | None, second: Labels | None) -> bool:
 
 
 def _rank_alike(first: Floats | None, second: Floats | None) -> bool:
-    """
-    True if both order the rows alike. The first rows are tried alone, as they often settle it.
-    """
     if first is None or second is None or first.ndim != 1:
         return False
-
-    def agree(rows: slice) -> bool:
-        order = np.argsort(first[rows])
-        ours, theirs = (np.sign(np.diff(own[rows][order])) for own in (first, second))
-        return np.array_equal(ours, theirs)
-
-    return agree(slice(_FIRST_ROWS)) and agree(slice(None))
+    order = np.argsort(first)
+    ours, theirs = (np.sign(np.diff(own[order])) for own in (first, second))
+    return np.array_equal(ours, theirs)
 
 
 def of_reports(

@@ -37,7 +37,7 @@ def _p_value(estimate: Estimate, ideal: float) -> float:
 
 
 def _is_miscounted(fit: CalibrationFit, whole: Calibration) -> bool:
-    """Whether either outcome's count is off by half. A part where it is very rare needs more."""
+    """True if either outcome's count is off by half. A part where it is very rare needs more."""
     least = min(fit.observed, fit.expected, 1 - fit.observed, 1 - fit.expected)
     usual = min(whole.observed, 1 - whole.observed)
     return abs(fit.observed - fit.expected) >= _MISCOUNT * max(least, usual / 2)
@@ -51,7 +51,7 @@ def _gain_in_skill(fit: CalibrationFit, whole: Calibration) -> float:
 
 def _share_beyond_luck(fit: CalibrationFit, whole: Calibration) -> float:
     """
-    The share of a gain that counts. The worst of many parts has some by luck: a fit of two
+    Returns the share of a gain that counts. The worst of many parts has some by luck: a fit of two
     coefficients gains x in log-likelihood with a chance of exp(-x).
     """
     if not isinstance(fit, PartCalibration):
@@ -76,8 +76,8 @@ def _faults(
     fits: Sequence[CalibrationFit], whole: Calibration, caution: int = 1
 ) -> list[dict[str, Any]]:
     """
-    The figures of each fit whose level or slope is clearly off, with the worst first. The tests'
-    level is divided by `caution`.
+    Returns the figures of each fit whose level or slope is clearly off, with the worst first. The
+    tests' level is divided by `caution`.
     """
     ideals = (("intercept", 0), ("slope", 1))
     plain = [_p_value(fit.metrics[key], ideal) for fit in fits for key, ideal in ideals]

@@ -28,7 +28,7 @@ def _subjects(finding: Finding) -> list[object]:
 
 
 def _explanations(model: ModelResult) -> Iterator[tuple[Finding, list[Finding]]]:
-    """Each finding that explains others, with those. The deepest cause comes first."""
+    """Yields each finding that explains others, with those. The deepest cause comes first."""
 
     def found(*checks: Check) -> list[Finding]:
         return [item for check in checks for item in faults(model) if item.code == check.code]

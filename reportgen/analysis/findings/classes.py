@@ -26,7 +26,7 @@ _ENOUGH_ROWS = 100  # of a class; they pin its recall to about ±10 points
 
 
 def _is_a_tradeoff(evidence: Evidence) -> bool:
-    """Whether the rare classes are missed by choice, but for too few to make the risk high."""
+    """True if the rare classes are missed by choice, but for too few to make the risk high."""
     largest = max(size.share for size in evidence.data.classes)
     lost: list[tuple[float, bool]] = []
     for item, size in zip(evidence.model.classes, evidence.data.classes, strict=True):

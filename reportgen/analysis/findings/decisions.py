@@ -25,7 +25,7 @@ _NEARLY_NONE = 0.1  # recall
 
 
 def _is_worthwhile(evidence: Evidence, focus: Focus) -> bool:
-    """Whether a good ranking does clearly better at the advice, on rows that did not choose it."""
+    """True if a good ranking does clearly better at the advice, on rows that did not choose it."""
     advice, area = evidence.advice, evidence.area
     if not (advice and advice.outcomes and area) or unpack(area)[1] < _GOOD_AREA:
         return False

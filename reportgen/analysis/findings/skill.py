@@ -1,5 +1,7 @@
 """Is the model better than guessing, and can that be believed?"""
 
+from typing import Any
+
 from scipy import special
 
 from reportgen.analysis.diagnostics import paradox
@@ -73,20 +75,30 @@ def _share_of_the_way(estimate: Estimate) -> tuple[float, float]:
 
 
 def _only_answer(evidence: Evidence) -> str | None:
-    """The class that every row is given, if there is one."""
+    """Returns the class that every row is given, if there is one."""
     counts = ((item.label, item.outcomes) for item in evidence.model.classes)
     labels = (label for label, own in counts if own and not own.missed + own.cleared)
     return None if evidence.task == "multilabel" else next(labels, None)
 
 
 def _may_be_good(evidence: Evidence) -> bool:
-    """Whether more rows could show real skill. A few of one class do not excuse the rest."""
+    """True if more rows could show real skill. A few of one class do not excuse the rest."""
     accuracy = evidence.defined("accuracy") if evidence.task != "multilabel" else None
     if accuracy and unpack(accuracy)[2] < 1 / max(1, len(evidence.true_classes)):
         return False
     skills = [item for item in _skills(evidence) if (item.no_skill or 0) < 1]
     overall = [item for item in skills if item is not _balanced_accuracy(evidence)]
     return any(_share_of_the_way(item)[1] >= _SLIGHT for item in overall)
+
+
+def _beside_guessing(evidence: Evidence) -> dict[str, Any]:
+    """Returns the figures that set the model beside a guess."""
+    area, balanced = evidence.area, _balanced_accuracy(evidence)
+    return {
+        "balanced_accuracy": balanced.value if balanced else None,
+        "chance": balanced.no_skill if balanced else None,
+        "roc_auc": area.value if area else None,
+    }
 
 
 @check(priority=40)
@@ -98,18 +110,13 @@ def no_skill(evidence: Evidence) -> Outcome:
         return PASSED  # inverted scores do hold a signal, and have their own finding
     if not shows_skill(evidence):
         answer = _only_answer(evidence)
-        return Found(
-            "critical",
-            {
-                "balanced_accuracy": balanced.value if balanced else None,
-                "chance": balanced.no_skill if balanced else None,
-                "roc_auc": area.value if area else None,
-                "below_chance": bool(balanced and unpack(balanced)[2] < (balanced.no_skill or 0)),
-                "only_answer": answer,
-                "few_rows": bool(evidence.scarce_classes) and not answer and _may_be_good(evidence),
-                "labels": [],
-            },
-        )
+        figures: dict[str, Any] = {
+            "below_chance": bool(balanced and unpack(balanced)[2] < (balanced.no_skill or 0)),
+            "only_answer": answer,
+            "few_rows": bool(evidence.scarce_classes) and not answer and _may_be_good(evidence),
+            "labels": [],
+        }
+        return Found("critical", _beside_guessing(evidence) | figures)
     labels = [
         item.label
         for item, size in zip(evidence.model.classes, evidence.data.classes, strict=True)
@@ -120,12 +127,12 @@ def no_skill(evidence: Evidence) -> Outcome:
 
 
 def has_real_skill(area: Estimate | None) -> bool:
-    """Whether a ROC-AUC is clearly above guessing, and more than slightly."""
+    """True if a ROC-AUC is clearly above guessing, and more than slightly."""
     return bool(area and _beats_chance(area) and 2 * unpack(area)[0] - 1 >= _MODEST)
 
 
 def saves_money(evidence: Evidence) -> bool:
-    """Whether its decisions clearly save a tenth of what the cheaper constant answer costs."""
+    """True if its decisions clearly save a tenth of what the cheaper constant answer costs."""
     cost = evidence.cost
     return bool(
         cost and cost.high is not None and cost.high < (1 - _USEFUL_SAVING) * (cost.no_skill or 0)
@@ -154,23 +161,15 @@ def _has_a_use(evidence: Evidence) -> bool:
 @check(priority=45)
 def slight_skill(evidence: Evidence) -> Outcome:
     """Finds skill that is real but too small to use. With enough rows, any is significant."""
-    area, balanced = evidence.area, _balanced_accuracy(evidence)
     by_area = evidence.task == "multilabel" or "abstained" in evidence.model.undecided
-    skills = [area] if by_area else _skills(evidence)
+    skills = [evidence.area] if by_area else _skills(evidence)
     if not (any(skills) and shows_skill(evidence)):
         return NOT_APPLICABLE
     values, highs = zip(*(_share_of_the_way(item) for item in skills if item), strict=True)
     if max(values) >= _SLIGHT or max(highs) >= _MODEST or _has_a_use(evidence):
         return PASSED
-    return Found(
-        "critical" if max(highs) < _SLIGHT else "warning",
-        {
-            "balanced_accuracy": balanced.value if balanced else None,
-            "chance": balanced.no_skill if balanced else None,
-            "roc_auc": area.value if area else None,
-            "at_most": max(highs),
-        },
-    )
+    figures = _beside_guessing(evidence) | {"at_most": max(highs)}
+    return Found("critical" if max(highs) < _SLIGHT else "warning", figures)
 
 
 @check(priority=90)

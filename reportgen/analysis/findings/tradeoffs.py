@@ -10,16 +10,16 @@ _AS_BEFORE = 0.8  # of the recall that a threshold gave in the report that it ca
 
 
 def is_found_as_before(evidence: Evidence, item: ClassResult) -> bool:
-    """Whether a threshold from an earlier report still finds about as much of this class."""
+    """True if a threshold from an earlier report still finds about as much of this class."""
     before, recall = evidence.recall_before.get(item.label), item.metrics["recall"]
     return bool(before and recall.high is not None and recall.high >= _AS_BEFORE * before)
 
 
 def is_missed_by_choice(evidence: Evidence, item: ClassResult) -> bool:
     """
-    Whether a model with real skill finds about as much of this class as the user's goal calls for,
-    or without a goal, as its best threshold for F1 would. The same rows say what the best is, so
-    a threshold that was tuned on others does not excuse itself.
+    True if a model with real skill finds about as much of this class as the user's goal calls for,
+    or without a goal, as its best threshold for F1 would. The same rows say what the best is, so a
+    threshold that was tuned on others does not excuse itself.
     """
     model, positive = evidence.model, evidence.data.positive
     if model.score_type is None:  # there is no other threshold to have chosen

@@ -189,7 +189,7 @@ class Contest:
         return min(losses, key=losses.__getitem__) if is_noisy else tied[0]
 
     def shipped(self, choice: Choice | None) -> ShippedPoint | None:
-        """The operating point of the chosen or only model."""
+        """Returns the operating point of the chosen or only model."""
         names = [choice.model] if choice else list(self._entries)
         return self._leading_entry(names[0]).shipped if names[0] and not names[1:] else None
 
@@ -224,8 +224,8 @@ class Contest:
 
 def _by_facts(tied: Sequence[str], facts: Sequence[Fact]) -> tuple[str, str | None]:
     """
-    The best of the tied models on the first fact that tells them apart, with that fact. `tied` has
-    the leader first, which stays unless another is known to be better.
+    Returns the best of the tied models on the first fact that tells them apart, with that fact.
+    `tied` has the leader first, which stays unless another is known to be better.
     """
     for fact in (fact for fact in facts if fact.better and tied[0] in fact.values):
         known = {name: float(fact.values[name]) for name in tied if name in fact.values}
@@ -237,7 +237,7 @@ def _by_facts(tied: Sequence[str], facts: Sequence[Fact]) -> tuple[str, str | No
 
 
 def entry_of(model: ModelResult, task: Task, data: Data, registry: Registry) -> Entry:
-    """What a choice needs of a model whose recommendation has been made."""
+    """Returns what a choice needs of a model whose recommendation has been made."""
     advice, there, aim = model.recommendation, model.as_advised, None
     if registry.goal:
         restated = model.at_prevalence.metrics if model.at_prevalence else {}

@@ -22,7 +22,7 @@ class Place:
 
 def ranks(values: Mapping[str, float], better: str | None) -> dict[str, int]:
     """
-    Each model's rank, with the best first. Equal values share a rank.
+    Returns each model's rank, with the best first. Equal values share a rank.
 
     >>> ranks({"c": 0.2, "b": 0.9, "a": 0.9}, "higher")
     {'a': 1, 'b': 1, 'c': 3}
@@ -69,8 +69,8 @@ def against_in_use(
 
 def is_a_close_tie(gap: Estimate, best: Estimate, better: str | None) -> bool:
     """
-    Whether a model cannot be worse than the best by more than the best's own interval is wide.
-    An unsteady model is tied with anything, so a tie alone does not show that it is as good.
+    True if a model cannot be worse than the best by more than the best's own interval is wide. An
+    unsteady model is tied with anything, so a tie alone does not show that it is as good.
     """
     at_worst = gap.low if better == "higher" else gap.high
     return abs(at_worst or 0) <= (best.high or 0) - (best.low or 0)

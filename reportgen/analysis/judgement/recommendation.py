@@ -33,7 +33,7 @@ class Case:
 
 def recommend(cases: Sequence[Case], tuned_on: str | None, is_fixed: bool) -> list[ModelResult]:
     """
-    The model on each of the data sets that share its threshold, with its findings and its
+    Returns the model on each of the data sets that share its threshold, with its findings and its
     recommendation. `is_fixed` says that the threshold cannot move.
     """
     lead = next(
@@ -104,7 +104,7 @@ def _threshold_in_force(model: ModelResult) -> Threshold | None:
 
 
 def _still_serves(cases: Sequence[Case]) -> bool:
-    """Whether a threshold from an earlier report does about what it did there, for every class."""
+    """True if a threshold from an earlier report does about what it did there, for every class."""
     return all(
         is_found_as_before(case.evidence, item)
         for case in cases
@@ -156,7 +156,7 @@ def _critical_codes(cases: Sequence[Case], results: Sequence[ModelResult]) -> se
 def _checked_at(
     threshold: Threshold, cases: Sequence[Case], today: Sequence[ModelResult]
 ) -> list[ModelResult]:
-    """Every check, run again on each data set's decisions at this threshold."""
+    """Returns every check, run again on each data set's decisions at this threshold."""
     moved = [case.at(threshold) for case in cases]
     metrics = {evidence.data.name: evidence.over_runs for evidence in moved}
 
@@ -174,7 +174,7 @@ def _checked_at(
 
 
 def _in_brief(result: ModelResult, evidence: Evidence) -> ModelResult:
-    """What is stored of a model at a threshold that is not today's."""
+    """Returns what is stored of a model at a threshold that is not today's."""
     kept = ("name", "decision", "threshold", "score_type", "outcomes", "paradox", "at_prevalence")
     classes = (
         ClassResult(label=c.label, outcomes=c.outcomes, metrics={"recall": c.metrics["recall"]})

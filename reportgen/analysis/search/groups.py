@@ -55,7 +55,7 @@ class _Population:
     events: Bools
 
     def sizes(self, design: Design) -> tuple[int, int]:
-        """Its rows, and those with the event."""
+        """Returns its rows, and those with the event."""
         own = design.subset(self.rows)
         return own.rows(len(self.events)), own.rows_in(self.events)
 
@@ -130,7 +130,7 @@ def weak_groups(
 
 
 def _beyond_the_scores(expectation: Expectation, features: Features) -> tuple[list[_Subgroup], int]:
-    """The groups with far more loss than the scores expect, and how many were tried."""
+    """Returns the groups with far more loss than the scores expect, and how many were tried."""
     model_rows = expectation.model_rows
     if not (target := ExcessLoss.of(model_rows)):
         return [], 0
@@ -154,7 +154,7 @@ def _beyond_the_scores(expectation: Expectation, features: Features) -> tuple[li
 def _in_order(
     beyond: list[_Subgroup], by_class: list[_Subgroup], design: Design
 ) -> list[_Subgroup]:
-    """The unexpected ones by their evidence, and then the hard ones, with none told twice."""
+    """Returns the unexpected groups by their evidence, then the hard ones, each only once."""
     wrong = beyond + [found for found in by_class if not found.expected]
     kept: list[_Subgroup] = []
     for found in sorted(wrong, key=lambda own: -own.candidate.strength):
@@ -164,7 +164,7 @@ def _in_order(
 
 
 def broken_groups(new: ModelRows, old: ModelRows, features: Features) -> tuple[list[Change], int]:
-    """Where rows that were right are now wrong, and how many subgroups were tried."""
+    """Returns the subgroups in which right rows became wrong, and how many were tried."""
 
     def populations() -> Iterator[_Population]:
         pairs = zip(class_rows(new), class_rows(old), strict=True)
@@ -196,7 +196,7 @@ def _search(
     features: Features,
     weight_of: Callable[[_Subgroup], float | None],
 ) -> tuple[list[_Subgroup], int, int]:
-    """The groups, how many were tried, and how many classes were too many to search."""
+    """Returns the groups, how many were tried, and how many classes were too many to search."""
     sized: list[tuple[int, int, _Population]] = []
     eligible, design = 0, model_rows.design
     for item in populations:

@@ -46,7 +46,7 @@ class Events:
         return ones(size) if counts is None else counts, weights * self.events, weights
 
     def sums(self, codes: Ints, size: int) -> Floats:
-        """The amounts in each cell."""
+        """Returns the amounts in each cell."""
         cells = 2 * codes + self.events
         plain = np.bincount(cells, self.design.counts, 2 * size).reshape(size, 2)
         weighed = plain
@@ -125,7 +125,7 @@ class ExcessLoss:
         return ones(size) if counts is None else counts, terms * (self.outcome - chance), variance
 
     def sums(self, codes: Ints, size: int) -> Floats:
-        """The amounts in each cell."""
+        """Returns the amounts in each cell."""
         cells, amounts = codes.astype(np.intp), (self.design.counts, *self.amounts[1:])
         return np.column_stack([np.bincount(cells, own, size) for own in amounts])
 

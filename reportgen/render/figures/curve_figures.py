@@ -115,7 +115,7 @@ class CurveFigures:
         return self._plot("roc", paint, "xy")
 
     def cases(self, panels: Mapping[str, Sequence[int]]) -> Drawing:
-        """A thousand squares in each panel: so many of each outcome, from the top left."""
+        """Returns a thousand squares in each panel: so many of each outcome, from the top left."""
         across, down = _SQUARES
         width = HALF_WIDTH / 2 - 0.05 if len(panels) > 1 else 0.8 * HALF_WIDTH
         plot, title = width * down / across, 0.2 * (len(panels) > 1)

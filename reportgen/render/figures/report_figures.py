@@ -57,7 +57,7 @@ def _in_sequence(
     axes.locator_params(axis="y", nbins=4)
 
 
-class Figures(CurveFigures):
+class ReportFigures(CurveFigures):
     def __init__(self, evaluation: Evaluation, words: MetricWording) -> None:
         super().__init__(words, "f", {model.name: at for at, model in enumerate(evaluation.models)})
         self.evaluation = evaluation
@@ -238,7 +238,7 @@ class Figures(CurveFigures):
         return self._draw("slices", paint, (FULL_WIDTH, 0.5 + 0.2 * len(chosen)))
 
     def periods(self, index: int, model: ModelResult, keys: Sequence[str]) -> Drawing:
-        """A panel for each metric, and one for the base rate."""
+        """Returns a panel for each metric, and one for the base rate."""
         periods, colour = model.periods, colour_of(index)
         series = {self.words.metric_name(key): [p.metrics[key] for p in periods] for key in keys}
         is_percent = [self.evaluation.metric_info[key].percent for key in keys] + [True]
@@ -260,7 +260,7 @@ class Figures(CurveFigures):
         return self._draw("periods", paint, (FULL_WIDTH, 1.45 * lines))
 
     def history(self, panels: Sequence[Series], first: str, last: str) -> Drawing:
-        """A panel for each figure over the releases, with the limits that the rules set."""
+        """Returns a panel for each figure over the releases, with the limits that the rules set."""
 
         def paint(figure: Figure) -> None:
             for at, (title, key, estimates, limits) in enumerate(panels):
@@ -281,7 +281,7 @@ class Figures(CurveFigures):
         series: Sequence[dict[int, Metrics]],
         keys: Sequence[str],
     ) -> Drawing:
-        """A row for each data set, and within it a point for each model that has one."""
+        """Returns a row for each data set, and within it a point for each model that has one."""
         is_training = [item.data.stage == "training" for item in chosen]
 
         def paint(figure: Figure) -> None:

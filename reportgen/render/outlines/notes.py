@@ -121,7 +121,7 @@ def _other_datasets(page: Page) -> Section:
 
 
 def gate_outline(page: Page) -> Outline:
-    """The rules' outcomes, with the failures first."""
+    """Returns the rules' outcomes, with the failures first."""
     say, evaluation, gate = page.say, page.evaluation, page.gate
     opening: list[Block | None] = []
     if words := page.choice:

@@ -46,7 +46,7 @@ def the_data(page: Page) -> Blocks:
 
 
 def doubts(page: Page) -> Bullets:
-    """All the doubts about the inputs, if the first page had no room for some."""
+    """Returns all the doubts about the inputs, if the first page had no room for some."""
     lines, causes = page.verdict.doubts(), page.models[0].model.as_advised.causes
     before = sum(item.lead.severity == "critical" for item in causes) + len(
         page.datasets.critical_elsewhere()

@@ -17,7 +17,7 @@ _SQUARES = 1_000
 
 
 def _whole(tally: Tally, total: int) -> list[int]:
-    """The four counts, rounded so that each side and the whole still add up."""
+    """Returns the four counts, rounded so that each side and the whole still add up."""
     in_focus = round(tally.found + tally.missed)
     found, wrong = min(round(tally.found), in_focus), round(tally.others_wrong)
     wrong = min(wrong, total - in_focus)

@@ -59,7 +59,7 @@ def _base_rates(page: Page, sets: Sequence[Data]) -> Iterator[Row]:
 
 
 def _groups(page: Page, sets: Sequence[Data]) -> Iterator[Row]:
-    """A row for each group, column by column, with the missing values last."""
+    """Yields a row for each group, column by column, with the missing values last."""
     sizes = [
         {tuple(item.where.items()): item.rows for item in (data.cohort or Cohort()).groups}
         for data in sets

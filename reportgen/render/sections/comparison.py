@@ -146,10 +146,9 @@ def differences(page: Page, churn: Churn) -> Table:
         if not item:
             rows.append(Row([name, "", "", "", old, new]))
             continue
-        (change, interval), result = (
-            page.change(key, item.difference),
-            say(f"comparison.{item.verdict}"),
-        )
+        change, interval = page.signed(key, item.difference)
+        change = say("comparison.points", value=change) if page.metric_info[key].percent else change
+        result = say(f"comparison.{item.verdict}")
         if item.difference.method == "identical":
             change, interval, result = "", "", say("comparison.unchanged")
         p_value = [numbers.p_value(item.p_adjusted)] * has_p

@@ -23,16 +23,18 @@ from reportgen.results.evaluation import Evaluation
 from reportgen.results.model import ModelResult
 
 if TYPE_CHECKING:
-    from reportgen.render.figures.report_figures import Figures
+    from reportgen.render.figures.report_figures import ReportFigures
 
 
 class Placed(NamedTuple):
+    """A model, and its position in the report."""
+
     position: int  # among the report's models, which gives it its colour
     model: ModelResult
 
 
 def models_in_order(evaluation: Evaluation) -> list[Placed]:
-    """The chosen or released model first, and then the others by their standing."""
+    """Returns the chosen or released model first, and then the others by their standing."""
     names = [model.name for model in (*evaluation.judged_models, *evaluation.models)]
     if choice := evaluation.choice:
         names = [choice.model or "", *(item.name for item in choice.placings), *names]
@@ -62,11 +64,11 @@ class Page(Wording):
         self.level = levels[evaluation.document]
 
     @cached_property
-    def figures(self) -> "Figures":
+    def figures(self) -> "ReportFigures":
         """Its figures, imported late: notes have none, and need not wait for matplotlib."""
-        from reportgen.render.figures.report_figures import Figures
+        from reportgen.render.figures.report_figures import ReportFigures
 
-        return Figures(self.evaluation, self)
+        return ReportFigures(self.evaluation, self)
 
     def detail(self, title: str, blocks: Blocks, is_headed: bool = True) -> Block:
         """Returns blocks that a full report prints. Any other has them only on screen, folded."""

@@ -73,7 +73,7 @@ def metric_headings(
 
 
 def estimate(words: MetricWording, key: str, item: Estimate, with_interval: bool = True) -> Cell:
-    """A value with its interval under it, or else the reason that there is none."""
+    """Returns a value with its interval under it, or else the reason that there is none."""
     if item.value is None:
         return Cell(words.value(key, item), "none", hint=words.interval(key, item))
     is_shown = with_interval and item.low is not None

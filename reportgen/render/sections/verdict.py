@@ -11,7 +11,7 @@ from reportgen.results.model import Finding, ModelResult
 
 
 def on_accuracy(page: Page, model: ModelResult, before: str | None = None) -> Paragraph:
-    """The paradox risk, and the figures behind it."""
+    """Returns the paradox risk, and the figures behind it."""
     verdict, paradox = page.verdict, model.paradox
     return Paragraph(
         [before, tag(verdict.risk(paradox), paradox.risk), verdict.explanation(paradox)]

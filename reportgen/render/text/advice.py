@@ -31,7 +31,7 @@ def _is_an_even_chance(point: OperatingPoint) -> bool:
 
 
 def _is_needless(model: ModelResult) -> bool:
-    """Whether today's decisions do as well on new rows, with no critical finding to clear."""
+    """True if today's decisions do as well on new rows, with no critical finding to clear."""
     advice = model.recommendation
     is_no_better = advice.point and advice.point.beats_current is False
     return bool(is_no_better and not (advice.clears or model.threshold_from == "recommendation"))
@@ -82,7 +82,7 @@ class AdviceWording(Wording):
         return self.say("goal.suits-equal-errors" if goal.beta == 1 else "goal.suits-costly-misses")
 
     def summary(self, model: ModelResult) -> str:
-        """The recommended threshold, where it was chosen, and what to expect of it."""
+        """Returns the recommended threshold, where it was chosen, and what to expect of it."""
         point = model.recommendation.point
         assert point
         effect = self._effect(point, model.recommendation.negative_in(self.evaluation.data))
@@ -205,7 +205,7 @@ class AdviceWording(Wording):
         return None
 
     def focus(self, model: ModelResult) -> ClassResult | None:
-        """The one class of many that a threshold or a cost was asked for."""
+        """Returns the one class of many that a threshold or a cost was asked for."""
         return next((c for c in model.classes if c.label == self.evaluation.data.focus), None)
 
     def as_binary(self, model: ModelResult, chosen: ClassResult) -> ModelResult:
@@ -233,7 +233,7 @@ class AdviceWording(Wording):
             yield self.say("one-class.cost", cost=self.with_interval("expected_cost", cost))
 
     def _for_each_label(self, model: ModelResult) -> Iterator[str]:
-        """Only for a goal that the user gave, or to clear a critical finding."""
+        """Lists the labels' thresholds, if the user gave a goal or a finding is critical."""
         points = [(c.label, c.recommended) for c in model.classes if c.recommended]
         goal = points[0][1].goal
         if goal.beta == 1 and not (self.evaluation.beta or model.critical):
@@ -315,7 +315,7 @@ class AdviceWording(Wording):
         return sentences(*parts)
 
     def policy_costs(self, model: ModelResult) -> Iterator[tuple[str, Estimate]]:
-        """The cost today, and what to expect on new rows at the recommended threshold."""
+        """Yields the cost today, and what to expect on new rows at the recommended threshold."""
         today = model.at_prevalence.metrics if model.at_prevalence else model.shown_metrics
         yield self.say("advice.current"), today["expected_cost"]
         if point := model.recommendation.point:

@@ -15,7 +15,7 @@ _RARE = 0.1  # below this base rate most probabilities would crowd into a corner
 
 
 def is_rare(calibration: Calibration) -> bool:
-    """Whether the reliability plot stretches its axes near zero."""
+    """True if the reliability plot stretches its axes near zero."""
     return calibration.observed < _RARE
 
 

@@ -120,7 +120,7 @@ def _parse_message(entry: str | dict[str, str]) -> Message:
 
 
 def parse(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Message]]:
-    """The messages of a file. It refuses whatever is more than a placeholder or a plural."""
+    """Yields the messages of a file. It refuses whatever is more than a placeholder or a plural."""
     for key, entry in table.items():
         if isinstance(entry, dict) and not entry.keys() & {"one", "other"}:
             yield from parse(entry, f"{prefix}{key}.")
@@ -220,7 +220,7 @@ class Catalogue:
         return self._kept_apart(longest).get(text) or shortened(text, longest)
 
     def with_short_names(self, text: str) -> str:
-        """The text, with each of the user's long names in it shortened."""
+        """Returns the text, with each of the user's long names in it shortened."""
         if len(text) <= LONGEST or not (names := self._long_names()):
             return text
         text = one_line(text)
@@ -243,7 +243,7 @@ class Catalogue:
         return shown + (f" (+{len(items) - most:,})" if items[most:] else "")
 
     def where(self, where: dict[str, str]) -> str:
-        """A slice's name."""
+        """Returns a slice's name."""
         values = (
             self("page.no-value") if value == MISSING else value.replace(OTHER, self("page.pooled"))
             for value in where.values()

@@ -43,7 +43,7 @@ class ChoiceWording(Answer):
         return sentences(self.lead(), self._threshold(model), self.cost(), weakness)
 
     def column(self) -> str:
-        """The heading of the metric that decides."""
+        """Returns the heading of the metric that decides."""
         if not self.choice.datasets:
             return self.metric_name(self.choice.metric)
         return self.say(
@@ -51,7 +51,7 @@ class ChoiceWording(Answer):
         )
 
     def is_as_today(self) -> bool:
-        """Whether the table is at another threshold than the one that the chosen model is given."""
+        """True if the table is at another threshold than the one that the chosen model is given."""
         model = self.evaluation.shipped_model
         is_moved = model and model.advised_points and model.threshold_from != "recommendation"
         return bool(is_moved) and not self._is_tuned

@@ -42,7 +42,7 @@ class ComparisonWording(Wording):
         return [self.named([i.metric for i in items if i.verdict == v]) for v in verdicts]
 
     def standing(self, pair: Churn) -> str:
-        """How a model stands against another in the primary metrics, and then in the rest."""
+        """Says how a model stands against another in the primary metrics, and then in the rest."""
         if self.evaluation.is_unchanged:
             return self.say("comparison.is-the-same", model=pair.model, against=pair.against)
         compared = list(self._compared(pair).values())
@@ -90,7 +90,7 @@ class ComparisonWording(Wording):
         return sentences(*reversed(dict.fromkeys(reversed(parts))))  # what is said twice comes last
 
     def thresholds(self) -> str:
-        """A release's threshold and its baseline's, if they differ."""
+        """Returns a release's threshold and its baseline's, if they differ."""
         new, old = self.evaluation.judged_models[0], self.evaluation.baseline_model
         if not (old and self.evaluation.baseline and "threshold" in (new.decision, old.decision)):
             return ""
@@ -110,7 +110,7 @@ class ComparisonWording(Wording):
         return self.say("comparison.and-elsewhere", place=place) if fallen[1:] else place
 
     def turnover(self, pair: Churn) -> str:
-        """How many rows were fixed and broken, or why that is unknown."""
+        """Says how many rows were fixed and broken, or why that is unknown."""
         # A card has no advice on the release, which names the thresholds elsewhere.
         thresholds = self.thresholds() if self.evaluation.document == "card" else None
         if self.evaluation.is_unchanged:
@@ -145,7 +145,7 @@ class ComparisonWording(Wording):
         return self.say("runs.paired" if with_runs == 2 else "runs.paired-with-one")
 
     def _models(self, pair: Churn) -> tuple[ModelResult, ModelResult]:
-        """The new one and the old one."""
+        """Returns the new one and the old one."""
         by_name = {model.name: model for model in self.evaluation.models}
         return by_name[pair.model], self.evaluation.baseline_model or by_name[pair.against]
 

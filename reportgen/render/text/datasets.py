@@ -76,7 +76,7 @@ class DataSetWording(Wording):
         )
 
     def in_a_release(self, dataset: Evaluation) -> str:
-        """How the released model stands against its baseline there, and how it does."""
+        """Says how the released model stands against its baseline there, and how it does."""
         name = self.evaluation.judged_models[0].name
         standings = (
             ComparisonWording(dataset).standing(p) for p in dataset.churn if p.model == name
@@ -119,7 +119,7 @@ class DataSetWording(Wording):
         )
 
     def critical_elsewhere(self) -> list[str]:
-        """A line for each kind of critical finding on held-out rows that do not lead."""
+        """Returns a line for each kind of critical finding on held-out rows that do not lead."""
         if self.evaluation.choice and self.evaluation.choice.model:
             return []  # the chosen model has none, and the table of placings has the others'
         cases = defaultdict(list)

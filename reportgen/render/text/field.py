@@ -149,12 +149,12 @@ class Answer(MetricWording):
         return Tag(self.say(f"choice.standing.{state}"), tone)
 
     def no_skill(self) -> float | None:
-        """What no skill would score in the metric, if that is the same for every model."""
+        """Returns what no skill would score in the metric, if that is the same for every model."""
         levels = {item.estimate.no_skill for item in self.choice.placings if item.estimate} - {None}
         return levels.pop() if len(levels) == 1 else None
 
     def caption(self) -> str:
-        """The key of what is said under the picture."""
+        """Returns the key of what is said under the picture."""
         return "choice" if self.choice.model else "nobody"
 
     def ranking(self) -> list[Ranked]:

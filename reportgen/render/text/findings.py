@@ -77,7 +77,10 @@ def finding_title(words: Wording, model: ModelResult, finding: Finding) -> str:
 
 
 def critical_title(words: Wording, model: str, code: str | None, dataset: str | None) -> str:
-    """Returns a critical finding's title at the recommended threshold, or else at today's."""
+    """
+    Returns a critical finding's title, at the recommended threshold or else today's. It looks first
+    on `dataset`, or on the leading one.
+    """
     titles = (
         finding_title(Wording(own), result, finding)
         for own in sorted(words.evaluation.datasets, key=lambda own: own.data.name != dataset)
@@ -122,7 +125,7 @@ class FindingWording(Wording):
         )
 
     def _way_out(self, model: ModelResult, cause: Cause) -> str | None:
-        """What would clear a critical finding, where its own remedy does not say."""
+        """Says what would clear a critical finding, where its own remedy does not say."""
         remedy, advice = cause.remedy, model.recommendation
         if cause.lead.severity != "critical" or remedy.figures.get("threshold") is not None:
             return None

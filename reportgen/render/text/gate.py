@@ -24,7 +24,7 @@ class GateLine(NamedTuple):
 
 class GateWording(Wording):
     def name(self, result: RuleResult | Unjudged) -> str:
-        """The rule as it was typed, in any language."""
+        """Returns the rule as it was typed, in any language."""
         name = f"{result.kind} {result.rule}"
         if result.scope is not None:
             name = self.say("gate.scoped", rule=name, scope=result.scope)

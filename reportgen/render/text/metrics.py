@@ -62,7 +62,7 @@ class MetricWording:
         return numbers.metric(estimate.value, self.metric_info[key], width)
 
     def interval(self, key: str, estimate: Estimate, short: bool = False) -> str:
-        """The interval, or why there is no value."""
+        """Returns the interval, or why there is no value."""
         if estimate.low is None or estimate.high is None:
             return self.say(f"undefined.{estimate.reason}")
         info = self.metric_info[key]
@@ -80,24 +80,23 @@ class MetricWording:
             value if estimate.value is None else f"{value} ({self.interval(key, estimate, True)})"
         )
 
-    def change(self, key: str, estimate: Estimate) -> tuple[str, str]:
-        """Returns a difference with its sign, and its interval."""
-        info, width = self.metric_info[key], numbers.interval_width(estimate)
+    def signed(self, key: str, difference: Estimate) -> tuple[str, str]:
+        """Returns a difference with its sign but no unit, and its interval."""
+        info, width = self.metric_info[key], numbers.interval_width(difference)
         value, low, high = (
             numbers.change(x or 0, info, width)
-            for x in (estimate.value, estimate.low, estimate.high)
+            for x in (difference.value, difference.low, difference.high)
         )
-        change = self.say("comparison.points", value=value) if info.percent else value
-        return change, self.say("page.range", low=low, high=high)
+        return value, self.say("page.range", low=low, high=high)
 
     def size(self, key: str, gap: float, width: float = 0.0) -> str:
-        """A difference without its sign."""
+        """Returns a difference without its sign."""
         info = self.metric_info[key]
         size = numbers.metric(abs(gap), info, width).removesuffix("%")
         return self.say("comparison.in-points", value=size) if info.percent else size
 
     def to_settle(self, key: str, unsettled: Unsettled, difference: Estimate) -> str:
-        """What it would take to call a difference that is too close."""
+        """Says what it would take to call a difference that is too close."""
         if difference.method == "paired-runs":
             return self.say("comparison.more-runs")
         if not unsettled.more_rows or difference.method == "paired-datasets":

@@ -88,7 +88,7 @@ class NoteWording(Wording):
         return sentences(*(note_text(self.say, note) for note in notes))
 
     def inputs(self) -> list[tuple[Input, str]]:
-        """Each file, with its format, size and purpose."""
+        """Returns each file, with its format, size and purpose."""
         data = self.evaluation.data
         kinds = {"data.input": data.inputs, "data.tuning-input": data.tuning_inputs}
         return [
@@ -126,7 +126,7 @@ class NoteWording(Wording):
         return [(file, self.say("datasets.file", names=names)) for file, names in files.values()]
 
     def structure(self) -> list[str]:
-        """What the rows were taken to be, with the options that say otherwise."""
+        """Returns what the rows were taken to be, with the options that say otherwise."""
 
         def stated(dataset: Evaluation) -> Iterator[tuple[str, str]]:
             notes = (note for note in dataset.data.notes if note.code in _OF_STRUCTURE)

@@ -46,7 +46,7 @@ def count(value: float) -> str:
 
 
 def exact(value: float) -> str:
-    """A threshold or an option, with every digit that it has."""
+    """Returns a threshold or an option, with every digit that it has."""
     return repr(value).removesuffix(".0")
 
 
@@ -80,7 +80,7 @@ def cut(value: float) -> str:
 
 
 def level(share: float) -> str:
-    """A share that somebody chose, such as 0.1% or 90%."""
+    """Returns a share that somebody chose, such as 0.1% or 90%."""
     return f"{100 * share:.10g}%"
 
 
@@ -107,12 +107,12 @@ def interval_width(estimate: Estimate) -> float:
 
 
 def share(estimate: Estimate) -> str:
-    """A defined estimate as a percentage, with the digits that a table would give it."""
+    """Returns a defined estimate as a percentage, with the digits that a table would give it."""
     return percent(estimate.value or 0, 0 if interval_width(estimate) >= _VAGUE else 1)
 
 
 def change(value: float, info: MetricInfo, width: float) -> str:
-    """A difference, with its sign. That of a percentage is in points."""
+    """Returns a difference, with its sign. That of a percentage is in points."""
     size = metric(abs(value), info, width).removesuffix("%")
     return size if abs(value) < 1e-12 else ("+" if value > 0 else _MINUS) + size
 

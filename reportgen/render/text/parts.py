@@ -110,7 +110,7 @@ class PartWording(Wording):
         )
 
     def breaks(self, model: ModelResult) -> str | None:
-        """What the search for broken rows came to."""
+        """Says what the search for broken rows came to."""
         evaluation = self.evaluation
         if not (model.search and evaluation.baseline) or model is evaluation.baseline_model:
             return None
@@ -224,7 +224,7 @@ class PartWording(Wording):
         return sentences(said, luck, truth, self.parity_of_errors(item))
 
     def true_rate(self, item: Parity, group: ParityGroup) -> float:
-        """The share of the group whose truth is the answer that counts as a selection."""
+        """Returns the share of the group whose truth is the answer that counts as a selection."""
         rate = group.base_rate or 0.0
         return rate if item.selected == self.evaluation.data.positive else 1 - rate
 
@@ -284,8 +284,4 @@ class PartWording(Wording):
         cells = [(self.ratio(ratio), "" if ratio.value is None else self.ratio_interval(ratio))]
         if gap.value is None:
             return [*cells, (self.say("page.undefined"), "")]
-        info, width = self.metric_info[key], numbers.interval_width(gap)
-        value, low, high = (
-            numbers.change(e or 0, info, width) for e in (gap.value, gap.low, gap.high)
-        )
-        return [*cells, (value, self.say("page.range", low=low, high=high))]
+        return [*cells, self.signed(key, gap)]

@@ -37,7 +37,7 @@ class ReleaseWording(ComparisonWording):
         return sentences(*self._reason(), self.thresholds(), *self._requirements(), *self._also())
 
     def unchecked(self) -> str:
-        """What an all-clear does not cover."""
+        """Says what an all-clear does not cover."""
         evaluation, model = self.evaluation, self.evaluation.judged_models[0]
         if self._release.advice == "hold":
             return ""

@@ -56,7 +56,7 @@ class RepeatWording(Wording):
         )
 
     def _telling(self, metrics: Metrics) -> list[str]:
-        """One metric of the decisions and one of the ranking, where they have a value."""
+        """Returns one metric of the decisions and one of the ranking, where they have a value."""
         shown = self.evaluation.shown
         kinds = (
             [key for key in keys if metrics[key].value is not None][:1]

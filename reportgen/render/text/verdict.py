@@ -34,11 +34,11 @@ class VerdictWording(Wording):
         return self.say("verdict.good", clear=clear) if is_good else clear
 
     def news(self, model: ModelResult) -> Cause | None:
-        """The cause that makes the headline."""
+        """Returns the cause that makes the headline."""
         return next(iter(model.causes), None)
 
     def tone(self, model: ModelResult) -> str:
-        """The severity or the risk that colours the headline."""
+        """Returns the severity or the risk that colours the headline."""
         if self.evaluation.unmet_requirements and self.evaluation.document == "card":
             return "critical"
         return news.lead.severity if (news := self.news(model)) else model.paradox.risk
@@ -101,7 +101,7 @@ class VerdictWording(Wording):
 
 
 def _reasons(paradox: Paradox) -> list[str]:
-    """The keys of the sentences that explain a verdict."""
+    """Returns the keys of the sentences that explain a verdict."""
     accuracy, majority = paradox.accuracy or 0, paradox.majority_rate or 0
     if paradox.reason == "minority-missed":
         finds_some = paradox.minority and paradox.minority.found

@@ -144,7 +144,7 @@ class Wording(MetricWording):
         return bool(paradox.minority) and paradox.majority_label == self.evaluation.data.positive
 
     def outcome(self, truth: str, predicted: str, rows: int) -> str:
-        """What a cell of a binary confusion matrix holds."""
+        """Says what a cell of a binary confusion matrix holds."""
         if truth == self.evaluation.data.positive:
             return self.say("confusion.caught" if truth == predicted else "confusion.missed")
         key = "confusion.cleared" if truth == predicted else "confusion.false_alarms"

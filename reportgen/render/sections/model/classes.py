@@ -29,7 +29,7 @@ _OF_UNDECIDED = {"abstained": ("decided_rate", "decided_accuracy"), "invalid": (
 
 
 def named_by_findings(model: ModelResult, field: str) -> list[object]:
-    """The `label` or the `where` of all that its findings speak of."""
+    """Returns the `label` or the `where` of all that its findings speak of."""
     items = (item for f in model.findings for item in (f.figures, *f.figures.get("listed", ())))
     return [item[field] for item in items if isinstance(item, dict) and item.get(field)]
 

@@ -138,7 +138,7 @@ def metric_table(
 
 
 def lacks_scores_for(model: ModelResult, key: str) -> bool:
-    """Whether a column of this metric would only say, in every cell, that there are no scores."""
+    """True if a column of this metric would only say, in every cell, that there are no scores."""
     cells = [model.metrics.get(f"{key}_{how}") for how in AVERAGES]
     cells += [item.metrics.get(key) for item in model.classes]
     return model.score_type is None and any(cell and cell.reason == "no-scores" for cell in cells)

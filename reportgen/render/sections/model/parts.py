@@ -45,7 +45,7 @@ def _pressing(page: Page, model: ModelResult, most: int) -> Sequence[Slice]:
 
 
 def _size(page: Page, item: Slice) -> list[str]:
-    """Its rows, and in a binary task its positives."""
+    """Returns its rows, and in a binary task its positives."""
     if page.task != "binary":
         return [numbers.count(item.rows)]
     at = [size.label for size in page.data.classes].index(page.data.positive or "")

@@ -101,7 +101,7 @@ def operating_points(page: Page, placed: Placed) -> Block | None:
 
 
 def one_class(page: Page, placed: Placed) -> Section | None:
-    """One class of many against the rest, and what its threshold takes from the others."""
+    """Returns one class of many against the rest, and what its threshold takes from the others."""
     say, model, advice = page.say, placed.model, page.advice
     if not ((chosen := advice.focus(model)) and chosen.recommended):
         return None
