@@ -17,7 +17,7 @@ CHUNK = 8_192
 
 
 @dataclass(frozen=True, eq=False)
-class Lazy:
+class LazyColumn:
     """A column whose values are computed whenever a part of it is read."""
 
     function: Callable[..., NDArray[Any]]
@@ -45,24 +45,24 @@ class Raveled:
         return self.matrix[first : -(-stop // width)].ravel()[skipped : skipped + stop - start]
 
 
-Values = NDArray[Any] | Lazy | Raveled
+Values = NDArray[Any] | LazyColumn | Raveled
 
 
 def spans(length: int, width: int = 1) -> Iterator[slice]:
-    """The chunks of a column; or of a matrix's rows, which are longer to repay their overhead."""
+    """Returns a column's chunks. A matrix's rows come in longer ones, to repay their overhead."""
     step = CHUNK if width == 1 else max(1, 32 * CHUNK // width)
     return (slice(start, start + step) for start in range(0, max(1, length), step))
 
 
 def mapped(function: Callable[..., NDArray[Any]], *columns: Values) -> Values:
-    """`function` must treat each row by itself."""
-    lazy = Lazy(function, columns)
+    """Returns `function` of the columns, lazily if they are long. It must treat rows one by one."""
+    lazy = LazyColumn(function, columns)
     return lazy if len(lazy) > CHUNK else lazy[:]
 
 
 def summed(function: Callable[..., Any], *columns: Values) -> Any:
     """
-    The total of what `function` gives for each chunk.
+    Returns the total of what `function` gives for each chunk.
 
     >>> float(summed(np.dot, np.ones(20_000), mapped(np.sqrt, np.full(20_000, 4.0))))
     40000.0
@@ -81,6 +81,7 @@ def largest(values: Values) -> float:
 
 
 def whole(values: Values, out: NDArray[Any] | None = None) -> NDArray[Any]:
+    """Returns the column as one array, which is `out` if that is given."""
     if out is None and isinstance(values, np.ndarray):
         return values
     if out is None:
@@ -91,22 +92,22 @@ def whole(values: Values, out: NDArray[Any] | None = None) -> NDArray[Any]:
 
 
 def computed(function: Callable[..., NDArray[Any]], *columns: Values) -> NDArray[Any]:
+    """Returns `mapped` as one array."""
     return whole(mapped(function, *columns))
 
 
 def by_rows_of(width: int, values: Values) -> Iterator[NDArray[Any]]:
-    """A raveled matrix again as a matrix, some whole rows at a time."""
+    """Returns a raveled matrix as a matrix again, some whole rows at a time."""
     step = max(1, CHUNK // width) * width
     return (values[at : at + step].reshape(-1, width) for at in range(0, len(values), step))
 
 
 def count_codes(codes: NDArray[Any], size: int) -> NDArray[np.int64]:
-    """How often each of 0 to `size` - 1 occurs."""
+    """Returns how often each of 0 to `size` - 1 occurs."""
     if size <= 4:
         parts = (codes[rows] for rows in spans(len(codes), size))
-        return np.array([[np.count_nonzero(own == at) for at in range(size)] for own in parts]).sum(
-            0
-        )
+        counts = [[np.count_nonzero(own == code) for code in range(size)] for own in parts]
+        return np.asarray(np.sum(counts, axis=0))
     if size > CHUNK:
         return np.bincount(codes, minlength=size)
     return np.asarray(summed(lambda chunk: np.bincount(chunk, minlength=size), codes))

@@ -17,7 +17,7 @@ from reportgen.analysis.diagnostics.runs import OverRuns, over_runs, spreads
 from reportgen.analysis.inference.intervals import Measured, estimates_of
 from reportgen.analysis.inference.several import among
 from reportgen.analysis.metrics.averaging.averages import lone_classes_note
-from reportgen.analysis.model import Analysed, ModelAnalysis
+from reportgen.analysis.model import AnalysedRun, ModelAnalysis
 from reportgen.analysis.rows.model_rows import ModelRows, rows_of_model
 from reportgen.analysis.rows.truth import truth_rows
 from reportgen.analysis.search.groups import broken_groups
@@ -36,13 +36,13 @@ from reportgen.results.parts import Runs
 class MeasuredModel:
     """A model on one data set: its only or its typical run in full, and the means over its runs."""
 
-    shown: Analysed
+    shown: AnalysedRun
     means: Metrics
     runs: Runs | None
-    each_run: Mapping[str, Analysed] = field(default_factory=dict)
+    each_run: Mapping[str, AnalysedRun] = field(default_factory=dict)
 
     def stored(self, checked: ModelResult | None = None) -> ModelResult:
-        """The two in one record, as `report.json` has them. `checked` is the run with findings."""
+        """Returns both in one record, as in `report.json`. `checked` is the run with findings."""
         result = checked or self.shown.result
         return result.model_copy(update={"metrics": self.means, "runs": self.runs})
 
@@ -88,7 +88,7 @@ class DatasetAnalysis:
     def comparisons(
         self, key: str | None = None, decided: Mapping[Contrast, float] | None = None
     ) -> tuple[Comparison, ...]:
-        """A choice among the models names its metric, and the p-values that it has `decided`."""
+        """Returns the verdict on each pair. A choice gives its metric and `decided` p-values."""
         rank_by, known = self._study.settings.rank_by, {item.metric for item in self.contrasts}
         if self.baseline:
             keys = self.release_metrics(known.__contains__)
@@ -108,8 +108,8 @@ class DatasetAnalysis:
         return primary.release_metrics(self.rows, self.registry, rank_by, is_known)
 
     def at(self, model: Model, threshold: Threshold) -> MeasuredModel:
-        """The model as it would be measured at another threshold."""
-        today, each_run = self.models[model.name], dict[str, Analysed]()
+        """Returns the model as it would be measured at another threshold."""
+        today, each_run = self.models[model.name], dict[str, AnalysedRun]()
         shown, _ = self._analysis.again(today.shown, self._shown_rows(model, threshold))
         if not model.runs:
             return MeasuredModel(shown, shown.result.metrics, None)
@@ -122,7 +122,7 @@ class DatasetAnalysis:
         return MeasuredModel(shown, today.means | estimates_of(means), None, each_run)
 
     def load(self, model: Model, threshold: Threshold | None) -> Load | None:
-        """The periods that go over the capacity, if one was given with a time column."""
+        """Returns the periods that go over the capacity, if one was given with a time column."""
         own, goal, calendar = self.predictions, self.registry.goal, self._analysis.calendar
         index = own.positive if own.focus is None else own.focus
         if not (goal and goal.max_flagged and own.timeline and calendar) or index is None:
@@ -147,7 +147,7 @@ class DatasetAnalysis:
         return over_runs(model, rows_of, self.registry.with_tuned, measure)
 
     def _measure_model(self, model: Model) -> Contender:
-        own, each_run = self.predictions, dict[str, Analysed]()
+        own, each_run = self.predictions, dict[str, AnalysedRun]()
         typical, tuning = self._study.typical_run(own, model), self._study.tuning_rows(own, model)
         rows = self._shown_rows(model, model.threshold)
         shown, contender = self._analysis.of(model.name, rows, typical.folds, tuning)
@@ -177,7 +177,7 @@ class DatasetAnalysis:
         return replace(contender, measured=every.means)
 
     def _measure(self, announce: Callable[[str], None]) -> None:
-        """A model's rows are kept only while a later one is still to be compared with it."""
+        """Measures and compares the models. Rows are kept only while a later model needs them."""
         predictions, registry = self.predictions, self.registry
         references, count = list[Contender](), len(predictions.models)
         also = [self._study.settings.rank_by, registry.tuned.key if registry.tuned else None]
@@ -199,7 +199,7 @@ class DatasetAnalysis:
         self.churn.append(Churn(model=new.name, against=old.name, changes=tuple(changes)))
 
     def _changed_rows(self, new: Contender, old: Contender) -> tuple[Change, ...]:
-        """Which rows one run fixed and another broke is mostly the luck of their seeds."""
+        """Returns the rows fixed and broken. With runs there are none: they are mostly luck."""
         if self.models[new.name].runs or self.models[old.name].runs:
             return ()
         return churn.paired_changes(new.model_rows, old.model_rows, self.predictions.partitions)
@@ -232,7 +232,7 @@ class DatasetAnalysis:
     def _broken_groups(
         self, new: Contender, old: Contender, known: Sequence[Change]
     ) -> tuple[Change, ...]:
-        """Those that no named slice has shown. The release's search records how many were tried."""
+        """Returns broken groups that no named slice shows, and records how many were tried."""
         features, release = self.predictions.features, self.models[new.name]
         if not (features and (search := release.shown.result.search)):
             return ()

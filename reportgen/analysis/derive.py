@@ -1,4 +1,4 @@
-"""What pages state beyond the stored figures. New and saved results both come through here."""
+"""Figures that pages state but that are not stored, derived alike for new and saved results."""
 
 import math
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ def with_derived(evaluation: Evaluation) -> Evaluation:
         update={"metric_info": evaluation.metric_info | further.INFO}
     )
     datasets = evaluation.datasets
-    in_common = _in_common(datasets)
+    in_common = _metrics_in_common(datasets)
     lead, *rest = (_of_dataset(dataset, in_common) for dataset in datasets)
     pairs = zip(evaluation.other_datasets, rest, strict=True)
     others = tuple(dataset.model_copy(update=derived) for dataset, derived in pairs)
@@ -58,7 +58,7 @@ def _of_model(model: ModelResult, evaluation: Evaluation) -> ModelResult:
             "landmarks": _landmarks(model, data.base_rate),
             "recommendation": advice,
             "cases": cases_of(model, data) if model.checks else None,
-            "threshold_text": _spelling(model),
+            "threshold_text": _threshold_text(model),
             "worse_since": worse_since(model.trend, model.periods)
             if model.trend and model.periods
             else None,
@@ -70,8 +70,8 @@ def _of_model(model: ModelResult, evaluation: Evaluation) -> ModelResult:
     )
 
 
-def _spelling(model: ModelResult) -> str | None:
-    """Today's threshold as it was typed. One that was carried over sheds its idle digits."""
+def _threshold_text(model: ModelResult) -> str | None:
+    """Returns today's threshold as it was typed. One carried over sheds its idle digits."""
     point, curve, threshold = model.recommendation.point, model.curve, model.threshold
     if threshold is None:
         return None
@@ -89,8 +89,8 @@ def _spelling(model: ModelResult) -> str | None:
     return repr(threshold).removesuffix(".0")
 
 
-def _in_common(datasets: Sequence[Evaluation]) -> tuple[str, ...]:
-    """The metric that decides, and the main ones that every data set has and some model defines."""
+def _metrics_in_common(datasets: Sequence[Evaluation]) -> tuple[str, ...]:
+    """Returns the deciding metric, and the main ones that all data sets have and some define."""
     registry = Registry(datasets[0].beta, datasets[0].costs)
     models = [model for dataset in datasets for model in dataset.models]
     tasks = dict.fromkeys(dataset.task for dataset in datasets)
@@ -119,7 +119,7 @@ def _in_common(datasets: Sequence[Evaluation]) -> tuple[str, ...]:
 
 
 def _shown(evaluation: Evaluation) -> ShownMetrics:
-    """A saved report may lack a metric that was declared since."""
+    """Returns the metrics of each table. A saved report may lack one that was declared since."""
     registry, task = Registry(evaluation.beta, evaluation.costs), evaluation.task
     model = evaluation.models[0]
 
@@ -157,7 +157,7 @@ def board_with_derived(board: Leaderboard) -> Leaderboard:
 
 
 def _cases(board: Leaderboard) -> Cases | None:
-    """Of the chosen model, or else of the first in rank."""
+    """Returns the tallies of the chosen model, or else of the first in rank."""
     choice, field = board.choice, [model for model in board.models if model.group == 0]
     first = board.overall[0].name if board.overall else field[0].name if field else None
     name = (choice and choice.model) or first

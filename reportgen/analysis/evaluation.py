@@ -15,7 +15,7 @@ from reportgen.analysis.findings import checked
 from reportgen.analysis.findings.evidence import AgainstBaseline, Elsewhere, Evidence
 from reportgen.analysis.judgement.choice import Contest, entry_of
 from reportgen.analysis.judgement.recommendation import Case, recommend, shipped_point
-from reportgen.analysis.model import Analysed
+from reportgen.analysis.model import AnalysedRun
 from reportgen.analysis.study import Study
 from reportgen.inputs.settings import Settings
 from reportgen.predictions import Model, Predictions, Threshold
@@ -45,14 +45,14 @@ def analyse(
     earlier: Sequence[SavedBaseline],
     announce: Callable[[str], None],
 ) -> Evaluation:
-    """The first data set leads. `earlier` are the releases of its history."""
+    """Returns the evaluation. The first data set leads, and `earlier` are its past releases."""
     study = Study(datasets, settings, tuning)
     analyses = [
         DatasetAnalysis(own, study, follows and follows.on(own, own is datasets[0]), announce)
         for own in datasets
     ]
     registry, history = study.advisor.registry, _history(analyses[0], earlier)
-    lead, *others = concluded = _concluded(study, analyses, history)
+    lead, *others = concluded = _with_findings(study, analyses, history)
     choice = None
     if len(lead.models) > 1 and not lead.baseline:
         choice, decided = _choose(study, analyses, concluded)
@@ -84,7 +84,7 @@ def analyse(
 
 
 def _history(lead: DatasetAnalysis, earlier: Sequence[SavedBaseline]) -> tuple[PastRelease, ...]:
-    """Only the metrics that judge a release are kept."""
+    """Returns the past releases, each with only the metrics that judge a release."""
     if not earlier:
         return ()
     predictions, name = lead.predictions, lead.predictions.models[0].name
@@ -104,15 +104,15 @@ def _history(lead: DatasetAnalysis, earlier: Sequence[SavedBaseline]) -> tuple[P
     )
 
 
-def _concluded(
+def _with_findings(
     study: Study, analyses: Sequence[DatasetAnalysis], history: Sequence[PastRelease]
 ) -> list[DataSet]:
-    """Each data set, with its models' findings and recommendations."""
+    """Returns each data set, with its models' findings and recommendations."""
     by_rows, settings = {own.predictions: own for own in analyses}, study.settings
     results: dict[Model, ModelResult] = {}
     # To give a threshold, and rank by the decisions there, says that it cannot move.
     ranks_decisions = settings.rank_by and is_of_decisions(settings.rank_by, study.advisor.registry)
-    for kin in study.kinships:
+    for kin in study.sharing_a_threshold:
         cases = [_case(by_rows[own.dataset], own.model, analyses, history) for own in kin]
         lead = kin[0]
         tuned_on = study.tuned_on(lead.dataset, lead.model)
@@ -143,6 +143,7 @@ def _case(
     analyses: Sequence[DatasetAnalysis],
     history: Sequence[PastRelease],
 ) -> Case:
+    """Returns what `recommend` needs to know of one model on one data set."""
     measured, baseline, is_leading = own.models[model.name], own.baseline, own is analyses[0]
     release, shown = None, measured.shown
     if baseline and (baseline.saved or model.name != baseline.name):
@@ -168,7 +169,7 @@ def _case(
         shown_run=None,
     )
 
-    def with_runs(found: Evidence, each_run: Mapping[str, Analysed]) -> Evidence:
+    def with_runs(found: Evidence, each_run: Mapping[str, AnalysedRun]) -> Evidence:
         runs = {name: _checked_alone(run, evidence) for name, run in each_run.items()}
         return replace(found, runs=runs, shown_run=measured.runs.shown if measured.runs else None)
 
@@ -182,7 +183,7 @@ def _case(
     return Case(with_runs(evidence, measured.each_run), is_judged, at, partial(own.load, model))
 
 
-def _checked_alone(run: Analysed, shown: Evidence) -> ModelResult:
+def _checked_alone(run: AnalysedRun, shown: Evidence) -> ModelResult:
     """Returns one run with its findings, but for those that compare it with something else."""
     origin = {key: getattr(shown.model, key) for key in ("threshold_from", "tuned_here")}
     model = run.result.model_copy(update=origin)
@@ -193,6 +194,7 @@ def _checked_alone(run: Analysed, shown: Evidence) -> ModelResult:
 def _earlier(
     model: str, ours: Predictions, analyses: Sequence[DatasetAnalysis]
 ) -> Iterator[Elsewhere]:
+    """Yields the model's results on the data sets of earlier stages, in `_EARLIER`'s order."""
     for stage in _EARLIER[ours.stage]:
         for other in analyses:
             theirs = other.predictions
@@ -204,7 +206,7 @@ def _earlier(
 def _choose(
     study: Study, analyses: Sequence[DatasetAnalysis], concluded: Sequence[DataSet]
 ) -> tuple[Choice, dict[Contrast, float]]:
-    """The choice among the leading data set's models, and the p-values of its tests on that set."""
+    """Returns the choice among the leading data set's models, and its tests' p-values there."""
     lead, registry = analyses[0], study.advisor.registry
     held_out = {
         own.data.name: (own, results)
@@ -239,7 +241,7 @@ def _choose(
 def _tests(
     study: Study, counted: Sequence[DatasetAnalysis], contest: Contest, key: str
 ) -> tuple[dict[str, Tie], dict[str, Estimate], dict[str, Contrast]]:
-    """Each rival against the leader, the means over several data sets, and the contrasts reused."""
+    """Returns each rival's test against the leader, means over data sets, and contrasts used."""
     examples = [own.data.truth_digest for own in counted]
 
     def across(name: str) -> overall.Across:

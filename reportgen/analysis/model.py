@@ -9,7 +9,7 @@ from reportgen.analysis.decisions import workload
 from reportgen.analysis.decisions.handover import measure_handover
 from reportgen.analysis.decisions.one_class import ClassAdvisor
 from reportgen.analysis.decisions.peaks import Peak
-from reportgen.analysis.decisions.prevalence import restate
+from reportgen.analysis.decisions.prevalence import restate_at_prevalence
 from reportgen.analysis.decisions.thresholds import BEST_F1, BEST_F1_OF_NEGATIVES, MENU, Advisor
 from reportgen.analysis.decisions.tuning import at_own_threshold
 from reportgen.analysis.diagnostics import paradox
@@ -43,8 +43,8 @@ _POINTS_FOR_ALL_CLASSES = 4_000  # so that the JSON of many classes stays small
 
 
 @dataclass(frozen=True, eq=False)
-class Analysed:
-    """A result before the checks, with what they need besides."""
+class AnalysedRun:
+    """One run's result before the checks, with what else they need."""
 
     result: ModelResult
     gaps: Sequence[Gap]
@@ -64,8 +64,8 @@ class ModelAnalysis:
 
     def of(
         self, name: str, model_rows: ModelRows, folding: Partition | None, tuning: ModelRows | None
-    ) -> tuple[Analysed, Contender]:
-        """The result, and what a comparison with another model needs."""
+    ) -> tuple[AnalysedRun, Contender]:
+        """Returns one run's result, and what a comparison with another model needs."""
         advisor, metrics = self.advisor, self.advisor.registry.metrics
         by_class = ClassAdvisor(advisor, model_rows, self.predictions.focus, tuning)
         of_scores: dict[str, Any] = {}
@@ -111,10 +111,11 @@ class ModelAnalysis:
         if (focus := self.predictions.focus) is not None:
             advice = result.classes[focus].recommended
         found = {label: peak for label, peak in peaks.items() if peak}
-        return Analysed(result, gaps, pooling, advice, found), Contender(name, model_rows, measured)
+        analysed = AnalysedRun(result, gaps, pooling, advice, found)
+        return analysed, Contender(name, model_rows, measured)
 
     def _parts(self) -> Iterator[tuple[dict[str, str], Ints | Bools]]:
-        """Each slice, sensitive group and period, with its rows."""
+        """Yields each slice, sensitive group and period, with its rows."""
         own = self.predictions
         for partition in (*own.partitions, *(item.partition for item in own.sensitive)):
             yield from partition.parts()
@@ -122,9 +123,9 @@ class ModelAnalysis:
             yield from self.calendar.parts()
 
     def again(
-        self, analysed: Analysed, model_rows: ModelRows
-    ) -> tuple[Analysed, dict[str, Measured]]:
-        """Returns it with other decisions from the same scores, and the metrics of those."""
+        self, analysed: AnalysedRun, model_rows: ModelRows
+    ) -> tuple[AnalysedRun, dict[str, Measured]]:
+        """Returns the result at other decisions from the same scores, and those metrics."""
         before, metrics = analysed.result, self.advisor.registry.of_decisions
 
         def with_scores(index: int, _: OneVsRest, item: ClassResult) -> ClassResult:
@@ -146,7 +147,7 @@ class ModelAnalysis:
         finish: Callable[[int, OneVsRest, ClassResult], ClassResult],
         known_slices: Sequence[Slice] = (),
     ) -> tuple[dict[str, Measured], dict[str, Any], Sequence[Gap]]:
-        """The metrics, the parts of a result that a threshold changes, and the slices' gaps."""
+        """Returns the metrics, the result's fields that a threshold changes, and the gaps."""
         measured, classes = _score_with_classes(model_rows, metrics, by_class, finish)
         slices, gaps = measure_slices(
             model_rows, self.predictions.partitions, metrics, known_slices
@@ -162,8 +163,9 @@ class ModelAnalysis:
             "slices": slices,
         }
         if model_rows.task == "binary":
-            restated = restate(model_rows.binary, self.advisor.prevalence, registry.costs)
-            parts |= {"outcomes": model_rows.binary.outcomes, "at_prevalence": restated}
+            binary, prevalence = model_rows.binary, self.advisor.prevalence
+            parts["outcomes"] = binary.outcomes
+            parts["at_prevalence"] = restate_at_prevalence(binary, prevalence, registry.costs)
         if self.calendar:
             parts["periods"] = measure_periods(model_rows, self.calendar, registry.metrics)
             parts["trend"] = measure_trend(model_rows, self.calendar, parts["periods"])
@@ -180,7 +182,7 @@ def _score_with_classes(
     advisor: ClassAdvisor,
     finish: Callable[[int, OneVsRest, ClassResult], ClassResult],
 ) -> tuple[dict[str, Measured], tuple[ClassResult, ...]]:
-    """`finish` adds to each class's result, while that class's sorted scores are in memory."""
+    """Returns the metrics and the classes. `finish` adds to each while its sweep is in memory."""
     classes: list[ClassResult] = []
 
     def visit(index: int, binary: OneVsRest, averaged: Metrics) -> None:
@@ -213,7 +215,10 @@ def _score_with_classes(
 
 
 def _verdict(model_rows: ModelRows, classes: Sequence[ClassResult]) -> Paradox:
-    """Under weights, a lone minority's recall takes its class's interval, which allows for more."""
+    """
+    Returns the paradox verdict. Under weights, a lone minority's recall takes its class's interval,
+    which allows for more.
+    """
     verdict = paradox.judge_model(model_rows)
     if model_rows.design.weights is None or not (rare := verdict.minority) or rare.labels[1:]:
         return verdict
@@ -223,7 +228,7 @@ def _verdict(model_rows: ModelRows, classes: Sequence[ClassResult]) -> Paradox:
 
 
 def _goal_for(advisor: Advisor, binary: OneVsRest) -> Goal:
-    """The user's, or else the best F1, which is the negatives' if they are the rare class."""
+    """Returns the user's goal, or else the best F1: of the negatives, if they are rare."""
     if paradox.negatives_are_rare(advisor.prevalence or binary.base_rate):
         return advisor.registry.goal or BEST_F1_OF_NEGATIVES
     return advisor.registry.goal or BEST_F1
@@ -232,7 +237,7 @@ def _goal_for(advisor: Advisor, binary: OneVsRest) -> Goal:
 def _thresholds(
     model_rows: ModelRows, advisor: Advisor, goal: Goal, tuning: ModelRows | None
 ) -> tuple[dict[str, Any], OperatingPoint | None, dict[str, Measured]]:
-    """A binary result's curves and operating points, the goal's point, and its tuned metric."""
+    """Returns a binary result's curves and points, the goal's point, and the tuned metric."""
     binary, costs = model_rows.binary, advisor.registry.costs
     trials = advisor.trials(
         binary, tuning.binary if tuning else None, list(dict.fromkeys([*MENU, goal]))
@@ -244,7 +249,7 @@ def _thresholds(
     points = [advisor.describe(binary, trial) for trial in trials]
     advice = next((point for point in points if point.goal == goal), None)
     cuts = [model_rows.threshold, *(point.threshold for point in points)]
-    cuts += curves.cheapest_for_some_costs(binary)
+    cuts += curves.convex_hull_thresholds(binary)
     curve = curves.curve(
         binary, _CURVE_POINTS, [cut for cut in cuts if cut is not None], spelt=True
     )

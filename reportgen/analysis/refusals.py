@@ -14,8 +14,9 @@ def refuse_unusable_options(
     predictions: Predictions, settings: Settings, tuning: Predictions | None, has_rivals: bool
 ) -> None:
     """
-    An option that would be ignored is refused, so that nobody believes it was applied. A model
-    that `has_rivals` elsewhere, as in a zoo, may lack scores: a goal then judges its decisions.
+    Raises InputError for an option that would be ignored, so that nobody believes it was applied. A
+    model that `has_rivals` elsewhere, as in a zoo, may lack scores: a goal then judges its
+    decisions.
     """
     if predictions.sample and predictions.sample.labelling.has_gaps:
         _refuse_beside_a_gap(settings)
@@ -60,11 +61,8 @@ def refuse_unusable_options(
             )
         threshold = settings.threshold_of(model.name)
         is_softmax = task == "multiclass" and model.scale == "logit"
-        if (
-            (model.scale == "probability" or is_softmax)
-            and isinstance(threshold, float)
-            and not 0 <= threshold <= 1
-        ):
+        are_probabilities = model.scale == "probability" or is_softmax
+        if are_probabilities and isinstance(threshold, float) and not 0 <= threshold <= 1:
             raise InputError(
                 f"{option('threshold')} is {threshold:g}, but the scores of {quoted(model.name)} "
                 "are probabilities. Give a threshold from 0 to 1."
@@ -76,7 +74,7 @@ def refuse_unusable_options(
 
 
 def _refuse_beside_a_gap(settings: Settings) -> None:
-    """With a stratum that has no label, only the precision of given decisions can be known."""
+    """Raises unless only the decisions' precision is needed: a stratum has no label."""
     is_a_cut = all(isinstance(own, float) for own in settings.thresholds.values())
     for key, declared in settings.in_use().items():
         needs_all = declared.needs_scores or declared.needs_decisions or key in _OF_ALL_ROWS

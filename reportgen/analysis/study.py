@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from reportgen.analysis.compare.contenders import Entrant, entrant
 from reportgen.analysis.decisions.thresholds import Advisor
-from reportgen.analysis.diagnostics.over_time.load import share_of_rows
+from reportgen.analysis.diagnostics.over_time.load import capacity_share
 from reportgen.analysis.diagnostics.runs import typical_run
 from reportgen.analysis.diagnostics.stability import score_shifts
 from reportgen.analysis.metrics.declaration import Metric
@@ -19,15 +19,13 @@ from reportgen.results.parts import ScoreShift
 
 
 @dataclass(frozen=True, eq=False)
-class ModelOn:
-    """A model on one data set."""
-
+class ModelOnDataset:
     dataset: Predictions
     model: Model
 
     @property
     def kind(self) -> Hashable:
-        """It is the same wherever one threshold can serve."""
+        """A key that is equal wherever one threshold can serve."""
         own = self.dataset
         found = own.positive if own.task == "binary" else own.focus
         labels = own.classes if found is None or own.task == "multilabel" else own.classes[found]
@@ -36,41 +34,43 @@ class ModelOn:
 
 
 class Study:
+    """Knows which rows choose each model's threshold. The first data set leads."""
+
     def __init__(
         self,
         datasets: Sequence[Predictions],
         settings: Settings,
         tune_on: Predictions | None = None,
     ) -> None:
-        """The first data set leads."""
-        flagged = share_of_rows(settings.capacity, datasets[0]) if settings.capacity else None
+        flagged = capacity_share(settings.capacity, datasets[0]) if settings.capacity else None
         self.advisor = Advisor(Registry.of(settings, flagged), settings.prevalence)
         self.settings, self.tune_on = settings, tune_on
         self.has_several = len(datasets) > 1
         self.typical_run = cache(typical_run)
         self._rows = cache(partial(rows_of_model, given=None))
-        self._kin: dict[Hashable, list[ModelOn]] = {}
+        self._kin: dict[Hashable, list[ModelOnDataset]] = {}
         for dataset in datasets:
-            for member in (ModelOn(dataset, model) for model in dataset.models):
+            for member in (ModelOnDataset(dataset, model) for model in dataset.models):
                 self._kin.setdefault(member.kind, []).append(member)
         self._sources = {kind: self._source(kin) for kind, kin in self._kin.items()}
 
     @property
-    def kinships(self) -> list[list[ModelOn]]:
+    def sharing_a_threshold(self) -> list[list[ModelOnDataset]]:
         """Each model on the data sets that share its threshold, in their order."""
         return list(self._kin.values())
 
-    def _source(self, kin: Sequence[ModelOn]) -> ModelOn:
+    def _source(self, kin: Sequence[ModelOnDataset]) -> ModelOnDataset:
         """
-        The rows given for tuning; else validation rows, cross-validated ones, and then the first
-        data set that is not external. Training rows serve only where there are no others.
+        Returns the rows that choose the threshold: those given for tuning; else validation rows,
+        cross-validated ones, and then the first data set that is not external. Training rows serve
+        only where there are no others.
         """
         lead = kin[0]
         for model in self.tune_on.models if self.tune_on else ():
-            if self.tune_on and (given := ModelOn(self.tune_on, model)).kind == lead.kind:
+            if self.tune_on and (given := ModelOnDataset(self.tune_on, model)).kind == lead.kind:
                 return given
 
-        def unsuitability(member: ModelOn) -> tuple[bool, ...]:
+        def unsuitability(member: ModelOnDataset) -> tuple[bool, ...]:
             own, stage = member.dataset, member.dataset.stage
             counts = truth_rows(own).class_counts
             lacks_a_class = (
@@ -89,14 +89,14 @@ class Study:
         return min(kin, key=unsuitability) if kin[1:] else lead
 
     def tuned_on(self, dataset: Predictions, model: Model) -> Predictions:
-        """The rows that choose this model's threshold, which may be these."""
-        return self._sources[ModelOn(dataset, model).kind].dataset
+        """Returns the rows that choose this model's threshold, which may be these."""
+        return self._sources[ModelOnDataset(dataset, model).kind].dataset
 
     def tuning_rows(
         self, dataset: Predictions, model: Model, run: Model | None = None
     ) -> ModelRows | None:
-        """Those of the named run, or else of the typical one. None if it is tuned right here."""
-        kind = ModelOn(dataset, model).kind
+        """Returns the tuning rows of `run`, or of the typical run. None if they are these."""
+        kind = ModelOnDataset(dataset, model).kind
         source, lead = self._sources[kind], self._kin[kind][0]
         if source.dataset is dataset or model.scores is None:
             return None
@@ -106,7 +106,7 @@ class Study:
         chosen = next(namesakes, None) or self.typical_run(source.dataset, source.model)
         return self._rows(source.dataset, chosen)
 
-    def score_shifts(self, kin: Sequence[ModelOn]) -> dict[str | None, ScoreShift]:
+    def score_shifts(self, kin: Sequence[ModelOnDataset]) -> dict[str | None, ScoreShift]:
         """Returns a model's scores on each data set, set against those of the earliest stage."""
         stages = ("training", "validation", "test", None, "external")
         in_order = sorted(kin, key=lambda own: stages.index(own.dataset.stage))
@@ -115,6 +115,6 @@ class Study:
         return score_shifts(rows)
 
     def entrant(self, dataset: Predictions, model: Model, metric: Metric) -> Entrant:
-        """The model, measured again for a paired test in one metric."""
+        """Returns the model, measured again for a paired test in one metric."""
         alone, tuning = replace(dataset, models=(model,)), partial(self.tuning_rows, dataset, model)
         return entrant(alone, metric, self.advisor, tuning)

@@ -39,18 +39,20 @@ class Worth:
 
 
 def _risk(goal: Goal) -> float:
-    """Each limit's part of the chance of missing the goal."""
+    """Returns each limit's part of the chance of missing the goal."""
     assert goal.assure
     return (1 - goal.assure) / len(goal.limits)
 
 
 def _p_value(hits: Floats | float, misses: Floats | float, least: float) -> Floats:
-    """The exact binomial test that the true share is above `least`."""
+    """Returns the exact binomial p-value that the true share is above `least`."""
     return np.asarray(special.betainc(hits, misses + 1, least))
 
 
 def _fewest_without_a_miss(least: float, risk: float) -> float:
     """
+    Returns the least n with least ** n <= risk: so many hits in a row assure the share.
+
     >>> math.ceil(_fewest_without_a_miss(0.9, 0.05))
     29
     """
@@ -58,7 +60,7 @@ def _fewest_without_a_miss(least: float, risk: float) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Floor:
+class MinimumShare:
     """A share of so many independent rows that must reach `least`, at each level in turn."""
 
     shares: Floats  # they only fall or only rise
@@ -66,7 +68,7 @@ class Floor:
     least: float
 
     def is_sure(self, risk: float) -> Bools:
-        """The levels at which the exact test passes. It is the bound that order statistics give."""
+        """Marks the levels at which the exact test passes: the bound that order statistics give."""
 
         def is_unsure(share: float) -> bool:
             return bool(_p_value(share * self.rows, (1 - share) * self.rows, self.least) > risk)
@@ -78,9 +80,9 @@ class Floor:
 
 def _sure_of_precision(caught: Floats, false_alarms: Floats, least: float, risk: float) -> Bools:
     """
-    Levels are tested from the highest threshold down, until one fails. A few alarms prove nothing,
-    so the sequence starts at several places, and one that reaches the next hands on its risk
-    (the fallback procedure of Wiens 2003).
+    Marks the levels whose precision is surely at least `least`. They are tested from the highest
+    threshold down, until one fails. A few alarms prove nothing, so the sequence starts at several
+    places, and one that reaches the next hands on its risk (the fallback procedure of Wiens 2003).
     """
     caught, false_alarms = caught[::-1], false_alarms[::-1]
     sure, fewest = np.zeros(len(caught), dtype=bool), _fewest_without_a_miss(least, risk / _STARTS)
@@ -98,10 +100,10 @@ def _sure_of_precision(caught: Floats, false_alarms: Floats, least: float, risk:
 
 
 @dataclass(frozen=True, eq=False)
-class Levels:
+class LimitTests:
     """The independent rows behind each threshold, from the lowest threshold to the highest."""
 
-    floors: Sequence[Floor]  # for recall, specificity and the share not flagged
+    floors: Sequence[MinimumShare]  # for recall, specificity and the share not flagged
     caught: Floats
     false_alarms: Floats
     least_precision: float | None  # at these rows' own base rate
@@ -114,7 +116,7 @@ class Levels:
         return np.asarray(np.logical_and.reduce(sure))
 
     def growth(self, goal: Goal) -> float:
-        """About how many times as many rows would assure the goal, if the rates hold."""
+        """Returns about how many times as many rows would assure the goal, if the rates hold."""
         risk = _risk(goal)
         fewest = [_fewest_without_a_miss(floor.least, risk) / floor.rows for floor in self.floors]
         if goal.limits.keys() == {"min_recall"}:  # a threshold under every positive misses none
@@ -128,6 +130,7 @@ class Levels:
 
 
 def _rows_to_show(share: Floats, least: float, risk: float) -> Floats:
+    """Returns the rows that would show `share` > `least`: z² least (1 - least) / lead²."""
     lead = np.where(share > least, share - least, np.nan)
     needed = special.ndtri(risk) ** 2 * least * (1 - least) / lead**2
     return np.where(share > least, np.maximum(needed, _fewest_without_a_miss(least, risk)), np.inf)

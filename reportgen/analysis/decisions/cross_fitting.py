@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.analysis.inference.design import Design
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
-from reportgen.analysis.rows.sweep import Side, Sweep
+from reportgen.analysis.rows.sweep import SortedScores, Sweep
 from reportgen.chunks import computed, mapped
 from reportgen.predictions import Bools, Floats, Ints
 
@@ -18,7 +18,7 @@ Choose = Callable[[Sweep], list[float]]
 
 
 def cross_fit(binary: OneVsRest, choose: Choose) -> list[OneVsRest] | None:
-    """For each threshold that `choose` gives, the rows in an order of their own, so decided."""
+    """Returns the held-out decisions for each threshold of `choose`, with the rows reordered."""
     ordered = _in_score_order(binary)
     scores, is_positive, design = ordered.scores, ordered.is_positive, ordered.design
     assert scores is not None
@@ -41,12 +41,15 @@ def _sweep(ordered: OneVsRest, rows: Bools, design: Design) -> Sweep | None:
     sides = [rows & ordered.is_positive, rows & ~ordered.is_positive]
     if not all(side.any() for side in sides):
         return None
-    pairs = zip(sides, (design.miss_costs, design.alarm_costs), strict=True)
-    return Sweep(*(Side.of_sorted(ordered.scores[side], side, design, own) for side, own in pairs))
+    positives, negatives = (
+        SortedScores.of_sorted(ordered.scores[side], side, design, costs)
+        for side, costs in zip(sides, (design.miss_costs, design.alarm_costs), strict=True)
+    )
+    return Sweep(positives, negatives)
 
 
 def _in_score_order(binary: OneVsRest) -> OneVsRest:
-    """Negatives, then positives, each by score: an order that the file's own cannot affect."""
+    """Returns negatives, then positives, each by score, so the file's order cannot matter."""
     design, sides = binary.design, (binary.sweep.negatives, binary.sweep.positives)
     assert binary.scores is not None
     ranked = np.concatenate([side.scores for side in sides])
@@ -58,7 +61,7 @@ def _in_score_order(binary: OneVsRest) -> OneVsRest:
         return OneVsRest(is_positive, design, None, ranked)
     scores, keys = binary.scores, (stakes, design.weights, binary.scores)
 
-    def in_order(side: Side, members: Bools) -> Ints:
+    def in_order(side: SortedScores, members: Bools) -> Ints:
         order: Ints
         if side.origin is None:
             order = np.flatnonzero(members)[np.argsort(scores[members])]
@@ -74,31 +77,32 @@ def _in_score_order(binary: OneVsRest) -> OneVsRest:
     return OneVsRest(is_positive, design.subset(order), None, ranked)
 
 
-def _decks(*sizes: int) -> list[Ints]:
-    """For the positives and the negatives: seeded folds that share out each evenly."""
+def _shuffled_folds(*sizes: int) -> list[Ints]:
+    """Returns seeded folds for each side's rows, which share them out evenly."""
     random = np.random.default_rng(0)
     return [(random.permutation(min(size, _DECK)) % FOLDS).astype(np.int8) for size in sizes]
 
 
 def _folds(ordered: OneVsRest) -> Ints:
-    """A group is never split."""
+    """Returns each row's fold. A group is never split."""
     groups = ordered.design.groups
     has_positive = ordered.is_positive
     if groups is not None:
         has_positive = np.bincount(groups, has_positive) > 0
     folds, sides = np.empty(len(has_positive), dtype=np.int8), (has_positive, ~has_positive)
     sizes = [int(np.count_nonzero(side)) for side in sides]
-    for side, size, deck in zip(sides, sizes, _decks(*sizes), strict=True):
+    for side, size, deck in zip(sides, sizes, _shuffled_folds(*sizes), strict=True):
         folds[side] = np.resize(deck, size)
     return folds if groups is None else folds[groups]
 
 
-class _Deal:
+class _FoldsOfCounts:
     """How many of each entry's rows fall into a fold, as if they had been dealt one by one."""
 
     def __init__(self, ordered: OneVsRest, counts: Floats) -> None:
         self._first_positive = len(counts) - len(ordered.positives)
-        self._decks = _decks(ordered.positive_rows, ordered.rows - ordered.positive_rows)[::-1]
+        negatives = ordered.rows - ordered.positive_rows
+        self._decks = _shuffled_folds(ordered.positive_rows, negatives)[::-1]
         sides = np.split(counts.astype(np.int64), [self._first_positive])
         self._ends = [np.divmod(np.append(0, side.cumsum()), _DECK) for side in sides]
 
@@ -114,12 +118,11 @@ class _Deal:
 def _of_counted_rows(ordered: OneVsRest, choose: Choose) -> list[OneVsRest] | None:
     scores, design, counts = ordered.scores, ordered.design, ordered.design.counts
     assert scores is not None and counts is not None
-    deal, flagged_rows = _Deal(ordered, counts), list[Floats]()
+    deal, flagged_rows = _FoldsOfCounts(ordered, counts), list[Floats]()
     for fold in range(FOLDS):
         held_out = deal.into(fold)
-        if not (
-            rest := _sweep(ordered, held_out < counts, replace(design, counts=counts - held_out))
-        ):
+        others = replace(design, counts=counts - held_out)
+        if not (rest := _sweep(ordered, held_out < counts, others)):
             return None
         cuts = choose(rest)
         flagged_rows = flagged_rows or [np.zeros(len(counts)) for _ in cuts]
@@ -127,7 +130,7 @@ def _of_counted_rows(ordered: OneVsRest, choose: Choose) -> list[OneVsRest] | No
             np.add(flagged, held_out, out=flagged, where=scores >= cut)
 
     def decided(flagged: Floats) -> OneVsRest:
-        """An entry that the folds' thresholds divide becomes two."""
+        """Returns the decisions. An entry that the folds' thresholds divide becomes two."""
         is_flagged = flagged > 0
         divided = np.flatnonzero(is_flagged & (flagged < counts))
         entries = np.append(np.arange(len(counts)), divided)

@@ -45,7 +45,7 @@ def measure_handover(model_rows: ModelRows) -> Handover | None:
 
 
 def _confidence(model_rows: ModelRows) -> Floats | None:
-    """The score of the class that each row was given."""
+    """Returns the score of the class that each row was given."""
     decided, matrix = model_rows.decided, model_rows.matrix
     if decided is None:
         return None

@@ -9,7 +9,7 @@ from reportgen.analysis.decisions.thresholds import BEST_F1, Advisor
 from reportgen.analysis.inference.design import picked, sum_by
 from reportgen.analysis.metrics.costs import expected_cost
 from reportgen.analysis.metrics.declaration import Metric
-from reportgen.analysis.rows.model_rows import ModelRows, favouring
+from reportgen.analysis.rows.model_rows import ModelRows, decide_with_focus
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.predictions import ABSTAINED, Bools, Floats
 from reportgen.results.decisions import LIMITED, OperatingPoint, Taken, Takeover
@@ -28,7 +28,7 @@ class ClassAdvisor:
         return index == self.focus or (self.focus is None and self.model_rows.task == "multilabel")
 
     def for_class(self, index: int) -> Advisor:
-        """An advisor with the user's goal if it is for this class, or else with the best F1."""
+        """Returns an advisor with the user's goal if that is for this class, or else best F1."""
         registry = self.advisor.registry
         if registry.goal and self._takes_the_goal(index):
             return self.advisor
@@ -39,7 +39,7 @@ class ClassAdvisor:
         return [expected_cost(costs)] if costs and self._takes_the_goal(index) else []
 
     def advice(self, index: int, binary: OneVsRest) -> dict[str, Any]:
-        """Fields of the class's result. A label that has no goal gets the best threshold for F1."""
+        """Returns the class's recommendation, as fields. Without a goal it is for the best F1."""
         advisor, goal = self.advisor, self.advisor.registry.goal
         advice: dict[str, Any] = {}
         is_advised = index == self.focus or self.model_rows.task == "multilabel"
@@ -64,7 +64,7 @@ class ClassAdvisor:
         rows = self.model_rows
         design, classes = rows.design, len(rows.classes)
         assert rows.decided is not None and rows.matrix
-        advised = favouring(focus, point.cut, rows.decided, rows.matrix)
+        advised = decide_with_focus(focus, point.cut, rows.decided, rows.matrix)
         advised = np.where(rows.decided == classes + ABSTAINED, rows.decided, advised)
 
         def by_class(chosen: Bools, amounts: Floats | None) -> Floats:

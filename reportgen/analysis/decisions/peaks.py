@@ -27,7 +27,7 @@ class Peak:
 
     @classmethod
     def of(cls, advisor: Advisor, binary: OneVsRest, goal: Goal) -> "Peak | None":
-        """None without scores, or where it would flag nobody."""
+        """Returns the peak, or None without scores or where it would flag nobody."""
         if binary.unranked:
             return None
         (cut,) = advisor.chooser(binary).choose(binary.sweep, [goal])
@@ -46,14 +46,14 @@ class Peak:
         return cls(goal, base_rate, caught, 1 - alarmed, cost, cut.meets_here)
 
     def finds_about_as_many(self, recall: Estimate, of_negatives: bool) -> bool:
-        """Whether one side's recall may be near the peak's, and may reach its minimum."""
+        """True if one side's recall may be near the peak's, and may reach its minimum."""
         best, least = self.recall, self.goal.min_recall
         if of_negatives:
             best, least = self.specificity, self.goal.min_specificity
         return unpack(recall)[2] >= max(_OF_THE_RECALL * best, least or 0)
 
     def is_about_as_good(self, recall: float, specificity: float, cost: Estimate | None) -> bool:
-        """In its aim, where that is all of the goal: an F score, or the saving over no model."""
+        """True if near the peak's F score, or its saving over no model. Never with limits."""
         if self.goal.limits:
             return False
         if self.cost is None:

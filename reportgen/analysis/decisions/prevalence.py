@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from reportgen.analysis.inference.intervals import Measured, undefined
-from reportgen.analysis.inference.unseen import allowing_for
+from reportgen.analysis.inference.unseen import widen_for_unseen_rows
 from reportgen.analysis.metrics.costs import CostByRow, cost_per_row, expected_cost
 from reportgen.analysis.metrics.formulas import NO_DECISIONS, Share, from_rates
 from reportgen.analysis.metrics.rates import ACCURACY, NPV, PRECISION
@@ -30,7 +30,7 @@ INFO = {
 }
 
 
-def restate(
+def restate_at_prevalence(
     binary: OneVsRest, prevalence: float | None, costs: Costs | None
 ) -> AtPrevalence | None:
     if prevalence is None:
@@ -51,8 +51,10 @@ def restate(
             found = from_rates(formula, rows, (0, top), prevalence)
             return Measured(found, rows.rates[1].influence) if found else undefined(why)
 
-        real, supposed = restated(binary.counting(how)), binary.counting(how).supposed
-        return (allowing_for(real, restated(supposed), (0, top)) if supposed else real).estimate
+        rows = binary.counting(how)
+        if rows.supposed:
+            return widen_for_unseen_rows(restated(rows), restated(rows.supposed), (0, top)).estimate
+        return restated(rows).estimate
 
     def beside(restated: Estimate, no_skill: float) -> Estimate:
         return restated.model_copy(update={} if restated.value is None else {"no_skill": no_skill})

@@ -17,19 +17,21 @@ from reportgen.results.model import Scale
 _FEWEST, _ENOUGH = 10, 100
 
 
-class Smoothed(NamedTuple):
+class SmoothedThreshold(NamedTuple):
     threshold: float
     log_loss: float
 
 
 def scale_to_smooth(binary: OneVsRest) -> Scale | None:
-    """The scores' scale, if the rows are few and a logistic curve suits it."""
+    """Returns the scores' scale, if the rows are few and a logistic curve suits it."""
     is_few = _FEWEST <= binary.rarer_rows < _ENOUGH
     return binary.scale if is_few and binary.scale != "rank" else None
 
 
-def smoothed(sweep: Sweep, scale: Scale, costs: Costs, base_rate: float) -> Smoothed | None:
-    """The lowest score at which, by Platt scaling, a miss costs more than an alarm."""
+def smoothed(
+    sweep: Sweep, scale: Scale, costs: Costs, base_rate: float
+) -> SmoothedThreshold | None:
+    """Returns the lowest score at which, by Platt scaling, a miss costs more than an alarm."""
     if not (costs.miss and costs.false_alarm):
         return None
     positives, negatives = sides = sweep.positives, sweep.negatives
@@ -46,11 +48,11 @@ def smoothed(sweep: Sweep, scale: Scale, costs: Costs, base_rate: float) -> Smoo
     log_odds, log_loss = fit
     to_base_rate = special.logit(base_rate) - math.log(positives.total / negatives.total)
     pays = log_odds + to_base_rate >= math.log(costs.false_alarm / costs.miss)
-    return Smoothed(float(scores.min(where=pays, initial=np.inf)), log_loss)
+    return SmoothedThreshold(float(scores.min(where=pays, initial=np.inf)), log_loss)
 
 
 def _logits(probabilities: Floats) -> Floats:
-    """A forest's 0 and 1 go halfway to the next scores, or they would bend the whole curve."""
+    """Returns logits. A forest's 0 and 1 go halfway to the next scores, or would bend the curve."""
     low, high = (
         max(EXTREME, own.min(where=own > 0, initial=1) / 2)
         for own in (probabilities, 1 - probabilities)

@@ -10,7 +10,7 @@ _USUAL, _MOST, _FEWEST_OF_A_CLASS = 1_000, 1_000_000_000, 5
 
 
 def cases_of(model: ModelResult, data: Data) -> Cases | None:
-    """At today's threshold, and at the recommended one if it differs. None without decisions."""
+    """Returns tallies at today's threshold and at a different advised one; None if undecided."""
     advice = model.recommendation
     accuracy, minority = model.paradox.accuracy, model.paradox.minority
     label, today = advice.label or model.paradox.label, model.shown_metrics
@@ -31,7 +31,7 @@ def cases_of(model: ModelResult, data: Data) -> Cases | None:
 
 
 def cases_on_a_board(model: Standing, group: Group, moved: Metrics) -> Cases | None:
-    """`moved` are the model's rates at a recommended threshold that its row is not at."""
+    """Returns a leaderboard's tallies. `moved` are the rates at another, advised threshold."""
     accuracy, base_rate = model.metrics["accuracy"].value, group.base_rate
     if group.positive is None or not base_rate or base_rate == 1:
         return None if accuracy is None or group.task != "multiclass" else _among_many(accuracy)
@@ -50,7 +50,7 @@ def cases_on_a_board(model: Standing, group: Group, moved: Metrics) -> Cases | N
 
 
 def _total(share: float) -> int:
-    """A thousand, or as many more as it takes to hold a few of the rarer side."""
+    """Returns a thousand, or as many more as it takes to hold a few of the rarer side."""
     total = _USUAL
     while total < _MOST and 0 < total * min(share, 1 - share) < _FEWEST_OF_A_CLASS:
         total *= 10

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.analysis.decisions.assurance import Worth
-from reportgen.analysis.decisions.choosing import ROUNDING, Chooser, Cut
+from reportgen.analysis.decisions.choosing import ROUNDING, Chooser, ChosenThreshold
 from reportgen.analysis.decisions.cross_fitting import cross_fit
-from reportgen.analysis.decisions.prevalence import restate
+from reportgen.analysis.decisions.prevalence import restate_at_prevalence
 from reportgen.analysis.decisions.smoothing import scale_to_smooth
-from reportgen.analysis.inference.intervals import rounded_up, spanning
+from reportgen.analysis.inference.intervals import rounded_up, widen_to_fitted
 from reportgen.analysis.metrics.costs import CostByRow, cost_per_row
 from reportgen.analysis.metrics.curves import shortest_between
 from reportgen.analysis.metrics.declaration import estimates
@@ -44,17 +44,19 @@ _HERE = (
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class ThresholdTrial:
     """A goal's threshold, and the decisions that it is judged by."""
 
     goal: Goal
-    cut: Cut
+    cut: ChosenThreshold
     held_out: OneVsRest | None
     tuning: OneVsRest | None
 
 
 @dataclass(frozen=True)
 class Advisor:
+    """Chooses thresholds for goals, and measures them on rows that did not choose them."""
+
     registry: Registry
     prevalence: float | None
 
@@ -65,8 +67,8 @@ class Advisor:
 
     def trials(
         self, binary: OneVsRest, tuning: OneVsRest | None, menu: Sequence[Goal] = MENU
-    ) -> list[Trial]:
-        """One for the user's goal, or else one for each in the menu."""
+    ) -> list[ThresholdTrial]:
+        """Returns a trial for the user's goal, or else one for each in the menu."""
         if binary.scores is None or not binary.has_both_classes:
             return []
         goal, (lowest, highest) = self.registry.goal, binary.sweep.span
@@ -82,16 +84,16 @@ class Advisor:
             held_out = cross_fit(
                 binary, lambda sweep: [cut.threshold for cut in chooser.choose(sweep, goals)]
             ) or [None] * len(goals)
-        return [Trial(*parts, tuning) for parts in zip(goals, cuts, held_out, strict=True)]
+        return [ThresholdTrial(*parts, tuning) for parts in zip(goals, cuts, held_out, strict=True)]
 
     def restated(self, counts: Counts) -> Counts:
-        """At the base rate that the goal is for."""
+        """Returns the counts at the base rate that the goal is for."""
         if not self.prevalence:
             return counts
         fp, tn, fn, tp = counts
         return Counts.at(self.prevalence, tp / (tp + fn), tn / (tn + fp))
 
-    def _beats_current(self, current: OneVsRest, trial: Trial) -> bool | None:
+    def _beats_current(self, current: OneVsRest, trial: ThresholdTrial) -> bool | None:
         goal, held_out = trial.goal, trial.held_out
         if current.flagged is None or not held_out or goal.limits:
             return None
@@ -112,9 +114,9 @@ class Advisor:
         return merit(held_out) > merit(current) + ROUNDING
 
     def describe(
-        self, binary: OneVsRest, trial: Trial, only: Collection[str] = ()
+        self, binary: OneVsRest, trial: ThresholdTrial, only: Collection[str] = ()
     ) -> OperatingPoint:
-        """With every metric of the decisions, or `only` these."""
+        """Returns the trial's operating point, with all the decisions' metrics or `only` these."""
         assert binary.scores is not None
         cut, held_out, tuning = trial.cut.threshold, trial.held_out, trial.tuning
         metrics = [
@@ -128,12 +130,12 @@ class Advisor:
         restated, on_these_rows = None, estimates(metrics, fitted)
         if held_out:
             stated = estimates(metrics, held_out)
-            restated = restate(held_out, self.prevalence, costs)
+            restated = restate_at_prevalence(held_out, self.prevalence, costs)
         if held_out and not tuning:
-            stated = {key: spanning(own, on_these_rows[key]) for key, own in stated.items()}
-            if restated and (of_fitted := restate(fitted, self.prevalence, costs)):
+            stated = {key: widen_to_fitted(own, on_these_rows[key]) for key, own in stated.items()}
+            if restated and (of_fitted := restate_at_prevalence(fitted, self.prevalence, costs)):
                 spanned = {
-                    k: spanning(v, of_fitted.metrics[k]) for k, v in restated.metrics.items()
+                    k: widen_to_fitted(v, of_fitted.metrics[k]) for k, v in restated.metrics.items()
                 }
                 restated = restated.model_copy(update={"metrics": spanned})
         needed = (trial.cut.growth or math.inf) * (tuning or binary).positive_rows
@@ -165,15 +167,16 @@ def f_score_merit(goal: Goal, counts: Counts) -> float:
     return tp / (tp + fp + (goal.beta or 1) ** 2 * (tp + fn))
 
 
-def _negatives_f1(trial: Trial, fitted: OneVsRest) -> Estimate | None:
-    """On rows that did not choose the threshold, where it is the aim."""
+def _negatives_f1(trial: ThresholdTrial, fitted: OneVsRest) -> Estimate | None:
+    """Returns the negatives' F1 on rows that did not choose the threshold, if it is the aim."""
     if not (trial.goal.of_negatives and trial.held_out):
         return None
-    return spanning(*(F1.measure(rows.swapped()).estimate for rows in (trial.held_out, fitted)))
+    held_out, here = (F1.measure(rows.swapped()).estimate for rows in (trial.held_out, fitted))
+    return widen_to_fitted(held_out, here)
 
 
 def breaks_a_limit(goal: Goal, metrics: Metrics, restated: AtPrevalence | None) -> bool:
-    """Whether a whole interval lies beyond one of the goal's limits."""
+    """True if a whole interval lies beyond one of the goal's limits."""
     known = metrics | (restated.metrics if restated else {})
 
     def is_broken(name: str, limit: float) -> bool:

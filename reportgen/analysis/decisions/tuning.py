@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.analysis.decisions.choosing import ROUNDING
-from reportgen.analysis.decisions.thresholds import TOO_FEW, Advisor, Trial
+from reportgen.analysis.decisions.thresholds import TOO_FEW, Advisor, ThresholdTrial
 from reportgen.analysis.inference.influence import Influence, Z
-from reportgen.analysis.inference.intervals import Measured, spanning, undefined
+from reportgen.analysis.inference.intervals import Measured, undefined, widen_to_fitted
 from reportgen.analysis.metrics.costs import CostByRow, cost_per_row
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.formulas import OfCounts, OfOutcomes, with_no_skill
 from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows
-from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest, hit_cells, one_sided
+from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest, hit_cells, lacks_a_class
 from reportgen.chunks import whole
 from reportgen.results.decisions import LIMITED, TUNED, Goal
 
@@ -36,29 +36,25 @@ def score_with_tuned(
 
 
 def at_own_threshold(
-    advisor: Advisor, binary: OneVsRest, trials: Sequence[Trial]
+    advisor: Advisor, binary: OneVsRest, trials: Sequence[ThresholdTrial]
 ) -> dict[str, Measured]:
-    """Nothing without a goal. A model with no scores keeps the decisions that it has."""
+    """Returns the tuned metric, if there is a goal. A model with no scores keeps its decisions."""
     metric, goal = advisor.registry.tuned, advisor.registry.goal
     if not (metric and goal):
         return {}
     if not binary.has_both_classes:
-        return {metric.key: undefined(one_sided(binary.positive_rows).reason)}
+        return {metric.key: undefined(lacks_a_class(binary.positive_rows).reason)}
     if trials:
         return {metric.key: _tuned(advisor, metric, binary, trials[0])}
     if binary.flagged is None:
         return {metric.key: metric.measure(binary)}
     meets = all(
-        (_value(advisor, _limited(advisor, name), binary.counts) - limit)
+        (_value(advisor, advisor.registry.by_key[LIMITED[name]], binary.counts) - limit)
         * (-1 if name == "max_flagged" else 1)
         >= -ROUNDING
         for name, limit in goal.limits.items()
     )
     return {metric.key: _measure(advisor, metric, binary) if meets else undefined(MISSES_TARGET)}
-
-
-def _limited(advisor: Advisor, limit: str) -> Metric:
-    return advisor.registry.by_key[LIMITED[limit]]
 
 
 def _by_row(advisor: Advisor, metric: Metric) -> CostByRow | None:
@@ -68,7 +64,7 @@ def _by_row(advisor: Advisor, metric: Metric) -> CostByRow | None:
 
 
 def _value(advisor: Advisor, metric: Metric, counts: Counts) -> float:
-    """For costs by row, the errors' counts are their amounts."""
+    """Returns the metric at the goal's base rate. For costs by row, errors count by amount."""
     if by_row := _by_row(advisor, metric):
         return cost_per_row(by_row.costs)(advisor.restated(counts))
     assert isinstance(metric.formula, OfOutcomes)
@@ -87,8 +83,8 @@ def _measure(advisor: Advisor, metric: Metric, binary: OneVsRest) -> Measured:
     return with_no_skill(measured, metric.no_skill(advisor.prevalence, counts.tp + counts.fp))
 
 
-def _tuned(advisor: Advisor, metric: Metric, binary: OneVsRest, trial: Trial) -> Measured:
-    """The value is of the held-out decisions. Rows pair with another model's by the fitted ones."""
+def _tuned(advisor: Advisor, metric: Metric, binary: OneVsRest, trial: ThresholdTrial) -> Measured:
+    """Returns the held-out value, with the fitted decisions' influence, so that models pair."""
     if not trial.cut.meets_here:
         return undefined(MISSES_TARGET)
     if not trial.held_out:
@@ -104,19 +100,20 @@ def _tuned(advisor: Advisor, metric: Metric, binary: OneVsRest, trial: Trial) ->
     effect, cells = whole(fitted.influence.effect), fitted.influence.cells
     for name, limit in trial.goal.limits.items():
         # A threshold that holds a limit follows the luck of the rows, and takes the aim with it.
-        if influence := _measure(advisor, _limited(advisor, name), decided).influence:
+        limited = advisor.registry.by_key[LIMITED[name]]
+        if influence := _measure(advisor, limited, decided).influence:
             step = max(min(_LEAST_STEP, limit / 4), Z * influence.variance**0.5)
             ends = max(limit - step, min(_LEAST_STEP, limit / 2)), min(limit + step, 1)
-            price = _price(advisor, metric, binary, trial.goal, name, ends)
+            price = _slope_in_limit(advisor, metric, binary, trial.goal, name, ends)
             effect = effect - price * whole(influence.effect if cells else influence.row_effects)
     return Measured(
-        spanning(held_out.estimate, fitted.estimate),
+        widen_to_fitted(held_out.estimate, fitted.estimate),
         Influence(binary.design, effect, cells),
-        own_variance=_of_the_folds(trial, held_out.influence, _by_row(advisor, metric)),
+        own_variance=_variance_from_folds(trial, held_out.influence, _by_row(advisor, metric)),
     )
 
 
-def _price(
+def _slope_in_limit(
     advisor: Advisor,
     metric: Metric,
     binary: OneVsRest,
@@ -124,7 +121,7 @@ def _price(
     limit: str,
     ends: tuple[float, float],
 ) -> float:
-    """How the aim changes for each unit of a limit. It is 0 for one that does not bind."""
+    """Returns how the aim changes for each unit of a limit: 0 for one that does not bind."""
     sweep, (low, high) = binary.sweep, ends
     cuts = advisor.chooser(binary).choose(
         sweep, [goal.model_copy(update={limit: end}) for end in (low, high)]
@@ -139,8 +136,10 @@ def _price(
     return float((strict - lax) / (high - low)) if high > low else 0.0
 
 
-def _of_the_folds(trial: Trial, influence: Influence, by_row: CostByRow | None) -> float:
-    """The variance from rows that their fold's threshold decides otherwise than the final one."""
+def _variance_from_folds(
+    trial: ThresholdTrial, influence: Influence, by_row: CostByRow | None
+) -> float:
+    """Returns the variance from rows that their fold decides unlike the final threshold."""
     rows = trial.held_out
     assert rows and rows.scores is not None and rows.flagged is not None
     moved = np.not_equal(rows.flagged, rows.scores >= trial.cut.threshold)

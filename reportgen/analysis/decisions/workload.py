@@ -7,11 +7,11 @@ import numpy as np
 
 from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.inference.intervals import ONE_SIDED, Proportion, bounded, unpack
-from reportgen.analysis.metrics.curves import series, shortest_between
+from reportgen.analysis.metrics.curves import rounded_series, shortest_between
 from reportgen.analysis.metrics.declaration import estimates
 from reportgen.analysis.metrics.rates import PRECISION, RECALL
 from reportgen.analysis.rows.one_vs_rest import OneVsRest
-from reportgen.analysis.rows.sweep import Side, Sweep
+from reportgen.analysis.rows.sweep import SortedScores, Sweep
 from reportgen.chunks import computed
 from reportgen.predictions import Bools, Floats
 from reportgen.results.decisions import (
@@ -31,7 +31,7 @@ _RISK_THRESHOLDS = np.concatenate([np.arange(1, 10) / 1000, np.arange(1, 100) / 
 
 
 def capacity(binary: OneVsRest) -> tuple[ReviewLevel, ...]:
-    """Tied scores move together, so a level can hold more than its share."""
+    """Returns the yield of reviewing each top share. Ties can make one hold more than that."""
     assert binary.scores is not None
     levels = []
     for top in TOP_SHARES:
@@ -55,7 +55,7 @@ def capacity(binary: OneVsRest) -> tuple[ReviewLevel, ...]:
 
 
 def score_bands(binary: OneVsRest) -> tuple[ScoreBand, ...]:
-    """Tenths of the rows from the highest scores down, or fewer bands where scores are tied."""
+    """Returns tenths of the rows from the top score down, or fewer bands if scores are tied."""
     sweep, base_rate = binary.sweep, binary.base_rate
     cuts = np.unique([_top_score(sweep, (band + 1) / _BANDS) for band in range(_BANDS)])[::-1]
     caught, alarms = (side.weight_at_least(cuts) for side in sweep.sides)
@@ -80,13 +80,13 @@ def score_bands(binary: OneVsRest) -> tuple[ScoreBand, ...]:
 
 
 def _top_score(sweep: Sweep, share: float) -> float:
-    """The highest score that flags at least this share of all rows."""
+    """Returns the highest score that flags at least this share of all rows."""
     wanted = share * sum(side.total for side in sweep.sides) * (1 - 1e-12)
 
     def too_high(score: float) -> bool:
         return sum(side.weight_at_least(np.array([score]))[0] for side in sweep.sides) < wanted
 
-    def highest_enough(side: Side) -> float:
+    def highest_enough(side: SortedScores) -> float:
         first_too_high = bisect.bisect_left(side.scores, True, key=too_high)
         return float(side.scores[first_too_high - 1]) if first_too_high else -np.inf
 
@@ -102,15 +102,15 @@ def cost_curve(
     alarm = (1 - base_rate) * costs.false_alarm / negatives.total
     of_misses = miss * (positives.stake - positives.stake_at_least(thresholds))
     return CostCurve(
-        cost=series(of_misses + alarm * negatives.stake_at_least(thresholds)),
+        cost=rounded_series(of_misses + alarm * negatives.stake_at_least(thresholds)),
         flag_nobody=miss * positives.stake,
         flag_everybody=alarm * negatives.stake,
-        of_misses=series(of_misses) if costs.by_row else (),
+        of_misses=rounded_series(of_misses) if costs.by_row else (),
     )
 
 
 def decision_curve(binary: OneVsRest) -> DecisionCurve | None:
-    """Net benefit (Vickers and Elkin 2006): catches less false alarms times the odds."""
+    """Returns net benefit (Vickers and Elkin 2006): catches less false alarms times the odds."""
     if binary.probabilities is None:
         return None
     sweep, odds = binary.sweep, _RISK_THRESHOLDS / (1 - _RISK_THRESHOLDS)
@@ -121,9 +121,9 @@ def decision_curve(binary: OneVsRest) -> DecisionCurve | None:
     ahead = benefit > np.maximum(everybody, 0) + 1e-12
     clearly_ahead = ahead & _clearly_beats_both(binary, cuts, ahead)
     return DecisionCurve(
-        thresholds=series(_RISK_THRESHOLDS),
-        net_benefit=series(benefit),
-        flag_everybody=series(everybody),
+        thresholds=rounded_series(_RISK_THRESHOLDS),
+        net_benefit=rounded_series(benefit),
+        flag_everybody=rounded_series(everybody),
         helps=_longest_run(clearly_ahead),
         tested=True,
     )
@@ -137,34 +137,29 @@ def _longest_run(chosen: Bools) -> tuple[float, float] | None:
 
 def _clearly_beats_both(binary: OneVsRest, cuts: Floats, wanted: Bools) -> Bools:
     """
-    It beats flagging nobody where the flagged rows are positive more often than the risk, and
-    flagging everybody where the others are so less often. Both get an exact binomial test. Noise
-    can pass the two only near the base rate, so the number of risks needs no allowance.
+    Marks the risks at which the model clearly beats both constant rules. It beats flagging nobody
+    where the flagged rows are positive more often than the risk, and flagging everybody where the
+    others are so less often. Both get an exact binomial test. Noise can pass the two only near the
+    base rate, so the number of risks needs no allowance.
     """
     assert binary.scores is not None
-    scores, clear = binary.scores, np.zeros(len(cuts), dtype=bool)
+    clear = np.zeros(len(cuts), dtype=bool)
     # Cell 2k holds the negatives that reach k of the cuts, and cell 2k + 1 the positives.
     codes = computed(
-        lambda chunk, is_positive: (2 * cuts.searchsorted(chunk, "right") + is_positive).astype(
-            "u1"
-        ),
-        scores,
+        lambda score, y: (2 * cuts.searchsorted(score, "right") + y).astype(np.uint8),
+        binary.scores,
         binary.is_positive,
     )
     cells = Cells.from_codes(codes, 2 * len(cuts) + 2, binary.design)
-    groups, counts = binary.design.groups, binary.design.counts
-    ungrouped = replace(cells, design=replace(binary.design, groups=None))
-    # No design effect is larger. It spares most risks a pass over the rows of each group.
-    most_inflation = 1 if groups is None else 2 * int(np.bincount(groups, counts).max())
+    # With groups, the test must pass without them too. That is quicker, so it goes first.
+    views = [cells]
+    if binary.design.groups is not None:
+        views.insert(0, replace(cells, design=replace(binary.design, groups=None)))
 
     def is_above(part: Bools, whole: Bools, level: float) -> bool:
         marks = (part & whole).astype(np.float64), whole.astype(np.float64)
-        share = Proportion(ungrouped, *marks)
-        if not share.total or share.p_value_above(level) > ONE_SIDED:
-            return False
-        if share.p_value_above(level, most_inflation) <= ONE_SIDED:
-            return True
-        return Proportion(cells, *marks).p_value_above(level) <= ONE_SIDED
+        shares = (Proportion(own, *marks) for own in views)
+        return all(share.total and share.p_value_above(level) <= ONE_SIDED for share in shares)
 
     reached, outcome = np.divmod(np.arange(len(cells.rows)), 2)
     for index in np.flatnonzero(wanted):

@@ -13,7 +13,7 @@ from reportgen.analysis.inference.intervals import (
     Proportion,
     bounded,
     gamma_interval,
-    normal,
+    normal_interval,
     unpack,
 )
 from reportgen.analysis.inference.recalibration import isotonic_blocks, recalibrate
@@ -49,10 +49,10 @@ INFO = dict.fromkeys(("observed_to_expected", "slope", "intercept", "brier_skill
 def calibrate(
     model_rows: ModelRows, parts: Iterable[tuple[dict[str, str], Ints | Bools]]
 ) -> Calibration | None:
-    """Of all the rows, and of each part that has enough of both outcomes."""
+    """Returns the calibration of all rows, and of each part with enough of both outcomes."""
     if model_rows.scale not in ("probability", "logit"):
         return None
-    binary, probabilities = _claims(model_rows)
+    binary, probabilities = _outcomes_and_probabilities(model_rows)
     if not binary.has_both_classes:
         return None
     fit = _fit(binary, probabilities)
@@ -63,7 +63,7 @@ def calibrate(
     for where, rows in parts:
         if (key := tuple(where.items())) in within:  # a sensitive column may be a slice too
             continue
-        own, claimed = _claims(model_rows.subset(rows))
+        own, claimed = _outcomes_and_probabilities(model_rows.subset(rows))
         if own.rarer_rows >= HANDFUL:
             within[key] = PartCalibration(**dict(_fit(own, claimed)), where=where, rows=own.rows)
     return Calibration(
@@ -76,8 +76,8 @@ def calibrate(
     )
 
 
-def _claims(model_rows: ModelRows) -> tuple[OneVsRest, Values]:
-    """The outcomes that the probabilities speak of, and those probabilities."""
+def _outcomes_and_probabilities(model_rows: ModelRows) -> tuple[OneVsRest, Values]:
+    """Returns the outcomes that the probabilities speak of, and those probabilities."""
     if model_rows.measured is not None:
         binary = model_rows.flattened()
     elif model_rows.task == "multilabel":  # the matrix may be most of the memory, so is not copied
@@ -92,7 +92,7 @@ def _claims(model_rows: ModelRows) -> tuple[OneVsRest, Values]:
 
 
 def _worst_class(model_rows: ModelRows) -> ClassCalibration | None:
-    """Class weights move probability between classes, which the top answer's hardly shows."""
+    """Returns the worst class's fit. The top answer's hardly shows what class weights move."""
     matrix, counts, design = model_rows.matrix, model_rows.class_counts, model_rows.design
     has_rows = np.minimum(counts, model_rows.rows - counts) >= HANDFUL
     if not (matrix and model_rows.task == "multiclass" and has_rows.any()):
@@ -129,7 +129,7 @@ def _observed_to_expected(binary: OneVsRest, probabilities: Values, expected: fl
         lambda y, p: (y / observed - p / expected) / total, binary.is_positive, probabilities
     )
     log_ratio = math.log(binary.base_rate / expected)
-    ends = unpack(normal(log_ratio, Influence(binary.design, effect), ""))
+    ends = unpack(normal_interval(log_ratio, Influence(binary.design, effect), ""))
     value, low, high = (math.exp(min(end, 700)) for end in ends)
     if wider := binary.supposed:  # a heavy row that went unseen would move the observed share
         _, least, most = unpack(share_of_rows(wider.is_positive, wider.design).estimate)
@@ -138,6 +138,7 @@ def _observed_to_expected(binary: OneVsRest, probabilities: Values, expected: fl
 
 
 def _brier_skill(binary: OneVsRest, errors: Values, brier: float) -> Estimate:
+    """Returns 1 - Brier / (b (1 - b)), where b is the base rate."""
     base_rate = binary.base_rate
     reference = base_rate * (1 - base_rate)
     ratio = brier / reference
@@ -154,8 +155,8 @@ def _brier_skill(binary: OneVsRest, errors: Values, brier: float) -> Estimate:
 
 def _brier_parts(model_rows: ModelRows, binary: OneVsRest, brier: float) -> dict[str, float]:
     """
-    Brier = miscalibration - discrimination + uncertainty, exactly and without bins, by way of the
-    isotonic recalibration (Dimitriadis, Gneiting and Jordan 2021).
+    Returns the parts of Brier = miscalibration - discrimination + uncertainty, exactly and without
+    bins, by way of the isotonic recalibration (Dimitriadis, Gneiting and Jordan 2021).
     """
     if binary.scores is None:
         placed = micro_placements(model_rows)
@@ -175,7 +176,7 @@ def _brier_parts(model_rows: ModelRows, binary: OneVsRest, brier: float) -> dict
 
 
 def _equal_evidence(probabilities: Values, counts: Floats | None, count: int) -> Floats:
-    """The edges of the bins. Only the scores near each edge are sorted."""
+    """Returns edges that split Σ p (1 - p) evenly. Only the scores near an edge are sorted."""
 
     def chunks() -> Iterator[tuple[Floats, Ints, Floats]]:
         for rows in spans(len(probabilities)):
@@ -208,8 +209,8 @@ def _equal_evidence(probabilities: Values, counts: Floats | None, count: int) ->
 
 def _reliability(binary: OneVsRest, probabilities: Values) -> tuple[ReliabilityBin, ...]:
     """
-    Bins hold equal parts of the variance p (1 - p), that is, of the evidence. With 1% positives,
-    equal widths or equal row counts would leave most bins without a positive.
+    Returns bins that hold equal parts of the variance p (1 - p), that is, of the evidence. With 1%
+    positives, equal widths or equal row counts would leave most bins without a positive.
     """
     design = binary.design
     count = min(_BINS, max(2, binary.rarer_rows // _POSITIVES_PER_BIN))

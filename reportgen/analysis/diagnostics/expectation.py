@@ -22,7 +22,7 @@ _MORE_ERRORS = 1.25  # in times the expected number
 
 
 def chances(binary: OneVsRest) -> Floats:
-    """Each row's chance of being positive, by isotonic recalibration. Any scale of score serves."""
+    """Returns each row's chance of being positive, by isotonic regression on any scores."""
     sweep = binary.sweep
     assert binary.scores is not None
     levels, positives, weights = isotonic_blocks(
@@ -34,8 +34,9 @@ def chances(binary: OneVsRest) -> Floats:
 
 def surprise(excess: Floats, variance: Floats) -> Floats:
     """
-    Minus the log of Bennett's (1962) bound on so large a sum of terms that are each at most 1.
-    Unlike a z-score, it is not carried away by one or two rare events.
+    Returns minus the log of Bennett's (1962) bound on so large a sum of terms that are each at most
+    1: (v + x) ln(1 + x / v) - x. Unlike a z-score, it is not carried away by one or two rare
+    events.
 
     >>> round(float(surprise(np.array(10.0), np.array(10.0))), 3)  # 20 ln 2 - 10
     3.863
@@ -45,7 +46,7 @@ def surprise(excess: Floats, variance: Floats) -> Floats:
 
 
 def p_value_of_excess(leverage: Floats, outcome: Bools, chance: Floats, design: Design) -> float:
-    """One-sided, for the sum of leverage * (outcome - chance) over the rows."""
+    """Returns the one-sided p-value of Σ leverage * (outcome - chance) over the rows."""
     sizes = np.abs(leverage) if design.weights is None else np.abs(leverage) * design.weights
     spread = sizes**2 * chance * (1 - chance) * (1 if design.counts is None else design.counts)
     if (variance := float(spread.sum())) < 1e-200:
@@ -57,8 +58,8 @@ def p_value_of_excess(leverage: Floats, outcome: Bools, chance: Floats, design: 
     return float(special.ndtr(-math.sqrt(2 * max(0.0, strength))))
 
 
-class Expected(NamedTuple):
-    """Of one class's errors in some rows."""
+class ExpectedErrors(NamedTuple):
+    """What the scores expect of one class's errors in some rows."""
 
     rate: float  # that the scores expect there
     p_value: float  # of an excess over it that matters; 1 if there is none
@@ -71,7 +72,7 @@ class Expectation:
 
     @classmethod
     def of(cls, model_rows: ModelRows) -> "Expectation | None":
-        """None unless the scores make the decisions: otherwise they cannot answer for an error."""
+        """Returns None unless the scores make the decisions, and so can answer for an error."""
         decided, scores, matrix = model_rows.decided, model_rows.scores, model_rows.matrix
         if decided is None or model_rows.scale is None or model_rows.undecided is not None:
             return None
@@ -88,7 +89,7 @@ class Expectation:
         return cls(model_rows) if follows else None
 
     def chances_of(self, index: int) -> Floats:
-        """Each row's chance of being of this class."""
+        """Returns each row's chance of being of this class."""
         rows = self.model_rows
         ranked = index if rows.positive is None else rows.positive
         if ranked not in self._last:
@@ -97,15 +98,16 @@ class Expectation:
         return self._last[ranked] if index == ranked else 1 - self._last[ranked]
 
     def errors(self, index: int, inside: Bools) -> tuple[float, float]:
-        """The weight of the class's rows that are got wrong there: as seen, and as expected."""
+        """Returns the weight of the class's wrong rows there: as seen, and as expected."""
         rows = self.model_rows
         wrong = rows.design.row_weights(len(inside)) * (inside & ~rows.members(index, rows.decided))
         return float(wrong @ rows.members(index)), float(wrong @ self.chances_of(index))
 
-    def gap(self, index: int, inside: Bools) -> Expected:
+    def gap(self, index: int, inside: Bools) -> ExpectedErrors:
         """
-        Whether the scores expect the gap in a class's error rate between these rows and the rest,
-        and the number of its errors. Where every score is 0, they expect the first alone.
+        Returns the error rate that the scores expect of a class in these rows, and tests both its
+        gap to the rest and the number of its errors. Where every score is 0, they expect the first
+        alone.
         """
         rows = self.model_rows
         if rows.measured is not None:
@@ -128,4 +130,5 @@ class Expectation:
         if errors >= _MORE_ERRORS * due_errors:
             beyond.append((float(seen[0] * due_errors / errors), (inside & wrong).astype(float)))
         p_values = [2 * p_value_of_excess(own, is_member, chance, rows.design) for _, own in beyond]
-        return Expected(min([float(due[0]), *(rate for rate, _ in beyond)]), min([1.0, *p_values]))
+        rate = min([float(due[0]), *(own for own, _ in beyond)])
+        return ExpectedErrors(rate, min([1.0, *p_values]))

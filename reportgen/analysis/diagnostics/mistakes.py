@@ -14,13 +14,15 @@ Columns = dict[str, list[Cell]]
 
 
 @dataclass(frozen=True, eq=False)
-class _Judged:
+class _WrongRows:
+    """One model's wrong rows, and how confident it was of each."""
+
     rows: ModelRows
     sign: int  # turns the scores into the user's own units
 
     @cached_property
     def wrong(self) -> Ints:
-        """A row that was handed to a person is no mistake."""
+        """The wrong rows. One that was handed to a person is no mistake."""
         undecided = self.rows.undecided
         return np.flatnonzero(~self.rows.is_right & (undecided is None or undecided != ABSTAINED))
 
@@ -92,9 +94,9 @@ def _names(part: ModelRows, labels: Labels) -> list[Cell]:
 def worst_rows(
     models: Mapping[str, ModelRows], baseline: str | None, most: int, sign: int
 ) -> tuple[Ints, list[Kind], Columns]:
-    """The rows, why each is there, and what the models said of it. `baseline` names one of them."""
+    """Returns the rows, why each is there, and what the models said. One may be the `baseline`."""
     judged = {
-        name: _Judged(rows, sign) for name, rows in models.items() if rows.decided is not None
+        name: _WrongRows(rows, sign) for name, rows in models.items() if rows.decided is not None
     }
     own = [item for name, item in judged.items() if name != baseline]
     first = next(iter(models.values()))

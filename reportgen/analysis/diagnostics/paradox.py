@@ -59,8 +59,9 @@ def judge_label(binary: OneVsRest, label: str) -> Paradox:
 
 def worst(verdicts: Sequence[Paradox]) -> Paradox:
     """
-    A label that cannot be judged does not hide the verdict on those that can. As with classes, a
-    stray few among many labels do not make the whole model's risk high.
+    Returns the worst label's verdict. A label that cannot be judged does not hide the verdict on
+    those that can. As with classes, a stray few among many labels do not make the whole model's
+    risk high.
     """
     judged = [verdict for verdict in verdicts if verdict.risk != "unknown"] or verdicts
 
@@ -80,7 +81,7 @@ def worst(verdicts: Sequence[Paradox]) -> Paradox:
 
 
 def weighs(lost: float, classes: int) -> bool:
-    """Whether so much recall, summed over some classes, makes a wide gap in the mean over all."""
+    """True if so much recall, summed over some classes, makes a wide gap in the mean of all."""
     return lost / classes >= BALANCED_GAP - _ROUNDING
 
 
@@ -97,14 +98,14 @@ def _marks(hits: Cells, *cells: object) -> Floats:
 
 
 def _chance_of_so_few(found: Floats | float, rows: Floats | float, recall: float) -> Floats:
-    """The exact binomial chance of finding no more, if the true recall were this."""
+    """Returns the exact binomial chance of finding no more, if the true recall were this."""
     missed = rows - found
     chance = special.betainc(np.maximum(missed, _ROUNDING), found + 1, 1 - recall)
     return np.where(missed > _ROUNDING, chance, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
-class _Suspects:
+class _SmallClasses:
     """
     What accuracy might hide: each smaller class alone, and each tail, which is all the classes up
     to some size. Each is a span of `classes`, and every array has one entry for each.
@@ -118,7 +119,7 @@ class _Suspects:
     size: Floats  # of its largest class, as a share of the largest of all
 
     @classmethod
-    def among(cls, hits: Cells, sizes: Floats, accuracy: float) -> "_Suspects":
+    def of(cls, hits: Cells, sizes: Floats, accuracy: float) -> "_SmallClasses":
         relative = (sizes / sizes.max()).round(12)
         smaller = np.flatnonzero((sizes > 0) & (relative <= SMALLER_SIZE + _ROUNDING))
         classes = smaller[np.argsort(relative[smaller], kind="stable")]
@@ -130,7 +131,7 @@ class _Suspects:
         return cls(hits, accuracy, classes, starts, ends, relative[classes][ends - 1])
 
     def _total(self, of_class: Floats) -> Floats:
-        """Over its classes."""
+        """Returns each one's sum over its classes."""
         values = of_class[self.classes]
         return np.where(self.is_tail, np.cumsum(values)[self.ends - 1], values[self.ends - 1])
 
@@ -165,8 +166,8 @@ class _Suspects:
 
     def clear(self, chosen: Bools, strictly: bool = False) -> list[int]:
         """
-        The classes that are too far below accuracy for luck, allowing for their number, and then
-        the most telling tail, if it is too. `strictly`, no one row may decide it.
+        Returns the classes that are too far below accuracy for luck, allowing for their number, and
+        then the most telling tail, if it is too. `strictly`, no one row may decide it.
         """
         if not chosen.any():
             return []
@@ -189,7 +190,7 @@ class _Suspects:
         return list(filter(is_clear, tried))
 
     def most_telling(self, indexes: Sequence[int]) -> int | None:
-        """The one that is most standard errors below accuracy."""
+        """Returns the one that is most standard errors below accuracy."""
         lead = ((self.accuracy - self.recall) * np.sqrt(self.rows)).round(9)
         return max(indexes, key=lead.__getitem__, default=None)
 
@@ -199,6 +200,7 @@ class _Suspects:
 
 
 def judge(hits: Cells, labels: Sequence[str]) -> Paradox:
+    """Returns the verdict on the wrong and right rows of each class, as `hit_cells` has them."""
     wrong, right = hits.weight[0::2], hits.weight[1::2]
     sizes = wrong + right
     present = np.flatnonzero(sizes)
@@ -208,7 +210,7 @@ def judge(hits: Cells, labels: Sequence[str]) -> Paradox:
     accuracy = float(right.sum() / sizes.sum())
     balanced = float(np.mean(right[present] / sizes[present]))
     p_value = _beats_majority(hits, majority, [int(i) for i in present if i != majority])
-    suspects = _Suspects.among(hits, sizes, accuracy)
+    suspects = _SmallClasses.of(hits, sizes, accuracy)
 
     risk: Risk
     if accuracy - balanced >= BALANCED_GAP - _ROUNDING and (
@@ -233,8 +235,8 @@ def judge(hits: Cells, labels: Sequence[str]) -> Paradox:
     )
 
 
-def _hidden(suspects: _Suspects, classes: int) -> list[int]:
-    """The minorities that are mostly missed, if together they are enough of the classes."""
+def _hidden(suspects: _SmallClasses, classes: int) -> list[int]:
+    """Returns the minorities that are mostly missed, if together they are enough of the classes."""
     missed = suspects.is_minority & suspects.lags(RECALL_GAP, under=MOSTLY_MISSED)
     # Of many tails, one may dip under the cut-off by luck, so a tail must clear a standard error.
     missed &= ~suspects.is_tail | (
@@ -246,13 +248,13 @@ def _hidden(suspects: _Suspects, classes: int) -> list[int]:
     return clear if is_enough else []
 
 
-def _lagging(suspects: _Suspects) -> list[int]:
+def _lagging(suspects: _SmallClasses) -> list[int]:
     far_behind = suspects.is_minority & suspects.lags(RECALL_GAP)
     return suspects.clear(far_behind | suspects.lags(_NEAR_GAP, under=_NEARLY_MISSED))
 
 
-def _to_blame(suspects: _Suspects, guilty: Sequence[int], classes: int) -> int | None:
-    """One class where it could bear the verdict alone, since a name says more than a count."""
+def _to_blame(suspects: _SmallClasses, guilty: Sequence[int], classes: int) -> int | None:
+    """Returns one class if it could bear the verdict alone: a name says more than a count."""
     alone = [
         index
         for index in guilty
@@ -262,8 +264,8 @@ def _to_blame(suspects: _Suspects, guilty: Sequence[int], classes: int) -> int |
     return suspects.weakest(alone) if alone else suspects.most_telling(guilty)
 
 
-def _to_show(suspects: _Suspects) -> int | None:
-    """The weakest minority; or all of them together, where that one would only show its luck."""
+def _to_show(suspects: _SmallClasses) -> int | None:
+    """Returns the weakest minority, or all together where that one would only show its luck."""
     minorities = np.flatnonzero(suspects.is_minority)
     if not len(minorities):
         return None
@@ -284,7 +286,7 @@ def _minority(hits: Cells, labels: Sequence[str], classes: Ints) -> Minority:
 
 
 def _beats_majority(hits: Cells, majority: int, others: list[int]) -> float:
-    """Exact one-sided McNemar test, on the rows that only one of the two gets right."""
+    """Returns McNemar's exact one-sided p-value against always giving the majority class."""
     gained = _marks(hits, 2 * np.array(others) + 1)
     wins = Proportion(hits, gained, gained + _marks(hits, 2 * majority))
     return wins.p_value_above(0.5) if wins.total else 1.0

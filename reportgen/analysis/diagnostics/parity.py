@@ -7,7 +7,7 @@ from itertools import permutations
 from scipy import special
 
 from reportgen.analysis.diagnostics.slices import can_be_judged, measure_part
-from reportgen.analysis.inference.differences import ratio, unpaired
+from reportgen.analysis.inference.differences import ratio_of_shares, unpaired
 from reportgen.analysis.inference.intervals import ONE_SIDED, Proportion, bounded, unpack, wilson
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.formulas import Share
@@ -27,6 +27,7 @@ INFO = {
 }
 _Rate = tuple[float, float]  # a share, and the effective number of rows behind it
 _TOO_FEW = Estimate(value=None, reason="one-group")
+_OF_ZERO = Estimate(value=None, reason="reference-is-zero")
 
 
 def measure_parity(
@@ -88,6 +89,7 @@ def measure_parity(
 
 
 def _beside(name: str, group: Slice, reference: Slice) -> ParityGroup:
+    """Returns the group with its rates' ratios to the reference's, and their differences."""
     ratios, differences = {}, {}
     for key in RATES:
         ours, theirs = group.metrics[key], reference.metrics[key]
@@ -96,11 +98,7 @@ def _beside(name: str, group: Slice, reference: Slice) -> ParityGroup:
             ratios[key] = differences[key] = lacking
             continue
         differences[key] = unpaired(ours, theirs).estimate
-        ratios[key] = (
-            ratio(ours, theirs)
-            if theirs.value
-            else Estimate(value=None, reason="reference-is-zero")
-        )
+        ratios[key] = ratio_of_shares(ours, theirs) if theirs.value else _OF_ZERO
         if group is reference:
             differences[key] = bounded(0, 0, 0, "reference")
             ratios[key] = bounded(1, 1, 1, "reference") if theirs.value else ratios[key]
@@ -111,8 +109,9 @@ def _over_pairs(
     rates: Sequence[_Rate], compare: Callable[[Estimate, Estimate], Estimate | None], families: int
 ) -> tuple[list[Estimate], list[Estimate]]:
     """
-    Every pair's comparison, as it is and widened for the number of pairs. The most unequal of many
-    equal groups looks unequal by luck, so the bound towards equality takes the widened ones.
+    Returns every pair's comparison, as it is and widened for the number of pairs. The most unequal
+    of many equal groups looks unequal by luck, so the bound towards equality takes the widened
+    ones.
     """
     strict = float(special.ndtri(1 - ONE_SIDED / math.comb(len(rates), 2) / families))
     plain, widened = ([wilson(*rate, *z) for rate in rates] for z in ((), (strict,)))
@@ -125,7 +124,7 @@ def _over_pairs(
 def _least_ratio(rates: Sequence[_Rate], if_none: str) -> Estimate:
     if len(rates) < 2:
         return _TOO_FEW
-    plain, widened = _over_pairs(rates, lambda a, b: ratio(a, b) if b.value else None, 1)
+    plain, widened = _over_pairs(rates, lambda a, b: ratio_of_shares(a, b) if b.value else None, 1)
     if not plain:
         return Estimate(value=None, reason=if_none)
     value, low = (min(unpack(item)[end] for item in plain) for end in (0, 1))

@@ -72,8 +72,9 @@ def spreads(
 
 def typical_run(predictions: Predictions, model: Model) -> Model:
     """
-    The run nearest to the means of the main metrics, each in units of its spread. It is judged by
-    the file's own decisions, so that giving a threshold does not change which run is shown.
+    Returns the run nearest to the means of the main metrics, each in units of its spread. It is
+    judged by the file's own decisions, so that giving a threshold does not change which run is
+    shown.
     """
     if not model.runs:
         return model

@@ -35,12 +35,10 @@ def _of_one_run(model: ModelResult, data: Data, costs: Costs | None) -> Iterator
     yield Scope("all", None, model.metrics | further.of_all_rows(model, data.rows, costs))
     sizes = {item.label: item.count for item in data.classes}
     for item in model.classes:
-        rows = (
-            item.outcomes.caught + item.outcomes.missed if item.outcomes else sizes.get(item.label)
-        )
-        yield Scope(
-            "class", item.label, item.metrics | ({} if rows is None else further.count(rows))
-        )
+        found = item.outcomes
+        rows = found.caught + found.missed if found else sizes.get(item.label)
+        size = {} if rows is None else further.count(rows)
+        yield Scope("class", item.label, item.metrics | size)
     for part in model.named_parts:
         figures = part.metrics | further.of_a_part(model, part, costs)
         yield Scope("part", slice_name(part.where), figures, part)

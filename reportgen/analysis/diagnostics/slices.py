@@ -59,20 +59,20 @@ def is_far_worse(errors: float, elsewhere: float) -> bool:
 
 
 def rate_of(model_rows: ModelRows, label: str) -> Literal["recall", "false_positive_rate"]:
-    """The metric that readers know a class's errors by."""
+    """Returns the metric that readers know a class's errors by."""
     positive = model_rows.positive
     is_negative = positive is not None and label != model_rows.classes[positive]
     return "false_positive_rate" if is_negative else "recall"
 
 
 def ranking_weight(part: Slice) -> float:
-    """How much a part's ROC-AUC counts in a mean: about as much as the rows of its rarer side."""
+    """Returns a part's weight in a mean of ROC-AUCs: about the rows of its rarer side."""
     largest = min(max(part.class_counts), part.rows - 1)
     return max(1, largest) * (part.rows - largest) / part.rows
 
 
 def two_sides(events: Bools, inside: Bools, design: Design) -> tuple[Proportion, Proportion]:
-    """The share of rows with the event, inside and outside."""
+    """Returns the share of rows with the event, inside and outside."""
     cells = Cells.from_codes(2 * inside.view(np.int8) + events, 4, design)
     within, is_event = np.array([0.0, 0, 1, 1]), np.array([0.0, 1, 0, 1])
     first, second = (Proportion(cells, is_event * side, side) for side in (within, 1 - within))
@@ -123,6 +123,7 @@ def measure_slices(
 
 
 def _beside_the_scores(gap: Gap, partition: Partition, expectation: Expectation | None) -> Gap:
+    """Returns the gap, with whether the model's own scores expect it."""
     if not expectation:
         return gap
     inside = partition.codes == partition.values.index(tuple(gap.where.values()))
@@ -131,7 +132,7 @@ def _beside_the_scores(gap: Gap, partition: Partition, expectation: Expectation 
 
 
 def _follows_the_output(model_rows: ModelRows, partition: Partition, column: int) -> bool:
-    """Whether a column's values are the model's answers, or each hold a range of its scores."""
+    """True if a column's values are the model's answers, or each hold a range of its scores."""
     names, of_slice = np.unique([own[column] for own in partition.values], return_inverse=True)
     codes, classes = of_slice[partition.codes], model_rows.classes
     if not np.ptp(codes):
@@ -170,7 +171,7 @@ def measure_part(model_rows: ModelRows, where: dict[str, str], metrics: Sequence
 
 
 def errors_of(model_rows: ModelRows, index: int) -> tuple[str, Bools, Bools]:
-    """A class's name, its rows and which of those were missed."""
+    """Returns a class's name, its rows and which of those were missed."""
     assert model_rows.decided is not None
     label, rows = model_rows.classes[index], model_rows.members(index)
     if model_rows.task == "multilabel":
@@ -187,7 +188,7 @@ def class_rows(model_rows: ModelRows) -> Iterator[tuple[str, Bools, Bools]]:
 def _gaps(
     model_rows: ModelRows, partition: Partition, slices: dict[int, Slice], is_tested: bool
 ) -> Iterator[Gap]:
-    """Classes are compared one by one, since accuracy also moves with a slice's mix of classes."""
+    """Yields each class's gap in each slice. Accuracy's would also move with the class mix."""
     if model_rows.decided is None:
         return
     size = len(partition.values)

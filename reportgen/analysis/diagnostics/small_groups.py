@@ -88,7 +88,7 @@ def without_small_groups(
 
 
 def _refuse_small_sets(predictions: Predictions, least: int) -> None:
-    """Data sets and folds are reported one by one, and cannot be pooled."""
+    """Raises for a small data set or fold: each is reported alone, and cannot be pooled."""
     if predictions.rows < least:
         name = f"The data set {quoted(predictions.name)}" if predictions.name else "The file"
         raise InputError(

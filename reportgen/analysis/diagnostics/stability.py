@@ -52,7 +52,7 @@ def score_shifts(datasets: dict[str | None, ModelRows]) -> dict[str | None, Scor
             continue
         design = model_rows.design
         mean = float(np.average(scores, weights=design.mass))
-        shift = first.shift_of(scores, design) if first else {}
+        shift: dict[str, float] = first.shift_of(scores, design) if first else {}
         shifts[name] = ScoreShift(mean_score=mean, against=next(iter(shifts), None), **shift)
         first = first or ScoreReference(scores, design)
     return shifts

@@ -14,10 +14,10 @@ _FEW_CELLS = 8
 
 
 def sum_by(codes: Ints, weights: Floats | None, size: int = 0) -> Floats:
-    sums = (
-        count_codes(codes, size) if size and weights is None else np.bincount(codes, weights, size)
-    )
-    return sums.astype(np.float64, copy=False)
+    """Returns the sum of the weights for each code, or its count if there are none."""
+    if size and weights is None:
+        return count_codes(codes, size).astype(np.float64)
+    return np.bincount(codes, weights, size).astype(np.float64, copy=False)
 
 
 def ones(length: int) -> Floats:
@@ -40,7 +40,7 @@ class Strata:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """An entry of an array is one row, or with `counts` that many rows alike in everything."""
+    """How the rows were sampled. An entry of an array is one row, or `counts` identical rows."""
 
     weights: Floats | None = None  # of one row
     groups: Ints | None = None
@@ -72,7 +72,10 @@ class Design:
 
     @property
     def narrowing(self) -> "Design":
-        """The same, for a variance that allows in some other way for strata with few rows."""
+        """
+        This design, with variances that gain from the strata's known sizes. The caller must allow
+        in some other way for strata with few rows.
+        """
         return replace(self, strata=replace(self.strata, narrows=True)) if self.strata else self
 
     def saved_by_strata(self, first: Values, second: Values) -> float:
@@ -93,7 +96,7 @@ class Design:
         return 1.0 if self.weights is None else float(self.weights.max(initial=0))
 
     def renumbered(self) -> "Design":
-        """For a part that is measured by itself, so that its sums skip the groups that it lacks."""
+        """Returns it with groups numbered afresh, so that a part's sums skip those it lacks."""
         if self.groups is None or self.group_counts is not None:
             return self
         is_used = np.zeros(self.groups.max(initial=0) + 1, dtype=bool)
@@ -101,21 +104,21 @@ class Design:
         return replace(self, groups=(np.cumsum(is_used, dtype=np.int32) - 1).take(self.groups))
 
     def by_entry(self, entries: int) -> "Design":
-        """For when a row has several parts, which belong together as a group's rows do."""
+        """Returns it with each row as a group, for rows of several parts that belong together."""
         if self.groups is not None:
             return self
         return replace(self, groups=np.arange(entries, dtype=np.int32), group_counts=self.counts)
 
     def flattened(self, entries: int, columns: int) -> "Design":
-        """For a matrix read row by row as one column."""
+        """Returns the design of a matrix that is read row by row as one column."""
         rows = self.by_entry(entries)
         weights, counts = (
             None if own is None else own.repeat(columns) for own in (self.weights, self.counts)
         )
-        return _Pairs(weights, rows.groups, counts, rows.group_counts, width=columns)
+        return _FlattenedDesign(weights, rows.groups, counts, rows.group_counts, width=columns)
 
     def weights_to_the(self, power: int) -> Floats | None:
-        """Summed over each entry's rows."""
+        """Returns each entry's weight to this power, summed over its rows."""
         if self.weights is None:
             return self.counts
         if power not in self._powers:
@@ -165,7 +168,7 @@ class Design:
         return sum_by(self.groups, self.weigh(whole(values)), size)
 
     def by_unit(self, values: Values) -> Floats:
-        """For each row or group, so that their squares and products sum as all the units' would."""
+        """Returns weighted sums by row or group, scaled so that their squares sum as all units'."""
         if self.groups is None:
             sums, copies = self.weigh(whole(values)), self._copies
         else:
@@ -180,14 +183,15 @@ class Design:
 
     @cached_property
     def unit_weights(self) -> Floats:
-        """`by_unit` of all the rows of each group."""
+        """Each group's weight, scaled as in `by_unit`."""
         assert self.groups is not None
         return sum_by(self.groups, self._mass_in_unit)
 
     def products(self, cells: Ints, size: int, rest: tuple[int, Ints] | None = None) -> Floats:
         """
-        Of each two cells' weights in a group, summed over the groups. `rest` is a cell that holds
-        most rows, and the rows outside it. It then gets what they leave of each group's weight.
+        Returns, for each two cells, the product of their weights in a group, summed over the
+        groups. `rest` is a cell that holds most rows, and the rows outside it. It then gets what
+        they leave of each group's weight.
         """
         assert self.groups is not None
         mass, groups = self._mass_in_unit, len(self.unit_weights)
@@ -208,7 +212,7 @@ class Design:
 
     def effective_units(self, amounts: Floats) -> float:
         """
-        Kish's count of the equal rows, or groups, that would be as informative.
+        Returns Kish's count of equally informative rows or groups: (Σ w)² / Σ w².
 
         >>> Design(counts=np.array([2.0, 1.0])).effective_units(np.array([1.0, 2.0]))
         2.6666666666666665
@@ -219,8 +223,8 @@ class Design:
 
 
 @dataclass(frozen=True, eq=False)
-class _Pairs(Design):
-    """Each row is `width` entries in turn. `groups` has one for each row, to save memory."""
+class _FlattenedDesign(Design):
+    """A matrix as one column, `width` entries to a row. `groups` is by row, to save memory."""
 
     width: int = 1
 

@@ -28,34 +28,33 @@ _FEW_CELLS = 64  # crossed cells; their numbers must fit the rows' one-byte code
 
 @dataclass(frozen=True)
 class Difference:
-    """`p_cautious` allows for a small sample, and is what verdicts rest on."""
+    """A difference and its tests. Verdicts rest on `p_cautious`, which allows for few rows."""
 
     estimate: Estimate
     p_value: float
     p_cautious: float
 
     def within(self, limits: Limits) -> "Difference":
-        """Two values between these limits cannot differ by more than the limits do."""
+        """Returns it with its interval cut to what two values within these limits can differ by."""
         (value, low, high), widest = unpack(self.estimate), limits[1] - limits[0]
         ends = {"low": min(value, max(low, -widest)), "high": max(value, min(high, widest))}
         return replace(self, estimate=self.estimate.model_copy(update=ends))
 
 
-def _two_sided(difference: float, variance: float, freedom: float = math.inf) -> float:
+def _p_two_sided(difference: float, variance: float, freedom: float = math.inf) -> float:
+    """Returns the two-sided p-value of Student's t."""
     if abs(difference) < 1e-12 or variance <= 0:
         return 1.0
     return 2 * float(special.stdtr(min(freedom, 1e9), -abs(difference) / math.sqrt(variance)))
 
 
 def unpaired(new: Estimate, old: Estimate) -> Difference:
-    """From the two intervals alone, as if the samples were independent."""
+    """Returns new - old from the two intervals alone, as if the samples were independent."""
     (value, low, high), (before, old_low, old_high) = unpack(new), unpack(old)
     change = value - before
-    down, up = (
-        math.hypot(value - low, old_high - before),
-        math.hypot(high - value, before - old_low),
-    )
-    p_value = _two_sided(change, ((down if change > 0 else up) / Z) ** 2)
+    down = math.hypot(value - low, old_high - before)
+    up = math.hypot(high - value, before - old_low)
+    p_value = _p_two_sided(change, ((down if change > 0 else up) / Z) ** 2)
     return Difference(bounded(change, change - down, change + up, "unpaired"), p_value, p_value)
 
 
@@ -75,7 +74,7 @@ def without_excuse(found: Difference, steady: Difference, better: str | None) ->
 
 
 def of_a_release(new: Estimate, old: Estimate, better: str | None) -> Difference:
-    """Returns the change from the two intervals alone, with no excuse from the release's runs."""
+    """Returns the unpaired change, where the release's own scatter cannot count for it."""
     return without_excuse(unpaired(new, old), unpaired(without_scatter(new), old), better)
 
 
@@ -103,7 +102,7 @@ def _influence_on_difference(new: Influence, old: Influence, crossings: Crossing
 
 
 def _unseen_variance(measured: Measured) -> float:
-    """Precision of 3 in 3 shows no variance of its own, but its interval knows better."""
+    """Returns the variance that only the interval shows, as for a precision of 3 in 3."""
     assert measured.influence
     if measured.influence.carriers >= _FEW_CARRIERS or measured.influence is measured.supposed:
         return 0.0
@@ -112,7 +111,7 @@ def _unseen_variance(measured: Measured) -> float:
 
 
 def lucks_of(*sides: Measured) -> list[Luck]:
-    """A model with one run is taken to depend on its seed as much as the other does."""
+    """Returns the seeds' variances. A lone run is taken to vary as the other model's runs do."""
     known = [side.luck for side in sides if side.luck]
     if len(known) != 1:
         return known
@@ -129,30 +128,25 @@ def paired(
     folds: int = 0,
 ) -> Difference:
     """
-    By paired influence functions, which for ROC-AUC is DeLong's test. The models of `folds` were
-    trained on these same rows, which takes Nadeau and Bengio's (2003) allowance.
+    Returns new - old by paired influence functions, which for ROC-AUC is DeLong's test. The models
+    of `folds` were trained on these same rows, which takes Nadeau and Bengio's (2003) allowance.
     """
-    if (
-        new.supposed
-        and old.supposed
-        and len(new.supposed.row_effects) == len(old.supposed.row_effects)
-    ):
+    sizes = [len(side.supposed.row_effects) for side in (new, old) if side.supposed]
+    if len(sizes) == 2 and sizes[0] == sizes[1]:
         new, old = (replace(side, influence=side.supposed) for side in (new, old))
     assert new.influence and old.influence
     change = unpack(new.estimate)[0] - unpack(old.estimate)[0]
     influence = _influence_on_difference(new.influence, old.influence, crossings)
     variance, method = influence.variance, "paired-influence"
     if new.estimate.standard_error is not None and new.influence.base is not None:
-        variance, method = _delong(influence, new.influence), "delong"
+        variance, method = _delong_variance(influence, new.influence), "delong"
     variance += new.own_variance + old.own_variance
     cautious = variance + _unseen_variance(new) + _unseen_variance(old)
     if not of_counts:  # a few rows carry most of a ranking's variance, and so understate it
         cautious += variance / max(1.0, influence.carriers - 1)
     if of_counts or not variance:  # one more row could have gone either way
-        cautious += (
-            max(largest(mapped(np.abs, side.effect)) for side in (new.influence, old.influence))
-            ** 2
-        )
+        effects = (mapped(np.abs, side.effect) for side in (new.influence, old.influence))
+        cautious += max(map(largest, effects)) ** 2
     if folds > 1:
         cautious, method = cautious + variance * folds / (folds - 1), "paired-folds"
     lucks = lucks_of(new, old)
@@ -160,14 +154,15 @@ def paired(
     freedom = degrees_of_freedom(cautious, lucks, max(1.0, rarest_rows - 1))
     method = "paired-runs" if lucks else method
     margin = float(special.stdtrit(freedom, 0.975)) * math.sqrt(cautious)
-    p_cautious = _two_sided(change, cautious, freedom)
-    p_value = _two_sided(change, variance) if method == "delong" and variance else p_cautious
+    p_cautious = _p_two_sided(change, cautious, freedom)
+    p_value = _p_two_sided(change, variance) if method == "delong" and variance else p_cautious
     return Difference(
         bounded(change, change - margin, change + margin, method), p_value, p_cautious
     )
 
 
-def _delong(difference: Influence, area: Influence) -> float:
+def _delong_variance(difference: Influence, area: Influence) -> float:
+    """Returns DeLong's variance: that of the positives plus the negatives', each by n / (n - 1)."""
     assert area.base is not None and area.cells
     one_class, effects = whole(area.by_row(area.base)), difference.row_effects
     sides = [
@@ -179,7 +174,7 @@ def _delong(difference: Influence, area: Influence) -> float:
 
 
 def of_discordant(fixed: int, broken: int, rows: int) -> Estimate:
-    """The change in a share of plain rows, allowing for one more that went either way."""
+    """Returns the change in a share of plain rows, allowing for one more either way."""
     change = (fixed - broken) / rows
     variance = (fixed + broken + 1 - rows * change**2) / rows**2
     margin = float(special.stdtrit(max(1, rows - 1), 0.975)) * math.sqrt(variance)
@@ -187,7 +182,7 @@ def of_discordant(fixed: int, broken: int, rows: int) -> Estimate:
 
 
 def mcnemar(discordant: Proportion) -> float:
-    """The exact two-sided test that as many rows were fixed as were broken."""
+    """Returns the exact two-sided p-value that as many rows were fixed as were broken."""
     if not discordant.total:
         return 1.0
     opposite = Proportion(
@@ -198,8 +193,9 @@ def mcnemar(discordant: Proportion) -> float:
 
 def fisher_greater(first: Proportion, second: Proportion, mid_p: bool = False) -> float:
     """
-    Fisher's exact one-sided test, on effective counts where there are weights or groups.
-    Lancaster's `mid_p` counts half of the table that was seen, for less caution with few rows.
+    Returns Fisher's exact one-sided p-value that `first` is the larger, on effective counts where
+    there are weights or groups. Lancaster's `mid_p` counts half of the table that was seen, for
+    less caution with few rows.
     """
     rows, other_rows = round(first.rows), round(second.rows)
     seen = round(first.value * rows)
@@ -210,10 +206,8 @@ def fisher_greater(first: Proportion, second: Proportion, mid_p: bool = False) -
     if spread > _NORMAL_SPREAD:
         return float(special.ndtr((expected - seen + (0 if mid_p else 0.5)) / spread))
     reach = 40 * spread + 500  # beyond it, no chance is above the least float
-    fewest, most = (
-        max(0, events - other_rows, expected - reach),
-        min(rows, events, expected + reach),
-    )
+    fewest = max(0, events - other_rows, expected - reach)
+    most = min(rows, events, expected + reach)
     possible = np.arange(int(fewest), int(most) + 1)
     table = (possible, rows - possible, events - possible, other_rows - events + possible)
     chance = special.softmax(-sum(special.gammaln(cell + 1) for cell in table))
@@ -221,12 +215,13 @@ def fisher_greater(first: Proportion, second: Proportion, mid_p: bool = False) -
     return min(1.0, float((chance * counted).sum()))
 
 
-def ratio(top: Estimate, bottom: Estimate) -> Estimate:
+def ratio_of_shares(top: Estimate, bottom: Estimate) -> Estimate:
     """
-    Of two independent shares, from their intervals (Donner and Zou 2012). `bottom` is not 0.
+    Returns the ratio of two independent shares, from their intervals (Donner and Zou 2012).
+    `bottom` is not 0.
 
     >>> from reportgen.analysis.inference.intervals import wilson
-    >>> found = ratio(wilson(0.3, 100), wilson(0.6, 100))
+    >>> found = ratio_of_shares(wilson(0.3, 100), wilson(0.6, 100))
     >>> found.value, round(found.low, 2), round(found.high, 2)
     (0.5, 0.35, 0.7)
     """
@@ -242,7 +237,7 @@ def ratio(top: Estimate, bottom: Estimate) -> Estimate:
 
 
 def weighted_mean(estimates: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
-    """Of independent estimates, from their intervals."""
+    """Returns the weighted mean of independent estimates, with an interval from theirs."""
     values, lows, highs = np.array([unpack(item) for item in estimates]).T
     shares = np.asarray(weights) / sum(weights)
     mean = float(shares @ values)

@@ -30,10 +30,11 @@ _MOST_ROWS = 0.8
 _LEAST_KEPT = 1e-6  # of a variance, against rounding
 
 
-def _few_units(units: float, share: float) -> float:
+def _factor_for_few_units(units: float, share: float) -> float:
     """
-    Student's t for a variance that rests on few units (Korn and Graubard 1998). `share` fades it
-    out as the design nears equal, independent rows, whose score intervals need no such help.
+    Returns the factor (t / z)² n / (n - 1) on a variance that rests on n units (Korn and Graubard
+    1998). `share` fades it out as the design nears equal, independent rows, whose score intervals
+    need no such help.
     """
     full = (float(special.stdtrit(units - 1, 0.975)) / Z) ** 2 * units / (units - 1)
     return 1 + (min(full, _MOST_INFLATION) - 1) * max(0.0, share)
@@ -56,7 +57,7 @@ class Cells:
         return self.locate()
 
     def by_row(self, values: Floats) -> Values:
-        """From a value for each cell to one for each row."""
+        """Returns each row's value, from a value for each cell."""
         return mapped(values.take, self.of_row)
 
     @cached_property
@@ -73,12 +74,13 @@ class Cells:
         return self._uncommon if is_lopsided and is_long else None
 
     def merged(self, into: Ints, size: int) -> "Cells":
-        """With each cell as part of a larger one."""
+        """Returns `size` larger cells, of which `into` names one for each of these."""
         places = np.eye(size)[into]
-        return _Merged(self.design, self.rows @ places, lambda: into[self.of_row], self, places)
+        rows = self.rows @ places
+        return _MergedCells(self.design, rows, lambda: into[self.of_row], self, places)
 
     def add_by_row(self, values: Floats, target: Floats) -> None:
-        """Among many classes, nearly all rows are true negatives, which most metrics ignore."""
+        """Adds each row's value to `target`, skipping the many true negatives if theirs is 0."""
         if self.design.origin is not None:
             target[self.design.origin] += values.take(self.of_row)
         elif len(self.rows) == 4 and not values[self._uncommon[0]]:
@@ -108,7 +110,7 @@ class Cells:
         return self._weight_to_the(2)
 
     def typical_weight(self, chosen: Values) -> float:
-        """The weight to expect of a row in these cells, if one were seen."""
+        """Returns the weight to expect of a row in these cells, if one were seen."""
         total = dot(self.weight, chosen)
         return dot(self.weight_squared, chosen) / total if total else 0.0
 
@@ -128,8 +130,8 @@ class Cells:
 
 
 @dataclass(frozen=True, eq=False)
-class _Merged(Cells):
-    """Its sums follow from those of its parts, with no pass over the rows."""
+class _MergedCells(Cells):
+    """Cells whose sums follow from those of their parts, with no pass over the rows."""
 
     parts: Cells
     places: Floats  # a line for each part, which marks its cell
@@ -148,8 +150,9 @@ class _Merged(Cells):
 @dataclass(frozen=True, eq=False)
 class Influence:
     """
-    `effect` and `base` hold a value for each cell, or for each row where there are no cells.
-    `base` marks the rows that the metric rests on, such as the positives for recall.
+    How much a metric changes when a row gains one unit of weight. `effect` and `base` hold a value
+    for each cell, or for each row where there are no cells. `base` marks the rows that the metric
+    rests on, such as the positives for recall.
     """
 
     design: Design
@@ -165,19 +168,15 @@ class Influence:
         return self.by_row(self.effect)
 
     def of_whole_rows(self, entries: int) -> "Influence":
-        """A micro average has an effect for each label of a row. This adds them up."""
+        """Returns one effect for each row, where a micro average has one for each label."""
         if len(effects := self.row_effects) == entries:
             return self
         if (origin := self.design.origin) is not None:
             firsts = np.searchsorted(origin, np.arange(entries))
             return Influence(self.design.subset(firsts), sum_by(origin, whole(effects)))
-        design = self.design.subset(np.arange(entries) * (len(effects) // entries))
-        return Influence(
-            design,
-            np.concatenate(
-                [own.sum(axis=1) for own in by_rows_of(len(effects) // entries, effects)]
-            ),
-        )
+        width = len(effects) // entries
+        sums = np.concatenate([own.sum(axis=1) for own in by_rows_of(width, effects)])
+        return Influence(self.design.subset(np.arange(entries) * width), sums)
 
     @cached_property
     def _weights(self) -> tuple[Values, Values, Values]:
@@ -201,12 +200,12 @@ class Influence:
 
     @property
     def row_variance(self) -> float:
-        """The variance if rows are independent."""
+        """The variance if rows are independent: Σ (weight * effect)²."""
         return self._moments[0]
 
     @property
     def carriers(self) -> float:
-        """About how many rows the variance comes from. With few, it is itself unreliable."""
+        """The rows that the variance in effect rests on: (Σ e²)² / Σ e⁴. Few make it unsure."""
         second, fourth = self._moments
         return second**2 / fourth if fourth > 1e-200 and second > 1e-28 else 0.0
 
@@ -225,11 +224,11 @@ class Influence:
 
     @cached_property
     def unit_effects(self) -> Floats:
-        """Of each group, or of each row where there are none."""
+        """The weighted effect of each group, or of each row where there are none."""
         return self.design.by_unit(self.row_effects)
 
     def _squares_by_group(self, values: Values) -> float:
-        """The values' sum within each group, squared and summed."""
+        """Returns the sum of the squares of each group's weighted sum."""
         if self.cells and (products := self.cells.products) is not None:
             return float(whole(values) @ products @ whole(values))
         is_all = values is self._base and self.base is None and self.cells is None
@@ -247,7 +246,7 @@ class Influence:
         if self.design.groups is None:
             in_base = computed(lambda base: base > 0, self._base)
             rows = dot(self.cells.rows, in_base) if self.cells else self.design.rows_in(in_base)
-            return _few_units(max(2.0, self.base_rows), 1 - self.base_rows / rows)
+            return _factor_for_few_units(max(2.0, self.base_rows), 1 - self.base_rows / rows)
         groups = dot(self._weights[0], self._base) ** 2 / self._squares_by_group(self._base)
         group_size = max(1.0, self.base_rows / groups)
         if groups < 2 or not self.carriers:
@@ -256,7 +255,8 @@ class Influence:
         trust, fully_alike = self.carriers / (self.carriers + 1), max(seen, group_size)
         blended: float = seen**trust * fully_alike ** (1 - trust)
         return min(
-            blended * _few_units(groups, 1 - 1 / group_size), _MOST_ABOVE_FULLY_ALIKE * fully_alike
+            blended * _factor_for_few_units(groups, 1 - 1 / group_size),
+            _MOST_ABOVE_FULLY_ALIKE * fully_alike,
         )
 
     @property
@@ -269,24 +269,27 @@ class Influence:
         own = replace(self, design=self.design.narrowing) if self.design.strata else self
         return own.variance
 
-    def guarded_variance(self, cautious: float) -> float:
-        """
-        The row variance, raised towards a cautious one as far as few rows carry it. A small sample
-        that happens to hold no hard case would otherwise claim a precision that it lacks.
-        """
-        return float(guarded(self.row_variance, self.carriers, cautious))
+    def inflated_row_variance(self, cautious: float) -> float:
+        """Returns the row variance, raised towards `cautious` if few rows carry it."""
+        return float(inflate_small_sample_variance(self.row_variance, self.carriers, cautious))
 
 
-def guarded(variance: Numbers, carriers: Numbers, cautious: Numbers) -> Numbers:
+def inflate_small_sample_variance(
+    variance: Numbers, carriers: Numbers, cautious: Numbers
+) -> Numbers:
+    """
+    Returns variance + max(0, cautious - variance) / (1 + (carriers / 2.5)²). A small sample that
+    happens to hold no hard case would otherwise claim a precision that it lacks.
+    """
     shortfall = (cautious > variance) * (cautious - variance)
     return variance + shortfall / (1 + (carriers / _CARRIERS_FOR_HALF_TRUST) ** 2)
 
 
-def guarded_variances(
+def inflated_variances(
     effects: Floats, rows: Floats | Bools, cautious: Floats
 ) -> tuple[Floats, Floats]:
-    """Each line's variance, on so many equal and independent rows; and that guarded."""
+    """Returns each line's variance on equal, independent rows: as it is, and inflated."""
     squares = effects * effects
     second, fourth = (rows * squares).sum(axis=1), (rows * squares * squares).sum(axis=1)
     carriers = second**2 / np.where((fourth > 1e-200) & (second > 1e-28), fourth, np.inf)
-    return second, guarded(second, carriers, cautious)
+    return second, inflate_small_sample_variance(second, carriers, cautious)

@@ -44,7 +44,7 @@ class Measured:
     supposed: Influence | None = None  # with the heavy rows that may have gone unseen
 
 
-class OfEach(NamedTuple):
+class ClassEstimates(NamedTuple):
     """One metric for each of many classes. `effects` has a line for each, by cell or by row."""
 
     value: Floats
@@ -71,23 +71,25 @@ def estimates_of(measured: Mapping[str, Measured]) -> Metrics:
 
 
 def degrees_of_freedom(variance: float, lucks: Sequence[Luck], most: float = 1e9) -> float:
-    """Satterthwaite's (1946), for a variance that rests in part on a few runs."""
+    """Returns Satterthwaite's (1946) degrees of freedom, where a few runs add variance."""
     unsteady = sum(luck.spread**2 / (luck.runs - 1) for luck in lucks)
     fewest = min((luck.runs - 1.0 for luck in lucks), default=most)
     return min(most, max(fewest, variance**2 / unsteady)) if unsteady > 1e-300 else most
 
 
 def bounded(value: float, low: float, high: float, method: str) -> Estimate:
+    """Returns an estimate whose bounds are stretched, if need be, to hold its value."""
     return Estimate(value=value, low=min(low, value), high=max(high, value), method=method)
 
 
-def normal(value: float, influence: Influence, method: str) -> Estimate:
+def normal_interval(value: float, influence: Influence, method: str) -> Estimate:
+    """Returns the value with an interval of ± 1.96 standard errors."""
     margin = Z * math.sqrt(influence.variance)
     estimate = bounded(value, value - margin, value + margin, method)
     return estimate.model_copy(update={"standard_error": margin / Z})
 
 
-def spanning(held_out: Estimate, fitted: Estimate) -> Estimate:
+def widen_to_fitted(held_out: Estimate, fitted: Estimate) -> Estimate:
     """
     Returns the held-out estimate, with an interval that covers the fitted one's too. Cross-fitting
     measures several thresholds mixed, while the report prints one. Alone, the held-out interval
@@ -101,7 +103,7 @@ def spanning(held_out: Estimate, fitted: Estimate) -> Estimate:
 
 
 def unpack(estimate: Estimate) -> tuple[float, float, float]:
-    """The value and bounds of an estimate that is known to be defined."""
+    """Returns the value and bounds of an estimate that is known to be defined."""
     assert estimate.value is not None and estimate.low is not None and estimate.high is not None
     return estimate.value, estimate.low, estimate.high
 
@@ -120,8 +122,9 @@ def _wilson_low(share: float, rows: float, z: float) -> tuple[float, bool]:
 
 def wilson(share: float, rows: float, z: float = Z) -> Estimate:
     """
-    Wilson's score interval. Within three events of either end, where it holds the truth as little
-    as 84% of the time, the near bound is Poisson's (Brown, Cai and DasGupta 2001, section 4.1.1).
+    Returns wilson's score interval. Within three events of either end, where it holds the truth as
+    little as 84% of the time, the near bound is Poisson's (Brown, Cai and DasGupta 2001, section
+    4.1.1).
 
     >>> interval = wilson(0.99, 10_000)
     >>> round(interval.low, 4), round(interval.high, 4)
@@ -134,7 +137,7 @@ def wilson(share: float, rows: float, z: float = Z) -> Estimate:
 
 
 def wilson_bounds(shares: Floats, rows: Floats) -> tuple[Floats, Floats]:
-    """`wilson` for many shares at once."""
+    """Returns `wilson` for many shares at once."""
 
     def low(share: Floats) -> Floats:
         margin = Z * np.sqrt(share * (1 - share) / rows + Z * Z / (4 * rows * rows))
@@ -150,11 +153,12 @@ def wilson_bounds(shares: Floats, rows: Floats) -> tuple[Floats, Floats]:
 
 
 def equivalent_rows(share: float, influence: Influence, cautious_rows: float) -> float:
-    """How many independent rows would give a proportion the variance that `share` has."""
+    """Returns how many independent rows would give a proportion the variance that `share` has."""
     spread = share * (1 - share)
     if spread < 1e-14:
         return cautious_rows / influence.design_effect
-    return spread / influence.guarded_variance(spread / cautious_rows) / influence.design_effect
+    variance = influence.inflated_row_variance(spread / cautious_rows)
+    return spread / variance / influence.design_effect
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,6 +187,7 @@ class Proportion:
 
     @cached_property
     def rows(self) -> float:
+        """The number of equal, independent rows that would give it the same variance."""
         cautious = self.influence.base_rows
         if self.cells.design.weights is not None:
             # False alarms that were not seen would have had the weights of the negatives that were.
@@ -201,18 +206,19 @@ class Proportion:
     def estimate(self) -> Estimate:
         return wilson(self.value, self.rows)
 
-    def p_value_above(self, share: float, inflation: float = 1.0) -> float:
-        """The exact one-sided binomial test that the true proportion is above `share`."""
+    def p_value_above(self, share: float) -> float:
+        """Returns the exact one-sided binomial p-value that the proportion is above `share`."""
         if self.value <= 0:
             return 1.0
-        rows = self.rows / inflation
-        events = self.value * rows
-        return float(special.betainc(events, rows - events + 1, share))
+        events = self.value * self.rows
+        return float(special.betainc(events, self.rows - events + 1, share))
 
 
-def combine(value: float, shifts: Floats, parts: Sequence[Proportion]) -> tuple[float, float]:
+def bounds_from_shifts(
+    value: float, shifts: Floats, parts: Sequence[Proportion]
+) -> tuple[float, float]:
     """
-    The bounds of a function of proportions, from how far it shifts at each one's two bounds
+    Returns the bounds of a function of proportions, from how far it shifts at each one's two bounds
     (Zou and Donner's method of variance estimates recovery, 2008).
     """
     together, lengths = np.zeros((len(parts), len(parts))), np.ones(len(parts))
@@ -240,8 +246,8 @@ def combine(value: float, shifts: Floats, parts: Sequence[Proportion]) -> tuple[
 
 def gamma_interval(mean: float, variance: float, one_more: float) -> Estimate:
     """
-    For a mean of skewed losses. The upper bound allows for one more bad row than was seen, which
-    would add `one_more` to the mean (Fay and Feuer 1997).
+    Returns a gamma interval for a mean of skewed losses. The upper bound allows for one more bad
+    row than was seen, which would add `one_more` to the mean (Fay and Feuer 1997).
     """
 
     def quantile(centre: float, spread: float, level: float) -> float:
@@ -255,7 +261,7 @@ def gamma_interval(mean: float, variance: float, one_more: float) -> Estimate:
 
 def rounded_up(rows: float) -> int:
     """
-    To two digits, for a number of rows to collect.
+    Returns a number of rows to collect, rounded up to two digits.
 
     >>> rounded_up(28.4), rounded_up(1234), rounded_up(0.2)
     (29, 1300, 1)
@@ -266,7 +272,7 @@ def rounded_up(rows: float) -> int:
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """
-    Holm's adjustment for several tests.
+    Returns holm's adjustment for several tests.
 
     >>> holm([0.01, 0.04, 0.03])
     [0.03, 0.06, 0.06]

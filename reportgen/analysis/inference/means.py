@@ -27,7 +27,7 @@ from reportgen.results.parts import Spread
 
 @dataclass(eq=False)
 class Mean:
-    """Gathered a part at a time, so that only one part's rows need be in memory."""
+    """A metric's mean over runs or folds, gathered so that one part at a time is in memory."""
 
     design: Design
     rows: int
@@ -69,7 +69,7 @@ class Mean:
         return Influence(self.design, self._effects / len(self.estimates), None, self._base)
 
     def _undefined(self, reason: str) -> Measured:
-        """A mean of the others alone would flatter a model that sometimes flags nobody."""
+        """Returns no mean: one of the others would flatter a model that sometimes flags nobody."""
         if any(estimate.value is not None for estimate in self.estimates):
             return undefined(reason)
         return Measured(self.estimates[0])
@@ -83,8 +83,9 @@ class Mean:
 
     def over_runs(self, limits: Limits) -> Measured:
         """
-        An example's repeats count as one row, with their mean influence. What the runs differ by
-        beyond their rows' own noise is the luck of the seed, and widens the interval.
+        Returns the mean over runs. An example's repeats count as one row, with their mean
+        influence. What the runs differ by beyond their rows' own noise is the luck of the seed, and
+        widens the interval.
         """
         if not self.is_defined:
             return self._undefined("undefined-in-a-run")
@@ -109,8 +110,9 @@ class Mean:
 
     def over_folds(self, limits: Limits) -> Measured:
         """
-        From each row's influence within its fold (LeDell, Petersen and van der Laan 2015). The
-        folds' own spread is no guide: it rests on few values, and their models share training rows.
+        Returns the mean over folds, from each row's influence within its fold (LeDell, Petersen and
+        van der Laan 2015). The folds' own spread is no guide: it rests on few values, and their
+        models share training rows.
         """
         if not self.is_defined:
             return self._undefined("undefined-in-a-fold")

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.influence import Influence
-from reportgen.analysis.inference.intervals import normal
+from reportgen.analysis.inference.intervals import normal_interval
 from reportgen.chunks import Values, computed, mapped, spans, summed
 from reportgen.predictions import Bools, Floats, Ints
 from reportgen.results.estimates import Estimate, Metrics
@@ -18,7 +18,7 @@ _NO_FIT = Estimate(value=None, reason="no-overlap")
 
 
 class Recalibration(NamedTuple):
-    """Each loss is as it stands, and then at the better of the two fits."""
+    """A logistic fit's intercept and slope. Each loss is as it stands, then at the best fit."""
 
     metrics: Metrics
     brier: tuple[float, float]
@@ -26,7 +26,7 @@ class Recalibration(NamedTuple):
 
 
 def recalibrate(outcome: Bools, probabilities: Values, design: Design) -> Recalibration:
-    """The intercept is fitted with the slope held at 1. Both take sandwich intervals."""
+    """Returns the slope, and the intercept at a slope of 1, both with sandwich intervals."""
     is_kept = isinstance(probabilities, np.ndarray)  # otherwise they are too many to keep
     logits = (computed if is_kept else mapped)(_logit, probabilities)
     (low, high), (other_low, other_high) = _logit(_spans_by_class(probabilities, outcome))
@@ -42,7 +42,7 @@ def recalibrate(outcome: Bools, probabilities: Values, design: Design) -> Recali
             return _NO_FIT
         losses.append(_losses(solution, *grid))
         effect = mapped(partial(_effect_on_last, *last_step), logits, outcome)
-        return normal(float(solution[-1]), Influence(design, effect), "sandwich")
+        return normal_interval(float(solution[-1]), Influence(design, effect), "sandwich")
 
     # Without overlap between the classes the slope is infinite, and with one score undefined.
     overlaps = low < other_high and other_low < high
@@ -55,8 +55,9 @@ def recalibrate(outcome: Bools, probabilities: Values, design: Design) -> Recali
 
 def platt(scores: Floats, targets: Floats, weights: Floats) -> tuple[Floats, float] | None:
     """
-    The log-odds that a logistic curve gives each score, and its log loss; none unless it rises.
-    `targets` are the outcomes, drawn in from 0 and 1 so that a fit always exists (Platt 1999).
+    Returns the log-odds that a logistic curve gives each score, and its log loss; none unless it
+    rises. `targets` are the outcomes, drawn in from 0 and 1 so that a fit always exists (Platt
+    1999).
     """
     if not (width := float(np.ptp(scores))):
         return None
@@ -72,7 +73,7 @@ def platt(scores: Floats, targets: Floats, weights: Floats) -> tuple[Floats, flo
 def _losses(
     solution: Floats, logits: Floats, rates: Floats, weights: Floats
 ) -> tuple[float, float]:
-    """The Brier score and the log loss of a fit, where `rates` of each cell's rows are positive."""
+    """Returns a fit's Brier score and log loss, where `rates` of each cell are positive."""
     fitted = _fitted(solution, logits).clip(1e-15, 1 - 1e-15)
     squares = rates * (1 - fitted) ** 2 + (1 - rates) * fitted**2
     logs = -rates * np.log(fitted) - (1 - rates) * np.log1p(-fitted)
@@ -83,19 +84,16 @@ def isotonic_blocks(
     caught: Floats, false_alarms: Floats, negatives: float
 ) -> tuple[Ints, Floats, Floats]:
     """
-    From a sweep's counts, the runs of scores in which the rate of positives rises: the level at
-    which each starts, its positives and its weight. One that lies below every level starts at -1.
+    Returns the blocks of the isotonic regression on a sweep's counts: the level at which each
+    starts, its positives and its weight. One that lies below every level starts at -1.
     """
     # Each run of scores reaches from one corner up to the next. Isotonic blocks start only there.
     corners = np.flatnonzero(np.append(True, false_alarms[1:] < false_alarms[:-1]))
     positives = -np.diff(caught[corners], prepend=caught[0], append=0.0)
     weights = positives - np.diff(false_alarms[corners], prepend=negatives, append=0.0)
     is_used = weights > 0
-    levels, positives, weights = (
-        np.append(-1, corners)[is_used],
-        positives[is_used],
-        weights[is_used],
-    )
+    levels = np.append(-1, corners)[is_used]
+    positives, weights = positives[is_used], weights[is_used]
     # Pooling every adjacent violator at once; scipy.optimize's version takes 0.35 s to import.
     while not (rising := np.diff(positives / weights, prepend=-1.0) > 0).all():
         starts = np.flatnonzero(rising)
@@ -116,12 +114,13 @@ def _spans_by_class(values: Values, outcome: Bools) -> Floats:
         own, is_positive = values[rows], outcome[rows]
         sides = (own[is_positive], own[~is_positive])
         ends.append([(side.min(initial=np.inf), side.max(initial=-np.inf)) for side in sides])
-    return np.array([(lows.min(), highs.max()) for lows, highs in np.moveaxis(ends, 0, -1)])
+    return np.column_stack([np.min(ends, axis=0)[:, 0], np.max(ends, axis=0)[:, 1]])
 
 
 def _on_grid(
     logits: Values, outcome: Floats | Bools, weights: Floats, lowest: float, highest: float
 ) -> tuple[Floats, Floats, Floats]:
+    """Returns the mean logit, the rate of positives and the weight in each cell of a grid."""
     steps = _GRID_STEPS / min(1.0, highest - lowest or 1.0)
     size = round((highest - lowest) * steps) + 2
 
@@ -143,13 +142,14 @@ def _fitted(solution: Floats, logits: Floats) -> Floats:
 
 
 def _derivatives(solution: Floats, logits: Floats, outcome: Floats, weights: Floats) -> Floats:
-    """The information matrix, with the gradient as a third row."""
+    """Returns the information matrix, with the gradient as a third row."""
     fitted = _fitted(solution, logits)
     residual, curvature = weights * (outcome - fitted), weights * fitted * (1 - fitted)
     return np.array([[v.sum(), v @ logits] for v in (curvature, curvature * logits, residual)])
 
 
 def _effect_on_last(solution: Floats, inverse: Floats, logits: Floats, outcome: Bools) -> Floats:
+    """Returns each row's influence on the last coefficient."""
     leverage = inverse[-1, 0] + (inverse[-1, -1] * logits if len(solution) == 2 else 0.0)
     return np.asarray((outcome - _fitted(solution, logits)) * leverage)
 
@@ -161,7 +161,7 @@ def _newton(
     start: Floats,
     span: tuple[float, float],
 ) -> tuple[Floats, tuple[Floats, Floats] | None]:
-    """The coefficients; and if they converge, the last step's start and inverse information."""
+    """Returns the coefficients, and on converging the last start and inverse information."""
     solution, size = start, len(start)
     # A step is measured by what it does to the fit: logits that span little need a vast slope.
     reach = np.array([[1, np.clip(0, *span)], [0, min(1.0, span[1] - span[0])]])[:size, :size]

@@ -12,8 +12,8 @@ _SMALLEST_BY_INTEGRAL = 1e-9  # below it, the bound by the number of pairs is as
 
 def among(p_value: float, models: int) -> float:
     """
-    Tukey's adjustment: how often some pair of so many equal models would differ as clearly.
-    The studentized range of four means exceeds 3.633 one time in twenty:
+    Returns the p-value by Tukey's adjustment: how often some pair of so many equal models would
+    differ as clearly. The studentized range of four means exceeds 3.633 one time in twenty:
 
     >>> round(among(2 * special.ndtr(-3.633 / math.sqrt(2)), 4), 3)
     0.05
@@ -30,7 +30,7 @@ def among(p_value: float, models: int) -> float:
 
 def against_the_best(p_values: Sequence[float]) -> list[float]:
     """
-    Each model's test against the leader. One that is clearly behind leaves the count for the rest.
+    Returns adjusted p-values against the leader. A model clearly behind leaves the count.
 
     >>> [round(p, 3) for p in against_the_best([0.04, 1e-6])]
     [0.04, 0.0]

@@ -24,19 +24,21 @@ _MATTERS = 0.02  # of the variance of a class's size
 
 
 @dataclass(frozen=True, eq=False)
-class Supposed:
-    """Some entries again, with the other truth. They follow the real ones in `design`."""
+class SupposedRows:
+    """Real rows, followed in `design` by copies of some of them with the other truth."""
 
     entries: Ints  # for each entry of `design`, the real one that it is or copies
     is_copy: Bools
     design: Design
 
 
-def suppose(design: Design, marks: Bools, flagged: Bools | None = None) -> Supposed | None:
+def suppose_unseen_rows(
+    design: Design, marks: Bools, flagged: Bools | None = None
+) -> SupposedRows | None:
     """Returns the rows to suppose, where a class is `marks`; or None if no row is heavy."""
     if design.weights is None or design.chances is not None:
         return None
-    guess = _in_strata if design.strata else _by_weight
+    guess = _chances_by_stratum if design.strata else _chances_by_weight
     found = [(side, own) for side in (marks, ~marks) if (own := guess(design, side, flagged))]
     if not (found or design.strata):
         return None
@@ -50,10 +52,12 @@ def suppose(design: Design, marks: Bools, flagged: Bools | None = None) -> Suppo
         weights=np.concatenate([design.weights, weights[copied]]),
         chances=np.concatenate([1 - chances, chances[copied]]),
     )
-    return Supposed(entries, np.arange(len(entries)) >= len(marks), wider)
+    return SupposedRows(entries, np.arange(len(entries)) >= len(marks), wider)
 
 
-def _in_strata(design: Design, side: Bools, flagged: Bools | None) -> tuple[Floats, Floats] | None:
+def _chances_by_stratum(
+    design: Design, side: Bools, flagged: Bools | None
+) -> tuple[Floats, Floats] | None:
     """Returns each other row's chance of being of this `side`, and the weight it would have."""
     assert design.strata and design.weights is not None
     strata, counts = design.strata, ones(len(side)) if design.counts is None else design.counts
@@ -65,10 +69,13 @@ def _in_strata(design: Design, side: Bools, flagged: Bools | None) -> tuple[Floa
     return chances / np.maximum(supposed / _MOST_SUPPOSED, 1)[answers], design.weights
 
 
-def _by_weight(design: Design, side: Bools, flagged: Bools | None) -> tuple[Floats, Floats] | None:
+def _chances_by_weight(
+    design: Design, side: Bools, flagged: Bools | None
+) -> tuple[Floats, Floats] | None:
     """
-    As `_in_strata`, where only weights show the design. If every other row is heavier than this
-    side's lightest, rows were drawn by their class, and one of this side would be lighter too.
+    Returns the same chances and weights, where only weights show the design. If every other row is
+    heavier than this side's lightest, rows were drawn by their class, and one of this side would be
+    lighter too.
     """
     squares, weights = design.weights_to_the(2), design.weights
     assert squares is not None and weights is not None and design.mass is not None
@@ -90,13 +97,13 @@ def _by_weight(design: Design, side: Bools, flagged: Bools | None) -> tuple[Floa
 
 def heaviest_unseen(design: Design, marks: Bools, flagged: Bools | None = None) -> float:
     """Returns the weight of a row of this class that the sample may have missed, or 0."""
-    if not (found := suppose(design, marks, flagged)):
+    if not (found := suppose_unseen_rows(design, marks, flagged)):
         return 0.0
     assert found.design.weights is not None
     return float(found.design.weights[found.is_copy & ~marks[found.entries]].max(initial=0))
 
 
-def allowing_for(real: Measured, supposed: Measured, limits: Limits) -> Measured:
+def widen_for_unseen_rows(real: Measured, supposed: Measured, limits: Limits) -> Measured:
     """Returns the real value with the supposed rows' interval, stretched by their own pull."""
     if real.estimate.low is None or supposed.estimate.low is None or not supposed.influence:
         return real
@@ -123,9 +130,8 @@ def drawn_shares(cells: Cells) -> Floats | None:
     if not (strata := design.strata) or design.groups is not None or design.weights is None:
         return None
     places = strata.codes.astype(np.intp) * size + cells.of_row
-    seen = sum_by(places, design.weigh(1 / design.weights), len(strata.rows) * size).reshape(
-        -1, size
-    )
+    counts = design.weigh(1 / design.weights)
+    seen = sum_by(places, counts, len(strata.rows) * size).reshape(-1, size)
     elsewhere = np.maximum(strata.drawn - seen.sum(axis=1), 0)  # outside a slice
     table = np.column_stack([seen, elsewhere]).round(9)
     random, shares = np.random.default_rng(0), np.zeros((_DRAWS, size))
@@ -138,7 +144,7 @@ def drawn_shares(cells: Cells) -> Floats | None:
 
 
 def with_draws(measured: Measured, values: Floats) -> Measured:
-    """Returns it with the interval that holds the middle 95% of its drawn values."""
+    """Returns the estimate with an interval that holds the middle 95% of the drawn values."""
     value, (low, high) = unpack(measured.estimate)[0], np.quantile(values, [0.025, 0.975])
     ends = {"low": float(min(low, value)), "high": float(max(high, value))}
     return replace(measured, estimate=measured.estimate.model_copy(update=ends))

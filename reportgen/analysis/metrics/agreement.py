@@ -33,8 +33,8 @@ def _kappa(c: Counts) -> float:
 
 def _beyond_chance(model_rows: ModelRows, as_correlation: bool) -> Measured:
     """
-    Accuracy less that of guessing with the same shares. Kappa divides it by the most that it could
-    be, and MCC by the spreads of the truth and the decisions.
+    Returns kappa or MCC, from accuracy less that of guessing with the same shares. Kappa divides it
+    by the most that it could be, and MCC by the spreads of the truth and the decisions.
     """
     truth, decided, design = model_rows.truth, model_rows.decided, model_rows.design
     assert decided is not None

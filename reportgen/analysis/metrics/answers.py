@@ -19,14 +19,12 @@ _DECIDED, _ALL = (_WRONG, _RIGHT, _INVALID), (_WRONG, _RIGHT, _INVALID, _ABSTAIN
 
 
 @dataclass(frozen=True)
-class _Share:
+class _AnswerShare:
     part: tuple[int, ...]
     whole: tuple[int, ...]
 
     def of(self, cells: Cells) -> Measured:
-        part, whole = (
-            np.bincount(own, minlength=len(_ALL)) * 1.0 for own in (self.part, self.whole)
-        )
+        part, whole = (np.eye(len(_ALL))[[*own]].sum(axis=0) for own in (self.part, self.whole))
         share = Proportion(cells, part, whole)
         if not share.total:
             return undefined("none-decided")
@@ -44,9 +42,9 @@ class _Share:
 
 
 _SHARES = {
-    "invalid_rate": _Share((_INVALID,), _ALL),
-    "decided_rate": _Share(_DECIDED, _ALL),
-    "decided_accuracy": _Share((_RIGHT,), _DECIDED),
+    "invalid_rate": _AnswerShare((_INVALID,), _ALL),
+    "decided_rate": _AnswerShare(_DECIDED, _ALL),
+    "decided_accuracy": _AnswerShare((_RIGHT,), _DECIDED),
 }
 METRICS = tuple(
     Metric(
@@ -65,7 +63,7 @@ METRICS = tuple(
 
 
 def of_class(model_rows: ModelRows, members: Bools) -> Metrics:
-    """Among one class's rows, for a model that leaves some undecided."""
+    """Returns these metrics within one class's rows, if the model leaves any undecided."""
     if model_rows.undecided is None:
         return {}
     design = model_rows.design.subset(members)

@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.analysis.inference.influence import Influence, Numbers, guarded_variances
+from reportgen.analysis.inference.influence import Influence, Numbers, inflated_variances
 from reportgen.analysis.inference.intervals import (
+    ClassEstimates,
     Measured,
-    OfEach,
     bounded,
     unpack,
     wilson,
     wilson_bounds,
 )
 from reportgen.analysis.metrics.declaration import SIGNED, Averaged, Binary, Metric, Use
-from reportgen.analysis.metrics.formulas import OfRanking, restated
+from reportgen.analysis.metrics.formulas import OfRanking, transformed
 from reportgen.analysis.rows.placements import Placements
-from reportgen.analysis.rows.standings import Standings
+from reportgen.analysis.rows.standings import ClassPlacements
 from reportgen.chunks import computed, dot, mapped
 
 # The variance of one class's placements, as a share of AUC (1 - AUC), that a small sample is
@@ -29,17 +29,18 @@ _POSITIVES_TO_HALF_KNOW_BIAS = 500  # with many more, self-counting lowers the u
 
 
 def _share_of_binomial_variance(area: Numbers, positives: Numbers) -> Numbers:
-    """A low area is a mean of small precisions, which varies less than a proportion would."""
+    """Returns at most 1: a low area is a mean of small precisions, and varies less than a share."""
     return np.minimum(1.0, 3 * area + 5 / positives)  # type: ignore[no-any-return]
 
 
-def _less_flattered(
+def _average_precision_bounds(
     found: tuple[Any, Any, Any], positives: Any, self_counting: Any, after_stray: Any
 ) -> tuple[Any, Any]:
     """
-    Small samples flatter average precision in two ways, and its bounds allow for both: each
-    positive counts itself in its own precision, and the rare negative that scores highest is not
-    yet seen. Many rows, or a near-perfect ranking, show that few such negatives may outrank all.
+    Returns average precision's bounds. Small samples flatter average precision in two ways, and its
+    bounds allow for both: each positive counts itself in its own precision, and the rare negative
+    that scores highest is not yet seen. Many rows, or a near-perfect ranking, show that few such
+    negatives may outrank all.
     """
     area, low, high = found
     strays = np.minimum(np.minimum(1.5, 8 * (1 - area) + 80 / positives), 300 / positives)
@@ -51,14 +52,15 @@ def _less_flattered(
 
 
 def _at_most_one(area: Any) -> Any:
-    """A perfect ranking is exactly 1, however its parts were rounded."""
+    """Returns the area, as exactly 1 for a perfect ranking however its parts were rounded."""
     return np.maximum(area * (area <= 1), area > 1 - 1e-14)
 
 
 def _roc_auc(placed: Placements) -> Measured:
     """
-    The variance is DeLong's (1988). The interval is a score interval in the manner of Newcombe
-    (2006), since value ± 1.96 SE holds the truth as little as 80% of the time with few positives.
+    Returns the chance that a positive outranks a negative, with ties as half. The variance is
+    DeLong's (1988). The interval is a score interval in the manner of Newcombe (2006), since value
+    ± 1.96 SE holds the truth as little as 80% of the time with few positives.
     """
     positives, negatives = placed.positives, placed.negatives
     cells, tied = placed.cells, placed.tied
@@ -87,7 +89,7 @@ def _roc_auc(placed: Placements) -> Measured:
         rows = 1 / sum(cautious)
     else:
         pairs = zip(sides, cautious, strict=True)
-        rows = spread / sum(side.guarded_variance(spread * share) for side, share in pairs)
+        rows = spread / sum(side.inflated_row_variance(spread * share) for side, share in pairs)
     details: dict[str, object] = {"method": "delong-score"}
     if smaller.base_rows > 1 + 1e-9:
         delong = sum(s.row_variance * s.base_rows / (s.base_rows - 1) for s in sides)
@@ -97,7 +99,7 @@ def _roc_auc(placed: Placements) -> Measured:
 
 
 def _average_precision(placed: Placements) -> Measured:
-    """The step sum of precision over recall."""
+    """Returns Σ precision * the step in recall, over the positives' distinct scores."""
     positives, cells = placed.positives, placed.cells
     flagged = mapped(np.add, placed.caught, placed.false_alarms)
     precision = mapped(np.divide, placed.caught, flagged)
@@ -121,7 +123,7 @@ def _average_precision(placed: Placements) -> Measured:
     rows = influence.base_rows
     if spread > 1e-14:
         cautious = spread / rows * _share_of_binomial_variance(area, rows)
-        rows = spread / influence.guarded_variance(cautious)
+        rows = spread / influence.inflated_row_variance(cautious)
     found = unpack(wilson(area, rows / influence.design_effect))
     positive_weight, stray = map(cells.typical_weight, (placed.on_positives, placed.on_negatives))
     self_counting = float(gain[-1]) * positive_weight
@@ -129,11 +131,12 @@ def _average_precision(placed: Placements) -> Measured:
         recall_step,
         mapped(lambda caught, alarms: caught / (alarms + stray), placed.caught, flagged),
     )
-    low, high = map(float, _less_flattered(found, influence.base_rows, self_counting, after_stray))
+    ends = _average_precision_bounds(found, influence.base_rows, self_counting, after_stray)
+    low, high = map(float, ends)
     return Measured(bounded(area, low, high, "influence-score"), influence, self_counting)
 
 
-def _roc_auc_of_each(placed: Standings) -> OfEach:
+def _roc_auc_of_each(placed: ClassPlacements) -> ClassEstimates:
     positives, negatives = placed.positives[:, None], placed.negatives[:, None]
     outranks = 1 - (placed.false_alarms + placed.false_alarms_above) / (2 * negatives)
     outranked = (placed.caught + placed.caught_above) / (2 * positives)
@@ -145,15 +148,15 @@ def _roc_auc_of_each(placed: Standings) -> OfEach:
     )
     spread = area * (1 - area)
     cautious = [_CAUTIOUS_PLACEMENT_SPREAD / side for side in (placed.positives, placed.negatives)]
-    variance, guarded = np.add(
-        guarded_variances(effects, placed.is_positive, spread * cautious[0]),
-        guarded_variances(effects, ~placed.is_positive, spread * cautious[1]),
+    variance, inflated = np.add(
+        inflated_variances(effects, placed.is_positive, spread * cautious[0]),
+        inflated_variances(effects, ~placed.is_positive, spread * cautious[1]),
     )
-    rows = np.divide(spread, guarded, out=1 / np.add(*cautious), where=spread >= 1e-14)
-    return OfEach(area, *wilson_bounds(area, rows), variance, 0 * area, effects)
+    rows = np.divide(spread, inflated, out=1 / np.add(*cautious), where=spread >= 1e-14)
+    return ClassEstimates(area, *wilson_bounds(area, rows), variance, 0 * area, effects)
 
 
-def _average_precision_of_each(placed: Standings) -> OfEach:
+def _average_precision_of_each(placed: ClassPlacements) -> ClassEstimates:
     positives, flagged = placed.positives, placed.caught + placed.false_alarms
     precision, reach = placed.caught / flagged, 1 / (positives[:, None] * flagged)
     area = _at_most_one(placed.over_positives(precision))
@@ -161,12 +164,12 @@ def _average_precision_of_each(placed: Standings) -> OfEach:
     of_positives = (precision - area[:, None]) / positives[:, None] + gain
     effects, spread = np.where(placed.is_positive, of_positives, loss), area * (1 - area)
     cautious = spread / positives * _share_of_binomial_variance(area, positives)
-    variance, guarded = guarded_variances(effects, np.ones(1), cautious)
-    rows = np.divide(spread, guarded, out=positives.copy(), where=spread > 1e-14)
+    variance, inflated = inflated_variances(effects, np.ones(1), cautious)
+    rows = np.divide(spread, inflated, out=positives.copy(), where=spread > 1e-14)
     after_stray, self_counting = placed.over_positives(placed.caught / (flagged + 1)), gain[:, -1]
     found = (area, *wilson_bounds(area, rows))
-    low, high = _less_flattered(found, positives, self_counting, after_stray)
-    return OfEach(area, low, high, variance, self_counting, effects)
+    low, high = _average_precision_bounds(found, positives, self_counting, after_stray)
+    return ClassEstimates(area, low, high, variance, self_counting, effects)
 
 
 _ROC_AREA = OfRanking(_roc_auc, _roc_auc_of_each)
@@ -197,7 +200,7 @@ METRICS = (
         is_detail=True,
         source="Hand and Till 2001",
         binary=Binary(
-            lambda binary: restated(_ROC_AREA(binary), lambda area: 2 * area - 1, slope=2),
+            lambda binary: transformed(_ROC_AREA(binary), lambda area: 2 * area - 1, slope=2),
             lambda *_: 0.0,
         ),
         needs="ranking",

@@ -21,11 +21,8 @@ def confusion(model_rows: ModelRows) -> Confusion | None:
     small = np.min_scalar_type(size * width)
     cell = model_rows.truth.astype(small) * small.type(width) + model_rows.decided.astype(small)
     counts = sum_by(cell, design.counts, size * width).astype(np.int64).reshape(size, width)
-    weighted = (
-        counts
-        if design.weights is None
-        else sum_by(cell, design.mass, size * width).reshape(size, width)
-    )
+    weighted = counts if design.weights is None else sum_by(cell, design.mass, size * width)
+    weighted = weighted.reshape(size, width)
     totals = weighted.sum(axis=1)
     rates = weighted / np.where(totals, totals, 1)[:, None]
     undecided = tuple(

@@ -10,7 +10,7 @@ from reportgen.analysis.inference.influence import Influence
 from reportgen.analysis.inference.intervals import Measured, gamma_interval, undefined
 from reportgen.analysis.metrics.declaration import UNBOUNDED, Binary, Metric, Use
 from reportgen.analysis.metrics.formulas import NO_DECISIONS, OfCounts, with_no_skill
-from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest, one_sided
+from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest, lacks_a_class
 from reportgen.predictions import Floats
 from reportgen.ranked import Ranked
 from reportgen.results.decisions import Costs
@@ -25,8 +25,8 @@ def cost_per_row(costs: Costs) -> Callable[[Counts], float]:
 
 def _next_record(amounts: Floats, counts: Floats | None) -> float:
     """
-    How large the next amount to exceed all these is likely to be: the largest, raised by the mean
-    step between the logarithms at the top (Hill 1975). Bounded amounts have no such steps.
+    Returns how large the next amount to exceed all these is likely to be: the largest, raised by
+    the mean step between the logarithms at the top (Hill 1975). Bounded amounts have no such steps.
     """
     if not np.ptp(amounts):
         return float(amounts[0])
@@ -38,13 +38,13 @@ def _next_record(amounts: Floats, counts: Floats | None) -> float:
 
 @dataclass(frozen=True)
 class CostByRow:
-    """At the rows' own base rate, or at a `prevalence` that is given as exact."""
+    """The cost per row where each has its own, at the rows' base rate or an exact `prevalence`."""
 
     costs: Costs
     prevalence: float | None = None
 
     def if_wrong(self, binary: OneVsRest) -> Floats:
-        """What each row would add to the cost per row, for each unit of its weight."""
+        """Returns what each row would add to the cost per row, for each unit of its weight."""
         stakes, base_rate = binary.stakes, binary.base_rate
         assert stakes is not None
         rate, total = self.prevalence or base_rate, binary.design.total(len(stakes))
@@ -56,7 +56,7 @@ class CostByRow:
         if binary.flagged is None:
             return undefined(NO_DECISIONS)
         if not binary.has_both_classes:
-            return undefined(one_sided(binary.positive_rows).reason)
+            return undefined(lacks_a_class(binary.positive_rows).reason)
         design, at_stake = binary.design, self.if_wrong(binary)
         sides = (binary.is_positive, ~binary.is_positive)
         losses = at_stake * (binary.counting("wrong").flagged != binary.is_positive)

@@ -10,8 +10,8 @@ from enum import Flag, auto
 from typing import Literal, get_args
 
 from reportgen.analysis.inference.intervals import Limits, Measured
-from reportgen.analysis.inference.unseen import allowing_for, with_draws
-from reportgen.analysis.metrics.formulas import OfOutcomes, Poolable, with_no_skill
+from reportgen.analysis.inference.unseen import widen_for_unseen_rows, with_draws
+from reportgen.analysis.metrics.formulas import OfOutcomes, OfRanking, with_no_skill
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import Counting, OneVsRest
 from reportgen.results.data import Task
@@ -92,7 +92,7 @@ class Metric:
     right_among: Literal["all", "positives", "negatives"] | None = None  # for McNemar's test
 
     def __post_init__(self) -> None:
-        if self.is_averaged and not isinstance(self.formula, Poolable):
+        if self.is_averaged and not isinstance(self.formula, OfOutcomes | OfRanking):
             raise TypeError(f"{self.key} is averaged, so it needs a binary formula that pools.")
 
     def form(self, task: Task) -> Form | None:
@@ -109,7 +109,7 @@ class Metric:
         return any(isinstance(form, Averaged) for form in (self.multiclass, self.multilabel))
 
     def keys(self, task: Task) -> dict[str, Use]:
-        """Its keys among a model's metrics."""
+        """Returns its keys among a model's metrics, and where each is shown."""
         form = self.form(task)
         if isinstance(form, Averaged):
             uses = {"macro": form.macro_uses, "micro": form.micro_uses}
@@ -125,7 +125,7 @@ class Metric:
         return (isinstance(form, WholeRows) and form.limits) or self.limits
 
     def info(self, tasks: Iterable[Task]) -> MetricInfo:
-        """With a range that holds for all of these tasks."""
+        """Returns its direction and format, with a range that holds for all of these tasks."""
         ranges = [self.limits_in(task) for task in tasks]
         lowest = min((low for low, _ in ranges), default=self.limits[0])
         highest = max((high for _, high in ranges), default=self.limits[1])
@@ -137,14 +137,14 @@ class Metric:
         )
 
     def for_each_class(self, task: Task) -> "Metric":
-        """With the no-skill level that one class of several has in this task."""
+        """Returns it with the no-skill level that one class of several has in this task."""
         form = self.form(task)
         if self.binary and isinstance(form, Averaged) and form.no_skill:
             return replace(self, binary=replace(self.binary, no_skill=form.no_skill))
         return self
 
     def counts_right_rows(self, has_undecided: bool) -> bool:
-        """Whether it is a share of the rows that are right, or of those that are wrong."""
+        """True if it is a share of the rows that are right, or of those that are wrong."""
         if has_undecided and self.right_among == "negatives":
             return bool(self.binary and self.binary.undecided == "wrong")
         return self.right_among is not None
@@ -154,22 +154,20 @@ class Metric:
         return self.binary.no_skill(base_rate, flagged)
 
     def measure(self, binary: OneVsRest) -> Measured:
+        """Returns its value for one class against the rest, with interval and no-skill level."""
         assert self.binary
         formula, counted = self.binary.formula, binary.counting(self.binary.undecided)
         measured = formula(counted)
         if measured.influence and (supposed := counted.supposed):
-            measured = allowing_for(measured, formula(supposed), self.limits)
+            measured = widen_for_unseen_rows(measured, formula(supposed), self.limits)
             if isinstance(formula, OfOutcomes) and supposed.drawn_counts is not None:
                 measured = with_draws(measured, formula.of_each(supposed.drawn_counts))
         if measured.influence and binary.hidden_alarms and isinstance(formula, OfOutcomes):
             measured = formula.with_hidden_alarms(
                 measured, counted.counts, binary.hidden_alarms, self.limits
             )
-        if (
-            measured.estimate.value is None
-            or measured.estimate.no_skill is not None
-            or not self.binary.no_skill
-        ):
+        estimate = measured.estimate
+        if estimate.value is None or estimate.no_skill is not None or not self.binary.no_skill:
             return measured
         flagged = 0.0
         if binary.flagged is not None:

@@ -7,23 +7,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.analysis.inference.design import Design
-from reportgen.analysis.inference.influence import Cells, Influence, guarded_variances
+from reportgen.analysis.inference.influence import Cells, Influence, inflated_variances
 from reportgen.analysis.inference.intervals import (
+    ClassEstimates,
     Limits,
     Measured,
-    OfEach,
     Proportion,
     Undefined,
     bounded,
-    combine,
+    bounds_from_shifts,
     undefined,
     unpack,
     wilson_bounds,
 )
-from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest, one_sided
+from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest, lacks_a_class
 from reportgen.analysis.rows.placements import Placements
-from reportgen.analysis.rows.standings import Standings
-from reportgen.chunks import mapped, whole
+from reportgen.analysis.rows.standings import ClassPlacements
+from reportgen.chunks import mapped
 from reportgen.predictions import Bools, Floats
 from reportgen.results.estimates import Estimate
 
@@ -42,8 +42,8 @@ def share_of_rows(chosen: Bools, design: Design) -> Measured:
     return Measured(share.estimate, share.influence)
 
 
-def restated(measured: Measured, function: Callable[[float], float], slope: float) -> Measured:
-    """A rising or falling function of a metric. `slope` is its derivative at the value."""
+def transformed(measured: Measured, function: Callable[[float], float], slope: float) -> Measured:
+    """Returns a monotone function of a metric. `slope` is its derivative at the value."""
     if (influence := measured.influence) is None:
         return measured
     estimate = measured.estimate
@@ -57,21 +57,17 @@ def restated(measured: Measured, function: Callable[[float], float], slope: floa
     return Measured(estimate.model_copy(update=changes), replace(influence, effect=effect))
 
 
-class Poolable(ABC):
-    """A formula that also has a value on every pair of a row and a class: its micro average."""
+class OfOutcomes(ABC):
+    """A formula of the four counts."""
 
     @abstractmethod
     def __call__(self, binary: OneVsRest) -> Measured: ...
-
-
-class OfOutcomes(Poolable):
-    """A formula of the four counts."""
 
     @abstractmethod
     def of(self, counts: Counts) -> float | None: ...
 
     def of_each(self, counts: Floats) -> Floats:
-        """For each row of four counts. An undefined value is 0, as in an average."""
+        """Returns the value for each line of four counts. Undefined is 0, as in an average."""
         return np.array([self.of(Counts(*row)) or 0.0 for row in counts])
 
     def with_hidden_alarms(
@@ -88,8 +84,8 @@ class OfOutcomes(Poolable):
 
     def from_accuracy(self, accuracy: Measured, classes: int) -> Measured:
         """
-        The micro average where a row has one class. A right row is then one catch, and a wrong one
-        a miss and a false alarm, so the pooled counts follow from accuracy alone.
+        Returns the micro average where a row has one class. A right row is then one catch, and a
+        wrong one a miss and a false alarm, so the pooled counts follow from accuracy alone.
         """
 
         def pooled(right: float) -> float:
@@ -101,7 +97,7 @@ class OfOutcomes(Poolable):
         if all(abs(pooled(right) - right) < 1e-12 for right in (0.1, 0.5, 0.9)):
             return accuracy  # precision, recall and F are accuracy, to the last digit
         below, above = max(0.0, value - _STEP), min(1.0, value + _STEP)
-        return restated(accuracy, pooled, (pooled(above) - pooled(below)) / (above - below))
+        return transformed(accuracy, pooled, (pooled(above) - pooled(below)) / (above - below))
 
 
 @dataclass(frozen=True)
@@ -120,19 +116,19 @@ class Share(OfOutcomes):
         whole = counts @ self.whole
         return np.asarray(counts @ self.part / np.where(whole, whole, 1))
 
-    def measure_each(self, counts: Floats) -> OfEach:
-        """For lines of four counts of equal, independent rows, on which it is defined."""
+    def measure_each(self, counts: Floats) -> ClassEstimates:
+        """Returns the estimates for lines of four counts of plain rows, where it is defined."""
         part, whole = np.array(self.part), np.array(self.whole)
         total, value = counts @ whole, np.minimum(1.0, self.of_each(counts))
         effects = (part - value[:, None] * whole) / total[:, None]
         spread, rows = value * (1 - value), total**2 / (counts @ whole**2)
-        variance, cautious = guarded_variances(effects, counts, spread / rows)
+        variance, cautious = inflated_variances(effects, counts, spread / rows)
         np.divide(spread, cautious, out=rows, where=spread >= 1e-14)
-        return OfEach(value, *wilson_bounds(value, rows), variance, 0 * value, effects)
+        return ClassEstimates(value, *wilson_bounds(value, rows), variance, 0 * value, effects)
 
     @property
     def share(self) -> "Share":
-        """The one that it is a function of."""
+        """The share that the formula is a function of, which here is itself."""
         return self
 
     def __call__(self, binary: OneVsRest) -> Measured:
@@ -164,24 +160,19 @@ class FScore(OfOutcomes):
         overlap = self.share.of_each(counts)
         return 2 * overlap / (1 + overlap)
 
-    def measure_each(self, counts: Floats) -> OfEach:
+    def measure_each(self, counts: Floats) -> ClassEstimates:
         overlap = self.share.measure_each(counts)
         value, low, high = (2 * j / (1 + j) for j in overlap[:3])
         slope = 2 / (1 + overlap.value) ** 2
         variance, effects = overlap.variance * slope**2, overlap.effects * slope[:, None]
-        return OfEach(value, low, high, variance, overlap.optimism, effects)
+        return ClassEstimates(value, low, high, variance, overlap.optimism, effects)
 
     def __call__(self, binary: OneVsRest) -> Measured:
         share = self.share(binary)
-        if (influence := share.influence) is None:
+        if (overlap := share.estimate.value) is None:
             return share
-        overlap, low, high = unpack(share.estimate)
-        value, low, high = (2 * j / (1 + j) for j in (overlap, low, high))
-        effect = whole(influence.effect) * 2 / (1 + overlap) ** 2
-        return Measured(
-            bounded(value, low, high, "wilson-jaccard"),
-            Influence(binary.design, effect, influence.cells, influence.base),
-        )
+        found = transformed(share, lambda j: 2 * j / (1 + j), slope=2 / (1 + overlap) ** 2)
+        return Measured(bounded(*unpack(found.estimate), "wilson-jaccard"), found.influence)
 
 
 def from_rates(
@@ -190,7 +181,7 @@ def from_rates(
     limits: Limits,
     base_rate: float | None = None,
 ) -> Estimate | None:
-    """Any formula of the counts, at this sample's base rate or at one that is given as exact."""
+    """Returns a formula of the counts with its interval, at the rows' or an exact base rate."""
     parts = binary.rates if base_rate is None else binary.rates[1:]
     fixed = [] if base_rate is None else [base_rate]
     centre = [part.value for part in parts]
@@ -204,7 +195,7 @@ def from_rates(
             rates = [*fixed, *centre[:index], inside, *centre[index + 1 :]]
             moved = formula(Counts.at(*rates))
             shifts[index, side] = 0.0 if moved is None else moved - value
-    low, high = combine(value, shifts, parts)
+    low, high = bounds_from_shifts(value, shifts, parts)
     return bounded(value, max(low, limits[0]), min(high, limits[1]), "mover-wilson")
 
 
@@ -222,7 +213,7 @@ class OfCounts(OfOutcomes):
         if binary.flagged is None:
             return undefined(NO_DECISIONS)
         if not binary.has_both_classes:
-            return undefined(one_sided(binary.positive_rows).reason)
+            return undefined(lacks_a_class(binary.positive_rows).reason)
         estimate = from_rates(self.formula, binary, self.limits)
         assert estimate is not None
         counts = np.array(binary.counts)
@@ -235,18 +226,16 @@ class OfCounts(OfOutcomes):
 
 
 @dataclass(frozen=True)
-class OfRanking(Poolable):
+class OfRanking:
     """An area under a curve, which the order of the scores fixes."""
 
     area: Callable[[Placements], Measured]
-    measure_each: Callable[[Standings], OfEach] | None = None  # the same, for many small classes
+    measure_each: Callable[[ClassPlacements], ClassEstimates] | None = None  # for many at once
 
     def of(self, placed: Placements | Undefined) -> Measured:
-        if isinstance(placed, Undefined):
-            return undefined(placed.reason)
-        if self.area not in placed.areas:
-            placed.areas[self.area] = self.area(placed)
-        return placed.areas[self.area]
+        return undefined(placed.reason) if isinstance(placed, Undefined) else self.area(placed)
 
     def __call__(self, binary: OneVsRest) -> Measured:
-        return self.of(binary.placements)
+        if self not in binary.areas:
+            binary.areas[self] = self.of(binary.placements)
+        return binary.areas[self]

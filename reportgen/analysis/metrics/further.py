@@ -54,7 +54,7 @@ def _calibration(model: ModelResult, fit: CalibrationFit | None) -> Metrics:
 
 
 def _shift(model: ModelResult, period: Period) -> Metrics:
-    """The first period is what the others are measured from."""
+    """Returns the period's PSI, which is 0 for the first: the others are measured from it."""
     if not model.score_type:
         return {"psi": Estimate(value=None, reason="no-scores")}
     return {"psi": Estimate(value=period.psi or 0.0)}
@@ -65,11 +65,8 @@ def risk_threshold(model: ModelResult, costs: Costs | None) -> float | None:
     if costs and not costs.by_row:
         risk = costs.false_alarm / (costs.false_alarm + costs.miss)
     elif model.threshold is not None and model.score_type in ("probability", "logit"):
-        risk = (
-            float(special.expit(model.threshold))
-            if model.score_type == "logit"
-            else model.threshold
-        )
+        is_logit = model.score_type == "logit"
+        risk = float(special.expit(model.threshold)) if is_logit else model.threshold
     else:
         return None
     return risk if 0 <= risk < 1 else None
@@ -77,8 +74,8 @@ def risk_threshold(model: ModelResult, costs: Costs | None) -> float | None:
 
 def _benefit(model: ModelResult, metrics: Metrics, costs: Costs | None) -> Metrics:
     """
-    Net benefit (Vickers and Elkin 2006) is the share flagged times (precision - risk) / (1 - risk).
-    The two factors are independent, so their intervals combine (Zou and Donner 2008).
+    Returns the net benefit (Vickers and Elkin 2006): flagged * (precision - risk) / (1 - risk). The
+    two factors are independent, so their intervals combine (Zou and Donner 2008).
     """
     if "precision" not in metrics:  # it needs two classes
         return {}

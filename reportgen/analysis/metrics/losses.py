@@ -26,7 +26,7 @@ _SUMMED_BRIER = (0.0, 2.0)  # a sure, wrong answer errs by 1 on each of two clas
 
 
 def _mean_loss(losses: Values, design: Design, bad_row: float, highest: float) -> Measured:
-    """`bad_row` is the loss of the one more row that the upper bound allows for."""
+    """Returns the mean with a gamma interval, which allows for one more loss of `bad_row`."""
     total, mean = design.total(len(losses)), design.mean(losses)
     influence = Influence(design, mapped(lambda loss: (loss - mean) / total, losses))
     rows = influence.base_rows / influence.design_effect
@@ -56,7 +56,7 @@ def _brier(of_truth: Values, design: Design) -> Measured:
 
 
 def _multiclass_brier(model_rows: ModelRows) -> Measured:
-    """The sum over the classes, unhalved."""
+    """Returns the mean squared error, summed over the classes and not halved."""
     matrix, shares = model_rows.matrix, model_rows.class_shares
     if matrix is None or model_rows.scale != "probability":
         return _without_probabilities(matrix is not None)
@@ -68,7 +68,7 @@ def _multiclass_brier(model_rows: ModelRows) -> Measured:
 
 
 def _log_loss(of_truth: Values, design: Design) -> Measured:
-    """In nats, clipped at float64's epsilon."""
+    """Returns the mean of -ln p, with p clipped at float64's epsilon."""
     epsilon = np.finfo(np.float64).eps
     losses = mapped(lambda p: -np.log(p.clip(epsilon, 1 - epsilon)), of_truth)
     return _mean_loss(losses, design, max(largest(losses), math.log(2)), math.inf)
@@ -83,7 +83,7 @@ def _multiclass_log_loss(model_rows: ModelRows) -> Measured:
 
 
 def _hamming_loss(model_rows: ModelRows) -> Measured:
-    """The share of wrong answers over all measured pairs of a row and a label."""
+    """Returns the share of wrong answers over all measured pairs of a row and a label."""
     if model_rows.decided is None:
         return undefined(NO_DECISIONS)
     wrong, shares = (model_rows.truth != model_rows.decided).mean(axis=1), model_rows.class_shares

@@ -22,7 +22,7 @@ _LEAD = OfCounts(lambda c: c.tp / (c.tp + c.fn) - c.fp / (c.fp + c.tn), SIGNED)
 
 
 def _ks(binary: OneVsRest) -> Measured:
-    """The widest lead of recall over the false positive rate. Reversed scores get no credit."""
+    """Returns max(recall - false positive rate) over thresholds. Reversed scores get no credit."""
     if binary.unranked:
         return undefined(binary.unranked.reason)
     assert binary.scores is not None
@@ -42,7 +42,7 @@ def _ks(binary: OneVsRest) -> Measured:
 
 def _top_k_accuracy(k: int) -> Metric:
     def is_among_top(scores: Floats, truth: Ints) -> Bools:
-        """Of tied classes the first counts as higher, as it does for the top score."""
+        """Marks the hits. Of tied classes the first counts as higher, as for the top score."""
         of_truth = np.take_along_axis(scores, truth[:, None], axis=1)
         comes_before = np.arange(scores.shape[1]) < truth[:, None]
         higher = (scores > of_truth) | ((scores == of_truth) & comes_before)

@@ -125,7 +125,7 @@ def f_score(key: str, beta: float, is_main: bool = False) -> Metric:
         return (1 + beta**2) * base / (beta**2 * base + 1)
 
     def guessing(base: float, flagged: float) -> float:
-        """Where a row has one class of several, not every class can flag everybody."""
+        """Returns F by chance. Where a row has one class, not every class can flag everybody."""
         return (1 + beta**2) * base * flagged / (beta**2 * base + flagged or 1)
 
     uses = Use.MAIN if is_main else Use.NONE

@@ -35,7 +35,7 @@ class Registry:
 
     @classmethod
     def of(cls, settings: Settings, flagged: float | None = None) -> "Registry":
-        """A capacity in rows is a limit only once it is known as a share, `flagged`."""
+        """Returns the settings' registry. `flagged` is a capacity in rows, as a share of them."""
         given = (settings.cost_fp, settings.cost_fn)
         false_alarm, miss = (cost if isinstance(cost, float) else 1 for cost in given)
         of_alarms, of_misses = (cost if isinstance(cost, str) else None for cost in given)
@@ -51,6 +51,7 @@ class Registry:
 
     @classmethod
     def behind(cls, evaluation: Evaluation) -> "Registry":
+        """Returns the registry that an evaluation was made with."""
         points = (model.recommended for model in evaluation.models if model.recommended)
         return cls(evaluation.beta, evaluation.costs, next((p.goal for p in points), None))
 
@@ -61,7 +62,7 @@ class Registry:
 
     @property
     def of_decisions(self) -> tuple[Metric, ...]:
-        """Those that a threshold changes."""
+        """The metrics that a threshold changes."""
         return tuple(metric for metric in self.metrics if metric.needs == "decisions")
 
     @cached_property
@@ -74,7 +75,7 @@ class Registry:
 
     @cached_property
     def by_key(self) -> dict[str, Metric]:
-        """An average's key leads to the metric that is averaged."""
+        """The metric of each key. An average's key leads to the metric that is averaged."""
         return {key: metric for metric in self.with_tuned for key in metric.every_key}
 
     def info(self, tasks: Collection[Task]) -> dict[str, MetricInfo]:
@@ -97,7 +98,7 @@ class Registry:
 
     @property
     def rankable(self) -> list[str]:
-        """A micro area has no paired test, and so could call no tie."""
+        """The keys that can rank models. A micro area has no paired test to call a tie with."""
         return [
             key
             for key, metric in self.by_key.items()

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.intervals import Limits, Measured, estimates_of, undefined, unpack
-from reportgen.analysis.inference.unseen import allowing_for
+from reportgen.analysis.inference.unseen import widen_for_unseen_rows
 from reportgen.analysis.metrics.averaging import all_classes
 from reportgen.analysis.metrics.averaging.averages import Average
 from reportgen.analysis.metrics.averaging.jackknife import Jackknife
@@ -23,7 +23,6 @@ from reportgen.analysis.metrics.rates import NPV, PRECISION, accuracy_of_rows
 from reportgen.analysis.rows.micro_placements import micro_placements
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest
-from reportgen.analysis.rows.placements import Placements
 from reportgen.predictions import Ints
 from reportgen.results.data import Task
 from reportgen.results.estimates import Metrics
@@ -35,7 +34,7 @@ ClassVisitor = Callable[[int, OneVsRest, Metrics], None]
 def score(
     model_rows: ModelRows, metrics: Sequence[Metric], visit: ClassVisitor | None = None
 ) -> dict[str, Measured]:
-    """`visit` sees each class while its sweep is in memory; only one class's is at a time."""
+    """Returns each metric. `visit` sees each class while its sweep, and no other, is in memory."""
     if model_rows.seen:
         unknown = score(replace(model_rows, seen=None), metrics, visit)
         known = of_covered_answers(model_rows, model_rows.positive)
@@ -59,7 +58,7 @@ def score(
 
 
 def of_covered_answers(model_rows: ModelRows, index: int | None) -> dict[str, Measured]:
-    """Returns what stands of a class where a stratum has no label: how right some answers are."""
+    """Returns a class's precision and NPV, if they are known though a stratum has no label."""
     seen, covered, found = model_rows.seen, model_rows.covered, {}
     if seen and index is not None:
         others = {*range(len(seen.classes))} - {index} if seen.task == "binary" else {-1}
@@ -76,11 +75,11 @@ def _of_whole_rows(
     model_rows: ModelRows, formula: Callable[[ModelRows], Measured], limits: Limits
 ) -> Measured:
     measured, supposed = formula(model_rows), model_rows.supposed
-    return allowing_for(measured, formula(supposed), limits) if supposed else measured
+    return widen_for_unseen_rows(measured, formula(supposed), limits) if supposed else measured
 
 
 def _of_two_classes(model_rows: ModelRows, metric: Metric) -> Measured:
-    """Answers of no class are a third kind of answer, which only a formula of whole rows sees."""
+    """Returns a binary metric. Only a formula of whole rows sees answers that are no class."""
     form, is_of_decisions = metric.multiclass, metric.needs == "decisions"
     if model_rows.undecided is not None and is_of_decisions and isinstance(form, WholeRows):
         return form.formula(model_rows)
@@ -88,14 +87,14 @@ def _of_two_classes(model_rows: ModelRows, metric: Metric) -> Measured:
 
 
 def _pooled_answers(model_rows: ModelRows, undecided: Ints) -> OneVsRest:
-    """A row is a catch or a miss for its own class, and a false alarm if it was given another."""
+    """Returns two entries a row: a catch or a miss, and a false alarm if given another class."""
     right, rows = model_rows.is_right, len(undecided)
     flagged = np.column_stack([right, ~right & (undecided < 0)]).ravel()
     return OneVsRest(np.tile([True, False], rows), model_rows.design.flattened(rows, 2), flagged)
 
 
 def _micro(model_rows: ModelRows, metrics: Sequence[Metric]) -> Iterator[Measured]:
-    """Each metric's binary formula on every pair of a row and a class."""
+    """Yields each metric's binary formula on every pair of a row and a class."""
     areas = dict(_micro_areas(model_rows, metrics))  # first, so that their memory is free again
     pairs = model_rows.flattened() if model_rows.task == "multilabel" else None
     undecided, accuracy = model_rows.undecided, None
@@ -123,8 +122,7 @@ def _micro_areas(
             placed = placed or micro_placements(model_rows)
             # Without its influence, which would take a pass over the matrix for each comparison.
             micro = Measured(formula.of(placed).estimate)
-            if isinstance(placed, Placements):
-                placed.areas.clear()  # frees that influence
+            if micro.estimate.value is not None:
                 # Merely knowing which classes are common ranks the pooled scores well.
                 shares_alone = shares_alone or _class_shares_alone(model_rows)
                 micro = with_no_skill(micro, unpack(formula(shares_alone).estimate)[0])
@@ -132,6 +130,7 @@ def _micro_areas(
 
 
 def _class_shares_alone(model_rows: ModelRows) -> OneVsRest:
+    """Returns the pooled rows of a model that scores each class by its share of the rows."""
     shares = model_rows.class_shares
     weights = np.concatenate([shares, 1 - shares]) * np.tile(model_rows.coverage, 2)
     is_positive, present = np.arange(len(weights)) < len(shares), weights > 1e-15
@@ -173,6 +172,7 @@ def _average_over_classes(
 def _add_class(
     binary: OneVsRest, task: Task, averages: Sequence[Average], of_truth: Sequence[Average]
 ) -> Metrics:
+    """Adds one class to the averages that count it, and returns its own estimates."""
     jackknife = Jackknife(binary)
     measured = {average.metric.key: average.metric.measure(binary) for average in averages}
     for average in averages:

@@ -1,4 +1,4 @@
-"""What a goal aims at, at the model's own recommended threshold."""
+"""The metric that a goal aims at, as measured at each model's own recommended threshold."""
 
 from dataclasses import replace
 from typing import Any
@@ -11,7 +11,7 @@ from reportgen.results.decisions import TUNED, Costs, Goal
 
 
 def goal_of(settings: Settings, costs: Costs | None, flagged: float | None) -> Goal | None:
-    """`flagged` is the share of the rows that a capacity in rows comes to."""
+    """Returns the settings' goal, if any. `flagged` is a capacity in rows, as a share of them."""
     names = {"min_recall", "min_precision", "min_specificity", "assure"}
     limits: dict[str, Any] = settings.model_dump(include=names) | {"capacity": settings.capacity}
     limits["max_flagged"] = flagged if settings.capacity else settings.max_flagged
@@ -38,7 +38,7 @@ def tuned_key(key: str) -> str:
 
 
 def tuned(aim: Metric) -> Metric:
-    """`decisions/tuning.py` measures it, since its formula applies once a threshold is chosen."""
+    """Returns the aim's tuned counterpart. `decisions/tuning.py` chooses the threshold for it."""
     assert aim.binary
     return replace(
         aim,

@@ -10,7 +10,7 @@ from reportgen.analysis.inference.design import sum_by
 from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.inference.intervals import Undefined
 from reportgen.analysis.rows.model_rows import ModelRows
-from reportgen.analysis.rows.one_vs_rest import one_sided
+from reportgen.analysis.rows.one_vs_rest import lacks_a_class
 from reportgen.analysis.rows.placements import Placements, locator
 from reportgen.predictions import Bools, Floats, Ints
 
@@ -19,6 +19,7 @@ _MOST_KEPT = 4_000_000  # pairs, whose cells then take 16 MB
 
 
 def _tally(located: Located, size: int, weights: Floats | None) -> Floats:
+    """Returns the weight in each cell."""
     sums = np.zeros(size)
     for rows, cells in located():
         each = 1.0 if weights is None else np.repeat(weights[rows], cells.shape[1])
@@ -51,13 +52,14 @@ class _PooledCells(Cells):
 
 
 def micro_placements(model_rows: ModelRows) -> Placements | Undefined:
+    """Returns the placements of every pair of a row and a class, or why there are none."""
     matrix, rows, classes = model_rows.matrix, len(model_rows.truth), len(model_rows.classes)
     if matrix is None:
         return Undefined("no-scores")
     if model_rows.measured is not None:
         return model_rows.flattened().placements
     if (positives := model_rows.class_counts.sum()) in (0, model_rows.rows * classes):
-        return one_sided(positives)
+        return lacks_a_class(positives)
 
     def members(truth: Ints) -> Bools:
         return np.asarray(truth if truth.ndim == 2 else truth[:, None] == np.arange(classes))
@@ -71,10 +73,8 @@ def micro_placements(model_rows: ModelRows) -> Placements | Undefined:
 
     def find() -> Iterator[tuple[slice, Ints]]:
         for span, chunk in matrix.chunks():
-            yield (
-                span,
-                locate(chunk.ravel(), members(model_rows.truth[span]).ravel()).reshape(chunk.shape),
-            )
+            cells = locate(chunk.ravel(), members(model_rows.truth[span]).ravel())
+            yield span, cells.reshape(chunk.shape)
 
     located: Located = list(find()).__iter__ if rows * classes <= _MOST_KEPT else find
     cells = _PooledCells(

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.analysis.inference.design import Design, picked, sum_by
 from reportgen.analysis.inference.influence import Cells
-from reportgen.analysis.inference.unseen import suppose
+from reportgen.analysis.inference.unseen import suppose_unseen_rows
 from reportgen.analysis.rows.one_vs_rest import OneVsRest, answer_cells, hit_cells
 from reportgen.analysis.rows.score_matrix import ScoreMatrix
 from reportgen.analysis.rows.truth import TruthRows, design_of
@@ -59,10 +59,10 @@ class ModelRows(TruthRows):
 
     @cached_property
     def supposed(self) -> "ModelRows | None":
-        """The same with the heavy rows, wrong or right, that may have gone unseen."""
+        """These rows with the heavy ones, wrong or right, that may have gone unseen."""
         if self.task != "multiclass" or self.decided is None or self.design.weights is None:
             return None
-        if not (found := suppose(self.design, self.is_right)):
+        if not (found := suppose_unseen_rows(self.design, self.is_right)):
             return None
         rows, (second, first) = self.subset(found.entries), np.argsort(self.class_shares)[-2:]
         assert rows.decided is not None
@@ -73,14 +73,14 @@ class ModelRows(TruthRows):
 
     @cached_property
     def undecided(self) -> Ints | None:
-        """INVALID or ABSTAINED where a prediction is no class, and below 0 elsewhere; if any is."""
+        """Each row's INVALID or ABSTAINED, or below 0 for a class. None if all have a class."""
         decided, classes = self.decided, len(self.classes)
         if decided is None or decided.dtype == bool or decided.max(initial=0) < classes:
             return None
         return decided.astype(np.int16) - classes
 
     def one_vs_rest(self, index: int) -> OneVsRest:
-        """One class against the rest, on the rows where it was measured."""
+        """Returns one class against the rest, on the rows where it was measured."""
         if self.measured is not None:
             rows = np.flatnonzero(self.measured[:, index])
             return self._of_cells(rows, index, self.design.subset(rows).renumbered())
@@ -114,7 +114,7 @@ class ModelRows(TruthRows):
 
     @property
     def top_answer(self) -> OneVsRest:
-        """Whether the class with the largest score is the true one, beside that score."""
+        """The rows as a binary task: is the top class the true one, scored by its own score."""
         assert self.matrix
         top = self.matrix.top_class
         return OneVsRest(
@@ -122,7 +122,7 @@ class ModelRows(TruthRows):
         )
 
     def flattened(self) -> OneVsRest:
-        """Each measured pair of a row and a label as one binary. If all are, it has no scores."""
+        """Returns each measured pair of a row and a label as a row. If all are, without scores."""
         assert self.task == "multilabel"
         if self.measured is not None:
             rows, labels = np.nonzero(self.measured)
@@ -135,7 +135,7 @@ class ModelRows(TruthRows):
 
     @property
     def is_right(self) -> Bools:
-        """In a multilabel task, a row is right when all its measured labels are."""
+        """Whether each row is right. In a multilabel task, all its measured labels must be."""
         right: Bools = self.truth == self.decided
         return np.asarray(right.all(axis=1)) if right.ndim == 2 else right
 
@@ -151,7 +151,7 @@ class ModelRows(TruthRows):
 
 def rows_of_model(predictions: Predictions, model: Model, given: Threshold | None) -> ModelRows:
     """Returns the model's decisions at this threshold, or at its own."""
-    rows, sample = _decided(predictions, model, given), predictions.sample
+    rows, sample = _rows_at_threshold(predictions, model, given), predictions.sample
     if not (sample and predictions.unlabelled):
         return rows
     strata, rest = sample.labelling.strata, unlabelled_answers(predictions, model, given)
@@ -175,10 +175,12 @@ def unlabelled_answers(
     """Returns the model's decisions on the rows that have no truth."""
     if not model.unlabelled:
         return None
-    return _decided(replace(predictions, measured=None), model.unlabelled, given).decided
+    return _rows_at_threshold(replace(predictions, measured=None), model.unlabelled, given).decided
 
 
-def _decided(predictions: Predictions, model: Model, given: Threshold | None) -> ModelRows:
+def _rows_at_threshold(
+    predictions: Predictions, model: Model, given: Threshold | None
+) -> ModelRows:
     scores, scale, positive = model.scores, model.scale, predictions.positive
     natural, threshold = NATURAL_CUT.get(scale), None if isinstance(given, tuple) else given
     decided = model.predicted
@@ -194,10 +196,8 @@ def _decided(predictions: Predictions, model: Model, given: Threshold | None) ->
         if decided is None:
             decided, decision = matrix.top_class, "largest-score"
         if threshold is not None and predictions.focus is not None:
-            decided, decision = (
-                favouring(predictions.focus, threshold, decided, matrix),
-                "threshold",
-            )
+            decided = decide_with_focus(predictions.focus, threshold, decided, matrix)
+            decision = "threshold"
     elif given is not None or (decided is None and natural is not None):
         threshold = natural if given is None else threshold
         # In float32, 0.3 would be a different threshold.
@@ -205,7 +205,7 @@ def _decided(predictions: Predictions, model: Model, given: Threshold | None) ->
         decided, decision = (~flagged if positive == 0 else flagged), "threshold"
     elif decided is not None:
         flagged = decided if positive is None else decided == positive
-        threshold = _cut_behind(flagged, scores, natural)
+        threshold = _threshold_behind(flagged, scores, natural)
         threshold = None if positive is not None and decided.max() > 1 else threshold
     if decided is not None and decision != "labels":
         decided = _without_a_decision(decided, model, len(predictions.classes))
@@ -230,8 +230,8 @@ def _decided(predictions: Predictions, model: Model, given: Threshold | None) ->
     )
 
 
-def favouring(focus: int, threshold: float, decided: Labels, matrix: ScoreMatrix) -> Labels:
-    """One class from its threshold up. Below it, a row keeps its class or takes the next best."""
+def decide_with_focus(focus: int, threshold: float, decided: Labels, matrix: ScoreMatrix) -> Labels:
+    """Returns `focus` from its threshold up. Below, a row keeps its class or takes the next."""
     is_focus = np.arange(matrix.stored.shape[1]) == focus
     runner_up = matrix.before_softmax.by_rows(
         lambda own: np.where(is_focus, -np.inf, own).argmax(axis=1)
@@ -241,7 +241,7 @@ def favouring(focus: int, threshold: float, decided: Labels, matrix: ScoreMatrix
 
 
 def _without_a_decision(decided: Labels, model: Model, classes: int) -> Labels:
-    """Scores decide no row that lacks one, or whose answer is no class."""
+    """Returns the decisions, with no class where a row lacks a score or its answer is none."""
     if model.unscored is not None:
         decided = np.where(model.unscored, classes + INVALID, decided)
     if model.predicted is not None and (is_no_class := model.predicted >= classes).any():
@@ -249,8 +249,8 @@ def _without_a_decision(decided: Labels, model: Model, classes: int) -> Labels:
     return decided
 
 
-def _cut_behind(flagged: Bools, scores: Floats, natural: float | None) -> float | None:
-    """A threshold that gives exactly the file's predicted labels, if there is one."""
+def _threshold_behind(flagged: Bools, scores: Floats, natural: float | None) -> float | None:
+    """Returns a threshold that gives exactly the file's predicted labels, if there is one."""
     lowest_flagged = float(scores.min(where=flagged, initial=np.inf))
     highest_cleared = float(scores.max(where=~flagged, initial=-np.inf))
     if natural is not None and highest_cleared < natural <= lowest_flagged:

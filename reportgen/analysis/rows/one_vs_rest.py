@@ -9,10 +9,10 @@ from scipy import special
 
 from reportgen.analysis.inference.design import Design, picked
 from reportgen.analysis.inference.influence import Cells
-from reportgen.analysis.inference.intervals import Proportion, Undefined
-from reportgen.analysis.inference.unseen import drawn_shares, suppose
-from reportgen.analysis.rows.placements import Placements, place
-from reportgen.analysis.rows.sweep import Side, Sweep
+from reportgen.analysis.inference.intervals import Measured, Proportion, Undefined
+from reportgen.analysis.inference.unseen import drawn_shares, suppose_unseen_rows
+from reportgen.analysis.rows.placements import Placements, placements_of
+from reportgen.analysis.rows.sweep import SortedScores, Sweep
 from reportgen.predictions import Bools, Floats, Ints, Labels
 from reportgen.results.estimates import Outcomes
 from reportgen.results.model import Scale
@@ -32,6 +32,7 @@ class Counts(NamedTuple):
 
     @classmethod
     def at(cls, base_rate: float, recall: float, specificity: float) -> "Counts":
+        """Returns the four outcomes as shares of all rows, at these rates."""
         rest = 1 - base_rate
         return cls(
             fp=rest * (1 - specificity),
@@ -42,12 +43,12 @@ class Counts(NamedTuple):
 
     @property
     def swapped(self) -> "Counts":
-        """As the negatives see them."""
+        """The same counts, with the negatives as the class to find."""
         return Counts(fp=self.fn, tn=self.tp, fn=self.fp, tp=self.tn)
 
 
 def hit_cells(truth: Labels, right: Bools, classes: int, design: Design) -> Cells:
-    """Cell 2k holds class k's wrongly labelled rows, and cell 2k + 1 its rightly labelled ones."""
+    """Returns cells in which 2k holds class k's wrong rows, and 2k + 1 its right ones."""
     codes = truth.astype(np.min_scalar_type(2 * classes))
     codes *= 2
     codes += right
@@ -55,15 +56,15 @@ def hit_cells(truth: Labels, right: Bools, classes: int, design: Design) -> Cell
 
 
 def answer_cells(right: Bools, undecided: Ints | None, design: Design) -> Cells:
-    """The wrong rows, the right ones, the invalid ones and those handed over, in that order."""
+    """Returns four cells: the wrong rows, the right, the invalid and those handed over."""
     codes = right.view(np.int8)
     if undecided is not None:
         codes = np.where(undecided < 0, codes, 2 + undecided).astype(np.int8)
     return Cells.from_codes(codes, 4, design)
 
 
-def one_sided(positives: int) -> Undefined:
-    """For rows that are all positive or all negative."""
+def lacks_a_class(positives: int) -> Undefined:
+    """Returns why a metric is undefined on rows that are all positive or all negative."""
     return Undefined("no-negatives" if positives else "no-positives")
 
 
@@ -78,17 +79,18 @@ class OneVsRest:
     hidden_alarms: float = 0.0  # the weight of those in strata where no alarm was labelled
 
     def deciding(self, flagged: Bools) -> "OneVsRest":
+        """Returns the same truth with these decisions, and no scores."""
         return OneVsRest(self.is_positive, self.design, flagged)
 
     def swapped(self) -> "OneVsRest":
-        """The same decisions, with the negatives as the class to find."""
+        """Returns the same decisions, with the negatives as the class to find."""
         assert self.flagged is not None
         return OneVsRest(~self.is_positive, self.design, ~self.flagged)
 
     @cached_property
     def supposed(self) -> "OneVsRest | None":
-        """The same with the heavy rows that may have gone unseen, if there could be any."""
-        if not (found := suppose(self.design, self.is_positive, self.flagged)):
+        """These rows with the heavy ones that may have gone unseen, if there could be any."""
+        if not (found := suppose_unseen_rows(self.design, self.is_positive, self.flagged)):
             return None
         arrays = (self.flagged, self.scores, self.undecided)
         flagged, scores, undecided = (picked(own, found.entries) for own in arrays)
@@ -101,7 +103,7 @@ class OneVsRest:
         return drawn_shares(self.cells)
 
     def counting(self, undecided: Counting) -> "OneVsRest":
-        """With the rows that were given no class counted in this way."""
+        """Returns these rows, with those that were given no class counted in this way."""
         return self._countings.get(undecided, self)
 
     @cached_property
@@ -183,7 +185,7 @@ class OneVsRest:
         assert self.scores is not None
         design = self.design
         sides = ((self.is_positive, design.miss_costs), (~self.is_positive, design.alarm_costs))
-        return Sweep(*(Side.of(self.scores, rows, design, costs) for rows, costs in sides))
+        return Sweep(*(SortedScores.of(self.scores, rows, design, costs) for rows, costs in sides))
 
     @property
     def stakes(self) -> Floats | None:
@@ -200,14 +202,19 @@ class OneVsRest:
         """Why the scores' order cannot be judged, if it cannot."""
         if self.scores is None:
             return Undefined("no-scores")
-        return None if self.has_both_classes else one_sided(self.positive_rows)
+        return None if self.has_both_classes else lacks_a_class(self.positive_rows)
 
     @cached_property
     def placements(self) -> Placements | Undefined:
         if self.unranked:
             return self.unranked
         assert self.scores is not None
-        return place(self.sweep, self.is_positive, self.scores, self.design)
+        return placements_of(self.sweep, self.is_positive, self.scores, self.design)
+
+    @cached_property
+    def areas(self) -> dict[object, Measured]:
+        """The areas measured so far, by formula, since one metric may restate another."""
+        return {}
 
     @cached_property
     def probabilities(self) -> Floats | None:

@@ -8,7 +8,6 @@ import numpy as np
 
 from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.influence import Cells
-from reportgen.analysis.inference.intervals import Measured
 from reportgen.analysis.rows.sweep import Sweep
 from reportgen.chunks import Values, computed, mapped, whole
 from reportgen.predictions import Bools, Floats, Ints
@@ -51,11 +50,6 @@ class Placements:
         return weights
 
     @cached_property
-    def areas(self) -> dict[Callable[["Placements"], Measured], Measured]:
-        """Those measured so far, since one metric may restate another."""
-        return {}
-
-    @cached_property
     def on_positives(self) -> Ints:
         marks = np.zeros(len(self.cells.rows), dtype=np.int8)
         marks[: len(self.caught)] = 1
@@ -66,7 +60,7 @@ class Placements:
         return mapped(lambda marks: 1 - marks, self.on_positives)
 
     def per_cell(self, positives: Values, ties: Values, gaps: Values, bottom: float) -> Floats:
-        """`gaps` are those above each level, and `bottom` is the one below them all."""
+        """Returns a value for each cell. `gaps` lie above each level, and `bottom` below all."""
         values = np.empty(len(self.cells.rows))
         levels, before_gaps = len(self.caught), len(self.caught) + len(self.tied)
         whole(positives, values[:levels])
@@ -76,7 +70,7 @@ class Placements:
         return values
 
 
-def place(sweep: Sweep, is_positive: Bools, scores: Floats, design: Design) -> Placements:
+def placements_of(sweep: Sweep, is_positive: Bools, scores: Floats, design: Design) -> Placements:
     levels, positives, negatives = sweep.levels, sweep.positives, sweep.negatives
     caught, alarms = sweep.caught, sweep.false_alarms
     if design.weights is not None:
@@ -103,8 +97,9 @@ def place(sweep: Sweep, is_positive: Bools, scores: Floats, design: Design) -> P
 
 def locator(levels: Floats, tied: Ints, rows: int) -> Callable[[Floats, Bools], Ints]:
     """
-    Finds rows' cells. A binary search for each row is the slowest step of a large report. So the
-    range is cut into buckets, and only the rows that share theirs with a level are searched for.
+    Returns a function that finds rows' cells. A binary search for each row is the slowest step of a
+    large report. So the range is cut into buckets, and only the rows that share theirs with a level
+    are searched for.
     """
     # A positive float's leading bits rise with it, and spread out the crowd of tiny probabilities.
     origin = levels[0] - (levels[1] - levels[0] if len(levels) > 1 else abs(levels[0]) + 1)

@@ -24,7 +24,7 @@ class ScoreMatrix:
 
     @property
     def before_softmax(self) -> "ScoreMatrix":
-        """Within a row the order is the same, and it is quicker to read."""
+        """The stored scores, which have the same order within a row and are quicker to read."""
         return ScoreMatrix(self.stored)
 
     @cached_property
@@ -45,20 +45,16 @@ class ScoreMatrix:
         return self._scaled(self.stored[:, index : index + 1]).ravel()
 
     def lines(self, classes: Ints) -> Floats:
-        """A line for each of these classes."""
+        """Returns these classes' scores, transposed: a line for each class."""
         return np.ascontiguousarray(self._scaled(self.stored[:, classes]).T)
 
     def chunks(self) -> Iterator[tuple[slice, Floats]]:
         return ((rows, self._scaled(self.stored[rows], rows)) for rows in spans(*self.stored.shape))
 
     def by_rows(self, function: Callable[..., NDArray[Any]], *columns: NDArray[Any]) -> Any:
-        """What `function` gives for each chunk of rows, with the same rows of `columns`."""
-        return np.concatenate(
-            [
-                function(chunk, *(column[rows] for column in columns))
-                for rows, chunk in self.chunks()
-            ]
-        )
+        """Returns `function` of each chunk of rows and the same rows of `columns`, joined."""
+        results = [function(own, *(c[rows] for c in columns)) for rows, own in self.chunks()]
+        return np.concatenate(results)
 
     @cached_property
     def top_class(self) -> Ints:
@@ -66,6 +62,6 @@ class ScoreMatrix:
         return top
 
     def of_class(self, classes: Ints) -> Floats:
-        """Each row's score for the class that is named for it."""
+        """Returns each row's score for the class that is named for it."""
         chosen = self.stored[np.arange(len(classes)), classes]
         return self._scaled(chosen[:, None]).ravel()

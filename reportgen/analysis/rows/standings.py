@@ -8,7 +8,7 @@ from reportgen.predictions import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Standings:
+class ClassPlacements:
     """
     Each array has a line for a class, holding every row by rising score. `caught` and
     `false_alarms` count the positives and negatives that score at least as high as that row.
@@ -23,7 +23,7 @@ class Standings:
     false_alarms_above: Floats
 
     @classmethod
-    def of(cls, scores: Floats, members: Bools) -> "Standings":
+    def of(cls, scores: Floats, members: Bools) -> "ClassPlacements":
         classes, size = scores.shape
         rows, starts = np.argsort(scores, axis=1), size * np.arange(classes)[:, None]
         ranked, is_positive = scores.take(rows + starts), members.take(rows + starts)
@@ -46,9 +46,9 @@ class Standings:
         return self.false_alarms[:, 0]
 
     def over_positives(self, values: Floats) -> Floats:
-        """Each class's mean."""
+        """Returns each class's mean over its positives."""
         return np.asarray((values * self.is_positive).sum(axis=1) / self.positives)
 
     def up_to_each(self, values: Floats) -> Floats:
-        """For each row, the sum over the positives that score no higher."""
+        """Returns for each row the sum over the positives that score no higher."""
         return (values * self.is_positive).cumsum(axis=1).take(self.level_end - 1)

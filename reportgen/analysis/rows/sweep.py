@@ -13,7 +13,7 @@ _MANY = 1_000  # thresholds; fewer do not repay narrowing the search
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class SortedScores:
     """The positives' or the negatives' scores, ascending."""
 
     scores: Floats
@@ -23,7 +23,9 @@ class Side:
     origin: Ints | None = None  # each score's row, where sorting had to find that out
 
     @classmethod
-    def of(cls, scores: Floats, rows: Bools, design: Design, costs: Floats | None) -> "Side":
+    def of(
+        cls, scores: Floats, rows: Bools, design: Design, costs: Floats | None
+    ) -> "SortedScores":
         chosen = scores[rows]
         if design.mass is None and costs is None:
             chosen.sort()
@@ -36,8 +38,8 @@ class Side:
     @classmethod
     def of_sorted(
         cls, scores: Floats, rows: Ints | Bools, design: Design, costs: Floats | None
-    ) -> "Side":
-        """`rows` are the places of these scores in the design."""
+    ) -> "SortedScores":
+        """Returns the side of scores that are sorted already. `rows` places them in the design."""
 
         def tail(amounts: Floats | None) -> Floats | None:
             if amounts is None:
@@ -60,7 +62,7 @@ class Side:
         return len(self.scores) if self.tail_rows is None else int(self.tail_rows[0])
 
     def highest(self, place: int) -> float:
-        """The score of the row that is so far from the top, counting from 1."""
+        """Returns the score of the row that is so far from the top, counting from 1."""
         top = np.arange(max(0, len(self.scores) - place), len(self.scores))
         return float(self.scores[top[self.rows_from(top) >= place][-1]])
 
@@ -96,7 +98,7 @@ class Side:
         return float(len(self.scores) if self.tail_weight is None else self.tail_weight[0])
 
     def top(self, shares: Floats) -> Floats:
-        """The highest scores that flag at least these shares of this side."""
+        """Returns the highest scores that flag at least these shares of this side."""
         wanted = shares * self.total * (1 - 1e-12)
         if self.tail_weight is None:
             positions = len(self.scores) - np.ceil(wanted).astype(np.int64)
@@ -111,7 +113,7 @@ class Sweep:
     changes between levels, so with rare positives these arrays are far shorter than the data.
     """
 
-    def __init__(self, positives: Side, negatives: Side) -> None:
+    def __init__(self, positives: SortedScores, negatives: SortedScores) -> None:
         self.positives, self.negatives = positives, negatives
         ranked = positives.scores
         first = np.ones(len(ranked), dtype=bool)
@@ -121,12 +123,12 @@ class Sweep:
         self.false_alarms: Floats = computed(negatives.weight_at_least, self.levels)
 
     def corners(self) -> tuple[Floats, Floats, Floats]:
-        """The levels and counts where a lower level would raise more false alarms."""
+        """Returns the levels and counts where a lower level would raise more false alarms."""
         kept = np.append(True, self.false_alarms[1:] < self.false_alarms[:-1])
         return self.levels[kept], self.caught[kept], self.false_alarms[kept]
 
     @property
-    def sides(self) -> list[Side]:
+    def sides(self) -> list[SortedScores]:
         return [side for side in (self.positives, self.negatives) if len(side.scores)]
 
     @property
@@ -137,7 +139,7 @@ class Sweep:
         )
 
     def scores_from(self, thresholds: Floats) -> Floats:
-        """The lowest score at or above each threshold; infinity where there is none."""
+        """Returns the lowest score at or above each threshold; infinity where there is none."""
         found = np.full(len(thresholds), np.inf)
         for side in self.sides:
             scores = side.scores.take(side.position(thresholds), mode="clip")
@@ -145,6 +147,7 @@ class Sweep:
         return found
 
     def score_below(self, threshold: float) -> float:
+        """Returns the highest score under the threshold, or minus infinity."""
         lower = [
             float(side.scores[position - 1])
             for side in self.sides

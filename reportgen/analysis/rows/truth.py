@@ -22,7 +22,7 @@ class TruthRows:
     measured: Bools | None = field(default=None, kw_only=True)  # by cell, unless all are
 
     def members(self, index: int, labels: Labels | None = None) -> Bools:
-        """The rows that have a class, in the truth or in other `labels`."""
+        """Returns the rows that have a class, in the truth or in other `labels`."""
         labels = self.truth if labels is None else labels
         marks: Bools = labels[:, index] if self.task == "multilabel" else labels == index
         return np.ascontiguousarray(marks)
@@ -58,7 +58,7 @@ class TruthRows:
 
     @cached_property
     def effective_counts(self) -> list[float]:
-        """For each class, as many equal and independent rows as its own are worth."""
+        """For each class, the number of equal, independent rows that its own are worth."""
 
         def effective(rows: Bools) -> float:
             own, entries = self.design.subset(rows), int(np.count_nonzero(rows))

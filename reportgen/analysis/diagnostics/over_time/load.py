@@ -12,8 +12,8 @@ from reportgen.results.decisions import Capacity, Goal, Load, Overload
 _DAY, _ROUNDING = 86_400, 1e-12
 
 
-def share_of_rows(capacity: Capacity, dataset: Predictions) -> float:
-    """The share that the capacity allows to be flagged: of all rows, or of an average period's."""
+def capacity_share(capacity: Capacity, dataset: Predictions) -> float:
+    """Returns the share that the capacity may flag: of all rows, or of an average period's."""
     if dataset.measured is not None:
         raise InputError(
             f"{option('max_flagged')} is a number of rows, but alarms are counted only where a "
@@ -26,10 +26,8 @@ def share_of_rows(capacity: Capacity, dataset: Predictions) -> float:
         )
     if not capacity.per:
         return min(1.0, capacity.rows / dataset.rows)
-    timeline, asked = (
-        dataset.timeline,
-        f"{option('max_flagged')} is so many rows each {capacity.per}",
-    )
+    timeline = dataset.timeline
+    asked = f"{option('max_flagged')} is so many rows each {capacity.per}"
     if not (timeline and timeline.has_dates):
         raise InputError(f"{asked}. Name a column of dates with {option('time')}, or give a share.")
     if capacity.per == "hour" and not np.nanmax(timeline.times % _DAY):
@@ -42,7 +40,7 @@ def share_of_rows(capacity: Capacity, dataset: Predictions) -> float:
 
 
 def measure_load(goal: Goal, decided: OneVsRest, timeline: Timeline, calendar: Calendar) -> Load:
-    """By the periods of a rate such as 50 a day, and otherwise by those of the report."""
+    """Returns the overloaded periods: those of a rate such as 50 a day, or else the report's."""
     assert goal.max_flagged and decided.flagged is not None
     rate = goal.capacity if goal.capacity and goal.capacity.per and timeline.has_dates else None
     if rate and rate.per:

@@ -37,7 +37,7 @@ class Calendar:
     codes: Ints  # each row's period, or -1
 
     def parts(self) -> Iterator[tuple[dict[str, str], Bools]]:
-        """Each period in order, named as a slice is, with its rows."""
+        """Yields each period in order, named as a slice is, with its rows."""
         for code, label in enumerate(self.labels):
             yield {self.column: label}, self.codes == code
 
@@ -116,7 +116,7 @@ def _as_suits(timeline: Timeline, truth: TruthRows) -> Calendar:
 
 
 def steps_by_unit(seconds: Floats) -> dict[TimeUnit, Ints]:
-    """Each time's hour, day, week and so on, counted from 1970. The finest unit comes first."""
+    """Returns each time's hour, day, week and so on since 1970, the finest unit first."""
     days = (seconds // _DAY).astype(np.int64)
     months = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
     return {
@@ -130,7 +130,7 @@ def steps_by_unit(seconds: Floats) -> dict[TimeUnit, Ints]:
 
 
 def _by_dates(seconds: Floats) -> Iterator[tuple[TimeUnit, Ints]]:
-    """From the finest."""
+    """Returns the units that give few enough periods, finest first, with each time's step."""
     units = steps_by_unit(seconds)
     if np.array_equal(units["month"].astype("datetime64[M]"), seconds.astype("datetime64[s]")):
         del units["week"]  # the firsts of a few months are months
@@ -145,7 +145,7 @@ def _by_numbers(
 
 
 def _edges(numbers: Floats, worth: Floats, counts: Floats | None) -> list[float]:
-    """Of ranges with about as many rows each."""
+    """Returns the edges of ranges with about as many rows each."""
     count = int(np.clip(round(worth.sum(), 6) // _ENOUGH_OF_A_CLASS, _FEWEST_PERIODS, _MOST_RANGES))
     ranked = Ranked.of(numbers, counts)
     cuts = ranked.at(np.ceil(np.arange(1, count) / count * (ranked.rows - 1)))
@@ -157,7 +157,7 @@ def _edges(numbers: Floats, worth: Floats, counts: Floats | None) -> list[float]
 
 def period_label(unit: TimeUnit, step: int) -> str:
     """
-    A week goes by its Monday.
+    Returns the period's name. A week goes by its Monday.
 
     >>> period_label("week", 2923), period_label("quarter", 224), period_label("hour", 490_910)
     ('2026-01-05', '2026-Q1', '2026-01-01 14:00')

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.analysis.diagnostics.over_time.periods import Calendar
-from reportgen.analysis.diagnostics.over_time.trend_tests import Tested
+from reportgen.analysis.diagnostics.over_time.trend_tests import TestedChange
 from reportgen.analysis.inference.differences import unpaired
 from reportgen.analysis.inference.influence import Z
 from reportgen.analysis.inference.intervals import unpack
@@ -17,8 +17,10 @@ _PERIODS_A_YEAR = {"day": 364, "week": 52, "month": 12, "quarter": 4}  # days ke
 _OF_A_SEASON = 1 / 3  # the most of a fall that may remain from one year to another
 
 
-def in_another_year(item: Tested, calendar: Calendar, periods: range, way: int) -> Estimate | None:
-    """The figure for these periods' season in the first year that has it, or with 1 the last."""
+def in_another_year(
+    item: TestedChange, calendar: Calendar, periods: range, way: int
+) -> Estimate | None:
+    """Returns this season's figure in the first year that has it, or with `way` 1 the last."""
     if item.metric == "base_rate" or not (year := _PERIODS_A_YEAR.get(calendar.unit)):
         return None
     steps, ends = calendar.steps, calendar.steps[[periods[0], periods[-1]]]
@@ -28,8 +30,8 @@ def in_another_year(item: Tested, calendar: Calendar, periods: range, way: int) 
     return item.over(other) if years and other else None
 
 
-def is_seasonal(item: Tested, calendar: Calendar) -> bool:
-    """Whether both ends of a fall are much as they are in the same season of another year."""
+def is_seasonal(item: TestedChange, calendar: Calendar) -> bool:
+    """True if both ends of a fall are much as they are in the same season of another year."""
     shape, most = item.shape, _OF_A_SEASON * item.worsening(item.before, item.after)
     if not (last_year := in_another_year(item, calendar, shape.late, -1)):
         return False
@@ -38,9 +40,9 @@ def is_seasonal(item: Tested, calendar: Calendar) -> bool:
     return all(item.worsening(*pair) < most for pair in ends)
 
 
-def is_steep(item: Tested, calendar: Calendar, last_year: Estimate | None) -> bool:
+def is_steep(item: TestedChange, calendar: Calendar, last_year: Estimate | None) -> bool:
     """
-    Whether it is surely far worse than in the same season before. Without that year, its interval
+    True if it is surely far worse than in the same season before. Without that year, its interval
     is widened by how far the periods scatter beyond their own noise, which a season shows as.
     """
     _, low, high = unpack(unpaired(item.after, last_year or item.before).estimate)

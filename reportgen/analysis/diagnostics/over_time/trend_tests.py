@@ -19,7 +19,7 @@ from reportgen.analysis.diagnostics.slices import (
 from reportgen.analysis.inference.design import Design, sum_by
 from reportgen.analysis.inference.differences import fisher_greater, weighted_mean
 from reportgen.analysis.inference.influence import Influence, Z
-from reportgen.analysis.inference.intervals import bounded, normal, unpack
+from reportgen.analysis.inference.intervals import bounded, normal_interval, unpack
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.predictions import Bools, Floats, Ints
 from reportgen.results.estimates import Estimate
@@ -27,7 +27,7 @@ from reportgen.results.parts import Period
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class ChangeShape:
     """A way to get worse: a number for each period, and the periods that are set side by side."""
 
     is_a_step: bool
@@ -36,18 +36,20 @@ class Shape:
     late: range
 
 
-Test = Callable[[Shape], tuple[float, Estimate, Estimate] | None]
+ChangeTest = Callable[[ChangeShape], tuple[float, Estimate, Estimate] | None]
 
 
 @dataclass(frozen=True)
-class Tested:
+class TestedChange:
+    """The result of testing one metric for one shape of change."""
+
     metric: str
     label: str | None
-    shape: Shape
+    shape: ChangeShape
     p_value: float
     before: Estimate
     after: Estimate
-    test: Test
+    test: ChangeTest
 
     @property
     def worse(self) -> int:
@@ -58,14 +60,15 @@ class Tested:
         return self.worse * (unpack(after)[0] - unpack(before)[0])
 
     def over(self, periods: range) -> Estimate | None:
-        """The metric in these periods."""
+        """Returns the metric in these periods."""
         found = self.test(replace(self.shape, early=periods, late=periods))
         return found[1] if found else None
 
 
-def tests(
+def tests_of_worsening(
     model_rows: ModelRows, calendar: Calendar, periods: Sequence[Period]
-) -> Iterator[tuple[str, str | None, Test]]:
+) -> Iterator[tuple[str, str | None, ChangeTest]]:
+    """Yields each metric's key, its class if it has one, and its test."""
     is_dated, design = calendar.codes >= 0, model_rows.design
     if model_rows.decided is not None:
         surplus = np.zeros(len(is_dated))
@@ -74,23 +77,19 @@ def tests(
             if len(is_right):
                 surplus[own] += is_right - design.subset(own).mean(is_right * 1.0)
             if design.rows_in(own) >= 2 * SMALL_CLASS:
-                test = partial(of_a_share, ~is_right, calendar.codes[own], design.subset(own))
+                test = partial(rise_in_share, ~is_right, calendar.codes[own], design.subset(own))
                 metric = rate_of(model_rows, label)
                 yield metric, label, partial(_complemented, test) if metric == "recall" else test
         if model_rows.task == "multiclass":  # many classes may each be too small to show it
             right = design.subset(is_dated).mean(model_rows.is_right[is_dated] * 1.0)
-            values = (surplus + right)[is_dated]
-            yield (
-                "recall",
-                None,
-                partial(_of_a_mean, values, calendar.codes[is_dated], design.subset(is_dated)),
-            )
+            values, dated = (surplus + right)[is_dated], design.subset(is_dated)
+            yield "recall", None, partial(_fall_in_mean, values, calendar.codes[is_dated], dated)
     key = "roc_auc" if model_rows.task == "binary" else "roc_auc_macro"
-    yield key, None, partial(_of_the_ranking, key, periods, _most_inflation(model_rows, calendar))
+    yield key, None, partial(_fall_in_ranking, key, periods, _most_inflation(model_rows, calendar))
 
 
-def _complemented(test: Test, shape: Shape) -> tuple[float, Estimate, Estimate] | None:
-    """From the share that is missed to the share that is found."""
+def _complemented(test: ChangeTest, shape: ChangeShape) -> tuple[float, Estimate, Estimate] | None:
+    """Returns the test's result, with the shares that are missed turned into those found."""
 
     def rest(estimate: Estimate) -> Estimate:
         value, low, high = unpack(estimate)
@@ -105,7 +104,7 @@ def within(codes: Ints, periods: range) -> Bools:
 
 
 def _p_value_of_a_rise(values: Floats, scores: Floats, design: Design) -> float:
-    """The score test of a slope. On plain rows that are 0 or 1, it is Cochran and Armitage's."""
+    """Returns the score test's p-value of a slope. On plain 0s and 1s it is Cochran-Armitage."""
     values, scores = values - design.mean(values), scores - design.mean(scores)
     influence = Influence(design, values * scores)
     if_no_slope = Influence(design, scores).row_variance * design.mean(values**2)
@@ -115,10 +114,13 @@ def _p_value_of_a_rise(values: Floats, scores: Floats, design: Design) -> float:
     return float(special.ndtr(-rise / math.sqrt(variance))) if variance > 1e-18 else 1.0
 
 
-def of_a_share(
-    events: Bools, codes: Ints, design: Design, shape: Shape
+def rise_in_share(
+    events: Bools, codes: Ints, design: Design, shape: ChangeShape
 ) -> tuple[float, Estimate, Estimate] | None:
-    """Does it rise? A step may rest on a few events, so it takes an exact test."""
+    """
+    Returns a rise's p-value, and the share before and after. A step may rest on a few events, so it
+    takes an exact test.
+    """
     after, earlier = two_sides(events, within(codes, shape.late), design)
     before = two_sides(events, within(codes, shape.early), design)[0]
     if not (before.total and after.total):
@@ -130,16 +132,16 @@ def of_a_share(
     return p_value, before.estimate, after.estimate
 
 
-def _of_a_mean(
-    values: Floats, codes: Ints, design: Design, shape: Shape
+def _fall_in_mean(
+    values: Floats, codes: Ints, design: Design, shape: ChangeShape
 ) -> tuple[float, Estimate, Estimate]:
-    """Does it fall?"""
+    """Returns the p-value of a fall, and the mean before and after."""
 
     def mean(periods: range) -> Estimate:
         own = design.subset(rows := within(codes, periods))
         centre = own.mean(values[rows])
         influence = Influence(own, (values[rows] - centre) / own.total(rows.sum()))
-        ends = np.clip(unpack(normal(centre, influence, "influence")), 0, 1).tolist()
+        ends = np.clip(unpack(normal_interval(centre, influence, "influence")), 0, 1).tolist()
         return bounded(ends[0], ends[1], ends[2], "influence")
 
     p_value = _p_value_of_a_rise(-values, shape.scores[codes], design)
@@ -147,7 +149,7 @@ def _of_a_mean(
 
 
 def _most_inflation(model_rows: ModelRows, calendar: Calendar) -> float:
-    """A group that spans periods ties their figures together, at worst as if they were one."""
+    """Returns the factor on a variance if the periods that a group spans were as one."""
     groups, is_dated = model_rows.design.groups, calendar.codes >= 0
     if groups is None:
         return 1.0
@@ -158,10 +160,10 @@ def _most_inflation(model_rows: ModelRows, calendar: Calendar) -> float:
     return float(periods_of_each.sum() / Design().effective_units(periods_of_each))
 
 
-def _of_the_ranking(
-    key: str, periods: Sequence[Period], inflation: float, shape: Shape
+def _fall_in_ranking(
+    key: str, periods: Sequence[Period], inflation: float, shape: ChangeShape
 ) -> tuple[float, Estimate, Estimate] | None:
-    """From each period's own area, so that scores that drift alike in both classes do not count."""
+    """Tests a fall in each period's own area, which a drift in both classes does not move."""
     areas = {at: item.metrics[key] for at, item in enumerate(periods) if key in item.metrics}
     areas = {at: area for at, area in areas.items() if area.value is not None}
     weights = {at: ranking_weight(periods[at]) for at in areas}

@@ -12,10 +12,10 @@ import numpy as np
 from reportgen.analysis.diagnostics.over_time.periods import Calendar
 from reportgen.analysis.diagnostics.over_time.seasons import in_another_year, is_seasonal, is_steep
 from reportgen.analysis.diagnostics.over_time.trend_tests import (
-    Shape,
-    Tested,
-    of_a_share,
-    tests,
+    ChangeShape,
+    TestedChange,
+    rise_in_share,
+    tests_of_worsening,
     within,
 )
 from reportgen.analysis.inference.differences import unpaired
@@ -35,12 +35,11 @@ _MOST_KEPT = 20  # of the classes' tests, in report.json
 def measure_trend(model_rows: ModelRows, calendar: Calendar, periods: Sequence[Period]) -> Trend:
     shapes = list(_shapes(calendar))
     tested = [
-        found
-        for metric, label, test in tests(model_rows, calendar, periods)
-        if (found := [Tested(metric, label, s, *own, test) for s in shapes if (own := test(s))])
+        [TestedChange(metric, label, s, *own, test) for s in shapes if (own := test(s))]
+        for metric, label, test in tests_of_worsening(model_rows, calendar, periods)
     ]
     looks = sum(map(len, tested))
-    falls = [_concluded(own, looks, calendar, _has_fallen) for own in tested]
+    falls = [_concluded(own, looks, calendar, _has_fallen) for own in tested if own]
     falls.sort(key=lambda item: (not item.is_clear, -item.least_change * item.is_clear))
     overall = [item for item in falls[_MOST_KEPT:] if item.label is None]
     base_rate, last = _base_rate(model_rows, calendar, shapes), periods[-1]
@@ -56,24 +55,26 @@ def measure_trend(model_rows: ModelRows, calendar: Calendar, periods: Sequence[P
     )
 
 
-def _shapes(calendar: Calendar) -> Iterator[Shape]:
-    """A line, and steps before the last period and before the last quarter of them."""
+def _shapes(calendar: Calendar) -> Iterator[ChangeShape]:
+    """Yields a line, and steps before the last period and before the last quarter of them."""
     count = len(calendar.labels)
     end = max(1, count // 4)
     if count > 2:
-        yield Shape(False, calendar.steps, range(end), range(count - end, count))
+        yield ChangeShape(False, calendar.steps, range(end), range(count - end, count))
     for start in sorted({count - 1, count - end}):
-        yield Shape(
-            True, (np.arange(count) >= start).astype(float), range(start), range(start, count)
-        )
+        is_late = np.arange(count) >= start
+        yield ChangeShape(True, is_late.astype(float), range(start), range(start, count))
 
 
 def _concluded(
-    tested: Sequence[Tested], looks: int, calendar: Calendar, matters: Callable[[Tested], bool]
+    tested: Sequence[TestedChange],
+    looks: int,
+    calendar: Calendar,
+    matters: Callable[[TestedChange], bool],
 ) -> Shift:
-    """By the shape that fits best, with Bonferroni's allowance for all the tests."""
+    """Returns the shift of the best-fitting shape, with Bonferroni's allowance for all tests."""
 
-    def is_plain(item: Tested) -> bool:
+    def is_plain(item: TestedChange) -> bool:
         return item.p_value * looks <= ONE_SIDED and matters(item)
 
     plain = sorted(filter(is_plain, tested), key=lambda item: item.p_value)
@@ -102,7 +103,7 @@ def _concluded(
     )
 
 
-def _has_fallen(item: Tested) -> bool:
+def _has_fallen(item: TestedChange) -> bool:
     before, after = unpack(item.before)[0], unpack(item.after)[0]
     if item.metric.startswith("roc_auc"):
         return before - after >= _FALL_IN_AREA
@@ -110,21 +111,23 @@ def _has_fallen(item: Tested) -> bool:
     return now - was >= _FALL or (now - was >= _LEAST_FALL and now >= 2 * was)
 
 
-def _base_rate(model_rows: ModelRows, calendar: Calendar, shapes: Sequence[Shape]) -> Shift | None:
+def _base_rate(
+    model_rows: ModelRows, calendar: Calendar, shapes: Sequence[ChangeShape]
+) -> Shift | None:
     if model_rows.task != "binary":
         return None
     is_dated, tested = calendar.codes >= 0, []
     is_positive, codes = model_rows.binary.is_positive[is_dated], calendar.codes[is_dated]
     rises, falls = (
-        partial(of_a_share, events, codes, model_rows.design.subset(is_dated))
+        partial(rise_in_share, events, codes, model_rows.design.subset(is_dated))
         for events in (is_positive, ~is_positive)
     )
     for shape in shapes:
         up, down = rises(shape), falls(shape)
         assert up and down
-        tested.append(Tested("base_rate", None, shape, min(up[0], down[0]), *up[1:], rises))
+        tested.append(TestedChange("base_rate", None, shape, min(up[0], down[0]), *up[1:], rises))
 
-    def has_moved(item: Tested) -> bool:
+    def has_moved(item: TestedChange) -> bool:
         before, after = unpack(item.before)[0], unpack(item.after)[0]
         least, most = sorted((before * (1 - after), after * (1 - before)))
         return most >= _MOVE_IN_BASE_RATE * least
@@ -136,7 +139,7 @@ def _may_lack_labels(
     model_rows: ModelRows, calendar: Calendar, base_rate: Shift | None, falls: Sequence[Shift]
 ) -> bool:
     """
-    Whether the rare class thins out at the end while the model answers as before, and still finds
+    True if the rare class thins out at the end while the model answers as before, and still finds
     it. Rows whose outcome is not yet known, and which stand as the common class, look just so.
     """
     if not (base_rate and base_rate.is_clear):
@@ -166,8 +169,8 @@ def _may_lack_labels(
 
 def worse_since(trend: Trend, periods: Sequence[Period]) -> str | None:
     """
-    The period from which the first clear fall holds: that of a step; or for a trend, the first from
-    which every period is worse than the early ones' interval.
+    Returns the period from which the first clear fall holds: that of a step; or for a trend, the
+    first from which every period is worse than the early ones' interval.
     """
     if not (fall := next((item for item in trend.falls if item.is_clear), None)):
         return None

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.analysis.inference.intervals import OfEach
-from reportgen.analysis.metrics.averaging.averages import Average, Term
+from reportgen.analysis.inference.intervals import ClassEstimates
+from reportgen.analysis.metrics.averaging.averages import Average, ClassTerm
 from reportgen.analysis.metrics.averaging.jackknife import of_each_class
 from reportgen.analysis.metrics.formulas import FScore, OfRanking, Share
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.one_vs_rest import Counts
-from reportgen.analysis.rows.standings import Standings
+from reportgen.analysis.rows.standings import ClassPlacements
 from reportgen.chunks import CHUNK
 from reportgen.predictions import Bools, Floats, Ints
 
@@ -28,7 +28,7 @@ _FP, _TN, _FN, _TP = map(Counts._fields.index, ("fp", "tn", "fn", "tp"))
 def fill(
     model_rows: ModelRows, averages: Sequence[Average], means: Sequence[Average], may_rank: bool
 ) -> list[Average]:
-    """Those that it could. `means` count only the classes in the truth."""
+    """Fills the averages that it can, and returns those. `means` count only the true classes."""
     design = model_rows.design
     if not design.plain or design.counts is not None or model_rows.measured is not None:
         return []
@@ -61,13 +61,13 @@ def _add_terms(average: Average, flagged: Floats, **columns: Any) -> None:
     assert average.metric.binary and average.metric.binary.no_skill
     no_skill = map(average.metric.binary.no_skill, columns["share"].tolist(), flagged.tolist())
     columns["no_skill"] = list(no_skill)
-    table = np.zeros((len(flagged), len(Term._fields)))
+    table = np.zeros((len(flagged), len(ClassTerm._fields)))
     for name, values in columns.items():
-        table[:, Term._fields.index(name)] = values
+        table[:, ClassTerm._fields.index(name)] = values
     average.terms.append(table)
 
 
-def _numbers(found: OfEach) -> dict[str, Floats]:
+def _numbers(found: ClassEstimates) -> dict[str, Floats]:
     return {name: values for name, values in found._asdict().items() if name != "effects"}
 
 
@@ -100,7 +100,7 @@ class _Answers:
         is_defined = counted & (counts @ formula.share.whole > 0)
         if (counted & ~is_defined).any():
             average.reason = formula.share.if_empty
-        found = OfEach._make([*np.zeros((5, len(counts))), np.zeros(counts.shape)])
+        found = ClassEstimates._make([*np.zeros((5, len(counts))), np.zeros(counts.shape)])
         for everywhere, own in zip(found, formula.measure_each(counts[is_defined]), strict=True):
             everywhere[is_defined] = own
         bias, unseen, weighted_bias = of_each_class(formula, counts, found)
@@ -133,7 +133,7 @@ def _fill_areas(model_rows: ModelRows, averages: Sequence[Average]) -> None:
     for start in range(0, len(ranked) if averages else 0, step):
         classes = ranked[start : start + step]
         members = truth.T[classes] if truth.ndim == 2 else classes[:, None] == truth
-        placed = Standings.of(model_rows.matrix.lines(classes), members)
+        placed = ClassPlacements.of(model_rows.matrix.lines(classes), members)
         share, (lines, member_rows) = placed.positives / size, np.nonzero(members)
         for average in averages:
             formula = average.metric.formula

@@ -25,7 +25,7 @@ _LONE_SHARE, _SEVERAL_LONE = 0.2, 5
 _LONE_BELOW = 1.5  # effective rows
 
 
-class Term(NamedTuple):
+class ClassTerm(NamedTuple):
     """What one class brings to an average. An undefined value counts as 0, with no interval."""
 
     share: float  # of the rows
@@ -51,7 +51,7 @@ class Average:
     design: Design
     rows: int
     reason: str = "no-positives"
-    terms: list[Any] = field(default_factory=list)  # each a Term, or an array with one in each line
+    terms: list[Any] = field(default_factory=list)  # a ClassTerm, or an array of one to a line
 
     def __post_init__(self) -> None:
         self.effects, self.weighted_effects, self.memberships = np.zeros((3, self.rows))
@@ -66,10 +66,10 @@ class Average:
             self.reason = estimate.reason or self.reason
             could_be_one = estimate.reason == "no-predicted-positives"
             no_skill = self.metric.no_skill(binary.base_rate, 0.0)
-            term = Term(share, no_skill, is_lone, False, could_be_one)
+            term = ClassTerm(share, no_skill, is_lone, False, could_be_one)
         else:
             found = (*unpack(estimate), influence.variance_in_strata, measured.optimism)
-            term = Term(share, estimate.no_skill or 0.0, is_lone, True, False, *found)
+            term = ClassTerm(share, estimate.no_skill or 0.0, is_lone, True, False, *found)
             assert influence.cells
             influence.cells.add_by_row(whole(influence.effect), self.effects)
             influence.cells.add_by_row(whole(influence.effect) * share, self.weighted_effects)
@@ -81,14 +81,14 @@ class Average:
         self.add_members(binary.positives if rows is None else rows[binary.positives], value)
 
     def add_members(self, rows: Ints, values: Floats | float) -> None:
-        """The classes' shares are estimates too. Each row comes with the value of its class."""
+        """Adds the effect of the classes' shares, which are estimates too, on the weighted mean."""
         total = self.design.total(self.rows)
         np.add.at(self.weighted_effects, rows, values / total)
         np.add.at(self.memberships, rows, 1 / total)
 
     def result(self, weighted: bool) -> Measured:
-        table = np.vstack(self.terms or [np.empty((0, len(Term._fields)))]).astype(float)
-        each: Any = Term(*table.T)
+        table = np.vstack(self.terms or [np.empty((0, len(ClassTerm._fields)))]).astype(float)
+        each: Any = ClassTerm(*table.T)
         weights = each.share if weighted else np.ones(len(table))
         if not (each.is_defined.any() or each.could_be_one.any()) or not (total := weights.sum()):
             return undefined(self.reason)
@@ -118,8 +118,9 @@ class Average:
 
 def lone_classes_note(truth: TruthRows) -> tuple[Note, ...]:
     """
-    Where many classes have one row, the sample has missed many more. Nothing in it shows how the
-    model does on those, so no interval of an average can allow for them.
+    Returns a warning if many classes have one row, since the sample has then missed many more.
+    Nothing in it shows how the model does on those, so no interval of an average can allow for
+    them.
     """
     counts = [count for count in truth.effective_counts if count or truth.task == "multilabel"]
     lone = sum(count < _LONE_BELOW for count in counts)

@@ -11,7 +11,7 @@ import numpy as np
 
 from reportgen.analysis.inference.design import sum_by
 from reportgen.analysis.inference.influence import Influence
-from reportgen.analysis.inference.intervals import OfEach
+from reportgen.analysis.inference.intervals import ClassEstimates
 from reportgen.analysis.metrics.formulas import OfOutcomes
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest
 from reportgen.chunks import whole
@@ -23,7 +23,7 @@ _INVOLVED, _POSITIVE = np.array(Counts(fp=1, fn=1, tp=1)), np.array(Counts(fn=1,
 
 @dataclass(frozen=True, eq=False)
 class Jackknife:
-    """A unit is a row, or a group where there are groups. True negatives move no average."""
+    """Leaves out each unit: a row, or a group if there are any. True negatives move nothing."""
 
     binary: OneVsRest
 
@@ -69,14 +69,14 @@ class Jackknife:
     def of_value(
         self, formula: OfOutcomes, value: float, influence: Influence | None
     ) -> tuple[float, float]:
-        """The value's bias, and the variance that its influence leaves out."""
+        """Returns the value's bias, and the variance that its influence leaves out."""
         counts, units = self._units
         changes = formula.of_each(self._remaining) - value
         straight = counts @ whole(influence.effect) if influence else 0.0
         return float(units @ changes), max(0.0, float(units @ (changes**2 - straight**2)))
 
     def bias_of_weighted(self, formula: OfOutcomes, value: float) -> float:
-        """Of the value times the class's share of the rows, which a unit moves too."""
+        """Returns the bias of the value times the class's share of rows, which a unit moves too."""
         units, counts = self._units[1], np.array(self.binary.counts)
         if not len(units):
             return 0.0
@@ -86,9 +86,9 @@ class Jackknife:
 
 
 def of_each_class(
-    formula: OfOutcomes, counts: Floats, found: OfEach
+    formula: OfOutcomes, counts: Floats, found: ClassEstimates
 ) -> tuple[Floats, Floats, Floats]:
-    """`of_value` and `bias_of_weighted`, for lines of four counts of equal, independent rows."""
+    """Returns `of_value` and `bias_of_weighted` for lines of four counts of plain rows."""
     units, remaining = counts * _INVOLVED, np.maximum(counts[:, None] - np.eye(4), 0)
     without = formula.of_each(remaining.reshape(-1, 4)).reshape(-1, 4)
     changes, product = without - found.value[:, None], found.value * (counts @ _POSITIVE)
