@@ -116,8 +116,20 @@ def leaves(value, path=""):
     return {path: value}
 
 
+def mismatches(found, expected, **tolerance):
+    """Where two nested results differ, by path. Far quicker than pytest.approx on every leaf."""
+    found, expected = leaves(found), leaves(expected)
+    assert found.keys() == expected.keys()
+    return {
+        path: (found[path], leaf)
+        for path, leaf in expected.items()
+        if found[path] != leaf
+        and not (isinstance(leaf, float) and found[path] == pytest.approx(leaf, **tolerance))
+    }
+
+
 def opened(browser, path, **how):
-    page = browser.new_page(**how)
+    page = browser.lend(**how)
     page.set_default_timeout(10_000)
     page.goto(Path(path).absolute().as_uri())
     return page

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
 from sklearn import metrics as sk
@@ -10,11 +10,24 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
 from reportgen.analysis.metrics.registry import STANDARD
-from tests.support import calibrated, model, values
+from tests.support import calibrated, model, slow, values
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:sklearn")
 BETAS = {"f1": 1, "f2": 2, "f0_5": 0.5}
 samples = st.tuples(st.integers(0, 10**6), st.integers(8, 150), st.booleans())
+
+
+def sampled(*strategies):
+    """Hypothesis's `given`, with a few examples in `make test` and all in `make test-slow`."""
+
+    def decorate(check):
+        @pytest.mark.parametrize("examples", [12, slow(60)])
+        def test(examples):
+            settings(max_examples=examples)(given(*strategies)(check))()
+
+        return test
+
+    return decorate
 
 
 def start(sample):
@@ -54,7 +67,7 @@ def averages(truth, predicted, one_hot, scores, weights):
     return expected
 
 
-@given(samples, st.sampled_from([1, 2, 12]), st.sampled_from([0.1, 0.5, 0.9]))
+@sampled(samples, st.sampled_from([1, 2, 12]), st.sampled_from([0.1, 0.5, 0.9]))
 def test_binary(sample, digits, base_rate):
     random, rows, weights = start(sample)
     truth = np.append([0, 1], random.random(rows - 2) < base_rate)
@@ -89,7 +102,7 @@ def test_binary(sample, digits, base_rate):
             assert estimate["low"] < estimate["high"]
 
 
-@given(samples, st.integers(3, 6))
+@sampled(samples, st.integers(3, 6))
 def test_multiclass(sample, classes):
     random, rows, weights = start(sample)
     shares = random.dirichlet(np.ones(classes))
@@ -113,7 +126,7 @@ def test_multiclass(sample, classes):
     assert values(result) == pytest.approx(expected, abs=1e-9)
 
 
-@given(samples)
+@sampled(samples)
 def test_a_class_that_is_only_predicted_counts_in_macro_averages(sample):
     random, rows, weights = start(sample)
     truth = np.append([0, 1, 2], random.integers(0, 3, rows - 3))
@@ -127,7 +140,7 @@ def test_a_class_that_is_only_predicted_counts_in_macro_averages(sample):
     assert {key: found[key] for key in expected} == pytest.approx(expected, abs=1e-9)
 
 
-@given(samples, st.integers(2, 5))
+@sampled(samples, st.integers(2, 5))
 def test_multilabel(sample, labels):
     random, rows, weights = start(sample)
     truth = np.vstack([np.ones(labels), np.zeros(labels), random.random((rows - 2, labels)) < 0.3])

@@ -128,6 +128,7 @@ def test_a_weighted_class_among_many_is_named(odds, fault, weight):
     assert "a fault between the classes" in saved_as(report, "html")
 
 
+@pytest.mark.slow
 def test_the_worst_of_many_sound_classes_raises_nothing():
     results = (model(four_classes(1, seed, rows=300)) for seed in range(40))
     assert sum("miscalibrated" in codes(result) for result in results) <= 2

@@ -17,7 +17,6 @@ from tests.support import (
     model,
     refusal,
     run,
-    slow,
     values,
 )
 
@@ -267,15 +266,15 @@ def test_too_few_alarms_to_assure_a_precision_names_enough_positives():
 
 
 @pytest.mark.parametrize("name", [n for n in choices.ASSURED if "100 pos" in n or "grouped" in n])
+@pytest.mark.slow
 def test_an_assured_target_is_seldom_missed(name):
     short, given = choices.rates(("assured", name), 200)
     assert short > 0.35 if "not assured" in name else short <= 0.05
     assert given > 0.7
 
 
-@pytest.mark.parametrize(
-    "name", [next(iter(choices.CHOICES)), *map(slow, list(choices.CHOICES)[2:])]
-)
+@pytest.mark.parametrize("name", [next(iter(choices.CHOICES)), *list(choices.CHOICES)[2:]])
+@pytest.mark.slow
 def test_equal_models_are_seldom_called_different_and_a_loss_is_found(name):
     draws = 400
     noise = 2 * (0.05 * 0.95 / draws) ** 0.5  # of the simulation itself

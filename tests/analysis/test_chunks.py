@@ -9,7 +9,7 @@ from scipy import special
 from reportgen import chunks
 from reportgen.analysis.rows.placements import locator
 from reportgen.loader.table.hashing import hashes
-from tests.support import evaluate, leaves, refusal
+from tests.support import evaluate, leaves, mismatches, refusal
 
 ROWS = 700
 RANDOM = np.random.default_rng(0)
@@ -38,12 +38,9 @@ def test_short_blocks_give_what_one_block_does(monkeypatch, task, design):
     truth, _, to_probability = TASKS[task]
     scores = {name: to_probability(logits(task, seed)) for seed, name in enumerate("ab")}
     arguments = {"y_true": truth, "y_score": scores, "slice": {"odd": np.arange(ROWS) % 2}} | design
-    in_one = {
-        path: pytest.approx(leaf, rel=1e-7, abs=1e-11) if isinstance(leaf, float) else leaf
-        for path, leaf in results(**arguments).items()
-    }
+    in_one = results(**arguments)
     monkeypatch.setattr(chunks, "CHUNK", 16)
-    assert results(**arguments) == in_one
+    assert mismatches(results(**arguments), in_one, rel=1e-7, abs=1e-11) == {}
 
 
 @pytest.mark.parametrize("task", TASKS)

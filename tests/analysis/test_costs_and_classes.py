@@ -8,8 +8,8 @@ from sklearn import metrics
 
 from benchmarks import amounts
 from benchmarks.simulate import Population
-from tests.analysis.test_invariance import as_counted_and_expanded, same
-from tests.support import calibrated, evaluate, leaves, model, refusal, slow, values
+from tests.analysis.test_invariance import as_counted_and_expanded, assert_same
+from tests.support import calibrated, evaluate, model, refusal, values
 
 Y, P = calibrated(0, 3000)
 AMOUNT, FEE = np.random.default_rng(1).lognormal([[3], [0]], [[1.5], [0.5]], (2, 3000)).round(2)
@@ -73,8 +73,8 @@ def test_the_model_that_catches_the_large_amounts_is_chosen_though_it_catches_fe
 def test_amounts_follow_counts_and_ignore_the_order_of_rows():
     arrays = {"y_true": Y[:400], "y_score": P[:400].round(1), "cost_fn": AMOUNT[:400].round()}
     counted, expanded = as_counted_and_expanded(arrays, {}, 1 + np.arange(400) % 5)
-    assert counted == expanded
-    assert leaves(model(**{key: own[::-1] for key, own in arrays.items()})) == same(model(**arrays))
+    assert_same(counted, expanded)
+    assert_same(model(**{key: own[::-1] for key, own in arrays.items()}), model(**arrays))
 
 
 def test_only_rows_that_could_be_missed_need_an_amount():
@@ -110,7 +110,7 @@ def test_one_class_gets_the_advice_of_its_own_binary_task(truth, scores, goal):
         y_true=truth == 2 if truth.ndim == 1 else truth[:, 2], y_score=scores[:, 2], **goal
     )
     among = model(y_true=truth, y_score=scores, positive=2, **goal)["classes"][2]
-    assert leaves(advice_of(among)) == same(advice_of(alone))
+    assert_same(advice_of(among), advice_of(alone))
 
 
 def test_what_a_class_takes_from_the_others_is_what_its_threshold_gives():
@@ -164,7 +164,8 @@ def test_an_option_that_cannot_apply_to_many_classes_is_refused(options, words):
     assert words in refusal(y_true=CLASSES, **options)
 
 
-@pytest.mark.parametrize("tail", ["Log-normal, 2", slow("Pareto, 1.5")])
+@pytest.mark.slow
+@pytest.mark.parametrize("tail", ["Log-normal, 2", "Pareto, 1.5"])
 def test_the_costs_interval_holds_the_truth_under_heavy_tails(tail):
     held, different = amounts.rates((tail, Population("good", 0.05, 100)), draws=200)
     assert held >= 0.92

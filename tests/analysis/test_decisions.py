@@ -74,6 +74,7 @@ def test_a_printed_threshold_reproduces_its_counts():
         assert again["outcomes"] == point["outcomes_here"]
 
 
+@pytest.mark.slow
 def test_cross_fitting_does_not_flatter_a_useless_score():
     """Any threshold on noise has a balanced accuracy of 0.5, whatever it shows on its own rows."""
     stated, own = [], []

@@ -100,7 +100,6 @@ def test_top_k_needs_more_classes_than_k_and_settles_ties_as_the_top_score_does(
 
 
 @pytest.mark.parametrize("suffix", ["html", "md"])
-@pytest.mark.usefixtures("without_figures")
 def test_only_top_k_joins_the_main_table(suffix):
     def page(task):
         text = reportgen.evaluate(**TASKS[task]).save(f"a.{suffix}").read_text("utf-8")

@@ -1,5 +1,7 @@
 """Each finding fires on its fault, says so in words, and is documented."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +13,7 @@ from benchmarks.coverage import coverage
 from benchmarks.false_findings import SCENARIOS, fire_rates
 from benchmarks.simulate import Population
 from reportgen.analysis.findings import CHECKS
-from tests.support import ROOT, calibrated, codes, from_counts, model, saved_as, slow
+from tests.support import ROOT, calibrated, codes, from_counts, model, saved_as
 
 Y, P = calibrated(0, separation=3.5)
 SOUND = {"y_true": Y, "y_score": P}
@@ -90,6 +92,12 @@ FAULTS = {
 }
 
 
+@cache
+def faulty(code):
+    """The report on that fault, which several tests read."""
+    return reportgen.evaluate(**FAULTS[code][0])
+
+
 def test_a_sound_model_has_no_finding():
     test, train = splits(NEW_IDS, P)["dataset"].values()
     same = pd.concat([test.assign(split="test"), train.assign(split="train")])
@@ -113,8 +121,7 @@ def test_a_sound_model_has_no_finding():
 
 @pytest.mark.parametrize("code", CHECKS)
 def test_a_fault_is_found_and_explained(code):
-    arrays, words = FAULTS[code]
-    report = reportgen.evaluate(**arrays)
+    report, (_, words) = faulty(code), FAULTS[code]
     assert code in codes(report.to_dict()["models"][0])
     assert words in report.save("a.md").read_text("utf-8")
     assert f"### {code}\n" in (ROOT / "docs" / "findings.md").read_text("utf-8")
@@ -165,14 +172,15 @@ def test_small_minorities_are_judged_together():
     assert (verdict["risk"], verdict["minority"]["rows"]) == ("high", 18)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "population",
     [
         Population("near-perfect", 0.02, 10),
-        slow(Population("wide positives", 0.05, 30)),
-        slow(Population("tied", 0.5, 1000)),
-        slow(Population("good", 0.05, 30, "oversampled")),
-        slow(Population("good", 0.05, 30, "grouped")),
+        Population("wide positives", 0.05, 30),
+        Population("tied", 0.5, 1000),
+        Population("good", 0.05, 30, "oversampled"),
+        Population("good", 0.05, 30, "grouped"),
     ],
     ids=repr,
 )
@@ -188,12 +196,13 @@ def test_findings_seldom_fire_on_a_sound_model():
     assert max(fire_rates(name, 150).values(), default=0) <= 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [
         "3 runs, much luck, 30 positives in 600",
-        slow("10 runs, some luck, 100 positives in 2,000"),
-        slow("5 folds, 100 positives in 2,000"),
+        "10 runs, some luck, 100 positives in 2,000",
+        "5 folds, 100 positives in 2,000",
     ],
 )
 def test_intervals_over_runs_and_folds_hold_the_truth(name):
@@ -246,12 +255,13 @@ def test_what_is_true_but_small_is_a_remark(code, options, words):
     assert words in saved_as(report, "html") and words not in repr(report)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "scenario",
     [
         ("boosting", (0.9, 0.1), 1.3, 1),
-        slow(("forest", (0.6, 0.4), 0.7, 1)),
-        slow(("logistic", (0.5, 0.25, 0.15, 0.1), 1.3, 1)),
+        ("forest", (0.6, 0.4), 0.7, 1),
+        ("logistic", (0.5, 0.25, 0.15, 0.1), 1.3, 1),
     ],
 )
 def test_a_trained_model_is_left_alone_until_it_is_broken(scenario):

@@ -8,7 +8,7 @@ from scipy import special
 import reportgen
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.results.decisions import Costs
-from tests.support import leaves, model, values
+from tests.support import mismatches, model, slow, values
 
 ROWS = 400
 
@@ -45,11 +45,8 @@ def design(request):
     }[request.param]
 
 
-def same(result):
-    def close(leaf):  # curves are stored to six digits
-        return pytest.approx(leaf, rel=1e-5, abs=1e-9) if isinstance(leaf, float) else leaf
-
-    return {path: close(leaf) for path, leaf in leaves(result).items()}
+def assert_same(found, expected):
+    assert mismatches(found, expected, rel=1e-5, abs=1e-9) == {}  # curves are stored to six digits
 
 
 def test_the_binary_task_has_every_declared_metric():
@@ -67,7 +64,7 @@ def test_row_order_even_among_ties(task, design):
     order = np.random.default_rng(2).permutation(ROWS)
     shuffled = {key: array[order] for key, array in arrays.items()}
     expected = model(**arrays, **options, slice={"region": region})
-    assert leaves(model(**shuffled, **options, slice={"region": region[order]})) == same(expected)
+    assert_same(model(**shuffled, **options, slice={"region": region[order]}), expected)
 
 
 @pytest.mark.parametrize("make", [binary, multiclass])
@@ -80,7 +77,7 @@ def test_label_names(make, design):
         model(**arrays, **design, **options),
         model(**renamed, **design, **options, **naming),
     )
-    assert leaves(found["metrics"]) == same(expected["metrics"])
+    assert_same(found["metrics"], expected["metrics"])
     assert found["paradox"]["risk"] == expected["paradox"]["risk"]
     assert found["checks"] == expected["checks"]
 
@@ -90,7 +87,7 @@ def test_rescaling_the_weights(task, factor):
     arrays, options = task
     weights = np.random.default_rng(3).lognormal(size=ROWS)
     expected = model(**arrays, **options, weight=weights)
-    assert leaves(model(**arrays, **options, weight=weights * factor)) == same(expected)
+    assert_same(model(**arrays, **options, weight=weights * factor), expected)
 
 
 def test_equal_weights_are_no_weights(task):
@@ -148,9 +145,18 @@ def as_counted_and_expanded(arrays, options, counts):
         }
         return sizes | {key: report[key] for key in ("models", "comparisons", "churn", "choice")}
 
-    return leaves(results(**arrays, count=counts)), same(results(**expand(arrays)))
+    return results(**arrays, count=counts), results(**expand(arrays))
 
 
+@pytest.mark.parametrize(
+    ("task", "design"),
+    [
+        (pytest.param if design == usual else slow)(task, design)
+        for task, usual in ((binary, "grouped"), (multiclass, "plain"), (multilabel, "weighted"))
+        for design in ("plain", "weighted", "grouped")
+    ],
+    indirect=True,
+)
 def test_counts_give_all_the_results_of_repeated_rows(task, design):
     arrays, options = task
     random = np.random.default_rng(5)
@@ -166,7 +172,7 @@ def test_counts_give_all_the_results_of_repeated_rows(task, design):
     if scores.ndim == 1:
         arrays["sensitive"] = {"sex": random.choice(["f", "m"], ROWS)}
     counted, expanded = as_counted_and_expanded(arrays, options, random.integers(0, 9, ROWS))
-    assert counted == expanded
+    assert_same(counted, expanded)
 
 
 @pytest.mark.parametrize("options", [{}, {"min_precision": 0.5, "min_recall": 0.3, "assure": 0.9}])
@@ -176,7 +182,7 @@ def test_counts_are_dealt_into_the_folds_of_repeated_rows(options, most):
     truth = random.random(ROWS) < 0.3
     arrays = {"y_true": truth, "y_score": special.expit(random.normal(2 * truth - 1)).round(2)}
     counted, expanded = as_counted_and_expanded(arrays, options, random.integers(1, most, ROWS))
-    assert counted == expanded
+    assert_same(counted, expanded)
 
 
 def test_identical_runs_of_a_multilabel_model_tie_with_one_of_them():

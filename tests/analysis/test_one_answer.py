@@ -72,12 +72,12 @@ def text_of(html):
 def cases():
     for seed in range(120):
         shape, goal = SHAPES[seed % len(SHAPES)], GOALS[seed % len(GOALS)]
-        case = pytest.param if seed < 10 else slow
+        case = pytest.param if seed in (0, 2, 4) else slow
         yield case(seed, shape, goal, id=f"{seed} {shape} {' '.join(goal)}")
 
 
 @pytest.mark.filterwarnings("ignore:.*No score in .* is under 0.5")
-@pytest.mark.usefixtures("without_figures", "without_workers")
+@pytest.mark.usefixtures("without_workers")
 @pytest.mark.parametrize(("seed", "shape", "goal"), list(cases()))
 def test_one_answer(seed, shape, goal):
     write_study(shape, np.random.default_rng(seed))

@@ -67,6 +67,7 @@ class TestGoals:
         assert is_flagged.sum() <= 120 and Y[is_flagged].sum() == Y[np.argsort(-P)[:120]].sum()
 
     @pytest.mark.parametrize("goal", [{"max_flagged": "5%"}, {"min_specificity": 0.95}])
+    @pytest.mark.slow
     def test_an_assured_limit_holds_in_the_population(self, goal):
         truth, scores = calibrated(99, rows=400_000)
         scores = scores if "max_flagged" in goal else scores[truth == 0]

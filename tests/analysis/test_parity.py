@@ -9,7 +9,7 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 
 import reportgen
 from benchmarks import time_and_parity
-from tests.support import model, refusal, run, slow
+from tests.support import model, refusal, run
 
 ROWS = 3_000
 RANDOM = np.random.default_rng(0)
@@ -26,6 +26,10 @@ TABLE = pd.DataFrame(
 )
 
 
+# The summaries leave out a small group, so here even the young of the third sex are many.
+LARGE_GROUPS = TABLE.assign(sex=np.where(np.arange(ROWS) % 8, TABLE["sex"], "x"))
+
+
 def parity(sensitive, table=TABLE, **options):
     return model(table, sensitive=sensitive, **options)["parity"][0]
 
@@ -34,13 +38,13 @@ def parity(sensitive, table=TABLE, **options):
 @pytest.mark.parametrize(
     ("spec", "groups"),
     [
-        ("sex", TABLE["sex"]),
+        ("sex", LARGE_GROUPS["sex"]),
         ("age:30,60", np.digitize(AGE, [30, 60])),
-        ("sex+age:30", TABLE["sex"] + np.digitize(AGE, [30]).astype(str)),
+        ("sex+age:30", LARGE_GROUPS["sex"] + np.digitize(AGE, [30]).astype(str)),
     ],
 )
 def test_the_figures_are_fairlearns(spec, groups, weight):
-    found = parity(spec, weight=weight)
+    found = parity(spec, LARGE_GROUPS, weight=weight)
     truth, pred, weights = TABLE["truth"], TABLE["pred"], TABLE["w"] if weight else None
     given = {"sensitive_features": groups, "sample_weight": weights}
     assert {key: item["value"] for key, item in found["metrics"].items()} == pytest.approx(
@@ -165,7 +169,6 @@ def test_arrays():
     assert "two classes" in refusal(y_true=AGE % 3, y_pred=AGE % 3, sensitive=TABLE["sex"])
 
 
-@pytest.mark.usefixtures("without_figures")
 def test_the_card_reports_the_ratio_and_what_was_selected_and_never_says_complete():
     names = np.array(["decline", "approve"])
     table = TABLE.assign(truth=names[TRUTH], pred=names[TABLE["pred"]])
@@ -177,7 +180,6 @@ def test_the_card_reports_the_ratio_and_what_was_selected_and_never_says_complet
 
 
 @pytest.mark.parametrize("pred", [0 * TRUTH, 0 * TRUTH + 1, TRUTH * (TABLE["sex"] == "f")])
-@pytest.mark.usefixtures("without_figures")
 def test_a_rate_of_nothing_gives_no_false_figure(pred):
     report = reportgen.evaluate(TABLE.assign(pred=pred), sensitive="sex")
     (found,) = report.to_dict()["models"][0]["parity"]
@@ -186,8 +188,7 @@ def test_a_rate_of_nothing_gives_no_false_figure(pred):
     assert "Parity by sex" in report.save("a.html").read_text("utf-8")
 
 
-@pytest.mark.parametrize(
-    "name", [name if "Ten equal" in name else slow(name) for name in time_and_parity.PARITIES]
-)
+@pytest.mark.parametrize("name", time_and_parity.PARITIES)
+@pytest.mark.slow
 def test_a_small_part_of_the_simulation(name):
     assert min(time_and_parity.parity_coverage(name, draws=30)) >= 0.85

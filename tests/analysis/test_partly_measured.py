@@ -10,7 +10,18 @@ from sklearn import metrics
 
 import reportgen
 from reportgen.loader import assembly
-from tests.support import evaluate, leaves, model, refusal, run, saved_as, values, write
+from tests.support import (
+    evaluate,
+    leaves,
+    mismatches,
+    model,
+    refusal,
+    run,
+    saved_as,
+    slow,
+    values,
+    write,
+)
 
 ROWS, LABELS = 600, "abc"
 DESIGNS = [
@@ -54,7 +65,7 @@ def table(truth, others=None, **matrices):
 
 
 def assert_alike(ours, theirs):
-    assert leaves(ours) == pytest.approx(leaves(theirs))
+    assert mismatches(ours, theirs) == {}
 
 
 @pytest.mark.parametrize("design", DESIGNS, ids=str)
@@ -144,11 +155,11 @@ def runs(truth, scores, others):
     ("save", "arguments"),
     [
         (two_files, "--baseline old.csv --slice site --discover --mistakes 50"),
-        (two_files, "old.csv --slice site --weight w --group g --min-precision 0.5"),
-        (two_files, "old.csv --fold part --count n --threshold 0"),
+        slow(two_files, "old.csv --slice site --weight w --group g --min-precision 0.5"),
+        slow(two_files, "old.csv --fold part --count n --threshold 0"),
         (two_files, "--time day --period week --positive a --max-flagged 20%"),
-        (two_files, "--dataset-column part --cost-fn amount --cost-fp 1 --weight w"),
-        (runs, "old.csv --slice site --group g"),
+        slow(two_files, "--dataset-column part --cost-fn amount --cost-fp 1 --weight w"),
+        slow(runs, "old.csv --slice site --group g"),
     ],
 )
 def test_nothing_that_is_said_in_an_unmeasured_cell_counts(save, arguments, monkeypatch):
@@ -237,7 +248,7 @@ def test_a_capacity_in_rows_is_refused_since_not_every_alarm_is_counted():
     assert "Give a share" in refusal(table(truth, prob=scores), max_flagged="50")
 
 
-def test_the_page_says_so_once(without_figures):
+def test_the_page_says_so_once():
     truth, (scores, _), _ = sample()
     page = saved_as(reportgen.evaluate(table(truth, prob=scores)))
     sizes = (~np.isnan(truth)).sum(axis=0)

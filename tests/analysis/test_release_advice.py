@@ -97,6 +97,7 @@ def test_a_slow_slide_is_named_though_no_step_shows_it():
 
 
 @pytest.mark.parametrize("name", choices.SLIDES)
+@pytest.mark.slow
 def test_a_slide_is_seldom_named_without_a_fall(name):
     (named,) = choices.rates(("slide", name), 300)
     assert named <= 0.05 if "no fall" in name else named >= 0.3

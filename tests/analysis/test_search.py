@@ -17,7 +17,6 @@ from tests.support import (
     refusal,
     run,
     saved_as,
-    slow,
 )
 
 ROWS = 6_000
@@ -209,14 +208,8 @@ def test_only_the_terminal_mentions_it_and_only_where_there_are_columns():
         assert "--discover" not in run("report -f json", *other).stdout
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        name if name == "The plain case" else slow(name)
-        for name in subgroups.SCENARIOS
-        if "0,000" not in name
-    ],
-)
+@pytest.mark.parametrize("name", [name for name in subgroups.SCENARIOS if "0,000" not in name])
+@pytest.mark.slow
 def test_a_small_part_of_the_simulation(name):
     # A small file has little power, and ten draws could all miss by luck.
     draws, least = (60, 0.1) if name.startswith("2,000") else (10, 0.5)

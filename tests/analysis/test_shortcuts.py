@@ -22,10 +22,10 @@ from reportgen.inputs.declaration import InMemory
 from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.settings import Settings
 from reportgen.loader.table.column import Column
-from tests.support import leaves, model, refusal
+from tests.support import mismatches, model, refusal, slow
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", [*range(6), *map(slow, range(6, 16))])
 def test_all_classes_at_once_are_as_one_by_one(monkeypatch, seed):
     """With ties, lone and absent classes, and in slices of a few rows."""
     random = np.random.default_rng(seed)
@@ -43,7 +43,7 @@ def test_all_classes_at_once_are_as_one_by_one(monkeypatch, seed):
     monkeypatch.setattr(
         "reportgen.analysis.metrics.averaging.all_classes.fill", lambda *_, **__: []
     )
-    assert leaves(at_once) == pytest.approx(leaves(model(**options)), abs=1e-9)
+    assert mismatches(at_once, model(**options), abs=1e-9) == {}
 
 
 @pytest.mark.parametrize("size", [4, 40])

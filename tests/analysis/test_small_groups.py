@@ -104,7 +104,7 @@ def test_a_column_that_cannot_be_shown_is_left_out_with_a_warning():
 
 
 @pytest.mark.parametrize("language", ["en", slow("ko")])
-def test_no_file_names_the_group(language, without_figures):
+def test_no_file_names_the_group(language):
     rows = people(city={"Seoul": 200, "Busan": 100, "Ulleung": 1})
     pd.concat([rows.assign(split="train"), rows.assign(split="test")]).to_csv("p.csv", index=False)
     options = "--slice city --sensitive city --min-group 5 --require recall[city=*]>=0.1"

@@ -7,7 +7,7 @@ from sklearn import metrics
 
 import reportgen
 from benchmarks import some_labels
-from tests.support import SAMPLES, calibrated, evaluate, refusal, run, saved_as, slow
+from tests.support import SAMPLES, calibrated, evaluate, refusal, run, saved_as
 
 REVIEWED, JUDGED = (SAMPLES / "review" / f"{name}.csv" for name in ("reviewed", "judged"))
 
@@ -212,13 +212,14 @@ def test_a_file_with_every_label_has_no_strata():
     assert result["data"]["labelling"] is None and result["models"][0]["label_advice"] is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "cell",
     [
         some_labels.Cell("10%", "logistic", "alarms and 0.5%"),
-        slow(some_labels.Cell("10%", "boosting", "alarms and 0.5%", as_weights=True)),
-        slow(some_labels.Cell("10%", "logistic", "95% right")),
-        slow(some_labels.Cell("10%", "logistic", "shares errors")),
+        some_labels.Cell("10%", "boosting", "alarms and 0.5%", as_weights=True),
+        some_labels.Cell("10%", "logistic", "95% right"),
+        some_labels.Cell("10%", "logistic", "shares errors"),
     ],
     ids=str,
 )

@@ -20,17 +20,17 @@ from tests.support import (
     run,
     saved_as,
     saved_report,
-    slow,
     write,
 )
 
 ROWS = 4_800
 TRUTH, SCORE = calibrated(0, ROWS, separation=3)
+FLAGGED = (SCORE >= 0.5).astype(int)  # labels are quicker to evaluate, where only periods matter
 DAYS = pd.Timestamp("2026-01-01") + pd.to_timedelta(np.arange(ROWS) * 365 // ROWS, "D")
 
 
 def labels(time, **options):
-    found = model(y_true=TRUTH, y_score=SCORE, time=time, **options)
+    found = model(y_true=TRUTH, y_pred=FLAGGED, time=time, **options)
     return found["trend"]["unit"], [period["label"] for period in found["periods"]]
 
 
@@ -179,7 +179,7 @@ def test_rows_with_no_time_count_overall_and_in_no_period():
 )
 def test_dates_as_people_save_them(time):
     expected = DAYS.strftime("%Y-%m").value_counts().to_dict()
-    table = pd.DataFrame({"truth": TRUTH, "score": SCORE, "when": time})
+    table = pd.DataFrame({"truth": TRUTH, "pred": FLAGGED, "when": time})
     table.to_csv("a.csv", index=False)
     for source in (table, "a.csv"):
         periods = model(source, time="when")["periods"]
@@ -212,11 +212,8 @@ def test_times_that_cannot_be_read_are_refused(values, spec, words):
     assert words in refusal(table, time=spec)
 
 
-@pytest.mark.parametrize(
-    "key",
-    [key if "40 positives" in key[1] else slow(key) for key in time_and_parity.FINDINGS],
-    ids=lambda key: key[1],
-)
+@pytest.mark.parametrize("key", time_and_parity.FINDINGS, ids=lambda key: key[1])
+@pytest.mark.slow
 def test_a_small_part_of_the_simulation(key):
     false, found = time_and_parity.finding_rates(key, draws=10)
     assert false <= 0.2 and found >= (0.9 if "40 positives" in key[1] else 0.1)
@@ -247,6 +244,7 @@ def test_a_base_rate_that_really_falls_is_not_put_down_to_late_labels():
     assert trend["base_rate"]["is_clear"] and not trend["may_lack_labels"]
 
 
+@pytest.mark.slow
 def test_a_season_is_never_critical_and_a_second_year_shows_it_for_one():
     one_year = [decay(season=0.15, seed=seed) for seed in range(6)]
     assert {severity for severity, *_ in one_year} == {None, "warning"}

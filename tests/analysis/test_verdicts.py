@@ -112,7 +112,7 @@ def test_a_ranking_is_not_called_wasted_when_the_remedy_flags_nearly_everyone(go
         (from_counts([[800, 200], [100, 900]]) | {"prevalence": 0.99}, "80.0% of the ‘0’ rows"),
     ],
 )
-def test_the_words_name_the_figures_of_rare_negatives(arrays, words, without_figures):
+def test_the_words_name_the_figures_of_rare_negatives(arrays, words):
     text = page("html", **arrays)
     assert words in text
     assert "Read recall and precision" not in text
@@ -157,7 +157,7 @@ def test_just_under_two_to_one_is_no_safe_harbour(counts, risk):
     assert model(**from_counts(counts))["paradox"]["risk"] == risk
 
 
-@pytest.mark.parametrize(("classes", "models"), [(2, 150), (3, 60), slow(6, 300)])
+@pytest.mark.parametrize(("classes", "models"), [slow(2, 150), (3, 60), slow(6, 300)])
 def test_no_one_row_takes_the_risk_from_high_to_low(classes, models):
     def risk(cells):
         return judge(Cells(Design(), cells.astype(float), None), "abcdef").risk
@@ -217,22 +217,22 @@ def test_one_rare_label_among_many_is_not_critical(weak, risk):
     assert (result["classes"][0]["paradox"]["risk"], result["paradox"]["risk"]) == ("high", risk)
 
 
-@pytest.mark.parametrize(
-    "name", [slow(name) if "Trained" in name else name for name in long_tails.VERDICTS]
-)
+@pytest.mark.parametrize("name", long_tails.VERDICTS)
+@pytest.mark.slow
 def test_long_tails_seldom_raise_a_false_alarm_and_their_faults_are_found(name):
     false, power = long_tails.verdict_rates(name, 60)
     assert false <= long_tails.MOST_FALSE
     assert power >= 0.8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [
         "50 Zipf classes, 400 rows",
-        slow("50 Zipf classes, 1,000 groups"),
-        slow("200 classes of 10 rows"),
-        slow("Trained, 60 classes, 600 rows"),
+        "50 Zipf classes, 1,000 groups",
+        "200 classes of 10 rows",
+        "Trained, 60 classes, 600 rows",
     ],
 )
 def test_macro_f1_holds_the_truth_on_a_long_tail(name):
@@ -280,6 +280,7 @@ def test_a_long_tail_does_not_depend_on_the_order_of_rows(design):
     assert leaves(first) == pytest.approx(leaves(second))
 
 
+@pytest.mark.slow
 def test_the_decision_curve_is_seldom_said_to_help_on_noise():
     false, power = false_findings.caption_rates(0.1, 1000, 60)
     assert false <= 0.05
@@ -303,7 +304,7 @@ def test_the_threshold_findings_tell_a_fault_from_a_sound_model(border):
     assert power >= 0.8
 
 
-def test_captions_claim_nothing_for_noise(without_figures):
+def test_captions_claim_nothing_for_noise():
     noise = page("html", y_true=Y[:300], y_score=P[300:600])
     assert "not clearly above the base rate" in noise
     assert "At no risk does the model clearly beat" in noise

@@ -9,6 +9,7 @@ import pytest
 from tests.support import LAYOUTS, codes, from_counts, public, run, saved_report, write
 
 CASES = tomllib.loads(Path(__file__).with_name("cases.toml").read_text("utf-8"))
+BY_NAME = {f"{kind}: {case['name']}": case for kind in CASES for case in CASES[kind]}
 
 
 def located(word):
@@ -38,20 +39,22 @@ def look_up(report, dataset, first, key):
     return "undefined" if estimate["value"] is None and estimate["reason"] else estimate["value"]
 
 
-@pytest.mark.parametrize(
-    "case", [pytest.param(c, id=f"{kind}: {c['name']}") for kind in CASES for c in CASES[kind]]
-)
-def test_case(case):
+def arguments_of(case):
+    """Writes its files."""
     files = case.get("files") or {"a.csv": case.get("csv", "")}
     if "counts" in case:
         rows = zip(*from_counts(case["counts"]).values(), strict=True)
         files = {"a.csv": " / ".join(["y_true,y_pred", *(f"{t},{p}" for t, p in rows)])}
     for name, text in files.items():
         write(name, text, case.get("encoding", "utf-8"))
-    words = case.get("args", "a.csv").split()
-    arguments = [located(word) for word in words]
+    return [located(word) for word in case.get("args", "a.csv").split()]
 
-    result = run("check" if "gate" in case else "report -f json,html,md", *arguments)
+
+@pytest.mark.parametrize("name", BY_NAME)
+def test_case(name):
+    case = BY_NAME[name]
+
+    result = run("check" if "gate" in case else "report -f json,html,md", *arguments_of(case))
 
     assert [word for word in case.get("says", []) if word not in result.output] == []
     if "gate" in case:
@@ -78,3 +81,11 @@ def test_case(case):
     assert set(case.get("findings", [])) <= set(codes(first))
     if case.get("quiet"):
         assert all(finding["severity"] != "critical" for finding in first["findings"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [n for n in BY_NAME if not BY_NAME[n].keys() & {"gate", "error"}])
+@pytest.mark.usefixtures("with_figures")
+def test_a_cases_figures_can_be_drawn(name):
+    result = run("report -f html", *arguments_of(BY_NAME[name]))
+    assert result.exit_code == 0, result.stderr

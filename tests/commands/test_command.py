@@ -28,6 +28,7 @@ def python(code, *arguments, **environment):
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
 
 
+@pytest.mark.usefixtures("with_figures")
 def test_the_main_job_and_its_rebuild():
     result = run("report", *FRAUD)
 
@@ -35,6 +36,7 @@ def test_the_main_job_and_its_rebuild():
     assert "99.0% accurate, but finds 0 of 100 ‘fraud’ rows" in result.stdout
     assert result.stdout.endswith(
         "".join(f"{Path('report/report')}.{s}\n" for s in ("html", "pdf", "json"))
+        + "\nTo search columns such as ‘region’ for subgroups where it fails, add --discover.\n"
     )
     report = saved_report()
     assert [item["paradox"]["risk"] for item in report["models"]] == ["high", "high", "low"]
@@ -64,7 +66,6 @@ def test_without_pango_the_rest_is_written():
 @pytest.mark.parametrize(
     ("failure", "code"), [(OSError(28, "No space left"), 2), (KeyboardInterrupt(), 130)]
 )
-@pytest.mark.usefixtures("without_figures")
 def test_a_failed_run_leaves_the_previous_report_whole(monkeypatch, failure, code):
     run("report -f html,json", write("a.csv", TINY))
     before, calls = contents("report"), []
@@ -121,6 +122,7 @@ def test_help_imports_nothing_heavy():
     assert not words & {"numpy", "pandas", "matplotlib", "weasyprint", "pyarrow"}
 
 
+@pytest.mark.usefixtures("with_figures")
 def test_a_report_does_not_grow_with_the_rows():
     for rows in (10_000, 300_000):
         truth, scores = calibrated(0, rows)

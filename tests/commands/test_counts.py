@@ -11,8 +11,8 @@ from sklearn import metrics
 
 import reportgen
 from reportgen import InputError
-from tests.analysis.test_invariance import same
-from tests.support import ROOT, leaves, model, refusal, run, saved_report, values, write
+from tests.analysis.test_invariance import assert_same
+from tests.support import ROOT, model, refusal, run, saved_report, values, write
 
 MATRIX = [[9790, 110], [10, 90]]
 CELLS = "y_true,y_pred,n / 0,0,9790 / 0,1,110 / 1,0,10 / 1,1,90"
@@ -157,7 +157,7 @@ def test_the_manuals_sql_on_duckdb():
         database.execute(query)
     counted = model(data="counts.parquet", count="n", slice="region")
     rounded = model(data=rows.assign(y_score=np.floor(scores * 10_000) / 10_000), slice="region")
-    assert leaves(counted | {"name": "model"}) == same(rounded)
+    assert_same(counted | {"name": "model"}, rounded)
     assert counted["outcomes"] == model(data=rows)["outcomes"]
     assert values(counted)["roc_auc"] == pytest.approx(
         metrics.roc_auc_score(truth, scores), abs=1e-4

@@ -17,6 +17,7 @@ atexit.register(lambda: print(sorted({"matplotlib", "weasyprint"} & set(sys.modu
 
 
 @pytest.mark.parametrize("start", ["fork", slow("spawn")])
+@pytest.mark.usefixtures("with_figures")
 def test_helpers_make_the_same_bytes_and_the_command_loads_none_of_their_libraries(start):
     before = TWO_CORES + SAYS_WHAT_IT_LOADED
     before += f"import reportgen.publish.helpers as h; h._START = {start!r}"
@@ -26,19 +27,25 @@ def test_helpers_make_the_same_bytes_and_the_command_loads_none_of_their_librari
     assert contents("helped") == contents("alone")
 
 
-@pytest.mark.parametrize("victim", ["_draw", slow("_print")])
-def test_the_command_does_the_work_of_a_helper_that_dies(victim):
+@pytest.mark.parametrize(
+    ("victim", "formats"),
+    [("_draw", "html"), slow("_draw", "html,pdf,json"), slow("_print", "html,pdf,json")],
+)
+@pytest.mark.usefixtures("with_figures")
+def test_the_command_does_the_work_of_a_helper_that_dies(victim, formats):
     before = (
         f"{TWO_CORES}import os, reportgen.publish.helpers as h; h.{victim} = lambda *_: os._exit(9)"
     )
-    assert command("report", write("a.csv", TINY), "-o", "helped", before=before).returncode == 0
-    run("report a.csv -o alone")
+    arguments = ("report", write("a.csv", TINY), "-f", formats)
+    assert command(*arguments, "-o", "helped", before=before).returncode == 0
+    run(*arguments, "-o alone")
     assert contents("helped") == contents("alone")
 
 
 def test_an_error_in_a_house_template_is_still_explained():
     write("house/report.html", "{{ no_such_thing }}")
-    result = command("report", write("a.csv", TINY), "--templates", "house", before=TWO_CORES)
+    arguments = ("report", write("a.csv", TINY), "-f", "html", "--templates", "house")
+    result = command(*arguments, before=TWO_CORES)
     assert result.returncode == 2 and result.stderr.startswith(b"Error: The templates in house")
 
 

@@ -143,6 +143,7 @@ def test_a_wrong_call_is_shown_the_right_one(arguments, options, words):
     assert words in str(caught.value)
 
 
+@pytest.mark.slow
 def test_the_example_notebook_runs_in_a_kernel(monkeypatch, tmp_path):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     notebook = nbformat.read(ROOT / "docs" / "tour.ipynb", as_version=4)

@@ -13,7 +13,7 @@ import reportgen
 from reportgen.publish import atomic
 from tests.support import FRAUD, TINY, command, contents, run, write
 
-pytestmark = pytest.mark.usefixtures("without_figures", "without_workers")
+pytestmark = pytest.mark.usefixtures("without_workers")
 GATE = "check a.csv --fail-on never"
 
 

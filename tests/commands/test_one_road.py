@@ -160,7 +160,6 @@ def emptied(value, path=()):
 
 
 @pytest.mark.parametrize("name", ["report.json", "zoo.json"])
-@pytest.mark.usefixtures("without_figures")
 def test_a_saved_result_with_a_part_emptied_is_refused_or_still_whole(name):
     stored = json.loads((ROOT / "tests/formats/1" / name).read_text("utf-8"))
     refused, seen = set(), set()

@@ -1,11 +1,8 @@
-"""Hugging Face, GitHub, MLflow and Windows, as their own documentation describes them."""
+"""Hugging Face, GitHub and Windows, as their own documentation describes them."""
 
-import json
 import ntpath
 import os
 import re
-import socket
-import subprocess
 import sys
 from pathlib import Path
 
@@ -20,7 +17,6 @@ from reportgen.cli import options
 from reportgen.errors import option, options_as_flags
 from tests.support import TINY, command, run, write
 
-pytestmark = pytest.mark.usefixtures("without_figures")
 THEIRS = """---
 model-index:
 - name: mine
@@ -59,7 +55,9 @@ def test_the_hub_accepts_the_data_sets_id(stem):
 )
 def test_the_hub_accepts_the_licence_and_the_page_keeps_its_words(typed, keys):
     card = reportgen.evaluate(write("a.csv", TINY), card={"license": typed}).save("a.md", "card")
-    assert {k: v for k, v in front_matter(card).items() if k != "model-index"} == keys
+    found = front_matter(card)
+    assert len(found.pop("reportgen_results")) == len(found.pop("model-index")[0]["results"]) == 1
+    assert found == keys
     assert typed in card.read_text("utf-8").split("---", 2)[2]
 
 
@@ -89,54 +87,6 @@ def test_github_finds_nothing_to_mention_link_or_draw(document):
     plain = " ".join(token.content for token in tokens if token.type == "text")
     assert re.findall(r"@\w|#\d|GH-\d|:[\w+]+:|www\.e", plain) == []
     assert {"@name", "#12", ":tada::+1:"} <= {t.content for t in tokens if t.type == "code_inline"}
-
-
-def test_mlflow_warns_of_the_runs_own_metric_and_survives_its_artifact_store():
-    code = """
-import mlflow, reportgen, reportgen.cli
-with mlflow.start_run():
-    mlflow.log_metrics({"accuracy": 0.123, "loss": 1})
-    reportgen.evaluate("a.csv").log_to_mlflow()
-mlflow.set_experiment(experiment_id=mlflow.create_experiment("locked", "a.csv/artifacts"))
-reportgen.cli.main(["report", "a.csv", "-f", "json", "--mlflow"])
-"""
-    write("a.csv", TINY)
-    store = {"MLFLOW_TRACKING_URI": "sqlite:///runs.db", "MLFLOW_DISABLE_TELEMETRY": "true"}
-    result = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, env=os.environ | store
-    )
-    assert "other values of 'accuracy': 0.123 for the first, against 0.5 here" in result.stderr
-    assert result.returncode == 3 and "Traceback" not in result.stderr
-    assert "artifact store can be written" in result.stderr and Path("report/report.json").exists()
-
-
-def test_mlflow_records_the_gate_the_advice_and_the_threshold():
-    code = """
-import json, mlflow, reportgen.cli
-arguments = ["notes", "a.csv", "-f", "json", "--threshold", "0.3", "--require", "precision>=0.9"]
-reportgen.cli.main([*arguments, "--mlflow"], standalone_mode=False)
-(run,) = mlflow.MlflowClient().search_runs(["0"])
-tags = [run.data.tags[key] for key in ("gate", "advice", "gate_failed")]
-print(json.dumps([*tags, run.data.metrics["threshold"]]))
-"""
-    write("a.csv", TINY)
-    store = {"MLFLOW_TRACKING_URI": "sqlite:///runs.db", "MLFLOW_DISABLE_TELEMETRY": "true"}
-    result = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, env=os.environ | store
-    )
-    gate, advice, failed, threshold = json.loads(result.stdout.splitlines()[-1])
-    assert (gate, advice, threshold) == ("failed", "hold", 0.3)
-    assert failed.startswith("require precision>=0.9")
-
-
-def test_mlflow_gives_up_on_a_server_that_is_not_there():
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        address = {"MLFLOW_TRACKING_URI": f"http://127.0.0.1:{closed.getsockname()[1]}"}
-        arguments = ("report", write("a.csv", TINY), "-f", "json", "--mlflow")
-        # Only so that a hang ends: MLflow's own retries take over twice as long.
-        result = command(*arguments, env=os.environ | address, timeout=120)
-    assert result.returncode == 3 and b"MLFLOW_TRACKING_URI answers" in result.stderr
 
 
 def test_a_pipe_gets_korean_as_utf8_whatever_the_code_page():

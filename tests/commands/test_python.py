@@ -48,6 +48,7 @@ def test_the_typed_keywords_follow_the_declarations():
     assert script["source"]() == script["TARGET"].read_text("utf-8"), "Run that script again."
 
 
+@pytest.mark.slow
 def test_mypy_checks_the_keywords(tmp_path):
     calls = [
         "import numpy, pathlib, reportgen",

@@ -1,11 +1,7 @@
 """The card, the notes, the gate and MLflow, from end to end."""
 
-import json
-import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -51,6 +47,7 @@ def assert_rebuilds():
     )
 
 
+@pytest.mark.usefixtures("with_figures")
 def test_a_filled_in_card():
     assert run("card v2.csv --config", RELEASES / "reportgen.toml").exit_code == 0
 
@@ -77,7 +74,8 @@ def test_a_filled_in_card():
     )
     assert "<strong>only synthetic data</strong>" in text("report/card.html")
     links = re.findall(r"!\[.*?\]\((.*?)\)", card)
-    assert len(links) == 3
+    names = ["precision_recall", "roc", "reliability", "distribution", "net_benefit"]
+    assert links == [f"card-figures/{name}.svg" for name in names]
     assert {ElementTree.parse(Path("report", link)).getroot().tag[-3:] for link in links} == {"svg"}
     assert_rebuilds()
 
@@ -99,6 +97,7 @@ def test_a_card_with_no_config_invents_nothing_and_loads_on_the_hub(file):
     assert "out_of_scope" in checklist.partition("For the author")[2]
 
 
+@pytest.mark.usefixtures("with_figures")
 def test_users_text_stays_text_in_every_release_format():
     labels = np.array(["ok", HOSTILE])[np.arange(90) % 9 // 8]
     frame = pd.DataFrame({"truth": labels, "pred": "ok", "part": HOSTILE})
@@ -106,7 +105,8 @@ def test_users_text_stays_text_in_every_release_format():
         "<script>x</script> `a<b` ![i](http://localhost/i.png)\n\n[j](javascript:k)\n\n```\nopen"
     )
     card = {"name": HOSTILE, "license": HOSTILE, "description": prose}
-    report = reportgen.evaluate({HOSTILE: frame}, baseline=frame, slice="part", card=card)
+    with pytest.warns(UserWarning, match="nothing is fetched"):
+        report = reportgen.evaluate({HOSTILE: frame}, baseline=frame, slice="part", card=card)
 
     for document in ("card", "notes"):
         page = report.save("a.html", document).read_text("utf-8")
@@ -153,6 +153,7 @@ def test_notes_of_a_first_release_become_the_next_ones_baseline():
     assert "is an input" in run("notes v2.csv --baseline report/report.json").stderr
 
 
+@pytest.mark.slow
 def test_notes_of_a_terrible_release_fit_a_comment_and_a_page():
     random = np.random.default_rng(0)
     names = np.array([f"class {index} " + "long name " * 7 for index in range(300)])
@@ -192,7 +193,8 @@ def test_update_keeps_a_readmes_own_front_matter():
     once = text("README.md")
     run("card v2.csv -f json --update README.md")
 
-    assert once.startswith(head) and tail in once and "stale" not in once
+    theirs, added = re.subn(r"reportgen_results:\n- r\w+\n", "", once)
+    assert added == 1 and theirs.startswith(head) and tail in theirs and "stale" not in once
     assert text("README.md") == once
     assert ModelCard.load(Path("README.md")).data.model_name == "v2"
     assert all(Path(link).exists() for link in re.findall(r"!\[.*?\]\((.*?)\)", once))
@@ -281,29 +283,3 @@ def test_the_options_that_write_have_keywords_too():
     assert text("log.md").startswith(
         "# Changes\n\n<!-- reportgen:notes:start -->\n### Release notes"
     )
-
-
-def test_mlflow_gets_the_metrics_and_the_report():
-    code = """
-import json, mlflow, reportgen, reportgen.cli
-arguments = ["report", "v1.csv", "new (a=b).csv", "-f", "html,json", "--mlflow"]
-reportgen.cli.main(arguments, standalone_mode=False)
-with mlflow.start_run() as own:
-    assert reportgen.evaluate("v1.csv").log_to_mlflow() == own.info.run_id
-client = mlflow.MlflowClient()
-runs = client.search_runs(["0"], order_by=["start_time ASC"])
-files = [[a.path for a in client.list_artifacts(r.info.run_id, "reportgen")] for r in runs]
-print(json.dumps([[r.data.metrics, own] for r, own in zip(runs, files)]))
-"""
-    shutil.copy("v2.csv", "new (a=b).csv")
-    store = {"MLFLOW_TRACKING_URI": "sqlite:///runs.db", "MLFLOW_DISABLE_TELEMETRY": "true"}
-    result = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, env=os.environ | store
-    )
-
-    assert result.returncode == 0, result.stderr
-    (both, artifacts), (one, _) = json.loads(result.stdout.splitlines()[-1])
-    old, new = saved_report()["models"]
-    assert both["new _a_b_/recall"] == new["metrics"]["recall"]["value"]
-    assert one["recall_low"] == old["metrics"]["recall"]["low"]
-    assert artifacts == ["reportgen/report.html", "reportgen/report.json"]

@@ -13,7 +13,6 @@ from tests.render.test_threshold_box import counts_in, shown_in
 from tests.support import codes, evaluate, model, opened, refusal, run, saved_report, values
 from tests.zoo import trees
 
-pytestmark = pytest.mark.usefixtures("without_figures")
 RANDOM = np.random.default_rng(0)
 DEFAULTED = (RANDOM.random(3000) < 0.1).astype(int)
 POINTS = np.round(RANDOM.normal(700 - 120 * DEFAULTED, 60))

@@ -27,7 +27,9 @@ from tests.support import (
     write,
 )
 
-QUICK = ("-f", "html,json")
+ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0"}
+NOT_UTF8 = os.fsdecode("모델.csv".encode("cp949"))
+QUICK = ("-f", "md,json")
 
 
 @pytest.fixture
@@ -40,7 +42,9 @@ def test_a_write_that_the_system_cuts_short_leaves_the_earlier_report(earlier):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
-    result = command("report", "a.csv", *QUICK, preexec_fn=limit)
+    # The limit would cut Python's cached bytecode short too, and break every later import.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    result = command("report", "a.csv", *QUICK, preexec_fn=limit, env=environment)
     assert result.returncode == 2 and result.stderr.startswith(b"Error: Cannot write report")
     assert contents("report") == earlier
 
@@ -96,7 +100,7 @@ def dying(*arguments, **keywords):
 
 
 def test_another_runs_draft_and_a_users_file_are_left_alone(earlier):
-    write("report/.report.html.0123abcd.tmp", "being written")
+    write("report/.report.md.0123abcd.tmp", "being written")
     os.utime(write("report/.mine.txt.0123abcd.tmp", "old, but not ours"), (0, 0))
     run("report a.csv", *QUICK)
     assert len(contents("report")) == len(earlier) + 2
@@ -105,11 +109,11 @@ def test_another_runs_draft_and_a_users_file_are_left_alone(earlier):
 @pytest.mark.parametrize(
     ("arguments", "code"),
     [
-        (("report", FRAUD[0], "-f", "json"), 0),
+        slow(("report", FRAUD[0], "-f", "json"), 0),
         (("notes", RELEASES / "v2.csv", "-o", "-"), 0),
-        (("check", FRAUD[2]), 0),
+        slow(("check", FRAUD[2]), 0),
         (("check", FRAUD[0]), 1),
-        (("report", "absent.csv"), 2),
+        slow(("report", "absent.csv"), 2),
     ],
 )
 def test_a_closed_pipe_does_not_change_the_exit_code(arguments, code):
@@ -120,27 +124,33 @@ def test_a_closed_pipe_does_not_change_the_exit_code(arguments, code):
 
 
 @pytest.mark.parametrize(
-    "locale", [slow({}), {"LC_ALL": "C", "PYTHONUTF8": "0"}], ids=["UTF-8", "ASCII"]
+    ("locale", "formats"),
+    [(ASCII, "json"), slow(ASCII, "html,pdf,json"), slow({}, "html,pdf,json")],
+    ids=["ASCII", "ASCII with pages", "UTF-8 with pages"],
 )
-def test_hangul_and_spaces_in_paths_and_labels(locale):
+def test_hangul_and_spaces_in_paths_and_labels(locale, formats):
     write(
         "내 자료/모델 하나.csv", "정답,예측,지역 / 사기,정상,서울 / 정상,정상,부산 / 정상,정상,서울"
     )
     write("reportgen.toml", 'title = "평가"')
     arguments = ("내 자료/모델 하나.csv", "--slice", "지역", "--lang", "ko", "-o", "보고 서")
-    result = command("report", *arguments, env=os.environ | locale)
+    result = command("report", *arguments, "-f", formats, env=os.environ | locale)
     assert result.returncode == 0, result.stderr
     report = saved_report("보고 서")
     assert (report["title"], report["models"][0]["name"]) == ("평가", "모델 하나")
-    assert contents("보고 서").keys() == {"report.html", "report.pdf", "report.json"}
+    assert contents("보고 서").keys() == {f"report.{suffix}" for suffix in formats.split(",")}
 
 
 def test_a_file_name_that_is_not_utf8():
-    name = os.fsdecode("모델.csv".encode("cp949"))
-    assert command("report", write(f"zoo/{name}", TINY), *QUICK).returncode == 0
+    assert command("report", write(NOT_UTF8, TINY), "-f", "html,json").returncode == 0
     assert saved_report()["models"][0]["name"] == "모델"
-    write(f"zoo/bad {name}", "")
-    assert command("zoo", "zoo", "-o", "site", *QUICK).returncode == 3
+
+
+@pytest.mark.slow
+def test_a_zoo_with_file_names_that_are_not_utf8():
+    write(f"zoo/{NOT_UTF8}", TINY)
+    write(f"zoo/bad {NOT_UTF8}", "")
+    assert command("zoo", "zoo", "-o", "site", "-f", "html,json").returncode == 3
     assert "bad 모델.csv is empty" in Path("site/zoo.json").read_text("utf-8")
     assert saved_report("site/models/모델")["data"]["inputs"][0]["name"] == "모델.csv"
 
@@ -168,6 +178,7 @@ def test_progress_shows_on_a_terminal_and_is_wiped():
 
 
 @pytest.mark.parametrize(("threads", "with_pdf"), [(2, 0), slow(4, 2)])
+@pytest.mark.usefixtures("with_figures")
 def test_threads_give_the_bytes_that_one_does(threads, with_pdf):
     def saved(seed, folder):
         truth, scores = calibrated(seed, 600)

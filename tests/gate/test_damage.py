@@ -14,7 +14,7 @@ from reportgen.render import gate_text
 from tests.gate.studies import saved
 from tests.support import slow
 
-SEEDS = [*range(16), *map(slow, range(16, 120))]
+SEEDS = [*range(3), *map(slow, range(3, 120))]
 ROWS, REGIONS = 600, ("east", "north", "west")
 
 

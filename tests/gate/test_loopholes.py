@@ -56,7 +56,9 @@ def test_a_rule_on_a_slice_judges_the_mean_of_the_runs_and_names_one_that_fails_
 @pytest.mark.parametrize("rule", ["recall.high=0.02", "recall[1].high=0.02"])
 @pytest.mark.parametrize("baseline", ["old.csv", "one.csv", "report/report.json"])
 def test_a_releases_own_scatter_never_excuses_it(baseline, rule):
-    saved("one.csv", GOOD), run("report -f json", saved("old.csv", *seeds(3, 3, 3)))
+    saved("one.csv", GOOD), saved("old.csv", *seeds(3, 3, 3))
+    if baseline.endswith(".json"):
+        run("report -f json old.csv")
     file = saved("new.csv", *seeds(2.4, 1.6, 0.8))
     report = reportgen.evaluate(file, baseline=baseline, max_drop=rule, fail_on="never")
     assert not report.passed
@@ -153,7 +155,9 @@ def test_a_second_column_of_scores_is_warned_of(name):
 @pytest.mark.parametrize("baseline", ["same.csv", "report/report.json"])
 @pytest.mark.parametrize("parts", [[GOOD], seeds(3, 3, 3)], ids=["one run", "runs"])
 def test_an_identical_file_passes_and_says_that_nothing_changed(parts, baseline):
-    run("report -f json", saved("same.csv", *parts))
+    saved("same.csv", *parts)
+    if baseline.endswith(".json"):
+        run("report -f json same.csv")
     rules = "--max-drop average_precision.low=0 --max-drop recall[*].low=0"
     result = run("check same.csv --baseline", baseline, rules)
     assert result.exit_code == 0 and result.stdout.startswith("Ship same. Nothing changed")

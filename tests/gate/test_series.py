@@ -10,7 +10,6 @@ import reportgen
 from tests.gate.studies import junit, model, recall, saved
 from tests.support import refusal, run, saved_report
 
-pytestmark = pytest.mark.usefixtures("without_figures")
 CONFIG = """
 history = "releases"
 slice = "region"

@@ -11,9 +11,10 @@ from tests.support import ROOT, SAMPLES, slow
 
 TUTORIAL, SERIES = ROOT / "docs" / "tutorial.md", ROOT / "docs" / "releases.md"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FIRST = next(block for block in blocks(PAGES[0]) if block[0] in RUNNERS)
 EXAMPLES = [
     # Most examples make PDFs, which takes seconds each.
-    (pytest.param if page.name == "README.md" else slow)(*block, after, id=page.name)
+    (pytest.param if block == FIRST else slow)(*block, after, id=page.name)
     for page in PAGES
     for block, after in zip(blocks(page), [*blocks(page)[1:], None], strict=False)
     # Those that do not name it install it.
@@ -29,6 +30,7 @@ def test_an_example_runs(language, code, after):
         assert abridges(after[1], printed), printed
 
 
+@pytest.mark.slow
 def test_the_tutorial_gives_the_output_that_it_shows():
     outputs = follow(TUTORIAL)
     assert len(outputs) == 5 and Path("release/notes.md").exists()
@@ -54,11 +56,16 @@ def test_the_demos_page_links_to_every_sample():
     assert made and set(made) == set(linked)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [*PAGES, ROOT / "benchmarks" / "README.md"],
+    ids=lambda page: str(page.relative_to(ROOT)),
+)
 def test_links_lead_to_a_file_and_a_heading(page):
-    for target, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
+    prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text("utf-8"))  # code holds no link
+    for target, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", prose):
         file = page.parent / target if target else page
-        assert file.exists()
+        assert file.exists(), target
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", file.read_text("utf-8"))
             assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]

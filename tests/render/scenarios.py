@@ -1,7 +1,7 @@
 """Results that between them take every choice of sentence. Rare ones are made by editing others."""
 
 from contextlib import chdir
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args
@@ -32,7 +32,7 @@ from reportgen.results.model import Finding, Remark
 from reportgen.results.parts import Condition, PassedOver, TimeUnit
 from reportgen.results.presentation import Card
 from reportgen.results.reading import ModelReading, Reading
-from tests.analysis.test_findings import FAULTS
+from tests.analysis.test_findings import FAULTS, faulty
 from tests.gate import studies as gate
 from tests.render import studies, test_review
 from tests.support import RELEASES, ROOT, SAMPLES, calibrated, from_counts
@@ -209,7 +209,6 @@ def _single_models():
     unproven = from_counts([[9790, 110], [10, 90]])
     halves = {"half": np.arange(1500) % 2}
     for options in (
-        *(arrays for arrays, _ in FAULTS.values()),
         BINARY | {"slice": {"part": [f"p{row % 70}" for row in range(1500)]}},
         BINARY | {"weight": WEIGHT, "group": np.arange(1500) // 2, "min_recall": 0.9},
         BINARY | {"cost_fn": 9, "prevalence": 0.01, "min_precision": 0.5},
@@ -237,12 +236,18 @@ def _single_models():
         from_counts([[9815, 85], [10, 90]]),
         {"data": RELEASES / "v2.csv", "tune_on": RELEASES / "v1.csv", "min_recall": 0.8},
     ):
-        result = evaluation(**options)
+        yield evaluation(**options), options
+
+
+def _with_any_findings():
+    """Each model with its own findings, with every form of every one, and with none."""
+    faults = ((faulty(code)._evaluation, options) for code, (options, _) in FAULTS.items())
+    for result, options in chain(faults, _single_models()):
         yield result
-        yield with_model(result, findings=())
         if result.task == "binary" or "y_score" in options:
-            noted = edited(result, data=edited(result.data, notes=NOTES))
-            yield with_model(noted, findings=FINDINGS)
+            yield with_model(result, findings=FINDINGS)
+            result = edited(result, data=edited(result.data, notes=NOTES))
+        yield with_model(result, findings=())
 
 
 def advising(result, point):
@@ -589,10 +594,14 @@ def _reviews():
     for origin, here in product(("report", "recommendation"), (True, False)):
         yield with_model(result, threshold_from=origin, tuned_here=here)
     yield evaluation(**few, min_group=10)
+    yield evaluation(**BINARY, time=np.r_[np.arange(1497) // 300, 5, 5, 5], min_group=10)
+    classes, sets = np.arange(300) % 3, np.repeat(["test", "train"], 150)
+    scores = special.softmax(np.random.default_rng(0).normal(2 * np.eye(3)[classes]), axis=1)
+    yield evaluation(y_true=classes, y_score=scores, dataset_column=sets)
 
 
 def evaluations():
-    kinds = _single_models, _advice, _choices, _releases, _release_advice, _studies, _parts
+    kinds = _with_any_findings, _advice, _choices, _releases, _release_advice, _studies, _parts
     kinds += (_answers, _gates, _reversed, _some_labels, _reviews)
     return [result for kind in kinds for result in kind()]
 
@@ -702,7 +711,11 @@ def _boards_of_datasets(board):
         )
         for name, runs in (("test", 3), (None, 2))
     )
-    for counted, rank in ((("test", None), 1), (("test",), 1), (("test",), None)):
+    for counted, rank, kind in (
+        (("test", None), 1, "absent"),
+        (("test",), 1, "other-rows"),
+        (("test",), None, "undefined"),
+    ):
         mean = best.metrics[group.rank_by] if rank else None
         lacks = (Lack(dataset="test", kind="fewer-runs"),)
         overall = tuple(
@@ -711,7 +724,9 @@ def _boards_of_datasets(board):
             )
             for name in "abc"
         )
-        overall = (*overall[:2], edited(overall[2], rank=None, mean=None))
+        lacking = {"name": "d", "lacks": (Lack(dataset="test", kind=kind),)}
+        unranked = edited(overall[2], rank=None, mean=None)
+        overall = (*overall[:2], unranked, edited(unranked, **lacking))
         basis = OverallBasis(
             rank_by=group.rank_by,
             rank_reason="mixed",

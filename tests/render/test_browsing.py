@@ -51,9 +51,11 @@ def is_in_sight(locator):
 
 
 @pytest.fixture
-def board(browser, without_workers, without_figures):
-    run("zoo -f html", SAMPLES / "zoo")
-    return opened(browser, "report/index.html")
+def board(browser, without_workers, tmp_path_factory):
+    site = tmp_path_factory.getbasetemp() / "browsed" / "report"
+    if not site.exists():  # the tests only look at it
+        run("zoo -f html -o", site, SAMPLES / "zoo")
+    return opened(browser, site / "index.html")
 
 
 def listed(board):
@@ -101,6 +103,7 @@ def test_a_models_page_gives_its_rank_and_back_keeps_the_filter(board):
     assert board.url.endswith("report/index.html")
 
 
+@pytest.mark.usefixtures("with_figures")
 def test_the_first_screen_holds_the_decision_and_the_navigation_stays(browser):
     path = reportgen.evaluate(FRAUD, cost_fn=20).save("a.html")
     page = opened(browser, path, viewport={"width": 1280, "height": 800})
@@ -135,6 +138,7 @@ def test_the_first_screen_holds_the_decision_and_the_navigation_stays(browser):
     ],
 )
 @pytest.mark.usefixtures("without_workers")
+@pytest.mark.usefixtures("with_figures")
 def test_a_phone_shows_no_tiny_text_and_nothing_overflows(browser, command, name, language):
     assert run(*command, "-f html --lang", language).exit_code == 0
     page = opened(browser, f"report/{name}.html", **PHONE)

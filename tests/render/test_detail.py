@@ -16,7 +16,7 @@ from reportgen.analysis.findings import CHECKS
 from reportgen.render.blocks import Column, Row, Section, Table
 from reportgen.render.figures.palette import COLOURS
 from reportgen.render.sections.model import results
-from tests.analysis.test_findings import FAULTS
+from tests.analysis.test_findings import FAULTS, faulty
 from tests.render import studies
 from tests.support import (
     FRAUD,
@@ -71,14 +71,15 @@ def on_paper(page):
     ("options", "most"),
     [
         ({"data": FRAUD, "slice": "region"}, 5),
-        ({"dataset": studies.DEMO}, 6),
-        (PAYMENTS, 4),
+        slow({"dataset": studies.DEMO}, 6),
+        slow(PAYMENTS, 4),
         slow({"data": FRAUD[1], "cost_fn": 20, "slice": "region"}, 4),
         slow({"data": TICKETS}, 4),
         slow(CLINICAL, 6),
         slow({"data": studies.with_runs(), "cost_fn": 5}, 5),
     ],
 )
+@pytest.mark.usefixtures("with_figures")
 def test_a_standard_report_is_short_and_opens_with_the_brief(options, most, language):
     reportgen.evaluate(**options, lang=language).save("saved.json")
     run("render saved.json -f pdf -o standard")
@@ -89,13 +90,11 @@ def test_a_standard_report_is_short_and_opens_with_the_brief(options, most, lang
     assert FLAG_OR_CODE.findall(" ".join(standard)) == []
 
 
-@pytest.mark.usefixtures("without_figures")
 class TestLevels:
     @pytest.mark.parametrize("document", ["report", "card", "notes"])
     @pytest.mark.parametrize("code", FAULTS)
     def test_no_finding_puts_a_flag_or_a_code_on_paper(self, code, document):
-        report = reportgen.evaluate(**FAULTS[code][0])
-        page = report.save("a.html", document).read_text("utf-8")
+        page = faulty(code).save("a.html", document).read_text("utf-8")
         assert f"<code>{code}</code>" in page.partition("For the author")[2]
         assert FLAG_OR_CODE.findall(re.sub(r"<[^>]+>", " ", on_paper(page))) == []
 
@@ -179,7 +178,6 @@ class TestLevels:
         assert run("render -f html --detail", detail, file).exit_code == (0 if is_a_report else 2)
 
 
-@pytest.mark.usefixtures("without_figures")
 class TestTheReader:
     @pytest.mark.parametrize(
         ("counts", "total", "cases"),
@@ -276,7 +274,7 @@ class TestTheReader:
         assert not re.search(r"([pcm])\1{60}", text) and "ppp…ppp" in text
 
 
-def test_a_model_keeps_its_colour_in_every_figure_of_a_zoo(without_workers):
+def test_a_model_keeps_its_colour_in_every_figure_of_a_zoo(only_the_index_draws):
     run("zoo -f html --models {model}/{dataset}_seed{run}.csv", SAMPLES / "seeds")
     page = Path("report/index.html").read_text("utf-8")
     keys = re.findall(r'stroke="(#\w+)" stroke-width="2"[^>]*/></svg>(\w+)', page)

@@ -15,8 +15,8 @@ from scipy import special
 import reportgen
 from reportgen.render.text.numbers import beside_limit
 from reportgen.render.text.shortening import kept_apart
-from tests.analysis.test_findings import FAULTS
-from tests.support import FRAUD, TICKETS, calibrated, codes, slow
+from tests.analysis.test_findings import FAULTS, faulty
+from tests.support import FRAUD, TICKETS, calibrated, codes
 
 Y, P = calibrated(0, rows=4000, separation=3.5)
 
@@ -37,7 +37,9 @@ def blurred(models):
     return {f"model_{n:02}": special.expit(special.logit(P) + n * noise[n]) for n in range(models)}
 
 
-@pytest.mark.parametrize("language", ["en", slow("ko")])
+@pytest.mark.parametrize("language", ["en", "ko"])
+@pytest.mark.slow
+@pytest.mark.usefixtures("with_figures")
 def test_twelve_models_take_six_pages_and_the_html_keeps_them_all(language):
     report = reportgen.evaluate(y_true=Y, y_score=blurred(12), cost_fn=20, lang=language)
     pages = printed(report)
@@ -47,6 +49,7 @@ def test_twelve_models_take_six_pages_and_the_html_keeps_them_all(language):
     assert report.save("a.html").read_text("utf-8").count('data-plot="by_threshold"') == 12
 
 
+@pytest.mark.usefixtures("with_figures")
 def test_the_running_header_names_the_section_in_which_a_page_begins():
     with pypdfium2.PdfDocument(reportgen.evaluate(TICKETS).save("a.pdf")) as document:
         marks = [(m.get_title(), m.get_dest()) for m in document.get_toc() if m.level == 1]
@@ -61,7 +64,6 @@ def test_the_running_header_names_the_section_in_which_a_page_begins():
             assert header.strip() == begun[-1]
 
 
-@pytest.mark.usefixtures("without_figures")
 def test_korean_lines_end_between_words():
     report = reportgen.evaluate(FRAUD[1], lang="ko")
     text, lines = words(report), printed(report)[0].splitlines()
@@ -70,7 +72,6 @@ def test_korean_lines_end_between_words():
     assert [(a, b) for a, b in ends if a + b in text and f"{a} {b}" not in text] == []
 
 
-@pytest.mark.usefixtures("without_figures")
 class TestTheWords:
     def test_one_cause_is_one_finding_and_the_json_keeps_every_code(self):
         report = reportgen.evaluate(FRAUD[1])
@@ -83,7 +84,7 @@ class TestTheWords:
 
     @pytest.mark.parametrize("code", FAULTS)
     def test_no_finding_is_lost_or_repeated_among_the_causes(self, code):
-        (own, *_) = reportgen.evaluate(**FAULTS[code][0])._evaluation.models
+        (own, *_) = faulty(code)._evaluation.models
         grouped = [item.code for cause in own.causes for item in cause.findings]
         listed = [
             f for f in own.findings if (f.code, f.severity) != ("accuracy-paradox", "warning")

@@ -7,7 +7,7 @@ import pytest
 
 import reportgen
 from reportgen.errors import options_as_flags
-from reportgen.render import Renderer, reading_warnings
+from reportgen.render import Renderer, reading_warnings, summary
 from reportgen.render.text import catalogue
 from reportgen.render.writers.zoo import index as zoo_index
 from reportgen.results.decisions import Landmarks
@@ -16,7 +16,6 @@ from tests.render.scenarios import BINARY, P, Y, boards, edited, evaluation, wit
 from tests.support import from_counts
 
 THREE_CLASSES = from_counts([[50, 5, 0], [3, 40, 2], [1, 4, 30]])
-pytestmark = pytest.mark.usefixtures("without_figures")
 
 
 def page(result, format="html", document="report"):
@@ -114,7 +113,9 @@ def test_a_card_counts_and_lists_only_requirements():
     )
     card = edited(evaluation(**BINARY), document="card", gate=gate)
     text = page(card, "md", "card")
-    assert reading_warnings(card)[0].startswith("A requirement is not met: recall>0.9 ")
+    assert reading_warnings(card) == []
+    assert summary(card).startswith("model: A requirement is not met\n  ")
+    assert "## Verdict\n\n**A requirement is not met.**" in text
     assert text.count("| Requirement |") == 2 and "fail-on" not in text
 
 

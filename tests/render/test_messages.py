@@ -1,13 +1,12 @@
 """The catalogues hold sentences, placeholders and plurals, and Python supplies all they ask for."""
 
 import re
+from itertools import product
 
 import pytest
-from markupsafe import Markup
 
 from reportgen.analysis.findings import CHECKS
 from reportgen.render import Catalogue, Renderer, describe_readings, gate_text, hint, summary
-from reportgen.render.figures import canvas
 from reportgen.render.text import catalogue
 from reportgen.render.text.catalogue import Placeholder, messages, parse
 from reportgen.render.text.findings import FindingWording
@@ -20,7 +19,7 @@ from reportgen.results.model import Finding
 from reportgen.results.presentation import Style
 from tests.render import scenarios
 from tests.render.scenarios import edited
-from tests.support import ROOT, from_counts
+from tests.support import ROOT, from_counts, slow
 
 ENGLISH, KOREAN = messages("en"), messages("ko")
 SOURCE = "".join(
@@ -109,8 +108,19 @@ def test_every_message_renders(language, count):
         assert not re.search("[{}]", text), key
 
 
-@pytest.fixture(scope="module")
-def said():
+def every_way(_):
+    return list(product(("report", "card", "notes"), ("html", "md", "svg")))
+
+
+def ways_that_differ(result):
+    """A document's formats draw the same blocks, and the gate words every finding."""
+    if result.models[0].findings == scenarios.FINDINGS:
+        return []
+    return [("report", "html"), ("report", "svg"), ("card", "md"), ("notes", "md")]
+
+
+@pytest.fixture(params=[ways_that_differ, slow(every_way)])
+def said(request, without_workers):
     """The keys that the scenarios reach. A value that Python does not supply would raise."""
     keys, fill = set(), Catalogue._fill
 
@@ -120,13 +130,11 @@ def said():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Catalogue, "_fill", recorded)
-        patch.setattr(canvas, "draw", lambda *_: Markup(""))  # drawing takes most of the time
         for result in scenarios.evaluations():
             summary(result), hint(result, ["region"]), gate_text(result)
             Renderer(result).gate_summary()
-            for document in ("report", "card", "notes"):
-                for format in ("html", "md", "svg"):
-                    Renderer(edited(result, document=document)).make(format)
+            for document, format in request.param(result):
+                Renderer(edited(result, document=document)).make(format)
         for board in scenarios.boards():
             for in_print in (False, True):
                 zoo_index._page(board, None, in_print)

@@ -66,18 +66,28 @@ REPORTS = {
 }
 
 
+@pytest.fixture
+def watched(browser):
+    """A phone's tab, and a list of all that it asks for, logs or raises."""
+    page, events = browser.lend(viewport={"width": 375, "height": 800}), []
+    listeners = dict.fromkeys(("console", "pageerror", "dialog"), lambda item: events.append(item))
+    listeners["request"] = lambda request: events.append(request.url)
+    for event, listener in listeners.items():
+        page.on(event, listener)
+    yield page, events
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
+
+
 @pytest.mark.parametrize(
     ("name", "language"),
-    [(name, "en") for name in REPORTS]
-    + [(name, "ko") if name in ("decisions", "tickets") else slow(name, "ko") for name in REPORTS],
+    [slow(name, "en") if name == "twelve long names" else (name, "en") for name in REPORTS]
+    + [(name, "ko") if name == "decisions" else slow(name, "ko") for name in REPORTS],
 )
-def test_a_page_stands_alone_and_fits_a_phone(browser, name, language):
+@pytest.mark.usefixtures("with_figures")
+def test_a_page_stands_alone_and_fits_a_phone(watched, name, language):
     path = reportgen.evaluate(**REPORTS[name], lang=language).save("a.html").absolute()
-    page = browser.new_page(viewport={"width": 375, "height": 800})
-    events = []
-    page.on("request", lambda request: events.append(request.url))
-    for event in ("console", "pageerror", "dialog"):
-        page.on(event, lambda item: events.append(item))
+    page, events = watched
 
     page.goto(path.as_uri())
 
@@ -91,10 +101,10 @@ def test_a_page_stands_alone_and_fits_a_phone(browser, name, language):
     assert not re.search(r"\b(None|nan|inf)\b", text)
     assert not re.search(r"</?(span|td|svg)|&\w+;|&#", text)  # no markup escaped twice
     assert (HOSTILE[:-1] in text) == name.startswith("hostile")
-    page.close()
 
 
-@pytest.mark.parametrize("name", ["decisions", "tickets", "hostile text"])
+@pytest.mark.parametrize("name", ["decisions", slow("tickets"), "hostile text"])
+@pytest.mark.usefixtures("with_figures")
 def test_a_pdf_keeps_within_its_margins(name):
     document = pypdfium2.PdfDocument(reportgen.evaluate(**REPORTS[name]).save("a.pdf"))
     texts = [page.get_textpage().get_text_range() for page in document]
@@ -107,6 +117,7 @@ def test_a_pdf_keeps_within_its_margins(name):
     document.close()
 
 
+@pytest.mark.usefixtures("with_figures")
 def test_korean_labels_have_a_font_and_text_with_none_is_reported():
     def save(label):
         reportgen.evaluate(y_true=["정상", "정상", label], y_pred=["정상"] * 3).save("a.pdf")

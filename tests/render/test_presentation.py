@@ -12,10 +12,19 @@ from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 
 import reportgen
-from tests.analysis.test_findings import FAULTS
+from reportgen.render import Renderer
+from reportgen.render.text.findings import FindingWording
+from reportgen.results.presentation import Style
+from tests.analysis.test_findings import FAULTS, faulty
+from tests.render.scenarios import edited
 from tests.support import FRAUD, RELEASES, ROOT, SAMPLES, calibrated, opened, run, write
 
 Y, P = calibrated(0, rows=4000)
+# What Korean leaves in Latin letters: what is typed, abbreviations, and the faults' own names.
+UNTRANSLATED = re.compile(
+    r"--[a-z-]+( recommended| reversed)?|reportgen inspect|ROC(-AUC)?|MCC|%p"
+    r"|‘(id|train|test|truth = 1)’|\b(model|baseline)\b|region = (south|north)"
+)
 
 
 @pytest.mark.parametrize(
@@ -34,12 +43,12 @@ Y, P = calibrated(0, rows=4000)
         (["zoo --cards", SAMPLES / "zoo"], "index.html"),
     ],
 )
-@pytest.mark.usefixtures("without_workers")
-def test_axe_finds_no_serious_violation_in_light_or_dark(browser, command, name):
+def test_axe_finds_no_serious_violation_in_light_or_dark(browser, request, command, name):
+    request.getfixturevalue("only_the_index_draws" if name == "index.html" else "with_figures")
     assert run(*command, "-f html").exit_code == 0
-    grounds = set()
+    page, grounds = opened(browser, f"report/{name}"), set()
     for scheme in ("light", "dark"):
-        page = opened(browser, f"report/{name}", color_scheme=scheme)
+        page.emulate_media(color_scheme=scheme)
         found = Axe().run(page).response["violations"]
         assert [
             (v["id"], v["nodes"][0]["html"])
@@ -51,6 +60,7 @@ def test_axe_finds_no_serious_violation_in_light_or_dark(browser, command, name)
 
 
 @pytest.mark.parametrize(("paper", "size"), [("a4", (595, 842)), ("letter", (612, 792))])
+@pytest.mark.usefixtures("with_figures")
 def test_the_pdfs_structure(paper, size):
     report = reportgen.evaluate(FRAUD[1], paper=paper, title="Quarterly review")
     document = pypdfium2.PdfDocument(report.save("a.pdf"))
@@ -73,18 +83,31 @@ def test_the_pdfs_structure(paper, size):
 
 @pytest.mark.parametrize("code", FAULTS)
 def test_each_finding_reads_in_korean(code):
-    text = reportgen.evaluate(**FAULTS[code][0], lang="ko").save("a.md").read_text("utf-8")
-    assert "정밀도" in text and not re.search(r"\b(the|of|is|rows)\b", text)
+    def numbers(text):
+        return sorted(re.findall(r"\d+(?:[.,]\d+)*(?:%(?!p))?", text))  # %p is "points"
+
+    in_english = faulty(code)._evaluation
+    in_korean, model = edited(in_english, style=Style(lang="ko")), in_english.models[0]
+    (finding,) = (item for item in model.findings if item.code == code)
+    texts = (FindingWording(own).of(model, finding) for own in (in_english, in_korean))
+    for english, korean in zip(*texts, strict=True):  # the title, the detail and the action
+        assert re.search("[가-힣]", korean)
+        assert not re.search("[A-Za-z{}]", UNTRANSLATED.sub("", korean)), korean
+        assert numbers(korean) == numbers(english)
+
+    page = Renderer(in_korean).make("md").decode()
+    assert "정밀도" in page and not re.search(r"\b(the|of|is|rows)\b", page)
 
 
 @pytest.mark.usefixtures("without_workers")
-def test_every_document_can_be_korean_and_render_can_switch():
+def test_every_document_can_be_korean_and_render_can_switch(request):
     new, old = RELEASES / "v2.csv", RELEASES / "v1.csv"
     assert "통과" in run("check --lang ko --max-drop f1=0 --baseline", old, new).stdout
     assert "실제값" in run("inspect --lang ko", new).stdout
     run("card --lang ko -f md,html -o card", new)
     run("zoo --lang ko -f html -o zoo", RELEASES)
     run("report -f json --slice channel --min-recall 0.9", old, new)
+    request.getfixturevalue("with_figures")
     assert run("render report/report.json --lang ko").stderr == ""  # no want of a font
     for path, word in (
         ("card/card.md", "검토자"),
@@ -105,6 +128,7 @@ def test_every_document_can_be_korean_and_render_can_switch():
     document.close()
 
 
+@pytest.mark.usefixtures("with_figures")
 def test_names_that_the_analysis_made_are_translated_and_users_own_are_not():
     truth = np.arange(400)[:, None] % [2, 20] == 0
     options = {"y_true": truth, "y_pred": truth & [True, False], "classes": ["not me", "rare"]}
@@ -121,10 +145,10 @@ def test_names_that_the_analysis_made_are_translated_and_users_own_are_not():
         (["report", *FRAUD[:2]], "report.html", "report.html"),
         (["card", FRAUD[1]], "card.html", "card.html"),
         (["notes", FRAUD[1]], "notes.html", "notes.html"),
-        (["zoo", SAMPLES / "zoo"], "zoo.html", "index.html"),
+        (["zoo", SAMPLES / "fraud"], "zoo.html", "index.html"),
     ],
 )
-@pytest.mark.usefixtures("without_figures", "without_workers")
+@pytest.mark.usefixtures("without_workers")
 def test_every_documented_block_can_be_wrapped(command, template, page):
     rows = (ROOT / "docs/presentation.md").read_text("utf-8").splitlines()
     cells = [row.split("|")[2] for row in rows if re.match(rf"\| [^|]*`{template}`", row)]
@@ -139,7 +163,6 @@ def test_every_documented_block_can_be_wrapped(command, template, page):
     assert re.sub(r"/\*\w+\*/", "", house) == plain
 
 
-@pytest.mark.usefixtures("without_figures")
 def test_a_house_template_can_reorder_blocks_and_use_the_released_names():
     moved = "{% block content %}{{ self.data() }}{{ self.verdict() }}{% endblock %}"
     own = "{% block results %}[{{ index }} {{ model.name }} {{ data.rows | count }}]{% endblock %}"
@@ -155,7 +178,6 @@ def test_a_house_template_can_reorder_blocks_and_use_the_released_names():
     ]
 
 
-@pytest.mark.usefixtures("without_figures")
 def test_house_style_and_one_block_of_ones_own(browser):
     Image.new("RGB", (40, 20), "red").save("logo.png")
     write(
@@ -205,6 +227,7 @@ def test_a_bad_house_style_is_refused(template, options, words):
     assert not Path("report").exists()
 
 
+@pytest.mark.usefixtures("with_figures")
 def test_no_row_or_id_gets_into_a_report():
     ids = [f"secret-{row}" for row in range(4000)]
     frame = pd.DataFrame(

@@ -76,7 +76,6 @@ def study():
     return pd.concat(parts, ignore_index=True)
 
 
-@pytest.mark.usefixtures("without_figures")
 class TestEvidence:
     def test_the_four_essentials_are_there_and_restating_rows_are_not(self):
         truth, score = calibrated(0)
@@ -134,10 +133,9 @@ class TestEvidence:
         assert [item["where"] for item in lead] == [item["where"] for item in other]
 
 
-@pytest.mark.usefixtures("without_figures")
 class TestTemplate:
     @pytest.fixture(autouse=True)
-    def first_round(self, in_an_empty_folder, without_figures):
+    def first_round(self, in_an_empty_folder):
         self.png = picture("team/중요도 (1).png")
         write("team/card.toml", TEMPLATE)
         self.result = run("card -f html,md,json --config team/card.toml", V2)
@@ -212,7 +210,7 @@ class TestTemplate:
         ("large.png", "over 3 MB"),
     ],
 )
-def test_a_picture_that_is_not_embedded_is_named(address, why, without_figures):
+def test_a_picture_that_is_not_embedded_is_named(address, why):
     picture("secret.png")
     write("team/card.toml", f'[card] / description = "![a <b>]({address})"')
     Path("team/link.png").symlink_to("../secret.png")
@@ -240,6 +238,7 @@ def test_a_mistake_in_the_template_is_explained(words, remedy):
 
 
 @pytest.mark.parametrize("file", [V2, slow(FRAUD[0]), slow(FRAUD[1]), slow(TICKETS)])
+@pytest.mark.usefixtures("with_figures")
 def test_a_plain_cards_pdf_is_short_dated_and_can_be_signed(file):
     options = ["--config", RELEASES / "reportgen.toml"] if file == V2 else []
     assert run("card -f pdf --date 2026-03-04", file, *options).exit_code == 0
@@ -263,16 +262,14 @@ def test_a_plain_cards_pdf_is_short_dated_and_can_be_signed(file):
 
 
 @pytest.mark.slow
-def test_a_pdf_that_the_standard_forbids_does_not_claim_it(without_figures):
+def test_a_pdf_that_the_standard_forbids_does_not_claim_it():
     picture("print.jpg", "CMYK")
     reportgen.evaluate(FRAUD[0], card={"caveats": "![a](print.jpg)"}).save("card.pdf", "card")
     reader = pypdf.PdfReader("card.pdf")
     assert reader.xmp_metadata is None and "signature" in reader.get_fields()
 
 
-def test_on_a_screen_the_failure_is_largest_and_the_checklist_a_click_away(
-    browser, without_figures
-):
+def test_on_a_screen_the_failure_is_largest_and_the_checklist_a_click_away(browser):
     run("card -f html --require recall>=0.9", FRAUD[2])
     page = opened(browser, "report/card.html")
     size = "e => parseFloat(getComputedStyle(e).fontSize)"
@@ -283,7 +280,7 @@ def test_on_a_screen_the_failure_is_largest_and_the_checklist_a_click_away(
     page.get_by_label("Decision", exact=True).select_option("Reject")
 
 
-def test_the_hub_keeps_a_listed_licence_and_gets_no_mark_among_its_arguments(without_figures):
+def test_the_hub_keeps_a_listed_licence_and_gets_no_mark_among_its_arguments():
     old = {"task": {"type": "t"}, "metrics": [{"type": "f1", "value": 0.1}]}
     marked = old | {
         "dataset": {"type": "v0", "name": "v0", "args": {"evaluated_with": "reportgen"}}
@@ -300,7 +297,7 @@ def test_the_hub_keeps_a_listed_licence_and_gets_no_mark_among_its_arguments(wit
 
 
 @pytest.mark.parametrize("at", [0, 1])
-def test_the_manuals_templates_make_a_card(at, without_figures):
+def test_the_manuals_templates_make_a_card(at):
     configs = [text for kind, text in blocks(ROOT / "docs" / "card.md") if kind == "toml"]
     truth, score = calibrated(0, 1000, base_rate=0.3)
     rows = study()[:1000].assign(site="a", loan_amount=5, sex=["f", "m"] * 500)

@@ -18,7 +18,6 @@ from tests.render import studies
 from tests.render.scenarios import edited, evaluation
 from tests.support import RELEASES, run, write
 
-pytestmark = pytest.mark.usefixtures("without_figures")
 EVERY_PAGE = pytest.mark.parametrize(
     ("document", "format"), [(d, f) for d in ("report", "card", "notes") for f in ("html", "md")]
 )
@@ -217,7 +216,6 @@ def test_front_matter_has_a_result_for_each_held_out_data_set():
     run("card rows.csv -f md")
     keys = yaml.safe_load(Path("report/card.md").read_text("utf-8").split("---\n")[1])
     results = keys["model-index"][0]["results"]
-    assert all(r["dataset"].pop("args") == {"evaluated_with": "reportgen"} for r in results)
     assert [result["dataset"] for result in results] == [
         {"type": "bank/fraud", "name": "Fraud", "split": "test"},
         {"type": "bank/fraud", "name": "Fraud (validation)", "split": "validation"},

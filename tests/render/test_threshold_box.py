@@ -33,12 +33,11 @@ def settle(page):
 
 
 @pytest.fixture
-def box(browser, without_figures):
+def box(browser):
     return opened(browser, reportgen.evaluate(y_true=Y, y_score=P).save("a.html"))
 
 
 @pytest.mark.parametrize("weight", [None, 1 + np.arange(4000) % 7])
-@pytest.mark.usefixtures("without_figures")
 def test_one_click_goes_to_the_cheapest_of_all_thresholds(browser, weight):
     page = opened(browser, reportgen.evaluate(y_true=Y, y_score=P, weight=weight).save("a.html"))
     alarm_rates, recalls, _ = roc_curve(Y, P, sample_weight=weight, drop_intermediate=False)
@@ -57,7 +56,6 @@ def test_one_click_goes_to_the_cheapest_of_all_thresholds(browser, weight):
 
 
 @pytest.mark.parametrize("file", FRAUD)
-@pytest.mark.usefixtures("without_figures")
 def test_it_opens_at_the_recommended_threshold(browser, file):
     report = reportgen.evaluate(file)
     page = opened(browser, report.save("a.html"))
@@ -183,6 +181,7 @@ def test_the_slider_follows_costs_by_row(browser):
         assert float(shown) == pytest.approx(expected, rel=5e-3)
 
 
+@pytest.mark.usefixtures("with_figures")
 def test_the_markers_follow_and_start_on_the_operating_point(browser):
     page = opened(browser, reportgen.evaluate(y_true=Y, y_score=P).save("a.html"))
 
@@ -197,6 +196,7 @@ def test_the_markers_follow_and_start_on_the_operating_point(browser):
     assert centre(".marker")[0] > centre("use")[0] + 20
 
 
+@pytest.mark.usefixtures("with_figures")
 def test_without_javascript_only_the_slider_is_missing(browser):
     path = reportgen.evaluate(FRAUD[2]).save("a.html")
     still, live = (opened(browser, path, java_script_enabled=on) for on in (False, True))
