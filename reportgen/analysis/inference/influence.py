@@ -61,17 +61,13 @@ class Cells:
         return mapped(values.take, self.of_row)
 
     @cached_property
-    def _uncommon(self) -> tuple[int, Ints]:
-        """The commonest cell, and the rows outside it."""
-        commonest = int(self.rows.argmax())
-        return commonest, np.flatnonzero(self.of_row != commonest)
-
-    @cached_property
     def _lopsided(self) -> tuple[int, Ints] | None:
-        """`_uncommon`, where it spares the sums most of many rows."""
-        is_lopsided = self.rows.max() > _MOST_ROWS * self.rows.sum()
-        is_long = self.design.counts is None and self.rows.sum() > CHUNK
-        return self._uncommon if is_lopsided and is_long else None
+        """A cell that holds most of many rows, and the rows outside it: sums need only those."""
+        commonest, total = int(self.rows.argmax()), self.rows.sum()
+        is_long = self.design.counts is None and total > CHUNK
+        if is_long and self.rows[commonest] > _MOST_ROWS * total:
+            return commonest, np.flatnonzero(self.of_row != commonest)
+        return None
 
     def merged(self, into: Ints, size: int) -> "Cells":
         """Returns `size` larger cells, of which `into` names one for each of these."""
@@ -83,8 +79,8 @@ class Cells:
         """Adds each row's value to `target`, skipping the many true negatives if theirs is 0."""
         if self.design.origin is not None:
             target[self.design.origin] += values.take(self.of_row)
-        elif len(self.rows) == 4 and not values[self._uncommon[0]]:
-            rows = self._uncommon[1]
+        elif len(self.rows) == 4 and self._lopsided and not values[self._lopsided[0]]:
+            rows = self._lopsided[1]
             target[rows] += values[self.of_row[rows]]
         else:
             target += values.take(self.of_row)
