@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.coverage import LEAST
 from benchmarks.goals import Goals, Rate, table_row
 from benchmarks.simulate import Population, over_scenarios
-from reportgen.analysis.inference.differences import Crossings, paired
+from reportgen.analysis.inference.differences import CrossedCells, paired
 from reportgen.analysis.metrics.costs import expected_cost
 from reportgen.results.decisions import Costs
 
@@ -52,7 +52,7 @@ def rates(cell, draws):
             rival[side] = random.permutation(rival[side])
         other = COST.measure(binary.deciding(rival))
         different += (
-            paired(measured, other, population.positives, True, Crossings()).p_cautious <= 0.05
+            paired(measured, other, population.positives, True, CrossedCells()).p_cautious <= 0.05
         )
     return Rate.counted(held, draws), Rate.counted(different, draws)
 

@@ -15,13 +15,13 @@ from benchmarks.goals import Average, Goals, Rate, table_row
 from benchmarks.simulate import Population, over_scenarios
 from reportgen.analysis.compare import history
 from reportgen.analysis.compare.comparison import Contender, difference
-from reportgen.analysis.compare.primary import Rows, primary_metric
-from reportgen.analysis.decisions.assurance import Worth
+from reportgen.analysis.compare.primary import ClassMix, primary_metric
+from reportgen.analysis.decisions.assurance import EffectiveRowsPerWeight
 from reportgen.analysis.decisions.choosing import Chooser
 from reportgen.analysis.decisions.thresholds import Advisor
 from reportgen.analysis.decisions.tuning import score_with_tuned
 from reportgen.analysis.inference.intervals import SIGNIFICANCE, bounded
-from reportgen.analysis.inference.several import against_the_best
+from reportgen.analysis.inference.several import adjust_against_leader
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.rows.model_rows import rows_of_model
 from reportgen.inputs.settings import Settings
@@ -69,7 +69,7 @@ def _chosen(random, draw, **options):
     """
     truth, scores = draw(random)
     registry = Registry.of(Settings(**options))
-    rows = Rows("binary", [1 - truth.mean(), truth.mean()], truth.mean())
+    rows = ClassMix("binary", [1 - truth.mean(), truth.mean()], truth.mean())
     defined = dict.fromkeys(registry.by_key, Estimate(value=1))
     key, _ = primary_metric([(rows, defined)], registry, options.get("rank_by"))
     metric, predictions = registry.by_key[key], Predictions("binary", ("0", "1"), 1 * truth, (), 1)
@@ -83,7 +83,9 @@ def _chosen(random, draw, **options):
         return False, False, False
     sign = -1 if metric.better == "higher" else 1
     leader, *rest = sorted(field, key=lambda item: sign * item.measured[key].estimate.value)
-    p_values = against_the_best([difference(item, leader, key, metric).p_cautious for item in rest])
+    p_values = adjust_against_leader(
+        [difference(item, leader, key, metric).p_cautious for item in rest]
+    )
     behind = [item for item, p_value in zip(rest, p_values, strict=True) if p_value <= SIGNIFICANCE]
     plain = difference(field[-1], field[0], key, metric).p_value
     return bool(behind), field[-1] in behind, plain <= SIGNIFICANCE
@@ -114,7 +116,9 @@ def _assured(random, population, **goal):
     """Whether a threshold was given and falls short in truth, and whether one was given."""
     binary = population.draw(random)
     aim = "fewest-false-alarms" if "min_recall" in goal else "most-caught"
-    (cut,) = Chooser(None, None, Worth.of(binary)).choose(binary.sweep, [Goal(aim=aim, **goal)])
+    (cut,) = Chooser(None, None, EffectiveRowsPerWeight.of(binary)).choose(
+        binary.sweep, [Goal(aim=aim, **goal)]
+    )
     recall, alarms = population._tails(cut.threshold)
     caught = recall * population.base_rate
     precision = caught / (caught + alarms * (1 - population.base_rate))

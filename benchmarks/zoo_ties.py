@@ -104,7 +104,9 @@ def rates(name, draws):
     behind, caught, means = [], [], []
     for _ in range(draws if zoo.models == 2 else draws // 4):  # each draw is then much slower
         *equal, worse = (
-            overall.Across([entrant(own, metric) for own in datasets], examples, zoo.metric)
+            overall.ModelOnDataSets(
+                [entrant(own, metric) for own in datasets], examples, zoo.metric
+            )
             for datasets in draw(random, zoo)
         )
         models = {f"m{at}": model for at, model in enumerate(equal)}

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 
 
 @dataclass(frozen=True, eq=False)
-class Ranked:
+class SortedValues:
     """
     Sorted values that can be read by place or by quantile, as if each were repeated by its count.
 
-    >>> ranked = Ranked.of(np.array([7.0, 5.0]), np.array([1.0, 3.0]))
+    >>> ranked = SortedValues.of(np.array([7.0, 5.0]), np.array([1.0, 3.0]))
     >>> ranked.rows, ranked.at([0, 2, 3]).tolist(), ranked.place_of(7.0)
     (4, [5.0, 5.0, 7.0], 3)
     """
@@ -21,7 +21,7 @@ class Ranked:
     ends: NDArray[np.float64] | None  # the rows up to and including each value
 
     @classmethod
-    def of(cls, values: NDArray[Any], counts: NDArray[np.float64] | None) -> "Ranked":
+    def of(cls, values: NDArray[Any], counts: NDArray[np.float64] | None) -> "SortedValues":
         """Returns the values sorted, without NaN."""
         known = ~np.isnan(values)
         if counts is None:

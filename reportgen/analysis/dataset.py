@@ -15,7 +15,7 @@ from reportgen.analysis.diagnostics.over_time.load import measure_load
 from reportgen.analysis.diagnostics.over_time.periods import calendar_of
 from reportgen.analysis.diagnostics.runs import OverRuns, over_runs, spreads
 from reportgen.analysis.inference.intervals import Measured, estimates_of
-from reportgen.analysis.inference.several import among
+from reportgen.analysis.inference.several import tukey_adjust
 from reportgen.analysis.metrics.averaging.averages import lone_classes_note
 from reportgen.analysis.model import AnalysedRun, ModelAnalysis
 from reportgen.analysis.rows.model_rows import ModelRows, rows_of_model
@@ -63,7 +63,7 @@ class DatasetAnalysis:
         self.data = _describe(predictions, settings, study.tune_on if is_tuned else None)
         if study.has_several:
             self.data = self.data.model_copy(update={"cohort": cohort_of(predictions)})
-        self.rows = primary.Rows.of(task, self.data)
+        self.rows = primary.ClassMix.of(task, self.data)
         timeline = predictions.timeline
         calendar = None
         if timeline:
@@ -96,7 +96,7 @@ class DatasetAnalysis:
             results = [(self.rows, model.means) for model in self.models.values()]
             keys = (key or primary.primary_metric(results, self.registry, rank_by).key,)
         named = {
-            item: among(item.difference.p_cautious, max(2, len(self.models)))
+            item: tukey_adjust(item.difference.p_cautious, max(2, len(self.models)))
             for item in self.contrasts
             if item.metric in keys
         }

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from reportgen.analysis.compare.primary import Rows, key_metrics
+from reportgen.analysis.compare.primary import ClassMix, key_metrics
 from reportgen.analysis.decisions.tallies import cases_of, cases_on_a_board
 from reportgen.analysis.diagnostics.over_time.trends import worse_since
 from reportgen.analysis.findings.causes import causes, is_good
@@ -17,7 +17,7 @@ from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.metrics.tuned import tuned_key
 from reportgen.results.decisions import Cases, Landmarks
 from reportgen.results.evaluation import Evaluation
-from reportgen.results.leaderboard import Group, Leaderboard, Standing
+from reportgen.results.leaderboard import Leaderboard, RankingGroup, Standing
 from reportgen.results.mirror import turned
 from reportgen.results.model import ModelResult
 from reportgen.results.presentation import ShownMetrics
@@ -49,7 +49,7 @@ def _of_dataset(evaluation: Evaluation, in_common: tuple[str, ...]) -> dict[str,
 
 def _of_model(model: ModelResult, evaluation: Evaluation) -> ModelResult:
     data = evaluation.data
-    rows, advice = Rows.of(evaluation.task, data), model.recommendation
+    rows, advice = ClassMix.of(evaluation.task, data), model.recommendation
     if advice.there:
         advice = advice.model_copy(update={"there": _of_model(advice.there, evaluation)})
     known = {key for key, item in model.metrics.items() if item.value is not None}
@@ -110,7 +110,7 @@ def _metrics_in_common(datasets: Sequence[Evaluation]) -> tuple[str, ...]:
     keys = filter(is_known, dict.fromkeys((ACCURACY.key, *main)))
     lead = datasets[0]
     primary = (item.metric for item in lead.comparisons if item.primary)
-    suitable = Rows.of(lead.task, lead.data).suitable
+    suitable = ClassMix.of(lead.task, lead.data).suitable
     deciding = [*filter(is_known, [lead.choice.metric] if lead.choice else [*primary, *suitable])][
         :1
     ]
@@ -171,7 +171,7 @@ def _cases(board: Leaderboard) -> Cases | None:
 
 
 def _of_board(board: Leaderboard) -> dict[str, object]:
-    def with_columns(group: Group) -> Group:
+    def with_columns(group: RankingGroup) -> RankingGroup:
         brief = Registry(board.beta).used_for(Use.LEADERBOARD, group.task)
         stored = next(m.metrics for m in board.models if board.groups[m.group] is group)
         # A tuned metric stands for its own counterpart on these rows.

@@ -12,9 +12,9 @@ from reportgen.analysis.dataset import DatasetAnalysis
 from reportgen.analysis.decisions import prevalence, workload
 from reportgen.analysis.diagnostics import calibration, parity
 from reportgen.analysis.findings import checked
-from reportgen.analysis.findings.evidence import AgainstBaseline, Elsewhere, Evidence
+from reportgen.analysis.findings.evidence import AgainstBaseline, Evidence, OnAnotherDataSet
 from reportgen.analysis.judgement.choice import Contest, entry_of
-from reportgen.analysis.judgement.recommendation import Case, recommend, shipped_point
+from reportgen.analysis.judgement.recommendation import ModelCase, recommend, shipped_point
 from reportgen.analysis.model import AnalysedRun
 from reportgen.analysis.study import Study
 from reportgen.inputs.settings import Settings
@@ -23,7 +23,7 @@ from reportgen.results.data import Stage
 from reportgen.results.entries import Tie
 from reportgen.results.estimates import NOT_IN_BASELINE, Estimate
 from reportgen.results.evaluation import DataSet, Evaluation
-from reportgen.results.judgement import Choice, PastRelease
+from reportgen.results.judgement import ModelChoice, PastRelease
 from reportgen.results.model import ModelResult
 from reportgen.version import VERSION
 
@@ -142,7 +142,7 @@ def _case(
     model: Model,
     analyses: Sequence[DatasetAnalysis],
     history: Sequence[PastRelease],
-) -> Case:
+) -> ModelCase:
     """Returns what `recommend` needs to know of one model on one data set."""
     measured, baseline, is_leading = own.models[model.name], own.baseline, own is analyses[0]
     release, shown = None, measured.shown
@@ -180,7 +180,9 @@ def _case(
         return with_runs(there, moved.each_run)
 
     is_judged = is_leading or own.data.stage != "training"
-    return Case(with_runs(evidence, measured.each_run), is_judged, at, partial(own.load, model))
+    return ModelCase(
+        with_runs(evidence, measured.each_run), is_judged, at, partial(own.load, model)
+    )
 
 
 def _checked_alone(run: AnalysedRun, shown: Evidence) -> ModelResult:
@@ -193,19 +195,19 @@ def _checked_alone(run: AnalysedRun, shown: Evidence) -> ModelResult:
 
 def _earlier(
     model: str, ours: Predictions, analyses: Sequence[DatasetAnalysis]
-) -> Iterator[Elsewhere]:
+) -> Iterator[OnAnotherDataSet]:
     """Yields the model's results on the data sets of earlier stages, in `_EARLIER`'s order."""
     for stage in _EARLIER[ours.stage]:
         for other in analyses:
             theirs = other.predictions
             is_kin = theirs.stage == stage and theirs.family in (ours.family, ())
             if is_kin and model in other.models:
-                yield Elsewhere(other.data, other.models[model].means)
+                yield OnAnotherDataSet(other.data, other.models[model].means)
 
 
 def _choose(
     study: Study, analyses: Sequence[DatasetAnalysis], concluded: Sequence[DataSet]
-) -> tuple[Choice, dict[Contrast, float]]:
+) -> tuple[ModelChoice, dict[Contrast, float]]:
     """Returns the choice among the leading data set's models, and its tests' p-values there."""
     lead, registry = analyses[0], study.advisor.registry
     held_out = {
@@ -244,11 +246,11 @@ def _tests(
     """Returns each rival's test against the leader, means over data sets, and contrasts used."""
     examples = [own.data.truth_digest for own in counted]
 
-    def across(name: str) -> overall.Across:
+    def across(name: str) -> overall.ModelOnDataSets:
         pairs = (
             (a.predictions, m) for a in counted for m in a.predictions.models if m.name == name
         )
-        return overall.Across(
+        return overall.ModelOnDataSets(
             [study.entrant(*pair, contest.metric) for pair in pairs], examples, key
         )
 

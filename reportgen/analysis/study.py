@@ -108,11 +108,12 @@ class Study:
 
     def score_shifts(self, kin: Sequence[ModelOnDataset]) -> dict[str | None, ScoreShift]:
         """Returns a model's scores on each data set, set against those of the earliest stage."""
+        if not kin[1:] or any(own.dataset.measured is not None for own in kin):
+            return {}  # an unmeasured cell keeps no score, so a row's top one is unknown
         stages = ("training", "validation", "test", None, "external")
         in_order = sorted(kin, key=lambda own: stages.index(own.dataset.stage))
         runs = ((own.dataset, self.typical_run(own.dataset, own.model)) for own in in_order)
-        rows = {own.name: rows_of_model(own, run, None) for own, run in runs if kin[1:]}
-        return score_shifts(rows)
+        return score_shifts({own.name: rows_of_model(own, run, None) for own, run in runs})
 
     def entrant(self, dataset: Predictions, model: Model, metric: Metric) -> Entrant:
         """Returns the model, measured again for a paired test in one metric."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from reportgen.errors import InputError, option
-from reportgen.render.text.findings import FindingWording
+from reportgen.render.text.model.findings import FindingWording
 from reportgen.results.decisions import ScoreBand
 from reportgen.results.estimates import Estimate, Metrics
 from reportgen.results.evaluation import Evaluation

@@ -12,7 +12,7 @@ import numpy as np
 from reportgen.errors import InputError, option
 from reportgen.loader.encode.encode import encode
 from reportgen.loader.encode.usable import Encoded
-from reportgen.loader.plan import DataSetPlan, FilePlan, Part, ReadingPlan, within_dataset
+from reportgen.loader.plan import DataSetPlan, FilePlan, ReadingPlan, TablePart, within_dataset
 from reportgen.loader.rows import subgroups
 from reportgen.loader.rows.amounts import read_costs
 from reportgen.loader.rows.copies import check_copies
@@ -143,7 +143,7 @@ def _once_each(notes: Iterable[Note]) -> tuple[Note, ...]:
     return tuple({repr(note): note for note in notes}.values())
 
 
-def _in_table(part: Part, kept: Ints | None) -> Ints | slice:
+def _in_table(part: TablePart, kept: Ints | None) -> Ints | slice:
     """Returns where the evaluated rows stand in a part's table."""
     if part.rows is None:
         return slice(None) if kept is None else kept
@@ -153,7 +153,7 @@ def _in_table(part: Part, kept: Ints | None) -> Ints | slice:
 def _with_runs_and_folds(joined: Joined, encoded: Encoded) -> tuple[Model, ...]:
     files, anchor = joined.plan.files, joined.plan.anchor
 
-    def folds_of(part: Part) -> Partition | None:
+    def folds_of(part: TablePart) -> Partition | None:
         folds = files[part.table].folds
         return folds and replace(folds, codes=folds.codes[_in_table(part, encoded.kept)])
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from reportgen.errors import InputError, quoted
 from reportgen.inputs.settings import Settings
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.column import InputColumn
 from reportgen.loader.table.table import InputTable
 from reportgen.predictions import Ints, Overlap, Partition
 from reportgen.results.data import ColumnUse, Note, Stage, warning
@@ -16,14 +16,14 @@ from reportgen.results.data import ColumnUse, Note, Stage, warning
 class ColumnSet:
     """One column, or a column for each class. `classes` holds the class that each one names."""
 
-    columns: tuple[Column, ...]
+    columns: tuple[InputColumn, ...]
     reason: str = "name"
     classes: tuple[str, ...] | None = None
     hint: str | None = None  # the kind of score that the names suggest
     notes: tuple[Note, ...] = ()  # doubts about the choice
 
     @property
-    def first(self) -> Column:
+    def first(self) -> InputColumn:
         return self.columns[0]
 
     @property
@@ -42,7 +42,7 @@ class ColumnSet:
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class TablePart:
     """A table or some of its rows, such as one model's in a long table."""
 
     table: InputTable
@@ -52,7 +52,7 @@ class Part:
     def size(self) -> int:
         return self.table.rows if self.rows is None else len(self.rows)
 
-    def column(self, name: str) -> Column:
+    def column(self, name: str) -> InputColumn:
         return self.table[name].take(self.rows)
 
 
@@ -69,7 +69,7 @@ class ModelPlan:
     """One model's columns in one run. `truth` is its file's copy, to be checked."""
 
     name: str
-    part: Part
+    part: TablePart
     pred: ColumnSet | None
     scores: ColumnSet | None
     truth: ColumnSet | None = None
@@ -120,7 +120,7 @@ class FilePlan:
 class DataSetPlan:
     settings: Settings  # with the column of counts, if one was found
     truth: ColumnSet
-    anchor: Part  # the truth's rows, to which every model's are joined
+    anchor: TablePart  # the truth's rows, to which every model's are joined
     id_column: str | None  # of those rows
     models: tuple[ModelPlan, ...]
     files: Mapping[InputTable, FilePlan]
@@ -139,7 +139,7 @@ class ReadingPlan:
     notes: tuple[Note, ...]
 
 
-def locate(parts: Sequence[Part], name: str, key: str) -> tuple[Part, Column]:
+def locate(parts: Sequence[TablePart], name: str, key: str) -> tuple[TablePart, InputColumn]:
     """Returns the column that the option `key` names, and the first part that has it."""
     for part in parts if key in ("slice", "sensitive") else ():
         if name in part.table.slices:

@@ -13,11 +13,11 @@ from reportgen.results.estimates import (
 )
 from reportgen.results.judgement import (
     Baseline,
-    Choice,
     Churn,
     Comparison,
     Gated,
     GateRules,
+    ModelChoice,
     PastRelease,
     Release,
     RuleResult,
@@ -64,7 +64,7 @@ class Evaluation(Record):
     gate_rules: GateRules = GateRules()
     gate: tuple[RuleResult, ...] = ()
     gate_unjudged: tuple[Unjudged, ...] = ()
-    choice: Choice | None = None
+    choice: ModelChoice | None = None
     operating_point: ShippedPoint | None = None
     release: Release | None = None
     history: tuple[PastRelease, ...] = ()

@@ -62,7 +62,7 @@ class Placing(Record):
     total_today: float | None = None
 
 
-class Choice(Record):
+class ModelChoice(Record):
     """`model` leads among those that are fit, unless a `fact` or `by_fit` prefers a tied one."""
 
     model: str | None

@@ -6,7 +6,7 @@ from reportgen.results.data import Task
 from reportgen.results.decisions import Cases
 from reportgen.results.estimates import Estimate, MetricInfo, Metrics, Record, Risk, derived
 from reportgen.results.evaluation import SCHEMA_VERSION
-from reportgen.results.judgement import Choice, RuleResult, ShippedPoint
+from reportgen.results.judgement import ModelChoice, RuleResult, ShippedPoint
 from reportgen.results.model import ClassResult, Severity
 from reportgen.results.presentation import Style
 
@@ -75,7 +75,7 @@ class Cheapest(Record):
     safer: str | None = None  # where `model` may be far worse: the choice among the close ties
 
 
-class Group(Record):
+class RankingGroup(Record):
     """Models that were evaluated on the same rows."""
 
     dataset: str | None = None
@@ -96,14 +96,14 @@ class Group(Record):
     has_training_rows: bool = False  # among the others, as when their column is a slice
     cheapest: tuple[Cheapest, ...] = ()
     truth_column: str | None = None
-    choice: Choice | None = None  # unless there is an overall standing, or only one model
+    choice: ModelChoice | None = None  # unless there is an overall standing, or only one model
     columns: tuple[str, ...] = derived(())  # the metrics in its table
 
 
 class DataSetBoard(Record):
     """What a Leaderboard holds of its leading data set, for one of the others."""
 
-    groups: tuple[Group, ...]
+    groups: tuple[RankingGroup, ...]
     models: tuple[Standing, ...]
 
 
@@ -155,10 +155,10 @@ class Leaderboard(Record):
     title: str | None
     beta: float | None
     style: Style = Style()
-    groups: tuple[Group, ...]
+    groups: tuple[RankingGroup, ...]
     models: tuple[Standing, ...]
     failures: tuple[Failure, ...]
-    choice: Choice | None = None  # by the overall standing, or else the first group's
+    choice: ModelChoice | None = None  # by the overall standing, or else the first group's
     operating_point: ShippedPoint | None = None
     overall: tuple[OverallStanding, ...] = ()
     overall_basis: OverallBasis | None = None

@@ -13,7 +13,7 @@ from reportgen.inputs.settings import Settings
 from reportgen.results.leaderboard import Cheapest, Fact, Leaderboard, OverallStanding, Standing
 
 if TYPE_CHECKING:
-    from reportgen.loader.table.column import Column
+    from reportgen.loader.table.column import InputColumn
 
 _BLANK = {"", "-", "?", "na", "n/a", "nan", "none", "null"}
 _INDEX_COLUMNS = ("column 1", "index")  # which pandas and R write before the first
@@ -69,12 +69,12 @@ def read(
     return facts
 
 
-def _cells(column: "Column") -> list[str]:
+def _cells(column: "InputColumn") -> list[str]:
     texts = [*column.texts.to_pylist(), ""]
     return [unicodedata.normalize("NFC", texts[code]) for code in column.codes]
 
 
-def _model_names(column: "Column", models: Sequence[str]) -> list[str]:
+def _model_names(column: "InputColumn", models: Sequence[str]) -> list[str]:
     """Returns the model that each row names, though a reader may have turned 007 into 7."""
     from reportgen.loader.table.spelling import is_numeric, label_key
 
@@ -105,7 +105,7 @@ def _better(name: str) -> Literal["higher", "lower"] | None:
     return next((better for better, known in _BETTER if re.search(known, words)), None)
 
 
-def _fact(column: "Column", rows: dict[str, int], warn: Callable[[str], None]) -> Fact:
+def _fact(column: "InputColumn", rows: dict[str, int], warn: Callable[[str], None]) -> Fact:
     cells, name = _cells(column), _DIRECTION_MARK.sub("", column.name) or column.name
     texts = {model: cells[row] for model, row in rows.items() if cells[row].lower() not in _BLANK}
     parsed = {model: _number(text, column.decimal_comma) for model, text in texts.items()}

@@ -221,7 +221,7 @@ def _measured(test: RankingJob, model: _LoadedModel, best: _LoadedModel) -> Rank
     ours, theirs = model.entrants(test.model.datasets, key), best.entrants(test.best.datasets, key)
     if isinstance(test, TieJob):
         return _tie(comparison.difference(ours[0], theirs[0], key, metric), key)
-    new, old = (overall.Across(side, test.examples, key) for side in (ours, theirs))
+    new, old = (overall.ModelOnDataSets(side, test.examples, key) for side in (ours, theirs))
     tie = None if model is best else _tie(overall.difference(new, old, metric), key)
     return OverallMean(mean=overall.mean(new, metric), tie=tie)
 

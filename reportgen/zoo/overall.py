@@ -9,7 +9,7 @@ from reportgen.analysis.judgement.ranking import Place, places
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.results.entries import Entry, Tie
 from reportgen.results.estimates import Estimate
-from reportgen.results.judgement import Choice
+from reportgen.results.judgement import ModelChoice
 from reportgen.results.leaderboard import AgainstInUse, Fact, Lack, OverallBasis, OverallStanding
 from reportgen.zoo.jobs import ModelAndDatasets, OverallJob, RankingJob
 from reportgen.zoo.ranking import Ranking, RankingResults
@@ -83,7 +83,7 @@ class OverallRanking:
         ties = {name: item.tie for name, item in measured.items() if item.tie}
         return ties, {name: item.mean for name, item in measured.items()}
 
-    def choice(self, results: RankingResults, facts: Sequence[Fact]) -> Choice | None:
+    def choice(self, results: RankingResults, facts: Sequence[Fact]) -> ModelChoice | None:
         if len(self._models) == 1 or not self._rankings:
             return None
         ties, _ = self._measured(self.contest.leader, results)

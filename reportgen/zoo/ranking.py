@@ -13,8 +13,8 @@ from reportgen.analysis.metrics.registry import Registry
 from reportgen.analysis.metrics.tuned import aim_of
 from reportgen.results.decisions import TUNED
 from reportgen.results.entries import Tie
-from reportgen.results.judgement import Choice
-from reportgen.results.leaderboard import AgainstInUse, Fact, Group, Standing
+from reportgen.results.judgement import ModelChoice
+from reportgen.results.leaderboard import AgainstInUse, Fact, RankingGroup, Standing
 from reportgen.results.model import ClassResult
 from reportgen.zoo.jobs import (
     CommonestAnswerJob,
@@ -103,7 +103,7 @@ class Ranking:
             *(test for name in leaders for test in self._against(name).values()),
         ]
 
-    def choice(self, results: RankingResults, facts: Sequence[Fact]) -> Choice | None:
+    def choice(self, results: RankingResults, facts: Sequence[Fact]) -> ModelChoice | None:
         if len(self.members) == 1:
             return None
         ties = self._ties(self.contest.leader, results)
@@ -142,7 +142,7 @@ class Ranking:
         results: RankingResults,
         curve_of: Callable[[Member], ClassResult | None],
         chosen: str | None,
-    ) -> Group:
+    ) -> RankingGroup:
         def accuracy(member: Member) -> float | None:
             return member.result.entry.value("accuracy")
 
@@ -151,7 +151,7 @@ class Ranking:
         drawn = sorted(self._ranked, key=lambda member: member.job.name != chosen)[:_MOST_CURVES]
         leaders = (curve_of(member) for member in self._ranked if member in drawn)
         rows, commonest = self.rows, results.get(self._commonest_answer.key)
-        return Group(
+        return RankingGroup(
             dataset=self.dataset,
             task=rows.task,
             rows=rows.count,

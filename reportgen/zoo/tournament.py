@@ -7,8 +7,8 @@ from reportgen.analysis.compare import primary
 from reportgen.analysis.judgement.choice import Contest
 from reportgen.analysis.metrics.registry import Registry
 from reportgen.inputs.settings import Settings
-from reportgen.results.judgement import Choice, ShippedPoint
-from reportgen.results.leaderboard import DataSetBoard, Fact, Group
+from reportgen.results.judgement import ModelChoice, ShippedPoint
+from reportgen.results.leaderboard import DataSetBoard, Fact, RankingGroup
 from reportgen.results.model import ClassResult
 from reportgen.zoo.jobs import ModelJob, RankingJob
 from reportgen.zoo.overall import OverallRanking
@@ -49,7 +49,10 @@ class Tournament:
 
     def _primary(self, members: Sequence[Member]) -> primary.Primary:
         results = [
-            (primary.Rows(own.rows.task, own.rows.shares, own.rows.base_rate), own.entry.metrics)
+            (
+                primary.ClassMix(own.rows.task, own.rows.shares, own.rows.base_rate),
+                own.entry.metrics,
+            )
             for own in (member.result for member in members)
         ]
         return primary.primary_metric(results, self._registry, self._asked)
@@ -69,7 +72,7 @@ class Tournament:
         within = [test for ranking in rankings for test in ranking.tests(not self.overall)]
         return [*within, *(self.overall.tests() if self.overall else ())]
 
-    def choice(self, results: RankingResults) -> tuple[Choice | None, ShippedPoint | None]:
+    def choice(self, results: RankingResults) -> tuple[ModelChoice | None, ShippedPoint | None]:
         """Returns the choice, overall or else in the largest group, and its operating point."""
         if not (deciding := self.overall or next(iter(self._datasets[0]), None)):
             return None, None
@@ -80,9 +83,9 @@ class Tournament:
         self,
         results: RankingResults,
         curve_of: Callable[[Member], ClassResult | None],
-        overall: Choice | None,
+        overall: ModelChoice | None,
     ) -> list[DataSetBoard]:
-        def group(ranking: Ranking) -> Group:
+        def group(ranking: Ranking) -> RankingGroup:
             own = None if self.overall else ranking.choice(results, self._facts)
             choice = overall if self.overall else own
             made = ranking.group(results, curve_of, choice.model if choice else None)

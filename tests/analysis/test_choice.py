@@ -8,7 +8,7 @@ from sklearn import metrics
 
 import reportgen
 from benchmarks import choices
-from reportgen.analysis.inference.several import among
+from reportgen.analysis.inference.several import tukey_adjust
 from tests.support import (
     calibrated,
     evaluate,
@@ -72,7 +72,7 @@ def test_the_comparisons_agree_with_the_choice():
 def test_the_allowance_for_many_models_is_tukeys(p_value, models):
     width = 2**0.5 * stats.norm.isf(p_value / 2)
     expected = stats.studentized_range.sf(width, models, np.inf)
-    assert among(p_value, models) == pytest.approx(expected, rel=1e-5)
+    assert tukey_adjust(p_value, models) == pytest.approx(expected, rel=1e-5)
 
 
 def test_the_primary_metric_is_tested_by_itself():

@@ -21,7 +21,7 @@ from reportgen.chunks import Raveled, whole
 from reportgen.inputs.declaration import InMemory
 from reportgen.inputs.model_files import ModelFile
 from reportgen.inputs.settings import Settings
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.column import InputColumn
 from tests.support import mismatches, model, refusal, slow
 
 
@@ -146,5 +146,5 @@ def test_pooled_cells_add_up_by_row_as_the_whole_matrix_does(monkeypatch, is_mul
     ],
 )
 def test_equal_vectors_of_integers_and_no_others_share_a_code(vectors, codes):
-    column = Column("a.npz", "y", pa.array(vectors, pa.list_(pa.int8(), 2)), list)
+    column = InputColumn("a.npz", "y", pa.array(vectors, pa.list_(pa.int8(), 2)), list)
     assert (column.codes.tolist(), column.distinct) == (codes, len(set(codes)))

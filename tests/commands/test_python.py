@@ -88,6 +88,7 @@ def test_no_message_in_the_source_spells_a_flag_by_hand():
     found = [
         (path.name, text)
         for path in (ROOT / "reportgen").rglob("*.py")
+        if path.name != "help.py"  # its examples are for the command alone, and have their own test
         for text in texts(path)
         if isinstance(text, str) and flags.search(text)
     ]

@@ -9,7 +9,7 @@ from reportgen.analysis.findings import CHECKS
 from reportgen.render import Catalogue, Renderer, describe_readings, gate_text, hint, summary
 from reportgen.render.text import catalogue
 from reportgen.render.text.catalogue import Placeholder, messages, parse
-from reportgen.render.text.findings import FindingWording
+from reportgen.render.text.model.findings import FindingWording
 from reportgen.render.text.notes import note_text
 from reportgen.render.writers.zoo import index as zoo_index
 from reportgen.render.writers.zoo import places as zoo_places
@@ -75,7 +75,8 @@ def test_a_reader_loses_only_the_sentences_that_name_an_option(language):
     assert "‘--k’" in said and "--fold" not in said
     assert "--fold" in Catalogue(language)("note.folds", column="k")
     lost = {key for key, message in messages(language).items() if is_only_for_the_author(message)}
-    assert lost <= {"search.hint", "search.vouch", "datasets.in-full", "datasets.first-leads"}
+    of_the_author = {"search.hint", "search.vouch", "datasets.in-full", "datasets.first-leads"}
+    assert lost <= of_the_author | {"card.keys-to-add"}
 
 
 def test_korean_has_every_key_and_asks_for_no_other_value():

@@ -13,7 +13,7 @@ from PIL import Image
 
 import reportgen
 from reportgen.render import Renderer
-from reportgen.render.text.findings import FindingWording
+from reportgen.render.text.model.findings import FindingWording
 from reportgen.results.presentation import Style
 from tests.analysis.test_findings import FAULTS, faulty
 from tests.render.scenarios import edited

@@ -1,24 +1,10 @@
-import re
 import shutil
 
 import pytest
-from markupsafe import Markup
 
-from reportgen.render.figures import canvas
 from reportgen.zoo.executors import NoWorkers
 from tests.support import run
 from tests.zoo import trees
-
-
-@pytest.fixture
-def only_the_index_draws(monkeypatch, without_workers):
-    """The models' own pages get no figures. A leaderboard's are named g1f1 and so on."""
-    draw = canvas.draw
-
-    def some(paint, name, *rest):
-        return draw(paint, name, *rest) if re.match(r"g\d+f", name) else Markup("")
-
-    monkeypatch.setattr(canvas, "draw", some)
 
 
 @pytest.fixture(scope="session")

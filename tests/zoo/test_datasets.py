@@ -224,7 +224,9 @@ def across(zoo, examples, copies=None):
     metric = Registry().by_key[zoo.metric]
     models = list(zoo_ties.draw(np.random.default_rng(0), zoo))[:2]
     entrants = ([zoo_ties.entrant(own, metric) for own in datasets] for datasets in models)
-    return [overall.Across(own * (copies or 1), examples, zoo.metric) for own in entrants], metric
+    return [
+        overall.ModelOnDataSets(own * (copies or 1), examples, zoo.metric) for own in entrants
+    ], metric
 
 
 def test_where_luck_is_all_the_test_is_welchs_on_each_seeds_mean():

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from reportgen.analysis.diagnostics.slices import SMALL_CLASS
-from reportgen.analysis.inference.differences import mcnemar, of_a_release
+from reportgen.analysis.inference.differences import mcnemar, release_difference
 from reportgen.analysis.inference.influence import Cells
 from reportgen.analysis.inference.intervals import ONE_SIDED, Proportion, holm
 from reportgen.analysis.rows.model_rows import ModelRows
@@ -122,7 +122,7 @@ def unpaired_changes(
             change = Change(
                 where=dict(where), label=label, rows=rows, before=before.value, after=after.value
             )
-            tested_change = of_a_release(after, before, "higher")
+            tested_change = release_difference(after, before, "higher")
             p_value = tested_change.p_value / 2 if after.value < before.value else 1.0
             tested.append((change, p_value if rows >= SMALL_CLASS else None))
     return with_regressions_marked(tested)

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.analysis.compare.churn import Turnover
 from reportgen.analysis.compare.primary import loss_that_matters
 from reportgen.analysis.inference import differences
-from reportgen.analysis.inference.differences import Crossings, Difference
+from reportgen.analysis.inference.differences import CrossedCells, Difference
 from reportgen.analysis.inference.influence import Z
 from reportgen.analysis.inference.intervals import (
     SIGNIFICANCE,
@@ -65,7 +65,7 @@ def is_reference(index: int, models: int) -> bool:
 
 
 def difference(
-    new: Contender, old: Contender, key: str, metric: Metric, crossings: Crossings | None = None
+    new: Contender, old: Contender, key: str, metric: Metric, crossings: CrossedCells | None = None
 ) -> Difference | None:
     """Returns the paired test of `new` less `old` in `key`: the metric, or an average of it."""
     ours, theirs = new.measured[key], old.measured[key]
@@ -77,7 +77,7 @@ def difference(
         rarest = max(rarest, min(_ROWS_FOR_NORMALITY, model_rows.rows / 2))
     of_counts = metric.needs == "decisions"
     folds = max(side.model_rows.folds for side in (new, old))
-    result = differences.paired(ours, theirs, rarest, of_counts, crossings or Crossings(), folds)
+    result = differences.paired(ours, theirs, rarest, of_counts, crossings or CrossedCells(), folds)
     result = result.within(metric.limits_in(model_rows.task))
     has_undecided = any(side.model_rows.undecided is not None for side in (new, old))
     is_one_fit = not (ours.luck or theirs.luck or folds > 1)
@@ -96,7 +96,7 @@ def compare(
     new: Contender, old: Contender, registry: Registry, also: Keys, baseline: Baseline | None = None
 ) -> list[Contrast]:
     """Returns the contrasts in the metrics of the table, and `also` in these."""
-    crossings = Crossings()
+    crossings = CrossedCells()
 
     def change(key: str) -> Difference | None:
         metric, ours = registry.by_key[key], new.measured[key]
@@ -110,7 +110,7 @@ def compare(
         # With no luck of its own, it is taken to depend on its seed as the baseline does.
         steadied = replace(new, measured={key: replace(ours, luck=None)})
         steady = difference(steadied, old, key, metric, crossings) or found
-        return differences.without_excuse(found, steady, metric.better)
+        return differences.without_own_scatter(found, steady, metric.better)
 
     return [
         Contrast(new.name, old.name, key, found, old.measured[key].estimate)
@@ -131,7 +131,7 @@ def compare_with_saved(
         metric, before = registry.by_key[key], old.metrics[key]
         after, found = new.over_runs(None, key, new.metrics[key]), differences.NO_CHANGE
         if metric.needs not in baseline.unchanged:
-            found = differences.of_a_release(after, before, metric.better)
+            found = differences.release_difference(after, before, metric.better)
         return Contrast(new.name, old.name, key, found.within(metric.limits_in(task)), before)
 
     return [

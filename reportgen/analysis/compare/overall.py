@@ -14,11 +14,11 @@ from scipy import special
 
 from reportgen.analysis.compare import comparison
 from reportgen.analysis.compare.contenders import Entrant
-from reportgen.analysis.inference.differences import Difference, lucks_of
+from reportgen.analysis.inference.differences import Difference, seed_variances_of
 from reportgen.analysis.inference.influence import Influence, Z
 from reportgen.analysis.inference.intervals import (
-    Luck,
     Measured,
+    SeedVariance,
     bounded,
     degrees_of_freedom,
     unpack,
@@ -29,7 +29,7 @@ from reportgen.results.estimates import Estimate
 
 
 @dataclass(frozen=True, eq=False)
-class Across:
+class ModelOnDataSets:
     """One model on each data set. Those with equal `examples` hold the same rows, in one order."""
 
     entrants: Sequence[Entrant]
@@ -51,7 +51,7 @@ class Across:
         return influence.unit_effects
 
     @property
-    def luck(self) -> Luck | None:
+    def luck(self) -> SeedVariance | None:
         lucks = [item.luck for item in self.measured]
         known = [luck for luck in lucks if luck]
         if not known:
@@ -62,14 +62,14 @@ class Across:
         by_run = np.mean([self._by_run(entrant) for entrant in self.entrants], axis=0)
         spread = float(np.var(by_run, ddof=1)) / len(by_run)
         of_rows = sum(luck.spread - luck.variance for luck in known) / len(known) ** 2
-        return Luck(max(0.0, spread - of_rows), len(by_run), spread)
+        return SeedVariance(max(0.0, spread - of_rows), len(by_run), spread)
 
     def _by_run(self, entrant: Entrant) -> list[float]:
         runs = sorted(entrant.runs, key=lambda run: run.label)
         return [unpack(run.metrics[self.key])[0] for run in runs]
 
 
-def _wholly_shared(known: Sequence[Luck], datasets: int) -> Luck:
+def _wholly_shared(known: Sequence[SeedVariance], datasets: int) -> SeedVariance:
     """
     Returns the seed's variance for runs that cannot be matched across the data sets. They are taken
     to share all their luck. A data set with a single run is given the most that one run shows on
@@ -78,10 +78,10 @@ def _wholly_shared(known: Sequence[Luck], datasets: int) -> Luck:
     of_one_run = max(luck.spread * luck.runs for luck in known)
     deviations = sum(math.sqrt(luck.spread) for luck in known)
     spread = ((deviations + (datasets - len(known)) * math.sqrt(of_one_run)) / datasets) ** 2
-    return Luck(spread, min(luck.runs for luck in known), spread)
+    return SeedVariance(spread, min(luck.runs for luck in known), spread)
 
 
-def _correlations(model: Across, other: Across | None = None) -> Floats:
+def _correlations(model: ModelOnDataSets, other: ModelOnDataSets | None = None) -> Floats:
     """Returns the correlations of the data sets' errors. Copies of the same rows err together."""
     found = np.eye(len(model.examples))
     for examples in set(model.examples):
@@ -98,7 +98,9 @@ def _correlations(model: Across, other: Across | None = None) -> Floats:
     return found
 
 
-def _error(margins: Floats, correlations: Floats, lucks: Sequence[Luck]) -> tuple[float, float]:
+def _error(
+    margins: Floats, correlations: Floats, lucks: Sequence[SeedVariance]
+) -> tuple[float, float]:
     """
     Returns the mean's standard error and its degrees of freedom. Each data set's margin already
     allows for its being small, so only the runs are counted here.
@@ -112,7 +114,7 @@ def _margin(error: float, freedom: float) -> float:
     return float(special.stdtrit(freedom, 0.975)) * error
 
 
-def mean(model: Across, metric: Metric) -> Estimate:
+def mean(model: ModelOnDataSets, metric: Metric) -> Estimate:
     """Returns the metric's mean over the data sets, with its interval."""
 
     def of_one_run(entrant: Entrant) -> Floats:
@@ -132,7 +134,7 @@ def mean(model: Across, metric: Metric) -> Estimate:
     return bounded(value, max(min(lowest), value - down), min(max(highest), value + up), "datasets")
 
 
-def difference(new: Across, old: Across, metric: Metric) -> Difference | None:
+def difference(new: ModelOnDataSets, old: ModelOnDataSets, metric: Metric) -> Difference | None:
     """Returns the test of the mean of the paired differences on each data set."""
     if len(new.entrants) == 1:
         return comparison.difference(new.entrants[0], old.entrants[0], new.key, metric)
@@ -147,7 +149,9 @@ def difference(new: Across, old: Across, metric: Metric) -> Difference | None:
             return None
         value, low, high = unpack(found.estimate)
         margins.append(max(high - value, value - low))
-    lucks = lucks_of(*(Measured(Estimate(value=side.value), luck=side.luck) for side in (new, old)))
+    lucks = seed_variances_of(
+        *(Measured(Estimate(value=side.value), luck=side.luck) for side in (new, old))
+    )
     error, freedom = _error(np.array(margins), _correlations(new, old), lucks)
     change, margin = new.value - old.value, _margin(error, freedom)
     p_value = 2 * float(special.stdtr(freedom, -abs(change) / error)) if error else 1.0

@@ -26,7 +26,7 @@ _KEY_METRICS = 4
 
 
 @dataclass(frozen=True)
-class Rows:
+class ClassMix:
     """A data set's task and class shares, on which the choice of metric rests."""
 
     task: Task
@@ -34,7 +34,7 @@ class Rows:
     base_rate: float | None
 
     @classmethod
-    def of(cls, task: Task, data: Data) -> "Rows":
+    def of(cls, task: Task, data: Data) -> "ClassMix":
         return cls(task, [item.share for item in data.classes], data.base_rate)
 
     @property
@@ -64,7 +64,7 @@ def count_judged(results: Iterable[Metrics], key: str) -> int:
 
 
 def primary_metric(
-    results: Sequence[tuple[Rows, Metrics]], registry: Registry, rank_by: str | None
+    results: Sequence[tuple[ClassMix, Metrics]], registry: Registry, rank_by: str | None
 ) -> Primary:
     """Returns the metric that chooses among models, from each one's results on each data set."""
 
@@ -88,7 +88,7 @@ def primary_metric(
     )
 
 
-def key_metrics(rows: Rows, is_known: Callable[[str], bool]) -> tuple[str, ...]:
+def key_metrics(rows: ClassMix, is_known: Callable[[str], bool]) -> tuple[str, ...]:
     """Returns the few metrics of a first page. Accuracy is one only where it is a fair summary."""
     if rows.task == "multilabel":
         keys = ["recall_macro", "precision_macro", *rows.suitable]
@@ -106,7 +106,7 @@ def key_metrics(rows: Rows, is_known: Callable[[str], bool]) -> tuple[str, ...]:
 
 
 def release_metrics(
-    rows: Rows, registry: Registry, rank_by: str | None, is_known: Callable[[str], bool]
+    rows: ClassMix, registry: Registry, rank_by: str | None, is_known: Callable[[str], bool]
 ) -> tuple[str, ...]:
     """Returns the metrics that decide a release: one of its decisions and one of its scores."""
     if rows.task == "binary":

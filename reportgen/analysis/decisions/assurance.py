@@ -19,14 +19,14 @@ _LEAST_GROWTH = 1.5  # where the approximation says that rows suffice, and the t
 
 
 @dataclass(frozen=True)
-class Worth:
+class EffectiveRowsPerWeight:
     """How many independent rows one unit of weight is worth. A group counts as one row."""
 
     positive: float = 1.0
     negative: float = 1.0
 
     @classmethod
-    def of(cls, binary: OneVsRest) -> "Worth":
+    def of(cls, binary: OneVsRest) -> "EffectiveRowsPerWeight":
         def of_side(rows: Bools) -> float:
             design, entries = binary.design.subset(rows), int(np.count_nonzero(rows))
             seen = design.effective_units(np.ones(entries)) / design.total(entries)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.analysis.decisions.assurance import LimitTests, MinimumShare, Worth
+from reportgen.analysis.decisions.assurance import EffectiveRowsPerWeight, LimitTests, MinimumShare
 from reportgen.analysis.decisions.smoothing import SmoothedThreshold, smoothed
 from reportgen.analysis.rows.sweep import Sweep
 from reportgen.predictions import Bools, Floats
@@ -33,7 +33,7 @@ class ChosenThreshold:
 class Chooser:
     costs: Costs | None
     prevalence: float | None
-    worth: Worth
+    worth: EffectiveRowsPerWeight
     scale: Scale | None = None  # of the scores, where they are few enough to be smoothed
 
     def choose(self, sweep: Sweep, goals: Sequence[Goal]) -> list[ChosenThreshold]:

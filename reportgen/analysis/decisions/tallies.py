@@ -3,7 +3,7 @@
 from reportgen.results.data import Data
 from reportgen.results.decisions import Cases, Tally
 from reportgen.results.estimates import Metrics
-from reportgen.results.leaderboard import Group, Standing
+from reportgen.results.leaderboard import RankingGroup, Standing
 from reportgen.results.model import ModelResult
 
 _USUAL, _MOST, _FEWEST_OF_A_CLASS = 1_000, 1_000_000_000, 5
@@ -30,7 +30,7 @@ def cases_of(model: ModelResult, data: Data) -> Cases | None:
     return _one_class(label, share, is_negative, today, moved)
 
 
-def cases_on_a_board(model: Standing, group: Group, moved: Metrics) -> Cases | None:
+def cases_on_a_board(model: Standing, group: RankingGroup, moved: Metrics) -> Cases | None:
     """Returns a leaderboard's tallies. `moved` are the rates at another, advised threshold."""
     accuracy, base_rate = model.metrics["accuracy"].value, group.base_rate
     if group.positive is None or not base_rate or base_rate == 1:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analysis.decisions.assurance import Worth
+from reportgen.analysis.decisions.assurance import EffectiveRowsPerWeight
 from reportgen.analysis.decisions.choosing import ROUNDING, Chooser, ChosenThreshold
 from reportgen.analysis.decisions.cross_fitting import cross_fit
 from reportgen.analysis.decisions.prevalence import restate_at_prevalence
@@ -62,7 +62,7 @@ class Advisor:
 
     def chooser(self, binary: OneVsRest) -> Chooser:
         is_assured = self.registry.goal and self.registry.goal.assure
-        worth = Worth.of(binary) if is_assured else Worth()
+        worth = EffectiveRowsPerWeight.of(binary) if is_assured else EffectiveRowsPerWeight()
         return Chooser(self.registry.costs, self.prevalence, worth, scale_to_smooth(binary))
 
     def trials(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from reportgen.analysis.inference.differences import Crossings, Difference, paired
+from reportgen.analysis.inference.differences import CrossedCells, Difference, paired
 from reportgen.analysis.inference.intervals import Measured, estimates_of
 from reportgen.analysis.inference.means import Mean
 from reportgen.analysis.metrics.declaration import Metric, limits_by_key
@@ -51,4 +51,4 @@ def measure_folds(
     if key not in averaged or not (averaged[key].influence and pooled[key].influence):
         return folds, None
     rarest = min(filter(None, model_rows.effective_counts))
-    return folds, Pooling(key, paired(averaged[key], pooled[key], rarest, False, Crossings()))
+    return folds, Pooling(key, paired(averaged[key], pooled[key], rarest, False, CrossedCells()))

@@ -6,7 +6,7 @@ from itertools import permutations
 
 from scipy import special
 
-from reportgen.analysis.diagnostics.slices import can_be_judged, measure_part
+from reportgen.analysis.diagnostics.slices import SMALL_ROWS, measure_part
 from reportgen.analysis.inference.differences import ratio_of_shares, unpaired
 from reportgen.analysis.inference.intervals import ONE_SIDED, Proportion, bounded, unpack, wilson
 from reportgen.analysis.metrics.declaration import Metric
@@ -35,7 +35,7 @@ def measure_parity(
 ) -> Parity:
     """
     Returns each group's rates, and their summaries. Those pass over the rows with no value, which
-    are no group of people, and over any rate that rests on too few rows to judge.
+    are no group of people, and over the groups that are too small to judge.
     """
     partition, slices, known = sensitive.partition, dict[str, Slice](), dict[str, OneVsRest]()
     for where, rows in partition.parts():
@@ -55,7 +55,7 @@ def measure_parity(
         return {
             name: (item.value, item.rows)
             for name, item in shares.items()
-            if item.total and can_be_judged(slices[name], share.whole)
+            if item.total and slices[name].rows >= SMALL_ROWS
         }
 
     selected = rates(SELECTION_RATE)

@@ -15,7 +15,6 @@ from reportgen.analysis.inference.intervals import ONE_SIDED, Proportion, estima
 from reportgen.analysis.metrics.declaration import Metric
 from reportgen.analysis.metrics.scorecard import score
 from reportgen.analysis.rows.model_rows import ModelRows
-from reportgen.analysis.rows.one_vs_rest import Counts
 from reportgen.predictions import Bools, Partition
 from reportgen.results.estimates import Paradox
 from reportgen.results.parts import Slice
@@ -45,14 +44,6 @@ class Gap:
         return self.p_adjusted <= ONE_SIDED and is_far_worse(self.inside, self.outside)
 
 
-def can_be_judged(part: Slice, whole: Counts) -> bool:
-    """True if a binary part has enough rows for a rate that is a share of these outcomes."""
-    found = part.outcomes
-    assert found
-    counts = Counts(found.false_alarms, found.cleared, found.missed, found.caught)
-    return bool(np.dot(whole, counts) >= (SMALL_ROWS if all(whole) else SMALL_CLASS))
-
-
 def is_far_worse(errors: float, elsewhere: float) -> bool:
     excess = errors - elsewhere
     return excess >= _WIDE_GAP or (excess >= _LEAST_GAP and errors >= 2 * elsewhere)
@@ -71,7 +62,9 @@ def ranking_weight(part: Slice) -> float:
     return max(1, largest) * (part.rows - largest) / part.rows
 
 
-def two_sides(events: Bools, inside: Bools, design: Design) -> tuple[Proportion, Proportion]:
+def shares_inside_and_outside(
+    events: Bools, inside: Bools, design: Design
+) -> tuple[Proportion, Proportion]:
     """Returns the share of rows with the event, inside and outside."""
     cells = Cells.from_codes(2 * inside.view(np.int8) + events, 4, design)
     within, is_event = np.array([0.0, 0, 1, 1]), np.array([0.0, 1, 0, 1])

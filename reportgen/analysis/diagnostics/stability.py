@@ -6,7 +6,7 @@ from scipy import special
 from reportgen.analysis.inference.design import Design, sum_by
 from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.predictions import Floats
-from reportgen.ranked import Ranked
+from reportgen.ranked import SortedValues
 from reportgen.results.parts import ScoreShift
 
 _BINS = 10
@@ -22,7 +22,7 @@ class ScoreReference:
     """The tenths of some scores, against which the population stability index is measured."""
 
     def __init__(self, scores: Floats, design: Design) -> None:
-        cuts = Ranked.of(scores, design.counts).quantiles(np.arange(1, _BINS) / _BINS)
+        cuts = SortedValues.of(scores, design.counts).quantiles(np.arange(1, _BINS) / _BINS)
         self._edges = np.unique(cuts)
         self._shares, self._rows = self._binned(scores, design)
 

@@ -29,7 +29,7 @@ class AgainstBaseline:
 
 
 @dataclass(frozen=True)
-class Elsewhere:
+class OnAnotherDataSet:
     """The same model on another data set."""
 
     data: Data
@@ -49,7 +49,9 @@ class Evidence:
     gaps: Sequence[Gap]
     release: AgainstBaseline | None
     pooling: Pooling | None
-    earlier: Elsewhere | None  # the training rows for a test set, the test set for external data
+    earlier: (
+        OnAnotherDataSet | None
+    )  # the training rows for a test set, the test set for external data
     overlap: Overlap | None
     history: Sequence[PastRelease]
     peaks: Mapping[str, Peak]  # by class; of two, under the positive one

@@ -10,9 +10,9 @@ from scipy import special
 from reportgen.analysis.inference.influence import Cells, Influence, Z
 from reportgen.analysis.inference.intervals import (
     Limits,
-    Luck,
     Measured,
     Proportion,
+    SeedVariance,
     bounded,
     degrees_of_freedom,
     unpack,
@@ -61,7 +61,7 @@ def unpaired(new: Estimate, old: Estimate) -> Difference:
 NO_CHANGE = Difference(bounded(0.0, 0.0, 0.0, "identical"), 1.0, 1.0)
 
 
-def without_excuse(found: Difference, steady: Difference, better: str | None) -> Difference:
+def without_own_scatter(found: Difference, steady: Difference, better: str | None) -> Difference:
     """
     Returns a release's change with the hopeful end of `steady`, which leaves out the scatter of the
     release's own runs. That scatter may count against it, and never for it.
@@ -73,12 +73,12 @@ def without_excuse(found: Difference, steady: Difference, better: str | None) ->
     return replace(tested, estimate=found.estimate.model_copy(update=ends))
 
 
-def of_a_release(new: Estimate, old: Estimate, better: str | None) -> Difference:
+def release_difference(new: Estimate, old: Estimate, better: str | None) -> Difference:
     """Returns the unpaired change, where the release's own scatter cannot count for it."""
-    return without_excuse(unpaired(new, old), unpaired(without_scatter(new), old), better)
+    return without_own_scatter(unpaired(new, old), unpaired(without_scatter(new), old), better)
 
 
-class Crossings:
+class CrossedCells:
     """Two models' cells crossed. A pair's count metrics all share theirs, so they are kept."""
 
     def __init__(self) -> None:
@@ -91,7 +91,7 @@ class Crossings:
         return self._known[new, old]
 
 
-def _influence_on_difference(new: Influence, old: Influence, crossings: Crossings) -> Influence:
+def _influence_on_difference(new: Influence, old: Influence, crossings: CrossedCells) -> Influence:
     if new.design.groups is not None or old.design.groups is not None:  # as a row's parts are
         entries = min(len(new.row_effects), len(old.row_effects))
         new, old = new.of_whole_rows(entries), old.of_whole_rows(entries)
@@ -110,13 +110,13 @@ def _unseen_variance(measured: Measured) -> float:
     return max(0.0, (max(value - low, high - value) / Z) ** 2 - measured.influence.variance)
 
 
-def lucks_of(*sides: Measured) -> list[Luck]:
+def seed_variances_of(*sides: Measured) -> list[SeedVariance]:
     """Returns the seeds' variances. A lone run is taken to vary as the other model's runs do."""
     known = [side.luck for side in sides if side.luck]
     if len(known) != 1:
         return known
     (luck,) = known
-    return [Luck(luck.variance * (1 + luck.runs), luck.runs, luck.spread * (1 + luck.runs))]
+    return [SeedVariance(luck.variance * (1 + luck.runs), luck.runs, luck.spread * (1 + luck.runs))]
 
 
 def paired(
@@ -124,7 +124,7 @@ def paired(
     old: Measured,
     rarest_rows: float,
     of_counts: bool,
-    crossings: Crossings,
+    crossings: CrossedCells,
     folds: int = 0,
 ) -> Difference:
     """
@@ -149,7 +149,7 @@ def paired(
         cautious += max(map(largest, effects)) ** 2
     if folds > 1:
         cautious, method = cautious + variance * folds / (folds - 1), "paired-folds"
-    lucks = lucks_of(new, old)
+    lucks = seed_variances_of(new, old)
     cautious += sum(luck.variance for luck in lucks)
     freedom = degrees_of_freedom(cautious, lucks, max(1.0, rarest_rows - 1))
     method = "paired-runs" if lucks else method
@@ -173,7 +173,7 @@ def _delong_variance(difference: Influence, area: Influence) -> float:
     return variance * difference.design_effect
 
 
-def of_discordant(fixed: int, broken: int, rows: int) -> Estimate:
+def change_from_discordant(fixed: int, broken: int, rows: int) -> Estimate:
     """Returns the change in a share of plain rows, allowing for one more either way."""
     change = (fixed - broken) / rows
     variance = (fixed + broken + 1 - rows * change**2) / rows**2

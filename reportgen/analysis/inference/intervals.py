@@ -24,7 +24,7 @@ _GROUPS_FOR_HALF_TRUST = 20
 
 
 @dataclass(frozen=True)
-class Luck:
+class SeedVariance:
     """The variance that the choice of seeds adds to a mean over so many runs."""
 
     variance: float
@@ -39,7 +39,7 @@ class Measured:
     estimate: Estimate
     influence: Influence | None = None
     optimism: float = 0.0  # how far a small sample raises the value; it adds up in an average
-    luck: Luck | None = None
+    luck: SeedVariance | None = None
     own_variance: float = 0.0  # that no other model on these rows shares, as from cross-fitting
     supposed: Influence | None = None  # with the heavy rows that may have gone unseen
 
@@ -70,7 +70,7 @@ def estimates_of(measured: Mapping[str, Measured]) -> Metrics:
     return {key: item.estimate for key, item in measured.items()}
 
 
-def degrees_of_freedom(variance: float, lucks: Sequence[Luck], most: float = 1e9) -> float:
+def degrees_of_freedom(variance: float, lucks: Sequence[SeedVariance], most: float = 1e9) -> float:
     """Returns Satterthwaite's (1946) degrees of freedom, where a few runs add variance."""
     unsteady = sum(luck.spread**2 / (luck.runs - 1) for luck in lucks)
     fewest = min((luck.runs - 1.0 for luck in lucks), default=most)

@@ -13,8 +13,8 @@ from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.influence import Influence, Z
 from reportgen.analysis.inference.intervals import (
     Limits,
-    Luck,
     Measured,
+    SeedVariance,
     bounded,
     undefined,
     unpack,
@@ -94,7 +94,7 @@ class Mean:
         of_one = float(np.mean(self._variances)) if influence else 0.0
         of_mean = min(of_one, influence.variance) if influence else 0.0
         spread = self.sd**2 / runs
-        luck = Luck(max(0.0, spread - (of_one - of_mean) / (runs - 1)), runs, spread)
+        luck = SeedVariance(max(0.0, spread - (of_one - of_mean) / (runs - 1)), runs, spread)
         student = float(special.stdtrit(runs - 1, 0.975))
 
         def margin(of_each: Floats) -> float:

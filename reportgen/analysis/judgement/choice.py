@@ -22,7 +22,7 @@ from reportgen.results.data import Data, Task
 from reportgen.results.decisions import TUNED, Costs
 from reportgen.results.entries import Entry, Tie
 from reportgen.results.estimates import Estimate
-from reportgen.results.judgement import FAILS_RULES, Choice, Placing, ShippedPoint
+from reportgen.results.judgement import FAILS_RULES, ModelChoice, Placing, ShippedPoint
 from reportgen.results.leaderboard import AgainstInUse, Fact
 from reportgen.results.model import ModelResult
 
@@ -112,7 +112,7 @@ class Contest:
         means: Mapping[str, Estimate],
         facts: Sequence[Fact] = (),
         against: Mapping[str, AgainstInUse] | None = None,
-    ) -> Choice:
+    ) -> ModelChoice:
         """
         Returns the chosen model and every placing. `means` give the intervals over several data
         sets, and `rows` the size of the first.
@@ -122,7 +122,7 @@ class Contest:
         placings = tuple(
             self._placing(name, estimates, placed.get(name, Place()), rows) for name in self._order
         )
-        made = Choice(
+        made = ModelChoice(
             model=None,
             metric=self._primary.key,
             reason=self._primary.reason,
@@ -188,7 +188,7 @@ class Contest:
         is_noisy = self._primary.key in _COSTS[1:] and not self.datasets[1:] and tied[0] in losses
         return min(losses, key=losses.__getitem__) if is_noisy else tied[0]
 
-    def shipped(self, choice: Choice | None) -> ShippedPoint | None:
+    def shipped(self, choice: ModelChoice | None) -> ShippedPoint | None:
         """Returns the operating point of the chosen or only model."""
         names = [choice.model] if choice else list(self._entries)
         return self._leading_entry(names[0]).shipped if names[0] and not names[1:] else None

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from reportgen.analysis.inference.intervals import SIGNIFICANCE, holm
-from reportgen.analysis.inference.several import against_the_best
+from reportgen.analysis.inference.several import adjust_against_leader
 from reportgen.results.entries import Tie
 from reportgen.results.estimates import Estimate
 from reportgen.results.leaderboard import AgainstInUse
@@ -35,7 +35,7 @@ def ranks(values: Mapping[str, float], better: str | None) -> dict[str, int]:
 
 def places(ranked: Mapping[str, int], ties: Mapping[str, Tie]) -> dict[str, Place]:
     """Returns each model's place. If its test against the best was lost, its tie is unknown."""
-    p_values = against_the_best([tie.p_value for tie in ties.values()])
+    p_values = adjust_against_leader([tie.p_value for tie in ties.values()])
     adjusted = dict(zip(ties, p_values, strict=True))
     return {
         name: Place(

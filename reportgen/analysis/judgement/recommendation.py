@@ -22,7 +22,7 @@ _OF_A_RELEASE = ("regression", "slow-slide")  # no threshold is taken to cure th
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class ModelCase:
     """A model on one data set."""
 
     evidence: Evidence  # at today's threshold
@@ -31,7 +31,9 @@ class Case:
     load: Callable[[Threshold | None], Load | None]  # None is today's
 
 
-def recommend(cases: Sequence[Case], tuned_on: str | None, is_fixed: bool) -> list[ModelResult]:
+def recommend(
+    cases: Sequence[ModelCase], tuned_on: str | None, is_fixed: bool
+) -> list[ModelResult]:
     """
     Returns the model on each of the data sets that share its threshold, with its findings and its
     recommendation. `is_fixed` says that the threshold cannot move.
@@ -103,7 +105,7 @@ def _threshold_in_force(model: ModelResult) -> Threshold | None:
     )
 
 
-def _still_serves(cases: Sequence[Case]) -> bool:
+def _still_serves(cases: Sequence[ModelCase]) -> bool:
     """True if a threshold from an earlier report does about what it did there, for every class."""
     return all(
         is_found_as_before(case.evidence, item)
@@ -113,7 +115,7 @@ def _still_serves(cases: Sequence[Case]) -> bool:
     )
 
 
-def _is_asked(cases: Sequence[Case]) -> bool:
+def _is_asked(cases: Sequence[ModelCase]) -> bool:
     """
     True if a goal asks for a new threshold. An earlier report's stays until it breaks a limit.
     """
@@ -129,7 +131,7 @@ def _is_asked(cases: Sequence[Case]) -> bool:
     )
 
 
-def _with_one_spelling(cases: Sequence[Case]) -> list[Case]:
+def _with_one_spelling(cases: Sequence[ModelCase]) -> list[ModelCase]:
     """Returns the cases with the threshold's longest spelling: the nearest, so it suits all."""
     texts = (case.evidence.advice.threshold_text for case in cases if case.evidence.advice)
     text = max(filter(None, texts), key=len, default=None)
@@ -144,17 +146,17 @@ def _with_one_spelling(cases: Sequence[Case]) -> list[Case]:
     return [replace(case, evidence=respelt(case.evidence)) for case in cases]
 
 
-def _judged(cases: Sequence[Case], results: Sequence[ModelResult]) -> Iterator[ModelResult]:
+def _judged(cases: Sequence[ModelCase], results: Sequence[ModelResult]) -> Iterator[ModelResult]:
     return (result for case, result in zip(cases, results, strict=True) if case.is_judged)
 
 
-def _critical_codes(cases: Sequence[Case], results: Sequence[ModelResult]) -> set[str]:
+def _critical_codes(cases: Sequence[ModelCase], results: Sequence[ModelResult]) -> set[str]:
     findings = (item for result in _judged(cases, results) for item in result.findings)
     return {item.code for item in findings if item.severity == "critical"}
 
 
 def _checked_at(
-    threshold: Threshold, cases: Sequence[Case], today: Sequence[ModelResult]
+    threshold: Threshold, cases: Sequence[ModelCase], today: Sequence[ModelResult]
 ) -> list[ModelResult]:
     """Returns every check, run again on each data set's decisions at this threshold."""
     moved = [case.at(threshold) for case in cases]
@@ -188,7 +190,7 @@ def _in_brief(result: ModelResult, evidence: Evidence) -> ModelResult:
     )
 
 
-def _keeping_threshold(cases: Sequence[Case], tuned_on: str | None) -> list[ModelResult]:
+def _keeping_threshold(cases: Sequence[ModelCase], tuned_on: str | None) -> list[ModelResult]:
     """Returns the models at today's threshold, with findings that name no other."""
 
     def without_advice(evidence: Evidence) -> ModelResult:
@@ -202,7 +204,7 @@ def _keeping_threshold(cases: Sequence[Case], tuned_on: str | None) -> list[Mode
 
 
 def _advising_threshold(
-    cases: Sequence[Case],
+    cases: Sequence[ModelCase],
     today: Sequence[ModelResult],
     there: Sequence[ModelResult],
     threshold: Threshold,
@@ -222,7 +224,7 @@ def _advising_threshold(
 
 
 def _concluded(
-    cases: Sequence[Case],
+    cases: Sequence[ModelCase],
     today: Sequence[ModelResult],
     there: Sequence[ModelResult],
     advice: Sequence[Recommendation],
@@ -233,7 +235,7 @@ def _concluded(
     shared = {"unfit": unfit, "unfit_on": dataset}
     clears = not unfit and bool(_critical_codes(cases, today))
 
-    def with_advice(case: Case, result: ModelResult, own: Recommendation) -> ModelResult:
+    def with_advice(case: ModelCase, result: ModelResult, own: Recommendation) -> ModelResult:
         found = {"label": label_in_focus(case.evidence), "load": case.load(threshold)}
         own = own.model_copy(update=shared | found | {"clears": clears})
         return result.model_copy(update={"recommendation": own})
@@ -242,7 +244,7 @@ def _concluded(
 
 
 def _reasons_to_hold(
-    cases: Sequence[Case], there: Sequence[ModelResult], advice: Recommendation
+    cases: Sequence[ModelCase], there: Sequence[ModelResult], advice: Recommendation
 ) -> Iterator[tuple[str, str | None]]:
     """Yields each reason not to ship, and its data set. A fault of the threshold comes last."""
     critical = [

@@ -94,7 +94,7 @@ class RuleJudge:
         drop = sign * (after.value - before.value) + 0.0
         ends = {"value": drop}
         if rule.key not in further.WITHOUT_AN_INTERVAL:
-            unpaired = differences.of_a_release(after, before, info.better).estimate
+            unpaired = differences.release_difference(after, before, info.better).estimate
             _, *bounds = unpack(_paired_change(rule.key, scope, metric, dataset) or unpaired)
             widest = math.inf if info.highest is None else info.highest - (info.lowest or 0)
             ends["high"], ends["low"] = sorted(sign * min(widest, max(-widest, e)) for e in bounds)
@@ -168,5 +168,5 @@ def _paired_change(
         if change.fixed is not None:
             fixed, broken = change.fixed, change.broken or 0
             gained, lost = (fixed, broken) if rises else (broken, fixed)
-            return differences.of_discordant(gained, lost, change.rows)
+            return differences.change_from_discordant(gained, lost, change.rows)
     return None

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from reportgen.analysis.diagnostics import parity
 from reportgen.analysis.diagnostics.scopes import Scope, scopes_of
-from reportgen.analysis.diagnostics.slices import SMALL_ROWS, can_be_judged
+from reportgen.analysis.diagnostics.slices import SMALL_CLASS, SMALL_ROWS
 from reportgen.analysis.judgement.grammar import Rule
 from reportgen.analysis.metrics import further
 from reportgen.analysis.metrics.declaration import Metric
@@ -123,6 +125,7 @@ def _is_too_small(scope: Scope, rule: Rule, metric: Metric | None) -> bool:
     formula = metric and metric.binary and metric.binary.formula
     if not part.outcomes or not isinstance(formula, Share | FScore):
         return True
-    return not can_be_judged(
-        part, formula.whole if isinstance(formula, Share) else Counts(tp=1, fn=1)
-    )
+    found = part.outcomes
+    counts = Counts(found.false_alarms, found.cleared, found.missed, found.caught)
+    needed = formula.whole if isinstance(formula, Share) else Counts(tp=1, fn=1)
+    return bool(np.dot(needed, counts) < (SMALL_ROWS if all(needed) else SMALL_CLASS))

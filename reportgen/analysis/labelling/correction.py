@@ -13,7 +13,7 @@ from reportgen.analysis.rows.one_vs_rest import OneVsRest
 from reportgen.analysis.rows.truth import truth_rows
 from reportgen.inputs.settings import Settings
 from reportgen.predictions import Floats, Model, Predictions, Sample, Unlabelled
-from reportgen.ranked import Ranked
+from reportgen.ranked import SortedValues
 from reportgen.results.data import Note, remark, warning
 from reportgen.results.estimates import Estimate
 from reportgen.results.labelling import Labelling, Proxy, Stratum, Trait
@@ -97,7 +97,9 @@ def _bands(
     for answer in np.unique(answers):
         rows = answers == answer
         share = _UNSURE_CLEARED if is_of_one_class and answer != predictions.positive else _UNSURE
-        cut = Ranked.of(scores.values[rows].astype(np.float64), counts[rows]).quantiles([share])[0]
+        cut = SortedValues.of(scores.values[rows].astype(np.float64), counts[rows]).quantiles(
+            [share]
+        )[0]
         cuts[rows] = float(f"{cut:.4g}")
     return scores, cuts
 

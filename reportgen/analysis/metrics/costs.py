@@ -12,7 +12,7 @@ from reportgen.analysis.metrics.declaration import UNBOUNDED, Binary, Metric, Us
 from reportgen.analysis.metrics.formulas import NO_DECISIONS, OfCounts, with_no_skill
 from reportgen.analysis.rows.one_vs_rest import Counts, OneVsRest, lacks_a_class
 from reportgen.predictions import Floats
-from reportgen.ranked import Ranked
+from reportgen.ranked import SortedValues
 from reportgen.results.decisions import Costs
 
 _LONGEST_TAIL = 1_000  # amounts
@@ -30,7 +30,7 @@ def _next_record(amounts: Floats, counts: Floats | None) -> float:
     """
     if not np.ptp(amounts):
         return float(amounts[0])
-    ranked = Ranked.of(np.where(amounts > 0, amounts, np.nan), counts)
+    ranked = SortedValues.of(np.where(amounts > 0, amounts, np.nan), counts)
     tail = min(math.isqrt(ranked.rows - 1), _LONGEST_TAIL)
     logs = np.log(ranked.at(ranked.rows - 1 - np.arange(tail + 1)))
     return math.exp(logs[0] + (min(_STEEPEST, logs[:-1].mean() - logs[-1]) if tail else 0))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.predictions import Bools, Feature, Floats
-from reportgen.ranked import Ranked
+from reportgen.ranked import SortedValues
 from reportgen.results.parts import MISSING, Condition, bin_name
 
 _QUANTILES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -53,7 +53,7 @@ def roundest(above: float, at_most: float) -> float:
     return at_most
 
 
-def _round_cuts(ranked: Ranked, quantiles: Sequence[float]) -> dict[float, float]:
+def _round_cuts(ranked: SortedValues, quantiles: Sequence[float]) -> dict[float, float]:
     """For each quantile of these ascending numbers, a round cut with some of them on each side."""
     cuts, last = {}, ranked.rows - 1
     for quantile in quantiles:
@@ -78,7 +78,7 @@ def axis_of(feature: Feature, counts: Floats | None) -> Axis:
         alike = np.ones(len(members))
         return Axis(values.astype(np.int16) + 1, conditions, members, alike, alike)
     is_missing = np.isnan(values)
-    ranked = Ranked.of(values, counts)
+    ranked = SortedValues.of(values, counts)
     distinct = ranked.values[np.diff(ranked.values, prepend=-np.inf) > 0]
     is_unbinned = len(distinct) <= _MOST_UNBINNED and all(float(f"{v:.9g}") == v for v in distinct)
     cuts = {} if is_unbinned else _round_cuts(ranked, _QUANTILES)

@@ -18,7 +18,7 @@ from reportgen.analysis.diagnostics.slices import (
     is_far_worse,
     measure_part,
     rate_of,
-    two_sides,
+    shares_inside_and_outside,
 )
 from reportgen.analysis.inference.design import Design
 from reportgen.analysis.inference.intervals import Proportion, unpack
@@ -76,7 +76,7 @@ def weak_groups(
 
     def sides(found: _Subgroup, events: Bools) -> tuple[Proportion, Proportion]:
         rows = found.population.rows
-        return two_sides(events, found.inside[rows], model_rows.design.subset(rows))
+        return shares_inside_and_outside(events, found.inside[rows], model_rows.design.subset(rows))
 
     def weakness(found: _Subgroup) -> float | None:
         """Returns how much more often it is surely wrong there, if that is far more."""

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.analysis.diagnostics.expectation import chances, p_value_of_excess, surprise
-from reportgen.analysis.diagnostics.slices import is_far_worse, two_sides
+from reportgen.analysis.diagnostics.slices import is_far_worse, shares_inside_and_outside
 from reportgen.analysis.inference.design import Design, ones
 from reportgen.analysis.inference.differences import fisher_greater
 from reportgen.analysis.rows.model_rows import ModelRows
@@ -75,13 +75,13 @@ class Events:
         Returns Fisher's mid-p, or 1 for a gap that does not matter. The plain rows must bear out
         what weights suggest.
         """
-        sides = two_sides(self.events, inside, self.design)
+        sides = shares_inside_and_outside(self.events, inside, self.design)
         if not is_far_worse(sides[0].value, sides[1].value):
             return 1.0
         p_value = fisher_greater(*sides, mid_p=True)
         if self.design.weights is None:
             return p_value
-        plain = two_sides(self.events, inside, Design(counts=self.design.counts))
+        plain = shares_inside_and_outside(self.events, inside, Design(counts=self.design.counts))
         return max(p_value, fisher_greater(*plain, mid_p=True))
 
 

@@ -11,7 +11,7 @@ from reportgen.inputs.settings import Settings
 from reportgen.loader.conventions import LABEL_PAIRS, MISSING_WORDS
 from reportgen.loader.plan import ColumnSet
 from reportgen.loader.profiles.label_lists import is_indicator_vector, label_lists, label_names
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.column import InputColumn
 from reportgen.loader.table.spelling import label_key
 from reportgen.predictions import Bools
 
@@ -66,7 +66,7 @@ def in_order(matrix: np.ndarray, columns: list[int]) -> np.ndarray:
     return matrix if columns == list(range(matrix.shape[1])) else matrix[:, columns]
 
 
-def _marks(column: Column) -> np.ndarray:
+def _marks(column: InputColumn) -> np.ndarray:
     """Returns a column of yes and no as 1 and 0, with NaN where missing."""
     keys = [label_key(text) for text in column.spellings]
     for code, key in enumerate(keys):

@@ -12,8 +12,8 @@ from reportgen.loader.profiles.columns import label_keys
 from reportgen.loader.profiles.evidence import names_in_order
 from reportgen.loader.table import limits
 from reportgen.loader.table.answers import FreeTextDetector, stripped
-from reportgen.loader.table.codes import Levels
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.codes import ColumnLevels
+from reportgen.loader.table.column import InputColumn
 from reportgen.loader.table.spelling import is_numeric, label_key, natural_order, present_keys, tidy
 from reportgen.predictions import ABSTAINED, INVALID, Ints
 from reportgen.results.data import Note, remark, warning
@@ -41,7 +41,11 @@ class LabelCodebook:
     """
 
     def __init__(
-        self, truth: Column, preds: Sequence[Column], named: Sequence[str], settings: Settings
+        self,
+        truth: InputColumn,
+        preds: Sequence[InputColumn],
+        named: Sequence[str],
+        settings: Settings,
     ) -> None:
         self._truth, self._preds, self._settings = truth, preds, settings
         self._case_matters = _case_sensitive_keys(truth, preds, named, settings)
@@ -146,22 +150,22 @@ class LabelCodebook:
                 answers[text] = _INVALID if core in self._missing or is_free_text(text) else core
         return answers
 
-    def _written_key(self, column: Column, text: str) -> str:
+    def _written_key(self, column: InputColumn, text: str) -> str:
         key = self._key(text)
         return key if column is self._truth else self._answers.get(text, key)
 
-    def _written_keys(self, column: Column) -> set[str]:
+    def _written_keys(self, column: InputColumn) -> set[str]:
         return {self._written_key(column, text) for text in column.spellings} - self._missing
 
-    def _key_in(self, column: Column, text: str) -> str:
+    def _key_in(self, column: InputColumn, text: str) -> str:
         key = self._written_key(column, text)
         return self._numbered.get(column, {}).get(key, key)
 
-    def _keys(self, column: Column) -> set[str]:
+    def _keys(self, column: InputColumn) -> set[str]:
         keys = {self._key_in(column, text) for text in column.spellings}
         return keys - self._missing - {_INVALID, _ABSTAINED}
 
-    def _check_overlap(self, true_keys: set[str], pred: Column) -> None:
+    def _check_overlap(self, true_keys: set[str], pred: InputColumn) -> None:
         """Raises if the predictions are free text, or are coded otherwise than the truth."""
         predicted = self._keys(pred)
         if not predicted and _INVALID in self._written_keys(pred):
@@ -195,14 +199,14 @@ class LabelCodebook:
                 + remedy
             )
 
-    def _decoding(self, pred: Column, is_numbered: bool) -> str:
+    def _decoding(self, pred: InputColumn, is_numbered: bool) -> str:
         """
         Returns the option `classes`, with an order only if the rows bear it out.
         A wrong order would give a wrong report.
         """
         numbered, named = (pred, self._truth) if is_numbered else (self._truth, pred)
         names = named.distinct <= limits.NAMED and names_in_order(
-            Levels.of(numbered), Levels.of(named)
+            ColumnLevels.of(numbered), ColumnLevels.of(named)
         )
         return classes_option(names) if names else option("classes")
 
@@ -242,14 +246,14 @@ class LabelCodebook:
         key = self._key(label)
         return self.keys.index(key) if key in self.keys else None
 
-    def codes(self, column: Column) -> Ints:
+    def codes(self, column: InputColumn) -> Ints:
         """Returns each row's class, or -1 if missing. Answers that are no class come after them."""
         at = {key: index for index, key in enumerate(self.keys)}
         at |= {_INVALID: len(at) + INVALID, _ABSTAINED: len(at) + ABSTAINED}
         by_code = [at.get(self._key_in(column, text), -1) for text in (*column.spellings, "")]
         return np.asarray(np.array(by_code, "int8" if len(at) < 64 else "int16")[column.codes])
 
-    def proxy_codes(self, column: Column) -> Ints:
+    def proxy_codes(self, column: InputColumn) -> Ints:
         """Returns each row's class by a cheaper label. Anything else is one more than the last."""
         spelt = column.spellings if column.kind != "fraction" or label_keys(column) else []
         found = [
@@ -269,7 +273,7 @@ def _is_one_word(keys: set[str]) -> bool:
 
 
 def _case_sensitive_keys(
-    truth: Column, preds: Sequence[Column], named: Sequence[str], settings: Settings
+    truth: InputColumn, preds: Sequence[InputColumn], named: Sequence[str], settings: Settings
 ) -> set[str]:
     """Returns the keys whose case matters: classes listed both ways, or an alphabet's letters."""
 

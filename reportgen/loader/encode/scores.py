@@ -18,7 +18,7 @@ from reportgen.loader.plan import ColumnSet, ModelPlan
 from reportgen.loader.profiles.evidence import STRAY
 from reportgen.loader.table.spelling import is_numeric
 from reportgen.predictions import Bools, Floats, Ints, Model
-from reportgen.ranked import Ranked
+from reportgen.ranked import SortedValues
 from reportgen.results.data import Note
 from reportgen.results.model import Scale
 
@@ -152,7 +152,7 @@ class ScoreReader:
         values, sizes = values[rows], self._sizes[rows]
         if self.settings.score_type == "reversed" or not 0 < is_positive.sum() < len(values):
             return False
-        ranked = Ranked.of(values, None if self.rows.counts is None else sizes)
+        ranked = SortedValues.of(values, None if self.rows.counts is None else sizes)
         above = values >= ranked.at([(ranked.rows - 1) // 2, ranked.rows // 2]).mean()
         sides = (is_positive, ~is_positive)
         of_positives, of_others = (dot(sizes, above & s) / dot(sizes, s) for s in sides)

@@ -12,7 +12,7 @@ from reportgen.loader.conventions import OUTPUT_ROLES, plain_name, role_of
 from reportgen.loader.formats.frames import to_array
 from reportgen.loader.formats.records import flatten
 from reportgen.loader.table import limits
-from reportgen.loader.table.column import Column, is_list
+from reportgen.loader.table.column import InputColumn, is_list
 from reportgen.loader.table.table import HEAD_ROWS, InputTable
 
 _PRINTED = re.compile(r"""\[?\{\s*(['"][^'"]*['"]|\d+)\s*:|\[\(.*,\s*[\d.e-]+\)\]$""")
@@ -39,7 +39,7 @@ def spread_scored_labels(table: InputTable, asked: Sequence[str]) -> InputTable:
     return table
 
 
-def _is_nested(column: Column) -> bool:
+def _is_nested(column: InputColumn) -> bool:
     kind = column.data.type
     if pa.types.is_struct(kind) or pa.types.is_map(kind):
         return True

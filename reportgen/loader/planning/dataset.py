@@ -10,7 +10,7 @@ import numpy as np
 from reportgen.errors import InputError, listed, quoted
 from reportgen.inputs.settings import Settings
 from reportgen.loader.conventions import OUTPUT_ROLES
-from reportgen.loader.plan import ColumnSet, DataSetPlan, FilePlan, ModelPlan, Part, locate
+from reportgen.loader.plan import ColumnSet, DataSetPlan, FilePlan, ModelPlan, TablePart, locate
 from reportgen.loader.profiles.columns import Profiles, label_keys
 from reportgen.loader.roles.outputs import find_models
 from reportgen.loader.roles.target import Target
@@ -78,7 +78,7 @@ class _DataSetDraft:
         # A labels file may repeat the truth for every model and run, as the predictions do.
         if rows is None and first.blocks[0].rows is not None and file.lines_up_with(first.table):
             rows = first.blocks[0].rows
-        self.anchor = Part(layout.table, rows)
+        self.anchor = TablePart(layout.table, rows)
         self.truth = self._truth_in(file)
 
     def record(self, table: InputTable, role: str, reason: str, *names: str) -> None:
@@ -104,7 +104,7 @@ class _DataSetDraft:
         layout, columns = self._layouts[file], self._free_in(file)
         table, own_truth = layout.table, None
         if file.labels:
-            ids = find_ids(self.anchor, Part(table), self.settings)
+            ids = find_ids(self.anchor, TablePart(table), self.settings)
             columns = columns.without([ids.other] if ids else [])
             if own_truth := self._copy_of_truth(columns, layout):
                 self._claim(table, "truth", own_truth)
@@ -122,7 +122,9 @@ class _DataSetDraft:
             scores = self._claim(table, "score", pair.scores.taken()) if pair.scores else None
             own = [*[name] * (is_wide and name != file.model), *filter(None, [block.model])]
             name = ": ".join([*[file.model] * (has_others or not own), *own])
-            model = ModelPlan(name, Part(table, block.rows), pred, scores, own_truth, block.run)
+            model = ModelPlan(
+                name, TablePart(table, block.rows), pred, scores, own_truth, block.run
+            )
             yield self._joined(model, layout)
 
     def _copy_of_truth(self, columns: Profiles, layout: FilePlan) -> ColumnSet | None:
@@ -141,7 +143,7 @@ class _DataSetDraft:
         is_confidence = len(scores) == 1 and np.nanmin(scores[0].numbers) >= 0.5
         if is_confidence or not (scores or any(label_keys(other) == copy.keys for other in others)):
             return None
-        if (part := Part(layout.table)).size != anchor.size or not label_keys(truth):
+        if (part := TablePart(layout.table)).size != anchor.size or not label_keys(truth):
             return None
         ids = find_ids(anchor, part, settings) if layout.blocks[0].rows is None else None
         copied = copy.column.take(match_rows(anchor, part, ids, part.table.name, settings))

@@ -13,8 +13,8 @@ from reportgen.loader import conventions
 from reportgen.loader.conventions import ToolConventions, Words
 from reportgen.loader.profiles.families import ColumnFamily, all_families
 from reportgen.loader.table import limits
-from reportgen.loader.table.codes import Levels
-from reportgen.loader.table.column import Column, Kind, as_text
+from reportgen.loader.table.codes import ColumnLevels
+from reportgen.loader.table.column import InputColumn, Kind, as_text
 from reportgen.loader.table.spelling import label_key, present_keys
 from reportgen.loader.table.table import HEAD_ROWS, InputTable, is_unnamed
 from reportgen.predictions import Floats, Ints
@@ -26,7 +26,7 @@ OPENING_CELLS = 5_000  # enough to judge by, without a pass over millions
 _SAMPLED_ROWS = 20_000  # by which columns are compared with each other
 
 
-def label_keys(column: Column) -> set[str]:
+def label_keys(column: InputColumn) -> set[str]:
     """Returns the labels that it holds, or none if it cannot hold labels."""
     if column.kind not in ("whole", "words", "fraction"):
         return set()
@@ -43,7 +43,7 @@ def class_keys(spellings: Iterable[str], settings: Settings) -> set[str]:
     return surely if len(surely) > 1 else keys
 
 
-def sampled(column: Column, most: int = _SAMPLED_ROWS) -> Column:
+def sampled(column: InputColumn, most: int = _SAMPLED_ROWS) -> InputColumn:
     """Returns some rows from all over the column. They are the same for each column of a table."""
     return column if len(column) <= most else column.take(_sampled_rows(len(column), most))
 
@@ -61,7 +61,7 @@ class Profile:
     role: str | None  # by its whole name, as y_true has
     worded: str | None  # failing that, by one word, as churn_pred has
     is_answer: bool = False  # a prediction by its values, as xgb_label may be
-    shortened: Column | None = None  # stands in for cells that were long answers
+    shortened: InputColumn | None = None  # stands in for cells that were long answers
 
     @property
     def any_role(self) -> str | None:
@@ -76,11 +76,11 @@ class Profile:
         return conventions.stem_of(self.name)
 
     @property
-    def preview(self) -> Column:
+    def preview(self) -> InputColumn:
         return self.table.preview(self.name)
 
     @cached_property
-    def opening(self) -> Column | None:
+    def opening(self) -> InputColumn | None:
         """Its first rows, or None if they cannot be read. That is an error only once it is used."""
         try:
             return None if self.name in self.table.repeated_names else self.table.opening(self.name)
@@ -88,7 +88,7 @@ class Profile:
             return None
 
     @cached_property
-    def column(self) -> Column:
+    def column(self) -> InputColumn:
         column = self.shortened or self.table[self.name]
         if not (prefix := self.tool.label_prefix) or column.kind != "words":
             return column
@@ -107,16 +107,16 @@ class Profile:
         return self.kind != "fraction" and set() < self.keys <= {"0", "1"}
 
     @cached_property
-    def levels(self) -> Levels:
-        return Levels.of(self.column)
+    def levels(self) -> ColumnLevels:
+        return ColumnLevels.of(self.column)
 
     @cached_property
-    def sample(self) -> Column:
+    def sample(self) -> InputColumn:
         return sampled(self.column)
 
     @cached_property
-    def sample_levels(self) -> Levels:
-        return Levels.of(self.sample)
+    def sample_levels(self) -> ColumnLevels:
+        return ColumnLevels.of(self.sample)
 
     @cached_property
     def is_free_text(self) -> bool:
@@ -135,7 +135,7 @@ def read_all(columns: Iterable[Profile]) -> list[Profile]:
     return wanted
 
 
-def as_matrix(columns: Sequence[Column]) -> Floats:
+def as_matrix(columns: Sequence[InputColumn]) -> Floats:
     """Returns the columns as one matrix. A fault makes it all NaN, and is refused only on use."""
     try:
         return np.column_stack([column.numbers for column in columns]).astype(np.float64)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.loader.table.codes import Levels
+from reportgen.loader.table.codes import ColumnLevels
 from reportgen.predictions import Bools, Floats, Ints
 
 ENOUGH_ROWS = 10  # for one column to follow from another by more than luck
@@ -119,7 +119,9 @@ def _share_paired(labels: Ints, winners: Ints, width: int) -> float:
     return float(most.sum(axis=1).min() / len(labels))
 
 
-def favoured_classes(values: Floats, labels: Levels, classes: Sequence[str]) -> list[str] | None:
+def favoured_classes(
+    values: Floats, labels: ColumnLevels, classes: Sequence[str]
+) -> list[str] | None:
     """Returns for each score the class whose rows it clearly favours, if all classes get one."""
     known = ~np.isnan(values).any(axis=1)
     rows = [known & labels.rows_of(key) for key in classes]
@@ -137,7 +139,7 @@ def favoured_classes(values: Floats, labels: Levels, classes: Sequence[str]) -> 
     return [classes[at] for at in best] if is_clear and len(set(best)) == len(classes) else None
 
 
-def names_in_order(numbered: Levels, named: Levels) -> list[str] | None:
+def names_in_order(numbered: ColumnLevels, named: ColumnLevels) -> list[str] | None:
     """Returns for 0, 1, 2 and so on the name that each most often stands beside, if all differ."""
     codes = named.known
     if numbered.keys != list(map(str, range(len(named.keys)))) or len(codes) != len(numbered.codes):

@@ -12,7 +12,7 @@ from reportgen.inputs.settings import Settings
 from reportgen.loader.plan import ColumnSet
 from reportgen.loader.profiles.columns import OPENING_CELLS
 from reportgen.loader.table import limits
-from reportgen.loader.table.column import Column, as_text, is_list
+from reportgen.loader.table.column import InputColumn, as_text, is_list
 from reportgen.loader.table.spelling import label_key, natural_order, tidy
 
 _SEPARATOR = re.compile(r"[|;,]")
@@ -21,7 +21,7 @@ _MANY_COMBINATIONS = 30
 _MOST_COMBINATIONS = 100_000  # each is split in Python, so more would be slow
 
 
-def holds_label_lists(column: Column, settings: Settings) -> bool:
+def holds_label_lists(column: InputColumn, settings: Settings) -> bool:
     """True if the cells list labels. `a|b` does only if its parts also stand alone."""
     if settings.multilabel or column.kind in ("list", "vector"):
         return True
@@ -49,31 +49,31 @@ def _cell_labels(cell: str) -> list[str]:
     return [tidy(part) for part in parts if part.strip()]
 
 
-def label_lists(column: Column) -> list[list[str]]:
+def label_lists(column: InputColumn) -> list[list[str]]:
     return [_cell_labels(cell) for cell in column.texts.to_pylist()]
 
 
-def _opening(column: Column) -> pa.Array:
+def _opening(column: InputColumn) -> pa.Array:
     return (column.data.drop_null() if column.data.null_count else column.data)[:OPENING_CELLS]
 
 
-def _opening_cells(column: Column) -> list[list[str]]:
+def _opening_cells(column: InputColumn) -> list[list[str]]:
     head = _opening(column)
     cells = head.to_pylist() if is_list(head.type) else map(_cell_labels, as_text(head).to_pylist())
     key_of = cache(label_key)
     return [[key_of(str(item)) for item in cell] for cell in cells]
 
 
-def holds_whole_numbers(column: Column) -> bool:
+def holds_whole_numbers(column: InputColumn) -> bool:
     return all(key.isdigit() for cell in _opening_cells(column) for key in cell)
 
 
-def is_ragged(column: Column) -> bool:
+def is_ragged(column: InputColumn) -> bool:
     """True if its vectors differ in length."""
     return column.kind == "vector" and len({len(cell) for cell in _opening_cells(column)}) > 1
 
 
-def seems_joined(column: Column) -> bool:
+def seems_joined(column: InputColumn) -> bool:
     """True if there are far more different `a|b|c` cells than different parts of them."""
     if column.kind != "words" or column.distinct < _MANY_COMBINATIONS:
         return False
@@ -81,7 +81,7 @@ def seems_joined(column: Column) -> bool:
     return 2 * len({part.strip() for cell in cells for part in _SEPARATOR.split(cell)}) < len(cells)
 
 
-def is_indicator_vector(column: Column) -> bool:
+def is_indicator_vector(column: InputColumn) -> bool:
     """True if cells mark labels by position, as [0, 1, 1] does. [0, 3] and [1] name them."""
     if column.kind == "vector" and is_list(column.data.type):
         head = _opening(column)
@@ -91,7 +91,7 @@ def is_indicator_vector(column: Column) -> bool:
     return len({len(cell) for cell in cells if cell}) == 1 and set().union(*cells) <= _MARKS
 
 
-def vector_width(column: Column) -> int:
+def vector_width(column: InputColumn) -> int:
     is_fixed = pa.types.is_fixed_size_list(column.data.type)
     return int(column.data.type.list_size if is_fixed else column.numbers.shape[1])
 

@@ -12,7 +12,7 @@ from reportgen.loader.profiles import evidence
 from reportgen.loader.profiles.columns import Profile, Profiles, as_matrix, class_keys, read_all
 from reportgen.loader.profiles.families import ClassMatcher, all_families
 from reportgen.loader.roles.own_answer import is_own_answer
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.column import InputColumn
 from reportgen.loader.table.spelling import is_numeric
 
 # Points for a name. Below USUAL, the choice is a guess that the predictions must bear out.
@@ -30,7 +30,7 @@ _MOST_OFFERED = 8  # as many as `listed` shows
 _MOST_COMPARED = 4  # classes, and columns of predictions, by which a relation is judged
 
 
-def holds_measurements(column: Column) -> bool:
+def holds_measurements(column: InputColumn) -> bool:
     if column.kind != "fraction":
         return False
     values = column.numbers[~np.isnan(column.numbers)]

@@ -21,7 +21,7 @@ from reportgen.loader.profiles.label_lists import (
 )
 from reportgen.loader.table import limits
 from reportgen.loader.table.answers import has_thoughts, shorten_answers, stripped
-from reportgen.loader.table.codes import Levels
+from reportgen.loader.table.codes import ColumnLevels
 from reportgen.loader.table.spelling import is_numeric, label_key, present_keys
 from reportgen.loader.table.table import is_unnamed
 
@@ -41,7 +41,7 @@ class Target:
         self.is_beside = truth.first.source == self.table.name
         is_comparable = self.is_beside and not self.multilabel and label_keys(truth.first)
         # The truth on the rows that other columns are sampled on
-        self.levels = Levels.of(sampled(truth.first)) if is_comparable else None
+        self.levels = ColumnLevels.of(sampled(truth.first)) if is_comparable else None
         self.columns = self._with_short_answers(columns)
 
     def _with_short_answers(self, columns: Profiles) -> Profiles:

@@ -10,7 +10,7 @@ from reportgen.loader.profiles.columns import Profile, Profiles, label_keys, rea
 from reportgen.loader.profiles.label_lists import holds_label_lists, seems_joined
 from reportgen.loader.roles.contest import USUAL_NAME, TruthContest, are_generic, holds_measurements
 from reportgen.loader.table import limits
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.column import InputColumn
 from reportgen.results.data import Note, warning
 
 _ENOUGH_ROWS = 30  # for the lack of a relation to mean something
@@ -133,7 +133,7 @@ def _is_related(contest: TruthContest, truth: Profile) -> bool:
     return auc >= 0.9 or (auc >= 0.65 and errors >= 2.5 and is_placed)
 
 
-def _refuse_regression(column: Column) -> None:
+def _refuse_regression(column: InputColumn) -> None:
     if holds_measurements(column):
         raise column.error(
             "it holds measurements, not classes, so this looks like a regression's output. "
@@ -142,7 +142,7 @@ def _refuse_regression(column: Column) -> None:
         )
 
 
-def _joined_labels(column: Column, settings: Settings) -> list[Note]:
+def _joined_labels(column: InputColumn, settings: Settings) -> list[Note]:
     if settings.classes or not seems_joined(column) or holds_label_lists(column, settings):
         return []
     if column.distinct > limits.CLASSES:

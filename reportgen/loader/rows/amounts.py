@@ -6,14 +6,16 @@ import numpy as np
 
 from reportgen.errors import option
 from reportgen.inputs.declaration import MOST_COST
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.column import InputColumn
 from reportgen.loader.table.limits import EXACT_INTEGER
 from reportgen.predictions import Bools, Floats, Predictions
 
 _LEAST_WEIGHT = 1e-30  # its fourth power is still far above the least float, about 1e-308
 
 
-def _checked(column: Column, key: str, is_sound: Callable[[Floats], Bools], remedy: str) -> Floats:
+def _checked(
+    column: InputColumn, key: str, is_sound: Callable[[Floats], Bools], remedy: str
+) -> Floats:
     amounts, noun = np.asarray(column.numbers, dtype=np.float64), key.partition("_")[0]
     if amounts.ndim != 1:
         raise column.error(f"it holds vectors. Give {option(key)} one number a row.")
@@ -25,7 +27,7 @@ def _checked(column: Column, key: str, is_sound: Callable[[Floats], Bools], reme
     return amounts
 
 
-def read_weights(column: Column) -> Floats:
+def read_weights(column: InputColumn) -> Floats:
     """Returns the weights as shares of the largest."""
     weights = _checked(column, "weight", lambda w: w >= 0, "Every row needs a weight of 0 or more.")
     if not weights.any():
@@ -34,7 +36,7 @@ def read_weights(column: Column) -> Floats:
     return np.where(relative < _LEAST_WEIGHT, 0.0, relative)
 
 
-def read_counts(column: Column) -> Floats:
+def read_counts(column: InputColumn) -> Floats:
     remedy = (
         "Every line needs a whole number of rows, 0 or more. For shares or sampling weights, use "
         f"{option('weight')}. If each line is one row, use {option('flat')} and no "
@@ -49,7 +51,7 @@ def read_counts(column: Column) -> Floats:
     return counts
 
 
-def read_costs(column: Column, key: str, predictions: Predictions) -> Floats:
+def read_costs(column: InputColumn, key: str, predictions: Predictions) -> Floats:
     """Returns each row's cost of a miss or of a false alarm, which is 0 where it can have none."""
     truth, of_a_miss = predictions.truth, key == "cost_fn"
     chosen = predictions.focus if predictions.positive is None else predictions.positive

@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.errors import option
 from reportgen.loader.rows.joined import AMOUNTS, DESCRIPTIONS, Joined
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.column import InputColumn
 from reportgen.predictions import Bools
 from reportgen.results.data import Note, warning
 
@@ -41,7 +41,7 @@ def check_copies(joined: Joined) -> Iterator[Note]:
             break
 
 
-def check_same_counts(joined: Joined, first: Column) -> None:
+def check_same_counts(joined: Joined, first: InputColumn) -> None:
     """Raises if the files' counts differ, since that loses which rows the models agree on."""
     for copy in (part.column(own) for part in joined.parts if (own := part.table.find(first.name))):
         if not np.array_equal(copy.numbers, first.numbers):
@@ -52,7 +52,7 @@ def check_same_counts(joined: Joined, first: Column) -> None:
             )
 
 
-def _differences(first: Column, copy: Column, role: str) -> Bools:
+def _differences(first: InputColumn, copy: InputColumn, role: str) -> Bools:
     """Returns the rows where both have a value, and not the same. Weights may be on any scale."""
     if first.data.equals(copy.data):
         return np.zeros(len(first), dtype=bool)

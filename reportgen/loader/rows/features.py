@@ -15,8 +15,8 @@ from reportgen.loader.rows import subgroups
 from reportgen.loader.rows.joined import Joined
 from reportgen.loader.rows.leaks import LeakedColumnDetector, holds_class_names
 from reportgen.loader.table import limits
-from reportgen.loader.table.codes import Levels
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.codes import ColumnLevels
+from reportgen.loader.table.column import InputColumn
 from reportgen.loader.table.numbers import share_matching
 from reportgen.loader.table.table import InputTable, is_unnamed
 from reportgen.predictions import Feature, Features, Floats, Ints, Predictions
@@ -52,7 +52,7 @@ def searchable(joined: Joined, predictions: Predictions) -> tuple[str, ...]:
     return tuple(islice((n for n, part in spare if is_searchable(n, part.table)), _MENTIONED))
 
 
-def _recodes_truth(opening: Column, truth: Column) -> bool:
+def _recodes_truth(opening: InputColumn, truth: InputColumn) -> bool:
     """True if its first rows are the truth's under other names."""
     is_beside = opening.source == truth.source and truth.origin is None
     return is_beside and is_recoding(opening.codes, truth.codes[: len(opening)])
@@ -110,7 +110,7 @@ def _excluded_by_name(name: str) -> PassedOver | None:
     return "output" if is_output or (exact == "other" and "weight" not in name.lower()) else None
 
 
-def _excluded_by_values(column: Column, rows: int) -> PassedOver | None:
+def _excluded_by_values(column: InputColumn, rows: int) -> PassedOver | None:
     if pa.types.is_temporal(column.data.type):
         return "date"
     if column.kind in ("vector", "list"):
@@ -131,12 +131,12 @@ def _excluded_by_values(column: Column, rows: int) -> PassedOver | None:
     return None
 
 
-def _feature(column: Column, rows_of_line: Floats | None) -> Feature:
+def _feature(column: InputColumn, rows_of_line: Floats | None) -> Feature:
     is_a_number = column.kind == "fraction" or (column.kind == "whole" and column.distinct > 2)
     if is_a_number and conventions.role_of(column.name) != "id":
         with suppress(InputError):  # 1,000 and 2,500 could be either kind of number
             return Feature(column.name, column.numbers_or_nan)
-    levels = Levels.of(column)
+    levels = ColumnLevels.of(column)
     names, codes = levels.values, levels.codes.of_row
     counts = np.bincount(codes, rows_of_line, len(names))
     common = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES])

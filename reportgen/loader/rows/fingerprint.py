@@ -8,12 +8,12 @@ from numpy.typing import DTypeLike, NDArray
 
 from reportgen.chunks import spans
 from reportgen.loader.rows.ids import ids_of
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.column import InputColumn
 from reportgen.loader.table.limits import EXACT_INTEGER
 from reportgen.predictions import Ints, Predictions
 
 
-def fingerprint(predictions: Predictions, ids: Column | None) -> tuple[Ints | None, str]:
+def fingerprint(predictions: Predictions, ids: InputColumn | None) -> tuple[Ints | None, str]:
     """Returns the order that sorts the rows by id, if one is needed, and their digest in it."""
     digest = hashlib.sha256()
     order: Ints | None = None
@@ -44,7 +44,7 @@ def fingerprint(predictions: Predictions, ids: Column | None) -> tuple[Ints | No
     return order, digest.hexdigest()
 
 
-def _as_numbers(ids: Column) -> NDArray[Any] | None:
+def _as_numbers(ids: InputColumn) -> NDArray[Any] | None:
     """Returns the ids as numbers, or None. Any too large for a float are compared as text."""
     if (values := ids.whole_numbers) is None:
         return None

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from reportgen.errors import listed, option
 from reportgen.loader.conventions import role_of, role_of_name
-from reportgen.loader.table.column import Column, as_text
+from reportgen.loader.table.column import InputColumn, as_text
 from reportgen.loader.table.hashing import hashes
 from reportgen.loader.table.spelling import tidy
 from reportgen.loader.table.table import InputTable
@@ -41,10 +41,10 @@ class HashedIds:
         return places if other.keys.take(places).equals(self.keys) else None
 
 
-_OF_COLUMN: WeakKeyDictionary[Column, HashedIds] = WeakKeyDictionary()
+_OF_COLUMN: WeakKeyDictionary[InputColumn, HashedIds] = WeakKeyDictionary()
 
 
-def ids_of(column: Column) -> HashedIds:
+def ids_of(column: InputColumn) -> HashedIds:
     if column not in _OF_COLUMN:
         keys = id_keys(column)
         _OF_COLUMN[column] = HashedIds(column.data if keys.equals(column.data) else keys)
@@ -57,7 +57,7 @@ def id_names(table: InputTable) -> list[str]:
     return sorted(named, key=lambda name: not role_of_name(name))
 
 
-def id_keys(column: Column) -> pa.Array:
+def id_keys(column: InputColumn) -> pa.Array:
     """Returns the ids as text in one spelling, so that 7 and 7.0 match."""
     text = pc.utf8_trim_whitespace(pc.fill_null(as_text(column.data), ""))
     if not pc.all(pc.string_is_ascii(text)).as_py():
@@ -67,7 +67,7 @@ def id_keys(column: Column) -> pa.Array:
     return text
 
 
-def check_ids(column: Column) -> pa.Array:
+def check_ids(column: InputColumn) -> pa.Array:
     """Returns the ids' keys, or raises if any is missing or repeats."""
     keys = (ids := ids_of(column)).keys
     if (row := pc.index(keys, "").as_py()) >= 0:

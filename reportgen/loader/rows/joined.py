@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from reportgen.errors import InputError, option, quoted
 from reportgen.inputs.settings import Settings
-from reportgen.loader.plan import ColumnSet, DataSetPlan, IdPair, ModelPlan, Part, locate
+from reportgen.loader.plan import ColumnSet, DataSetPlan, IdPair, ModelPlan, TablePart, locate
 from reportgen.loader.rows.ids import check_ids, ids_of, listed_ids
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.column import InputColumn
 from reportgen.predictions import Ints
 
 # The roles of columns that say how much a row counts for, and of those that only describe it
@@ -27,7 +27,7 @@ class Joined:
     models: list[ModelPlan]  # whose parts and columns have their rows in the truth's order
 
     @property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[TablePart]:
         return [self.plan.anchor, *(model.part for model in self.models)]
 
     @property
@@ -39,21 +39,21 @@ class Joined:
         return {name for table in self.plan.files for name in (*table.names, *table.slices)}
 
     @property
-    def ids(self) -> Column | None:
+    def ids(self) -> InputColumn | None:
         return self.plan.anchor.column(self.plan.id_column) if self.plan.id_column else None
 
-    def spare(self, roles: Collection[str]) -> dict[str, Part]:
+    def spare(self, roles: Collection[str]) -> dict[str, TablePart]:
         """Returns the columns that have no use but in these roles, each with its first file."""
         uses = (use for file in self.plan.files.values() for use in file.uses)
         taken = {n for use in uses if use.role not in (*roles, *_OF_STRUCTURE) for n in use.columns}
-        found: dict[str, Part] = {}
+        found: dict[str, TablePart] = {}
         for part in self.parts:
             for name in part.table.names:
                 if name not in taken and name not in part.table.repeated_names:
                     found.setdefault(name, part)
         return found
 
-    def extra(self, name: str, key: str) -> Column:
+    def extra(self, name: str, key: str) -> InputColumn:
         """Returns the column that the option `key` names, from the first file that has it."""
         part, column = locate(self.parts, name, key)
         return column.take(part.rows)
@@ -66,13 +66,15 @@ def join(plan: DataSetPlan) -> Joined:
         name += f" in the run {quoted(model.run)}" if rows is not None and model.run else ""
         if not model.is_aligned:
             rows = match_rows(plan.anchor, model.part, model.ids, name, plan.settings)
-        return replace(model.mapped(partial(ColumnSet.take, rows=rows)), part=Part(table, rows))
+        return replace(
+            model.mapped(partial(ColumnSet.take, rows=rows)), part=TablePart(table, rows)
+        )
 
     return Joined(plan, plan.truth.take(plan.anchor.rows), list(map(aligned, plan.models)))
 
 
 def match_rows(
-    reference: Part, other: Part, ids: IdPair | None, name: str, settings: Settings
+    reference: TablePart, other: TablePart, ids: IdPair | None, name: str, settings: Settings
 ) -> Ints | None:
     """Returns the other's row or -1 for each reference row, or None if the order is the same."""
     left, right = reference.table, other.table

@@ -10,7 +10,7 @@ import numpy as np
 from reportgen.loader import conventions
 from reportgen.loader.profiles.columns import label_keys
 from reportgen.loader.profiles.evidence import auc_and_z, ranks_of
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.column import InputColumn
 from reportgen.loader.table.spelling import label_key
 from reportgen.predictions import Feature, Floats, Ints, Labels, Model, Predictions
 
@@ -23,7 +23,7 @@ _CLEAR_LEAD = 4  # standard errors
 _CLASSES_COMPARED = 5
 
 
-def holds_class_names(column: Column, predictions: Predictions) -> bool:
+def holds_class_names(column: InputColumn, predictions: Predictions) -> bool:
     """True if it holds only the classes' names. Any feature may hold 0 and 1, or yes and no."""
     classes = set(map(label_key, predictions.classes))
     is_plain = column.kind != "words" or any(classes == set(p) for p in conventions.LABEL_PAIRS)
@@ -60,7 +60,7 @@ class LeakedColumnDetector:
             self._rows = np.concatenate([_evenly_spaced(rows, each) for rows in by_class])
         self._truth = truth[self._rows]
 
-    def is_leaked(self, column: Column, feature: Feature) -> bool:
+    def is_leaked(self, column: InputColumn, feature: Feature) -> bool:
         values = feature.values[self._rows].astype(np.float64)
         codes = _numbered(values)
         few = codes if 0 < codes.max() < _FEW_VALUES else None

@@ -5,7 +5,7 @@ from collections import defaultdict
 import pyarrow.compute as pc
 
 from reportgen.loader.rows.joined import AMOUNTS, DESCRIPTIONS, Joined
-from reportgen.loader.table.column import Column, as_text
+from reportgen.loader.table.column import InputColumn, as_text
 from reportgen.loader.table.table import InputTable
 from reportgen.predictions import Ints, RowsAsSaved
 
@@ -17,7 +17,7 @@ def as_saved(joined: Joined, kept: Ints | None, with_answers: bool, rows: Ints) 
     """Returns the other cells of some rows as text. `rows` are positions among those `kept`."""
     rows = rows if kept is None else kept[rows]
 
-    def texts(column: Column) -> list[str]:
+    def texts(column: InputColumn) -> list[str]:
         return list(pc.fill_null(as_text(column.take(rows).data), "").to_pylist())
 
     spare, first = joined.spare(_SHOWN_ROLES + ("pred",) * with_answers), joined.plan.anchor

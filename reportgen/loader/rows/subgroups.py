@@ -12,11 +12,11 @@ from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.settings import Settings
 from reportgen.loader import conventions
 from reportgen.loader.table import limits
-from reportgen.loader.table.codes import Levels
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.codes import ColumnLevels
+from reportgen.loader.table.column import InputColumn
 from reportgen.loader.table.spelling import is_numeric, label_key
 from reportgen.predictions import Floats, Ints, Partition
-from reportgen.ranked import Ranked
+from reportgen.ranked import SortedValues
 from reportgen.results.parts import MISSING, bin_holds, bin_name
 
 _MOST_UNBINNED = 12  # so that months stay apart
@@ -29,7 +29,7 @@ class SlicePart:
     edges: Sequence[float] | None = None  # of its bins
 
 
-def read_groups(column: Column) -> Ints:
+def read_groups(column: InputColumn) -> Ints:
     names = column.texts
     ranks = pc.rank(names, tiebreaker="dense").to_numpy().astype(np.int32) - 1
     blank = np.append(pc.equal(names, "").to_numpy(zero_copy_only=False), True)[column.codes]
@@ -122,7 +122,7 @@ def find_reference(groups: Partition, wanted: str) -> int:
 
 
 def partition(
-    parts: Sequence[tuple[Column, Sequence[float] | None]],
+    parts: Sequence[tuple[InputColumn, Sequence[float] | None]],
     counts: Floats | None,
     key: str = "slice",
 ) -> Partition:
@@ -148,7 +148,7 @@ def partition(
 
 
 def _edges_for(
-    column: Column, edges: Sequence[float] | None, counts: Floats | None, key: str
+    column: InputColumn, edges: Sequence[float] | None, counts: Floats | None, key: str
 ) -> Sequence[float] | None:
     """Returns the edges that were asked for, or else quartiles, or None for a few categories."""
     role = conventions.role_of(column.name)
@@ -168,7 +168,7 @@ def _edges_for(
     if numbers.ndim != 1:
         raise column.error("it holds vectors, which cannot be put in bins.")
     if edges is None:
-        quartiles = Ranked.of(numbers, counts).quantiles([0.25, 0.5, 0.75])
+        quartiles = SortedValues.of(numbers, counts).quantiles([0.25, 0.5, 0.75])
         digits = 3 + max(
             0, int(np.log10(np.abs(quartiles).max() / (np.ptp(quartiles) or 1) + 1e-9))
         )
@@ -176,7 +176,7 @@ def _edges_for(
     return edges
 
 
-def _in_bins(column: Column, edges: Sequence[float]) -> tuple[list[str], Ints]:
+def _in_bins(column: InputColumn, edges: Sequence[float]) -> tuple[list[str], Ints]:
     """Returns the bins' names, and each row's bin."""
     numbers = column.numbers
     names = [*(bin_name(low, high) for low, high in pairwise([None, *edges, None])), MISSING]
@@ -184,12 +184,12 @@ def _in_bins(column: Column, edges: Sequence[float]) -> tuple[list[str], Ints]:
     return names, np.where(np.isnan(numbers), len(names) - 1, bins)
 
 
-def _by_value(column: Column) -> tuple[list[str], Ints]:
+def _by_value(column: InputColumn) -> tuple[list[str], Ints]:
     """Returns the column's values, and each row's place among them."""
     if column.distinct > limits.SPELLINGS_OF_A_LABEL * limits.SLICES:
         raise column.error(
             f"it has {column.distinct:,} values, and the limit is {limits.SLICES} slices. Slice by "
             f"a coarser column. For rows that belong together, use {option('group')}."
         )
-    levels = Levels.of(column)
+    levels = ColumnLevels.of(column)
     return levels.values, levels.codes.of_row

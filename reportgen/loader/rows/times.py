@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from reportgen.errors import InputError, option
 from reportgen.loader.conventions import plain_name
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.column import InputColumn
 from reportgen.loader.table.numbers import are_missing
 from reportgen.predictions import Floats, Timeline
 
@@ -37,7 +37,7 @@ _KOREAN = (
 )
 
 
-def read_timeline(column: Column, format: str | None) -> Timeline:
+def read_timeline(column: InputColumn, format: str | None) -> Timeline:
     kind = column.data.type
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         local = pc.local_timestamp(column.data) if getattr(kind, "tz", None) else column.data
@@ -58,14 +58,14 @@ def _seconds(dates: Any) -> Floats:
     return np.asarray(since / np.timedelta64(1, "s"))
 
 
-def _from_excel(column: Column) -> Floats:
+def _from_excel(column: InputColumn) -> Floats:
     days = np.asarray(column.numbers, dtype=np.float64)
     if column.kind == "vector" or (days < 1).any() or (days > 2_958_465).any():  # the year 9999
         raise column.error(f"it holds numbers that are no dates in Excel. Leave out :{_EXCEL}.")
     return np.round((days - _EXCEL_DAYS[0]) * 86_400)  # or midnight may fall just short
 
 
-def _numbers(column: Column) -> tuple[Floats, bool]:
+def _numbers(column: InputColumn) -> tuple[Floats, bool]:
     """Returns the times, and whether they are dates: 20260131, Unix times or Excel's days."""
     numbers = column.numbers
     lowest, highest = float(np.nanmin(numbers)), float(np.nanmax(numbers))
@@ -84,7 +84,7 @@ def _numbers(column: Column) -> tuple[Floats, bool]:
     return numbers, False
 
 
-def _dates(column: Column, format: str | None) -> Floats:
+def _dates(column: InputColumn, format: str | None) -> Floats:
     texts = pc.replace_substring_regex(column.texts, r"^(\d+)\.0$", r"\1")
     if not format or "%z" not in format:
         texts = pc.replace_substring_regex(texts, _ZONE, r"\1")
@@ -97,7 +97,9 @@ def _dates(column: Column, format: str | None) -> Floats:
     return seconds[column.codes]
 
 
-def _agreed_reading(column: Column, texts: list[str], codes: Any, format: str | None) -> Floats:
+def _agreed_reading(
+    column: InputColumn, texts: list[str], codes: Any, format: str | None
+) -> Floats:
     """
     Returns the texts as seconds, or raises unless the formats that fit them all agree.
     `codes` are the texts' places among the column's distinct values.

@@ -8,7 +8,7 @@ from reportgen.loader.profiles.columns import Profile, read_all
 from reportgen.loader.structure import names
 from reportgen.loader.structure.survey import FileSurvey, first_text, has_few_values
 from reportgen.loader.table import limits
-from reportgen.loader.table.codes import Codes, Levels
+from reportgen.loader.table.codes import Codes, ColumnLevels
 from reportgen.loader.table.spelling import is_numeric
 
 _FEWEST_NUMBERED_SPLITS = 3  # 0 and 1 under `split` are more likely training and test rows
@@ -27,7 +27,7 @@ class RowAxis(IntEnum):
 @dataclass(frozen=True, eq=False)
 class AxisColumn:
     kind: RowAxis
-    levels: Levels
+    levels: ColumnLevels
     is_asked: bool = False
 
     @property
@@ -53,7 +53,7 @@ class AxisColumn:
         return value if is_plain else f"{self.name}={value}"
 
 
-def holds_fold_numbers(levels: Levels) -> bool:
+def holds_fold_numbers(levels: ColumnLevels) -> bool:
     """True for values such as Fold01, and for 0 to 4 under the name `split`."""
     is_numbered = len(levels.values) >= _FEWEST_NUMBERED_SPLITS and names.are_run_numbers(
         levels.values

@@ -13,7 +13,7 @@ from reportgen.loader.structure.selection import matching_part, select_or_none
 from reportgen.loader.structure.stacking import plan_rows
 from reportgen.loader.structure.survey import FileSurvey
 from reportgen.loader.table import limits
-from reportgen.loader.table.codes import Levels
+from reportgen.loader.table.codes import ColumnLevels
 from reportgen.loader.table.spelling import label_key, natural_order
 from reportgen.loader.table.table import InputTable
 from reportgen.predictions import Ints
@@ -107,7 +107,7 @@ def divide(portion: DataSetRows, notes: list[Note]) -> Iterator[DataSetRows]:
             return
     layouts = []
     for file in files:
-        if isinstance(found := plan_rows(file), Levels):
+        if isinstance(found := plan_rows(file), ColumnLevels):
             yield from _by_column(portion, file, found, "other-truths", notes)
             return
         layouts.append(found)
@@ -117,7 +117,7 @@ def divide(portion: DataSetRows, notes: list[Note]) -> Iterator[DataSetRows]:
 
 
 def _by_column(
-    portion: DataSetRows, leader: FileSurvey, levels: Levels, reason: str, notes: list[Note]
+    portion: DataSetRows, leader: FileSurvey, levels: ColumnLevels, reason: str, notes: list[Note]
 ) -> Iterator[DataSetRows]:
     """Yields the data sets that one column of the leader's divides every file into."""
     column = levels.name

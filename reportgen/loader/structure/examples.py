@@ -10,8 +10,8 @@ from reportgen.loader.profiles.columns import Profile, read_all
 from reportgen.loader.structure import names
 from reportgen.loader.structure.survey import MOST_READ, FileSurvey, IdClue
 from reportgen.loader.table import limits
-from reportgen.loader.table.codes import Codes, Levels, crossed
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.codes import Codes, ColumnLevels, crossed
+from reportgen.loader.table.column import InputColumn
 from reportgen.predictions import Ints
 
 NEARLY_ALL = 0.9  # a model that failed on a few examples is still a model
@@ -25,7 +25,7 @@ class ExampleIds:
     """A number for each row's example, with the column or the clue that gave it."""
 
     clue: IdClue
-    column: Column | None
+    column: InputColumn | None
     codes: Codes
 
     @property
@@ -76,7 +76,7 @@ def ids_by_values(survey: FileSurvey) -> Iterator[ExampleIds]:
     has_runs = any(names.is_named(name, "run", "maybe-run") for name in survey.table.names)
     kinds, truth = ("words", "whole", *["fraction"] * has_runs), survey.truth
 
-    def variety(opening: Column | None) -> int:
+    def variety(opening: InputColumn | None) -> int:
         if not opening or opening.distinct < FEWEST_UNNAMED or opening.kind not in kinds:
             return 0
         is_even = np.mean(np.abs(opening.counts - np.median(opening.counts)) <= 1) >= NEARLY_ALL
@@ -129,7 +129,7 @@ def ids_by_stretch(truth: Codes) -> ExampleIds | None:
 
 
 def ids_by_place(
-    truth: Codes | None, columns: Sequence[Levels], any_order: bool
+    truth: Codes | None, columns: Sequence[ColumnLevels], any_order: bool
 ) -> ExampleIds | None:
     """Returns the examples if the truths come in one order under each value of these columns."""
     levels = crossed([item.codes for item in columns], len(columns[0].codes))

@@ -11,7 +11,7 @@ from reportgen.loader.profiles.columns import Profile
 from reportgen.loader.structure import names
 from reportgen.loader.structure.coordinates import holds_fold_numbers
 from reportgen.loader.structure.survey import FileSurvey, first_text, has_few_values
-from reportgen.loader.table.codes import Levels
+from reportgen.loader.table.codes import ColumnLevels
 from reportgen.loader.table.spelling import is_numeric
 from reportgen.results.data import Note, warning
 
@@ -19,7 +19,7 @@ _LONGEST_MARK = 30  # characters; a longer value is a text that happens to hold 
 _MOST_MARKS = 10  # more are the names of files, such as train_001
 
 
-def dataset_column(survey: FileSurvey) -> Levels | None:
+def dataset_column(survey: FileSurvey) -> ColumnLevels | None:
     """Returns the column that divides the rows by its values, or else by its name."""
     named = (c for c in survey.spare if names.is_named(c.name, "dataset", "task"))
     plain = (c.levels for c in named if has_few_values(c) and c.kind != "fraction")
@@ -39,7 +39,7 @@ def sole_dataset_name(survey: FileSurvey) -> str | None:
     return next((as_datasets(levels).values[0] for levels in sole), None)
 
 
-def as_datasets(levels: Levels) -> Levels:
+def as_datasets(levels: ColumnLevels) -> ColumnLevels:
     """Returns the levels with values that can stand as names."""
     if flagged := _flagged(levels):
         return flagged
@@ -81,7 +81,7 @@ def _stages(values: Sequence[str], among: Sequence[str]) -> list[str | None]:
     return [names.stage_of(v, among) if len(v) <= _LONGEST_MARK else None for v in values]
 
 
-def _marked(columns: list[Profile]) -> Iterator[Levels]:
+def _marked(columns: list[Profile]) -> Iterator[ColumnLevels]:
     """Yields the columns whose values are marks such as train and test, or flags for those."""
 
     def is_proposed(column: Profile) -> bool:
@@ -102,7 +102,7 @@ def _marked(columns: list[Profile]) -> Iterator[Levels]:
             yield flagged or levels
 
 
-def _flagged(levels: Levels) -> Levels | None:
+def _flagged(levels: ColumnLevels) -> ColumnLevels | None:
     """Returns a column such as is_test with the data sets' names in place of yes and no."""
     flag, pair = names.flag_named(levels.name), pair_holding(levels.keys)
     if not (flag and pair) or len(levels.keys) < len(levels.values):
@@ -114,7 +114,7 @@ def _flagged(levels: Levels) -> Levels | None:
     return replace(levels, values=values)
 
 
-def _have_other_classes(levels: Levels, survey: FileSurvey) -> bool:
+def _have_other_classes(levels: ColumnLevels, survey: FileSurvey) -> bool:
     """True if two of them share no class, though each has several."""
     if not (truth := survey.truth):
         return False

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from reportgen.loader.rows.ids import id_keys
 from reportgen.loader.structure.coordinates import RowAxis, named_axes
 from reportgen.loader.structure.survey import FileSurvey, IdClue
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.column import InputColumn
 from reportgen.predictions import Overlap
 
 _NAMED = 5
@@ -28,7 +28,7 @@ def overlap(held_out: FileSurvey, training: FileSurvey) -> Overlap | None:
 
 
 def _by_column(
-    clue: IdClue, ours: Column, theirs: Column, held_out: FileSurvey, training: FileSurvey
+    clue: IdClue, ours: InputColumn, theirs: InputColumn, held_out: FileSurvey, training: FileSurvey
 ) -> Overlap | None:
     if clue == IdClue.SOME_ID and not (ours.is_unique and theirs.is_unique):
         return None
@@ -56,12 +56,12 @@ def _parts(survey: FileSurvey) -> set[str]:
     return {item.name for item in named_axes(survey) if item.kind != RowAxis.MODEL}
 
 
-def _keys(ids: Column, survey: FileSurvey, parts: list[str]) -> pa.Array:
+def _keys(ids: InputColumn, survey: FileSurvey, parts: list[str]) -> pa.Array:
     texts = id_keys(ids)
     present = pc.if_else(pc.equal(texts, ""), None, texts)
     return pc.binary_join_element_wise(present, *(id_keys(survey.table[p]) for p in parts), "\0")
 
 
-def _counts_from_the_start(column: Column) -> bool:
+def _counts_from_the_start(column: InputColumn) -> bool:
     values = column.whole_numbers
     return values is not None and values.min() in (0, 1) and np.ptp(values) + 1 == column.distinct

@@ -23,7 +23,7 @@ from reportgen.loader.structure.examples import (
     repeating_ids,
 )
 from reportgen.loader.structure.survey import FileSurvey, IdClue
-from reportgen.loader.table.codes import Codes, Levels, crossed
+from reportgen.loader.table.codes import Codes, ColumnLevels, crossed
 from reportgen.loader.table.spelling import is_numeric
 
 _SHARE_OF_TASKS = 0.5  # that examples have on average, since not every truth is known for each
@@ -55,7 +55,7 @@ class Repetition:
         return self.repeats_left <= (1 - NEARLY_ALL) * len(self.examples.codes)
 
 
-def explain_repeats(survey: FileSurvey, named: list[AxisColumn]) -> Repetition | Levels:
+def explain_repeats(survey: FileSurvey, named: list[AxisColumn]) -> Repetition | ColumnLevels:
     """
     Returns the first explanation that covers all repeats, or else the likeliest.
     If the truths differ under a column, it returns that column, which divides the table.

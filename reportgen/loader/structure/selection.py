@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.inputs.settings import Settings
-from reportgen.loader.plan import Part
+from reportgen.loader.plan import TablePart
 from reportgen.loader.rows.ids import id_keys
 from reportgen.loader.structure import names
 from reportgen.loader.structure.shared_ids import find_ids
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.column import InputColumn
 from reportgen.loader.table.spelling import label_key
 from reportgen.loader.table.table import InputTable
 from reportgen.predictions import Bools, Ints
@@ -41,7 +41,7 @@ class WhereCondition:
     def names_a_stage(self) -> bool:
         return all(map(names.stage_of, self.values.split(",")))
 
-    def holds(self, column: Column) -> Bools:
+    def holds(self, column: InputColumn) -> Bools:
         """Returns the rows that meet it. An unknown value raises: split!=trian would keep all."""
         keys = [*map(label_key, column.texts.to_pylist()), ""]
         is_one_value = label_key(self.values) in keys
@@ -57,7 +57,7 @@ class WhereCondition:
         return ~matches if self.is_negated else matches
 
 
-def column_in(table: InputTable, name: str) -> Column | None:
+def column_in(table: InputTable, name: str) -> InputColumn | None:
     if name in table.slices:
         return table.slice(name)
     return table[found] if (found := table.find(name)) else None
@@ -104,7 +104,7 @@ def matching_part(
     """Returns the part of a table that goes with some of the leader's rows, if it has any."""
     if table is leader or not len(rows):
         return select_or_none(table, rows)
-    ids = find_ids(Part(table), Part(leader), settings)
+    ids = find_ids(TablePart(table), TablePart(leader), settings)
     if ids is None:
         if table.rows == leader.rows:
             return table.select(rows)
@@ -124,7 +124,7 @@ def labels_for(
     """Returns a labels file's rows without those that belong only to the other data sets."""
 
     def is_in(table: InputTable) -> Bools:
-        if not (ids := find_ids(Part(labels), Part(table), settings)):
+        if not (ids := find_ids(TablePart(labels), TablePart(table), settings)):
             raise InputError(
                 f"No id joins {table.name} to {labels.name}, which holds the truth of several data "
                 f"sets. Name the column with {option('id')}."

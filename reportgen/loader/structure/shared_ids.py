@@ -5,9 +5,9 @@ import pyarrow.compute as pc
 from reportgen.errors import InputError, option
 from reportgen.inputs.settings import Settings
 from reportgen.loader import conventions
-from reportgen.loader.plan import IdPair, Part
+from reportgen.loader.plan import IdPair, TablePart
 from reportgen.loader.rows.ids import id_keys, id_names
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.column import InputColumn
 from reportgen.loader.table.table import InputTable, is_unnamed
 
 _LONGEST_ID = 60  # a cell is shown cut to this length, so one that reaches it is free text
@@ -20,7 +20,7 @@ def _index_name(table: InputTable) -> str | None:
 
 
 def find_ids(
-    reference: Part, other: Part, settings: Settings, example: str | None = None
+    reference: TablePart, other: TablePart, settings: Settings, example: str | None = None
 ) -> IdPair | None:
     """Returns the column of each that joins them, or nothing to match them line by line."""
     left, right = reference.table, other.table
@@ -46,10 +46,10 @@ def find_ids(
     return _joinable_indexes(reference, other)
 
 
-def _ids_by_values(reference: Part, other: Part) -> list[IdPair]:
+def _ids_by_values(reference: TablePart, other: TablePart) -> list[IdPair]:
     """Returns the columns of distinct values that both tables share, such as file names."""
 
-    def distinct_columns(part: Part) -> list[Column]:
+    def distinct_columns(part: TablePart) -> list[InputColumn]:
         table = part.table
         names = [n for n in table.names if conventions.role_of_name(n) in (None, "id")]
         heads = (table.preview(name) for name in names if len(table.names) > 1)
@@ -68,7 +68,7 @@ def _ids_by_values(reference: Part, other: Part) -> list[IdPair]:
     ]
 
 
-def _joinable_indexes(reference: Part, other: Part) -> IdPair | None:
+def _joinable_indexes(reference: TablePart, other: TablePart) -> IdPair | None:
     """Returns the two indexes if both are shuffled. A fresh 0, 1, 2 says nothing of the rows."""
     left, right = reference.table, other.table
     left_name, right_name = _index_name(left), _index_name(right)

@@ -14,7 +14,7 @@ from reportgen.loader.structure.coordinates import AxisColumn, RowAxis, named_ax
 from reportgen.loader.structure.repeats import Repetition, explain_repeats
 from reportgen.loader.structure.survey import FileSurvey, IdClue
 from reportgen.loader.table import limits
-from reportgen.loader.table.codes import Codes, Levels
+from reportgen.loader.table.codes import Codes, ColumnLevels
 from reportgen.predictions import Ints
 from reportgen.results.data import ColumnUse, Note, remark, warning
 from reportgen.results.parts import MISSING
@@ -26,7 +26,7 @@ _FEWEST_IN_A_FOLD = 2  # on average; leaving one out gives no fold a value of it
 _FEWEST_LEFT_OUT = 10  # rows, for a fold of each to be leave-one-out and no accident
 
 
-def plan_rows(survey: FileSurvey) -> FilePlan | Levels:
+def plan_rows(survey: FileSurvey) -> FilePlan | ColumnLevels:
     """Returns what the table's rows are, or the column that shows it to hold several data sets."""
     settings, named = survey.settings, named_axes(survey)
     if is_counted := bool(settings.count and not settings.id):  # a line is then no example
@@ -36,7 +36,7 @@ def plan_rows(survey: FileSurvey) -> FilePlan | Levels:
         if is_counted or (settings.flat and not named)
         else explain_repeats(survey, named)
     )
-    if isinstance(found, Levels):
+    if isinstance(found, ColumnLevels):
         return found
     found = replace(found, columns=_with_named_columns(found, named, survey))
     for item in found.columns:  # a tuning parameter may be empty for some models

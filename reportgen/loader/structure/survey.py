@@ -15,7 +15,7 @@ from reportgen.loader.roles.truth import find_truth
 from reportgen.loader.rows.subgroups import asked_columns
 from reportgen.loader.structure import names
 from reportgen.loader.table import limits
-from reportgen.loader.table.codes import Codes, Levels, crossed
+from reportgen.loader.table.codes import Codes, ColumnLevels, crossed
 from reportgen.loader.table.spelling import label_key, present_keys
 from reportgen.loader.table.table import InputTable
 
@@ -144,7 +144,7 @@ class FileSurvey:
         described = self.columns.described
         return [] if self.settings.flat else [c for c in self.others if c.name not in described]
 
-    def asked(self, key: str) -> Levels | None:
+    def asked(self, key: str) -> ColumnLevels | None:
         """Returns the column that an option names, if this table has it."""
         for column in self.columns.found(getattr(self.settings, key)):
             if not has_few_values(column):

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.loader.conventions import SENTENCE_WORDS
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.column import InputColumn
 from reportgen.loader.table.numbers import share_matching
 from reportgen.loader.table.spelling import label_key, tidy
 
@@ -74,11 +74,11 @@ class FreeTextDetector:
         )
 
 
-def has_thoughts(column: Column) -> bool:
+def has_thoughts(column: InputColumn) -> bool:
     return share_matching(column.texts, _THOUGHT.pattern) > 0
 
 
-def shorten_answers(column: Column, classes: Collection[str], are_all: bool) -> Column:
+def shorten_answers(column: InputColumn, classes: Collection[str], are_all: bool) -> InputColumn:
     """
     Returns the answers without their reasoning, and with every free text replaced by the first.
     If these `are_all` the classes, any other answer counts as free text.

@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from reportgen.loader.table.column import Column
+from reportgen.loader.table.column import InputColumn
 from reportgen.loader.table.spelling import label_key, natural_order, tidy
 from reportgen.predictions import Bools, Ints, Partition
 from reportgen.results.parts import MISSING
@@ -74,7 +74,7 @@ def crossed(all_codes: Sequence[Codes], rows: int) -> Codes:
 
 
 @dataclass(frozen=True, eq=False)
-class Levels:
+class ColumnLevels:
     """A column's distinct values, with spellings merged, in natural order and any gap last."""
 
     name: str
@@ -83,7 +83,7 @@ class Levels:
     codes: Codes
 
     @classmethod
-    def of(cls, column: Column) -> "Levels":
+    def of(cls, column: InputColumn) -> "ColumnLevels":
         spelt: dict[str, str] = {}
         for _, text in sorted(zip(-column.counts, column.texts.to_pylist(), strict=True)):
             spelt.setdefault(label_key(text), tidy(text))

@@ -58,7 +58,7 @@ def as_text(values: pa.Array) -> pa.Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class InputColumn:
     source: str
     name: str
     data: pa.Array
@@ -69,7 +69,7 @@ class Column:
     def __len__(self) -> int:
         return len(self.data)
 
-    def take(self, rows: Ints | None) -> "Column":
+    def take(self, rows: Ints | None) -> "InputColumn":
         """Returns these rows, or all for None. A row of -1 becomes a missing value."""
         if rows is None:
             return self

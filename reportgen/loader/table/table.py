@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from reportgen.errors import InputError, listed, option, quoted, suggestion
 from reportgen.loader.conventions import plain_name
 from reportgen.loader.table import limits
-from reportgen.loader.table.column import Column, is_list, is_number
+from reportgen.loader.table.column import InputColumn, is_list, is_number
 from reportgen.predictions import Ints
 from reportgen.results.data import Note
 
@@ -97,8 +97,8 @@ class InputTable:
         self.names = [name or unnamed(position) for position, name in enumerate(cleaned)]
         self._positions = {name: position for position, name in enumerate(self.names)}
         self.repeated_names = {name for name, count in Counter(self.names).items() if count > 1}
-        self._columns: dict[str, Column] = {}
-        self._previews: dict[str, Column] = {}
+        self._columns: dict[str, InputColumn] = {}
+        self._previews: dict[str, InputColumn] = {}
 
     @classmethod
     def in_memory(
@@ -121,7 +121,7 @@ class InputTable:
     def rows(self) -> int:
         return len(next(iter(self._columns.values()), None) or self[self.names[0]])
 
-    def _wrap(self, name: str, data: pa.Array) -> Column:
+    def _wrap(self, name: str, data: pa.Array) -> InputColumn:
         if (plain := _without_views(data.type)) != data.type:
             data = data.cast(plain)
         if isinstance(data, pa.ChunkedArray):
@@ -131,9 +131,9 @@ class InputTable:
         is_vector = is_list(data.type) and is_number(data.type.value_type) and len(data)
         if is_vector and pc.all(pc.equal(pc.list_value_length(data), 1), skip_nulls=False).as_py():
             data = data.flatten()
-        return Column(self.name, name, data, self.places, self.decimal_comma)
+        return InputColumn(self.name, name, data, self.places, self.decimal_comma)
 
-    def load(self, names: Iterable[str]) -> list[Column]:
+    def load(self, names: Iterable[str]) -> list[InputColumn]:
         """Returns the columns, reading in one pass those that are not yet in memory."""
         names = list(names)
         if wanted := [name for name in dict.fromkeys(names) if name not in self._columns]:
@@ -156,13 +156,13 @@ class InputTable:
         if self.parent:
             self.parent.release()
 
-    def __getitem__(self, name: str) -> Column:
+    def __getitem__(self, name: str) -> InputColumn:
         return self.load([name])[0]
 
-    def slice(self, name: str) -> Column:
+    def slice(self, name: str) -> InputColumn:
         return self._wrap(name, self.slices[name])
 
-    def preview(self, name: str) -> Column:
+    def preview(self, name: str) -> InputColumn:
         """Returns the whole column if it is in memory, or else its first rows."""
         if name in self._columns or self.head is None:
             return self[name]
@@ -170,7 +170,7 @@ class InputTable:
             self._previews[name] = self._wrap(name, self.head(self._positions[name]))
         return self._previews[name]
 
-    def opening(self, name: str) -> Column:
+    def opening(self, name: str) -> InputColumn:
         """Returns the column's first rows, even if all are in memory."""
         column = self.preview(name)
         return column if len(column) <= HEAD_ROWS else replace(column, data=column.data[:HEAD_ROWS])

@@ -13,7 +13,7 @@ from reportgen.render.figures.canvas import REFERENCE, as_percent, label_rows, o
 from reportgen.render.figures.drawing import Drawing
 from reportgen.render.figures.palette import INK, OUTCOMES, colour_of, line_style
 from reportgen.render.text.captions import metrics_of
-from reportgen.render.text.field import Ranked
+from reportgen.render.text.decision.field import RankedModel
 from reportgen.render.text.metrics import MetricWording
 from reportgen.render.text.shortening import kept_apart
 from reportgen.results.estimates import Estimate
@@ -146,7 +146,7 @@ class CurveFigures:
 
     def standings(
         self,
-        models: Sequence[Ranked],
+        models: Sequence[RankedModel],
         key: str,
         title: str,
         baseline: float | None,

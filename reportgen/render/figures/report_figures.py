@@ -20,7 +20,7 @@ from reportgen.render.figures.curve_figures import (
 from reportgen.render.figures.drawing import Drawing
 from reportgen.render.figures.palette import GRID, INK, MUTED, PALE, colour_of
 from reportgen.render.text.captions import is_rare
-from reportgen.render.text.history import Series
+from reportgen.render.text.decision.history import Series
 from reportgen.render.text.metrics import MetricWording
 from reportgen.results.answers import Handover
 from reportgen.results.decisions import Calibration

@@ -70,9 +70,9 @@ def outline(page: Page) -> Outline:
     measured = results.presented(page, placed, _RESULTS)
     results_title = page.datasets.heading(say("card.results"))
     links = [
+        Link("checklist", say("card.checklist")),  # first, so that a phone shows it
         Link("results", results_title),
         Link("caveats", say("card.caveats.title")),
-        Link("checklist", say("card.checklist")),
         Link("sign-off", say("card.sign-off")),
     ]
     parts = [

@@ -25,7 +25,7 @@ from reportgen.render.sections.verdict import (
     release_card,
     verdict_card,
 )
-from reportgen.render.text.gate import State
+from reportgen.render.text.decision.gate import State
 from reportgen.render.text.shortening import first_sentences
 
 _MOST_CAUTIONS, _MOST_CHANGES, _MOST_FINDINGS, _MOST_DATASETS = 2, 6, 4, 3

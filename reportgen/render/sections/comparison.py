@@ -33,7 +33,7 @@ from reportgen.render.sections.pieces import (
     tag,
 )
 from reportgen.render.text import numbers
-from reportgen.render.text.history import HistoryWording
+from reportgen.render.text.decision.history import HistoryWording
 from reportgen.results.judgement import Churn
 
 _MOST_STANDINGS = 15

@@ -38,7 +38,7 @@ from reportgen.render.sections.verdict import (
     release_card,
 )
 from reportgen.render.text.catalogue import sentences
-from reportgen.render.text.choice import ChoiceRow, ChoiceWording
+from reportgen.render.text.decision.choice import ChoiceRow, ChoiceWording
 from reportgen.render.text.shortening import first_sentence, first_sentences, shortlist
 from reportgen.results.model import Cause, ModelResult
 

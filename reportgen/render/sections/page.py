@@ -3,21 +3,22 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from reportgen.interpreter import GLOBAL_STATE_LOCK
 from reportgen.render.blocks import Block, Blocks, Group, OnScreen, Paragraph, Section
 from reportgen.render.sections.study_layout import StudyLayout
-from reportgen.render.text.advice import AdviceWording
 from reportgen.render.text.captions import CaptionWording
-from reportgen.render.text.card import CardWording
-from reportgen.render.text.choice import ChoiceWording
-from reportgen.render.text.comparisons import ComparisonWording
-from reportgen.render.text.datasets import DataSetWording
-from reportgen.render.text.findings import FindingWording
-from reportgen.render.text.gate import GateWording
+from reportgen.render.text.decision.card import CardWording
+from reportgen.render.text.decision.choice import ChoiceWording
+from reportgen.render.text.decision.comparisons import ComparisonWording
+from reportgen.render.text.decision.datasets import DataSetWording
+from reportgen.render.text.decision.gate import GateWording
+from reportgen.render.text.decision.release import ReleaseWording
+from reportgen.render.text.model.advice import AdviceWording
+from reportgen.render.text.model.findings import FindingWording
+from reportgen.render.text.model.parts import PartWording
+from reportgen.render.text.model.repeats import RepeatWording
+from reportgen.render.text.model.verdict import VerdictWording
 from reportgen.render.text.notes import NoteWording
-from reportgen.render.text.parts import PartWording
-from reportgen.render.text.release import ReleaseWording
-from reportgen.render.text.repeats import RepeatWording
-from reportgen.render.text.verdict import VerdictWording
 from reportgen.render.text.wording import Wording
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.model import ModelResult
@@ -66,7 +67,8 @@ class Page(Wording):
     @cached_property
     def figures(self) -> "ReportFigures":
         """Its figures, imported late: notes have none, and need not wait for matplotlib."""
-        from reportgen.render.figures.report_figures import ReportFigures
+        with GLOBAL_STATE_LOCK:  # a fork amid this import would hang its child
+            from reportgen.render.figures.report_figures import ReportFigures
 
         return ReportFigures(self.evaluation, self)
 

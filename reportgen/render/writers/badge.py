@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from reportgen.render.text.datasets import DataSetWording
+from reportgen.render.text.decision.datasets import DataSetWording
 from reportgen.render.text.wording import Wording
 from reportgen.results.model import ModelResult
 

@@ -5,10 +5,10 @@ from collections import Counter
 from xml.etree import ElementTree
 
 from reportgen.errors import printable
-from reportgen.render.text.gate import GateWording
+from reportgen.render.text.decision.gate import GateWording
+from reportgen.render.text.model.repeats import RepeatWording
+from reportgen.render.text.model.verdict import VerdictWording
 from reportgen.render.text.notes import NoteWording
-from reportgen.render.text.repeats import RepeatWording
-from reportgen.render.text.verdict import VerdictWording
 from reportgen.render.writers.terminal import decision, wrap
 from reportgen.results.evaluation import Evaluation
 

@@ -3,22 +3,22 @@
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
-from reportgen.errors import printable
+from reportgen.errors import flag, printable
 from reportgen.render.sections.page import models_in_order
 from reportgen.render.sections.study_layout import StudyLayout
-from reportgen.render.text.advice import AdviceWording
-from reportgen.render.text.card import CardWording
 from reportgen.render.text.catalogue import sentences
-from reportgen.render.text.choice import ChoiceWording
-from reportgen.render.text.comparisons import ComparisonWording
-from reportgen.render.text.datasets import DataSetWording
-from reportgen.render.text.findings import FindingWording
-from reportgen.render.text.history import HistoryWording
+from reportgen.render.text.decision.card import CardWording
+from reportgen.render.text.decision.choice import ChoiceWording
+from reportgen.render.text.decision.comparisons import ComparisonWording
+from reportgen.render.text.decision.datasets import DataSetWording
+from reportgen.render.text.decision.history import HistoryWording
+from reportgen.render.text.decision.release import ReleaseWording
+from reportgen.render.text.model.advice import AdviceWording
+from reportgen.render.text.model.findings import FindingWording
+from reportgen.render.text.model.parts import PartWording
+from reportgen.render.text.model.repeats import RepeatWording
+from reportgen.render.text.model.verdict import VerdictWording
 from reportgen.render.text.notes import NoteWording
-from reportgen.render.text.parts import PartWording
-from reportgen.render.text.release import ReleaseWording
-from reportgen.render.text.repeats import RepeatWording
-from reportgen.render.text.verdict import VerdictWording
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.model import ModelResult
 
@@ -58,7 +58,8 @@ def decision(evaluation: Evaluation, is_a_gate: bool = False) -> str:
 
 def hint(evaluation: Evaluation, searchable: Sequence[str] = ()) -> str:
     """Returns one option to consider: another way to take the rows, or else a search of them."""
-    search = PartWording(evaluation).search_hint(() if evaluation.data.min_group else searchable)
+    is_needless = evaluation.data.min_group or flag("discover") in decision(evaluation)
+    search = PartWording(evaluation).search_hint(() if is_needless else searchable)
     return _paragraphs([*NoteWording(evaluation).structure(), search][:1])
 
 

@@ -16,7 +16,7 @@ from reportgen.analysis.rows.model_rows import ModelRows
 from reportgen.analysis.rows.truth import TruthRows
 from reportgen.errors import InputError, option, quoted
 from reportgen.predictions import Bools, Floats, Ints, Timeline
-from reportgen.ranked import Ranked
+from reportgen.ranked import SortedValues
 from reportgen.results.parts import Period, TimeUnit, bin_name
 
 _MOST_PERIODS, _FEWEST_PERIODS, _MOST_RANGES = 27, 3, 12
@@ -147,7 +147,7 @@ def _by_numbers(
 def _edges(numbers: Floats, worth: Floats, counts: Floats | None) -> list[float]:
     """Returns the edges of ranges with about as many rows each."""
     count = int(np.clip(round(worth.sum(), 6) // _ENOUGH_OF_A_CLASS, _FEWEST_PERIODS, _MOST_RANGES))
-    ranked = Ranked.of(numbers, counts)
+    ranked = SortedValues.of(numbers, counts)
     cuts = ranked.at(np.ceil(np.arange(1, count) / count * (ranked.rows - 1)))
     digits = 2 - int(np.floor(np.log10(np.ptp(numbers))))
     lowest, highest = numbers.min(), numbers.max()

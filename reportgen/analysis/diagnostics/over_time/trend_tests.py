@@ -14,7 +14,7 @@ from reportgen.analysis.diagnostics.slices import (
     class_rows,
     ranking_weight,
     rate_of,
-    two_sides,
+    shares_inside_and_outside,
 )
 from reportgen.analysis.inference.design import Design, sum_by
 from reportgen.analysis.inference.differences import fisher_greater, weighted_mean
@@ -121,8 +121,8 @@ def rise_in_share(
     Returns a rise's p-value, and the share before and after. A step may rest on a few events, so it
     takes an exact test.
     """
-    after, earlier = two_sides(events, within(codes, shape.late), design)
-    before = two_sides(events, within(codes, shape.early), design)[0]
+    after, earlier = shares_inside_and_outside(events, within(codes, shape.late), design)
+    before = shares_inside_and_outside(events, within(codes, shape.early), design)[0]
     if not (before.total and after.total):
         return None
     if shape.is_a_step:

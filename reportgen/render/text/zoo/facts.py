@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from reportgen.render.text.catalogue import Catalogue, sentences
-from reportgen.render.text.field import Ranked
-from reportgen.results.judgement import Choice
+from reportgen.render.text.decision.field import RankedModel
+from reportgen.results.judgement import ModelChoice
 from reportgen.results.leaderboard import Cheapest, Fact
 
 _UNITS = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
@@ -13,7 +13,7 @@ _UNITS = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
 
 @dataclass(frozen=True)
 class Point:
-    model: Ranked
+    model: RankedModel
     amount: float
 
 
@@ -39,7 +39,7 @@ def amount(value: float | str, brief: bool = False) -> str:
     return f"{value:,.0f}" if 9999.5 <= size < 1e15 else f"{value:.4g}"
 
 
-def fact_plots(facts: Sequence[Fact], ranked: Sequence[Ranked]) -> Iterator[FactPlot]:
+def fact_plots(facts: Sequence[Fact], ranked: Sequence[RankedModel]) -> Iterator[FactPlot]:
     for fact in facts:
         known = [model for model in ranked if model.name in fact.values]
         if fact.is_number and len(known) > 1:
@@ -50,7 +50,7 @@ class FactWording:
     def __init__(self, say: Catalogue, facts: Sequence[Fact]) -> None:
         self._say, self._facts = say, {fact.name: fact for fact in facts}
 
-    def behind(self, choice: Choice) -> str:
+    def behind(self, choice: ModelChoice) -> str:
         """
         Returns which fact decided among tied models, and any tied model that it could not weigh.
         """

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from reportgen.render.text.catalogue import Catalogue, sentences
-from reportgen.render.text.field import Ranked
+from reportgen.render.text.decision.field import RankedModel
 from reportgen.render.text.wording import makeup
 from reportgen.render.text.zoo.ranking import RankingWording
 from reportgen.results.leaderboard import Leaderboard, Standing
@@ -50,7 +50,7 @@ class GroupWording(RankingWording):
         )
         chosen = board.choice.model if board.overall and board.choice else None
         ranked = [
-            Ranked(m.name, m.metrics[group.rank_by], bool(m.tied_with_best), m.name == chosen)
+            RankedModel(m.name, m.metrics[group.rank_by], bool(m.tied_with_best), m.name == chosen)
             for m in self.models
             if m.rank is not None
         ]

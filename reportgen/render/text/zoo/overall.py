@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from reportgen.render.text.catalogue import Catalogue, sentences
-from reportgen.render.text.field import Ranked
+from reportgen.render.text.decision.field import RankedModel
 from reportgen.render.text.zoo.groups import causes_of, count_findings, is_flawed
 from reportgen.render.text.zoo.ranking import RankingWording
-from reportgen.results.leaderboard import Group, Leaderboard, OverallStanding, Standing
+from reportgen.results.leaderboard import Leaderboard, OverallStanding, RankingGroup, Standing
 
 
 class OverallWording(RankingWording):
@@ -23,7 +23,9 @@ class OverallWording(RankingWording):
                 if model.group == 0:
                     self._standings[model.name][item.groups[0].dataset] = model
         ranked = [
-            Ranked(m.name, m.mean, bool(m.tied_with_best), False) for m in board.overall if m.mean
+            RankedModel(m.name, m.mean, bool(m.tied_with_best), False)
+            for m in board.overall
+            if m.mean
         ]
         first = self.groups[basis.counted[0]] if basis.counted else board.groups[0]
         say = Catalogue(
@@ -97,7 +99,7 @@ class OverallWording(RankingWording):
             say("zoo.training", datasets=self._training) if self._training else None,
         )
 
-    def extent(self, group: Group) -> list[str]:
+    def extent(self, group: RankingGroup) -> list[str]:
         rows = self.say("capacity.rows", rows=group.rows)
         if group.base_rate is None:
             return [rows, self.say("page.classes", classes=group.classes)]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import Catalogue, sentences
-from reportgen.results.judgement import FAILS_RULES, Choice, RuleResult
+from reportgen.results.judgement import FAILS_RULES, ModelChoice, RuleResult
 from reportgen.results.leaderboard import Leaderboard, OverallStanding, Standing
 
 _MOST_NAMED_RULES = 3
@@ -15,7 +15,7 @@ class PolicyWording:
         self._say, self._board = say, board
 
     def of_the_field(
-        self, models: Sequence[Standing | OverallStanding], choice: Choice | None
+        self, models: Sequence[Standing | OverallStanding], choice: ModelChoice | None
     ) -> str:
         """Returns how many of these meet the rules, and which of them beat the model in use."""
         if not models:
@@ -25,7 +25,7 @@ class PolicyWording:
         )
 
     def _who_meets(
-        self, models: Sequence[Standing | OverallStanding], choice: Choice | None
+        self, models: Sequence[Standing | OverallStanding], choice: ModelChoice | None
     ) -> str:
         if not (rules := self._board.rules):
             return ""
@@ -52,7 +52,7 @@ class PolicyWording:
             "zoo.in-use.unbeaten-within-rules" if better else "zoo.in-use.unbeaten", name=name
         )
 
-    def _why_it_goes(self, choice: Choice | None) -> str:
+    def _why_it_goes(self, choice: ModelChoice | None) -> str:
         """Returns why a model in use that is not fit is replaced, even if none beats it."""
         own = (
             item for item in (choice.placings if choice else ()) if item.name == self._board.in_use

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from reportgen.render.text.catalogue import Catalogue, sentences
-from reportgen.render.text.field import Answer, Ranked, Tag
+from reportgen.render.text.decision.field import ChoiceSentences, RankedModel, Tag
 from reportgen.render.text.metrics import MetricWording
 from reportgen.render.text.zoo.facts import FactWording
 from reportgen.render.text.zoo.policy import PolicyWording
 from reportgen.results.estimates import Estimate
-from reportgen.results.judgement import Choice
+from reportgen.results.judgement import ModelChoice
 from reportgen.results.leaderboard import Cheapest, Leaderboard, OverallStanding, Standing
 
 
@@ -18,15 +18,15 @@ class RankingWording(MetricWording):
         say: Catalogue,
         board: Leaderboard,
         key: str,
-        ranked: Sequence[Ranked],
-        choice: Choice | None,
+        ranked: Sequence[RankedModel],
+        choice: ModelChoice | None,
         rows: int,
     ) -> None:
         """`ranked` has the best first. `choice` is the one that is made on this very ranking."""
         super().__init__(say, board.metric_info)
         self.key, self._board, self.policy = key, board, PolicyWording(say, board)
         self.metric, self.title = self.metric_in_sentence(key), self.metric_name(key)
-        self.choice = Answer(say, board.metric_info, choice, rows) if choice else None
+        self.choice = ChoiceSentences(say, board.metric_info, choice, rows) if choice else None
         self.ranked = self.choice.ranking() if self.choice else ranked
         self.chosen = next((model.name for model in self.ranked if model.is_chosen), None)
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from markupsafe import Markup
 
 from reportgen.render.text.catalogue import Catalogue
-from reportgen.render.text.field import Answer
+from reportgen.render.text.decision.field import ChoiceSentences
 from reportgen.render.text.metrics import MetricWording
-from reportgen.results.judgement import Choice
+from reportgen.results.judgement import ModelChoice
 from reportgen.results.leaderboard import Leaderboard, OverallStanding, Standing
 
 _OPENING = re.compile(rb'(<body\b[^>]*>)(<nav class="standing".*?</nav>)?')
@@ -20,7 +20,10 @@ _LINE = Markup(
 def lines(board: Leaderboard) -> Iterator[tuple[str, str]]:
     """Yields the path of each model's HTML pages in the site, with the line for each."""
     words = MetricWording(Catalogue(board.style.lang, beta=board.beta), board.metric_info)
-    say, fields = words.say, list[tuple[Sequence[Standing | OverallStanding], str, Choice | None]]()
+    say, fields = (
+        words.say,
+        list[tuple[Sequence[Standing | OverallStanding], str, ModelChoice | None]](),
+    )
     if basis := board.overall_basis:
         mean = say("zoo.place.overall", metric=words.metric_in_sentence(basis.rank_by))
         fields.append((board.overall, mean, board.choice))
@@ -29,7 +32,7 @@ def lines(board: Leaderboard) -> Iterator[tuple[str, str]]:
         fields.append(([model for model in board.models if model.group == at], by, group.choice))
     for field, by, choice in fields:
         ranked = sum(model.rank is not None for model in field)
-        standings = choice and Answer(say, board.metric_info, choice, 0)
+        standings = choice and ChoiceSentences(say, board.metric_info, choice, 0)
         for model in field:
             key = "unranked" if model.rank is None else "ranked"
             place = say(f"zoo.place.{key}", rank=model.rank, models=ranked, by=by)

@@ -5,7 +5,7 @@ import io
 
 from reportgen.render.writers.spreadsheet import as_text
 from reportgen.results.estimates import Estimate
-from reportgen.results.leaderboard import Group, Leaderboard, Standing
+from reportgen.results.leaderboard import Leaderboard, RankingGroup, Standing
 
 _ABOUT = ("name", "group", "rank", "ranked_by", "tied_with_best", "p_adjusted", "paradox_risk")
 _OVERALL = ("rank", "tied_with_best", "p_adjusted")
@@ -29,7 +29,7 @@ def to_csv(board: Leaderboard) -> str:
     placings = {item.name: item for choice in choices for item in choice.placings}
     chosen = {choice.model for choice in choices}
 
-    def row(model: Standing, group: Group) -> dict[str, object]:
+    def row(model: Standing, group: RankingGroup) -> dict[str, object]:
         standing = (model.rank, group.rank_by, model.tied_with_best, model.p_adjusted, model.risk)
         cells: dict[str, object] = dict(
             zip(_ABOUT, (model.name, model.group, *standing), strict=True)

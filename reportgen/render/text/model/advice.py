@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import sentences
-from reportgen.render.text.findings import as_a_clause, critical_title
+from reportgen.render.text.model.findings import as_a_clause, critical_title
 from reportgen.render.text.wording import Wording, is_by_label
 from reportgen.results.decisions import Goal, OperatingPoint, Takeover
 from reportgen.results.estimates import Estimate, Metrics, Outcomes

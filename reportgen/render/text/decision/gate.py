@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import one_line, sentences
-from reportgen.render.text.findings import finding_title
+from reportgen.render.text.model.findings import finding_title
 from reportgen.render.text.wording import Wording
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.judgement import RuleResult, Terms, Unjudged

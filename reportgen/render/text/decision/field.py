@@ -8,11 +8,11 @@ from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import Catalogue, sentences
 from reportgen.render.text.metrics import MetricWording
 from reportgen.results.estimates import Estimate, MetricInfo, Outcomes
-from reportgen.results.judgement import FAILS_RULES, Choice, Placing
+from reportgen.results.judgement import FAILS_RULES, ModelChoice, Placing
 
 
 @dataclass(frozen=True)
-class Ranked:
+class RankedModel:
     """A model in a picture of the ranking."""
 
     name: str
@@ -26,11 +26,11 @@ class Tag(NamedTuple):
     tone: str
 
 
-class Answer(MetricWording):
+class ChoiceSentences(MetricWording):
     """The sentences of a choice among models. They need none of the models' results."""
 
     def __init__(
-        self, say: Catalogue, metric_info: dict[str, MetricInfo], choice: Choice, rows: int
+        self, say: Catalogue, metric_info: dict[str, MetricInfo], choice: ModelChoice, rows: int
     ) -> None:
         super().__init__(say, metric_info)
         self.choice, self._rows, self._key = choice, rows, choice.metric
@@ -157,11 +157,11 @@ class Answer(MetricWording):
         """Returns the key of what is said under the picture."""
         return "choice" if self.choice.model else "nobody"
 
-    def ranking(self) -> list[Ranked]:
+    def ranking(self) -> list[RankedModel]:
         """Returns the models that have a value, for the picture of the ranking."""
         chosen, tied = self.choice.model, {self.choice.model, *self.choice.tied_with}
         return [
-            Ranked(item.name, item.estimate, item.name in tied, item.name == chosen)
+            RankedModel(item.name, item.estimate, item.name in tied, item.name == chosen)
             for item in self.choice.placings
             if item.estimate and item.estimate.value is not None
         ]

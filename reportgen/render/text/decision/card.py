@@ -4,7 +4,7 @@ from urllib.parse import unquote
 
 from reportgen.markdown import picture_addresses
 from reportgen.render.text.catalogue import sentences
-from reportgen.render.text.gate import GateWording
+from reportgen.render.text.decision.gate import GateWording
 from reportgen.results.estimates import Paradox
 from reportgen.results.model import ModelResult
 

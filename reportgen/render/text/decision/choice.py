@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reportgen.render.text.catalogue import sentences
-from reportgen.render.text.field import Answer, Tag
-from reportgen.render.text.findings import as_a_clause, critical_title, finding_title
+from reportgen.render.text.decision.field import ChoiceSentences, Tag
+from reportgen.render.text.model.findings import as_a_clause, critical_title, finding_title
 from reportgen.render.text.wording import Wording
 from reportgen.results.decisions import TUNED
 from reportgen.results.evaluation import Evaluation
@@ -23,7 +23,7 @@ class ChoiceRow(NamedTuple):
     why: str
 
 
-class ChoiceWording(Answer):
+class ChoiceWording(ChoiceSentences):
     def __init__(self, evaluation: Evaluation) -> None:
         assert evaluation.choice
         self.evaluation, self._words = evaluation, Wording(evaluation)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from reportgen.render.text.catalogue import sentences
-from reportgen.render.text.comparisons import ComparisonWording
-from reportgen.render.text.findings import as_a_clause, critical_title, finding_title
-from reportgen.render.text.gate import GateWording
-from reportgen.render.text.history import ADVICE_TONES
+from reportgen.render.text.decision.comparisons import ComparisonWording
+from reportgen.render.text.decision.gate import GateWording
+from reportgen.render.text.decision.history import ADVICE_TONES
+from reportgen.render.text.model.findings import as_a_clause, critical_title, finding_title
 from reportgen.results.judgement import Release
 from reportgen.results.model import Finding
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from reportgen.render.text.catalogue import sentences
-from reportgen.render.text.parts import PartWording
+from reportgen.render.text.model.parts import PartWording
 from reportgen.render.text.wording import Wording
 from reportgen.results.model import Cause, Finding, ModelResult, Remark
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import sentences
-from reportgen.render.text.findings import as_a_clause, finding_title
+from reportgen.render.text.model.findings import as_a_clause, finding_title
 from reportgen.render.text.notes import NoteWording
 from reportgen.render.text.wording import Wording
 from reportgen.results.estimates import Minority, Paradox

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from reportgen.render.text.catalogue import sentences
-from reportgen.render.text.comparisons import ComparisonWording
-from reportgen.render.text.findings import finding_title
+from reportgen.render.text.decision.comparisons import ComparisonWording
+from reportgen.render.text.model.findings import finding_title
 from reportgen.render.text.wording import Wording, makeup
 from reportgen.results.evaluation import Evaluation
 from reportgen.results.model import ModelResult

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from reportgen.render.text import numbers
 from reportgen.render.text.catalogue import sentences
-from reportgen.render.text.gate import GateWording
+from reportgen.render.text.decision.gate import GateWording
 from reportgen.results.estimates import Estimate
 from reportgen.results.judgement import Advice, PastRelease
 

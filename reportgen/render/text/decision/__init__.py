@@ -1,0 +1,1 @@
+"""What is said of a choice, a release, a gate or a review."""
