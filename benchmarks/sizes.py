@@ -23,6 +23,17 @@ def million(bench):
         yield Row(work, "with a brief PDF, times the floor", times(brief, floor), 2.2)
 
 
+def helpers(bench):
+    """The command starts helper processes only because this shows that they pay."""
+    alone = "from reportgen import __main__, interpreter as i; i.cores = lambda: 1; __main__.run()"
+    for formats in ("html,json", "html,pdf,json"):
+        command = bench.report(bench.usual(), formats=formats)
+        helped, unhelped = bench.in_turn(command, (sys.executable, "-c", alone, *command[3:]))
+        yield Row(
+            f"1M rows to {formats}", "times that without helpers", times(helped, unhelped), 0.9
+        )
+
+
 def evidently(bench):
     for share in (1, 50):
         file, work = bench.data(f"1000000-{share / 100}.csv"), f"1M rows, {share}% positive"
@@ -109,4 +120,15 @@ def counts(bench):
     yield Row(work, "memory, times 1M plain rows", peak(counted) / peak(plain), 2)
 
 
-CASES = (million, evidently, areas, ten_million, fifty_million, classes, models, search, counts)
+CASES = (
+    million,
+    helpers,
+    evidently,
+    areas,
+    ten_million,
+    fifty_million,
+    classes,
+    models,
+    search,
+    counts,
+)

@@ -50,7 +50,7 @@ Values = NDArray[Any] | LazyColumn | Raveled
 
 def spans(length: int, width: int = 1) -> Iterator[slice]:
     """Returns a column's chunks. A matrix's rows come in longer ones, to repay their overhead."""
-    step = CHUNK if width == 1 else max(1, 32 * CHUNK // width)
+    step = CHUNK if width <= 1 else max(1, 32 * CHUNK // width)
     return (slice(start, start + step) for start in range(0, max(1, length), step))
 
 

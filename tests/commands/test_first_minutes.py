@@ -119,6 +119,9 @@ def test_the_terminal_gives_the_answer_then_the_paths_then_one_hint_at_most(comm
     assert found and result.stderr == ""
     assert "trees" in answer.splitlines()[0] and "Accuracy-paradox risk" in answer
     assert not re.search("add --discover|--fold|--flat", answer)
+    if command == "notes" and hint == "--discover":  # their answer says what went unchecked
+        assert (answer.count(hint), after) == (1, "")
+        return
     assert len(re.findall(r"(?m)^\S", after)) == bool(hint)  # a hint's further lines are indented
     assert not hint or hint in after
     assert ("--discover" in after) == (hint == "--discover")
