@@ -117,7 +117,9 @@ def ways_that_differ(result):
     """A document's formats draw the same blocks, and the gate words every finding."""
     if result.models[0].findings == scenarios.FINDINGS:
         return []
-    return [("report", "html"), ("report", "svg"), ("card", "md"), ("notes", "md")]
+    has_a_widget = result.costs or result.data.is_weighted  # whose words are in its template
+    page = "html" if has_a_widget else "md"
+    return [("report", page), ("report", "svg"), ("card", "md"), ("notes", "md")]
 
 
 @pytest.fixture(params=[ways_that_differ, slow(every_way)])

@@ -322,7 +322,8 @@ def workers_of(process):
     ]
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, slow(signal.SIGKILL)])
+@pytest.mark.slow
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 @pytest.mark.usefixtures("without_workers")
 def test_a_rerun_resumes_and_gives_the_same_bytes(usual, expected, ending):
     process = start(usual.arguments)
