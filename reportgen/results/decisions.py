@@ -23,7 +23,10 @@ LIMITED = {
 
 
 class Curve(Record):
-    """Thinned operating points, from the highest threshold to the lowest. Counts are exact."""
+    """
+    Some of the operating points, from the highest threshold to the lowest. Each threshold is a
+    score that occurs, and the counts at it are exact.
+    """
 
     thresholds: Series
     threshold_texts: tuple[str, ...] = ()  # short spellings that flag the same rows; binary only

@@ -17,8 +17,8 @@ from reportgen.analysis.findings import (
 from reportgen.analysis.findings.evidence import PASSED, Check, Evidence, Found, Remarked
 from reportgen.results.model import Finding, ModelResult, Remark
 
-_TOPICS = (answers, calibration, classes, decisions, parts, regression, runs, skill, study)
-_DECLARED = [item for topic in _TOPICS for item in vars(topic).values() if isinstance(item, Check)]
+_MODULES = (answers, calibration, classes, decisions, parts, regression, runs, skill, study)
+_DECLARED = [item for own in _MODULES for item in vars(own).values() if isinstance(item, Check)]
 CHECKS = {check.code: check for check in sorted(_DECLARED, key=lambda check: check.priority)}
 
 

@@ -41,7 +41,7 @@ class Binary:
     formula: Callable[[OneVsRest], Measured]
     no_skill: NoSkill | None
     uses: Use = Use.NONE
-    undecided: Counting = "unflagged"
+    undecided: Counting = "unflagged"  # how an abstention or an invalid answer is counted
 
 
 @dataclass(frozen=True)

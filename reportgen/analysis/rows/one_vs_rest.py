@@ -19,7 +19,11 @@ from reportgen.results.model import Scale
 
 # A row with no class is neither an alarm nor cleared, and is wrong. Four counts cannot say all
 # three, so each metric names the way of counting it that gives its own value.
-Counting = Literal["unflagged", "flagged", "wrong"]
+Counting = Literal[
+    "unflagged",  # for a metric of the alarms, such as precision or recall
+    "flagged",  # for a share of the cleared rows, such as NPV
+    "wrong",  # for one that credits a cleared negative, such as accuracy or specificity
+]
 
 
 class Counts(NamedTuple):
