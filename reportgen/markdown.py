@@ -1,11 +1,15 @@
 """The parser of a card's Markdown, which finds its pictures and later draws it."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+
+# Markdown reads this as plain text, though its writer meant a picture.
+_PICTURE_WITH_A_SPACE = re.compile(r"!\[[^\]]*\]\(([^()]* [^()]*)\)")
 
 
 @cache
@@ -17,9 +21,16 @@ def parser(html: bool = False) -> "MarkdownIt":
 
 def picture_addresses(texts: Iterable[str]) -> list[str]:
     """
-    >>> picture_addresses(["![a](<my plot.png>) `![b](code.png)`", "No picture."])
-    ['my%20plot.png']
+    Returns each picture's address. Only one that Markdown could not read keeps a space.
+
+    >>> picture_addresses(["![a](<my plot.png>) `![b](code.png)`", "![c](bare plot.png)"])
+    ['my%20plot.png', 'bare plot.png']
     """
     blocks = (block for text in texts if "![" in text for block in parser().parse(text))
-    images = (token for block in blocks for token in block.children or () if token.type == "image")
-    return list(dict.fromkeys(str(token.attrs["src"]) for token in images))
+    found = list[str]()
+    for token in (token for block in blocks for token in block.children or ()):
+        if token.type == "image":
+            found.append(str(token.attrs["src"]))
+        elif token.type == "text":
+            found += _PICTURE_WITH_A_SPACE.findall(token.content)
+    return list(dict.fromkeys(found))

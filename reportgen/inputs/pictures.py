@@ -68,6 +68,8 @@ def with_stored_pictures(card: Card, stored: Mapping[str, str]) -> Card:
 def _within(folder: Path, address: str) -> Path:
     if _SCHEME.match(address):
         raise PictureError("is not a file, and nothing is fetched. Save it beside the config")
+    if " " in address:
+        raise PictureError("has a space in its path. Put the path between < and >")
     try:
         path = (folder / unquote(address)).resolve()
         if not path.is_relative_to(folder.resolve()):

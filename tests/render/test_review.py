@@ -206,6 +206,7 @@ class TestTemplate:
         ("%2e%2e/secret.png", "outside the config's folder"),
         ("https://example.org/a.png", "nothing is fetched"),
         ("absent.png", "not in the config's folder"),
+        ("my plot.png", "between < and >"),
         ("card.toml", "not a PNG, JPEG or SVG"),
         ("large.png", "over 3 MB"),
     ],
