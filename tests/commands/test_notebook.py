@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from nbclient import NotebookClient
 from PIL import Image
 from sklearn import metrics
@@ -117,8 +118,10 @@ def test_a_figure_draws_its_models_curve(two):
     assert two.figure("cost").get_suptitle().endswith("good")
 
 
-def test_hangul_has_a_font_and_users_text_stays_text():
-    """A missing glyph is a warning, and so an error here."""
+def test_hangul_has_a_font_and_users_text_stays_text(monkeypatch):
+    """A missing glyph is a warning, and so an error here. The font came after matplotlib's list."""
+    listed = [font for font in fontManager.ttflist if font.name.startswith("DejaVu")]
+    monkeypatch.setattr(fontManager, "ttflist", listed)
     slices = {"지역": np.array(["$a_b_c$", "서울"])[np.arange(2000) % 2]}
     scores = {"_새 $a_b_c$": P, "옛": P**2}
     report = reportgen.evaluate(y_true=Y, y_score=scores, slice=slices, lang="ko")

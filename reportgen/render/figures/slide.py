@@ -3,6 +3,7 @@
 import io
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from matplotlib import font_manager, rcParams
@@ -54,7 +55,12 @@ def _wrapped(text: str, room: float) -> Iterator[str]:
 
 def _fonts() -> list[str]:
     """Returns the font families. matplotlib lists one face of Noto's, and each holds Hangul."""
-    known = {font.name for font in font_manager.fontManager.ttflist}
+    manager = font_manager.fontManager
+    # matplotlib lists the fonts on its first run only, and Korean ones often come later.
+    for path in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
+        with suppress(Exception):  # it passes over a font that it cannot use in the same way
+            manager.addfont(path)
+    known = {font.name for font in manager.ttflist}
     korean = (*(name.strip(" '") for name in KOREAN_FONTS.split(",")), "Noto Sans CJK JP")
     return ["DejaVu Sans", *(name for name in korean if name in known)]
 
