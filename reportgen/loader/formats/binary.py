@@ -178,7 +178,8 @@ def read_workbook(source: ByteSource, sheet: str | None, named: Sequence[str]) -
                 f"{source.name} has no sheet {quoted(sheet)}.{suggestion(sheet, book.sheet_names)} "
                 f"Its sheets are {listed(book.sheet_names)}."
             )
-        sheets = {n: book.get_sheet_by_name(n) for n in ([sheet] if sheet else book.sheet_names)}
+        names = [sheet] if sheet else book.sheet_names
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     except CalamineError as error:
         raise ValueError(str(error)) from None
 
