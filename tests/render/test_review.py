@@ -197,6 +197,16 @@ class TestTemplate:
         assert all(part in text_of(path) for part in ("fff", "Weekly.", "**every**", "Trained"))
         assert (path.parent / "card-figures/picture-1.png").read_bytes() == self.png
 
+    def test_a_zoo_names_a_lost_picture_and_takes_it_once_it_is_there(self, without_workers):
+        Path("models").mkdir()
+        Path("models/a.csv").write_bytes(V2.read_bytes())
+        write("late.toml", '[card] / description = "![Plot](late.png)"')
+        command = "zoo models --config late.toml --cards -f json -o site"
+        assert "'late.png' is not in the config's folder" in run(command).stderr
+        png = picture("late.png")
+        assert "late.png" not in run(command).stderr
+        assert Path("site/models/a/card-figures/picture-1.png").read_bytes() == png
+
 
 @pytest.mark.parametrize(
     ("address", "why"),
