@@ -3,6 +3,7 @@ import os
 import pickle
 import re
 import shutil
+import signal
 
 import pytest
 from hypothesis import settings
@@ -24,6 +25,8 @@ def pytest_configure():
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # At its usual pace, the collector searches the test libraries' objects over and over.
     gc.set_threshold(100_000, 5, 5)
+    # A background job ignores Ctrl-C, and so would the commands that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():
