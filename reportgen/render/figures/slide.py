@@ -53,16 +53,21 @@ def _wrapped(text: str, room: float) -> Iterator[str]:
     yield line
 
 
-def _fonts() -> list[str]:
-    """Returns the font families. matplotlib lists one face of Noto's, and each holds Hangul."""
-    manager = font_manager.fontManager
-    # matplotlib lists the fonts on its first run only, and Korean ones often come later.
-    for path in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
-        with suppress(Exception):  # it passes over a font that it cannot use in the same way
-            manager.addfont(path)
-    known = {font.name for font in manager.ttflist}
+def _korean_fonts() -> list[str]:
+    """Returns those that matplotlib knows. It lists one face of Noto's, and each holds Hangul."""
+    known = {font.name for font in font_manager.fontManager.ttflist}
     korean = (*(name.strip(" '") for name in KOREAN_FONTS.split(",")), "Noto Sans CJK JP")
-    return ["DejaVu Sans", *(name for name in korean if name in known)]
+    return [name for name in korean if name in known]
+
+
+def _fonts() -> list[str]:
+    """Returns the font families. matplotlib's list is from its first run, so it may lack some."""
+    if not _korean_fonts():
+        manager = font_manager.fontManager
+        for path in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
+            with suppress(Exception):  # it passes over a font that it cannot use in the same way
+                manager.addfont(path)
+    return ["DejaVu Sans", *_korean_fonts()]
 
 
 def standing_alone(slide: Slide, with_title: bool, with_caption: bool) -> Figure:
