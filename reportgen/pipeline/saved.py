@@ -56,10 +56,14 @@ def reworded(saved: Saved, settings: Settings, name: str) -> Saved:
     return cast(Saved, saved.model_copy(update=changes))
 
 
+def lost_pictures(card: Card) -> list[str]:
+    """Returns a warning for each picture that is left out."""
+    return [f"The picture {quoted(unquote(at))} {why}." for at, why in card.lost_pictures.items()]
+
+
 def doubts_about_a_card(card: Card, before: Card | None, plan: Plan) -> Iterator[str]:
     """Yields the pictures that are left out, and a saved report that its pages have outgrown."""
-    for address, why in card.lost_pictures.items():
-        yield f"The picture {quoted(unquote(address))} {why}."
+    yield from lost_pictures(card)
     beside = (plan.folder / "report.json").resolve()
     if (
         before

@@ -112,7 +112,7 @@ def write_report(job: ModelJob) -> RenderedReport:
     from reportgen import render
     from reportgen.analysis.metrics.registry import Registry
     from reportgen.pipeline.evaluating import evaluate
-    from reportgen.pipeline.saved import doubts_about_a_card
+    from reportgen.pipeline.saved import lost_pictures
     from reportgen.publish.documents import make
     from reportgen.publish.plan import Plan
 
@@ -136,13 +136,12 @@ def write_report(job: ModelJob) -> RenderedReport:
         targets = {name: folder / render.file_name(document, name) for name in names}
         result = evaluation.model_copy(update={"document": document})
         renderer = render.Renderer(result, settings.templates, found.mistakes)
-        plan = Plan(files=targets, folder=folder)
-        made = make(renderer, plan)
+        made = make(renderer, Plan(files=targets, folder=folder))
         files |= {path.as_posix(): content for path, content in (made.files | made.figures).items()}
         pages += [path.as_posix() for path in made.files if path.suffix != ".csv"]
         warnings += made.warnings
         if document == "card":
-            warnings += doubts_about_a_card(result.card, None, plan)
+            warnings += lost_pictures(result.card)
         problems += [failure.message for failure in made.failures]
     summary = summarise(evaluation, tuple(pages), Registry.of(settings))
     return RenderedReport(summary, files, list(dict.fromkeys(warnings)), problems)
